@@ -1,0 +1,31 @@
+/* Whole files in, and whole files out. */
+#ifndef SP_BASE_FILE_H
+#define SP_BASE_FILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+struct sp_file {
+    const uint8_t *bytes;
+    size_t size;
+    bool is_mapped;
+};
+
+/* Maps a regular file, or reads a pipe to its end. */
+bool sp_file_open(struct sp_file *file, const char *path, struct sp_error *error);
+
+/* Accepts a zeroed or already closed file. */
+void sp_file_close(struct sp_file *file);
+
+/* Writes beside PATH and renames, so that a failure leaves an old file whole.  The umask applies
+ * to MODE.  A symbolic link is followed, and a device or pipe is written directly. */
+bool sp_file_replace(const char *path, const void *bytes, size_t size, unsigned mode,
+                     struct sp_error *error);
+
+/* What follows the last slash. */
+const char *sp_file_base_name(const char *path);
+
+#endif

@@ -1,0 +1,68 @@
+#include "cli/cli.h"
+
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool progress_is_shown;
+
+void sp_cli_progress(const char *stage)
+{
+    if (progress_is_shown)
+        fputs("\r\033[K", stderr);
+    progress_is_shown = stage && isatty(STDERR_FILENO);
+    if (progress_is_shown)
+        fprintf(stderr, "staleprof: %.60s...", stage);
+}
+
+__attribute__((format(printf, 1, 0))) static void print_line(const char *format, va_list arguments)
+{
+    sp_cli_progress(NULL);
+    fputs("staleprof: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+}
+
+void sp_cli_say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(format, arguments);
+    va_end(arguments);
+}
+
+static void say_note(void *context, const char *message)
+{
+    (void)context;
+    sp_cli_say("%s", message);
+}
+
+const struct sp_notes sp_cli_notes = {.receive = say_note};
+
+int sp_cli_fail(const struct sp_error *error)
+{
+    sp_cli_say("%s", error->message);
+    return SP_EXIT_BAD_INPUT;
+}
+
+int sp_cli_misuse(const char *command, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "Try 'staleprof %s%s--help'.\n", command, *command ? " " : "");
+    return SP_EXIT_BAD_USAGE;
+}
+
+int sp_cli_bad_option(const char *command, int result, char **arguments)
+{
+    const char *word = arguments[optind - 1];
+    if (result == ':')
+        return sp_cli_misuse(command, "the option '%s' needs a value", word);
+    if (optopt > ' ' && optopt <= '~' && strncmp(word, "--", 2) != 0)
+        return sp_cli_misuse(command, "unknown option '-%c'", optopt);
+    return sp_cli_misuse(command, "unknown option '%s'", word);
+}
