@@ -1,0 +1,22 @@
+/* From the addresses recorded in one object to every level that its binary can give. */
+#ifndef SP_COLLECT_COLLECT_H
+#define SP_COLLECT_COLLECT_H
+
+#include "base/error.h"
+#include "binary/elf.h"
+#include "profile/profile.h"
+
+/* Counts of ranges, or of plain samples where there are no ranges. */
+struct sp_collect_totals {
+    uint64_t recorded;
+    uint64_t in_functions; /* within a function of this binary */
+    uint64_t in_probes;    /* within code that has a probe map */
+    uint64_t in_lines;     /* within other code that has DWARF line information */
+};
+
+/* Makes OBJECT's addresses virtual, and fills in its build id, symbols, units, lines and code.
+ * A binary with neither map nor debug info is no error: the caller judges by the totals. */
+bool sp_collect_object(struct sp_profile *profile, struct sp_object *object, struct sp_elf *elf,
+                       struct sp_collect_totals *totals, struct sp_error *error);
+
+#endif

@@ -1,0 +1,31 @@
+/* Pairs the blocks, edges and calls of an old shape with those of a new one, one to one. */
+#ifndef SP_MATCH_BLOCKS_H
+#define SP_MATCH_BLOCKS_H
+
+#include "base/arena.h"
+#include "match/shape.h"
+
+/* From the most certain to the least.  The values are stored in probe maps. */
+enum sp_block_method {
+    SP_BLOCK_UNMATCHED,
+    SP_BLOCK_IDENTICAL, /* checksum and all fingerprints agree */
+    SP_BLOCK_BY_STRICT_HASH,
+    SP_BLOCK_BY_CALLS,
+    SP_BLOCK_BY_LOOSE_HASH,
+    SP_BLOCK_BY_POSITION, /* by matched neighbours and order alone */
+    SP_BLOCK_METHOD_COUNT
+};
+
+/* Each array is indexed by the new shape, and holds an old index or SP_NONE. */
+struct sp_block_match {
+    uint32_t *old_block;
+    uint8_t *method;
+    uint32_t *old_edge; /* the old edge that is taken on the same occasions */
+    uint32_t *old_call;
+};
+
+/* The result comes from ARENA. */
+struct sp_block_match sp_match_blocks(const struct sp_shape *old_shape,
+                                      const struct sp_shape *new_shape, struct sp_arena *arena);
+
+#endif

@@ -1,0 +1,16 @@
+/* The stored form of a shape, which the probe map and the profile share (doc/formats.md). */
+#ifndef SP_MATCH_SHAPE_CODEC_H
+#define SP_MATCH_SHAPE_CODEC_H
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "match/shape.h"
+
+void sp_shape_write(struct sp_buffer *output, const struct sp_shape *shape);
+
+/* Checks every index and the order of edges and calls, failing the cursor.  The arrays come from
+ * ARENA, but strings point into the cursor's bytes, which must outlive the shape. */
+void sp_shape_read(struct sp_cursor *input, struct sp_arena *arena, struct sp_shape *shape);
+
+#endif

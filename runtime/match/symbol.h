@@ -1,0 +1,18 @@
+/* What stays the same in a symbol's name while compilers and programmers change the rest. */
+#ifndef SP_MATCH_SYMBOL_H
+#define SP_MATCH_SYMBOL_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* The length of NAME without clone, partition and LTO suffixes: 1 for "f.isra.0.cold". */
+size_t sp_symbol_plain_length(const char *name);
+
+/* A hash of the plain name. */
+uint64_t sp_symbol_plain_hash(const char *name);
+
+/* A hash of the name without parameter types and lambda numbers, if it is a mangled one.
+ * It is stored in the index of a profile. */
+uint64_t sp_symbol_base_hash(const char *name);
+
+#endif

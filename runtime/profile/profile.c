@@ -1,0 +1,52 @@
+#include "profile/profile.h"
+
+#include "base/memory.h"
+
+struct sp_profile *sp_profile_new(void)
+{
+    return SP_ALLOCATE(struct sp_profile, 1);
+}
+
+void sp_object_release(struct sp_object *object)
+{
+    SP_ARRAY_RELEASE(&object->symbols);
+    SP_ARRAY_RELEASE(&object->units);
+    sp_line_profile_release(&object->lines);
+    sp_code_profile_release(&object->code);
+    SP_ARRAY_RELEASE(&object->offsets.records);
+    sp_address_profile_release(&object->addresses);
+}
+
+void sp_profile_free(struct sp_profile *profile)
+{
+    if (!profile)
+        return;
+    for (size_t number = 0; number < profile->releases.count; number++) {
+        struct sp_release *release = &profile->releases.items[number];
+        for (size_t object = 0; object < release->objects.count; object++)
+            sp_object_release(&release->objects.items[object]);
+        SP_ARRAY_RELEASE(&release->objects);
+    }
+    SP_ARRAY_RELEASE(&profile->releases);
+    sp_arena_release(&profile->arena);
+    free(profile);
+}
+
+struct sp_release *sp_profile_add_release(struct sp_profile *profile, const char *method,
+                                          enum sp_count_source source)
+{
+    struct sp_release *release = SP_ARRAY_ADD(&profile->releases);
+    release->method = sp_arena_string(&profile->arena, method);
+    release->source = source;
+    release->weight = SP_WEIGHT_ONE;
+    return release;
+}
+
+struct sp_object *sp_profile_add_object(struct sp_profile *profile, struct sp_release *release,
+                                        const char *name, const char *build_id)
+{
+    struct sp_object *object = SP_ARRAY_ADD(&release->objects);
+    object->name = sp_arena_string(&profile->arena, name);
+    object->build_id = sp_arena_string(&profile->arena, build_id);
+    return object;
+}
