@@ -50,3 +50,42 @@ struct sp_object *sp_profile_add_object(struct sp_profile *profile, struct sp_re
     object->build_id = sp_arena_string(&profile->arena, build_id);
     return object;
 }
+
+uint32_t sp_object_levels(const struct sp_object *object)
+{
+    const struct sp_address_profile *addresses = &object->addresses;
+    uint32_t levels = 0;
+    if (object->units.count)
+        levels |= SP_LEVEL_PROBES;
+    if (object->lines.functions.count)
+        levels |= SP_LEVEL_LINES;
+    if (object->code.functions.count)
+        levels |= SP_LEVEL_CODE;
+    if (object->offsets.records.count)
+        levels |= SP_LEVEL_OFFSETS;
+    if (addresses->branches.count || addresses->ranges.count || addresses->samples.count)
+        levels |= SP_LEVEL_ADDRESSES;
+    return levels;
+}
+
+uint32_t sp_release_levels(const struct sp_release *release)
+{
+    uint32_t levels = 0;
+    for (size_t object = 0; object < release->objects.count; object++)
+        levels |= sp_object_levels(&release->objects.items[object]);
+    return levels;
+}
+
+uint32_t sp_profile_levels(const struct sp_profile *profile)
+{
+    uint32_t levels = 0;
+    for (size_t release = 0; release < profile->releases.count; release++)
+        levels |= sp_release_levels(&profile->releases.items[release]);
+    return levels;
+}
+
+const char *sp_level_name(enum sp_level level)
+{
+    static const char *const names[] = {"probes", "lines", "code", "offsets", "addresses"};
+    return names[__builtin_ctz(level)];
+}

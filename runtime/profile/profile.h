@@ -24,6 +24,16 @@
 /* A release's counts are multiplied by weight / SP_WEIGHT_ONE when they are used. */
 #define SP_WEIGHT_ONE UINT64_C(1000000)
 
+enum sp_level {
+    SP_LEVEL_PROBES = 1 << 0,
+    SP_LEVEL_LINES = 1 << 1,
+    SP_LEVEL_CODE = 1 << 2,
+    SP_LEVEL_OFFSETS = 1 << 3,
+    SP_LEVEL_ADDRESSES = 1 << 4,
+    SP_LEVELS_SOURCE = SP_LEVEL_PROBES | SP_LEVEL_LINES,
+    SP_LEVELS_MACHINE = SP_LEVEL_CODE | SP_LEVEL_OFFSETS | SP_LEVEL_ADDRESSES,
+};
+
 /* An executable or a shared library. */
 struct sp_object {
     const char *name;     /* its path when it was recorded; "" if unknown */
@@ -69,6 +79,14 @@ struct sp_release *sp_profile_add_release(struct sp_profile *profile, const char
                                           enum sp_count_source source);
 struct sp_object *sp_profile_add_object(struct sp_profile *profile, struct sp_release *release,
                                         const char *name, const char *build_id);
+
+/* The enum sp_level bits at which there is something. */
+uint32_t sp_object_levels(const struct sp_object *object);
+uint32_t sp_release_levels(const struct sp_release *release);
+uint32_t sp_profile_levels(const struct sp_profile *profile);
+
+/* What one level is called in messages and in JSON: "probes", "lines" and so on. */
+const char *sp_level_name(enum sp_level level);
 
 /* Releases the arrays of OBJECT, for taking it out of its release. */
 void sp_object_release(struct sp_object *object);
