@@ -15,7 +15,9 @@ static int compare_ranges(const void *left_item, const void *right_item)
     const struct sp_range *left = left_item;
     const struct sp_range *right = right_item;
     int order = SP_COMPARE(left->first, right->first);
-    return order ? order : SP_COMPARE(left->last, right->last);
+    if (!order)
+        order = SP_COMPARE(left->last, right->last);
+    return order ? order : SP_COMPARE(left->entry, right->entry);
 }
 
 static int compare_samples(const void *left_item, const void *right_item)

@@ -2,6 +2,7 @@
 #ifndef SP_PROFILE_ADDRESSES_H
 #define SP_PROFILE_ADDRESSES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/array.h"
@@ -23,11 +24,19 @@ struct sp_branch {
     uint64_t mispredicted;
 };
 
+/* How a range was entered, which only BOLT's pre-aggregated files tell. */
+enum sp_range_entry {
+    SP_RANGE_ENTRY_ANY,
+    SP_RANGE_ENTRY_OUTSIDE, /* from another object */
+    SP_RANGE_ENTRY_RETURN,
+};
+
 /* Code that ran straight through; LAST is the address of its last instruction. */
 struct sp_range {
     uint64_t first;
     uint64_t last;
     uint64_t count;
+    enum sp_range_entry entry;
 };
 
 struct sp_sample {
@@ -62,6 +71,8 @@ struct sp_offset_record {
 
 struct sp_offset_profile {
     SP_ARRAY(struct sp_offset_record) records;
+    SP_ARRAY(struct sp_offset_record) accesses; /* memory events, from instruction to data */
+    bool is_rewritten;                          /* taken on a binary that BOLT had rewritten */
 };
 
 #endif

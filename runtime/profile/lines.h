@@ -42,6 +42,7 @@ enum sp_line_flag {
     SP_LINES_FLOW_SENSITIVE = 1 << 3,
     SP_LINES_PREINLINED = 1 << 4,
     SP_LINES_PARTIAL = 1 << 5,
+    SP_LINES_UNIQUE_SUFFIXES = 1 << 6, /* names keep clang's ".__uniq." suffix */
 };
 
 struct sp_line_profile {

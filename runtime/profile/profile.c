@@ -14,6 +14,7 @@ void sp_object_release(struct sp_object *object)
     sp_line_profile_release(&object->lines);
     sp_code_profile_release(&object->code);
     SP_ARRAY_RELEASE(&object->offsets.records);
+    SP_ARRAY_RELEASE(&object->offsets.accesses);
     sp_address_profile_release(&object->addresses);
 }
 
@@ -26,6 +27,7 @@ void sp_profile_free(struct sp_profile *profile)
         for (size_t object = 0; object < release->objects.count; object++)
             sp_object_release(&release->objects.items[object]);
         SP_ARRAY_RELEASE(&release->objects);
+        SP_ARRAY_RELEASE(&release->facts);
     }
     SP_ARRAY_RELEASE(&profile->releases);
     sp_arena_release(&profile->arena);
@@ -88,4 +90,10 @@ const char *sp_level_name(enum sp_level level)
 {
     static const char *const names[] = {"probes", "lines", "code", "offsets", "addresses"};
     return names[__builtin_ctz(level)];
+}
+
+void sp_profile_add_fact(struct sp_profile *profile, struct sp_release *release, const char *name,
+                         uint64_t count)
+{
+    SP_ARRAY_PUSH(&release->facts, (struct sp_fact){sp_arena_string(&profile->arena, name), count});
 }

@@ -55,14 +55,22 @@ enum sp_count_source {
     SP_COUNTS_UNKNOWN, /* a foreign file that does not say */
 };
 
+/* Something that a reader counted in its file, for people: "MMAP2 records", 10. */
+struct sp_fact {
+    const char *name;
+    uint64_t count;
+};
+
 /* One recording, or one file of another tool. */
 struct sp_release {
     const char *method; /* how it was sampled, for people: "run-ahead, task clock" */
+    const char *event;  /* perf's name for the sampled event; null if unknown */
     enum sp_count_source source;
     uint64_t period;       /* nanoseconds or events between samples; zero if unknown */
     uint64_t sample_count; /* bursts, branch stacks or plain samples; zero if unknown */
     uint64_t time;         /* seconds since 1970 when it was recorded; zero if unknown */
     uint64_t weight;
+    SP_ARRAY(struct sp_fact) facts;
     SP_ARRAY(struct sp_object) objects;
 };
 
@@ -79,6 +87,8 @@ struct sp_release *sp_profile_add_release(struct sp_profile *profile, const char
                                           enum sp_count_source source);
 struct sp_object *sp_profile_add_object(struct sp_profile *profile, struct sp_release *release,
                                         const char *name, const char *build_id);
+void sp_profile_add_fact(struct sp_profile *profile, struct sp_release *release, const char *name,
+                         uint64_t count);
 
 /* The enum sp_level bits at which there is something. */
 uint32_t sp_object_levels(const struct sp_object *object);
