@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "binary/elf_file.h"
 #include "binary/probe_map.h"
 
 struct sp_elf;
@@ -15,11 +16,20 @@ struct sp_elf_function {
     const char *name;
     const char *file; /* the FILE symbol before a local symbol; otherwise null */
     uint64_t address;
-    uint64_t size;
+    uint64_t size;   /* zero for assembly that does not state it */
+    uint64_t extent; /* the size; or without one, up to the next function or the section's end */
     bool is_local;
 };
 
-/* Also looks for a debug file, by build id and by debug link. */
+struct sp_elf_facts {
+    bool is_x86_64;          /* and 64-bit: not x32 */
+    bool is_static;          /* a program that is started without the dynamic linker */
+    bool has_symbol_table;   /* .symtab, here or in the debug file, and not just .dynsym */
+    const char *interpreter; /* null if it names none */
+    uint64_t text_page;      /* the page on which the first executable segment starts */
+};
+
+/* Opens a linked file for any machine, and looks for its debug file by build id and debug link. */
 struct sp_elf *sp_elf_open(const char *path, struct sp_error *error);
 void sp_elf_close(struct sp_elf *elf);
 
@@ -28,14 +38,34 @@ const char *sp_elf_path(const struct sp_elf *elf);
 /* Lower-case hex; "" if there is none. */
 const char *sp_elf_build_id(const struct sp_elf *elf);
 
-/* Function symbols from the best table there is, sorted by address; aliases stand side by side. */
+const struct sp_elf_facts *sp_elf_facts(const struct sp_elf *elf);
+
+/* The file itself, with its bytes and its libelf handle. */
+const struct sp_elf_file *sp_elf_main_file(const struct sp_elf *elf);
+
+/* The separate debug file, or null. */
+const struct sp_elf_file *sp_elf_debug_file(const struct sp_elf *elf);
+
+/* Function symbols from the best table there is, sorted by address.  Aliases stand side by side,
+ * global ones first and then by name. */
 const struct sp_elf_function *sp_elf_functions(const struct sp_elf *elf, size_t *count);
 
-/* The function that contains ADDRESS, or null. */
+/* The function whose extent contains ADDRESS, or null.  Of aliases it is the first. */
 const struct sp_elf_function *sp_elf_function_at(const struct sp_elf *elf, uint64_t address);
 
 /* The link-time address of a file offset, if an executable segment contains it. */
 bool sp_elf_offset_to_address(const struct sp_elf *elf, uint64_t offset, uint64_t *address);
+
+/* The file offset of a link-time address, if any segment holds it in the file. */
+bool sp_elf_address_to_offset(const struct sp_elf *elf, uint64_t address, uint64_t *offset);
+
+/* The code or data at ADDRESS, or null.  *AVAILABLE gets the bytes left in its segment. */
+const uint8_t *sp_elf_bytes_at(const struct sp_elf *elf, uint64_t address, size_t *available);
+
+/* Appends the unpacked section NAME of the file, or else of its debug file, to OUTPUT.
+ * A missing section is no error, and appends nothing. */
+bool sp_elf_read_section(const struct sp_elf *elf, const char *name, struct sp_buffer *output,
+                         struct sp_error *error);
 
 /* Reads the probe map of the file or of its debug file; the caller frees it.  A file without one
  * is no error: *MAP is then null. */

@@ -1,0 +1,14 @@
+/* Moves recorded addresses between the address spaces of one binary. */
+#ifndef SP_COLLECT_LOCATE_H
+#define SP_COLLECT_LOCATE_H
+
+#include "binary/elf.h"
+#include "profile/addresses.h"
+
+/* Converts ADDRESSES to SPACE, which is virtual addresses or file offsets, and normalises them.
+ * Ranges and samples that are not in the binary's code are dropped, and such an end of a branch
+ * becomes SP_ADDRESS_OUTSIDE. */
+void sp_collect_locate(struct sp_address_profile *addresses, const struct sp_elf *elf,
+                       enum sp_address_space space);
+
+#endif
