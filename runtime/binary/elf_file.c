@@ -5,6 +5,7 @@
 #include "binary/elf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
 #include <zstd.h>
