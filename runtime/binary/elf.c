@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/search.h"
 #include "binary/debug_files.h"
 
 enum {
@@ -229,14 +230,7 @@ const struct sp_elf_function *sp_elf_functions(const struct sp_elf *elf, size_t 
 const struct sp_elf_function *sp_elf_function_at(const struct sp_elf *elf, uint64_t address)
 {
     const struct sp_elf_function *functions = elf->functions.items;
-    size_t after = 0;
-    for (size_t high = elf->functions.count; after < high;) {
-        size_t middle = after + (high - after) / 2;
-        if (functions[middle].address <= address)
-            after = middle + 1;
-        else
-            high = middle;
-    }
+    size_t after = SP_SEARCH_AFTER(functions, elf->functions.count, address, address);
     for (int asked = 0; after && asked < ENCLOSING_SEARCH_LIMIT; asked++) {
         after--;
         while (after && functions[after - 1].address == functions[after].address)
