@@ -8,13 +8,15 @@
 
 #include <dwarf.h>
 
+#include "base/index.h"
 #include "base/memory.h"
 #include "base/search.h"
 #include "binary/dwarf_open.h"
 
-/* Entries nested deeper than this are ignored, which bounds recursion and inline stacks. */
 enum {
-    NESTING_LIMIT = 250
+    /* Entries nested deeper than this are ignored, which bounds recursion and inline stacks. */
+    NESTING_LIMIT = 250,
+    CALL_DISCRIMINATOR = 0x2136, /* DW_AT_GNU_discriminator, which older headers lack */
 };
 
 /* Code that belongs to a unit, a function or a scope. */
@@ -262,7 +264,7 @@ static uint32_t add_scope(struct decoding *decoding, Dwarf_Die *entry, uint32_t 
 {
     if (!add_stretches(&decoding->code, entry, decoding->scopes.count))
         return SP_NONE;
-    uint32_t discriminator = number_of(entry, DW_AT_GNU_discriminator);
+    uint32_t discriminator = number_of(entry, CALL_DISCRIMINATOR);
     *SP_ARRAY_ADD(&decoding->scopes) = (struct sp_source_scope){
         .name = name_of(entry),
         .file = file_of(entry),
