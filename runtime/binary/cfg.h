@@ -1,0 +1,107 @@
+/* The control-flow graph of one function's x86-64 machine code.
+ *
+ *     struct sp_program *program = sp_program_open(elf, error);     (binary/program.h)
+ *     struct sp_cfg cfg = {0};
+ *     sp_cfg_build(&cfg, program, sp_program_function_at(program, address));
+ *     sp_cfg_release(&cfg);
+ *
+ * The blocks tile the function's parts: the main part first, by address, then each cold part.
+ * Block 0 is the entry.  Calls do not end a block.  Padding after a jump or a return is a block of
+ * its own, which nothing reaches. */
+#ifndef SP_BINARY_CFG_H
+#define SP_BINARY_CFG_H
+
+#include "binary/program.h"
+
+enum sp_instruction_kind {
+    SP_INSTRUCTION_PLAIN,
+    SP_INSTRUCTION_NOP,
+    SP_INSTRUCTION_CALL,
+    SP_INSTRUCTION_INDIRECT_CALL,
+    SP_INSTRUCTION_BRANCH, /* a conditional jump; it may leave the function */
+    SP_INSTRUCTION_JUMP,   /* a tail call, if it leaves the function */
+    SP_INSTRUCTION_INDIRECT_JUMP,
+    SP_INSTRUCTION_RETURN,
+    SP_INSTRUCTION_TRAP, /* ud2 or hlt */
+};
+
+struct sp_instruction {
+    uint64_t address;
+    uint64_t target;   /* of a direct call or jump, or of a %rip-relative operand; else zero */
+    uint16_t mnemonic; /* a ZydisMnemonic */
+    uint8_t size;
+    uint8_t kind; /* an sp_instruction_kind */
+};
+
+enum sp_edge_kind {
+    SP_EDGE_TAKEN,
+    SP_EDGE_FALL_THROUGH,
+    SP_EDGE_INDIRECT,  /* through a jump table, or a computed goto */
+    SP_EDGE_EXCEPTION, /* to a landing pad */
+};
+
+struct sp_cfg_edge {
+    uint32_t source;
+    uint32_t target;
+    enum sp_edge_kind kind;
+};
+
+struct sp_cfg_block {
+    uint64_t address;
+    uint32_t size;
+    uint32_t first_instruction;
+    uint32_t instruction_count; /* never zero */
+    /* Its edges, in the order of their kinds.  A target stands once within each kind. */
+    uint32_t first_edge;
+    uint32_t edge_count;
+    uint8_t part;
+    bool is_reachable;
+    bool is_padding; /* unreachable, and nothing but nops */
+    bool is_landing_pad;
+};
+
+/* A switch's table.  A relative one has 32-bit entries that count from its start. */
+struct sp_jump_table {
+    uint64_t address;
+    uint32_t entry_count;
+    bool is_relative;
+};
+
+/* A field of an instruction that names an address.  Jumps within the function are left out. */
+struct sp_reference {
+    uint64_t instruction;
+    uint64_t target;
+    uint8_t offset; /* of the field, in the instruction */
+    uint8_t size;
+    uint8_t end;      /* the size of the instruction */
+    bool is_relative; /* to the end of the instruction */
+    bool is_transfer; /* a call or a jump */
+};
+
+struct sp_cfg {
+    uint32_t function; /* its number in the program */
+    SP_ARRAY(struct sp_instruction) instructions;
+    SP_ARRAY(struct sp_cfg_block) blocks;
+    SP_ARRAY(struct sp_cfg_edge) edges;
+    SP_ARRAY(struct sp_jump_table) tables;
+    SP_ARRAY(struct sp_reference) references; /* in the order of the instructions */
+    /* Unless this is SP_DOUBT_NONE the graph may lack edges: it will do for counts, but the code
+     * must not be moved.  After SP_DOUBT_UNDECODABLE, blocks may be missing too, or all be. */
+    enum sp_doubt doubt;
+};
+
+/* CFG is zeroed, or holds an earlier graph, whose memory is used again. */
+void sp_cfg_build(struct sp_cfg *cfg, const struct sp_program *program, uint32_t function);
+void sp_cfg_release(struct sp_cfg *cfg);
+
+/* The number of the block, or of the instruction, that contains ADDRESS; or SP_NONE. */
+uint32_t sp_cfg_block_at(const struct sp_cfg *cfg, uint64_t address);
+uint32_t sp_cfg_instruction_at(const struct sp_cfg *cfg, uint64_t address);
+
+static inline const struct sp_instruction *sp_cfg_last_instruction(const struct sp_cfg *cfg,
+                                                                   const struct sp_cfg_block *block)
+{
+    return &cfg->instructions.items[block->first_instruction + block->instruction_count - 1];
+}
+
+#endif

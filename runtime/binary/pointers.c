@@ -1,0 +1,306 @@
+/* Collects the addresses of code that a linked file holds outside its instructions.
+ *
+ * A relocation tells where a field is and what sort of symbol it names.  The value always comes
+ * from the field, or from the dynamic relocation that fills it: linkers differ in what they leave
+ * of a relocation after relaxing it, but the bytes are what runs. */
+#include "binary/pointers.h"
+
+#include <string.h>
+
+#include "base/index.h"
+
+enum {
+    SECTION_RELR = 19, /* SHT_RELR, which older headers lack */
+    WORD = sizeof(uint64_t),
+};
+
+struct reader {
+    struct sp_pointers *pointers;
+    const struct sp_image *image;
+    uint64_t code_start;
+    uint64_t code_end;
+    struct sp_index dynamic_places; /* those that the dynamic linker fills */
+};
+
+size_t sp_addresses_search(const void *items, size_t count, size_t item_size, uint64_t address)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (*(const uint64_t *)((const char *)items + middle * item_size) < address)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+int sp_addresses_compare(const void *left, const void *right)
+{
+    return SP_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+static int compare_pointers(const void *left_item, const void *right_item)
+{
+    const struct sp_pointer *left = left_item;
+    const struct sp_pointer *right = right_item;
+    if (left->target != right->target)
+        return SP_COMPARE(left->target, right->target);
+    if (left->place != right->place)
+        return SP_COMPARE(left->place, right->place);
+    return SP_COMPARE(left->kind, right->kind);
+}
+
+static int compare_relocations(const void *left_item, const void *right_item)
+{
+    const struct sp_relocation *left = left_item;
+    const struct sp_relocation *right = right_item;
+    if (left->place != right->place)
+        return SP_COMPARE(left->place, right->place);
+    return SP_COMPARE(left->kind, right->kind);
+}
+
+static bool is_code(const struct sp_section *section)
+{
+    return section && section->bytes && (section->header.sh_flags & SHF_EXECINSTR);
+}
+
+static bool is_among_code(const struct reader *reader, uint64_t address)
+{
+    return address >= reader->code_start && address < reader->code_end;
+}
+
+static uint64_t load(const struct reader *reader, uint64_t place, size_t size)
+{
+    const uint8_t *bytes = sp_image_bytes_at(reader->image, place, size);
+    return bytes ? (uint64_t)sp_load_signed(bytes, size) : 0;
+}
+
+static void add(struct reader *reader, uint64_t target, uint64_t place, uint8_t size,
+                enum sp_pointer_kind kind)
+{
+    if (is_among_code(reader, target))
+        SP_ARRAY_PUSH(&reader->pointers->in_data, (struct sp_pointer){target, place, size, kind});
+}
+
+static void add_code_relocation(struct reader *reader, uint64_t place, enum sp_relocation_kind kind)
+{
+    SP_ARRAY_PUSH(&reader->pointers->in_code, (struct sp_relocation){place, kind});
+}
+
+/* Code that the dynamic linker writes to cannot move. */
+static void note_dynamic_place(struct reader *reader, uint64_t place)
+{
+    sp_index_set(&reader->dynamic_places, place, 0);
+    if (is_among_code(reader, place))
+        add_code_relocation(reader, place, SP_RELOCATION_UNKNOWN);
+}
+
+static void read_dynamic_relocations(struct reader *reader, const struct sp_section *table)
+{
+    const struct sp_section *symbols = sp_image_linked(reader->image, table);
+    for (size_t number = 0; number < sp_section_count(table, sizeof(Elf64_Rela)); number++) {
+        Elf64_Rela relocation = sp_section_relocation(table, number);
+        uint32_t type = ELF64_R_TYPE(relocation.r_info);
+        uint64_t addend = (uint64_t)relocation.r_addend;
+        if (type == R_X86_64_NONE)
+            continue;
+        note_dynamic_place(reader, relocation.r_offset);
+        if (type == R_X86_64_RELATIVE || type == R_X86_64_IRELATIVE) {
+            uint64_t place = table->header.sh_addr + number * sizeof(relocation) +
+                             offsetof(Elf64_Rela, r_addend);
+            add(reader, addend, place, WORD, SP_POINTER_ABSOLUTE);
+            if (load(reader, relocation.r_offset, WORD) == addend)
+                add(reader, addend, relocation.r_offset, WORD, SP_POINTER_ABSOLUTE);
+        } else if (type == R_X86_64_64 && addend) {
+            Elf64_Sym symbol = sp_section_symbol(symbols, ELF64_R_SYM(relocation.r_info));
+            if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
+                continue;
+            add(reader, symbol.st_value, relocation.r_offset, WORD, SP_POINTER_FIXED);
+            add(reader, symbol.st_value + addend, relocation.r_offset, WORD, SP_POINTER_FIXED);
+        }
+    }
+}
+
+static void add_packed(struct reader *reader, uint64_t place)
+{
+    note_dynamic_place(reader, place);
+    add(reader, load(reader, place, WORD), place, WORD, SP_POINTER_ABSOLUTE);
+}
+
+/* An even word is a place, and an odd one a bitmap of the 63 places that follow. */
+static void read_packed_relocations(struct reader *reader, const struct sp_section *table)
+{
+    uint64_t next = 0;
+    for (size_t number = 0; number < sp_section_count(table, WORD); number++) {
+        uint64_t word = (uint64_t)sp_load_signed(table->bytes + number * WORD, WORD);
+        if (word % 2 == 0) {
+            add_packed(reader, word);
+            next = word + WORD;
+            continue;
+        }
+        for (unsigned bit = 1; bit < 64; bit++, next += WORD) {
+            if (word >> bit & 1)
+                add_packed(reader, next);
+        }
+    }
+}
+
+/* Whether SYMBOL is a function or a label, and not data or a mark of the linker such as etext. */
+static bool names_code(const struct reader *reader, const Elf64_Sym *symbol)
+{
+    const struct sp_image *image = reader->image;
+    if (symbol->st_shndx >= image->section_count || !is_code(&image->sections[symbol->st_shndx]))
+        return false;
+    unsigned type = ELF64_ST_TYPE(symbol->st_info);
+    return type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_SECTION;
+}
+
+static enum sp_relocation_kind classify(uint32_t type, bool of_code)
+{
+    switch (type) {
+    case R_X86_64_64:
+    case R_X86_64_32:
+    case R_X86_64_32S:
+        return of_code ? SP_RELOCATION_ABSOLUTE : SP_RELOCATION_FOREIGN;
+    case R_X86_64_PC32:
+    case R_X86_64_PLT32:
+        return of_code ? SP_RELOCATION_RELATIVE : SP_RELOCATION_FOREIGN;
+    case R_X86_64_GOTPCREL:
+    case R_X86_64_GOTPCRELX:
+    case R_X86_64_REX_GOTPCRELX:
+        return of_code ? SP_RELOCATION_GOT : SP_RELOCATION_FOREIGN;
+    case R_X86_64_GOTPC64:
+    case R_X86_64_PC64:
+    case R_X86_64_SIZE32:
+    case R_X86_64_SIZE64:
+        return SP_RELOCATION_UNKNOWN;
+    default:
+        return of_code ? SP_RELOCATION_UNKNOWN : SP_RELOCATION_FOREIGN;
+    }
+}
+
+static void read_relocation_of_code(struct reader *reader, uint64_t place, uint32_t type,
+                                    enum sp_relocation_kind kind)
+{
+    add_code_relocation(reader, place, kind);
+    if (type == R_X86_64_PC32 && kind == SP_RELOCATION_FOREIGN)
+        SP_ARRAY_PUSH(&reader->pointers->anchors, place + 4 + load(reader, place, 4));
+}
+
+static void read_relocation_of_data(struct reader *reader, const Elf64_Rela *relocation,
+                                    const Elf64_Sym *symbol, enum sp_relocation_kind kind)
+{
+    uint64_t place = relocation->r_offset;
+    uint32_t type = ELF64_R_TYPE(relocation->r_info);
+    if (sp_index_find(&reader->dynamic_places, place) != SP_NONE)
+        return;
+    if (type == R_X86_64_64 || type == R_X86_64_32 || type == R_X86_64_32S) {
+        uint8_t size = type == R_X86_64_64 ? WORD : 4;
+        add(reader, load(reader, place, size), place, size,
+            kind == SP_RELOCATION_ABSOLUTE ? SP_POINTER_ABSOLUTE : SP_POINTER_FIXED);
+    } else if (kind == SP_RELOCATION_RELATIVE) {
+        uint64_t target = place + load(reader, place, 4);
+        if (ELF64_ST_TYPE(symbol->st_info) != STT_SECTION && !relocation->r_addend)
+            add(reader, target, place, 4, SP_POINTER_RELATIVE);
+        else
+            SP_ARRAY_PUSH(&reader->pointers->distances, place);
+    } else if (type == R_X86_64_PC32 && is_among_code(reader, symbol->st_value)) {
+        SP_ARRAY_PUSH(&reader->pointers->distances, place); /* from a label that has a symbol */
+    }
+}
+
+static void read_static_relocations(struct reader *reader, const struct sp_section *table)
+{
+    const struct sp_image *image = reader->image;
+    if (table->header.sh_info >= image->section_count)
+        return;
+    const struct sp_section *section = &image->sections[table->header.sh_info];
+    if (!(section->header.sh_flags & SHF_ALLOC) || strcmp(section->name, ".eh_frame") == 0)
+        return;
+    const struct sp_section *symbols = sp_image_linked(image, table);
+    reader->pointers->has_relocations |= symbols && strcmp(section->name, ".text") == 0;
+    for (size_t number = 0; number < sp_section_count(table, sizeof(Elf64_Rela)); number++) {
+        Elf64_Rela relocation = sp_section_relocation(table, number);
+        Elf64_Sym symbol = sp_section_symbol(symbols, ELF64_R_SYM(relocation.r_info));
+        uint32_t type = ELF64_R_TYPE(relocation.r_info);
+        if (type == R_X86_64_NONE)
+            continue;
+        bool of_code = names_code(reader, &symbol);
+        enum sp_relocation_kind kind = classify(type, of_code);
+        if (kind == SP_RELOCATION_UNKNOWN && of_code) {
+            uint64_t target = symbol.st_value + (uint64_t)relocation.r_addend;
+            add(reader, target, relocation.r_offset, WORD, SP_POINTER_FIXED);
+        }
+        if (is_code(section))
+            read_relocation_of_code(reader, relocation.r_offset, type, kind);
+        else
+            read_relocation_of_data(reader, &relocation, &symbol, kind);
+    }
+}
+
+static void scan_words(struct reader *reader, const struct sp_section *section, size_t step,
+                       enum sp_pointer_kind kind)
+{
+    for (size_t offset = 0; offset + WORD <= section->header.sh_size; offset += step) {
+        uint64_t place = section->header.sh_addr + offset;
+        uint64_t value;
+        memcpy(&value, section->bytes + offset, WORD);
+        if (is_among_code(reader, value) &&
+            sp_index_find(&reader->dynamic_places, place) == SP_NONE)
+            add(reader, value, place, WORD, kind);
+    }
+}
+
+/* In a fixed executable the linker fills the GOT and leaves no relocation; and without
+ * --emit-relocs that goes for all data. */
+static void scan_fixed_data(struct reader *reader, const struct sp_section *section)
+{
+    if (!section->bytes || !(section->header.sh_flags & SHF_ALLOC) || is_code(section))
+        return;
+    if (strcmp(section->name, ".got") == 0 || strcmp(section->name, ".got.plt") == 0)
+        scan_words(reader, section, WORD, SP_POINTER_ABSOLUTE);
+    else if (!reader->pointers->has_relocations && section->header.sh_type == SHT_PROGBITS &&
+             strncmp(section->name, ".eh_frame", strlen(".eh_frame")) != 0)
+        scan_words(reader, section, 1, SP_POINTER_GUESSED);
+}
+
+void sp_pointers_read(struct sp_pointers *pointers, const struct sp_image *image)
+{
+    *pointers = (struct sp_pointers){.is_fixed = image->header.e_type == ET_EXEC};
+    struct reader reader = {.pointers = pointers, .image = image, .code_start = UINT64_MAX};
+    const struct sp_section *end = image->sections + image->section_count;
+    for (const struct sp_section *section = image->sections; section < end; section++) {
+        if (!is_code(section))
+            continue;
+        reader.code_start = SP_MIN(reader.code_start, section->header.sh_addr);
+        reader.code_end = SP_MAX(reader.code_end, sp_section_end(section));
+    }
+    for (const struct sp_section *section = image->sections; section < end; section++) {
+        if (section->header.sh_type == SHT_RELA && (section->header.sh_flags & SHF_ALLOC))
+            read_dynamic_relocations(&reader, section);
+        else if (section->header.sh_type == SECTION_RELR)
+            read_packed_relocations(&reader, section);
+    }
+    for (const struct sp_section *section = image->sections; section < end; section++) {
+        if (section->header.sh_type == SHT_RELA && !(section->header.sh_flags & SHF_ALLOC))
+            read_static_relocations(&reader, section);
+    }
+    for (const struct sp_section *section = image->sections; section < end; section++) {
+        if (pointers->is_fixed)
+            scan_fixed_data(&reader, section);
+    }
+    sp_index_release(&reader.dynamic_places);
+    SP_ARRAY_COMBINE(&pointers->in_data, compare_pointers, NULL);
+    SP_ARRAY_SORT(&pointers->in_code, compare_relocations);
+    SP_ARRAY_COMBINE(&pointers->distances, sp_addresses_compare, NULL);
+    SP_ARRAY_COMBINE(&pointers->anchors, sp_addresses_compare, NULL);
+}
+
+void sp_pointers_release(struct sp_pointers *pointers)
+{
+    SP_ARRAY_RELEASE(&pointers->in_data);
+    SP_ARRAY_RELEASE(&pointers->in_code);
+    SP_ARRAY_RELEASE(&pointers->distances);
+    SP_ARRAY_RELEASE(&pointers->anchors);
+}

@@ -1,0 +1,58 @@
+/* The places in a linked file that hold addresses of code, found through its relocations. */
+#ifndef SP_BINARY_POINTERS_H
+#define SP_BINARY_POINTERS_H
+
+#include "base/array.h"
+#include "binary/image.h"
+
+enum sp_pointer_kind {
+    SP_POINTER_ABSOLUTE,
+    SP_POINTER_RELATIVE, /* to its own place */
+    SP_POINTER_GUESSED,  /* in a file without relocations: bytes that look like an address */
+    SP_POINTER_FIXED,    /* one that cannot be changed, such as a symbol plus an offset */
+};
+
+struct sp_pointer {
+    uint64_t target;
+    uint64_t place; /* the address of the field */
+    uint8_t size;
+    uint8_t kind; /* an sp_pointer_kind */
+};
+
+enum sp_relocation_kind {
+    SP_RELOCATION_ABSOLUTE, /* of a function or a label */
+    SP_RELOCATION_RELATIVE,
+    SP_RELOCATION_GOT,     /* the linker may have relaxed it to either of those */
+    SP_RELOCATION_FOREIGN, /* not of code, though its value may happen to lie there */
+    SP_RELOCATION_UNKNOWN,
+};
+
+struct sp_relocation {
+    uint64_t place;
+    enum sp_relocation_kind kind;
+};
+
+struct sp_pointers {
+    bool has_relocations;                   /* linked with --emit-relocs */
+    bool is_fixed;                          /* not position-independent */
+    SP_ARRAY(struct sp_pointer) in_data;    /* by target */
+    SP_ARRAY(struct sp_relocation) in_code; /* by place */
+    /* Sorted.  Places in data with a distance to a label: entries of jump tables, as a rule. */
+    SP_ARRAY(uint64_t) distances;
+    /* Sorted.  Addresses of data that code names; a jump table ends at the next one. */
+    SP_ARRAY(uint64_t) anchors;
+};
+
+void sp_pointers_read(struct sp_pointers *pointers, const struct sp_image *image);
+void sp_pointers_release(struct sp_pointers *pointers);
+
+/* Of COUNT items, sorted by the address that each starts with, the first at or after ADDRESS. */
+size_t sp_addresses_search(const void *items, size_t count, size_t item_size, uint64_t address);
+
+/* Orders such items. */
+int sp_addresses_compare(const void *left, const void *right);
+
+#define SP_ARRAY_SEARCH(array, address)                                                            \
+    sp_addresses_search((array)->items, (array)->count, sizeof(*(array)->items), (address))
+
+#endif
