@@ -3,6 +3,7 @@
 
 #include "base/count.h"
 #include "base/names.h"
+#include "collect/lines.h"
 #include "collect/locate.h"
 #include "collect/probes.h"
 
