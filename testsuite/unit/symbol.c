@@ -6,9 +6,8 @@
 #include "base/memory.h"
 #include "match/symbol.h"
 
-static void clone_suffixes_are_dropped(void **state)
+SP_TEST(clone_suffixes_are_dropped)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"f", "f"},
         {"f.cold", "f"},
@@ -51,9 +50,8 @@ static const char *const families[][5] = {
     {"_ZThn8_N3Box3getEv"},
 };
 
-static void base_names_ignore_signatures_and_lambda_numbers(void **state)
+SP_TEST(base_names_ignore_signatures_and_lambda_numbers)
 {
-    (void)state;
     for (size_t row = 0; row < SP_COUNT_OF(families); row++) {
         uint64_t hash = sp_symbol_base_hash(families[row][0]);
         for (size_t i = 1; i < SP_COUNT_OF(families[row]) && families[row][i]; i++)
@@ -64,9 +62,8 @@ static void base_names_ignore_signatures_and_lambda_numbers(void **state)
     }
 }
 
-static void broken_names_are_their_own_base_names(void **state)
+SP_TEST(broken_names_are_their_own_base_names)
 {
-    (void)state;
     assert_int_not_equal(sp_symbol_base_hash("_ZN3Box99999999999999999999get"),
                          sp_symbol_base_hash("_ZN3Box99999999999999999999set"));
     assert_int_not_equal(sp_symbol_base_hash("_ZN3BoxI"), sp_symbol_base_hash("_ZN3Box"));
