@@ -8,6 +8,9 @@ endif
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= -O2 -g
 
+.DEFAULT_GOAL = all
+include testsuite/setup.make
+
 VERSION := $(shell sed -n 's/.*SP_VERSION "\(.*\)"/\1/p' runtime/base/version.h)
 
 # What the code needs is kept apart from the flag variables, which belong to the user.

@@ -1,0 +1,93 @@
+# install, uninstall and dist.
+#
+# The command, the loader and the sampler go together into $(LIBDIR)/staleprof, where they find
+# each other as they do in the build directory.  So no path is compiled in, and the rest are links.
+
+PREFIX ?= $(or $(prefix),/usr/local)
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+INSTALL ?= install
+LDCONFIG ?= PATH="$$PATH:/sbin:/usr/sbin" ldconfig
+
+PRIVATE_DIR = $(DESTDIR)$(LIBDIR)/staleprof
+COMPILER_NAME = $(shell $(CC) -dumpmachine)-$(shell $(CC) -dumpfullversion)
+MAN_PAGES = $(notdir $(wildcard doc/man/*.1))
+COMPLETION = $(DESTDIR)$(DATADIR)/bash-completion/completions/staleprof
+PERL_ADD_ON = $(DESTDIR)$(DATADIR)/perl5/Debian/Debhelper/Sequence/staleprof.pm
+
+# "-fplugin=staleprof" looks only in the compiler's own directory.  An installation under a private
+# prefix keeps out of there, and a staged one has a link for the compiler that it was built for.
+ifneq ($(filter /usr /usr/local,$(PREFIX:/=)),)
+GCC_PLUGIN_DIRS ?= $(sort $(abspath $(shell $(CC) -print-file-name=plugin)) \
+	$(if $(DESTDIR),,$(wildcard /usr/lib/gcc*/*/*/plugin)))
+REFRESH_LIBRARY_CACHE = $(if $(DESTDIR),,$(LDCONFIG) || \
+	echo 'Run ldconfig as root, or -fplugin=staleprof.so will not be found.' >&2)
+endif
+
+.PHONY: install install-plugin install-debhelper uninstall dist
+
+install: all install-plugin
+	$(INSTALL) -D -t '$(PRIVATE_DIR)' $(BUILD)/staleprof
+	$(INSTALL) -m 644 $(BUILD)/libstaleprof-sampler.so '$(PRIVATE_DIR)'
+	$(INSTALL) -d '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(LIBDIR)/pkgconfig'
+	ln -sfr '$(PRIVATE_DIR)/staleprof' '$(DESTDIR)$(BINDIR)/staleprof'
+	ln -sf staleprof/staleprof.so '$(DESTDIR)$(LIBDIR)/libstaleprof-loader.so'
+	ln -sf libstaleprof-loader.so '$(DESTDIR)$(LIBDIR)/staleprof.so'
+	$(INSTALL) -m 644 $(BUILD)/libstaleprof.a '$(DESTDIR)$(LIBDIR)'
+	$(INSTALL) -m 644 -D -t '$(DESTDIR)$(INCLUDEDIR)' include/staleprof.h
+	$(INSTALL) -m 644 -D -t '$(DESTDIR)$(MANDIR)/man1' $(MAN_PAGES:%=doc/man/%)
+	$(INSTALL) -m 644 -D runtime/install/completion.bash '$(COMPLETION)'
+	{ printf '%s=%s\n' libdir '$(LIBDIR)' includedir '$(INCLUDEDIR)' version '$(VERSION)' \
+		libraries '$(filter -l%,$(LIBRARIES))'; cat runtime/install/staleprof.pc.in; } | \
+		$(INSTALL) -m 644 /dev/stdin '$(DESTDIR)$(LIBDIR)/pkgconfig/staleprof.pc'
+	$(REFRESH_LIBRARY_CACHE)
+
+# Alone, this adds the plugin for one more compiler to an installation.
+install-plugin: $(BUILD)/staleprof.so $(BUILD)/libstaleprof-loader.so
+	$(INSTALL) -m 644 -D -t '$(PRIVATE_DIR)/gcc/$(COMPILER_NAME)' $(BUILD)/staleprof.so
+	$(INSTALL) -m 644 $(BUILD)/libstaleprof-loader.so '$(PRIVATE_DIR)/staleprof.so'
+	for directory in $(GCC_PLUGIN_DIRS); do \
+		$(INSTALL) -d '$(DESTDIR)'"$$directory" && \
+		ln -sfr '$(PRIVATE_DIR)/staleprof.so' '$(DESTDIR)'"$$directory/staleprof.so" || \
+		echo "Without a link in $$directory, say -fplugin=staleprof.so in full." >&2; \
+	done
+
+install-debhelper:
+	$(INSTALL) -D -t '$(DESTDIR)$(BINDIR)' debian/debhelper/dh_staleprof
+	$(INSTALL) -D -t '$(DESTDIR)$(DATADIR)/staleprof' debian/debhelper/compiler-wrapper
+	$(INSTALL) -m 644 -D debian/debhelper/staleprof.pm '$(PERL_ADD_ON)'
+	$(INSTALL) -d '$(DESTDIR)$(MANDIR)/man1'
+	pod2man -c Debhelper -r 'staleprof $(VERSION)' debian/debhelper/dh_staleprof \
+		'$(DESTDIR)$(MANDIR)/man1/dh_staleprof.1'
+
+uninstall:
+	for directory in $(GCC_PLUGIN_DIRS); do \
+		link='$(DESTDIR)'"$$directory/staleprof.so"; \
+		if [ "$$link" -ef '$(PRIVATE_DIR)/staleprof.so' ]; then rm "$$link"; fi; \
+	done
+	rm -rf '$(PRIVATE_DIR)' '$(DESTDIR)$(DATADIR)/staleprof'
+	rm -f $(foreach name,staleprof dh_staleprof,'$(DESTDIR)$(BINDIR)/$(name)') \
+		$(foreach name,staleprof.so libstaleprof-loader.so libstaleprof.a \
+			pkgconfig/staleprof.pc,'$(DESTDIR)$(LIBDIR)/$(name)') \
+		$(foreach name,$(MAN_PAGES) dh_staleprof.1,'$(DESTDIR)$(MANDIR)/man1/$(name)') \
+		'$(DESTDIR)$(INCLUDEDIR)/staleprof.h' '$(COMPLETION)' '$(PERL_ADD_ON)'
+	$(REFRESH_LIBRARY_CACHE)
+
+DIST = $(BUILD)/staleprof-$(VERSION).tar.gz
+ifneq ($(wildcard .git),)
+DIST_FILES = git ls-files
+DIST_TIME = $(shell git log -1 --format=%ct)
+else
+DIST_FILES = find Makefile README.md COPYING .ci .clang-* .gitignore .shellcheckrc debian doc \
+	include plugin runtime testsuite ! -type d
+DIST_TIME = $(shell stat -c %Y Makefile)
+endif
+
+dist:
+	@mkdir -p $(BUILD)
+	$(call QUIET,TAR) $(DIST_FILES) | LC_ALL=C sort | tar -czf $(DIST) -T - --owner=0 --group=0 \
+		--numeric-owner --mode=go=rX --mtime=@$(DIST_TIME) --transform='s,^,staleprof-$(VERSION)/,S'
+	@echo $(DIST)

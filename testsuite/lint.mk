@@ -1,0 +1,39 @@
+# "make lint" checks the layout of the code, runs clang-tidy and shellcheck, and compiles with
+# warnings as errors.  "make lint-tidy/FILE" runs clang-tidy on one file.
+
+CLANG_FORMAT ?= clang-format
+CLANG_TIDY ?= clang-tidy
+SHELLCHECK ?= shellcheck
+
+LINT_DIRECTORIES = $(wildcard .ci include plugin runtime testsuite doc debian/debhelper)
+LINT_CODE = $(sort $(shell find $(LINT_DIRECTORIES) -name '*.[ch]' -o -name '*.cc'))
+LINT_SCRIPTS = $(sort $(shell find $(LINT_DIRECTORIES) -name '*.sh' -o -name '*.bash'; \
+	grep -rlIE '^.!/(usr/bin/env |bin/)(ba)?sh' $(LINT_DIRECTORIES) --exclude='*.*'))
+
+# The programs that tests compile do odd things on purpose, so only their layout is checked.
+TIDY_SOURCES = $(wildcard plugin/*.cc runtime/*/*.c testsuite/unit/*.c testsuite/fuzz/*.c \
+	testsuite/bench/*.c testsuite/demo/*/*.c)
+TIDY_FLAGS.c = -std=c11
+TIDY_FLAGS.cc = -std=gnu++17 -fno-rtti -isystem $(shell $(CC) -print-file-name=plugin)/include
+
+.PHONY: lint lint-format lint-shell lint-warnings
+
+lint: lint-format lint-shell $(TIDY_SOURCES:%=lint-tidy/%) lint-warnings
+
+lint-format:
+	$(call QUIET,LINT) $(CLANG_FORMAT) --dry-run --Werror $(LINT_CODE)
+
+lint-shell:
+	$(call QUIET,LINT) printf '%s\n' $(LINT_SCRIPTS) | xargs -n 20 $(SHELLCHECK)
+
+lint-tidy/%: %
+	$(call QUIET,LINT) $(CLANG_TIDY) --quiet $< -- $(OWN_CPPFLAGS) $(TIDY_FLAGS$(suffix $<)) \
+		-fno-caret-diagnostics
+
+# A build that already treats warnings as errors need not be repeated.
+ifdef WERROR
+lint-warnings: all unit-programs bench-tools
+else
+lint-warnings:
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/lint WERROR=-Werror lint-warnings
+endif
