@@ -67,6 +67,12 @@ struct sp_jump_table {
     bool is_relative;
 };
 
+enum sp_use {
+    SP_USE_TRANSFER, /* a call or a jump */
+    SP_USE_ADDRESS,  /* takes the address, which follows what it names */
+    SP_USE_FIXED,    /* reads or writes there, or counts from a symbol that is not code */
+};
+
 /* A field of an instruction that names an address.  Jumps within the function are left out. */
 struct sp_reference {
     uint64_t instruction;
@@ -75,7 +81,7 @@ struct sp_reference {
     uint8_t size;
     uint8_t end;      /* the size of the instruction */
     bool is_relative; /* to the end of the instruction */
-    bool is_transfer; /* a call or a jump */
+    uint8_t use;      /* an sp_use */
 };
 
 struct sp_cfg {
@@ -88,6 +94,7 @@ struct sp_cfg {
     /* Unless this is SP_DOUBT_NONE the graph may lack edges: it will do for counts, but the code
      * must not be moved.  After SP_DOUBT_UNDECODABLE, blocks may be missing too, or all be. */
     enum sp_doubt doubt;
+    uint32_t main_instruction_count; /* those of the cold part follow */
 };
 
 /* CFG is zeroed, or holds an earlier graph, whose memory is used again. */
@@ -97,6 +104,15 @@ void sp_cfg_release(struct sp_cfg *cfg);
 /* The number of the block, or of the instruction, that contains ADDRESS; or SP_NONE. */
 uint32_t sp_cfg_block_at(const struct sp_cfg *cfg, uint64_t address);
 uint32_t sp_cfg_instruction_at(const struct sp_cfg *cfg, uint64_t address);
+
+/* Where an entry of TABLE leads; zero if the file does not hold it. */
+uint64_t sp_jump_table_target(const struct sp_image *image, const struct sp_jump_table *table,
+                              uint32_t entry);
+
+static inline size_t sp_jump_table_entry_size(const struct sp_jump_table *table)
+{
+    return table->is_relative ? 4 : 8;
+}
 
 static inline const struct sp_instruction *sp_cfg_last_instruction(const struct sp_cfg *cfg,
                                                                    const struct sp_cfg_block *block)

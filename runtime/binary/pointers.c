@@ -180,6 +180,18 @@ static enum sp_relocation_kind classify(uint32_t type, bool of_code)
     }
 }
 
+/* Whether a relocation names a function plus an offset, which may point anywhere. */
+static bool has_offset(const Elf64_Rela *relocation, const Elf64_Sym *symbol,
+                       enum sp_relocation_kind kind, bool is_in_code)
+{
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_SECTION)
+        return false;
+    if (kind == SP_RELOCATION_RELATIVE && is_in_code)
+        return relocation->r_addend != -4; /* the field ends the instruction */
+    return (kind == SP_RELOCATION_RELATIVE || kind == SP_RELOCATION_ABSOLUTE) &&
+           relocation->r_addend;
+}
+
 static void read_relocation_of_code(struct reader *reader, uint64_t place, uint32_t type,
                                     enum sp_relocation_kind kind)
 {
@@ -201,7 +213,7 @@ static void read_relocation_of_data(struct reader *reader, const Elf64_Rela *rel
             kind == SP_RELOCATION_ABSOLUTE ? SP_POINTER_ABSOLUTE : SP_POINTER_FIXED);
     } else if (kind == SP_RELOCATION_RELATIVE) {
         uint64_t target = place + load(reader, place, 4);
-        if (ELF64_ST_TYPE(symbol->st_info) != STT_SECTION && !relocation->r_addend)
+        if (ELF64_ST_TYPE(symbol->st_info) != STT_SECTION)
             add(reader, target, place, 4, SP_POINTER_RELATIVE);
         else
             SP_ARRAY_PUSH(&reader->pointers->distances, place);
@@ -231,6 +243,10 @@ static void read_static_relocations(struct reader *reader, const struct sp_secti
         if (kind == SP_RELOCATION_UNKNOWN && of_code) {
             uint64_t target = symbol.st_value + (uint64_t)relocation.r_addend;
             add(reader, target, relocation.r_offset, WORD, SP_POINTER_FIXED);
+        }
+        if (has_offset(&relocation, &symbol, kind, is_code(section))) {
+            add(reader, symbol.st_value, relocation.r_offset, WORD, SP_POINTER_FIXED);
+            kind = SP_RELOCATION_FOREIGN;
         }
         if (is_code(section))
             read_relocation_of_code(reader, relocation.r_offset, type, kind);

@@ -1,0 +1,267 @@
+/* Builds a function's graph: decodes it, links each instruction that passes control to those that
+ * may receive it, and cuts the instructions into blocks at the ends of the links. */
+#include "binary/cfg.h"
+
+#include "base/memory.h"
+#include "binary/cfg_builder.h"
+#include "binary/exception_table.h"
+
+static uint32_t search_instructions(const struct sp_cfg *cfg, size_t first, size_t end,
+                                    uint64_t address)
+{
+    if (first == end)
+        return SP_NONE;
+    const struct sp_instruction *instructions = cfg->instructions.items + first;
+    size_t after =
+        sp_addresses_search(instructions, end - first, sizeof(*instructions), address + 1);
+    if (!after || address - instructions[after - 1].address >= instructions[after - 1].size)
+        return SP_NONE;
+    return (uint32_t)(first + after - 1);
+}
+
+uint32_t sp_cfg_instruction_at(const struct sp_cfg *cfg, uint64_t address)
+{
+    uint32_t number = search_instructions(cfg, 0, cfg->main_instruction_count, address);
+    if (number != SP_NONE)
+        return number;
+    return search_instructions(cfg, cfg->main_instruction_count, cfg->instructions.count, address);
+}
+
+uint32_t sp_cfg_instruction_starting(const struct sp_cfg *cfg, uint64_t address)
+{
+    uint32_t number = sp_cfg_instruction_at(cfg, address);
+    return number != SP_NONE && cfg->instructions.items[number].address == address ? number
+                                                                                   : SP_NONE;
+}
+
+uint32_t sp_cfg_block_at(const struct sp_cfg *cfg, uint64_t address)
+{
+    uint32_t instruction = sp_cfg_instruction_at(cfg, address);
+    if (instruction == SP_NONE)
+        return SP_NONE;
+    size_t low = 0;
+    for (size_t high = cfg->blocks.count; high - low > 1;) {
+        size_t middle = low + (high - low) / 2;
+        if (cfg->blocks.items[middle].first_instruction <= instruction)
+            low = middle;
+        else
+            high = middle;
+    }
+    return (uint32_t)low;
+}
+
+static bool ends_part(const struct sp_cfg *cfg, size_t instruction)
+{
+    return instruction + 1 == cfg->main_instruction_count ||
+           instruction + 1 == cfg->instructions.count;
+}
+
+static bool is_call(const struct sp_instruction *instruction)
+{
+    return instruction->kind == SP_INSTRUCTION_CALL ||
+           instruction->kind == SP_INSTRUCTION_INDIRECT_CALL;
+}
+
+static void link_direct_jumps(struct sp_cfg_builder *builder)
+{
+    struct sp_cfg *cfg = builder->cfg;
+    for (uint32_t number = 0; number < cfg->instructions.count; number++) {
+        const struct sp_instruction *instruction = &cfg->instructions.items[number];
+        bool jumps =
+            instruction->kind == SP_INSTRUCTION_BRANCH || instruction->kind == SP_INSTRUCTION_JUMP;
+        if (!jumps || sp_function_part_at(builder->function, instruction->target) == SP_NONE)
+            continue;
+        uint32_t target = sp_cfg_instruction_starting(cfg, instruction->target);
+        if (target == SP_NONE)
+            sp_cfg_doubt(cfg, SP_DOUBT_ODD_CONTROL_FLOW);
+        else
+            SP_ARRAY_PUSH(&builder->links, (struct sp_link){number, target, SP_EDGE_TAKEN});
+    }
+}
+
+/* Any instruction of a site may throw, under -fnon-call-exceptions.  Those are linked that are
+ * calls, or all of them if none is. */
+static void link_call_site(struct sp_cfg_builder *builder, const struct sp_call_site *site)
+{
+    struct sp_cfg *cfg = builder->cfg;
+    uint32_t pad = sp_cfg_instruction_starting(cfg, site->landing_pad);
+    uint32_t first = sp_cfg_instruction_at(cfg, site->start);
+    uint32_t last = sp_cfg_instruction_at(cfg, site->end - 1);
+    if (pad == SP_NONE || first == SP_NONE || last == SP_NONE) {
+        sp_cfg_doubt(cfg, SP_DOUBT_EXCEPTIONS);
+        return;
+    }
+    bool has_call = false;
+    for (uint32_t number = first; number <= last; number++)
+        has_call |= is_call(&cfg->instructions.items[number]);
+    for (uint32_t number = first; number <= last; number++) {
+        if (!has_call || is_call(&cfg->instructions.items[number]))
+            SP_ARRAY_PUSH(&builder->links, (struct sp_link){number, pad, SP_EDGE_EXCEPTION});
+    }
+}
+
+static void link_landing_pads(struct sp_cfg_builder *builder, const struct sp_part *part)
+{
+    const struct sp_fde *fde = sp_unwind_find(&builder->program->unwind, part->address);
+    if (!fde || !fde->exception_table)
+        return;
+    struct sp_exception_table table = {0};
+    if (!sp_exception_table_read(&table, &builder->program->image, fde))
+        sp_cfg_doubt(builder->cfg, SP_DOUBT_EXCEPTIONS);
+    for (size_t number = 0; number < table.sites.count; number++) {
+        if (table.sites.items[number].landing_pad)
+            link_call_site(builder, &table.sites.items[number]);
+    }
+    sp_exception_table_release(&table);
+}
+
+/* Fills BLOCK_OF with the block of each instruction. */
+static void cut_blocks(struct sp_cfg_builder *builder, uint32_t *block_of)
+{
+    struct sp_cfg *cfg = builder->cfg;
+    for (size_t number = 0; number < builder->links.count; number++)
+        block_of[builder->links.items[number].target] = SP_NONE;
+    struct sp_cfg_block *block = NULL;
+    for (uint32_t number = 0; number < cfg->instructions.count; number++) {
+        const struct sp_instruction *instruction = &cfg->instructions.items[number];
+        if (!block || block_of[number] == SP_NONE) {
+            block = SP_ARRAY_ADD(&cfg->blocks);
+            *block = (struct sp_cfg_block){.address = instruction->address,
+                                           .first_instruction = number,
+                                           .part = number >= cfg->main_instruction_count,
+                                           .is_padding = true};
+        }
+        block_of[number] = (uint32_t)cfg->blocks.count - 1;
+        block->size += instruction->size;
+        block->instruction_count++;
+        block->is_padding &=
+            instruction->kind == SP_INSTRUCTION_NOP || instruction->mnemonic == ZYDIS_MNEMONIC_INT3;
+        if (instruction->kind >= SP_INSTRUCTION_BRANCH || ends_part(cfg, number))
+            block = NULL;
+    }
+}
+
+static int compare_edges(const void *left_item, const void *right_item)
+{
+    const struct sp_cfg_edge *left = left_item;
+    const struct sp_cfg_edge *right = right_item;
+    if (left->source != right->source)
+        return SP_COMPARE(left->source, right->source);
+    if (left->kind != right->kind)
+        return SP_COMPARE(left->kind, right->kind);
+    return SP_COMPARE(left->target, right->target);
+}
+
+static void make_edges(struct sp_cfg_builder *builder, const uint32_t *block_of)
+{
+    struct sp_cfg *cfg = builder->cfg;
+    for (size_t number = 0; number < builder->links.count; number++) {
+        const struct sp_link *link = &builder->links.items[number];
+        SP_ARRAY_PUSH(&cfg->edges, (struct sp_cfg_edge){block_of[link->source],
+                                                        block_of[link->target], link->kind});
+        if (link->kind == SP_EDGE_EXCEPTION)
+            cfg->blocks.items[block_of[link->target]].is_landing_pad = true;
+    }
+    for (uint32_t number = 0; number < cfg->blocks.count; number++) {
+        const struct sp_cfg_block *block = &cfg->blocks.items[number];
+        uint32_t last = block->first_instruction + block->instruction_count - 1;
+        if (sp_instruction_continues(&cfg->instructions.items[last]) && !ends_part(cfg, last))
+            SP_ARRAY_PUSH(&cfg->edges,
+                          (struct sp_cfg_edge){number, number + 1, SP_EDGE_FALL_THROUGH});
+    }
+    SP_ARRAY_COMBINE(&cfg->edges, compare_edges, NULL);
+    for (size_t number = cfg->edges.count; number--;) {
+        struct sp_cfg_block *source = &cfg->blocks.items[cfg->edges.items[number].source];
+        source->first_edge = (uint32_t)number;
+        source->edge_count++;
+    }
+}
+
+/* STACK has room for every block. */
+static void mark_reachable(struct sp_cfg *cfg, uint32_t *stack)
+{
+    size_t depth = 0;
+    stack[depth++] = 0;
+    cfg->blocks.items[0].is_reachable = true;
+    while (depth) {
+        struct sp_cfg_block *block = &cfg->blocks.items[stack[--depth]];
+        block->is_padding = false;
+        for (uint32_t edge = 0; edge < block->edge_count; edge++) {
+            uint32_t target = cfg->edges.items[block->first_edge + edge].target;
+            if (!cfg->blocks.items[target].is_reachable)
+                stack[depth++] = target;
+            cfg->blocks.items[target].is_reachable = true;
+        }
+    }
+}
+
+/* A part may end with a call that does not return, but not with code that runs on. */
+static bool runs_off_end(const struct sp_cfg *cfg, const struct sp_cfg_block *block)
+{
+    uint32_t last = block->first_instruction + block->instruction_count - 1;
+    if (!ends_part(cfg, last))
+        return false;
+    while (last > block->first_instruction &&
+           cfg->instructions.items[last].kind == SP_INSTRUCTION_NOP)
+        last--;
+    const struct sp_instruction *instruction = &cfg->instructions.items[last];
+    return sp_instruction_continues(instruction) && !is_call(instruction);
+}
+
+/* With -fsplit-stack, __morestack resumes its caller after the "ret" that follows the call. */
+static bool follows_call_and_return(const struct sp_cfg *cfg, const struct sp_cfg_block *block)
+{
+    const struct sp_instruction *first = &cfg->instructions.items[block->first_instruction];
+    return block->first_instruction >= 2 && first[-1].kind == SP_INSTRUCTION_RETURN &&
+           is_call(&first[-2]);
+}
+
+static void judge_blocks(struct sp_cfg_builder *builder)
+{
+    struct sp_cfg *cfg = builder->cfg;
+    for (size_t number = 0; number < cfg->blocks.count; number++) {
+        const struct sp_cfg_block *block = &cfg->blocks.items[number];
+        if (block->is_reachable && runs_off_end(cfg, block))
+            sp_cfg_doubt(cfg, SP_DOUBT_RUNS_OFF_END);
+        if (block->is_reachable || block->is_padding)
+            continue;
+        if (builder->has_opaque_jump)
+            sp_cfg_doubt(cfg, SP_DOUBT_INDIRECT_JUMP);
+        if (follows_call_and_return(cfg, block))
+            sp_cfg_doubt(cfg, SP_DOUBT_ODD_CONTROL_FLOW);
+    }
+}
+
+void sp_cfg_build(struct sp_cfg *cfg, const struct sp_program *program, uint32_t function)
+{
+    cfg->function = function;
+    cfg->instructions.count = cfg->blocks.count = cfg->edges.count = 0;
+    cfg->tables.count = cfg->references.count = 0;
+    struct sp_cfg_builder builder = {
+        .cfg = cfg, .program = program, .function = &program->functions.items[function]};
+    cfg->doubt = builder.function->overlaps ? SP_DOUBT_OVERLAP : SP_DOUBT_NONE;
+    sp_cfg_decode(&builder);
+    if (!cfg->instructions.count)
+        return;
+    link_direct_jumps(&builder);
+    sp_cfg_resolve_indirect_jumps(&builder);
+    for (uint32_t part = 0; part < builder.function->part_count; part++)
+        link_landing_pads(&builder, &builder.function->parts[part]);
+
+    uint32_t *scratch = SP_ALLOCATE(uint32_t, cfg->instructions.count);
+    cut_blocks(&builder, scratch);
+    make_edges(&builder, scratch);
+    mark_reachable(cfg, scratch);
+    judge_blocks(&builder);
+    free(scratch);
+    SP_ARRAY_RELEASE(&builder.links);
+}
+
+void sp_cfg_release(struct sp_cfg *cfg)
+{
+    SP_ARRAY_RELEASE(&cfg->instructions);
+    SP_ARRAY_RELEASE(&cfg->blocks);
+    SP_ARRAY_RELEASE(&cfg->edges);
+    SP_ARRAY_RELEASE(&cfg->tables);
+    SP_ARRAY_RELEASE(&cfg->references);
+}
