@@ -75,7 +75,7 @@ static void link_direct_jumps(struct sp_cfg_builder *builder)
         if (target == SP_NONE)
             sp_cfg_doubt(cfg, SP_DOUBT_ODD_CONTROL_FLOW);
         else
-            SP_ARRAY_PUSH(&builder->links, (struct sp_link){number, target, SP_EDGE_TAKEN});
+            SP_ARRAY_PUSH(&builder->links, (struct sp_link){number, target, SP_CFG_TAKEN});
     }
 }
 
@@ -96,7 +96,7 @@ static void link_call_site(struct sp_cfg_builder *builder, const struct sp_call_
         has_call |= is_call(&cfg->instructions.items[number]);
     for (uint32_t number = first; number <= last; number++) {
         if (!has_call || is_call(&cfg->instructions.items[number]))
-            SP_ARRAY_PUSH(&builder->links, (struct sp_link){number, pad, SP_EDGE_EXCEPTION});
+            SP_ARRAY_PUSH(&builder->links, (struct sp_link){number, pad, SP_CFG_EXCEPTION});
     }
 }
 
@@ -159,7 +159,7 @@ static void make_edges(struct sp_cfg_builder *builder, const uint32_t *block_of)
         const struct sp_link *link = &builder->links.items[number];
         SP_ARRAY_PUSH(&cfg->edges, (struct sp_cfg_edge){block_of[link->source],
                                                         block_of[link->target], link->kind});
-        if (link->kind == SP_EDGE_EXCEPTION)
+        if (link->kind == SP_CFG_EXCEPTION)
             cfg->blocks.items[block_of[link->target]].is_landing_pad = true;
     }
     for (uint32_t number = 0; number < cfg->blocks.count; number++) {
@@ -167,7 +167,7 @@ static void make_edges(struct sp_cfg_builder *builder, const uint32_t *block_of)
         uint32_t last = block->first_instruction + block->instruction_count - 1;
         if (sp_instruction_continues(&cfg->instructions.items[last]) && !ends_part(cfg, last))
             SP_ARRAY_PUSH(&cfg->edges,
-                          (struct sp_cfg_edge){number, number + 1, SP_EDGE_FALL_THROUGH});
+                          (struct sp_cfg_edge){number, number + 1, SP_CFG_FALL_THROUGH});
     }
     SP_ARRAY_COMBINE(&cfg->edges, compare_edges, NULL);
     for (size_t number = cfg->edges.count; number--;) {

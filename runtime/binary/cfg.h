@@ -33,17 +33,17 @@ struct sp_instruction {
     uint8_t kind; /* an sp_instruction_kind */
 };
 
-enum sp_edge_kind {
-    SP_EDGE_TAKEN,
-    SP_EDGE_FALL_THROUGH,
-    SP_EDGE_INDIRECT,  /* through a jump table, or a computed goto */
-    SP_EDGE_EXCEPTION, /* to a landing pad */
+enum sp_cfg_edge_kind {
+    SP_CFG_TAKEN,
+    SP_CFG_FALL_THROUGH,
+    SP_CFG_INDIRECT,  /* through a jump table, or a computed goto */
+    SP_CFG_EXCEPTION, /* to a landing pad */
 };
 
 struct sp_cfg_edge {
     uint32_t source;
     uint32_t target;
-    enum sp_edge_kind kind;
+    enum sp_cfg_edge_kind kind;
 };
 
 struct sp_cfg_block {

@@ -10,7 +10,7 @@
 struct sp_link {
     uint32_t source;
     uint32_t target;
-    enum sp_edge_kind kind;
+    enum sp_cfg_edge_kind kind;
 };
 
 struct sp_cfg_builder {

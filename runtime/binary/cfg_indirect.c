@@ -367,7 +367,7 @@ static void add_link(struct resolver *resolver, const struct jump *jump, uint32_
 {
     if (target != SP_NONE)
         SP_ARRAY_PUSH(&resolver->builder->links,
-                      (struct sp_link){jump->instruction, target, SP_EDGE_INDIRECT});
+                      (struct sp_link){jump->instruction, target, SP_CFG_INDIRECT});
 }
 
 static void link_table(struct resolver *resolver, const struct jump *jump,
