@@ -3,8 +3,11 @@
 #include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "base/memory.h"
 
 static bool progress_is_shown;
 
@@ -65,4 +68,21 @@ int sp_cli_bad_option(const char *command, int result, char **arguments)
     if (optopt > ' ' && optopt <= '~' && strncmp(word, "--", 2) != 0)
         return sp_cli_misuse(command, "unknown option '-%c'", optopt);
     return sp_cli_misuse(command, "unknown option '%s'", word);
+}
+
+char *sp_cli_find_companion(const char *name, struct sp_error *error)
+{
+    char *command = realpath("/proc/self/exe", NULL);
+    if (!command) {
+        sp_error_set(error, "cannot look for %s without /proc/self/exe; mount /proc", name);
+        return NULL;
+    }
+    *strrchr(command, '/') = '\0';
+    char *path = sp_memory_format("%s/%s", command, name);
+    free(command);
+    if (access(path, R_OK) == 0)
+        return path;
+    sp_error_set(error, "%s is missing; run 'make' or install staleprof again", path);
+    free(path);
+    return NULL;
 }

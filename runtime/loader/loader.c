@@ -54,8 +54,9 @@ static void print_builds(const char *home)
 
 static void explain_absence(const char *home, const char *target, const char *version)
 {
-    fprintf(stderr, "staleprof: this compiler is GCC %s for %s, and %s/gcc has builds for:",
-            version, target, home);
+    fprintf(stderr,
+            "staleprof: this compiler is GCC %s for %s, and %s/gcc has builds for:", version,
+            target, home);
     print_builds(home);
     fputs("\nstaleprof: to add one, run in staleprof's source tree, with the PREFIX and LIBDIR of "
           "this installation:\n"
