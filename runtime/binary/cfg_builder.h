@@ -16,7 +16,7 @@ struct sp_link {
 struct sp_cfg_builder {
     struct sp_cfg *cfg;
     const struct sp_program *program;
-    const struct sp_function *function;
+    const struct sp_machine_function *function;
     SP_ARRAY(struct sp_link) links;
     bool has_opaque_jump; /* an indirect jump that uses no known table */
 };

@@ -71,7 +71,7 @@ static void add_reference(struct decoder *decoder, struct sp_reference reference
 
 static uint64_t read_transfer(struct decoder *decoder, enum sp_instruction_kind kind)
 {
-    const struct sp_function *function = decoder->builder->function;
+    const struct sp_machine_function *function = decoder->builder->function;
     const struct ZydisDecodedInstructionRawImm_ *field = &decoder->decoded.raw.imm[0];
     uint64_t target = decoder->address + decoder->decoded.length + field->value.u;
     bool is_inside = sp_function_part_at(function, target) != SP_NONE;

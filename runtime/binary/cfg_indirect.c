@@ -307,7 +307,7 @@ static bool is_computed_with(struct resolver *resolver, const struct sp_referenc
 static void find_labels_in_code(struct resolver *resolver)
 {
     struct sp_cfg *cfg = resolver->cfg;
-    const struct sp_function *function = resolver->builder->function;
+    const struct sp_machine_function *function = resolver->builder->function;
     for (size_t number = 0; number < cfg->references.count; number++) {
         const struct sp_reference *reference = &cfg->references.items[number];
         if (reference->use == SP_USE_TRANSFER ||

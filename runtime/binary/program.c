@@ -38,11 +38,12 @@ static void gather_aliases(struct sp_program *program)
         if (!bytes || symbol->extent > INT32_MAX ||
             (!symbol->size && parent_name_length(symbol->name)))
             continue;
-        SP_ARRAY_PUSH(&program->functions,
-                      (struct sp_function){.symbol = symbol,
-                                           .alias_count = 1,
-                                           .part_count = 1,
-                                           .parts = {{symbol->address, symbol->extent, bytes}}});
+        SP_ARRAY_PUSH(
+            &program->functions,
+            (struct sp_machine_function){.symbol = symbol,
+                                         .alias_count = 1,
+                                         .part_count = 1,
+                                         .parts = {{symbol->address, symbol->extent, bytes}}});
     }
 }
 
@@ -57,7 +58,8 @@ static bool seems_to_jump(const struct sp_part *from, const struct sp_part *to)
     return false;
 }
 
-static unsigned kinship(const struct sp_function *parent, const struct sp_function *cold)
+static unsigned kinship(const struct sp_machine_function *parent,
+                        const struct sp_machine_function *cold)
 {
     const char *file = parent->symbol->file;
     bool shares_file = file && cold->symbol->file && strcmp(file, cold->symbol->file) == 0;
@@ -78,7 +80,7 @@ struct namesakes {
 static void index_names(const struct sp_program *program, struct namesakes *namesakes)
 {
     for (uint32_t number = 0; number < program->functions.count; number++) {
-        const struct sp_function *function = &program->functions.items[number];
+        const struct sp_machine_function *function = &program->functions.items[number];
         for (uint32_t alias = 0; alias < function->alias_count; alias++) {
             uint64_t key = sp_hash_string(function->symbol[alias].name);
             SP_ARRAY_PUSH(&namesakes->list,
@@ -88,20 +90,20 @@ static void index_names(const struct sp_program *program, struct namesakes *name
     }
 }
 
-static struct sp_function *find_parent(struct sp_program *program,
-                                       const struct namesakes *namesakes,
-                                       const struct sp_function *cold)
+static struct sp_machine_function *find_parent(struct sp_program *program,
+                                               const struct namesakes *namesakes,
+                                               const struct sp_machine_function *cold)
 {
     size_t length = parent_name_length(cold->symbol->name);
     uint32_t first =
         length ? sp_index_find(&namesakes->first, sp_hash_bytes(cold->symbol->name, length))
                : SP_NONE;
-    struct sp_function *best = NULL;
+    struct sp_machine_function *best = NULL;
     unsigned best_kinship = 0;
     for (uint32_t link = first; link < namesakes->list.count;
          link = namesakes->list.items[link].next) {
         const struct namesake *namesake = &namesakes->list.items[link];
-        struct sp_function *parent = &program->functions.items[namesake->function];
+        struct sp_machine_function *parent = &program->functions.items[namesake->function];
         if (parent->part_count != 1 || parent == cold)
             continue;
         bool is_alone = link == first && namesake->next == SP_NONE;
@@ -119,8 +121,8 @@ static void adopt_cold_parts(struct sp_program *program)
     struct namesakes namesakes = {0};
     index_names(program, &namesakes);
     for (size_t number = 0; number < program->functions.count; number++) {
-        struct sp_function *cold = &program->functions.items[number];
-        struct sp_function *parent =
+        struct sp_machine_function *cold = &program->functions.items[number];
+        struct sp_machine_function *parent =
             cold->part_count == 1 ? find_parent(program, &namesakes, cold) : NULL;
         if (parent) {
             parent->parts[parent->part_count++] = cold->parts[0];
@@ -140,7 +142,7 @@ static void adopt_cold_parts(struct sp_program *program)
 static void list_parts(struct sp_program *program)
 {
     for (uint32_t number = 0; number < program->functions.count; number++) {
-        struct sp_function *function = &program->functions.items[number];
+        struct sp_machine_function *function = &program->functions.items[number];
         for (uint32_t part = 0; part < function->part_count; part++) {
             function->parts[part].function = number;
             SP_ARRAY_PUSH(&program->parts, function->parts[part]);
@@ -220,7 +222,7 @@ uint32_t sp_program_function_at(const struct sp_program *program, uint64_t addre
     return program->parts.items[number].function;
 }
 
-uint32_t sp_function_part_at(const struct sp_function *function, uint64_t address)
+uint32_t sp_function_part_at(const struct sp_machine_function *function, uint64_t address)
 {
     for (uint32_t part = 0; part < function->part_count; part++) {
         if (address - function->parts[part].address < function->parts[part].size)

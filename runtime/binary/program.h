@@ -40,7 +40,7 @@ struct sp_part {
     uint32_t function;
 };
 
-struct sp_function {
+struct sp_machine_function {
     const struct sp_elf_function *symbol; /* the first of its aliases, which follow it */
     uint32_t alias_count;                 /* at least 1 */
     uint32_t part_count;
@@ -51,8 +51,8 @@ struct sp_function {
 struct sp_program {
     const struct sp_elf *elf;
     struct sp_image image;
-    SP_ARRAY(struct sp_function) functions; /* by address; a cold part is not one */
-    SP_ARRAY(struct sp_part) parts;         /* of all functions, by address */
+    SP_ARRAY(struct sp_machine_function) functions; /* by address; a cold part is not one */
+    SP_ARRAY(struct sp_part) parts;                 /* of all functions, by address */
     struct sp_pointers pointers;
     struct sp_unwind unwind; /* .eh_frame */
 };
@@ -68,7 +68,7 @@ size_t sp_program_part_from(const struct sp_program *program, uint64_t address);
 uint32_t sp_program_function_at(const struct sp_program *program, uint64_t address);
 
 /* The number of the part of FUNCTION that holds ADDRESS, or SP_NONE. */
-uint32_t sp_function_part_at(const struct sp_function *function, uint64_t address);
+uint32_t sp_function_part_at(const struct sp_machine_function *function, uint64_t address);
 
 /* A phrase for messages, such as "data among its instructions". */
 const char *sp_doubt_text(enum sp_doubt doubt);
