@@ -1,0 +1,252 @@
+/* The route through probes: the order of its steps, and the judgement of what they found. */
+#include "fit/probes.h"
+
+#include <string.h>
+
+#include "base/count.h"
+
+static uint32_t count_below(struct sp_store_numbers numbers, uint32_t limit)
+{
+    uint32_t low = 0;
+    for (uint32_t high = numbers.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (numbers.items[middle] < limit)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+struct sp_store_numbers sp_fit_release_find(const struct sp_fit_release *release,
+                                            enum sp_store_key key, uint64_t hash)
+{
+    struct sp_store_numbers numbers = sp_store_find(release->fit->store, key, hash);
+    uint32_t first = count_below(numbers, release->first_function);
+    uint32_t end = count_below(numbers, release->end_function);
+    if (first >= end)
+        return (struct sp_store_numbers){0};
+    return (struct sp_store_numbers){numbers.items + first, end - first};
+}
+
+/* Returns whether the release has any function with probes. */
+static bool find_bounds(struct sp_fit_release *release)
+{
+    const struct sp_store *store = release->fit->store;
+    const struct sp_store_release *stored = sp_store_release(store, release->number);
+    release->first_function = SP_NONE;
+    for (uint32_t number = 0; number < stored->object_count; number++) {
+        const struct sp_store_object *object =
+            sp_store_object(store, stored->first_object + number);
+        if (!object->unit_count)
+            continue;
+        const struct sp_store_unit *last =
+            sp_store_unit(store, object->first_unit + object->unit_count - 1);
+        release->first_function = SP_MIN(release->first_function,
+                                         sp_store_unit(store, object->first_unit)->first_function);
+        release->end_function = last->first_function + last->function_count;
+    }
+    return release->first_function < release->end_function;
+}
+
+static struct sp_outcome_claim make_claim(const struct sp_fit_pair *pair)
+{
+    struct sp_outcome_claim claim = {.object = pair->object, .key = pair->number};
+    for (uint32_t block = 0; pair->evidence && block < pair->old->shape.block_count; block++) {
+        uint64_t *work = &claim.work[pair->fates[block]];
+        *work = sp_count_add(*work, sp_fit_block_work(&pair->old->shape, pair->counts, block));
+    }
+    return claim;
+}
+
+static bool matches_well(const struct sp_fit_pair *pair)
+{
+    struct sp_outcome_claim claim = make_claim(pair);
+    uint64_t kept = sp_count_add(claim.work[SP_FATE_MOVED], pair->folded_work);
+    for (unsigned method = 0; method < SP_BLOCK_METHOD_COUNT; method++)
+        kept = sp_count_add(kept, sp_count_scale(claim.work[method],
+                                                 sp_fit_parameters.method_percent[method], 100));
+    uint64_t work = sp_count_add(sp_outcome_claim_work(&claim),
+                                 sp_count_add(pair->folded_work, pair->absorbed_work));
+    return !work || sp_count_scale(kept, 100, work) >= sp_fit_parameters.good_match_percent;
+}
+
+static bool has_same_body(const struct sp_fit_release *release, const struct sp_fit_pair *pair)
+{
+    return !pair->is_incomparable && pair->old->body_hash == release->body_hashes[pair->function];
+}
+
+static bool is_named_alike(const struct sp_fit_pair *pair)
+{
+    return pair->method == SP_FUNCTION_BY_NAME || pair->method == SP_FUNCTION_BY_PLAIN_NAME;
+}
+
+/* What speaks for and against the old unit's being today's. */
+struct standing {
+    uint32_t good_count;
+    uint32_t bad_count;
+    uint32_t name_count; /* without "main", which every program has */
+    uint32_t function_count;
+};
+
+static struct standing find_standing(const struct sp_fit_release *release)
+{
+    const struct sp_fit_request *request = &release->fit->request;
+    struct standing standing = {0};
+    for (uint32_t function = 0; function < request->function_count; function++)
+        standing.function_count +=
+            !(request->functions[function].flags & (SP_SHAPE_SHARED | SP_SHAPE_IN_HEADER));
+    uint32_t last_function = SP_NONE;
+    for (size_t place = 0; place < release->pairs.count; place++) {
+        const struct sp_fit_pair *pair = &release->pairs.items[place];
+        const struct sp_shape *shape = &request->functions[pair->function];
+        if (pair->function == last_function || pair->is_foreign || shape->flags & SP_SHAPE_SHARED)
+            continue;
+        last_function = pair->function;
+        bool is_distinctive = sp_fit_shape_size(shape) >= sp_fit_parameters.distinctive_size;
+        if (pair->evidence ? pair->evidence->is_good : has_same_body(release, pair))
+            standing.good_count += is_distinctive || is_named_alike(pair);
+        else if (pair->evidence)
+            standing.bad_count++;
+        standing.name_count += is_named_alike(pair) && !(shape->flags & SP_SHAPE_IN_HEADER) &&
+                               strcmp(shape->name, "main") != 0;
+    }
+    return standing;
+}
+
+/* Unrelated programs share file names and function names.  Unless the unit is believed, a function
+ * that matches badly is no rewritten function but a namesake, and its hotness means nothing. */
+static bool is_believed(const struct sp_fit_release *release)
+{
+    enum {
+        FEW = 4 /* so many may all have been rewritten */
+    };
+    if (!release->units.count)
+        return false;
+    struct standing standing = find_standing(release);
+    uint64_t judged = (uint64_t)standing.good_count + standing.bad_count;
+    if (standing.bad_count >= FEW)
+        return UINT64_C(100) * standing.bad_count <= sp_fit_parameters.distrust_percent * judged;
+    const char *path = sp_store_unit(release->fit->store, release->units.items[0])->path;
+    return standing.good_count ||
+           (standing.name_count && 2 * standing.name_count >= standing.function_count &&
+            sp_fit_same_stem(path, release->fit->request.unit_path));
+}
+
+/* A function that was copied, or that equals another by chance, does not share its silence. */
+static bool is_certainly_same(const struct sp_fit_release *release, const struct sp_fit_pair *pair)
+{
+    const struct sp_shape *shape = &release->fit->request.functions[pair->function];
+    if (pair->is_foreign)
+        return is_named_alike(pair) && !(shape->flags & SP_SHAPE_LOCAL);
+    return is_named_alike(pair) || sp_fit_shape_size(shape) >= sp_fit_parameters.distinctive_size;
+}
+
+/* *LAST_OBJECT keeps the copies of one function from counting an object's samples twice. */
+static void note_facts(struct sp_fit_release *release, const struct sp_fit_pair *pair,
+                       uint32_t *last_object)
+{
+    struct sp_fit_facts *facts = &release->fit->functions[pair->function].facts;
+    facts->is_listed = true;
+    facts->has_run |= pair->evidence || pair->old->flags & SP_FUNCTION_CALLED;
+    if (!has_same_body(release, pair) || !is_certainly_same(release, pair))
+        return;
+    facts->is_same = true;
+    if (pair->old->flags & SP_FUNCTION_EMITTED && pair->object != *last_object) {
+        facts->had_code = true;
+        facts->silent_samples =
+            sp_count_add(facts->silent_samples, sp_fit_object_samples(release->fit, pair->object));
+        *last_object = pair->object;
+    }
+}
+
+static void claim(struct sp_fit_release *release, const struct sp_fit_pair *pair)
+{
+    struct sp_outcome_claim claim = make_claim(pair);
+    /* Unsampled copies of a template would be most of the outcome, and tell nothing. */
+    if (!pair->evidence && pair->old->shape.flags & SP_SHAPE_SHARED)
+        return;
+    if (pair->evidence && !pair->evidence->is_good) {
+        uint64_t moved = claim.work[SP_FATE_MOVED];
+        uint64_t rest = sp_count_subtract(sp_outcome_claim_work(&claim), moved);
+        memset(claim.work, 0, sizeof claim.work);
+        claim.work[SP_FATE_MOVED] = moved;
+        claim.work[SP_FATE_SET_ASIDE] = rest;
+    }
+    SP_ARRAY_PUSH(&release->fit->functions[pair->function].outcome.claims, claim);
+}
+
+static void submit(struct sp_fit_release *release, const struct sp_fit_pair *pair,
+                   bool unit_is_believed, uint32_t *last_object)
+{
+    struct sp_fit *fit = release->fit;
+    struct sp_fit_state *state = &fit->functions[pair->function];
+    const struct sp_shape *old_shape = &pair->old->shape;
+    bool is_good = pair->evidence ? pair->evidence->is_good : has_same_body(release, pair);
+    if (!is_good && !unit_is_believed) {
+        if (pair->evidence) {
+            state->facts.has_run = true;
+            state->outcome.reason = SP_REASON_NAMESAKE;
+            claim(release, pair);
+        }
+        return;
+    }
+    claim(release, pair);
+    note_facts(release, pair, last_object);
+    bool has_moved =
+        pair->is_foreign && !(old_shape->flags & (SP_SHAPE_SHARED | SP_SHAPE_IN_HEADER));
+    sp_fit_note_match(fit, pair->function, pair->method, old_shape->name, old_shape->file,
+                      has_moved);
+    if (!pair->evidence)
+        return;
+    SP_ARRAY_PUSH(&state->evidence, pair->evidence);
+    sp_fit_carry_calls(release, pair);
+    if (pair->is_incomparable)
+        fit->remark = "the profile was made with another version of staleprof, whose fingerprints "
+                      "differ, so blocks are matched by their calls and order alone; record again";
+}
+
+static void submit_pairs(struct sp_fit_release *release)
+{
+    struct sp_fit *fit = release->fit;
+    bool unit_is_believed = is_believed(release);
+    uint32_t last_object = SP_NONE;
+    for (size_t place = 0; place < release->pairs.count; place++) {
+        const struct sp_fit_pair *pair = &release->pairs.items[place];
+        if (place && pair[-1].function != pair->function)
+            last_object = SP_NONE;
+        submit(release, pair, unit_is_believed, &last_object);
+    }
+    for (size_t place = 0; unit_is_believed && place < release->units.count; place++)
+        SP_ARRAY_PUSH(&fit->objects,
+                      sp_store_unit(fit->store, release->units.items[place])->object);
+}
+
+void sp_fit_read_probes(struct sp_fit *fit, uint32_t number)
+{
+    struct sp_fit_release release = {.fit = fit, .number = number};
+    if (!find_bounds(&release))
+        return;
+    uint32_t function_count = fit->request.function_count;
+    release.is_paired = SP_ARENA_NEW(&release.arena, bool, function_count);
+    release.body_hashes = SP_ARENA_NEW(&release.arena, uint64_t, function_count);
+    for (uint32_t function = 0; function < function_count; function++)
+        release.body_hashes[function] = sp_shape_body_hash(&fit->request.functions[function]);
+
+    sp_fit_find_units(&release);
+    sp_fit_pair_functions(&release);
+    for (size_t place = 0; place < release.pairs.count; place++) {
+        struct sp_fit_pair *pair = &release.pairs.items[place];
+        if (!pair->old->context_count || !pair->old->shape.block_count)
+            continue;
+        sp_fit_carry_counts(&release, pair);
+        sp_fit_follow_moves(&release, pair);
+        pair->evidence->is_good = matches_well(pair);
+    }
+    submit_pairs(&release);
+
+    SP_ARRAY_RELEASE(&release.units);
+    SP_ARRAY_RELEASE(&release.pairs);
+    sp_index_release(&release.new_names);
+    sp_arena_release(&release.arena);
+}
