@@ -4,8 +4,14 @@
 
 #include <string.h>
 
+#include "base/memory.h"
+#include "formats/afdo.h"
+#include "formats/native.h"
+#include "profile/normalise.h"
+
 static const struct sp_format *const formats[] = {
-    NULL,
+    &sp_format_native,  &sp_format_afdo_legacy, &sp_format_afdo_v1,
+    &sp_format_afdo_v2, &sp_format_afdo_v3,     NULL,
 };
 
 const struct sp_format *sp_format_at(size_t number)
@@ -27,4 +33,64 @@ const struct sp_format *sp_format_named(const char *name)
     while (*format && strcmp((*format)->name, name) != 0)
         format++;
     return *format;
+}
+
+static bool starts_with(const uint8_t *bytes, size_t size, const char *magic)
+{
+    return size >= strlen(magic) && memcmp(bytes, magic, strlen(magic)) == 0;
+}
+
+bool sp_format_is_perf_data(const uint8_t *bytes, size_t size)
+{
+    return starts_with(bytes, size, "PERFILE2") || starts_with(bytes, size, "2ELIFREP");
+}
+
+bool sp_format_refuse(const uint8_t *bytes, size_t size, const char *name, struct sp_error *error)
+{
+    static const struct {
+        const char *magic;
+        const char *explanation;
+    } look_alikes[] = {
+        {"\177ELF", "an ELF file, not a profile; make a profile of it with 'staleprof record'"},
+        {"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it first"},
+        {"\3757zXZ", "compressed with xz; unpack it first"},
+        {"\x1f\x8b", "gzipped twice; unpack it first"},
+        {"\xff\xfe", "UTF-16 text; convert it to UTF-8 with iconv"},
+        {"\xfflprofi", "an instrumented LLVM profile; give a sample profile"},
+    };
+    if (!size)
+        return SP_FAIL(error, "%s: the file is empty; record or copy the profile again", name);
+    for (size_t number = 0; number < SP_COUNT_OF(look_alikes); number++)
+        if (starts_with(bytes, size, look_alikes[number].magic))
+            return SP_FAIL(error, "%s: the file is %s", name, look_alikes[number].explanation);
+    return SP_FAIL(error,
+                   "%s: not a profile in any known format, or damaged at its start; "
+                   "'staleprof convert --help' lists the formats",
+                   name);
+}
+
+/* What the reader counted in the file is enough, so that "show" can tell why there is no more. */
+static bool has_contents(const struct sp_profile *profile)
+{
+    for (size_t release = 0; release < profile->releases.count; release++)
+        if (profile->releases.items[release].sample_count)
+            return true;
+    return sp_profile_levels(profile) != 0;
+}
+
+struct sp_profile *sp_format_read(const struct sp_format *format, const struct sp_input *input,
+                                  struct sp_error *error)
+{
+    struct sp_profile *profile = sp_profile_new();
+    if (format->read(input, profile, error)) {
+        sp_profile_normalise(profile);
+        if (has_contents(profile))
+            return profile;
+        sp_error_set(error,
+                     "%s: the profile holds no samples; check that it was made from the right "
+                     "binary and event, and from a long enough run",
+                     input->name);
+    }
+    sp_profile_free(profile);
+    return NULL;
 }

@@ -58,4 +58,14 @@ const struct sp_format *sp_format_detect(const uint8_t *bytes, size_t size);
 /* The one called NAME, or null. */
 const struct sp_format *sp_format_named(const char *name);
 
+/* Whether the bytes start like a perf.data file of either byte order. */
+bool sp_format_is_perf_data(const uint8_t *bytes, size_t size);
+
+/* Says why bytes that no format accepts are not a profile; returns false. */
+bool sp_format_refuse(const uint8_t *bytes, size_t size, const char *name, struct sp_error *error);
+
+/* A new, normalised profile that has counts, or null. */
+struct sp_profile *sp_format_read(const struct sp_format *format, const struct sp_input *input,
+                                  struct sp_error *error);
+
 #endif

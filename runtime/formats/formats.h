@@ -4,11 +4,19 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "formats/format.h"
 #include "profile/profile.h"
 
 /* Finds the format from the content.  NOTES hears what was skipped. */
 struct sp_profile *sp_profile_read(const char *path, const struct sp_notes *notes,
                                    struct sp_error *error);
+
+/* The same, which also tells the FORMAT that it found. */
+struct sp_profile *sp_profile_read_as_found(const char *path, const struct sp_format **format,
+                                            const struct sp_notes *notes, struct sp_error *error);
+
+/* The format that --format=NAME asks for; our own for null.  The error lists the choices. */
+const struct sp_format *sp_format_for_writing(const char *name, struct sp_error *error);
 
 struct sp_write_options {
     const char *format;    /* a name as for --format; null for our own */

@@ -9,6 +9,7 @@
 #define SP_FORMATS_STORE_H
 
 #include "base/error.h"
+#include "base/file.h"
 #include "profile/profile.h"
 
 struct sp_store;
@@ -25,6 +26,9 @@ struct sp_store_object {
     uint64_t work;
     uint64_t maximum_count;
     bool has_symbol_list;
+    uint32_t line_flags; /* enum sp_line_flag */
+    uint32_t first_line_function;
+    uint32_t line_function_count;
 };
 
 struct sp_store_release {
@@ -48,7 +52,7 @@ struct sp_store_unit {
 
 /* One of an object's hottest functions. */
 struct sp_store_hot_function {
-    uint32_t number;
+    uint32_t number; /* SP_NONE for a function that is counted by line */
     const char *name;
     const char *file;
     uint64_t work;
@@ -68,6 +72,10 @@ struct sp_store_numbers {
 /* Opens our own format lazily, and reads the source-level formats of other tools whole.
  * A machine-level profile is refused, with the command that converts it. */
 struct sp_store *sp_store_open(const char *path, struct sp_error *error);
+
+/* The same for a FILE that is open already, and is the store's from now on. */
+struct sp_store *sp_store_adopt(struct sp_file file, const char *name, struct sp_error *error);
+
 void sp_store_close(struct sp_store *store);
 bool sp_store_check(const struct sp_store *store, struct sp_error *error);
 
@@ -90,10 +98,31 @@ const struct sp_store_hot_function *sp_store_hot_functions(struct sp_store *stor
 struct sp_store_numbers sp_store_find(struct sp_store *store, enum sp_store_key key, uint64_t hash);
 uint32_t sp_store_unit_of(const struct sp_store *store, uint32_t function);
 
+/* Set beside the enum sp_function_flag bits if a function has contexts. */
+#define SP_STORE_SAMPLED (1U << 7)
+
+/* Much cheaper than decoding the function. */
+uint32_t sp_store_function_flags(struct sp_store *store, uint32_t function);
+
 /* Null if it is damaged. */
 const struct sp_function *sp_store_function(struct sp_store *store, uint32_t function);
 
-/* The object's counts by line for code without probes; empty, not null, if it has none. */
+/* What an inline tree is found by. */
+enum sp_store_line_key {
+    SP_LINE_KEY_PLAIN_NAME, /* sp_symbol_plain_hash() of its root or of any inlined function */
+    SP_LINE_KEY_BASE_NAME,  /* sp_symbol_base_hash() of the same */
+    SP_LINE_KEY_TARGET,     /* sp_symbol_plain_hash() of a call target in it */
+};
+
+/* The inline trees of code without probes, which are numbered through the whole file too.
+ * A context such as "[main:3 @ f]" is found by its last name.  False hits are possible. */
+struct sp_store_numbers sp_store_find_lines(struct sp_store *store, enum sp_store_line_key key,
+                                            uint64_t hash);
+
+/* Null if it is damaged. */
+const struct sp_line_instance *sp_store_line_function(struct sp_store *store, uint32_t number);
+
+/* All of an object's inline trees; empty, not null, if it has none.  Slow on a large profile. */
 const struct sp_line_profile *sp_store_lines(struct sp_store *store, uint32_t object);
 
 /* Whether a function without probes, by its plain name, is on the object's symbol list. */

@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "base/arena.h"
 #include "base/array.h"
 #include "match/shape.h"
 
@@ -51,5 +52,13 @@ struct sp_line_profile {
 };
 
 void sp_line_profile_release(struct sp_line_profile *profile);
+
+/* The function that a name stands for: "f" of the context "[main:3 @ f]", else NAME itself. */
+const char *sp_line_leaf_name(const char *name, struct sp_arena *arena);
+
+void sp_line_instance_release(struct sp_line_instance *instance);
+
+/* Sets the total of INSTANCE, and of all that it inlined, to the sum of their lines. */
+void sp_line_instance_sum(struct sp_line_instance *instance);
 
 #endif

@@ -1,0 +1,11 @@
+/* Gzipped inputs. */
+#ifndef SP_BASE_GZIP_H
+#define SP_BASE_GZIP_H
+
+#include "base/file.h"
+
+/* sp_file_open() that also unpacks a gzipped file.  Large contents go to an unnamed file in $TMPDIR
+ * and are mapped.  Past 8 MiB, data that grows more than a hundredfold is refused. */
+bool sp_gzip_open(struct sp_file *file, const char *path, struct sp_error *error);
+
+#endif

@@ -1,0 +1,140 @@
+/* Reading finds the format and leaves the rest to it.  Writing first folds the profile into what
+ * the format can hold, and tells the user the difference. */
+#include "formats/formats.h"
+
+#include <string.h>
+
+#include "base/gzip.h"
+#include "formats/native.h"
+#include "profile/fold.h"
+
+struct sp_profile *sp_profile_read_as_found(const char *path, const struct sp_format **format,
+                                            const struct sp_notes *notes, struct sp_error *error)
+{
+    struct sp_file file;
+    if (!sp_gzip_open(&file, path, error))
+        return NULL;
+    struct sp_input input = {file.bytes, file.size, path, file.is_mapped, notes};
+    struct sp_profile *profile = NULL;
+    *format = sp_format_detect(file.bytes, file.size);
+    if (*format)
+        profile = sp_format_read(*format, &input, error);
+    else
+        sp_format_refuse(file.bytes, file.size, path, error);
+    sp_file_close(&file);
+    return profile;
+}
+
+struct sp_profile *sp_profile_read(const char *path, const struct sp_notes *notes,
+                                   struct sp_error *error)
+{
+    const struct sp_format *format;
+    return sp_profile_read_as_found(path, &format, notes, error);
+}
+
+const struct sp_format *sp_format_for_writing(const char *name, struct sp_error *error)
+{
+    if (!name || strcmp(name, "afdo") == 0)
+        return &sp_format_native;
+    const struct sp_format *format = sp_format_named(name);
+    if (format && format->write)
+        return format;
+    struct sp_buffer names = {0};
+    for (size_t number = 0; (format = sp_format_at(number)); number++)
+        if (format->write)
+            sp_buffer_format(&names, "%s%s", names.size ? ", " : "", format->name);
+    sp_error_set(error, "cannot write the format '%s'; choose one of %s", name,
+                 sp_buffer_text(&names));
+    sp_buffer_release(&names);
+    return NULL;
+}
+
+static bool has_symbol_list(const struct sp_profile *profile)
+{
+    for (size_t number = 0; number < profile->releases.count; number++) {
+        const struct sp_release *release = &profile->releases.items[number];
+        for (size_t object = 0; object < release->objects.count; object++)
+            if (release->objects.items[object].symbols.count ||
+                release->objects.items[object].units.count)
+                return true;
+    }
+    return false;
+}
+
+static void note_dropped_levels(const struct sp_profile *profile, const struct sp_format *format,
+                                const struct sp_notes *notes)
+{
+    static const char *const descriptions[] = {
+        "the probes and old CFGs", "the counts by line", "the counts by machine block",
+        "the counts by symbol and offset", "the counts by address"};
+    struct sp_buffer list = {0};
+    for (uint32_t levels = sp_profile_levels(profile) & ~format->levels; levels;
+         levels &= levels - 1)
+        sp_buffer_format(&list, "%s%s", list.size ? ", " : "", descriptions[__builtin_ctz(levels)]);
+    if (!format->holds_symbols && has_symbol_list(profile))
+        sp_buffer_format(&list, "%sthe symbol list", list.size ? ", " : "");
+    if (list.size)
+        sp_notes_add(notes, "dropped what %s cannot hold: %s", format->name, sp_buffer_text(&list));
+    sp_buffer_release(&list);
+}
+
+static struct sp_profile *fold(const struct sp_profile *profile, const struct sp_format *format,
+                               const struct sp_notes *notes, struct sp_error *error)
+{
+    bool is_source_level = format->levels & SP_LEVEL_LINES;
+    uint32_t present = sp_profile_levels(profile);
+    if (present & (is_source_level ? SP_LEVELS_SOURCE : format->levels))
+        return is_source_level ? sp_profile_fold_lines(profile, notes, error)
+                               : sp_profile_fold_machine(profile, format->levels, notes, error);
+    if (present & SP_LEVELS_MACHINE)
+        sp_error_set(error,
+                     "%s needs counts by %s, which the profile lacks; give the profiled binary to "
+                     "'staleprof convert' with --binary",
+                     format->name, sp_level_name(format->levels));
+    else
+        sp_error_set(error,
+                     "%s counts machine code, but the profile counts only source; choose a "
+                     "source-level format, such as afdo-v2 or llvm-text",
+                     format->name);
+    return NULL;
+}
+
+static bool encode_folded(const struct sp_format *format, struct sp_output output,
+                          struct sp_buffer *bytes, struct sp_error *error)
+{
+    struct sp_profile *folded = fold(output.profile, format, output.notes, error);
+    if (!folded) {
+        sp_error_prefix(error, "%s", output.name);
+        return false;
+    }
+    output.release = &folded->releases.items[0];
+    output.object = &output.release->objects.items[0];
+    bool is_encoded =
+        sp_object_levels(output.object)
+            ? format->write(&output, bytes, error)
+            : SP_FAIL(error, "%s: no counts are left to write; record a longer run", output.name);
+    if (is_encoded)
+        note_dropped_levels(output.profile, format, output.notes);
+    sp_profile_free(folded);
+    return is_encoded;
+}
+
+bool sp_profile_write(const struct sp_profile *profile, const char *path,
+                      const struct sp_write_options *options, const struct sp_notes *notes,
+                      struct sp_error *error)
+{
+    const struct sp_format *format = sp_format_for_writing(options ? options->format : NULL, error);
+    if (!format)
+        return false;
+    if (!sp_profile_levels(profile))
+        return SP_FAIL(error, "%s: there are no counts to write; record a longer run", path);
+    struct sp_output output = {.profile = profile, .name = path, .notes = notes};
+    output.gcov_version = options ? options->gcov_version : 0;
+    struct sp_buffer bytes = {0};
+    bool is_written =
+        (format == &sp_format_native ? format->write(&output, &bytes, error)
+                                     : encode_folded(format, output, &bytes, error)) &&
+        sp_file_replace(path, bytes.bytes, bytes.size, 0666, error);
+    sp_buffer_release(&bytes);
+    return is_written;
+}

@@ -1,0 +1,29 @@
+/* The stored form of each part of the model (doc/profile-format.md).
+ *
+ * Readers check every index and count, failing the cursor.  What they leave behind after a failure
+ * can be released but not used.  Strings point into the cursor's bytes. */
+#ifndef SP_PROFILE_CODEC_H
+#define SP_PROFILE_CODEC_H
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "profile/profile.h"
+
+/* The function's id is stored as its distance from UNIT_ID. */
+void sp_function_encode(struct sp_buffer *output, const struct sp_function *function,
+                        uint64_t unit_id);
+void sp_function_decode(struct sp_cursor *input, struct sp_function *function, uint64_t unit_id,
+                        struct sp_arena *arena);
+
+void sp_line_instance_encode(struct sp_buffer *output, const struct sp_line_instance *instance);
+void sp_line_instance_decode(struct sp_cursor *input, struct sp_line_instance *instance);
+
+/* The object's counts by machine block, by offset and by address. */
+void sp_machine_counts_encode(struct sp_buffer *output, const struct sp_object *object);
+void sp_machine_counts_decode(struct sp_cursor *input, struct sp_object *object);
+
+/* All of a release but its objects. */
+void sp_release_header_encode(struct sp_buffer *output, const struct sp_release *release);
+void sp_release_header_decode(struct sp_cursor *input, struct sp_release *release);
+
+#endif
