@@ -158,6 +158,13 @@ static bool refuse_machine_level(const char *path, struct sp_error *error)
                    path, path);
 }
 
+static struct sp_file encode_in_memory(const struct sp_profile *profile)
+{
+    struct sp_buffer encoded = {0};
+    sp_native_encode(&encoded, profile, 0);
+    return (struct sp_file){.bytes = encoded.bytes, .size = encoded.size};
+}
+
 /* Replaces the store's file, which is in FORMAT, by the same counts in our own. */
 static bool translate(struct sp_store *store, const struct sp_format *format, const char *path,
                       struct sp_error *error)
@@ -168,11 +175,9 @@ static bool translate(struct sp_store *store, const struct sp_format *format, co
     struct sp_profile *profile = sp_format_read(format, &input, error);
     if (!profile)
         return false;
-    struct sp_buffer encoded = {0};
-    sp_native_encode(&encoded, profile, 0);
-    sp_profile_free(profile);
     sp_file_close(&store->file);
-    store->file = (struct sp_file){.bytes = encoded.bytes, .size = encoded.size};
+    store->file = encode_in_memory(profile);
+    sp_profile_free(profile);
     return true;
 }
 
@@ -206,6 +211,12 @@ struct sp_store *sp_store_open(const char *path, struct sp_error *error)
 {
     struct sp_file file;
     return sp_gzip_open(&file, path, error) ? sp_store_adopt(file, path, error) : NULL;
+}
+
+struct sp_store *sp_store_from_profile(const struct sp_profile *profile, const char *name,
+                                       struct sp_error *error)
+{
+    return sp_store_adopt(encode_in_memory(profile), name, error);
 }
 
 void sp_store_close(struct sp_store *store)

@@ -76,6 +76,10 @@ struct sp_store *sp_store_open(const char *path, struct sp_error *error);
 /* The same for a FILE that is open already, and is the store's from now on. */
 struct sp_store *sp_store_adopt(struct sp_file file, const char *name, struct sp_error *error);
 
+/* The same for a normalised PROFILE, which need not outlive the store. */
+struct sp_store *sp_store_from_profile(const struct sp_profile *profile, const char *name,
+                                       struct sp_error *error);
+
 void sp_store_close(struct sp_store *store);
 bool sp_store_check(const struct sp_store *store, struct sp_error *error);
 
