@@ -5,59 +5,212 @@
 #include "base/names.h"
 #include "collect/lines.h"
 #include "collect/locate.h"
+#include "collect/machine.h"
 #include "collect/probes.h"
 
-/* With an ELF, only the counts that start within its functions. */
-static uint64_t total_count(const struct sp_address_profile *addresses, const struct sp_elf *elf)
+struct collection {
+    struct sp_profile *profile;
+    struct sp_object *object;
+    struct sp_elf *elf;
+    struct sp_probe_map *map;
+    struct sp_program *program; /* null for a machine whose code we cannot read */
+    struct sp_index mapped;     /* the addresses of blocks that have probes */
+    /* The addresses of functions that ran, but have neither probes nor lines. */
+    struct sp_index unexplained;
+    struct sp_collect_totals *totals;
+};
+
+/* The ranges, or else the plain samples, as one list. */
+static size_t start_count(const struct sp_address_profile *addresses)
+{
+    return addresses->ranges.count ? addresses->ranges.count : addresses->samples.count;
+}
+
+static struct sp_sample start_at(const struct sp_address_profile *addresses, size_t number)
+{
+    if (!addresses->ranges.count)
+        return addresses->samples.items[number];
+    const struct sp_range *range = &addresses->ranges.items[number];
+    return (struct sp_sample){range->first, range->count};
+}
+
+uint64_t sp_collect_recorded(const struct sp_address_profile *addresses)
 {
     uint64_t total = 0;
-    for (size_t number = 0; number < addresses->ranges.count; number++) {
-        const struct sp_range *range = &addresses->ranges.items[number];
-        if (!elf || sp_elf_function_at(elf, range->first))
-            total = sp_count_add(total, range->count);
-    }
-    for (size_t number = 0; !addresses->ranges.count && number < addresses->samples.count;
-         number++) {
-        const struct sp_sample *sample = &addresses->samples.items[number];
-        if (!elf || sp_elf_function_at(elf, sample->address))
-            total = sp_count_add(total, sample->count);
-    }
+    for (size_t number = 0; number < start_count(addresses); number++)
+        total = sp_count_add(total, start_at(addresses, number).count);
     return total;
 }
 
-static void list_symbols(struct sp_profile *profile, struct sp_object *object,
-                         const struct sp_elf *elf, const struct sp_probe_map *map)
+/* Returns whether any count lies in a function without probes. */
+static bool count_in_functions(struct collection *collection)
 {
-    struct sp_index mapped = {0};
-    for (size_t code = 0; map && code < map->code.count; code++) {
-        const struct sp_map_code *record = &map->code.items[code];
-        for (uint32_t block = 0; block < record->block_count; block++)
-            sp_index_set(&mapped, record->blocks[block].address, 0);
+    const struct sp_address_profile *addresses = &collection->object->addresses;
+    bool has_unmapped = false;
+    for (size_t number = 0; number < start_count(addresses); number++) {
+        struct sp_sample start = start_at(addresses, number);
+        const struct sp_elf_function *symbol = sp_elf_function_at(collection->elf, start.address);
+        if (!symbol)
+            continue;
+        collection->totals->in_functions =
+            sp_count_add(collection->totals->in_functions, start.count);
+        has_unmapped |= sp_index_find(&collection->mapped, symbol->address) == SP_NONE;
     }
+    return has_unmapped;
+}
+
+static void count_in_lines(struct collection *collection, struct sp_source *source)
+{
+    const struct sp_address_profile *addresses = &collection->object->addresses;
+    for (size_t number = 0; number < start_count(addresses); number++) {
+        struct sp_sample start = start_at(addresses, number);
+        const struct sp_elf_function *symbol = sp_elf_function_at(collection->elf, start.address);
+        if (!symbol || sp_index_find(&collection->mapped, symbol->address) != SP_NONE)
+            continue;
+        const struct sp_source_function *function = sp_source_function_at(source, symbol->address);
+        if (function && function->span_count)
+            collection->totals->in_lines = sp_count_add(collection->totals->in_lines, start.count);
+        else
+            sp_index_set(&collection->unexplained, symbol->address, 0);
+    }
+}
+
+static const struct sp_release *release_of(const struct collection *collection)
+{
+    for (size_t number = 0; number < collection->profile->releases.count; number++) {
+        const struct sp_release *release = &collection->profile->releases.items[number];
+        for (size_t object = 0; object < release->objects.count; object++) {
+            if (&release->objects.items[object] == collection->object)
+                return release;
+        }
+    }
+    return NULL;
+}
+
+/* Where the blocks are unknown, each sample stands for itself. */
+static void estimate_traces(const struct collection *collection, struct sp_address_profile *traces)
+{
+    const struct sp_address_profile *addresses = &collection->object->addresses;
+    if (collection->program) {
+        sp_collect_estimate_traces(collection->program, sp_sample_kind_of(release_of(collection)),
+                                   addresses, traces);
+        return;
+    }
+    for (size_t number = 0; number < addresses->samples.count; number++) {
+        const struct sp_sample *sample = &addresses->samples.items[number];
+        *SP_ARRAY_ADD(&traces->ranges) = (struct sp_range){
+            .first = sample->address, .last = sample->address, .count = sample->count};
+    }
+}
+
+static bool collect_lines(struct collection *collection, struct sp_error *error)
+{
+    struct sp_line_request request = {.elf = collection->elf,
+                                      .source = sp_source_open(collection->elf, error),
+                                      .addresses = &collection->object->addresses,
+                                      .skipped = &collection->mapped};
+    if (!request.source)
+        return false;
+    count_in_lines(collection, request.source);
+    struct sp_address_profile traces = {0};
+    if (collection->totals->in_lines && !request.addresses->ranges.count) {
+        estimate_traces(collection, &traces);
+        request.addresses = &traces;
+    }
+    if (collection->totals->in_lines)
+        sp_collect_lines(&request, &collection->profile->arena, &collection->object->lines);
+    sp_address_profile_release(&traces);
+    sp_source_close(request.source);
+    return true;
+}
+
+/* A listed function without counts is taken for cold, so one that ran unexplained is left out. */
+static void list_symbols(struct collection *collection)
+{
+    struct sp_object *object = collection->object;
+    bool is_for_compiler = sp_object_levels(object) & SP_LEVELS_SOURCE;
     size_t count;
-    const struct sp_elf_function *functions = sp_elf_functions(elf, &count);
+    const struct sp_elf_function *functions = sp_elf_functions(collection->elf, &count);
+    object->symbols.count = 0;
     for (size_t number = 0; number < count; number++) {
-        if (sp_index_find(&mapped, functions[number].address) == SP_NONE)
+        uint64_t address = functions[number].address;
+        if (sp_index_find(&collection->mapped, address) == SP_NONE &&
+            !(is_for_compiler && sp_index_find(&collection->unexplained, address) != SP_NONE))
             SP_ARRAY_PUSH(&object->symbols,
-                          sp_arena_string(&profile->arena, functions[number].name));
+                          sp_arena_string(&collection->profile->arena, functions[number].name));
     }
     SP_ARRAY_COMBINE(&object->symbols, sp_names_compare, NULL);
-    sp_index_release(&mapped);
+}
+
+static void collect_probes(struct collection *collection)
+{
+    const struct sp_probe_map *map = collection->map;
+    for (size_t code = 0; code < map->code.count; code++) {
+        const struct sp_map_code *record = &map->code.items[code];
+        for (uint32_t block = 0; block < record->block_count; block++)
+            sp_index_set(&collection->mapped, record->blocks[block].address, 0);
+    }
+    collection->totals->in_probes =
+        sp_collect_probes(collection->profile, collection->object, collection->elf, map);
+}
+
+static void drop_levels(struct sp_object *object, uint32_t levels)
+{
+    if (levels & SP_LEVEL_PROBES)
+        SP_ARRAY_RELEASE(&object->units);
+    if (levels & SP_LEVEL_LINES)
+        sp_line_profile_release(&object->lines);
+    if (levels & SP_LEVEL_OFFSETS)
+        SP_ARRAY_RELEASE(&object->offsets.records);
+    if (levels & SP_LEVEL_CODE) {
+        sp_code_profile_release(&object->code);
+        object->code = (struct sp_code_profile){.hashes = SP_CODE_HASHES_OWN};
+    }
+}
+
+static bool collect(struct collection *collection, uint32_t levels, struct sp_error *error)
+{
+    struct sp_object *object = collection->object;
+    if ((levels & SP_LEVEL_PROBES) &&
+        !sp_elf_read_probe_map(collection->elf, &collection->map, error))
+        return false;
+    bool wants_machine = levels & (SP_LEVEL_CODE | SP_LEVEL_OFFSETS);
+    bool needs_blocks =
+        wants_machine || ((levels & SP_LEVEL_LINES) && !object->addresses.ranges.count);
+    if (needs_blocks && sp_elf_facts(collection->elf)->is_x86_64 &&
+        !(collection->program = sp_program_open(collection->elf, error)))
+        return false;
+
+    drop_levels(object, levels);
+    if (collection->map)
+        collect_probes(collection);
+    if (wants_machine && collection->program)
+        sp_collect_machine(collection->program, levels, object, &collection->profile->arena);
+    bool has_unmapped = count_in_functions(collection);
+    if ((levels & SP_LEVEL_LINES) && has_unmapped && !collect_lines(collection, error))
+        return false;
+    list_symbols(collection);
+    return true;
+}
+
+bool sp_collect_levels(struct sp_profile *profile, struct sp_object *object, struct sp_elf *elf,
+                       uint32_t levels, struct sp_collect_totals *totals, struct sp_error *error)
+{
+    *totals = (struct sp_collect_totals){.recorded = sp_collect_recorded(&object->addresses)};
+    object->build_id = sp_arena_string(&profile->arena, sp_elf_build_id(elf));
+    sp_collect_locate(&object->addresses, elf, SP_ADDRESSES_VIRTUAL);
+    struct collection collection = {
+        .profile = profile, .object = object, .elf = elf, .totals = totals};
+    bool is_collected = collect(&collection, levels, error);
+    sp_probe_map_free(collection.map);
+    sp_program_close(collection.program);
+    sp_index_release(&collection.mapped);
+    sp_index_release(&collection.unexplained);
+    return is_collected;
 }
 
 bool sp_collect_object(struct sp_profile *profile, struct sp_object *object, struct sp_elf *elf,
                        struct sp_collect_totals *totals, struct sp_error *error)
 {
-    *totals = (struct sp_collect_totals){.recorded = total_count(&object->addresses, NULL)};
-    struct sp_probe_map *map;
-    if (!sp_elf_read_probe_map(elf, &map, error))
-        return false;
-    object->build_id = sp_arena_string(&profile->arena, sp_elf_build_id(elf));
-    sp_collect_locate(&object->addresses, elf, SP_ADDRESSES_VIRTUAL);
-    totals->in_functions = total_count(&object->addresses, elf);
-    list_symbols(profile, object, elf, map);
-    if (map)
-        totals->in_probes = sp_collect_probes(profile, object, elf, map);
-    sp_probe_map_free(map);
-    return true;
+    return sp_collect_levels(profile, object, elf, SP_LEVELS_SOURCE | SP_LEVEL_CODE, totals, error);
 }

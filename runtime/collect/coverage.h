@@ -15,6 +15,11 @@ struct sp_coverage {
     SP_ARRAY(struct sp_coverage_step) steps;
 };
 
+static inline bool sp_addresses_are_traced(const struct sp_address_profile *addresses)
+{
+    return addresses->ranges.count || addresses->branches.count;
+}
+
 /* ADDRESSES are virtual.  A range that leaves its function is a glitch, and is left out. */
 struct sp_coverage sp_coverage_make(const struct sp_address_profile *addresses,
                                     const struct sp_elf *elf);

@@ -16,12 +16,8 @@
 #include "base/names.h"
 #include "base/search.h"
 #include "binary/stubs.h"
-#include "collect/coverage.h"
+#include "collect/graph.h"
 #include "match/symbol.h"
-
-enum {
-    X86_CALL = 0xe8
-};
 
 struct collector {
     const struct sp_line_request *request;
@@ -92,18 +88,11 @@ static bool is_source_entry(const struct sp_elf_function *symbol)
     return !strstr(suffixes, ".part") && !strstr(suffixes, ".cold");
 }
 
-/* Whether BRANCH, which ends at the start of CALLEE, enters it anew and does not just loop. */
 static bool is_call(const struct collector *collector, const struct sp_branch *branch,
                     const struct sp_elf_function *callee)
 {
-    const struct sp_elf *elf = collector->request->elf;
-    if (!is_source_entry(callee))
-        return false;
-    if (branch->from - callee->address >= callee->extent)
-        return true;
-    size_t available;
-    const uint8_t *code = sp_elf_bytes_at(elf, branch->from, &available);
-    return code && (!sp_elf_facts(elf)->is_x86_64 || *code == X86_CALL);
+    return callee && callee->address == branch->to && is_source_entry(callee) &&
+           sp_graph_enters(collector->request->elf, branch, callee);
 }
 
 static const char *callee_of(struct collector *collector, const struct sp_branch *branch)
@@ -113,7 +102,7 @@ static const char *callee_of(struct collector *collector, const struct sp_branch
     /* mold gives PLT entries symbols such as "puts$plt". */
     if (imported && (!callee || strchr(callee->name, '$')))
         return keep(collector, imported);
-    if (callee && callee->address == branch->to && is_call(collector, branch, callee))
+    if (is_call(collector, branch, callee))
         return source_name(collector, callee);
     return NULL;
 }
@@ -249,7 +238,7 @@ void sp_collect_lines(const struct sp_line_request *request, struct sp_arena *ar
     for (size_t number = 0; number < addresses->branches.count; number++) {
         const struct sp_branch *branch = &addresses->branches.items[number];
         const struct sp_elf_function *callee = sp_elf_function_at(request->elf, branch->to);
-        if (!callee || callee->address != branch->to || !is_call(&collector, branch, callee))
+        if (!is_call(&collector, branch, callee))
             continue;
         uint32_t place = visit(&collector, callee);
         if (place != SP_NONE)

@@ -8,19 +8,24 @@ struct move {
     enum sp_address_space to;
 };
 
-static uint64_t move_address(const struct move *move, uint64_t address)
+uint64_t sp_collect_address(const struct sp_elf *elf, enum sp_address_space space, uint64_t address)
 {
     if (address == SP_ADDRESS_OUTSIDE)
         return address;
-    if (move->from == SP_ADDRESSES_TEXT_OFFSETS)
-        address += sp_elf_facts(move->elf)->text_page;
+    if (space == SP_ADDRESSES_TEXT_OFFSETS)
+        address += sp_elf_facts(elf)->text_page;
     uint64_t offset = address;
-    if (move->from != SP_ADDRESSES_FILE_OFFSETS &&
-        !sp_elf_address_to_offset(move->elf, address, &offset))
+    if (space != SP_ADDRESSES_FILE_OFFSETS && !sp_elf_address_to_offset(elf, address, &offset))
         return SP_ADDRESS_OUTSIDE;
-    if (!sp_elf_offset_to_address(move->elf, offset, &address))
-        return SP_ADDRESS_OUTSIDE;
-    return move->to == SP_ADDRESSES_FILE_OFFSETS ? offset : address;
+    return sp_elf_offset_to_address(elf, offset, &address) ? address : SP_ADDRESS_OUTSIDE;
+}
+
+static uint64_t move_address(const struct move *move, uint64_t address)
+{
+    address = sp_collect_address(move->elf, move->from, address);
+    if (address != SP_ADDRESS_OUTSIDE && move->to == SP_ADDRESSES_FILE_OFFSETS)
+        sp_elf_address_to_offset(move->elf, address, &address);
+    return address;
 }
 
 static void move_branches(const struct move *move, struct sp_address_profile *addresses)

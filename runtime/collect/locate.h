@@ -5,6 +5,10 @@
 #include "binary/elf.h"
 #include "profile/addresses.h"
 
+/* The virtual address for ADDRESS in SPACE, or SP_ADDRESS_OUTSIDE if it is not in the code. */
+uint64_t sp_collect_address(const struct sp_elf *elf, enum sp_address_space space,
+                            uint64_t address);
+
 /* Converts ADDRESSES to SPACE, which is virtual addresses or file offsets, and normalises them.
  * Ranges and samples that are not in the binary's code are dropped, and such an end of a branch
  * becomes SP_ADDRESS_OUTSIDE. */

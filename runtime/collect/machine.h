@@ -1,0 +1,17 @@
+/* From counts by address to the other machine levels: hashed blocks, and symbols with offsets. */
+#ifndef SP_COLLECT_MACHINE_H
+#define SP_COLLECT_MACHINE_H
+
+#include "collect/graph.h"
+
+/* Fills in those of OBJECT's code and offsets that LEVELS names, from its addresses, which must be
+ * virtual and normalised.  Strings come from ARENA. */
+void sp_collect_machine(const struct sp_program *program, uint32_t levels, struct sp_object *object,
+                        struct sp_arena *arena);
+
+/* Estimates ranges and calls from the plain samples in ADDRESSES, and adds them to TRACES. */
+void sp_collect_estimate_traces(const struct sp_program *program, enum sp_sample_kind kind,
+                                const struct sp_address_profile *addresses,
+                                struct sp_address_profile *traces);
+
+#endif
