@@ -50,6 +50,7 @@ struct sp_map_probe {
     uint32_t context;
     uint32_t block;
     enum sp_probe_role role;
+    uint32_t copies; /* executions of the probe for one of the machine block: more if unrolled */
 };
 
 struct sp_map_block {
