@@ -20,8 +20,8 @@ enum sp_function_method {
 struct sp_match_candidate {
     const struct sp_shape *shape;
     uint64_t body_hash;
-    /* Of another unit, which may well still have it: taken by name or on an equal body only, and
-     * only after the unit's own functions. */
+    /* Of another unit, which may well still have it: taken by name or on an equal body only.
+     * A static one comes after the unit's own functions, and its name alone is not enough. */
     bool is_foreign;
 };
 

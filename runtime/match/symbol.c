@@ -27,6 +27,7 @@ struct parser {
     uint64_t hash;
     unsigned depth;
     unsigned muted; /* non-zero within types, whose identifiers are no part of the base name */
+    bool is_numbered;
     bool failed;
 };
 
@@ -134,6 +135,12 @@ static void keep(struct parser *parser, const char *text, size_t length)
         parser->hash = sp_hash_mix(parser->hash, sp_hash_bytes(text, length));
 }
 
+static void keep_unnamed(struct parser *parser)
+{
+    keep(parser, "Ul", 2);
+    parser->is_numbered = true;
+}
+
 static void keep_next(struct parser *parser, size_t length)
 {
     const char *text = parser->next;
@@ -155,7 +162,7 @@ static void read_identifier(struct parser *parser)
     size_t length = read_length(parser);
     /* Clang numbers lambdas as "$_3", and GCC unnamed types as "._anon_3". */
     if (is_one_of(peek(parser, 0), "$.") && peek(parser, 1) == '_') {
-        keep(parser, "Ul", 2);
+        keep_unnamed(parser);
         advance(parser, length);
     } else {
         keep_next(parser, length);
@@ -284,7 +291,7 @@ static void read_component(struct parser *parser)
     } else if (first == 'S') {
         read_substitution(parser);
     } else if (accept(parser, "Ul")) {
-        keep(parser, "Ul", 2);
+        keep_unnamed(parser);
         skip_list(parser, false);
         skip_past(parser, '_');
     } else if (accept(parser, "Ut") || first == 'T') {
@@ -338,16 +345,28 @@ static void read_name(struct parser *parser)
     parser->depth--;
 }
 
-uint64_t sp_symbol_base_hash(const char *name)
+static struct parser parse(const char *name)
 {
-    /* A bare number tells nested functions of one name apart, and changes as easily. */
-    size_t length = without_numbers(name, sp_symbol_plain_length(name));
-    struct parser parser = {.next = name, .end = name + length};
+    size_t plain_length = sp_symbol_plain_length(name);
+    size_t length = without_numbers(name, plain_length);
+    struct parser parser = {
+        .next = name, .end = name + length, .is_numbered = length < plain_length};
     /* Thunks and initialisers, which start with T or G, have no signature of their own. */
     if (accept(&parser, "_Z") && !is_one_of(peek(&parser, 0), "TG")) {
         read_name(&parser);
         if (!parser.failed)
-            return parser.hash;
+            return parser;
     }
-    return sp_hash_mix(0, sp_hash_bytes(name, length));
+    parser.hash = sp_hash_mix(0, sp_hash_bytes(name, length));
+    return parser;
+}
+
+uint64_t sp_symbol_base_hash(const char *name)
+{
+    return parse(name).hash;
+}
+
+bool sp_symbol_is_numbered(const char *name)
+{
+    return parse(name).is_numbered;
 }

@@ -2,6 +2,7 @@
 #ifndef SP_MATCH_SYMBOL_H
 #define SP_MATCH_SYMBOL_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,5 +15,9 @@ uint64_t sp_symbol_plain_hash(const char *name);
 /* A hash of the name without parameter types and lambda numbers, if it is a mangled one.
  * It is stored in the index of a profile. */
 uint64_t sp_symbol_base_hash(const char *name);
+
+/* Whether the name holds a number that the compiler gave to a lambda, an unnamed type or a nested
+ * function.  Adding another one above passes such a name on to a different function. */
+bool sp_symbol_is_numbered(const char *name);
 
 #endif

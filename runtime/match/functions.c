@@ -1,0 +1,202 @@
+/* Matches functions, by a list of passes from the most certain to the least.
+ *
+ * A pass pairs the free functions that agree in some of name, file and body.  Names come first,
+ * except those with a lambda's number in them, which pass from one function to the next when
+ * another is added above.  What names leave over is searched for renames (renames.c).
+ * A static function of another unit comes last, and only if its body bears the name out. */
+#include "match/functions.h"
+
+#include <string.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/memory.h"
+#include "match/roster.h"
+#include "match/symbol.h"
+
+/* How alike the bodies of static namesakes must be for one to be the other, moved. */
+static const double least_moved_likeness = 0.5;
+
+enum key_part {
+    NAME = 1 << 0,
+    PLAIN_NAME = 1 << 1,
+    BASE_NAME = 1 << 2,
+    BODY = 1 << 3,
+    FILE_NAME = 1 << 4,
+};
+
+enum entrants {
+    OWN,
+    OWN_NAMED, /* not numbered */
+    OWN_NUMBERED,
+    FOREIGN_GLOBAL,
+    FOREIGN,
+};
+
+struct pass {
+    enum entrants entrants;
+    unsigned key;
+    enum sp_repeats repeats;
+    bool (*confirms)(struct sp_roster *roster, struct sp_pair pair); /* may be null */
+};
+
+static bool has_substantial_body(struct sp_roster *roster, struct sp_pair pair)
+{
+    return sp_roster_is_substantial(roster->entries[SP_NEW][pair.index[SP_NEW]].shape);
+}
+
+static bool have_like_bodies(struct sp_roster *roster, struct sp_pair pair)
+{
+    return sp_likeness_of_bodies(sp_roster_portrait(roster, SP_OLD, pair.index[SP_OLD]),
+                                 sp_roster_portrait(roster, SP_NEW, pair.index[SP_NEW])) >=
+           least_moved_likeness;
+}
+
+static const struct pass passes_before_renames[] = {
+    {OWN_NAMED, NAME | FILE_NAME | BODY, SP_REPEATS_IF_AS_MANY, NULL},
+    {OWN_NAMED, NAME | BODY, SP_REPEATS_NEVER, NULL},
+    {OWN_NAMED, NAME | FILE_NAME, SP_REPEATS_NEVER, NULL},
+    {OWN_NAMED, NAME, SP_REPEATS_NEVER, NULL},
+    {OWN_NAMED, PLAIN_NAME | BODY, SP_REPEATS_NEVER, NULL},
+    {OWN_NAMED, PLAIN_NAME | FILE_NAME, SP_REPEATS_NEVER, NULL},
+    {OWN_NAMED, PLAIN_NAME, SP_REPEATS_NEVER, NULL},
+    {OWN_NUMBERED, BASE_NAME | BODY, SP_REPEATS_IF_AS_MANY, NULL},
+    {OWN_NUMBERED, PLAIN_NAME | BODY, SP_REPEATS_NEVER, NULL},
+    {FOREIGN_GLOBAL, PLAIN_NAME | BODY, SP_REPEATS_ALWAYS, NULL},
+    {FOREIGN_GLOBAL, PLAIN_NAME | FILE_NAME, SP_REPEATS_ALWAYS, NULL},
+    {FOREIGN_GLOBAL, PLAIN_NAME, SP_REPEATS_NEVER, NULL},
+};
+
+static const struct pass passes_after_renames[] = {
+    {OWN_NAMED, BASE_NAME, SP_REPEATS_NEVER, NULL},
+    {OWN_NUMBERED, BASE_NAME, SP_REPEATS_IF_AS_MANY, NULL},
+    {OWN, PLAIN_NAME | BODY, SP_REPEATS_ALWAYS, NULL},
+    {FOREIGN, PLAIN_NAME | FILE_NAME | BODY, SP_REPEATS_ALWAYS, NULL},
+    {FOREIGN, PLAIN_NAME | BODY, SP_REPEATS_ALWAYS, NULL},
+    {FOREIGN, PLAIN_NAME | FILE_NAME, SP_REPEATS_NEVER, have_like_bodies},
+    {FOREIGN, PLAIN_NAME, SP_REPEATS_NEVER, have_like_bodies},
+    {FOREIGN, BODY, SP_REPEATS_NEVER, has_substantial_body},
+};
+
+static bool takes_part(const struct sp_roster_entry *entry, enum sp_side side,
+                       enum entrants entrants)
+{
+    if (entry->mate != SP_NONE ||
+        (side == SP_OLD && entry->is_foreign != (entrants >= FOREIGN_GLOBAL)))
+        return false;
+    if (entrants == FOREIGN_GLOBAL)
+        return !entry->is_numbered && (side == SP_NEW || !(entry->shape->flags & SP_SHAPE_LOCAL));
+    return entrants == OWN || entrants == FOREIGN ||
+           entry->is_numbered == (entrants == OWN_NUMBERED);
+}
+
+static uint64_t key_of(const struct sp_roster_entry *entry, unsigned parts)
+{
+    uint64_t key = parts & BODY ? entry->body_hash : 0;
+    if (parts & NAME)
+        key = sp_hash_mix(key, entry->name_hash);
+    if (parts & PLAIN_NAME)
+        key = sp_hash_mix(key, entry->plain_hash);
+    if (parts & BASE_NAME)
+        key = sp_hash_mix(key, entry->base_hash);
+    if (parts & FILE_NAME && entry->shape->file)
+        key = sp_hash_mix(key, sp_hash_string(sp_file_base_name(entry->shape->file)));
+    return key;
+}
+
+/* A function's place in the order in which repeats are paired. */
+struct place {
+    const struct sp_roster_entry *entry;
+    uint32_t index;
+};
+
+/* Numbered functions go by line, and the instances of one template by name, numbers by value. */
+static int compare_places(const void *left_item, const void *right_item)
+{
+    const struct place *left = left_item;
+    const struct place *right = right_item;
+    int order = SP_COMPARE(left->entry->is_numbered, right->entry->is_numbered);
+    if (!order && left->entry->is_numbered) {
+        const struct sp_shape *first = left->entry->shape;
+        const struct sp_shape *second = right->entry->shape;
+        order = SP_COMPARE(first->line, second->line);
+        if (!order)
+            order = SP_COMPARE(strlen(first->name), strlen(second->name));
+        if (!order)
+            order = strcmp(first->name, second->name);
+    }
+    return order ? order : SP_COMPARE(left->index, right->index);
+}
+
+static struct place *sort_places(struct sp_roster *roster, enum sp_side side)
+{
+    struct place *places = SP_ARENA_NEW(&roster->arena, struct place, roster->count[side]);
+    for (uint32_t index = 0; index < roster->count[side]; index++)
+        places[index] = (struct place){&roster->entries[side][index], index};
+    sp_array_sort(places, roster->count[side], sizeof *places, compare_places);
+    return places;
+}
+
+static void run_passes(struct sp_roster *roster, struct place *const *places,
+                       const struct pass *passes, size_t count)
+{
+    struct sp_pairing pairing = {0};
+    for (const struct pass *pass = passes; pass < passes + count; pass++) {
+        for (int side = SP_OLD; side <= SP_NEW; side++) {
+            for (uint32_t rank = 0; rank < roster->count[side]; rank++) {
+                const struct place *place = &places[side][rank];
+                if (takes_part(place->entry, side, pass->entrants))
+                    sp_pairing_add(&pairing, side, key_of(place->entry, pass->key), place->index);
+            }
+        }
+        sp_pairing_run(&pairing, pass->repeats);
+        for (size_t i = 0; i < pairing.pairs.count; i++)
+            if (!pass->confirms || pass->confirms(roster, pairing.pairs.items[i]))
+                sp_roster_join(roster, pairing.pairs.items[i]);
+    }
+    sp_pairing_release(&pairing);
+}
+
+static struct sp_roster_entry make_entry(const struct sp_match_candidate *function)
+{
+    const char *name = function->shape->name;
+    return (struct sp_roster_entry){
+        .shape = function->shape,
+        .name_hash = sp_hash_string(name),
+        .plain_hash = sp_symbol_plain_hash(name),
+        .base_hash = sp_symbol_base_hash(name),
+        .body_hash = function->body_hash,
+        .mate = SP_NONE,
+        .is_foreign = function->is_foreign,
+        .is_numbered = sp_symbol_is_numbered(name),
+    };
+}
+
+struct sp_function_match *sp_match_functions(const struct sp_match_candidate *old_functions,
+                                             uint32_t old_count,
+                                             const struct sp_shape *new_functions,
+                                             uint32_t new_count, struct sp_arena *arena)
+{
+    struct sp_roster roster = {
+        .count = {old_count, new_count},
+        .result = SP_ARENA_NEW(arena, struct sp_function_match, new_count),
+    };
+    for (int side = SP_OLD; side <= SP_NEW; side++)
+        roster.entries[side] =
+            SP_ARENA_NEW(&roster.arena, struct sp_roster_entry, roster.count[side]);
+    for (uint32_t index = 0; index < old_count; index++)
+        roster.entries[SP_OLD][index] = make_entry(&old_functions[index]);
+    for (uint32_t index = 0; index < new_count; index++) {
+        const struct sp_shape *shape = &new_functions[index];
+        struct sp_match_candidate function = {shape, sp_shape_body_hash(shape), false};
+        roster.entries[SP_NEW][index] = make_entry(&function);
+        roster.result[index].old_function = SP_NONE;
+    }
+
+    struct place *places[] = {sort_places(&roster, SP_OLD), sort_places(&roster, SP_NEW)};
+    run_passes(&roster, places, passes_before_renames, SP_COUNT_OF(passes_before_renames));
+    sp_roster_find_renames(&roster);
+    run_passes(&roster, places, passes_after_renames, SP_COUNT_OF(passes_after_renames));
+    sp_arena_release(&roster.arena);
+    return roster.result;
+}

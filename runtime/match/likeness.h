@@ -1,0 +1,37 @@
+/* How alike two functions are in body or in name, from 0 to 1. */
+#ifndef SP_MATCH_LIKENESS_H
+#define SP_MATCH_LIKENESS_H
+
+#include "base/arena.h"
+#include "match/shape.h"
+
+enum sp_trait_kind {
+    SP_TRAIT_STRICT,
+    SP_TRAIT_LOOSE,
+    SP_TRAIT_CALLEE,
+    SP_TRAIT_TRIGRAM, /* of the name */
+    SP_TRAIT_KIND_COUNT
+};
+
+struct sp_trait {
+    uint64_t key;
+    uint64_t weight;
+};
+
+/* A weighted set, sorted by key. */
+struct sp_trait_set {
+    struct sp_trait *traits;
+    size_t count;
+    uint64_t weight;
+};
+
+struct sp_portrait {
+    struct sp_trait_set sets[SP_TRAIT_KIND_COUNT];
+};
+
+struct sp_portrait sp_portrait_make(const struct sp_shape *shape, struct sp_arena *arena);
+
+double sp_likeness_of_bodies(const struct sp_portrait *left, const struct sp_portrait *right);
+double sp_likeness_of_names(const struct sp_portrait *left, const struct sp_portrait *right);
+
+#endif
