@@ -54,15 +54,14 @@ static void describe_block(const struct sp_shape *shape, const struct sp_fit_sta
                          (int64_t)shape->line + shape->blocks[block].position.line_offset);
     sp_buffer_format(text, ": count %" PRIu64 "%s", state->result.block_counts[block],
                      state->result.is_cold[block] ? ", cold" : "");
-    if (!state->sum || !state->sum->blocks[block].is_matched) {
+    enum sp_fate method = sp_fit_block_method(state, block);
+    if (method == SP_FATE_UNMATCHED) {
         sp_buffer_format(text, "; not matched");
         return;
     }
-    uint8_t method = state->sum->block_methods[block];
     const struct sp_fit_count *old = &state->sum->blocks[block];
-    sp_buffer_format(text, "; matched %s, was %" PRIu64 " (%s)",
-                     sp_fate_words[method ? method : SP_FATE_BY_LINE].text, old->count,
-                     evidence_words[old->evidence]);
+    sp_buffer_format(text, "; matched %s, was %" PRIu64 " (%s)", sp_fate_words[method].text,
+                     old->count, evidence_words[old->evidence]);
 }
 
 void sp_fit_describe_blocks(const struct sp_fit *fit, uint32_t function, struct sp_buffer *text)

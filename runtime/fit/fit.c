@@ -147,6 +147,14 @@ static void read_releases(struct sp_fit *fit)
     SP_ARRAY_COMBINE(&fit->objects, compare_numbers, NULL);
 }
 
+enum sp_fate sp_fit_block_method(const struct sp_fit_state *state, uint32_t block)
+{
+    if (!state->sum || !state->sum->blocks[block].is_matched)
+        return SP_FATE_UNMATCHED;
+    uint8_t method = state->sum->block_methods[block];
+    return method ? (enum sp_fate)method : SP_FATE_BY_LINE;
+}
+
 static void finish_function(struct sp_fit *fit, uint32_t function)
 {
     const struct sp_shape *shape = &fit->request.functions[function];
@@ -160,7 +168,7 @@ static void finish_function(struct sp_fit *fit, uint32_t function)
     state->outcome.edge_counts = state->result.edge_counts;
     state->outcome.edge_count = shape->edge_count;
     for (uint32_t block = 1; block < shape->block_count; block++) {
-        state->outcome.blocks[state->sum ? state->sum->block_methods[block] : SP_BLOCK_UNMATCHED]++;
+        state->outcome.blocks[sp_fit_block_method(state, block)]++;
         state->outcome.cold_block_count += state->result.is_cold[block];
     }
 }

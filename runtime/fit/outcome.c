@@ -61,7 +61,7 @@ static void write_function(const struct sp_outcome_function *function, struct sp
         write_claim(&function->claims.items[claim], output);
     if (!sp_treatment_has_counts(function->treatment))
         return;
-    for (unsigned method = 0; method < SP_BLOCK_METHOD_COUNT; method++)
+    for (unsigned method = 0; method < SP_FATE_COUNT; method++)
         sp_buffer_uleb(output, function->blocks[method]);
     sp_buffer_uleb(output, function->cold_block_count);
     sp_buffer_uleb(output, function->entry_count);
@@ -141,7 +141,7 @@ static void read_counts(struct sp_cursor *input, const struct sp_shape *shape,
 {
     if (!shape->block_count)
         sp_cursor_fail(input, "a function without blocks has counts");
-    for (unsigned method = 0; method < SP_BLOCK_METHOD_COUNT; method++)
+    for (unsigned method = 0; method < SP_FATE_COUNT; method++)
         function->blocks[method] = sp_cursor_index(input, shape->block_count + UINT64_C(1));
     function->cold_block_count = sp_cursor_index(input, shape->block_count + UINT64_C(1));
     function->entry_count = sp_cursor_uleb(input);

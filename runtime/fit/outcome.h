@@ -50,7 +50,7 @@ struct sp_outcome_function {
     const char *old_file; /* null unless the function came from another unit */
     SP_ARRAY(struct sp_outcome_claim) claims;
     /* The rest is for functions with counts. */
-    uint32_t blocks[SP_BLOCK_METHOD_COUNT]; /* today's, by the method that found them */
+    uint32_t blocks[SP_FATE_COUNT]; /* today's, by the method that found them */
     uint32_t cold_block_count;
     uint64_t entry_count;
     const uint64_t *edge_counts;

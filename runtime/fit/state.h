@@ -23,7 +23,7 @@ struct sp_fit_count {
 struct sp_fit_evidence {
     struct sp_fit_count *blocks;
     struct sp_fit_count *edges;
-    uint8_t *block_methods; /* enum sp_block_method */
+    uint8_t *block_methods; /* enum sp_block_method; zero if matched by line */
     uint64_t entry_count;
     uint64_t work;     /* of the old function, matched or not */
     bool is_good;      /* otherwise only the entry count and the work are used */
@@ -103,6 +103,9 @@ void sp_fit_count_callees(struct sp_fit *fit);
 
 /* Treats the functions that are left, and finds the cold blocks of the others. */
 void sp_fit_find_cold(struct sp_fit *fit);
+
+/* How a block of a function with counts was found. */
+enum sp_fate sp_fit_block_method(const struct sp_fit_state *state, uint32_t block);
 
 /* Turns the targets, origins and contexts of a function with counts into results. */
 void sp_fit_finish_calls(struct sp_fit *fit, uint32_t function);
