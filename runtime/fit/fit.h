@@ -19,7 +19,7 @@ struct sp_fit_request {
     uint32_t function_count;
     bool allow_cold; /* without it, no function or block is ever declared cold */
     /* GCC's static estimate for each edge of a function, as a fraction of SP_PROBABILITY_ONE.
-     * Asked at most once for each function, and only for one that gets counts.  May be null. */
+     * Asked at most once for each function, and only for one that may get counts.  May be null. */
     void (*estimate)(void *context, uint32_t function, uint32_t *probabilities);
     void *estimate_context;
 };
@@ -73,7 +73,7 @@ struct sp_fit_summary {
     uint64_t maximum_count; /* in the whole profile */
 };
 
-/* Fails only on a damaged profile. */
+/* Fails only on a damaged profile.  STORE must outlive the fit. */
 struct sp_fit *sp_fit_new(struct sp_store *store, const struct sp_fit_request *request,
                           struct sp_error *error);
 void sp_fit_free(struct sp_fit *fit);

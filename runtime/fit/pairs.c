@@ -192,16 +192,29 @@ static bool is_copy(const struct sp_fit_release *release, const struct sp_fit_pa
            (old->shape.flags & SP_SHAPE_IN_HEADER && old->body_hash == pair->old->body_hash);
 }
 
+/* A template may have a copy in each of thousands of units.  Of those without samples, only the
+ * ones are decoded that tell something new about their object. */
 static void add_copies(struct sp_fit_release *release, struct sp_fit_pair pair)
 {
     if (!pair.is_foreign && !(pair.old->shape.flags & SP_SHAPE_SHARED))
         return;
     struct sp_store_numbers numbers =
         sp_fit_release_find(release, SP_KEY_PLAIN_NAME, sp_symbol_plain_hash(pair.old->shape.name));
+    uint32_t object = SP_NONE;
+    uint32_t known_flags = 0;
     for (uint32_t place = 0; place < numbers.count; place++) {
         uint32_t number = numbers.items[place];
-        if (number != pair.number && is_copy(release, &pair, number))
+        uint32_t flags = sp_store_function_flags(release->fit->store, number);
+        if (!flags || number == pair.number)
+            continue;
+        if (unit_of(release, number)->object != object) {
+            object = unit_of(release, number)->object;
+            known_flags = 0;
+        }
+        if ((flags & SP_STORE_SAMPLED || flags & ~known_flags) && is_copy(release, &pair, number)) {
             add_pair(release, pair.function, number, pair.method, pair.is_foreign);
+            known_flags |= flags;
+        }
     }
 }
 
