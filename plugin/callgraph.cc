@@ -1,0 +1,208 @@
+/* Readies the annotated functions for GCC's interprocedural passes, once early optimisation is
+ * over: mends the counts that it damaged, names the targets of indirect calls, and freezes cold
+ * code. */
+#include "staleprof.h"
+
+namespace staleprof
+{
+namespace
+{
+
+struct call_target {
+    uint64_t function_id;
+    uint32_t call;
+    int profile_id;
+    uint64_t count;
+    uint64_t call_count;
+};
+
+std::vector<call_target> targets; /* by function and call, then hottest first */
+sp_index cold_functions;          /* by DECL_UID */
+sp_index entry_numbers;           /* by DECL_UID */
+std::vector<uint64_t> entry_counts;
+
+/* By name alone, so that it is the same in the caller's unit and the callee's.  GCC drops an id
+ * that two functions share, and compares the address before it takes a promoted call. */
+int profile_id_of(const char *name)
+{
+    return static_cast<int>(sp_symbol_plain_hash(name) % INT_MAX) + 1;
+}
+
+void attach_targets(gcall *call)
+{
+    const tag *site = tag_of(gimple_location(call));
+    if (!site || !site->is_indirect || gimple_call_fndecl(call) || gimple_call_internal_p(call))
+        return;
+    auto range = std::equal_range(targets.begin(), targets.end(),
+                                  call_target{site->function_id, site->call, 0, 0, 0},
+                                  [](const call_target &left, const call_target &right) {
+                                      return std::make_pair(left.function_id, left.call) <
+                                             std::make_pair(right.function_id, right.call);
+                                  });
+    if (range.first == range.second)
+        return;
+    /* GCC promotes only a target that takes half of the calls, so the hottest is enough. */
+    const call_target &hottest = *range.first;
+    histogram_value histogram =
+        gimple_alloc_histogram_value(cfun, HIST_TYPE_INDIR_CALL, call, gimple_call_fn(call));
+    const gcov_type counters[] = {static_cast<gcov_type>(hottest.call_count), 1, hottest.profile_id,
+                                  static_cast<gcov_type>(hottest.count)};
+    histogram->n_counters = SP_COUNT_OF(counters);
+    histogram->hvalue.counters = XDUPVEC(gcov_type, counters, SP_COUNT_OF(counters));
+    gimple_add_histogram_value(cfun, call, histogram);
+}
+
+/* What the block's count leaves for one of its incoming edges. */
+uint64_t remaining_inflow(edge wanted)
+{
+    uint64_t count = count_value(wanted->dest->count);
+    edge way;
+    edge_iterator ways;
+    FOR_EACH_EDGE (way, ways, wanted->dest->preds) {
+        if (way != wanted && way->probability.reliable_p())
+            count = sp_count_subtract(count, count_value(way->count()));
+    }
+    return count;
+}
+
+/* A switch that GCC made from a chain of conditions has even probabilities. */
+void mend_switch(basic_block block)
+{
+    std::vector<uint64_t> counts;
+    uint64_t total = 0;
+    bool is_guessed = false;
+    edge way;
+    edge_iterator ways;
+    FOR_EACH_EDGE (way, ways, block->succs)
+        is_guessed |= !way->probability.reliable_p();
+    if (!is_guessed || !count_value(block->count))
+        return;
+    FOR_EACH_EDGE (way, ways, block->succs) {
+        counts.push_back(remaining_inflow(way));
+        total = sp_count_add(total, counts.back());
+    }
+    if (!total)
+        return;
+    FOR_EACH_EDGE (way, ways, block->succs)
+        way->probability = make_probability(counts[ways.index], total);
+}
+
+/* Inlining takes each call's count away from the callee.  Sampled counts do not quite add up, so
+ * the callee could be left with none while it still has callers, and its body would count as cold
+ * wherever it is inlined next. */
+void mend_entry_count(cgraph_node *node)
+{
+    const uint64_t least_share_kept = 32;
+    uint32_t number = sp_index_find(&entry_numbers, DECL_UID(node->decl));
+    uint64_t original = number == SP_NONE ? count_value(node->count) : entry_counts[number];
+    uint64_t calls = 0;
+    for (cgraph_edge *call = node->callers; call; call = call->next_caller)
+        calls = sp_count_add(calls, count_value(call->count));
+    uint64_t count = std::max(count_value(node->count), std::min(calls, 2 * original));
+    if (!node->local)
+        count = std::max(count, original / least_share_kept);
+    node->count = make_count(std::max<uint64_t>(count, 1));
+}
+
+void finish_function()
+{
+    unsigned todo = execute_fixup_cfg();
+    if (todo & TODO_cleanup_cfg)
+        cleanup_tree_cfg();
+    if (need_ssa_update_p(cfun))
+        update_ssa(TODO_update_ssa);
+    free_dominance_info(CDI_DOMINATORS);
+    update_max_bb_count();
+    compute_function_frequency();
+    cgraph_edge::rebuild_edges();
+}
+
+void settle_annotated(cgraph_node *node)
+{
+    enable_feedback_options(node);
+    function_scope scope(node);
+    mend_entry_count(node);
+    finish_function();
+    bool may_promote = flag_value_profile_transformations;
+    basic_block block;
+    FOR_EACH_BB_FN (block, cfun) {
+        for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
+            if (gimple_code(gsi_stmt(at)) == GIMPLE_SWITCH)
+                mend_switch(block);
+            else if (is_gimple_call(gsi_stmt(at)) && may_promote)
+                attach_targets(as_a<gcall *>(gsi_stmt(at)));
+        }
+    }
+}
+
+/* The static estimate stays, as a guide within the function. */
+void settle_cold(cgraph_node *node)
+{
+    function_scope scope(node);
+    if (profile_status_for_fn(cfun) == PROFILE_ABSENT)
+        return;
+    basic_block block;
+    FOR_ALL_BB_FN (block, cfun) {
+        if (!(block->count == profile_count::zero()))
+            block->count = block->count.global0();
+    }
+    node->count = ENTRY_BLOCK_PTR_FOR_FN(cfun)->count;
+    finish_function();
+}
+
+bool is_cold(const cgraph_node *node)
+{
+    if (lookup_attribute("hot", DECL_ATTRIBUTES(node->decl)))
+        return false;
+    tree origin = node->split_part && node->former_clone_of ? node->former_clone_of : node->decl;
+    return sp_index_find(&cold_functions, DECL_UID(DECL_ORIGIN(origin))) != SP_NONE ||
+           sp_index_find(&cold_functions, DECL_UID(origin)) != SP_NONE;
+}
+
+} // namespace
+
+void note_fitted_function(const source_function &source, const fitted_function &fitted)
+{
+    unsigned uid = DECL_UID(source.node->decl);
+    if (fitted.treatment == SP_TREATMENT_COLD)
+        sp_index_set(&cold_functions, uid, 0);
+    if (!fitted.block_counts)
+        return;
+    sp_index_set(&entry_numbers, uid, entry_counts.size());
+    entry_counts.push_back(fitted.block_counts[0]);
+}
+
+void note_call_targets(const source_function &source, const sp_shape &shape,
+                       const fitted_function &fitted)
+{
+    for (uint32_t number = 0; number < fitted.target_count; number++) {
+        const sp_call_target &target = fitted.targets[number];
+        uint64_t call_count = fitted.block_counts[shape.calls[target.call].block];
+        if (target.count && call_count)
+            targets.push_back(
+                {source.id, target.call, profile_id_of(target.name), target.count, call_count});
+    }
+}
+
+void settle_call_graph()
+{
+    if (!settings.profile_path || !profile_info)
+        return;
+    require_branch_probabilities();
+    /* Callers first, since their counts correct those of their callees. */
+    std::vector<cgraph_node *> order(symtab->cgraph_count);
+    order.resize(ipa_reverse_postorder(order.data()));
+    for (cgraph_node *node : order) {
+        function *body = node->has_gimple_body_p() ? DECL_STRUCT_FUNCTION(node->decl) : nullptr;
+        if (!body || !body->cfg || !gimple_in_ssa_p(body))
+            continue;
+        if (!node->split_part)
+            node->profile_id = profile_id_of(symbol_name(node->decl));
+        if (is_cold(node))
+            settle_cold(node);
+        else if (profile_status_for_fn(body) == PROFILE_READ && node->count.ipa_p())
+            settle_annotated(node);
+    }
+}
+
+} // namespace staleprof

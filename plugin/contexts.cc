@@ -1,0 +1,245 @@
+/* Gives an inlined body the probabilities that the profile saw at its call site.
+ *
+ * The tag on a branch names its block, and its scopes give the inline stack.  But which of today's
+ * edges is which edge of the shape?  Passes invert conditions and redirect edges freely.  They do
+ * keep each edge's probability, though, so the lowest bits of that, which are too small to matter,
+ * hold the edge's number.  A pass that really changes the branch computes new probabilities, the
+ * numbers no longer make sense, and the branch is left alone. */
+#include "staleprof.h"
+
+namespace staleprof
+{
+namespace
+{
+
+const uint64_t certainty = 1 << 27; /* GCC's own scale for probabilities */
+const uint64_t signature_span = 256;
+const uint64_t first_signature = 37; /* away from what round numbers end in */
+const uint32_t most_signed_edges = 200;
+
+bool is_never(edge way)
+{
+    return way->probability == profile_probability::never();
+}
+
+/* Rounds down, so that the probabilities of a block never add up to more than one. */
+profile_probability signed_probability(uint64_t value, uint32_t ordinal)
+{
+    uint64_t rounded = std::max(value / signature_span, uint64_t{1}) - 1;
+    return make_probability(rounded * signature_span + first_signature + ordinal, certainty);
+}
+
+uint32_t ordinal_of(edge way)
+{
+    if (!way->probability.initialized_p())
+        return SP_NONE;
+    return way->probability.apply(certainty) % signature_span - first_signature;
+}
+
+bool is_signed(basic_block block, uint32_t edge_count)
+{
+    std::vector<bool> is_seen(edge_count);
+    edge way;
+    edge_iterator ways;
+    FOR_EACH_EDGE (way, ways, block->succs) {
+        if (is_never(way))
+            continue;
+        uint32_t ordinal = ordinal_of(way);
+        if (ordinal >= edge_count || is_seen[ordinal])
+            return false;
+        is_seen[ordinal] = true;
+    }
+    return true;
+}
+
+/* The counts of the context are added to a few samples' worth of the present probabilities, so
+ * that an edge which was not seen there stays possible. */
+void set_probabilities(basic_block block, const sp_inlining_branch &branch)
+{
+    std::vector<uint64_t> weights;
+    uint64_t total = 0;
+    edge way;
+    edge_iterator ways;
+    FOR_EACH_EDGE (way, ways, block->succs) {
+        uint64_t prior = way->probability.apply(branch.prior_weight);
+        weights.push_back(is_never(way) ? 0 : sp_count_add(branch.counts[ordinal_of(way)], prior));
+        total = sp_count_add(total, weights.back());
+    }
+    FOR_EACH_EDGE (way, ways, block->succs) {
+        if (total && !is_never(way))
+            way->probability = signed_probability(
+                sp_count_scale(certainty, weights[ways.index], total), ordinal_of(way));
+    }
+}
+
+bool refine_branch(basic_block block, std::vector<sp_frame> &frames)
+{
+    if (EDGE_COUNT(block->succs) < 2 || !count_value(block->count))
+        return false;
+    location_t location = gimple_location_safe(gsi_stmt(gsi_last_nondebug_bb(block)));
+    const tag *source = tag_of(location);
+    if (!source || !source->is_branch)
+        return false;
+    list_inline_frames(location, frames);
+    sp_inlining_branch branch;
+    if (!sp_inlining_find(&inlining_table(), source->function_id, source->block, frames.data(),
+                          frames.size(), &branch) ||
+        branch.edge_count > most_signed_edges || !is_signed(block, branch.edge_count))
+        return false;
+    set_probabilities(block, branch);
+    return true;
+}
+
+/* The scope of the outermost inlined call around a block, or null for the function's own code. */
+tree inlined_call_around(basic_block block)
+{
+    for (gimple_stmt_iterator at = gsi_last_nondebug_bb(block); !gsi_end_p(at);
+         gsi_prev_nondebug(&at)) {
+        tree outermost = NULL_TREE;
+        tree scope = gimple_block(gsi_stmt(at));
+        if (!scope)
+            continue;
+        for (; scope && TREE_CODE(scope) == BLOCK; scope = BLOCK_SUPERCONTEXT(scope))
+            outermost = inlined_function_outer_scope_p(scope) ? scope : outermost;
+        return outermost;
+    }
+    return NULL_TREE;
+}
+
+/* The blocks whose counts follow from the changed branches: all that these reach within their
+ * inlined calls, with the blocks between that have no statement to tell where they belong. */
+class region
+{
+public:
+    region() : numbers(last_basic_block_for_fn(cfun), 0)
+    {
+    }
+
+    void add_reachable(basic_block changed)
+    {
+        tree call = inlined_call_around(changed);
+        size_t next = blocks.size();
+        for (add(changed); next < blocks.size(); next++) {
+            edge way;
+            edge_iterator ways;
+            FOR_EACH_EDGE (way, ways, blocks[next]->succs) {
+                if (!numbers[way->dest->index] && belongs_to(way->dest, call))
+                    add(way->dest);
+            }
+        }
+    }
+
+    void propagate_counts()
+    {
+        std::vector<sp_flow_block> nodes(blocks.size() + first_number);
+        std::vector<sp_flow_edge> edges;
+        uint64_t inflow = 0;
+        for (basic_block block : blocks)
+            inflow = sp_count_add(inflow, list_edges(block, edges));
+        if (!inflow)
+            return;
+        for (sp_flow_edge &way : edges) {
+            if (way.source == outside_before)
+                way.probability = sp_count_scale(certainty, way.count, inflow);
+        }
+        sp_flow_graph graph = {nodes.data(),
+                               edges.data(),
+                               static_cast<uint32_t>(nodes.size()),
+                               static_cast<uint32_t>(edges.size()),
+                               inflow,
+                               SP_EVIDENCE_FIRM};
+        sp_flow_propagate(&graph);
+        for (basic_block block : blocks) {
+            if (!(block->count == profile_count::zero()))
+                block->count = make_count(nodes[numbers[block->index]].count);
+        }
+        update_max_bb_count();
+    }
+
+private:
+    /* Two nodes stand for the rest of the function. */
+    enum : uint32_t {
+        outside_before,
+        outside_after,
+        first_number
+    };
+
+    static bool belongs_to(basic_block block, tree call)
+    {
+        if (block->index == EXIT_BLOCK)
+            return false;
+        gimple *last = gsi_stmt(gsi_last_nondebug_bb(block));
+        return !last || !gimple_block(last) || inlined_call_around(block) == call;
+    }
+
+    void add(basic_block block)
+    {
+        if (numbers[block->index])
+            return;
+        numbers[block->index] = first_number + blocks.size();
+        blocks.push_back(block);
+    }
+
+    /* Returns what flows into the block from outside. */
+    uint64_t list_edges(basic_block block, std::vector<sp_flow_edge> &edges)
+    {
+        uint32_t number = numbers[block->index];
+        uint64_t inflow = 0;
+        edge way;
+        edge_iterator ways;
+        FOR_EACH_EDGE (way, ways, block->preds)
+            inflow = sp_count_add(inflow, numbers[way->src->index] ? 0 : count_value(way->count()));
+        if (inflow)
+            edges.push_back({outside_before, number, inflow, SP_EVIDENCE_NONE, 0, false});
+        FOR_EACH_EDGE (way, ways, block->succs) {
+            uint32_t target = numbers[way->dest->index];
+            uint32_t probability =
+                way->probability.initialized_p() ? way->probability.apply(certainty) : 0;
+            edges.push_back({number, target ? target : uint32_t{outside_after}, 0, SP_EVIDENCE_NONE,
+                             probability, false});
+        }
+        return inflow;
+    }
+
+    std::vector<uint32_t> numbers; /* by GCC's block index; zero outside the region */
+    std::vector<basic_block> blocks;
+};
+
+} // namespace
+
+sp_inlining &inlining_table()
+{
+    static sp_inlining table;
+    return table;
+}
+
+void sign_probabilities(const source_function &source, const sp_shape &shape)
+{
+    uint32_t ordinal = 0;
+    for (uint32_t number = 0; number < shape.edge_count; number++) {
+        bool continues = number && shape.edges[number].source == shape.edges[number - 1].source;
+        ordinal = continues ? ordinal + 1 : 0;
+        edge way = source.edges[number];
+        sp_edge_kind kind = shape.edges[number].kind;
+        bool is_branch = kind == SP_EDGE_CONDITION || kind == SP_EDGE_CASE;
+        if (is_branch && ordinal < most_signed_edges && count_value(way->src->count) &&
+            !is_never(way))
+            way->probability = signed_probability(way->probability.apply(certainty), ordinal);
+    }
+}
+
+void refine_inlined_bodies()
+{
+    if (profile_status_for_fn(cfun) != PROFILE_READ || !inlining_table().records.count)
+        return;
+    region changed;
+    std::vector<sp_frame> frames;
+    basic_block block;
+    FOR_EACH_BB_FN (block, cfun) {
+        if (refine_branch(block, frames))
+            changed.add_reachable(block);
+    }
+    changed.propagate_counts();
+}
+
+} // namespace staleprof

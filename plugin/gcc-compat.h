@@ -1,0 +1,114 @@
+/* GCC's headers, in an order that works, and all that differs between GCC 11 and 16. */
+#ifndef SP_PLUGIN_GCC_COMPAT_H
+#define SP_PLUGIN_GCC_COMPAT_H
+
+/* system.h poisons names that the C++ library uses, so it must do the including. */
+#define INCLUDE_ALGORITHM
+#define INCLUDE_MEMORY
+#define INCLUDE_VECTOR
+
+// clang-format off
+#include "gcc-plugin.h"
+#include "bversion.h"
+#include "backend.h"
+#include "target.h"
+#include "rtl.h"
+#include "tree.h"
+#include "gimple.h"
+#include "cfghooks.h"
+#include "tree-pass.h"
+#include "memmodel.h"
+#include "emit-rtl.h"
+#include "ssa.h"
+#include "cgraph.h"
+#include "diagnostic-core.h"
+#include "fold-const.h"
+#include "attribs.h"
+#include "builtins.h"
+#include "cfganal.h"
+#include "cfgloop.h"
+#include "context.h"
+#include "gimple-iterator.h"
+#include "internal-fn.h"
+#include "ipa-utils.h"
+#include "langhooks.h"
+#include "opts.h"
+#include "output.h"
+#include "predict.h"
+#include "stor-layout.h"
+#include "toplev.h"
+#include "tree-cfg.h"
+#include "tree-cfgcleanup.h"
+#include "tree-into-ssa.h"
+#include "tree-iterator.h"
+#include "tree-scalar-evolution.h"
+#include "value-prof.h"
+// clang-format on
+
+#if BUILDING_GCC_MAJOR < 11
+#error "staleprof needs GCC 11 or later"
+#endif
+
+/* gcov-io.h and profile.h do not compile on their own in GCC 11.  GCC 16 added the cutoff. */
+struct gcov_summary {
+    uint32_t runs;
+    gcov_type sum_max;
+    gcov_type cutoff;
+};
+extern gcov_summary *profile_info;
+
+/* From headers that are not installed, or that belong to the C family.  The references are weak,
+ * so their addresses are null in a compiler without a preprocessor. */
+class mkdeps;
+extern struct cpp_reader *parse_in __attribute__((weak));
+extern mkdeps *cpp_get_deps(cpp_reader *);
+extern void deps_add_dep(mkdeps *, const char *);
+extern const char *remap_debug_filename(const char *);
+
+namespace staleprof
+{
+
+/* Discriminators moved from basic blocks to locations in GCC 13. */
+#if BUILDING_GCC_MAJOR >= 13
+inline unsigned discriminator_of(const gimple *statement)
+{
+    return get_discriminator_from_loc(gimple_location(statement));
+}
+
+inline location_t copy_discriminator(location_t to, location_t from)
+{
+    int discriminator = get_discriminator_from_loc(from);
+    return discriminator ? location_with_discriminator(to, discriminator) : to;
+}
+#else
+inline unsigned discriminator_of(const gimple *statement)
+{
+    return gimple_bb(statement)->discriminator;
+}
+
+inline location_t copy_discriminator(location_t to, location_t)
+{
+    return to;
+}
+#endif
+
+/* Since GCC 12, the set of warnings that are off for a statement is kept under its location. */
+inline void relocate_statement(gimple *statement, location_t location)
+{
+#if BUILDING_GCC_MAJOR >= 12
+    copy_warning(location, gimple_location(statement));
+#endif
+    *gimple_location_ptr(statement) = location;
+}
+
+/* GCC settles this once, when it reads the command line. */
+inline void imply_unrolling_options(gcc_options *options, const gcc_options *set)
+{
+    if (!set->x_flag_cunroll_grow_size)
+        options->x_flag_cunroll_grow_size |=
+            options->x_flag_unroll_loops | options->x_flag_peel_loops;
+}
+
+} // namespace staleprof
+
+#endif

@@ -1,0 +1,282 @@
+/* Reads the tags back from the final instructions, and writes the code half of the probe map.
+ * Addresses are left to the assembler, through labels that are notes and so change no code. */
+#include "staleprof.h"
+
+namespace staleprof
+{
+namespace
+{
+
+/* GCC numbers its own labels of this kind from zero. */
+const unsigned first_label = 1u << 30;
+
+struct label_pair {
+    unsigned start;
+    unsigned end;
+};
+
+struct machine_map {
+    std::vector<sp_map_code> code;
+    std::vector<label_pair> labels; /* for all blocks of all functions, in order */
+    unsigned next_label = first_label;
+    sp_arena arena = {};
+} unit_map;
+
+unsigned make_label(rtx_note *note)
+{
+    NOTE_KIND(note) = NOTE_INSN_DELETED_DEBUG_LABEL;
+    NOTE_DELETED_LABEL_NAME(note) = nullptr;
+    CODE_LABEL_NUMBER(note) = unit_map.next_label;
+    return unit_map.next_label++;
+}
+
+unsigned label_before(rtx_insn *instruction)
+{
+    return make_label(emit_note_before(NOTE_INSN_DELETED, instruction));
+}
+
+void note_store(rtx destination, const_rtx setter, void *found)
+{
+    *static_cast<bool *>(found) |= MEM_P(destination) && GET_CODE(setter) == SET;
+}
+
+sp_probe_role role_of(rtx_insn *instruction, const tag &source)
+{
+    if (CALL_P(instruction) && source.call != SP_NONE)
+        return SP_PROBE_WITNESS_EFFECT;
+    if (JUMP_P(instruction) && source.is_branch && !simplejump_p(instruction))
+        return SP_PROBE_WITNESS_BRANCH;
+    bool stores = false;
+    if (source.is_store)
+        note_stores(instruction, note_store, &stores);
+    return stores ? SP_PROBE_WITNESS_EFFECT : SP_PROBE_WITNESS_MOVABLE;
+}
+
+/* Whether every way into BLOCK comes from a branch of the same statement. */
+bool continues_branch(basic_block block, location_t location)
+{
+    edge way;
+    edge_iterator ways;
+    FOR_EACH_EDGE (way, ways, block->preds) {
+        rtx_insn *last = way->src->index == ENTRY_BLOCK ? nullptr : BB_END(way->src);
+        if (!last || way->src == block || !JUMP_P(last) || INSN_LOCATION(last) != location)
+            return false;
+    }
+    return true;
+}
+
+class function_mapper
+{
+public:
+    ~function_mapper()
+    {
+        sp_index_release(&context_numbers);
+    }
+
+    void map()
+    {
+        rtx_insn *first = get_insns();
+        open_block(make_label(emit_note_after(NOTE_INSN_DELETED, first)));
+        for (rtx_insn *instruction = first; instruction; instruction = NEXT_INSN(instruction))
+            visit(instruction);
+        unit_map.labels.back().end =
+            make_label(emit_note_after(NOTE_INSN_DELETED, get_last_insn()));
+        finish();
+    }
+
+private:
+    /* Until the assembler has done its work, an address only tells which section a block is in. */
+    void open_block(unsigned label)
+    {
+        sp_map_block block = {};
+        block.address = section_number;
+        block.call_context = block.call = SP_NONE;
+        blocks.push_back(block);
+        unit_map.labels.push_back({label, 0});
+        give_count();
+        is_empty = true;
+    }
+
+    void start_block_before(rtx_insn *instruction)
+    {
+        if (is_empty && blocks.size() == 1)
+            return;
+        unsigned label = label_before(instruction);
+        unit_map.labels.back().end = label;
+        open_block(label);
+    }
+
+    void give_count()
+    {
+        blocks.back().has_count = current && current->count.ipa().initialized_p();
+        blocks.back().count = current ? count_value(current->count) : 0;
+    }
+
+    void visit(rtx_insn *instruction)
+    {
+        if (NOTE_INSN_BASIC_BLOCK_P(instruction)) {
+            visit_block_start(instruction);
+        } else if (NOTE_P(instruction) &&
+                   NOTE_KIND(instruction) == NOTE_INSN_SWITCH_TEXT_SECTIONS) {
+            unit_map.labels.back().end = label_before(instruction);
+            section_number++;
+            is_between_sections = true;
+        } else if (NONDEBUG_INSN_P(instruction) && active_insn_p(instruction)) {
+            visit_instruction(instruction);
+            is_empty = false;
+        }
+    }
+
+    /* The first block also takes what comes before its note, unless a loop leads back to it. */
+    void visit_block_start(rtx_insn *note)
+    {
+        bool is_first = !current;
+        current = NOTE_BASIC_BLOCK(note);
+        if (is_between_sections)
+            open_block(label_before(note));
+        else if (!is_first)
+            start_block_before(note);
+        if (is_first) {
+            starts_with_entry = single_pred_p(current);
+            give_count();
+        }
+        is_between_sections = false;
+        is_empty = false;
+    }
+
+    void visit_instruction(rtx_insn *instruction)
+    {
+        location_t location = INSN_LOCATION(instruction);
+        if (!tag_of(location) || is_between_sections)
+            return;
+        tag source = *tag_of(location);
+        uint32_t context = context_of(location, source.function_id);
+        if (CALL_P(instruction) && source.is_indirect) {
+            start_block_before(instruction);
+            blocks.back().call_context = context;
+            blocks.back().call = source.call;
+        }
+        sp_probe_role role = role_of(instruction, source);
+        if (source.is_compound && current && continues_branch(current, location))
+            return;
+        sightings.push_back({context, source.block, source.statement,
+                             static_cast<uint32_t>(blocks.size() - 1), role,
+                             static_cast<uint32_t>(INSN_CODE(instruction))});
+    }
+
+    uint32_t intern_context(uint32_t parent, uint32_t call, uint64_t function_id)
+    {
+        uint64_t key = sp_hash_mix(sp_hash_mix(function_id, parent), call);
+        uint32_t number = sp_index_intern(&context_numbers, key, contexts.size());
+        if (number == contexts.size())
+            contexts.push_back({function_id, nullptr, parent, call});
+        return number;
+    }
+
+    uint32_t context_of(location_t location, uint64_t function_id)
+    {
+        list_inline_frames(location, frames);
+        uint32_t parent = SP_NONE;
+        uint32_t call = SP_NONE;
+        for (size_t depth = frames.size(); depth-- > 0;) {
+            parent = intern_context(parent, call, frames[depth].function_id);
+            call = frames[depth].call;
+        }
+        return intern_context(parent, call, function_id);
+    }
+
+    /* At link time the names of source functions are not at hand, but the first tag tells too. */
+    uint64_t own_function_id(const char *name) const
+    {
+        uint64_t id = function_id_by_name(name);
+        return id || contexts.empty() ? id : contexts[0].function_id;
+    }
+
+    void finish()
+    {
+        const char *name = symbol_name(current_function_decl);
+        sp_map_code code = {};
+        code.function_id = own_function_id(name);
+        code.is_fragment = strstr(name, ".part.");
+        if (code.function_id && !code.is_fragment && starts_with_entry)
+            sightings.push_back({intern_context(SP_NONE, SP_NONE, code.function_id), 0, 0, 0,
+                                 SP_PROBE_WITNESS_EFFECT, 0});
+        sp_arena *arena = &unit_map.arena;
+        code.contexts = SP_ARENA_COPY(arena, sp_map_context, contexts.data(), contexts.size());
+        code.context_count = contexts.size();
+        code.blocks = SP_ARENA_COPY(arena, sp_map_block, blocks.data(), blocks.size());
+        code.block_count = blocks.size();
+        sp_witness_choose(&code, sightings.data(), sightings.size(), flag_unroll_loops, arena);
+        unit_map.code.push_back(code);
+    }
+
+    std::vector<sp_map_context> contexts;
+    std::vector<sp_map_block> blocks;
+    std::vector<sp_sighting> sightings;
+    std::vector<sp_frame> frames;
+    sp_index context_numbers = {};
+    basic_block current = nullptr;
+    unsigned section_number = 0;
+    bool is_empty = true;
+    bool is_between_sections = false;
+    bool starts_with_entry = false;
+};
+
+void append_label(sp_buffer *text, unsigned number)
+{
+    char label[64];
+    ASM_GENERATE_INTERNAL_LABEL(label, "LDL", number);
+    sp_buffer_format(text, "%s", targetm.strip_name_encoding(label));
+}
+
+void append_addresses(sp_buffer *text, unsigned address_size)
+{
+    const label_pair *labels = unit_map.labels.data();
+    for (const sp_map_code &code : unit_map.code) {
+        for (uint32_t block = 0; block < code.block_count; block++, labels++) {
+            if (sp_chunk_block_starts_run(&code, block)) {
+                sp_buffer_format(text, "\t.%ubyte ", address_size);
+                append_label(text, labels->start);
+                sp_buffer_u8(text, '\n');
+            }
+            sp_buffer_format(text, "\t.uleb128 ");
+            append_label(text, labels->end);
+            sp_buffer_u8(text, '-');
+            append_label(text, labels->start);
+            sp_buffer_u8(text, '\n');
+        }
+    }
+}
+
+} // namespace
+
+void map_machine_function()
+{
+    function_mapper().map();
+}
+
+void write_machine_map()
+{
+    if (unit_map.code.empty())
+        return;
+    unsigned address_size = POINTER_SIZE / BITS_PER_UNIT;
+    sp_buffer header = {};
+    sp_buffer description = {};
+    sp_buffer text = {};
+    sp_chunk_write_header(&header, SP_CHUNK_CODE);
+    sp_chunk_describe_code(&description, unit_map.code.data(), unit_map.code.size(),
+                           address_size | (BYTES_BIG_ENDIAN ? SP_CHUNK_BIG_ENDIAN : 0));
+    sp_buffer_format(&text, "\t.pushsection " SP_PROBE_MAP_SECTION ",\"\",%%progbits\n");
+    append_bytes_as_assembly(&text, header.bytes, header.size);
+    sp_buffer_format(&text,
+                     "\t.uleb128 .Lstaleprof_code_end-.Lstaleprof_code\n.Lstaleprof_code:\n");
+    append_bytes_as_assembly(&text, description.bytes, description.size);
+    append_addresses(&text, address_size);
+    sp_buffer_format(&text, ".Lstaleprof_code_end:\n\t.popsection\n");
+    fputs(sp_buffer_text(&text), asm_out_file);
+    sp_buffer_release(&header);
+    sp_buffer_release(&description);
+    sp_buffer_release(&text);
+}
+
+} // namespace staleprof

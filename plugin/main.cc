@@ -1,0 +1,163 @@
+/* The staleprof plugin: gives GCC the counts of an earlier release.
+ *
+ * Before any inlining it takes the shape of each function and tags its statements (unit.cc).
+ * With a profile, the core fits old counts to those shapes, and annotate.cc hands them to GCC.
+ * The tags ride through optimisation on source locations, so that after the last pass machine.cc
+ * can write down which probes ended up where: the probe map, from which the next profile is made.
+ *
+ * To debug: -fopt-info and the argument dump=FUNCTION tell what was matched, -fdump-ipa-all and
+ * -fdump-tree-all include our passes, and -fchecking=2 runs GCC's verifiers after each. */
+#include "staleprof.h"
+
+#include "plugin-version.h"
+
+__attribute__((visibility("default"))) int plugin_is_GPL_compatible;
+
+namespace staleprof
+{
+
+plugin_settings settings = {nullptr, nullptr, true, false};
+
+namespace
+{
+
+const char argument_list[] = "profile=FILE, cold=on|off, dump=FUNCTION, exact, profile-hash=TEXT";
+
+/* Not plugin_default_version_check(), which also compares the configure line.  That line changes
+ * when a compiler is relocated or repackaged, although its interface does not. */
+bool is_right_compiler(const plugin_gcc_version *running)
+{
+    return strcmp(running->basever, gcc_version.basever) == 0 &&
+           strcmp(running->datestamp, gcc_version.datestamp) == 0;
+}
+
+/* GCC's own fatal_error() is not used, since its signature differs between releases. */
+[[noreturn]] void refuse_compiler(const char *path, const plugin_gcc_version *running)
+{
+    fprintf(stderr,
+            "%s: fatal error: staleprof: %s was built for GCC %s of %s, but this is GCC %s of %s; "
+            "build it again with 'make CC=... CXX=... BUILD=...' naming this compiler\n",
+            progname, path, gcc_version.basever, gcc_version.datestamp, running->basever,
+            running->datestamp);
+    exit(FATAL_EXIT_CODE);
+}
+
+const char *required_value(const plugin_argument &argument)
+{
+    if (!argument.value || !*argument.value)
+        fatal_error(UNKNOWN_LOCATION,
+                    "staleprof: the argument %qs needs a value; the arguments are %s", argument.key,
+                    argument_list);
+    return argument.value;
+}
+
+bool switch_value(const plugin_argument &argument)
+{
+    if (!argument.value || strcmp(argument.value, "on") == 0)
+        return true;
+    if (strcmp(argument.value, "off") != 0)
+        fatal_error(UNKNOWN_LOCATION,
+                    "staleprof: the argument %qs takes %<on%> or %<off%>, not %qs", argument.key,
+                    argument.value);
+    return false;
+}
+
+void read_argument(const plugin_argument &argument)
+{
+    if (strcmp(argument.key, "profile") == 0)
+        settings.profile_path = required_value(argument);
+    else if (strcmp(argument.key, "cold") == 0)
+        settings.allow_cold = switch_value(argument);
+    else if (strcmp(argument.key, "dump") == 0)
+        settings.dump_function = required_value(argument);
+    else if (strcmp(argument.key, "exact") == 0)
+        settings.count_exactly = switch_value(argument);
+    else if (strcmp(argument.key, "profile-hash") == 0)
+        required_value(argument); /* only there to be seen by a compiler cache */
+    else
+        fatal_error(UNKNOWN_LOCATION, "staleprof: unknown argument %qs; the arguments are %s",
+                    argument.key, argument_list);
+}
+
+const char *rival_option()
+{
+    if (settings.count_exactly)
+        return "-fplugin-arg-staleprof-exact";
+    if (flag_auto_profile)
+        return "-fauto-profile";
+    if (flag_profile_use)
+        return "-fprofile-use";
+    if (flag_branch_probabilities)
+        return "-fbranch-probabilities";
+    return nullptr;
+}
+
+void refuse_rival_options()
+{
+    const char *rival = rival_option();
+    if (rival)
+        fatal_error(
+            UNKNOWN_LOCATION,
+            "staleprof: %qs cannot be used together with the profile %qs; remove one of them",
+            rival, settings.profile_path);
+}
+
+/* Makes -MD list the profile, so that a new profile rebuilds the object. */
+void depend_on_profile(void *, void *)
+{
+    static bool is_listed;
+    mkdeps *dependencies = !is_listed && &parse_in && parse_in ? cpp_get_deps(parse_in) : nullptr;
+    if (dependencies)
+        deps_add_dep(dependencies, settings.profile_path);
+    is_listed = true;
+}
+
+/* GCC copies its command line into debug info and LTO objects.  The paths of the plugin and of the
+ * profile would make the output depend on where those happen to lie. */
+void hide_own_options(const plugin_name_args *plugin)
+{
+    size_t length = strlen(plugin->base_name);
+    for (unsigned number = 0; number < save_decoded_options_count; number++) {
+        cl_decoded_option &option = save_decoded_options[number];
+        if (option.opt_index != OPT_fplugin_ && option.opt_index != OPT_fplugin_arg_)
+            continue;
+        const char *name = option.opt_index == OPT_fplugin_ ? lbasename(option.arg) : option.arg;
+        if (strncmp(name, plugin->base_name, length) == 0 && !ISALNUM(name[length]))
+            option.opt_index = OPT_SPECIAL_ignore;
+    }
+}
+
+void finish_unit(void *, void *)
+{
+    if (!seen_error())
+        write_machine_map();
+}
+
+void report_exhaustion()
+{
+    fatal_error(UNKNOWN_LOCATION, "staleprof: out of memory");
+}
+
+} // namespace
+} // namespace staleprof
+
+__attribute__((visibility("default"))) int plugin_init(plugin_name_args *plugin,
+                                                       plugin_gcc_version *running)
+{
+    using namespace staleprof;
+    if (!is_right_compiler(running))
+        refuse_compiler(plugin->full_name, running);
+    sp_memory_on_exhaustion(report_exhaustion);
+    for (int number = 0; number < plugin->argc; number++)
+        read_argument(plugin->argv[number]);
+    hide_own_options(plugin);
+    static plugin_info information = {SP_VERSION, argument_list};
+    register_callback(plugin->base_name, PLUGIN_INFO, nullptr, &information);
+    if (settings.profile_path) {
+        refuse_rival_options();
+        register_callback(plugin->base_name, PLUGIN_INCLUDE_FILE, depend_on_profile, nullptr);
+    }
+    register_callback(plugin->base_name, PLUGIN_FINISH_UNIT, finish_unit, nullptr);
+    register_passes(plugin->base_name);
+    return 0;
+}

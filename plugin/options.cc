@@ -1,0 +1,127 @@
+/* The options that a profile implies.
+ *
+ * -fprofile-use turns its optimisations on for the whole unit.  Here they are given to each
+ * annotated function, as if by an "optimize" attribute, so that code which the profile does not
+ * know is not unrolled or duplicated on a guess.  They then also follow the function through LTO.
+ */
+#include "staleprof.h"
+
+namespace staleprof
+{
+namespace
+{
+
+/* Blocks that together do this share of the work, in millionths, are optimised for speed. */
+const uint32_t hot_share = 999900;
+
+/* Those that -fprofile-use implies. */
+int gcc_options::*const feedback_options[] = {
+    &gcc_options::x_flag_branch_probabilities,
+    &gcc_options::x_flag_value_profile_transformations,
+    &gcc_options::x_flag_unroll_loops,
+    &gcc_options::x_flag_peel_loops,
+    &gcc_options::x_flag_tracer,
+    &gcc_options::x_flag_inline_functions,
+    &gcc_options::x_flag_ipa_cp,
+    &gcc_options::x_flag_ipa_cp_clone,
+    &gcc_options::x_flag_ipa_bit_cp,
+    &gcc_options::x_flag_predictive_commoning,
+    &gcc_options::x_flag_split_loops,
+    &gcc_options::x_flag_unswitch_loops,
+    &gcc_options::x_flag_gcse_after_reload,
+    &gcc_options::x_flag_tree_loop_vectorize,
+    &gcc_options::x_flag_tree_slp_vectorize,
+    &gcc_options::x_flag_version_loops_for_strides,
+    &gcc_options::x_flag_tree_loop_distribute_patterns,
+    &gcc_options::x_flag_tree_loop_distribution,
+    &gcc_options::x_flag_loop_interchange,
+    &gcc_options::x_flag_unroll_jam,
+};
+
+/* Warnings that come and go with inlining, unrolling and threading.  A new profile must not break
+ * a build that has -Werror, and no one can mend a warning that only some profiles raise. */
+const char *const unstable_warnings[] = {
+    "Waggressive-loop-optimizations",
+    "Walloc-zero",
+    "Warray-bounds",
+    "Warray-bounds=",
+    "Wdangling-pointer=",
+    "Wdisabled-optimization",
+    "Wformat-overflow=",
+    "Wformat-truncation=",
+    "Wfree-nonheap-object",
+    "Winline",
+    "Wmaybe-uninitialized",
+    "Wnonnull",
+    "Wnull-dereference",
+    "Wrestrict",
+    "Wreturn-local-addr",
+    "Wstrict-overflow=",
+    "Wstringop-overflow=",
+    "Wstringop-overread",
+    "Wstringop-truncation",
+    "Wsuggest-attribute=cold",
+    "Wuninitialized",
+    "Wuse-after-free=",
+};
+
+tree with_feedback_options(tree original)
+{
+    gcc_options options = global_options;
+    gcc_options set = global_options_set;
+    cl_optimization_restore(&options, &set, TREE_OPTIMIZATION(original));
+    /* -fno-tree-vectorize reaches its two parts without marking them as set. */
+    bool refuses_vectors =
+        global_options_set.x_flag_tree_vectorize && !global_options.x_flag_tree_vectorize;
+    for (int gcc_options::*option : feedback_options) {
+        bool is_vector_option = option == &gcc_options::x_flag_tree_loop_vectorize ||
+                                option == &gcc_options::x_flag_tree_slp_vectorize;
+        if (!(set.*option) && !(refuses_vectors && is_vector_option))
+            options.*option = 1;
+    }
+    if (!set.x_flag_vect_cost_model)
+        options.x_flag_vect_cost_model = VECT_COST_MODEL_DYNAMIC;
+    imply_unrolling_options(&options, &set);
+    return build_optimization_node(&options, &set);
+}
+
+} // namespace
+
+void start_using_counts(const sp_fit *fit)
+{
+    static gcov_summary summary;
+    summary.runs = 1;
+    summary.sum_max = sp_fit_summary(fit)->maximum_count;
+    profile_info = &summary;
+    set_hot_bb_threshold(std::max<uint64_t>(sp_fit_hot_count(fit, hot_share), 1));
+    silence_unstable_warnings();
+}
+
+void enable_feedback_options(cgraph_node *node)
+{
+    tree &options = DECL_FUNCTION_SPECIFIC_OPTIMIZATION(node->decl);
+    if (!opt_for_fn(node->decl, optimize_debug))
+        options = with_feedback_options(options ? options : optimization_default_node);
+}
+
+/* The inliner insists on this flag for the whole unit once any function has counts. */
+void require_branch_probabilities()
+{
+    set_cfun(nullptr);
+    flag_branch_probabilities = 1;
+    optimization_default_node = build_optimization_node(&global_options, &global_options_set);
+    optimization_current_node = optimization_default_node;
+}
+
+void silence_unstable_warnings()
+{
+    for (const char *name : unstable_warnings) {
+        size_t option = find_opt(name, CL_COMMON | CL_LANG_ALL);
+        if (option >= cl_options_count || strcmp(cl_options[option].opt_text + 1, name) != 0)
+            continue;
+        if (int *level = static_cast<int *>(option_flag_var(option, &global_options)))
+            *level = 0;
+    }
+}
+
+} // namespace staleprof

@@ -1,0 +1,94 @@
+/* Where each step sits among GCC's passes, and why. */
+#include "staleprof.h"
+
+namespace staleprof
+{
+namespace
+{
+
+pass_data describe_pass(opt_pass_type type, const char *name)
+{
+    return {type, name, OPTGROUP_IPA, TV_PLUGIN_RUN, 0, 0, 0, 0, 0};
+}
+
+template <class base_pass, opt_pass_type kind> class step : public base_pass
+{
+public:
+    step(const char *pass_name, void (*pass_action)())
+        : base_pass(describe_pass(kind, pass_name), g), action(pass_action)
+    {
+    }
+
+    unsigned int execute(function *) final
+    {
+        if (!seen_error())
+            action();
+        return 0;
+    }
+
+private:
+    void (*action)();
+};
+
+using unit_step = step<simple_ipa_opt_pass, SIMPLE_IPA_PASS>;
+using gimple_step = step<gimple_opt_pass, GIMPLE_PASS>;
+using rtl_step = step<rtl_opt_pass, RTL_PASS>;
+
+void unpack_after_reading(cgraph_node *, gimple **)
+{
+    unpack_streamed_tags();
+}
+
+/* Only a regular IPA pass is told when bodies are about to be written and have just been read. */
+class streaming_step : public ipa_opt_pass_d
+{
+public:
+    streaming_step()
+        : ipa_opt_pass_d(describe_pass(IPA_PASS, "staleprof-stream"), g, nullptr,
+                         pack_tags_for_streaming, nullptr, nullptr, nullptr, unpack_after_reading,
+                         0, nullptr, nullptr)
+    {
+    }
+
+    unsigned int execute(function *) final
+    {
+        drop_packed_tags();
+        return 0;
+    }
+};
+
+/* At link time the counts come from the objects, whatever the arguments. */
+void prepare_link_time(void *, void *)
+{
+    if (in_lto_p && profile_info && !flag_profile_use && !flag_auto_profile)
+        silence_unstable_warnings();
+}
+
+} // namespace
+
+void register_passes(const char *plugin_name)
+{
+    register_pass_info placements[] = {
+        /* Every function is in SSA form and none is inlined, so shapes are close to the source
+         * and all of them are known before any is matched. */
+        {new unit_step("staleprof-probe", probe_unit), "opt_local_passes", 1,
+         PASS_POS_INSERT_BEFORE},
+        /* GCC only scales an inlined body's counts, so each inliner is followed by a pass that
+         * gives the body the probabilities of its new context. */
+        {new gimple_step("staleprof-early-contexts", refine_inlined_bodies), "einline", 1,
+         PASS_POS_INSERT_AFTER},
+        {new gimple_step("staleprof-late-contexts", refine_inlined_bodies), "ehdisp", 1,
+         PASS_POS_INSERT_BEFORE},
+        /* Just after the place of GCC's own profile reader, which must not see our options. */
+        {new unit_step("staleprof-callgraph", settle_call_graph), "increase_alignment", 1,
+         PASS_POS_INSERT_BEFORE},
+        {new streaming_step, "whole-program", 1, PASS_POS_INSERT_AFTER},
+        /* No instruction changes any more, so labels cannot affect the code. */
+        {new rtl_step("staleprof-map", map_machine_function), "final", 1, PASS_POS_INSERT_BEFORE},
+    };
+    for (register_pass_info &placement : placements)
+        register_callback(plugin_name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &placement);
+    register_callback(plugin_name, PLUGIN_ALL_IPA_PASSES_START, prepare_link_time, nullptr);
+}
+
+} // namespace staleprof

@@ -1,0 +1,152 @@
+/* What the files of the plugin share.  main.cc tells the story. */
+#ifndef SP_PLUGIN_STALEPROF_H
+#define SP_PLUGIN_STALEPROF_H
+
+#include "gcc-compat.h"
+
+#include "core.h"
+
+namespace staleprof
+{
+
+/* main.cc */
+
+struct plugin_settings {
+    const char *profile_path;
+    const char *dump_function;
+    bool allow_cold;
+    bool count_exactly;
+};
+extern plugin_settings settings;
+
+/* passes.cc */
+
+void register_passes(const char *plugin_name);
+
+/* tags.cc: which source statement a location stands for */
+
+struct tag {
+    uint64_t function_id;
+    uint32_t block;
+    uint32_t call;      /* SP_NONE unless the statement is a call with a probe */
+    uint32_t statement; /* its place in the block */
+    bool is_indirect;   /* a call through a pointer */
+    bool is_store;
+    bool is_branch;
+    bool is_compound; /* one execution may take several machine branches */
+};
+
+/* A location that reads as ORIGINAL but carries the tag.  Unknown locations stay as they are. */
+location_t attach_tag(location_t original, const tag &carried);
+
+/* The tag on a location, or null.  It moves when another is attached. */
+const tag *tag_of(location_t location);
+
+/* The calls through which the code at LOCATION was inlined, innermost first. */
+void list_inline_frames(location_t location, std::vector<sp_frame> &frames);
+
+/* fingerprint.cc */
+
+void fingerprint_block(basic_block block, sp_shape_block &shape);
+uint32_t fingerprint_edge(edge way, sp_edge_kind kind);
+
+/* The name of a function or variable as the assembler sees it. */
+const char *symbol_name(tree declaration);
+
+/* Whether STATEMENT calls a function, rather than being a hint or a built-in operation. */
+bool is_real_call(const gimple *statement);
+
+/* shapes.cc */
+
+/* A source function between its numbering and its annotation, while EDGES is still valid. */
+struct source_function {
+    cgraph_node *node;
+    uint64_t id;
+    std::vector<edge> edges; /* in the order of the shape's */
+    bool is_estimated;
+};
+
+/* PATH as it may appear in the output, whatever directory the build runs in. */
+const char *reproducible_path(const char *path, sp_arena *arena);
+
+/* These work on cfun. */
+sp_shape describe_function(source_function &source, sp_arena *arena);
+void tag_function(const source_function &source);
+
+/* unit.cc */
+
+void probe_unit();
+
+/* The id of this unit's function of that plain name, or zero. */
+uint64_t function_id_by_name(const char *name);
+
+/* annotate.cc: these work on cfun */
+
+void estimate_probabilities(source_function &source);
+void annotate_function(source_function &source, const sp_shape &shape,
+                       const fitted_function &fitted);
+profile_count make_count(uint64_t count);
+profile_probability make_probability(uint64_t part, uint64_t whole);
+
+/* The value of a count, or zero if it is not on the profile's scale. */
+uint64_t count_value(profile_count count);
+
+/* callgraph.cc */
+
+void note_fitted_function(const source_function &source, const fitted_function &fitted);
+void note_call_targets(const source_function &source, const sp_shape &shape,
+                       const fitted_function &fitted);
+void settle_call_graph();
+
+/* options.cc */
+
+void start_using_counts(const sp_fit *fit);
+void enable_feedback_options(cgraph_node *node);
+void require_branch_probabilities();
+void silence_unstable_warnings();
+
+/* contexts.cc */
+
+sp_inlining &inlining_table();
+void sign_probabilities(const source_function &source, const sp_shape &shape);
+void refine_inlined_bodies();
+
+/* exact.cc */
+
+void count_edges_exactly(std::vector<source_function> &sources, uint64_t unit_id);
+
+/* lto.cc */
+
+void pack_tags_for_streaming();
+void drop_packed_tags();
+void unpack_streamed_tags();
+
+/* machine.cc */
+
+void map_machine_function();
+void write_machine_map();
+
+/* assembly.cc */
+
+void append_bytes_as_assembly(sp_buffer *text, const uint8_t *bytes, size_t size);
+void emit_unit_chunks(const sp_buffer &unit, const sp_buffer &digest);
+
+/* Makes a function current for as long as this lives. */
+class function_scope
+{
+public:
+    explicit function_scope(cgraph_node *node)
+    {
+        push_cfun(DECL_STRUCT_FUNCTION(node->decl));
+    }
+    ~function_scope()
+    {
+        pop_cfun();
+    }
+    function_scope(const function_scope &) = delete;
+    function_scope &operator=(const function_scope &) = delete;
+};
+
+} // namespace staleprof
+
+#endif

@@ -1,0 +1,206 @@
+/* The probe pass: numbers all functions of the unit, fits the profile, and annotates them. */
+#include "staleprof.h"
+
+namespace staleprof
+{
+namespace
+{
+
+struct unit_state {
+    std::vector<source_function> sources;
+    std::vector<sp_shape> shapes;
+    sp_map_unit mapped = {};
+    sp_buffer outcome = {};
+    sp_buffer digest = {};
+    sp_arena arena = {};
+};
+
+uint64_t unit_id;
+sp_index function_by_name;
+
+void describe_functions(unit_state &unit)
+{
+    cgraph_node *node;
+    FOR_EACH_FUNCTION_WITH_GIMPLE_BODY (node) {
+        function *body = DECL_STRUCT_FUNCTION(node->decl);
+        if (body && body->cfg && gimple_in_ssa_p(body))
+            unit.sources.push_back({node, 0, {}, false});
+    }
+    std::sort(unit.sources.begin(), unit.sources.end(),
+              [](const source_function &left, const source_function &right) {
+                  return left.node->order < right.node->order;
+              });
+    for (source_function &source : unit.sources) {
+        function_scope scope(source.node);
+        unit.shapes.push_back(describe_function(source, &unit.arena));
+    }
+}
+
+/* The variables count too: they may be all that tells two compilations of one file apart. */
+uint64_t identify_unit(const unit_state &unit)
+{
+    uint64_t id = sp_hash_string(unit.mapped.path);
+    for (const sp_shape &shape : unit.shapes) {
+        id = sp_hash_mix(id, sp_hash_string(shape.name));
+        id = sp_hash_mix(id, sp_shape_body_hash(&shape));
+        id = sp_hash_mix(id, shape.call_count);
+    }
+    varpool_node *variable;
+    FOR_EACH_DEFINED_VARIABLE (variable) {
+        if (TREE_PUBLIC(variable->decl) && !DECL_ARTIFICIAL(variable->decl))
+            id += sp_hash_string(symbol_name(variable->decl));
+    }
+    /* Room above for the ids of the functions, none of which is zero. */
+    return (id >> 1) + 1;
+}
+
+void tag_functions(unit_state &unit)
+{
+    for (uint32_t number = 0; number < unit.sources.size(); number++) {
+        source_function &source = unit.sources[number];
+        function_scope scope(source.node);
+        source.id = sp_function_id(unit_id, number);
+        sp_index_intern(&function_by_name, sp_symbol_plain_hash(unit.shapes[number].name), number);
+        tag_function(source);
+    }
+}
+
+bool is_optimised(const source_function &source)
+{
+    return opt_for_fn(source.node->decl, optimize) > 0;
+}
+
+void give_estimate(void *context, uint32_t number, uint32_t *probabilities)
+{
+    source_function &source = static_cast<unit_state *>(context)->sources[number];
+    function_scope scope(source.node);
+    if (is_optimised(source))
+        estimate_probabilities(source);
+    for (edge way : source.edges) {
+        bool is_known = way->probability.initialized_p();
+        *probabilities++ = is_known ? way->probability.apply(SP_PROBABILITY_ONE) : 1;
+    }
+}
+
+bool is_asked_for(const source_function &source, const sp_shape &shape)
+{
+    const char *wanted = settings.dump_function;
+    tree declaration = source.node->decl;
+    return wanted && (strcmp(wanted, shape.name) == 0 ||
+                      (DECL_NAME(declaration) && id_equal(DECL_NAME(declaration), wanted)) ||
+                      strcmp(wanted, lang_hooks.decl_printable_name(declaration, 1)) == 0);
+}
+
+void explain(const unit_state &unit, const sp_fit *fit, uint32_t number)
+{
+    const source_function &source = unit.sources[number];
+    bool is_dumped = is_asked_for(source, unit.shapes[number]);
+    if (!is_dumped && !dump_enabled_p())
+        return;
+    sp_buffer line = {};
+    sp_buffer blocks = {};
+    sp_fit_describe(fit, number, &line);
+    sp_fit_describe_blocks(fit, number, &blocks);
+    if (is_dumped)
+        inform(DECL_SOURCE_LOCATION(source.node->decl), "staleprof: %s", sp_buffer_text(&blocks));
+    if (dump_enabled_p()) {
+        auto place = dump_user_location_t::from_function_decl(source.node->decl);
+        dump_printf_loc(MSG_OPTIMIZED_LOCATIONS, place, "staleprof: %s\n", sp_buffer_text(&line));
+        dump_printf_loc(MSG_NOTE, place, "staleprof: %s\n", sp_buffer_text(&blocks));
+    }
+    sp_buffer_release(&line);
+    sp_buffer_release(&blocks);
+}
+
+void apply_fit(unit_state &unit, const sp_fit *fit)
+{
+    const auto *summary = sp_fit_summary(fit);
+    start_using_counts(fit);
+    for (uint32_t number = 0; number < unit.sources.size(); number++) {
+        source_function &source = unit.sources[number];
+        const sp_shape &shape = unit.shapes[number];
+        const fitted_function &fitted = *sp_fit_function(fit, number);
+        if (!is_optimised(source))
+            continue;
+        note_fitted_function(source, fitted);
+        if (!fitted.block_counts)
+            continue;
+        function_scope scope(source.node);
+        annotate_function(source, shape, fitted);
+        note_call_targets(source, shape, fitted);
+        sp_inlining_add(&inlining_table(), source.id, &shape, &fitted, summary->sample_unit);
+        if (fitted.context_count)
+            sign_probabilities(source, shape);
+    }
+}
+
+void use_profile(unit_state &unit)
+{
+    sp_error failure;
+    sp_fit_request request = {};
+    request.unit_path = unit.mapped.path;
+    request.functions = unit.shapes.data();
+    request.function_count = unit.shapes.size();
+    request.allow_cold = settings.allow_cold;
+    request.estimate = give_estimate;
+    request.estimate_context = &unit;
+    sp_store *store = sp_store_open(settings.profile_path, &failure);
+    sp_fit *fit = store ? sp_fit_new(store, &request, &failure) : nullptr;
+    if (!fit)
+        fatal_error(UNKNOWN_LOCATION, "staleprof: %s", failure.message);
+    if (sp_fit_summary(fit)->has_counts) {
+        if (const char *remark = sp_fit_remark(fit))
+            inform(UNKNOWN_LOCATION, "staleprof: %s", remark);
+        apply_fit(unit, fit);
+    }
+    for (uint32_t number = 0; number < unit.sources.size(); number++)
+        explain(unit, fit, number);
+    sp_fit_write_outcome(fit, &unit.outcome);
+    sp_fit_write_digest(fit, &unit.digest);
+    if (!sp_store_check(store, &failure))
+        fatal_error(UNKNOWN_LOCATION, "staleprof: %s", failure.message);
+    sp_fit_free(fit);
+    sp_store_close(store);
+}
+
+void write_unit(unit_state &unit)
+{
+    unit.mapped.id = unit_id;
+    unit.mapped.fingerprint_version = SP_FINGERPRINT_VERSION;
+    unit.mapped.counts_exactly = settings.count_exactly;
+    unit.mapped.functions = unit.shapes.data();
+    unit.mapped.function_count = unit.shapes.size();
+    unit.mapped.outcome = {unit.outcome.bytes, unit.outcome.size};
+    sp_buffer chunk = {};
+    sp_chunk_write_unit(&chunk, &unit.mapped);
+    emit_unit_chunks(chunk, unit.digest);
+    sp_buffer_release(&chunk);
+}
+
+} // namespace
+
+void probe_unit()
+{
+    unit_state unit;
+    unit.mapped.path = reproducible_path(main_input_filename, &unit.arena);
+    describe_functions(unit);
+    unit_id = identify_unit(unit);
+    tag_functions(unit);
+    if (settings.profile_path)
+        use_profile(unit);
+    if (settings.count_exactly)
+        count_edges_exactly(unit.sources, unit_id);
+    if (!unit.sources.empty())
+        write_unit(unit);
+    sp_buffer_release(&unit.outcome);
+    sp_buffer_release(&unit.digest);
+    sp_arena_release(&unit.arena);
+}
+
+uint64_t function_id_by_name(const char *name)
+{
+    uint32_t number = sp_index_find(&function_by_name, sp_symbol_plain_hash(name));
+    return number == SP_NONE ? 0 : sp_function_id(unit_id, number);
+}
+
+} // namespace staleprof
