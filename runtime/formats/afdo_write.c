@@ -12,7 +12,6 @@
 
 enum {
     INDIRECT_CALL_HISTOGRAM = 7,
-    MILLION = 1000000,
 };
 
 enum loss {
@@ -261,9 +260,6 @@ static void write_functions(struct writer *writer, struct sp_line_profile *lines
 
 static void write_summary(struct writer *writer, const struct sp_histogram *histogram)
 {
-    static const uint32_t cutoffs[] = {10000,  100000, 200000, 300000, 400000, 500000,
-                                       600000, 700000, 800000, 900000, 950000, 990000,
-                                       999000, 999900, 999990, 999999};
     const struct sp_line_profile *lines = &writer->copy.lines;
     uint64_t greatest_head = 0;
     for (size_t number = 0; number < lines->functions.count; number++)
@@ -274,11 +270,11 @@ static void write_summary(struct writer *writer, const struct sp_histogram *hist
     write_count(writer, greatest_head);
     sp_buffer_u64(writer->bytes, writer->line_count);
     sp_buffer_u64(writer->bytes, lines->functions.count);
-    sp_buffer_u64(writer->bytes, SP_COUNT_OF(cutoffs));
+    sp_buffer_u64(writer->bytes, SP_CUTOFF_COUNT);
     struct sp_histogram_walk walk = {0};
-    for (size_t number = 0; number < SP_COUNT_OF(cutoffs); number++) {
-        sp_histogram_advance(histogram, &walk, cutoffs[number], MILLION);
-        sp_buffer_u32(writer->bytes, cutoffs[number]);
+    for (size_t number = 0; number < SP_CUTOFF_COUNT; number++) {
+        sp_histogram_advance(histogram, &walk, sp_summary_cutoffs[number], SP_CUTOFF_WHOLE);
+        sp_buffer_u32(writer->bytes, sp_summary_cutoffs[number]);
         write_count(writer, walk.least_count);
         sp_buffer_u64(writer->bytes, walk.size);
     }

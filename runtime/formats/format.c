@@ -5,13 +5,30 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "formats/address_lists.h"
 #include "formats/afdo.h"
+#include "formats/bolt.h"
+#include "formats/llvm.h"
 #include "formats/native.h"
+#include "formats/perf.h"
 #include "profile/normalise.h"
 
 static const struct sp_format *const formats[] = {
-    &sp_format_native,  &sp_format_afdo_legacy, &sp_format_afdo_v1,
-    &sp_format_afdo_v2, &sp_format_afdo_v3,     NULL,
+    &sp_format_native,
+    &sp_format_afdo_legacy,
+    &sp_format_afdo_v1,
+    &sp_format_afdo_v2,
+    &sp_format_afdo_v3,
+    &sp_format_llvm_extbinary,
+    &sp_format_llvm_binary,
+    &sp_format_bolt_yaml,
+    &sp_format_llvm_unsymbolized,
+    &sp_format_autofdo_text,
+    &sp_format_llvm_text,
+    &sp_format_bolt_fdata,
+    &sp_format_bolt_preaggregated,
+    &sp_format_perf_script,
+    NULL,
 };
 
 const struct sp_format *sp_format_at(size_t number)

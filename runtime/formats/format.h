@@ -34,6 +34,7 @@ struct sp_format {
     const char *name;        /* as for --format: "llvm-text" */
     const char *description; /* for people: "LLVM sample profile, text" */
     uint32_t levels;         /* the enum sp_level bits that it holds */
+    uint32_t carried_levels; /* further ones that it holds, but only along with those */
     bool holds_symbols;      /* it has room for the symbol list */
 
     /* Whether the bytes look like this format, judged quickly from their start. */

@@ -6,22 +6,51 @@
 
 #include "base/gzip.h"
 #include "formats/native.h"
+#include "formats/perf.h"
 #include "profile/fold.h"
+#include "profile/normalise.h"
 
-struct sp_profile *sp_profile_read_as_found(const char *path, const struct sp_format **format,
-                                            const struct sp_notes *notes, struct sp_error *error)
+static struct sp_profile *read_perf_data(struct sp_stream *stream, const struct sp_notes *notes,
+                                         struct sp_error *error)
+{
+    struct sp_profile *profile = sp_profile_new();
+    if (!sp_perf_data_read_stream(stream, notes, profile, error)) {
+        sp_profile_free(profile);
+        return NULL;
+    }
+    sp_profile_normalise(profile);
+    return profile;
+}
+
+static struct sp_profile *read_whole(struct sp_stream *stream, const struct sp_format **format,
+                                     const struct sp_notes *notes, struct sp_error *error)
 {
     struct sp_file file;
-    if (!sp_gzip_open(&file, path, error))
+    if (!sp_gzip_load(&file, stream, error))
         return NULL;
-    struct sp_input input = {file.bytes, file.size, path, file.is_mapped, notes};
+    struct sp_input input = {file.bytes, file.size, stream->name, file.is_mapped, notes};
     struct sp_profile *profile = NULL;
     *format = sp_format_detect(file.bytes, file.size);
     if (*format)
         profile = sp_format_read(*format, &input, error);
     else
-        sp_format_refuse(file.bytes, file.size, path, error);
+        sp_format_refuse(file.bytes, file.size, stream->name, error);
     sp_file_close(&file);
+    return profile;
+}
+
+struct sp_profile *sp_profile_read_as_found(const char *path, const struct sp_format **format,
+                                            const struct sp_notes *notes, struct sp_error *error)
+{
+    struct sp_stream stream;
+    if (!sp_stream_open(&stream, path, error))
+        return NULL;
+    sp_stream_fill(&stream, sizeof(uint64_t));
+    *format = &sp_format_perf_data;
+    struct sp_profile *profile = sp_format_is_perf_data(stream.at, stream.size)
+                                     ? read_perf_data(&stream, notes, error)
+                                     : read_whole(&stream, format, notes, error);
+    sp_stream_close(&stream);
     return profile;
 }
 
@@ -68,10 +97,10 @@ static void note_dropped_levels(const struct sp_profile *profile, const struct s
         "the probes and old CFGs", "the counts by line", "the counts by machine block",
         "the counts by symbol and offset", "the counts by address"};
     struct sp_buffer list = {0};
-    for (uint32_t levels = sp_profile_levels(profile) & ~format->levels; levels;
-         levels &= levels - 1)
+    for (uint32_t levels = sp_profile_levels(profile) & ~(format->levels | format->carried_levels);
+         levels; levels &= levels - 1)
         sp_buffer_format(&list, "%s%s", list.size ? ", " : "", descriptions[__builtin_ctz(levels)]);
-    if (!format->holds_symbols && has_symbol_list(profile))
+    if (!format->holds_symbols && !format->carried_levels && has_symbol_list(profile))
         sp_buffer_format(&list, "%sthe symbol list", list.size ? ", " : "");
     if (list.size)
         sp_notes_add(notes, "dropped what %s cannot hold: %s", format->name, sp_buffer_text(&list));
@@ -85,7 +114,8 @@ static struct sp_profile *fold(const struct sp_profile *profile, const struct sp
     uint32_t present = sp_profile_levels(profile);
     if (present & (is_source_level ? SP_LEVELS_SOURCE : format->levels))
         return is_source_level ? sp_profile_fold_lines(profile, notes, error)
-                               : sp_profile_fold_machine(profile, format->levels, notes, error);
+                               : sp_profile_fold_machine(profile, format->levels,
+                                                         format->carried_levels, notes, error);
     if (present & SP_LEVELS_MACHINE)
         sp_error_set(error,
                      "%s needs counts by %s, which the profile lacks; give the profiled binary to "

@@ -214,7 +214,8 @@ static const char *conflict(const struct sp_release *release, const struct sp_ob
 }
 
 struct sp_profile *sp_profile_fold_machine(const struct sp_profile *profile, uint32_t levels,
-                                           const struct sp_notes *notes, struct sp_error *error)
+                                           uint32_t carried_levels, const struct sp_notes *notes,
+                                           struct sp_error *error)
 {
     const struct sp_release *newest = newest_with(profile, levels);
     if (!newest) {
@@ -241,7 +242,8 @@ struct sp_profile *sp_profile_fold_machine(const struct sp_profile *profile, uin
                 return NULL;
             }
             add_sample_count(folded, release);
-            sp_object_append(object_of(folded), object, levels, release->weight, &folded->arena);
+            sp_object_append(object_of(folded), object, levels | carried_levels, release->weight,
+                             &folded->arena);
         }
     }
     if (other_count)

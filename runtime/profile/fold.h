@@ -18,9 +18,11 @@ struct sp_profile *sp_profile_fold_lines(const struct sp_profile *profile,
 struct sp_profile *sp_profile_fold_for_gcc(const struct sp_profile *profile);
 
 /* The counts at machine LEVELS of the main binary of the newest release that has any, from all
- * recordings of that build.  Fails if there are none, or if they count different things. */
+ * recordings of that build, with what these have at CARRIED_LEVELS.  Fails if there are none, or if
+ * they count different things. */
 struct sp_profile *sp_profile_fold_machine(const struct sp_profile *profile, uint32_t levels,
-                                           const struct sp_notes *notes, struct sp_error *error);
+                                           uint32_t carried_levels, const struct sp_notes *notes,
+                                           struct sp_error *error);
 
 /* The object that a release is mainly about, among those with counts at LEVELS: one with probes
  * before one without, and then the busiest.  Null if there is none. */

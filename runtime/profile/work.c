@@ -205,6 +205,10 @@ void sp_histogram_fill(struct sp_histogram *histogram, const struct sp_object *o
     SP_ARRAY_SORT(&histogram->bins, compare_bins);
 }
 
+const uint32_t sp_summary_cutoffs[SP_CUTOFF_COUNT] = {
+    10000,  100000, 200000, 300000, 400000, 500000, 600000, 700000,
+    800000, 900000, 950000, 990000, 999000, 999900, 999990, 999999};
+
 void sp_histogram_advance(const struct sp_histogram *histogram, struct sp_histogram_walk *walk,
                           uint32_t part, uint32_t whole)
 {

@@ -59,4 +59,9 @@ struct sp_histogram_walk {
 void sp_histogram_advance(const struct sp_histogram *histogram, struct sp_histogram_walk *walk,
                           uint32_t part, uint32_t whole);
 
+/* The shares of the work for which the summaries of GCC and LLVM give the least count. */
+#define SP_CUTOFF_WHOLE 1000000
+#define SP_CUTOFF_COUNT 16
+extern const uint32_t sp_summary_cutoffs[SP_CUTOFF_COUNT];
+
 #endif

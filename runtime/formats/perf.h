@@ -1,0 +1,17 @@
+/* Linux perf's recordings. */
+#ifndef SP_FORMATS_PERF_H
+#define SP_FORMATS_PERF_H
+
+#include "base/stream.h"
+#include "formats/format.h"
+
+extern const struct sp_format sp_format_perf_script;
+
+/* These two need libzstd. */
+extern const struct sp_format sp_format_perf_data;
+
+/* Like the format's read(), in memory that does not grow with the number of samples. */
+bool sp_perf_data_read_stream(struct sp_stream *stream, const struct sp_notes *notes,
+                              struct sp_profile *profile, struct sp_error *error);
+
+#endif

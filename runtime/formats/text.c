@@ -1,0 +1,193 @@
+#include "formats/text.h"
+
+#include <string.h>
+
+static bool is_space(char character)
+{
+    return character == ' ' || character == '\t' || character == '\r';
+}
+
+bool sp_span_is(struct sp_span span, const char *literal)
+{
+    return sp_span_take(&span, literal) && !sp_span_size(span);
+}
+
+bool sp_span_take(struct sp_span *span, const char *literal)
+{
+    const char *at = span->at;
+    for (; *literal; literal++, at++) {
+        if (at == span->end || *at != *literal)
+            return false;
+    }
+    span->at = at;
+    return true;
+}
+
+bool sp_span_take_decimal(struct sp_span *span, uint64_t *value)
+{
+    uint64_t number = 0;
+    const char *at = span->at;
+    for (; at < span->end && *at >= '0' && *at <= '9'; at++) {
+        if (__builtin_mul_overflow(number, 10, &number) ||
+            __builtin_add_overflow(number, *at - '0', &number))
+            return false;
+    }
+    if (at == span->at)
+        return false;
+    span->at = at;
+    *value = number;
+    return true;
+}
+
+static int hex_digit(char character)
+{
+    if (character >= '0' && character <= '9')
+        return character - '0';
+    int lower = character | 0x20;
+    return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
+}
+
+bool sp_span_take_hex(struct sp_span *span, uint64_t *value)
+{
+    struct sp_span digits = *span;
+    if (!sp_span_take(&digits, "0x"))
+        sp_span_take(&digits, "0X");
+    uint64_t number = 0;
+    const char *at = digits.at;
+    for (; at < digits.end && hex_digit(*at) >= 0; at++) {
+        if (number >> 60)
+            return false;
+        number = number << 4 | (uint64_t)hex_digit(*at);
+    }
+    if (at == digits.at)
+        return false;
+    span->at = at;
+    *value = number;
+    return true;
+}
+
+bool sp_span_pass(struct sp_span *span, const char *literal)
+{
+    size_t length = strlen(literal);
+    const char *found = memmem(span->at, sp_span_size(*span), literal, length);
+    if (found)
+        span->at = found + length;
+    return found;
+}
+
+void sp_span_skip_spaces(struct sp_span *span)
+{
+    while (span->at < span->end && is_space(*span->at))
+        span->at++;
+}
+
+struct sp_span sp_span_word(struct sp_span *span)
+{
+    struct sp_span word = {span->at, span->at};
+    while (word.end < span->end && !is_space(*word.end))
+        word.end++;
+    span->at = word.end;
+    sp_span_skip_spaces(span);
+    return word;
+}
+
+char *sp_span_copy(struct sp_span span, struct sp_arena *arena)
+{
+    return sp_arena_substring(arena, span.at, sp_span_size(span));
+}
+
+struct sp_text sp_text_make(const uint8_t *bytes, size_t size)
+{
+    const char *start = bytes ? (const char *)bytes : "";
+    struct sp_text text = {.rest = {start, start + size}, .line = {start, start}};
+    sp_span_take(&text.rest, "\xef\xbb\xbf");
+    return text;
+}
+
+static void take_line(struct sp_text *text)
+{
+    const char *start = text->rest.at;
+    size_t reach = SP_MIN(sp_span_size(text->rest), SP_TEXT_LINE_LIMIT + 1);
+    const char *newline = memchr(start, '\n', reach);
+    struct sp_span line = {start, newline ? newline : start + reach};
+    text->rest.at = newline ? newline + 1 : line.end;
+    text->line_number++;
+    if (sp_span_size(line) > SP_TEXT_LINE_LIMIT) {
+        sp_text_fail(text, "the line is longer than 16 MiB");
+    } else if (memchr(start, 0, sp_span_size(line))) {
+        sp_text_fail(text, "the line has a NUL byte, so this is not text");
+    } else {
+        while (line.end > line.at && is_space(line.end[-1]))
+            line.end--;
+        sp_span_skip_spaces(&line);
+        text->indentation = (size_t)(line.at - start);
+        text->line = line;
+    }
+}
+
+bool sp_text_next_line(struct sp_text *text)
+{
+    while (sp_span_size(text->rest)) {
+        take_line(text);
+        if (sp_span_size(text->line) && *text->line.at != '#')
+            return true;
+    }
+    text->line.at = text->line.end;
+    return false;
+}
+
+uint64_t sp_text_decimal(struct sp_text *text)
+{
+    uint64_t value = 0;
+    if (!sp_span_take_decimal(&text->line, &value))
+        sp_text_fail(text, "expected a decimal number of at most 64 bits");
+    sp_span_skip_spaces(&text->line);
+    return value;
+}
+
+uint64_t sp_text_hex(struct sp_text *text)
+{
+    uint64_t value = 0;
+    if (!sp_span_take_hex(&text->line, &value))
+        sp_text_fail(text, "expected a hexadecimal number of at most 64 bits");
+    sp_span_skip_spaces(&text->line);
+    return value;
+}
+
+void sp_text_expect(struct sp_text *text, const char *literal, const char *cause)
+{
+    if (!sp_span_take(&text->line, literal))
+        sp_text_fail(text, cause);
+    sp_span_skip_spaces(&text->line);
+}
+
+void sp_text_end_line(struct sp_text *text)
+{
+    if (sp_span_size(text->line))
+        sp_text_fail(text, "there is more on the line than expected");
+}
+
+void sp_text_fail(struct sp_text *text, const char *cause)
+{
+    if (!text->failure)
+        text->failure = cause;
+    text->line.at = text->line.end;
+    text->rest.at = text->rest.end;
+}
+
+bool sp_text_check(const struct sp_text *text, const char *name, const char *remedy,
+                   struct sp_error *error)
+{
+    if (!text->failure)
+        return true;
+    return SP_FAIL(error, "%s: line %zu: %s; %s", name, text->line_number, text->failure, remedy);
+}
+
+bool sp_text_can_hold(const char *name)
+{
+    for (const char *at = name; *at; at++) {
+        if ((unsigned char)*at < ' ')
+            return false;
+    }
+    return *name;
+}
