@@ -1,0 +1,254 @@
+/* Improves an order of blocks by exchanging two runs of blocks that lie side by side.
+ *
+ * An exchange makes three cuts.  In a short order, all exchanges are tried.  In a long one, two of
+ * the cuts are those that let some edge fall through, and the third is the one that does most for
+ * the fall-throughs at its own ends.  Only then is the full score worked out. */
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/memory.h"
+#include "layout/score.h"
+
+enum {
+    SHORT_ORDER = 16,
+    MOST_PASSES = 8,
+    BUDGET = 20000000, /* edges and cuts looked at */
+};
+
+/* A gain must be this share of the counts at the cuts, or cool code would creep in among hot. */
+static const double least_relative_gain = 0.002;
+
+/* The places [start, middle) and [middle, end) change over. */
+struct exchange {
+    uint32_t start;
+    uint32_t middle;
+    uint32_t end;
+};
+
+struct block {
+    uint32_t rank;
+    uint32_t first_edge[2]; /* out and in, of those with counts */
+    double onward;          /* the score of falling through to the next block */
+};
+
+struct polisher {
+    const struct sp_scorer *scorer;
+    const struct sp_layout_graph *graph;
+    uint32_t *order;
+    uint32_t count;
+    struct block *blocks;
+    uint32_t (*next_edge)[2];
+    double *address;  /* by rank, and one more for the end */
+    double *joins[2]; /* by rank: the score of falling into one block, and from another */
+    uint32_t *spare;
+    int64_t budget;
+};
+
+enum {
+    OUT,
+    IN
+};
+
+#define FOR_EACH_HOT_EDGE(index, polisher, node, way)                                              \
+    for (uint32_t index = (polisher)->blocks[node].first_edge[way]; (index) != SP_NONE;            \
+         (index) = (polisher)->next_edge[index][way])
+
+/* Brings what is known about the places [START, END) up to date with the order. */
+static void renumber(struct polisher *polisher, uint32_t start, uint32_t end)
+{
+    for (uint32_t rank = start; rank < end; rank++) {
+        uint32_t node = polisher->order[rank];
+        polisher->blocks[node].rank = rank;
+        polisher->address[rank + 1] =
+            polisher->address[rank] + sp_layout_size(polisher->graph, node);
+    }
+    for (uint32_t rank = start ? start - 1 : 0; rank < end; rank++) {
+        struct block *block = &polisher->blocks[polisher->order[rank]];
+        block->onward = 0;
+        FOR_EACH_HOT_EDGE(index, polisher, polisher->order[rank], OUT)
+        if (polisher->blocks[polisher->graph->edges[index].target].rank == rank + 1)
+            block->onward += polisher->scorer->fall_through[index];
+    }
+}
+
+static double address_after(const struct polisher *polisher, struct exchange exchange,
+                            uint32_t rank)
+{
+    const double *address = polisher->address;
+    if (rank < exchange.start || rank >= exchange.end)
+        return address[rank];
+    if (rank < exchange.middle)
+        return address[rank] + address[exchange.end] - address[exchange.middle];
+    return address[rank] - address[exchange.middle] + address[exchange.start];
+}
+
+static double gain_of(struct polisher *polisher, struct exchange exchange)
+{
+    double gain = 0;
+    for (uint32_t rank = exchange.start; rank < exchange.end; rank++) {
+        for (int way = OUT; way <= IN; way++) {
+            FOR_EACH_HOT_EDGE(index, polisher, polisher->order[rank], way)
+            {
+                uint32_t source = polisher->blocks[polisher->graph->edges[index].source].rank;
+                uint32_t target = polisher->blocks[polisher->graph->edges[index].target].rank;
+                polisher->budget--;
+                if (way == IN && source >= exchange.start && source < exchange.end)
+                    continue;
+                gain += sp_scorer_rate(polisher->scorer, index,
+                                       address_after(polisher, exchange, source),
+                                       address_after(polisher, exchange, target)) -
+                        sp_scorer_rate(polisher->scorer, index, polisher->address[source],
+                                       polisher->address[target]);
+            }
+        }
+    }
+    return gain;
+}
+
+static double heat_at_cuts(const struct polisher *polisher, struct exchange exchange)
+{
+    const uint32_t cuts[] = {exchange.start, exchange.middle, exchange.end};
+    uint64_t heat = 1;
+    for (size_t i = 0; i < SP_COUNT_OF(cuts); i++)
+        for (uint32_t rank = cuts[i] - 1; rank <= cuts[i] && rank < polisher->count; rank++)
+            heat = SP_MAX(heat, polisher->graph->nodes[polisher->order[rank]].count);
+    return (double)heat;
+}
+
+static bool try_exchange(struct polisher *polisher, struct exchange exchange)
+{
+    if (gain_of(polisher, exchange) <= least_relative_gain * heat_at_cuts(polisher, exchange))
+        return false;
+    uint32_t *order = polisher->order;
+    size_t first = exchange.middle - exchange.start;
+    size_t second = exchange.end - exchange.middle;
+    memcpy(polisher->spare, order + exchange.start, first * sizeof *order);
+    memmove(order + exchange.start, order + exchange.middle, second * sizeof *order);
+    memcpy(order + exchange.start + second, polisher->spare, first * sizeof *order);
+    renumber(polisher, exchange.start, exchange.end);
+    return true;
+}
+
+static bool try_every_exchange(struct polisher *polisher)
+{
+    bool has_improved = false;
+    for (uint32_t start = 1; start < polisher->count; start++)
+        for (uint32_t middle = start + 1; middle < polisher->count; middle++)
+            for (uint32_t end = middle + 1; end <= polisher->count; end++)
+                has_improved |= try_exchange(polisher, (struct exchange){start, middle, end});
+    return has_improved;
+}
+
+/* Notes the fall-throughs that a block could have with each other place, or forgets them. */
+static void note_joins(struct polisher *polisher, uint32_t rank, int way, bool forgets)
+{
+    if (rank >= polisher->count)
+        return;
+    FOR_EACH_HOT_EDGE(index, polisher, polisher->order[rank], way)
+    {
+        const struct sp_layout_edge *edge = &polisher->graph->edges[index];
+        uint32_t other = polisher->blocks[way == OUT ? edge->target : edge->source].rank;
+        polisher->joins[way][other] = forgets ? 0 : polisher->scorer->fall_through[index];
+    }
+}
+
+static double onward_of(const struct polisher *polisher, uint32_t rank)
+{
+    return polisher->blocks[polisher->order[rank]].onward;
+}
+
+/* The third cut for an edge from the place SOURCE to the place TARGET, and its worth.  The block
+ * before that cut will go on to the one after SOURCE, and the one before TARGET to that after it.
+ */
+static uint32_t best_third_cut(struct polisher *polisher, uint32_t source, uint32_t target,
+                               double *worth)
+{
+    note_joins(polisher, source + 1, IN, false);
+    note_joins(polisher, target - 1, OUT, false);
+    uint32_t best = SP_NONE;
+    uint32_t last = target > source ? polisher->count : source;
+    for (uint32_t cut = target > source ? 1 : target + 1; cut <= last; cut++) {
+        if (cut > source && cut <= target)
+            cut = target + 1;
+        double value =
+            polisher->joins[IN][cut - 1] + polisher->joins[OUT][cut] - onward_of(polisher, cut - 1);
+        bool is_nearer = cut <= source && target > source;
+        if (best == SP_NONE || value > *worth || (value == *worth && is_nearer)) {
+            best = cut;
+            *worth = value;
+        }
+    }
+    polisher->budget -= last;
+    note_joins(polisher, source + 1, IN, true);
+    note_joins(polisher, target - 1, OUT, true);
+    return best;
+}
+
+static bool try_fall_through(struct polisher *polisher, uint32_t index)
+{
+    const struct sp_layout_edge *edge = &polisher->graph->edges[index];
+    uint32_t source = polisher->blocks[edge->source].rank;
+    uint32_t target = polisher->blocks[edge->target].rank;
+    if (!edge->count || target == 0 || target == source || target == source + 1)
+        return false;
+    double worth = 0;
+    uint32_t cut = best_third_cut(polisher, source, target, &worth);
+    double lost = onward_of(polisher, source) + onward_of(polisher, target - 1);
+    /* Shorter jumps can make up for a little less falling through. */
+    if (polisher->scorer->fall_through[index] + worth < 0.9 * lost)
+        return false;
+    if (target < source)
+        return try_exchange(polisher, (struct exchange){target, cut, source + 1});
+    if (cut <= source)
+        return try_exchange(polisher, (struct exchange){cut, source + 1, target});
+    return try_exchange(polisher, (struct exchange){source + 1, target, cut});
+}
+
+static bool try_fall_throughs(struct polisher *polisher)
+{
+    bool has_improved = false;
+    for (uint32_t index = 0; index < polisher->graph->edge_count && polisher->budget > 0; index++)
+        has_improved |= try_fall_through(polisher, index);
+    return has_improved;
+}
+
+static void list_edges(struct polisher *polisher)
+{
+    const struct sp_layout_graph *graph = polisher->graph;
+    for (uint32_t node = 0; node < graph->node_count; node++)
+        polisher->blocks[node] = (struct block){.first_edge = {SP_NONE, SP_NONE}};
+    for (uint32_t index = 0; index < graph->edge_count; index++) {
+        const uint32_t ends[] = {graph->edges[index].source, graph->edges[index].target};
+        for (int way = OUT; way <= IN && graph->edges[index].count; way++) {
+            polisher->next_edge[index][way] = polisher->blocks[ends[way]].first_edge[way];
+            polisher->blocks[ends[way]].first_edge[way] = index;
+        }
+    }
+}
+
+void sp_layout_polish(const struct sp_scorer *scorer, uint32_t *order, uint32_t count)
+{
+    if (count < 3)
+        return;
+    struct sp_arena arena = {0};
+    const struct sp_layout_graph *graph = scorer->graph;
+    struct polisher polisher = {
+        .scorer = scorer,
+        .graph = graph,
+        .count = count,
+        .blocks = SP_ARENA_NEW(&arena, struct block, graph->node_count),
+        .next_edge = sp_arena_allocate(&arena, graph->edge_count, sizeof(uint32_t[2])),
+        .address = SP_ARENA_NEW(&arena, double, count + 1),
+        .joins = {SP_ARENA_NEW(&arena, double, count + 1), SP_ARENA_NEW(&arena, double, count + 1)},
+        .spare = SP_ARENA_NEW(&arena, uint32_t, count),
+        .budget = BUDGET,
+    };
+    polisher.order = order;
+    list_edges(&polisher);
+    renumber(&polisher, 0, count);
+    bool has_improved = true;
+    for (int pass = 0; pass < MOST_PASSES && has_improved; pass++)
+        has_improved =
+            count <= SHORT_ORDER ? try_every_exchange(&polisher) : try_fall_throughs(&polisher);
+    sp_arena_release(&arena);
+}

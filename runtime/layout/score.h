@@ -1,0 +1,35 @@
+/* The ext-TSP score, edge by edge, and the search that polishes an order by it. */
+#ifndef SP_LAYOUT_SCORE_H
+#define SP_LAYOUT_SCORE_H
+
+#include "layout/chains.h"
+
+struct sp_scorer {
+    const struct sp_layout_graph *graph;
+    double *fall_through; /* by edge: its score when it is one */
+};
+
+/* score.c */
+void sp_scorer_init(struct sp_scorer *scorer, const struct sp_layout_graph *graph);
+void sp_scorer_release(struct sp_scorer *scorer);
+
+/* The score of an edge whose blocks start at these addresses.  The weights and reaches are those
+ * of "Improved Basic Block Reordering" (Newell and Pupyrev, 2020), as tuned in LLVM. */
+static inline double sp_scorer_rate(const struct sp_scorer *scorer, uint32_t index,
+                                    double source_address, double target_address)
+{
+    const double jump_weight = 0.1;
+    const double forward_reach = 1024;
+    const double backward_reach = 640;
+    const struct sp_layout_edge *edge = &scorer->graph->edges[index];
+    double distance = target_address - source_address - sp_layout_size(scorer->graph, edge->source);
+    if (distance == 0)
+        return scorer->fall_through[index];
+    double nearness = 1 - (distance > 0 ? distance / forward_reach : -distance / backward_reach);
+    return nearness > 0 ? jump_weight * nearness * (double)edge->count : 0;
+}
+
+/* polish.c: improves the first COUNT places of ORDER, which hold all edges with counts. */
+void sp_layout_polish(const struct sp_scorer *scorer, uint32_t *order, uint32_t count);
+
+#endif
