@@ -1,0 +1,91 @@
+#include "cli/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "cli/cli.h"
+
+enum {
+    CANNOT_RUN = 126,
+    NOT_FOUND = 127,
+    KILLED = 128
+};
+
+static sigset_t held_signals;
+
+/* What the command is to inherit. */
+static sigset_t original_mask;
+static struct sigaction original_child_action;
+
+char *sp_child_find(const char *name)
+{
+    if (strchr(name, '/'))
+        return access(name, F_OK) == 0 ? sp_memory_format("%s", name) : NULL;
+    const char *rest = getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin";
+    for (;; rest++) {
+        int length = (int)strcspn(rest, ":");
+        char *path = sp_memory_format("%.*s%s%s", length, rest, length ? "/" : "", name);
+        struct stat status;
+        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0)
+            return path;
+        free(path);
+        rest += length;
+        if (!*rest)
+            return NULL;
+    }
+}
+
+void sp_child_hold_signals(void)
+{
+    static const int signals[] = {SIGINT,  SIGQUIT, SIGTERM, SIGHUP,
+                                  SIGUSR1, SIGUSR2, SIGPIPE, SIGCHLD};
+    sigemptyset(&held_signals);
+    for (size_t number = 0; number < SP_COUNT_OF(signals); number++)
+        sigaddset(&held_signals, signals[number]);
+    sigprocmask(SIG_BLOCK, &held_signals, &original_mask);
+    /* While SIGCHLD is ignored, a child's status is thrown away. */
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &original_child_action);
+}
+
+static _Noreturn void become(char *const *command, bool is_quiet)
+{
+    sigaction(SIGCHLD, &original_child_action, NULL);
+    sigprocmask(SIG_SETMASK, &original_mask, NULL);
+    int nothing = is_quiet ? open("/dev/null", O_RDWR | O_CLOEXEC) : -1;
+    for (int descriptor = 0; nothing >= 0 && descriptor <= STDERR_FILENO; descriptor++)
+        dup2(nothing, descriptor);
+    execvp(command[0], command);
+    int cause = errno;
+    sp_cli_say("%s: cannot run: %s; check the command and its permissions", command[0],
+               strerror(cause));
+    _exit(cause == ENOENT ? NOT_FOUND : CANNOT_RUN);
+}
+
+int sp_child_run(char *const *command, bool is_quiet)
+{
+    pid_t child = fork();
+    if (child == 0)
+        become(command, is_quiet);
+    int status = 0;
+    pid_t ended = child;
+    while (child > 0 && (ended = waitpid(child, &status, WNOHANG)) == 0) {
+        siginfo_t details;
+        int signal = sigwaitinfo(&held_signals, &details);
+        /* What comes from the terminal reaches the command by itself. */
+        if (signal > 0 && signal != SIGCHLD && details.si_code <= 0 && details.si_pid != child &&
+            details.si_pid != getpid())
+            kill(child, signal);
+    }
+    if (ended < 0) {
+        sp_cli_say("%s: cannot run: %s; check the limit on processes", command[0], strerror(errno));
+        return CANNOT_RUN;
+    }
+    return WIFSIGNALED(status) ? KILLED + WTERMSIG(status) : WEXITSTATUS(status);
+}

@@ -1,0 +1,36 @@
+/* Which ELF file an address belongs to, asked from a signal handler while other threads load and
+ * unload libraries. */
+#ifndef SP_SAMPLER_OBJECTS_H
+#define SP_SAMPLER_OBJECTS_H
+
+#include <stdint.h>
+
+#include "sampler/table.h"
+
+enum {
+    SP_REMEMBERED_OBJECTS = 64
+};
+
+struct sp_loaded_object {
+    uint64_t start;
+    uint64_t size;
+    uint64_t bias;     /* from link-time to run-time addresses */
+    uint64_t identity; /* differs for whatever is later loaded at the same address */
+    uint64_t checked;  /* the burst in which it was last seen to be there */
+    uint16_t number;   /* in the table; 0 if it has no file */
+};
+
+struct sp_objects {
+    uint64_t burst; /* the owner raises this for each burst */
+    uint32_t count;
+    struct sp_loaded_object remembered[SP_REMEMBERED_OBJECTS];
+    struct sp_loaded_object generated;
+    struct sp_table_object description;
+};
+
+void sp_objects_start(void);
+
+/* Must run under the guard.  The result is valid until the next call. */
+const struct sp_loaded_object *sp_objects_find(struct sp_objects *objects, uint64_t address);
+
+#endif

@@ -1,0 +1,181 @@
+/* Two timers, neither of which interrupts a system call.
+ *
+ * A thread starts on its CPU clock, which is cheap to set up.  That fires on the kernel's tick,
+ * whose phase has nothing to do with the thread, so even the shortest threads are sampled fairly.
+ * A thread that lives to see a tick moves on to perf's task clock, which has any rate and leaves
+ * out time in the kernel.  Where perf is forbidden it stays, and longer bursts make up the rate.
+ *
+ * The program never sees a descriptor: the event is opened by a passing thread that has a
+ * descriptor table of its own, and is kept alive by a mapping. */
+#include "sampler/timer.h"
+
+#include <fcntl.h>
+#include <linux/close_range.h>
+#include <linux/perf_event.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include "base/array.h"
+#include "sampler/system.h"
+
+enum {
+    /* Nanoseconds.  What a handler cannot time: the interrupt, the signal, and the caches that the
+     * program has to fill again.  From testsuite/bench/sampler.sh on a virtual machine. */
+    SIGNAL_COST = 30000,
+    FIRST_BURST_COST = 50000,
+    LONGEST_INTERVAL = 1000000000,
+    MOST_PARTS = 32,
+    /* An event stops after so many signals, which bounds what can queue up in a thread that has
+     * got round glibc to block them.  Its successor has the rate that the costs then call for. */
+    SIGNALS_PER_EVENT = 256,
+    /* When the queue of signals is full, the kernel sends SIGIO instead, which kills. */
+    LEAST_QUEUE_LIMIT = 4096
+};
+
+static double share;  /* of the program's own time that sampling may take */
+static uint64_t tick; /* nanoseconds */
+static _Atomic uint64_t burst_cost = FIRST_BURST_COST; /* a running mean, for one slot */
+
+void sp_timer_configure(double overhead)
+{
+    struct timespec resolution = {0};
+    SP_SYSTEM(clock_getres, CLOCK_MONOTONIC_COARSE, &resolution);
+    tick = SP_MAX((uint64_t)resolution.tv_nsec, 1000000);
+    share = overhead / 100;
+}
+
+/* The time in a handler counts toward the next signal. */
+static uint64_t wanted_interval(void)
+{
+    double cost = (double)(SIGNAL_COST + burst_cost);
+    return (uint64_t)SP_MIN(cost / share + cost, LONGEST_INTERVAL);
+}
+
+struct event_request {
+    long thread;
+    uint64_t interval;
+    void *mapping;
+};
+
+static void open_event(void *argument)
+{
+    struct event_request *request = argument;
+    if (SP_SYSTEM(close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) < 0)
+        return;
+    struct perf_event_attr attributes = {
+        .type = PERF_TYPE_SOFTWARE,
+        .size = PERF_ATTR_SIZE_VER0,
+        .config = PERF_COUNT_SW_TASK_CLOCK,
+        .sample_period = request->interval,
+        .disabled = true,
+        .exclude_kernel = true,
+        .exclude_hv = true,
+    };
+    long event = SP_SYSTEM(perf_event_open, &attributes, request->thread, -1, -1, 0);
+    if (event < 0)
+        return;
+    struct f_owner_ex receiver = {.type = F_OWNER_TID, .pid = (pid_t)request->thread};
+    long mapping = -1;
+    if (SP_SYSTEM(fcntl, event, F_SETOWN_EX, &receiver) == 0 &&
+        SP_SYSTEM(fcntl, event, F_SETSIG, SP_TIMER_SIGNAL) == 0 &&
+        SP_SYSTEM(fcntl, event, F_SETFL, O_ASYNC) == 0)
+        mapping = SP_SYSTEM(mmap, 0, SP_PAGE_SIZE, PROT_READ, MAP_SHARED, event, 0);
+    if (mapping >= 0 && SP_SYSTEM(ioctl, event, PERF_EVENT_IOC_REFRESH, SIGNALS_PER_EVENT) == 0)
+        request->mapping = (void *)mapping;
+    else if (mapping >= 0)
+        SP_SYSTEM(munmap, mapping, SP_PAGE_SIZE);
+    SP_SYSTEM(close, event);
+}
+
+/* A seccomp filter may answer perf_event_open() by killing, so under one we do not ask. */
+static bool may_use_perf(void)
+{
+    struct rlimit queue = {0};
+    SP_SYSTEM(getrlimit, RLIMIT_SIGPENDING, &queue);
+    return SP_SYSTEM(prctl, PR_GET_SECCOMP) <= 0 && queue.rlim_cur >= LEAST_QUEUE_LIMIT;
+}
+
+static bool start_task_clock(struct sp_timer *timer)
+{
+    struct event_request request = {.thread = SP_SYSTEM(gettid, 0), .interval = wanted_interval()};
+    if (!timer->is_task_clock_refused && may_use_perf()) {
+        uint64_t mask = sp_system_mask(SIG_SETMASK, UINT64_MAX);
+        sp_call_in_thread(&request, open_event,
+                          CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
+                              CLONE_SYSVSEM | CLONE_VFORK);
+        sp_system_mask(SIG_SETMASK, mask);
+    }
+    timer->is_task_clock_refused = !request.mapping;
+    if (!request.mapping)
+        return false;
+    sp_timer_stop(timer);
+    timer->kind = SP_TIMER_TASK_CLOCK;
+    timer->task_clock = request.mapping;
+    timer->interval = (uint32_t)request.interval;
+    timer->parts = 1;
+    return true;
+}
+
+/* Fires once, at the first tick after DELAY nanoseconds. */
+static void arm_cpu_clock(struct sp_timer *timer, uint64_t delay)
+{
+    if (!timer->has_cpu_clock) {
+        sp_timer_stop(timer);
+        struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SP_TIMER_SIGNAL};
+        event._sigev_un._tid = (pid_t)SP_SYSTEM(gettid, 0);
+        timer->has_cpu_clock =
+            SP_SYSTEM(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer->cpu_clock) == 0;
+    }
+    uint64_t interval = SP_MAX(wanted_interval() / tick, 1) * tick;
+    double budget = (double)interval * share / (1 + share) - SIGNAL_COST;
+    timer->kind = SP_TIMER_CPU_CLOCK;
+    timer->interval = (uint32_t)interval;
+    timer->parts = (uint32_t)SP_MAX(SP_MIN(budget / (double)burst_cost, MOST_PARTS), 1);
+    struct itimerspec setting = {.it_value.tv_nsec = (long)delay};
+    if (timer->has_cpu_clock)
+        SP_SYSTEM(timer_settime, timer->cpu_clock, 0, &setting, NULL);
+}
+
+/* A timer that has run out by the time it is set fires at once, not at a tick. */
+enum {
+    LEAST_DELAY = 20000
+};
+
+void sp_timer_start(struct sp_timer *timer)
+{
+    *timer = (struct sp_timer){0};
+    uint64_t interval = wanted_interval();
+    /* At a high rate, the time until the first tick would be many samples lost. */
+    if (interval < tick / 4 && start_task_clock(timer))
+        return;
+    uint64_t ticks = sp_hash_mix(sp_system_time(CLOCK_MONOTONIC), 0) % SP_MAX(interval / tick, 1);
+    arm_cpu_clock(timer, ticks * tick + LEAST_DELAY);
+}
+
+void sp_timer_stop(struct sp_timer *timer)
+{
+    if (timer->has_cpu_clock)
+        SP_SYSTEM(timer_delete, timer->cpu_clock);
+    if (timer->task_clock)
+        SP_SYSTEM(munmap, timer->task_clock, SP_PAGE_SIZE);
+    timer->has_cpu_clock = false;
+    timer->task_clock = NULL;
+}
+
+bool sp_timer_sent(const siginfo_t *details)
+{
+    return details->si_code == SI_TIMER || details->si_code == POLL_IN ||
+           details->si_code == POLL_HUP;
+}
+
+void sp_timer_continue(struct sp_timer *timer, const siginfo_t *details, uint64_t spent)
+{
+    /* A handler that lost the CPU to another thread seems to have taken far longer than it did. */
+    uint64_t mean = burst_cost;
+    uint64_t cost = SP_MIN(spent / timer->parts, 4 * mean + 1000);
+    burst_cost = (mean * 63 + cost) / 64 + 1;
+    timer->last_cost = cost * timer->parts + SIGNAL_COST;
+    if (details->si_code != POLL_IN && !start_task_clock(timer))
+        arm_cpu_clock(timer, timer->interval > tick ? timer->interval - tick / 2 : LEAST_DELAY);
+}

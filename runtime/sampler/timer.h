@@ -1,0 +1,37 @@
+/* The timer that interrupts one thread as it uses CPU time. */
+#ifndef SP_SAMPLER_TIMER_H
+#define SP_SAMPLER_TIMER_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "sampler/table.h"
+
+struct sp_timer {
+    enum sp_timer_kind kind;
+    bool has_cpu_clock;
+    bool is_task_clock_refused;
+    int cpu_clock;      /* the kernel's timer id */
+    void *task_clock;   /* the mapping that keeps the perf event alive */
+    uint32_t interval;  /* nanoseconds of CPU time between signals */
+    uint32_t parts;     /* slots to fill for each signal */
+    uint64_t last_end;  /* when the last burst ended */
+    uint64_t last_cost; /* all that the last signal is reckoned to have cost */
+};
+
+/* OVERHEAD is a percentage. */
+void sp_timer_configure(double overhead);
+
+/* Both are for the calling thread. */
+void sp_timer_start(struct sp_timer *timer);
+void sp_timer_stop(struct sp_timer *timer);
+
+/* Whether a signal comes from a timer rather than from glibc. */
+bool sp_timer_sent(const siginfo_t *details);
+
+/* After each signal, which took SPENT nanoseconds to handle: changes timer or rate if it is time.
+ */
+void sp_timer_continue(struct sp_timer *timer, const siginfo_t *details, uint64_t spent);
+
+#endif
