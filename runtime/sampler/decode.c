@@ -2,6 +2,7 @@
 #include "sampler/decode.h"
 
 #include "sampler/integer.h"
+#include "sampler/vector.h"
 
 enum {
     LONGEST_INSTRUCTION = 15
@@ -10,6 +11,7 @@ enum {
 enum operand_kind {
     NONE,
     /* These need a ModRM byte. */
+    VVVV,
     REG,
     RM,
     RM8,
@@ -30,6 +32,7 @@ enum operand_kind {
 enum size_rule {
     FULL,
     BYTE,
+    LONG, /* 66 is part of the opcode */
     STACK
 };
 
@@ -43,6 +46,7 @@ enum group {
     BIT,
     MOVE,
     POP,
+    LOWEST_BIT,
     GROUPS_END
 };
 
@@ -64,6 +68,7 @@ static const uint8_t groups[GROUPS_END - ARITHMETIC][8] = {
     {[4] = SP_DO_BT, SP_DO_BTS, SP_DO_BTR, SP_DO_BTC},
     {SP_DO_MOV},
     {SP_DO_POP},
+    {[1] = SP_DO_BLSR, SP_DO_BLSMSK, SP_DO_BLSI},
 };
 
 /* An opcode for bytes, and the next for the full size. */
@@ -288,6 +293,8 @@ static uint8_t read_operand(struct sp_decoder *decoder, enum operand_kind kind, 
     switch (kind) {
     case NONE:
         break;
+    case VVVV:
+        return general_operand(decoder, decoder->vvvv, size);
     case REG:
         return general_operand(decoder, decoder->reg, size);
     case RM ... RM32:
@@ -321,9 +328,15 @@ static uint8_t read_operand(struct sp_decoder *decoder, enum operand_kind kind, 
 static struct opcode find_scattered_opcode(const struct sp_decoder *decoder)
 {
     unsigned code = (unsigned)decoder->map << 8 | decoder->opcode;
+    if (decoder->encoding == SP_VEX && code == 0x2f3)
+        return (struct opcode){LOWEST_BIT, VVVV, RM, FULL, NONE};
+    if (decoder->encoding == SP_LEGACY && code == 0x2f6 && decoder->prefix == SP_PREFIX_66)
+        return (struct opcode){SP_DO_ADCX, REG, RM, LONG, NONE};
+    if (decoder->encoding == SP_LEGACY && code == 0x2f6 && decoder->prefix == SP_PREFIX_F3)
+        return (struct opcode){SP_DO_ADOX, REG, RM, LONG, NONE};
     if (decoder->encoding == SP_VEX && decoder->prefix == SP_PREFIX_F2) {
         if (code == 0x2f6)
-            return (struct opcode){SP_DO_MULX, REG, RM, FULL, NONE};
+            return (struct opcode){SP_DO_MULX, REG, RM, FULL, VVVV};
         if (code == 0x3f0)
             return (struct opcode){SP_DO_RORX, REG, RM, FULL, IMMEDIATE8};
     } else if (decoder->encoding == SP_LEGACY && decoder->prefix <= SP_PREFIX_66) {
@@ -365,7 +378,7 @@ static struct opcode choose_in_group(struct opcode opcode, unsigned member)
 
 static bool needs_modrm(enum operand_kind kind)
 {
-    return kind >= REG && kind <= RM32;
+    return kind >= VVVV && kind <= RM32;
 }
 
 static bool decode_general(struct sp_decoder *decoder, struct opcode opcode)
@@ -375,7 +388,9 @@ static bool decode_general(struct sp_decoder *decoder, struct opcode opcode)
         sp_decoder_read_operands(decoder);
     if (opcode.operation >= ARITHMETIC)
         opcode = choose_in_group(opcode, decoder->reg & 7);
-    unsigned size = decoder->is_wide ? 8 : decoder->has_size_prefix ? 2 : 4;
+    unsigned size = decoder->is_wide                                       ? 8
+                    : decoder->has_size_prefix && opcode.size_rule != LONG ? 2
+                                                                           : 4;
     if (size == 2 && (opcode.size_rule == STACK || opcode.operation == SP_DO_BSWAP))
         return false;
     size = opcode.size_rule == BYTE ? 1 : opcode.size_rule == STACK ? 8 : size;
@@ -384,9 +399,7 @@ static bool decode_general(struct sp_decoder *decoder, struct opcode opcode)
     instruction->source_size = (uint8_t)(is_widened ? 1U << (opcode.source - RM8) : size);
     instruction->destination = read_operand(decoder, opcode.destination, size);
     instruction->source = read_operand(decoder, opcode.source, instruction->source_size);
-    instruction->third = decoder->encoding == SP_VEX && !opcode.third
-                             ? general_operand(decoder, decoder->vvvv, size)
-                             : read_operand(decoder, opcode.third, size);
+    instruction->third = read_operand(decoder, opcode.third, size);
     bool is_string = opcode.operation == SP_DO_MOVS || opcode.operation == SP_DO_STOS;
     instruction->condition = is_string ? decoder->prefix >= SP_PREFIX_F3 : decoder->opcode & 15;
     if (opcode.operation == SP_DO_LEA)
@@ -403,7 +416,8 @@ void sp_decode(uint64_t address, struct sp_instruction *instruction)
     struct sp_decoder decoder = {.instruction = instruction, .next = (const uint8_t *)address};
     read_opcode(&decoder);
     struct opcode opcode = find_opcode(&decoder);
-    bool is_modelled = opcode.operation && decode_general(&decoder, opcode);
+    bool is_modelled = opcode.operation ? decode_general(&decoder, opcode)
+                                        : sp_x87_decode(&decoder) || sp_vector_decode(&decoder);
     if (!is_modelled || (decoder.has_odd_addressing && decoder.rm == SP_MEMORY))
         sp_integer_select(instruction, SP_DO_NOT_MODELLED);
     if (decoder.is_relative)

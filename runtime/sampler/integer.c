@@ -8,9 +8,6 @@
 
 #include <x86intrin.h>
 
-#define EXECUTE(name)                                                                              \
-    static void name(struct sp_machine *machine, const struct sp_instruction *instruction)
-
 enum form {
     REGISTERS,
     FROM_MEMORY,
@@ -56,15 +53,15 @@ SP_INLINE void apply(struct sp_machine *machine, const struct sp_instruction *in
 }
 
 #define THREE_FORMS(name, access, operation)                                                       \
-    EXECUTE(name##_registers)                                                                      \
+    SP_EXECUTE(name##_registers)                                                                   \
     {                                                                                              \
         apply(machine, instruction, REGISTERS, access, operation);                                 \
     }                                                                                              \
-    EXECUTE(name##_from_memory)                                                                    \
+    SP_EXECUTE(name##_from_memory)                                                                 \
     {                                                                                              \
         apply(machine, instruction, FROM_MEMORY, access, operation);                               \
     }                                                                                              \
-    EXECUTE(name##_to_memory)                                                                      \
+    SP_EXECUTE(name##_to_memory)                                                                   \
     {                                                                                              \
         apply(machine, instruction, TO_MEMORY, access, operation);                                 \
     }
@@ -305,7 +302,7 @@ static void put(struct operands in, uint64_t result)
     sp_machine_result(in.machine, in.instruction, in.instruction->destination, in.size, result);
 }
 
-EXECUTE(multiply_immediate)
+SP_EXECUTE(multiply_immediate)
 {
     struct operands in = fetch(machine, instruction);
     in.left = instruction->immediate;
@@ -319,7 +316,7 @@ static void set_pair(struct operands in, uint64_t high, uint64_t low)
     sp_machine_set(in.machine, in.size == 1 ? SP_RAX + 1 : SP_RDX, in.size, high);
 }
 
-EXECUTE(multiply_wide)
+SP_EXECUTE(multiply_wide)
 {
     struct operands in = fetch(machine, instruction);
     __uint128_t product =
@@ -329,7 +326,7 @@ EXECUTE(multiply_wide)
     set_carry_and_overflow(machine, high, high);
 }
 
-EXECUTE(multiply_wide_signed)
+SP_EXECUTE(multiply_wide_signed)
 {
     struct operands in = fetch(machine, instruction);
     in.right = sp_machine_get(machine, SP_RAX);
@@ -338,7 +335,7 @@ EXECUTE(multiply_wide_signed)
     set_pair(in, (uint64_t)(product >> 8 * in.size), multiply(in));
 }
 
-EXECUTE(multiply_without_flags)
+SP_EXECUTE(multiply_without_flags)
 {
     struct operands in = fetch(machine, instruction);
     __uint128_t product =
@@ -357,7 +354,7 @@ static __uint128_t dividend_of(struct operands in)
            sp_machine_operand(in.machine, in.instruction, SP_RAX, in.size);
 }
 
-EXECUTE(divide)
+SP_EXECUTE(divide)
 {
     struct operands in = fetch(machine, instruction);
     __uint128_t dividend = dividend_of(in);
@@ -367,7 +364,7 @@ EXECUTE(divide)
     set_pair(in, (uint64_t)(dividend - quotient * in.left), (uint64_t)quotient);
 }
 
-EXECUTE(divide_signed)
+SP_EXECUTE(divide_signed)
 {
     struct operands in = fetch(machine, instruction);
     unsigned unused_bits = 128 - 16 * in.size;
@@ -396,24 +393,60 @@ static void shift_double(struct operands in, bool is_left)
     put(in, result);
 }
 
-EXECUTE(shift_double_left)
+SP_EXECUTE(shift_double_left)
 {
     shift_double(fetch(machine, instruction), true);
 }
 
-EXECUTE(shift_double_right)
+SP_EXECUTE(shift_double_right)
 {
     shift_double(fetch(machine, instruction), false);
 }
 
-EXECUTE(rotate_without_flags)
+SP_EXECUTE(rotate_without_flags)
 {
     struct operands in = fetch(machine, instruction);
     put(in, rotated_right(in.right, instruction->immediate, in.size));
 }
 
+SP_EXECUTE(clear_lowest_bit)
+{
+    struct operands in = fetch(machine, instruction);
+    put(in, set_flags(in, in.right & (in.right - 1), !in.right, false));
+}
+
+SP_EXECUTE(mask_to_lowest_bit)
+{
+    struct operands in = fetch(machine, instruction);
+    put(in, set_flags(in, in.right ^ (in.right - 1), !in.right, false));
+}
+
+SP_EXECUTE(keep_lowest_bit)
+{
+    struct operands in = fetch(machine, instruction);
+    put(in, set_flags(in, in.right & -in.right, in.right, false));
+}
+
+/* ADCX and ADOX carry through one FLAG, and leave the others. */
+static void add_through(struct operands in, unsigned flag)
+{
+    unsigned flags = in.machine->flags;
+    put(in, add_with(in, flags & flag));
+    in.machine->flags = (flags & ~flag) | (carry_of(in) ? flag : 0);
+}
+
+SP_EXECUTE(add_through_carry)
+{
+    add_through(fetch(machine, instruction), SP_CARRY);
+}
+
+SP_EXECUTE(add_through_overflow)
+{
+    add_through(fetch(machine, instruction), SP_OVERFLOW);
+}
+
 /* BT, BTS, BTR and BTC, told apart by the condition. */
-EXECUTE(test_bit)
+SP_EXECUTE(test_bit)
 {
     unsigned size = instruction->size;
     int64_t number = sp_sign_extend(sp_machine_get(machine, instruction->source), size);
@@ -431,7 +464,7 @@ EXECUTE(test_bit)
         put(in, in.left ^ bit);
 }
 
-EXECUTE(swap_bytes)
+SP_EXECUTE(swap_bytes)
 {
     struct operands in = fetch(machine, instruction);
     in.right = in.left;
@@ -446,19 +479,19 @@ static void exchange_for(struct operands in, uint64_t result)
         sp_machine_set(in.machine, in.instruction->source, in.size, in.left);
 }
 
-EXECUTE(exchange)
+SP_EXECUTE(exchange)
 {
     struct operands in = fetch(machine, instruction);
     exchange_for(in, in.right);
 }
 
-EXECUTE(exchange_and_add)
+SP_EXECUTE(exchange_and_add)
 {
     struct operands in = fetch(machine, instruction);
     exchange_for(in, add(in));
 }
 
-EXECUTE(compare_and_exchange)
+SP_EXECUTE(compare_and_exchange)
 {
     struct operands in = fetch(machine, instruction);
     struct operands compared = in;
@@ -470,19 +503,19 @@ EXECUTE(compare_and_exchange)
         sp_machine_set(machine, SP_RAX, in.size, in.left);
 }
 
-EXECUTE(widen)
+SP_EXECUTE(widen)
 {
     int64_t value = sp_sign_extend(sp_machine_get(machine, SP_RAX), instruction->size / 2);
     sp_machine_set(machine, SP_RAX, instruction->size, (uint64_t)value);
 }
 
-EXECUTE(spread_sign)
+SP_EXECUTE(spread_sign)
 {
     bool is_negative = top_bit(sp_machine_get(machine, SP_RAX), instruction->size);
     sp_machine_set(machine, SP_RDX, instruction->size, -(uint64_t)is_negative);
 }
 
-EXECUTE(load_address)
+SP_EXECUTE(load_address)
 {
     sp_machine_set(machine, instruction->destination, instruction->size,
                    sp_machine_address(machine, instruction));
@@ -504,17 +537,17 @@ SP_INLINE uint64_t source_word(struct sp_machine *machine, const struct sp_instr
            instruction->immediate;
 }
 
-EXECUTE(push)
+SP_EXECUTE(push)
 {
     push_value(machine, source_word(machine, instruction));
 }
 
-EXECUTE(pop)
+SP_EXECUTE(pop)
 {
     sp_machine_result(machine, instruction, instruction->destination, 8, pop_value(machine));
 }
 
-EXECUTE(leave)
+SP_EXECUTE(leave)
 {
     (void)instruction;
     machine->registers[SP_RSP / 8] = machine->registers[SP_RBP / 8];
@@ -549,18 +582,18 @@ static void write_string(struct sp_machine *machine, const struct sp_instruction
         machine->registers[SP_RCX / 8] = 0;
 }
 
-EXECUTE(copy_string)
+SP_EXECUTE(copy_string)
 {
     write_string(machine, instruction, true);
 }
 
-EXECUTE(fill_string)
+SP_EXECUTE(fill_string)
 {
     write_string(machine, instruction, false);
 }
 
 /* CLC, STC, CLD and STD, by the low bits of their opcodes. */
-EXECUTE(set_flag)
+SP_EXECUTE(set_flag)
 {
     bool value = instruction->condition & 1;
     if (instruction->condition & 4)
@@ -570,7 +603,7 @@ EXECUTE(set_flag)
 }
 
 /* The program will read a later time, but this one leads to as likely a future. */
-EXECUTE(read_time)
+SP_EXECUTE(read_time)
 {
     (void)instruction;
     uint64_t time = __rdtsc();
@@ -578,7 +611,7 @@ EXECUTE(read_time)
     machine->registers[SP_RDX / 8] = time >> 32;
 }
 
-EXECUTE(read_time_and_processor)
+SP_EXECUTE(read_time_and_processor)
 {
     unsigned processor;
     __rdtscp(&processor);
@@ -586,7 +619,7 @@ EXECUTE(read_time_and_processor)
     read_time(machine, instruction);
 }
 
-EXECUTE(do_nothing)
+SP_EXECUTE(do_nothing)
 {
     (void)machine;
     (void)instruction;
@@ -598,41 +631,41 @@ SP_INLINE void branch(struct sp_machine *machine, bool is_taken, uint64_t target
     machine->next = is_taken ? target : machine->next;
 }
 
-EXECUTE(jump)
+SP_EXECUTE(jump)
 {
     branch(machine, true, source_word(machine, instruction));
 }
 
-EXECUTE(jump_if)
+SP_EXECUTE(jump_if)
 {
     branch(machine, holds(machine, instruction->condition), instruction->immediate);
 }
 
-EXECUTE(jump_if_no_count)
+SP_EXECUTE(jump_if_no_count)
 {
     branch(machine, !machine->registers[SP_RCX / 8], instruction->immediate);
 }
 
-EXECUTE(call)
+SP_EXECUTE(call)
 {
     uint64_t target = source_word(machine, instruction);
     push_value(machine, machine->next);
     branch(machine, true, target);
 }
 
-EXECUTE(return_from_call)
+SP_EXECUTE(return_from_call)
 {
     (void)instruction;
     branch(machine, true, pop_value(machine));
 }
 
-EXECUTE(stop_at_system_call)
+SP_EXECUTE(stop_at_system_call)
 {
     (void)instruction;
     sp_machine_stop(machine, SP_END_SYSTEM_CALL);
 }
 
-EXECUTE(stop_not_modelled)
+SP_EXECUTE(stop_not_modelled)
 {
     (void)instruction;
     sp_machine_stop(machine, SP_END_NOT_MODELLED);
@@ -680,6 +713,11 @@ static sp_execute *const code[SP_OPERATIONS][FORMS] = {
     [SP_DO_SHRD] = {shift_double_right},
     [SP_DO_RORX] = {rotate_without_flags},
     [SP_DO_BT... SP_DO_BTC] = {test_bit},
+    [SP_DO_BLSR] = {clear_lowest_bit},
+    [SP_DO_BLSMSK] = {mask_to_lowest_bit},
+    [SP_DO_BLSI] = {keep_lowest_bit},
+    [SP_DO_ADCX] = {add_through_carry},
+    [SP_DO_ADOX] = {add_through_overflow},
     [SP_DO_BSWAP] = {swap_bytes},
     [SP_DO_XCHG] = {exchange},
     [SP_DO_XADD] = {exchange_and_add},

@@ -62,6 +62,11 @@ enum sp_operation {
     SP_DO_RDTSCP,
     SP_DO_RORX,
     SP_DO_MULX,
+    SP_DO_BLSR,
+    SP_DO_BLSMSK,
+    SP_DO_BLSI,
+    SP_DO_ADCX,
+    SP_DO_ADOX,
     SP_DO_NOP,
     /* The rest end a block. */
     SP_DO_JUMP,

@@ -7,7 +7,6 @@
 
 enum {
     DIRECTION_FLAG = 1 << 10,
-    EXCEPTION_MASKS = 0x1f80,
     /* The kernel marks a frame that has more than the FXSAVE area. */
     EXTENSION_MARK_OFFSET = 464,
     EXTENSION_MARK = 0x46505853,
@@ -103,8 +102,8 @@ void sp_machine_import_vectors(struct sp_machine *machine)
     const uint8_t *masks = find_component(state, MASKS);
     for (size_t number = 0; number < 8; number++)
         machine->masks[number] = masks ? sp_word_at(masks + 8 * number) : 0;
-    machine->vector_control = machine->saved_state->mxcsr | EXCEPTION_MASKS;
-    __builtin_ia32_ldmxcsr(machine->vector_control);
+    machine->vector_control = machine->saved_state->mxcsr;
+    __builtin_ia32_ldmxcsr(machine->vector_control | SP_EXCEPTION_MASKS);
     machine->has_vectors = true;
 }
 

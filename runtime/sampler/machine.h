@@ -39,6 +39,8 @@ enum sp_flag {
     SP_FLAGS = SP_CARRY | SP_PARITY | SP_IS_ZERO | SP_SIGN | SP_OVERFLOW
 };
 
+#define SP_EXCEPTION_MASKS 0x1f80U /* in MXCSR */
+
 enum {
     SP_LINE_SIZE = 64,
     SP_LINE_LIMIT = 1024,
@@ -47,8 +49,6 @@ enum {
 
 union sp_vector {
     uint8_t bytes[64];
-    uint16_t words[32];
-    uint32_t doublewords[16];
     uint64_t quadwords[8];
 };
 
@@ -82,6 +82,9 @@ struct sp_machine {
 
 struct sp_instruction;
 typedef void sp_execute(struct sp_machine *machine, const struct sp_instruction *instruction);
+
+#define SP_EXECUTE(name)                                                                           \
+    static void name(struct sp_machine *machine, const struct sp_instruction *instruction)
 
 struct sp_instruction {
     sp_execute *execute;
