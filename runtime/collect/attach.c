@@ -7,6 +7,7 @@
 #include "base/count.h"
 #include "base/memory.h"
 #include "collect/collect.h"
+#include "profile/normalise.h"
 
 enum {
     /* A test suite can run hundreds of programs. */
@@ -187,5 +188,6 @@ bool sp_collect_attach(struct sp_profile *profile, struct sp_release *release,
                     "or raise --overhead",
                     work.samples, binary_count ? "the chosen binaries" : "an ELF file");
     free(is_chosen);
+    sp_profile_normalise(profile);
     return succeeded;
 }
