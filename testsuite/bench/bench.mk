@@ -1,12 +1,36 @@
-# The benchmarks; doc/benchmarks.md describes their variables.
+# The demo and the benchmarks; doc/benchmarks.md describes their variables.
 
 BENCH_TIMER = $(BUILD)/testsuite/bench/timer
+BENCH_TOOLS = $(patsubst %.c,$(BUILD)/%,$(wildcard testsuite/bench/*.c))
+BENCH_ENVIRONMENT = BUILD='$(BUILD)' CC='$(CC)' CXX='$(CXX)' MAKEFLAGS= \
+	$(if $(PROGRAMS),BENCH_PROGRAMS='$(PROGRAMS)')
 
-.PHONY: bench-tools
+.PHONY: demo bench-tools bench bench-large bench-own bench-packages bench-publish
 
-$(BENCH_TIMER): $(BENCH_TIMER).o $(BUILD)/libstaleprof.a
-	$(call QUIET,LD) $(LINK) $^ -lm -o $@
+$(BENCH_TOOLS): %: %.o $(BUILD)/libstaleprof.a
+	$(call QUIET,LD) $(LINK) $^ $(LIBRARIES) -o $@
 
-bench-tools: all $(BENCH_TIMER)
+bench-tools: all $(BENCH_TOOLS)
 
-check: $(BENCH_TIMER)
+check: $(BENCH_TOOLS)
+
+demo: all $(BENCH_TIMER)
+	@$(BENCH_ENVIRONMENT) testsuite/demo/run
+
+bench: bench-tools
+	@$(BENCH_ENVIRONMENT) testsuite/bench/run
+
+bench-large: bench-tools
+	@$(BENCH_ENVIRONMENT) BENCH_PROGRAMS=cc1 PARTS=none \
+		PIPELINES='$(or $(PIPELINES),control instrumented bolt plugin rewriter both)' \
+		testsuite/bench/run
+
+bench-own: bench-tools
+	@$(BENCH_ENVIRONMENT) BENCH_PROGRAMS=own PARTS=none \
+		BENCH_RESULTS="$${BENCH_RESULTS:-$(BUILD)/bench/own}" testsuite/bench/run
+
+bench-packages: bench-tools
+	@$(BENCH_ENVIRONMENT) testsuite/bench/debian-packages
+
+bench-publish:
+	@$(BENCH_ENVIRONMENT) testsuite/bench/report --publish doc

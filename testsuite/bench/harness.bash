@@ -22,13 +22,14 @@ BENCH_CACHE=$(realpath -m "${BENCH_CACHE:-$ROOT/build/bench/cache}")
 BENCH_RESULTS=$(realpath -m "${BENCH_RESULTS:-$BUILD/bench/results}")
 BENCH_PROGRAMS=${BENCH_PROGRAMS:-lua sqlite zstd}
 BENCH_TIMER=$BUILD/testsuite/bench/timer
+BENCH_SHUFFLE=$BUILD/testsuite/bench/shuffle
 BENCH_PLUGIN=-fplugin=$BUILD/staleprof.so
 BENCH_ARG=-fplugin-arg-staleprof
 STALEPROF=$BUILD/staleprof
 export BENCH_HOME ROOT BUILD BENCH_CACHE BENCH_RESULTS BENCH_PROGRAMS BENCH_TIMER BENCH_PLUGIN
 export BENCH_ARG STALEPROF CC=${CC:-gcc} CXX=${CXX:-g++} JOBS=${JOBS:-$(nproc)}
 
-for bench_file in "$BENCH_HOME"/cache.bash "$BENCH_HOME"/programs/*.bash; do
+for bench_file in "$BENCH_HOME"/{cache,wrapped}.bash "$BENCH_HOME"/programs/*.bash; do
     # shellcheck source=/dev/null
     . "$bench_file"
 done
@@ -117,12 +118,12 @@ bench_derive_step() {
     local program=$1 build=$2 input output command
     input=$(bench_binary "$program" "$build")
     output=$(bench_binary "$program" "$PWD")
-    tar -C "$build" --anchored --exclude='./step.*' -cf - . | tar -xf -
+    find "$build" -mindepth 1 -maxdepth 1 ! -name 'step.*' -exec cp -al -t . {} +
     rm "$output"
     ln -s "$build" step.parent
     command=("${@:3}")
-    command=("${command[@]/#@in/$input}")
-    "$BENCH_TIMER" cost step.tool-cost "${command[@]/#@out/$output}"
+    command=("${command[@]/#@in/"$input"}")
+    "$BENCH_TIMER" cost step.tool-cost "${command[@]/#@out/"$output"}"
 }
 
 # bench_derive PROGRAM BUILD COMMAND...: prints a copy of the build whose binary COMMAND has made,
@@ -145,8 +146,14 @@ bench_run() {
 
 # bench_workload_digest PROGRAM: changes whenever the workload does
 bench_workload_digest() {
-    { declare -f "$1_command" && find "$BENCH_HOME/workloads" -name "$1*" -print0 | sort -z |
-        xargs -0r cat; } | bench_digest
+    local mode
+    {
+        for mode in train measure; do
+            bench_command "$1" build "$mode"
+            echo "${BENCH_COMMAND[*]#"$BENCH_HOME"}"
+        done
+        find "$BENCH_HOME/workloads" -name "$1*" -print0 | sort -z | xargs -0r cat
+    } | bench_digest
 }
 
 bench_record_step() {
@@ -183,12 +190,12 @@ bench_same_output() {
 # bench_rounds PROGRAM BASELINE BUILD: checks the output, then prints $BENCH_ROUNDS pairs of CPU
 # times, as "timer summarize" reads them
 bench_rounds() {
-    local baseline
+    local first
     bench_same_output "$@"
     bench_command "$1" "$2" measure
-    baseline=("${BENCH_COMMAND[@]}")
+    first=("${BENCH_COMMAND[@]}")
     bench_command "$1" "$3" measure
-    "$BENCH_TIMER" "${BENCH_TIMING:-together}" "${BENCH_ROUNDS:-15}" "${baseline[@]}" \
+    "$BENCH_TIMER" "${BENCH_TIMING:-together}" "${BENCH_ROUNDS:-15}" "${first[@]}" \
         --versus "${BENCH_COMMAND[@]}"
 }
 

@@ -1,0 +1,197 @@
+# The pipelines of other tools, each with the best flags that its documentation gives.
+#
+# A pipeline function takes PROGRAM PROFILED [BUILT]: it builds the release BUILT, "new" by default,
+# with a profile of the release PROFILED, and prints the build.
+# shellcheck shell=bash
+
+export BOLT=${BOLT:-llvm-bolt-22} PERF2BOLT=${PERF2BOLT:-perf2bolt-22} CLANG=${CLANG:-clang-19}
+export PROFGEN=${PROFGEN:-llvm-profgen-19} CREATE_GCOV=${CREATE_GCOV:-create_gcov}
+
+pipeline_O2() {
+    bench_build "$1" new -O2
+}
+
+pipeline_control() {
+    bench_derive "$1" "$(pipeline_O2 "$1")" cp @in @out
+}
+
+pipeline_O3() {
+    bench_build "$1" new -O3
+}
+
+# The passes that -fprofile-use turns on, without the profile.
+pipeline_fdo_flags() {
+    bench_build "$1" new -O2 -funroll-loops -fpeel-loops -ftracer -finline-functions -fipa-cp \
+        -fipa-cp-clone -fipa-bit-cp -fpredictive-commoning -fsplit-loops -funswitch-loops \
+        -fgcse-after-reload -ftree-loop-vectorize -ftree-slp-vectorize -fvect-cost-model=dynamic \
+        -ftree-loop-distribute-patterns -ftree-loop-distribution -floop-interchange \
+        -floop-unroll-and-jam -fversion-loops-for-strides
+}
+
+# The build that is sampled for every GCC pipeline.  Its code is that of plain -O2, and the
+# packaged create_gcov cannot read DWARF 5.
+profiled_build() {
+    BENCH_ORDER=0 bench_build "$1" "$2" -O2 -gdwarf-4 "$BENCH_PLUGIN" "${@:3}"
+}
+
+instrumented_step() {
+    GCOV_PREFIX=$PWD bench_run "$1" "$2" train 2 >output
+}
+
+# instrumented_build PROGRAM PROFILED BUILT FLAG...
+instrumented_build() {
+    local build counts
+    build=$(BENCH_ORDER=0 bench_build "$1" "$2" "${@:4}" -fprofile-generate=/gcda)
+    counts=$(bench_cached "$1-gcda" instrumented_step "$1" "$build" "$(bench_workload_digest "$1")")
+    bench_build "$1" "$3" "${@:4}" -fprofile-use="$counts/gcda" -Wno-coverage-mismatch
+}
+
+pipeline_instrumented() {
+    instrumented_build "$1" "$2" "${3:-new}" -O2
+}
+
+pipeline_lto() {
+    bench_build "$1" new -O2 -flto
+}
+
+pipeline_lto_instrumented() {
+    instrumented_build "$1" "$2" new -O2 -flto
+}
+
+traces_step() {
+    local program=$1 build profile
+    build=$(BENCH_ORDER=0 "${@:3}")
+    profile=$(bench_record "$program" "$build")
+    ln -s "$(bench_binary "$program" "$build")" binary
+    ln -s "$profile" profile.afdo
+}
+
+# traces PROGRAM COMMAND...: records the build that the command prints, and prints a directory with
+# links to its binary and profile.  These are the very samples that our own pipelines get, but they
+# are kept when staleprof is rebuilt, so that the peers need not be built again.
+traces() {
+    bench_cached "$1-traces" traces_step "$1" "$(peer_setting "$1")" "${@:2}"
+}
+
+# All that a peer's samples depend on.
+peer_setting() {
+    "$STALEPROF" --version
+    "$CC" --version
+    echo "$(bench_source "$1" old) $(bench_source "$1" new) $(bench_workload_digest "$1")"
+    echo "${BENCH_TRAIN:-}"
+}
+
+# export_traces TRACES FORMAT OUTPUT
+export_traces() {
+    "$STALEPROF" convert "$1/profile.afdo" --binary="$1/binary" --format="$2" -o "$3"
+}
+
+gcov_version() {
+    case $("$CC" -dumpversion) in
+    11*) echo 1 ;;
+    1[2-5]*) echo 2 ;;
+    *) echo 3 ;;
+    esac
+}
+
+# The packaged create_gcov writes only version 1, which is then encoded anew without loss.
+run_create_gcov() {
+    if [ "${CREATE_GCOV##*/}" = "$CREATE_GCOV" ]; then
+        "$CREATE_GCOV" "$@" --gcov=version1.afdo --gcov_version=1
+        "$STALEPROF" convert version1.afdo --format="afdo-v$(gcov_version)" -o profile.afdo
+    else
+        "$CREATE_GCOV" "$@" --gcov=profile.afdo --gcov_version="$(gcov_version)"
+    fi
+}
+
+autofdo_samples_step() {
+    bench_command "$1" "$2" train "${BENCH_TRAIN:-8}"
+    perf record -q -N -e cpu-clock:u -F 10000 -o perf.data -- "${BENCH_COMMAND[@]}" >output
+    run_create_gcov --binary="$(bench_binary "$1" "$2")" --profile=perf.data --use_lbr=false
+}
+
+autofdo_traces_step() {
+    export_traces "$1" autofdo-text traces.txt
+    run_create_gcov --binary="$(realpath "$1/binary")" --profile=traces.txt --profiler=text
+}
+
+pipeline_autofdo_samples() {
+    local build directory
+    build=$(BENCH_ORDER=0 bench_build "$1" "$2" -O2 -gdwarf-4)
+    directory=$(bench_cached "$1-autofdo" autofdo_samples_step "$1" "$build" "$CREATE_GCOV" \
+        "$(peer_setting "$1")")
+    bench_build "$1" new -O2 -g -fauto-profile="$directory/profile.afdo"
+}
+
+pipeline_autofdo_traces() {
+    local traces directory
+    traces=$(traces "$1" profiled_build "$1" "$2")
+    directory=$(bench_cached "$1-autofdo" autofdo_traces_step "$traces" "$CREATE_GCOV")
+    bench_build "$1" "${3:-new}" -O2 -g -fauto-profile="$directory/profile.afdo"
+}
+
+# YAML, unlike fdata, has the hashes that stale matching needs.
+bolt_profile_step() {
+    export_traces "$1" preagg traces.txt
+    "$PERF2BOLT" "$(realpath "$1/binary")" --pa -p traces.txt -o profile.fdata -w profile.yaml
+}
+
+# bolt PROGRAM TRACES BUILD
+bolt() {
+    local directory
+    directory=$(bench_cached "$1-bolt" bolt_profile_step "$2" "$PERF2BOLT")
+    bench_derive "$1" "$3" "$BOLT" @in -o @out --data="$directory/profile.yaml" \
+        --reorder-blocks=ext-tsp --reorder-functions=cdsort --split-functions --split-all-cold \
+        --split-eh --icf=safe --infer-stale-profile --match-profile-with-function-hash \
+        --update-debug-sections --dyno-stats
+}
+
+pipeline_bolt() {
+    local traces build
+    traces=$(traces "$1" profiled_build "$1" "$2")
+    build=$(bench_build "$1" new -O2 -gdwarf-4)
+    bolt "$1" "$traces" "$build"
+}
+
+# then_bolt PIPELINE PROGRAM PROFILED: BOLT's profile is of the profiled release as that pipeline
+# built it
+then_bolt() {
+    local traces build
+    traces=$(traces "$2" "$1" "$2" "$3" "$3")
+    build=$("$1" "$2" "$3")
+    bolt "$2" "$traces" "$build"
+}
+
+pipeline_instrumented_bolt() {
+    then_bolt pipeline_instrumented "$@"
+}
+
+pipeline_autofdo_bolt() {
+    then_bolt pipeline_autofdo_traces "$@"
+}
+
+clang_build() {
+    CC=$CLANG CXX=${CLANG/clang/clang++} bench_build "$@"
+}
+
+clang_probes_build() {
+    clang_build "$1" "$2" -O2 -g -fdebug-info-for-profiling -fpseudo-probe-for-profiling "${@:3}"
+}
+
+clang_profile_step() {
+    export_traces "$1" llvm-unsymbolized traces.txt
+    "$PROFGEN" --binary="$(realpath "$1/binary")" --unsymbolized-profile=traces.txt \
+        --output=profile.prof
+}
+
+pipeline_clang_O2() {
+    clang_build "$1" new -O2
+}
+
+pipeline_clang() {
+    local traces directory
+    traces=$(traces "$1" clang_probes_build "$1" "$2")
+    directory=$(bench_cached "$1-clang" clang_profile_step "$traces" "$PROFGEN")
+    clang_probes_build "$1" new -fprofile-sample-use="$directory/profile.prof" \
+        -fsample-profile-use-profi -mllvm -salvage-stale-profile -mllvm -salvage-unused-profile
+}

@@ -1,0 +1,25 @@
+# What the tables and the chart share.
+
+def fixed($places): pow(10; $places) as $scale | (. * $scale | round) as $whole
+    | (if $whole < 0 then "-" else "" end) + ($whole | fabs / $scale | floor | tostring) + "."
+        + (($whole | fabs) % $scale + $scale | tostring | .[1:]);
+
+def signed: fixed(1) | if startswith("-") then . else "+" + . end;
+
+def mean: if length > 0 then add / length else null end;
+
+# Like unique, but in the order of first appearance.
+def distinct: reduce .[] as $item ([]; if index([$item]) then . else . + [$item] end);
+
+# These take an array of rows.
+
+def programs: map(.program) | unique;
+
+def row($program; $pipeline; $age):
+    first((.[] | select(.program == $program and .pipeline == $pipeline and .age == $age)), null);
+
+# One row for each pipeline, in the order of the program that has the most.
+def pipelines: group_by(.program) | sort_by(-length) | add // []
+    | map({pipeline, title}) | distinct;
+
+def by_compiler: group_by(.compiler) | sort_by(-length);
