@@ -1,0 +1,33 @@
+# Sourced by the tests of installation, after common.bash.
+# shellcheck shell=bash
+
+# run_make ARGUMENT...: uses what is already built, and never builds beside the other tests
+run_make() {
+    make -s -C "$ROOT" BUILD="$BUILD" CC="$CC" -o all -o "$BUILD/staleprof.so" \
+        -o "$BUILD/libstaleprof-loader.so" "$@"
+}
+
+# Writes app.c, a program with one hot function.
+write_program() {
+    cp "$ROOT/testsuite/install/programs/app.c" .
+}
+
+# record_program PROFILE [ARGUMENT]...
+record_program() {
+    write_program
+    "$CC" -O2 "$PLUGIN" app.c -o recorded
+    staleprof record --overhead=30 -o "$1" -- ./recorded "${@:2}" >expected
+}
+
+# expect_optimised ELF: the profile reached the compiler, and the program still works
+expect_optimised() {
+    staleprof report --min-match=90 "$1" >report
+    "$1" | cmp - expected
+}
+
+# recipe HEADING: prints the first block of code under that heading of doc/packaging.md
+recipe() {
+    awk -v heading="## $1" '$0 == heading { found = 1 }
+        found && /^```/ { if (inside) exit; inside = 1; next }
+        inside' "$ROOT/doc/packaging.md" | grep .
+}

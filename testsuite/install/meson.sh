@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# The guide's recipe for Meson works.
+. "$ROOT/testsuite/common.bash"
+. "$ROOT/testsuite/install/install.bash"
+
+need_programs meson ninja
+record_program app.afdo
+{
+    echo "project('app', 'c')"
+    recipe Meson
+} >meson.build
+meson setup --buildtype=release out
+ninja -C out
+expect_optimised out/app

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# The loader gives each GCC its own build of the plugin, or says what differs and how to add one.
+. "$ROOT/testsuite/common.bash"
+. "$ROOT/testsuite/install/install.bash"
+
+run_make install PREFIX="$PWD/prefix"
+write_program
+loader=-fplugin=$PWD/prefix/lib/staleprof.so
+version=$("$CC" -dumpfullversion)
+own=prefix/lib/staleprof/gcc/$("$CC" -dumpmachine)-$version
+
+# As after an update of the compiler.
+mv "$own" "${own%-*}-10.9.8"
+expect_failure 1 "this compiler is GCC $version for $("$CC" -dumpmachine)" "$CC" "$loader" -c app.c
+expect_match stderr 'has builds for: .*-10\.9\.8$'
+expect_match stderr 'make install-plugin CC='
+expect_no_match stderr 'internal compiler error'
+
+run_make install-plugin PREFIX="$PWD/prefix"
+"$CC" -O2 -flto "$loader" app.c -o app
+readelf -SW app >sections
+expect_match sections '\.debug\.staleprof'
+
+echo damaged >"$own/staleprof.so"
+expect_failure 1 'rebuild it' "$CC" "$loader" -c app.c
