@@ -65,14 +65,23 @@ const char *const unstable_warnings[] = {
     "Wuse-after-free=",
 };
 
+/* For an option that only stands for others, which it changes without marking them as set. */
+bool is_turned_off(opt_code option)
+{
+    bool is_off = false;
+    for (unsigned number = 0; number < save_decoded_options_count; number++) {
+        if (save_decoded_options[number].opt_index == option)
+            is_off = !save_decoded_options[number].value;
+    }
+    return is_off;
+}
+
 tree with_feedback_options(tree original)
 {
     gcc_options options = global_options;
     gcc_options set = global_options_set;
     cl_optimization_restore(&options, &set, TREE_OPTIMIZATION(original));
-    /* -fno-tree-vectorize reaches its two parts without marking them as set. */
-    bool refuses_vectors =
-        global_options_set.x_flag_tree_vectorize && !global_options.x_flag_tree_vectorize;
+    bool refuses_vectors = is_turned_off(OPT_ftree_vectorize);
     for (int gcc_options::*option : feedback_options) {
         bool is_vector_option = option == &gcc_options::x_flag_tree_loop_vectorize ||
                                 option == &gcc_options::x_flag_tree_slp_vectorize;

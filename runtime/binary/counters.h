@@ -9,8 +9,10 @@
 
 #define SP_COUNTERS_DIRECTORY_VARIABLE "STALEPROF_DIR"
 
+#define SP_COUNTERS_FILE_PREFIX "exact-"
+
 /* A format for the unit's id, as unsigned long long. */
-#define SP_COUNTERS_FILE_NAME "exact-%016llx"
+#define SP_COUNTERS_FILE_NAME SP_COUNTERS_FILE_PREFIX "%016llx"
 
 /* No instruction can be put on the other edges; their counts follow from their neighbours'. */
 static inline bool sp_counters_cover(enum sp_edge_kind kind)
