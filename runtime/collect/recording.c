@@ -8,6 +8,7 @@
 #include "base/count.h"
 #include "base/memory.h"
 #include "base/names.h"
+#include "collect/exact.h"
 #include "collect/weights.h"
 
 enum {
@@ -216,21 +217,42 @@ static void make_release(struct recording *recording, uint64_t time)
     add_facts(recording);
 }
 
+static bool collect_samples(struct recording *recording, const char *directory, uint64_t time,
+                            const struct sp_recording_options *options,
+                            const struct sp_notes *notes, struct sp_error *error)
+{
+    if (!check_samples(&recording->bursts, directory, error))
+        return false;
+    make_release(recording, time);
+    if (!sp_collect_attach(recording->profile, recording->release, options, notes, error))
+        return false;
+    summarise(recording, notes);
+    return true;
+}
+
+/* The table then only tells which objects were loaded. */
+static bool collect_exact_counts(struct recording *recording, const char *directory,
+                                 const struct sp_notes *notes, struct sp_error *error)
+{
+    recording->release = sp_profile_add_release(recording->profile, "", SP_COUNTS_EXACT);
+    add_objects(recording);
+    sp_notes_add(notes,
+                 "the program counts its edges exactly, so those counts replace the samples");
+    return sp_exact_collect(recording->profile, recording->release, directory, error);
+}
+
 struct sp_profile *sp_collect_recording(const char *directory,
                                         const struct sp_recording_options *options,
                                         const struct sp_notes *notes, struct sp_error *error)
 {
     struct recording recording = {.profile = sp_profile_new()};
     uint64_t time;
-    bool succeeded = read_table(&recording, directory, &time, error) &&
-                     check_samples(&recording.bursts, directory, error);
-    if (succeeded) {
-        make_release(&recording, time);
-        succeeded = sp_collect_attach(recording.profile, recording.release, options, notes, error);
-    }
-    if (succeeded)
-        summarise(&recording, notes);
-    else
+    bool succeeded = read_table(&recording, directory, &time, error);
+    if (succeeded && sp_exact_is_present(directory))
+        succeeded = collect_exact_counts(&recording, directory, notes, error);
+    else if (succeeded)
+        succeeded = collect_samples(&recording, directory, time, options, notes, error);
+    if (!succeeded)
         sp_profile_free(recording.profile);
     sp_bursts_release(&recording.bursts);
     free(recording.places);
