@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "fit/graph.h"
 #include "fit/probes.h"
+#include "profile/work.h"
 
 uint64_t sp_fit_shape_size(const struct sp_shape *shape)
 {
@@ -153,7 +154,7 @@ void sp_fit_carry_counts(struct sp_fit_release *release, struct sp_fit_pair *pai
     sp_fit_transfer(release, pair->counts, &pair->match, shape, evidence);
     mark_new_edges(pair, shape);
     evidence->entry_count = sp_fit_scale(fit, release->number, pair->counts.blocks[0].count);
-    evidence->work = sp_fit_scale(fit, release->number, sp_fit_old_work(old));
+    evidence->work = sp_fit_scale(fit, release->number, sp_function_work(old));
     evidence->proves_zeros = !pair->is_incomparable && sp_fit_object_samples(fit, pair->object) >=
                                                            sp_fit_parameters.cold_samples;
 }

@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "fit/probes.h"
 #include "match/symbol.h"
+#include "profile/work.h"
 
 static bool is_free(uint8_t fate)
 {
@@ -243,7 +244,7 @@ static void take_from_callee(struct sp_fit_release *release, struct sp_fit_pair 
                                                           callee->context_count, arena);
     struct sp_block_match match =
         match_free_blocks(&callee->shape, NULL, shape, evidence->block_methods, arena);
-    uint64_t whole_work = sp_fit_old_work(callee);
+    uint64_t whole_work = sp_function_work(callee);
     uint64_t found_work = 0;
     for (uint32_t block = 0; block < shape->block_count; block++) {
         if (!is_free(match.method[block]))

@@ -92,20 +92,12 @@ static void deduce(const struct sp_shape *shape, struct sp_fit_old_counts counts
     sp_arena_release(&arena);
 }
 
-uint64_t sp_fit_context_work(const struct sp_shape *shape, const struct sp_context *context)
+static uint64_t context_work(const struct sp_shape *shape, const struct sp_context *context)
 {
     uint64_t work = 0;
     for (uint32_t block = 0; block < shape->block_count; block++)
         work = sp_count_add(
             work, sp_count_multiply(context->block_counts[block], shape->blocks[block].size));
-    return work;
-}
-
-uint64_t sp_fit_old_work(const struct sp_function *old)
-{
-    uint64_t work = 0;
-    for (uint32_t context = 0; context < old->context_count; context++)
-        work = sp_count_add(work, sp_fit_context_work(&old->shape, &old->contexts[context]));
     return work;
 }
 
@@ -119,7 +111,7 @@ struct sp_fit_old_counts sp_fit_sum_contexts(const struct sp_fit_release *releas
     struct sp_fit_tally *tallies = SP_ALLOCATE(struct sp_fit_tally, shape->block_count);
     for (const struct sp_context *context = contexts; context < contexts + context_count;
          context++) {
-        uint64_t heat = sp_count_add(sp_fit_context_work(shape, context), 1);
+        uint64_t heat = sp_count_add(context_work(shape, context), 1);
         for (uint32_t block = 0; block < shape->block_count; block++) {
             struct sp_fit_count count = {.count = context->block_counts[block],
                                          .evidence = context->block_evidence[block],

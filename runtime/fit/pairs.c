@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "fit/probes.h"
 #include "match/symbol.h"
+#include "profile/work.h"
 
 struct candidates {
     SP_ARRAY(struct sp_match_candidate) list;
@@ -137,7 +138,7 @@ static void add_pair(struct sp_fit_release *release, uint32_t function, uint32_t
 static void add_leftover(struct sp_fit_release *release, uint32_t number)
 {
     const struct sp_function *old = sp_store_function(release->fit->store, number);
-    uint64_t work = sp_fit_old_work(old);
+    uint64_t work = sp_function_work(old);
     /* Other units may go on using what a header defines. */
     if (!work && old->shape.flags & (SP_SHAPE_SHARED | SP_SHAPE_IN_HEADER))
         return;

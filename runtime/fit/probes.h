@@ -52,10 +52,6 @@ const char *sp_fit_new_name(const struct sp_fit_release *release, const char *ol
 /* The statements of a shape. */
 uint64_t sp_fit_shape_size(const struct sp_shape *shape);
 
-/* The work of an old function in one context, and in all. */
-uint64_t sp_fit_context_work(const struct sp_shape *shape, const struct sp_context *context);
-uint64_t sp_fit_old_work(const struct sp_function *old);
-
 /* How alike two bodies are, in thousandths, by their strict hashes alone. */
 uint32_t sp_fit_likeness(const struct sp_function *old, const struct sp_shape *shape);
 

@@ -1,0 +1,291 @@
+/* Fitting, on generated shapes: what cannot be brought about with a compiler, and what must hold
+ * for any profile. */
+#include "unit.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "fit/outcome.h"
+#include "flow/flow.h"
+#include "profile/normalise.h"
+
+enum {
+    FUNCTION_COUNT = 12,
+    STAGE_COUNT = 9
+};
+
+struct world {
+    struct sp_profile *profile;
+    struct sp_shape shapes[FUNCTION_COUNT];
+    struct sp_function old[FUNCTION_COUNT];
+    struct sp_store *store;
+    struct sp_fit *fit;
+};
+
+/* A row of "if" statements, of which the bits of EXITS return early; SEED gives the contents. */
+static struct sp_shape make_shape(struct sp_arena *arena, unsigned number, uint64_t seed,
+                                  uint32_t skipped_stages, uint32_t exits)
+{
+    char name[32];
+    snprintf(name, sizeof name, "function%u", number);
+    struct sp_shape shape = {.name = sp_arena_string(arena, name),
+                             .file = "unit.c",
+                             .blocks = SP_ARENA_NEW(arena, struct sp_shape_block, 32),
+                             .edges = SP_ARENA_NEW(arena, struct sp_shape_edge, 32),
+                             .calls = SP_ARENA_NEW(arena, struct sp_shape_call, 1),
+                             .block_count = 1,
+                             .edge_count = 1,
+                             .call_count = 1};
+    uint32_t last = 1 + 2 * (STAGE_COUNT - (uint32_t)__builtin_popcount(skipped_stages));
+    shape.edges[0].target = 1;
+    for (uint32_t stage = 0; stage < STAGE_COUNT; stage++) {
+        if (skipped_stages >> stage & 1)
+            continue;
+        uint32_t test = shape.block_count;
+        for (uint32_t part = 0; part < 2; part++) {
+            uint32_t hash = (uint32_t)sp_hash_mix(seed, 2 * stage + part);
+            shape.blocks[shape.block_count++] =
+                (struct sp_shape_block){.strict_hash = hash, .loose_hash = ~hash, .size = 5};
+        }
+        shape.edges[shape.edge_count++] =
+            (struct sp_shape_edge){test, test + 1, 1, SP_EDGE_CONDITION};
+        shape.edges[shape.edge_count++] =
+            (struct sp_shape_edge){test, test + 2, 2, SP_EDGE_CONDITION};
+        shape.edges[shape.edge_count++] = (struct sp_shape_edge){
+            test + 1, exits >> stage & 1 ? last : test + 2, 0, SP_EDGE_PLAIN};
+    }
+    shape.blocks[shape.block_count++] =
+        (struct sp_shape_block){.strict_hash = 7, .size = 1, .flags = SP_BLOCK_RETURNS};
+    shape.calls[0].block = last;
+    shape.checksum = sp_shape_checksum(&shape);
+    return shape;
+}
+
+/* Every other arm is never taken, and the rest a quarter of the time. */
+static void give_counts(struct sp_arena *arena, struct sp_function *function, uint64_t calls)
+{
+    const struct sp_shape *shape = &function->shape;
+    struct sp_context *context = function->contexts = SP_ARENA_NEW(arena, struct sp_context, 1);
+    function->context_count = 1;
+    context->block_counts = SP_ARENA_NEW(arena, uint64_t, shape->block_count);
+    context->edge_counts = SP_ARENA_NEW(arena, uint64_t, shape->edge_count);
+    context->block_evidence = SP_ARENA_NEW(arena, uint8_t, shape->block_count);
+    memset(context->block_evidence, SP_EVIDENCE_FIRM, shape->block_count);
+    context->block_counts[0] = calls;
+    for (uint32_t number = 0; number < shape->edge_count; number++) {
+        const struct sp_shape_edge *edge = &shape->edges[number];
+        uint64_t count = context->block_counts[edge->source];
+        uint64_t taken = edge->source % 4 == 1 ? count / 4 : 0;
+        context->edge_counts[number] = !edge->label       ? count
+                                       : edge->label == 1 ? taken
+                                                          : count - taken;
+        context->block_counts[edge->target] += context->edge_counts[number];
+    }
+    const struct sp_call_target targets[] = {{0, "rare", calls / 4}, {0, "usual", calls}};
+    context->targets = SP_ARENA_COPY(arena, struct sp_call_target, targets, 2);
+    context->target_count = 2;
+}
+
+/* Today's code equals the old, of which all but the last function ran. */
+static void begin(struct world *world, uint64_t calls, uint32_t skipped_stages)
+{
+    *world = (struct world){.profile = sp_profile_new()};
+    struct sp_arena *arena = &world->profile->arena;
+    for (unsigned number = 0; number < FUNCTION_COUNT; number++) {
+        struct sp_shape shape = make_shape(arena, number, number, skipped_stages, 0);
+        struct sp_function *old = &world->old[number];
+        world->shapes[number] = shape;
+        *old = (struct sp_function){.id = sp_function_id(1000, number),
+                                    .body_hash = sp_shape_body_hash(&shape),
+                                    .flags = SP_FUNCTION_EMITTED,
+                                    .shape = {.name = shape.name, .file = shape.file}};
+        if (number + 1 < FUNCTION_COUNT) {
+            old->shape = shape;
+            give_counts(arena, old, calls);
+        }
+    }
+}
+
+static void estimate_evenly(void *context, uint32_t function, uint32_t *probabilities)
+{
+    const struct sp_shape *shape = &((struct world *)context)->shapes[function];
+    for (uint32_t edge = 0; edge < shape->edge_count; edge++)
+        probabilities[edge] =
+            shape->edges[edge].label ? SP_PROBABILITY_ONE / 2 : SP_PROBABILITY_ONE;
+}
+
+static void fit(struct world *world, uint32_t fingerprint_version)
+{
+    struct sp_release *release = sp_profile_add_release(world->profile, "test", SP_COUNTS_EXACT);
+    struct sp_object *object = sp_profile_add_object(world->profile, release, "/old/app", "");
+    SP_ARRAY_PUSH(&object->units, (struct sp_unit){"unit.c", 1000, fingerprint_version, world->old,
+                                                   FUNCTION_COUNT});
+    sp_profile_normalise(world->profile);
+    struct sp_error error;
+    world->store = sp_store_from_profile(world->profile, "profile", &error);
+    assert_non_null(world->store);
+    struct sp_fit_request request = {"unit.c", world->shapes,   FUNCTION_COUNT,
+                                     true,     estimate_evenly, world};
+    world->fit = sp_fit_new(world->store, &request, &error);
+    assert_non_null(world->fit);
+}
+
+static void end(struct world *world)
+{
+    sp_fit_free(world->fit);
+    sp_store_close(world->store);
+    sp_profile_free(world->profile);
+}
+
+static void expect_consistent(const struct sp_shape *shape, const struct sp_fit_function *function)
+{
+    uint64_t in[32] = {function->block_counts[0]};
+    uint64_t out[32] = {0};
+    out[shape->block_count - 1] = function->block_counts[0];
+    for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
+        out[shape->edges[edge].source] += function->edge_counts[edge];
+        in[shape->edges[edge].target] += function->edge_counts[edge];
+    }
+    for (uint32_t block = 0; block < shape->block_count; block++) {
+        assert_int_equal(in[block], function->block_counts[block]);
+        assert_int_equal(out[block], function->block_counts[block]);
+        assert_true(function->block_counts[block] < UINT64_C(1) << 50);
+        assert_false(function->is_cold[block] && function->block_counts[block]);
+    }
+    uint64_t target_total = 0;
+    for (uint32_t target = 0; target < function->target_count; target++)
+        target_total += function->targets[target].count;
+    assert_true(target_total <= function->block_counts[shape->calls[0].block]);
+}
+
+SP_TEST(unchanged_code_gets_its_counts_back)
+{
+    struct world world;
+    begin(&world, 100000, 0);
+    fit(&world, SP_FINGERPRINT_VERSION);
+    const struct sp_fit_function *function = sp_fit_function(world.fit, 0);
+    uint64_t unit = sp_fit_summary(world.fit)->sample_unit;
+    assert_int_equal(function->block_counts[2], 25000 * unit);
+    assert_true(function->is_cold[4]);
+    assert_int_equal(function->target_count, 2);
+    assert_string_equal(function->targets[0].name, "usual");
+    assert_int_equal(function->targets[0].count, 80000 * unit);
+    assert_int_equal(sp_fit_function(world.fit, FUNCTION_COUNT - 1)->treatment, SP_TREATMENT_COLD);
+    assert_null(sp_fit_remark(world.fit));
+    end(&world);
+}
+
+SP_TEST(huge_counts_shrink)
+{
+    struct world world;
+    begin(&world, UINT64_MAX / 2, 0);
+    fit(&world, SP_FINGERPRINT_VERSION);
+    const struct sp_fit_function *function = sp_fit_function(world.fit, 0);
+    expect_consistent(&world.shapes[0], function);
+    assert_in_range(function->block_counts[0] / function->block_counts[2], 3, 4);
+    assert_in_range(sp_fit_summary(world.fit)->maximum_count, UINT64_C(1) << 40, UINT64_C(1) << 45);
+    end(&world);
+}
+
+SP_TEST(other_fingerprints_still_give_counts_but_nothing_cold)
+{
+    struct world world;
+    begin(&world, 100000, 0);
+    for (unsigned number = 0; number < FUNCTION_COUNT; number++)
+        world.shapes[number] = make_shape(&world.profile->arena, number, 500 + number, 0, 0);
+    fit(&world, SP_FINGERPRINT_VERSION + 1);
+    const struct sp_fit_function *function = sp_fit_function(world.fit, 0);
+    assert_int_equal(function->treatment, SP_TREATMENT_ANNOTATED);
+    assert_int_equal(4 * function->block_counts[2], function->block_counts[0]);
+    assert_false(function->is_cold[4]);
+    assert_int_equal(sp_fit_function(world.fit, FUNCTION_COUNT - 1)->treatment,
+                     SP_TREATMENT_UNSAMPLED);
+    assert_non_null(strstr(sp_fit_remark(world.fit), "record again"));
+    end(&world);
+}
+
+SP_TEST(familiar_names_on_strange_bodies_are_not_believed)
+{
+    struct world world;
+    begin(&world, 100000, 0);
+    for (unsigned number = 0; number < FUNCTION_COUNT; number++)
+        world.shapes[number] = make_shape(&world.profile->arena, number, 500 + number, 0, 0);
+    fit(&world, SP_FINGERPRINT_VERSION);
+    assert_false(sp_fit_summary(world.fit)->has_counts);
+    end(&world);
+}
+
+SP_TEST(edited_code_has_consistent_counts_and_no_starved_new_branch)
+{
+    for (uint64_t seed = 0; seed < 150; seed++) {
+        uint64_t random = seed;
+        uint32_t added = (uint32_t)(sp_random_next(&random) & sp_random_next(&random)) & 0xff;
+        uint32_t exits = (uint32_t)sp_random_next(&random) & added;
+        struct world world;
+        begin(&world, 1 + sp_random_next(&random) % 1000000, added);
+        for (unsigned number = 0; number < FUNCTION_COUNT; number++)
+            world.shapes[number] = make_shape(&world.profile->arena, number, number, 0, exits);
+        fit(&world, SP_FINGERPRINT_VERSION);
+        const struct sp_fit_function *function = sp_fit_function(world.fit, 3);
+        assert_int_equal(function->treatment, SP_TREATMENT_ANNOTATED);
+        expect_consistent(&world.shapes[3], function);
+        for (uint32_t stage = 0; stage < STAGE_COUNT; stage++)
+            assert_true(!(added >> stage & 1) || function->block_counts[2 + 2 * stage]);
+        end(&world);
+    }
+}
+
+static bool can_read(const struct world *world, const struct sp_buffer *bytes, size_t size,
+                     bool is_digest)
+{
+    struct sp_arena arena = {0};
+    struct sp_buffer again = {0};
+    struct sp_cursor input = sp_cursor_make(bytes->bytes, size, "bytes");
+    struct sp_outcome outcome;
+    struct sp_digest digest;
+    if (is_digest)
+        sp_digest_read(&input, &arena, &digest);
+    else
+        sp_outcome_read(&input, world->shapes, FUNCTION_COUNT, &arena, &outcome);
+    if (!input.failure) {
+        is_digest ? sp_digest_write(&digest, &again) : sp_outcome_write(&outcome, &again);
+        assert_int_equal(again.size, size);
+        assert_memory_equal(again.bytes, bytes->bytes, size);
+    }
+    sp_buffer_release(&again);
+    sp_arena_release(&arena);
+    return !input.failure;
+}
+
+SP_TEST(outcomes_and_digests_are_read_whole_or_not_at_all)
+{
+    struct world world;
+    begin(&world, 100000, 0);
+    world.shapes[1].name = "renamed";
+    fit(&world, SP_FINGERPRINT_VERSION);
+    for (int is_digest = 0; is_digest < 2; is_digest++) {
+        struct sp_buffer bytes = {0};
+        (is_digest ? sp_fit_write_digest : sp_fit_write_outcome)(world.fit, &bytes);
+        assert_null(memmem(bytes.bytes, bytes.size, "/old", 4));
+        for (size_t size = 0; size <= bytes.size; size++)
+            assert_int_equal(can_read(&world, &bytes, size, is_digest), size == bytes.size);
+        bytes.bytes[0]++;
+        assert_false(can_read(&world, &bytes, bytes.size, is_digest));
+        sp_buffer_release(&bytes);
+    }
+    end(&world);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(unchanged_code_gets_its_counts_back),
+        cmocka_unit_test(huge_counts_shrink),
+        cmocka_unit_test(other_fingerprints_still_give_counts_but_nothing_cold),
+        cmocka_unit_test(familiar_names_on_strange_bodies_are_not_believed),
+        cmocka_unit_test(edited_code_has_consistent_counts_and_no_starved_new_branch),
+        cmocka_unit_test(outcomes_and_digests_are_read_whole_or_not_at_all),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
