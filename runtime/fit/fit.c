@@ -167,9 +167,12 @@ static void finish_function(struct sp_fit *fit, uint32_t function)
     state->outcome.entry_count = state->result.block_counts[0];
     state->outcome.edge_counts = state->result.edge_counts;
     state->outcome.edge_count = shape->edge_count;
+    uint32_t *cold_blocks = SP_ARENA_NEW(&fit->arena, uint32_t, shape->block_count);
+    state->outcome.cold_blocks = cold_blocks;
     for (uint32_t block = 1; block < shape->block_count; block++) {
         state->outcome.blocks[sp_fit_block_method(state, block)]++;
-        state->outcome.cold_block_count += state->result.is_cold[block];
+        if (state->result.is_cold[block])
+            cold_blocks[state->outcome.cold_block_count++] = block;
     }
 }
 

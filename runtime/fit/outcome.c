@@ -64,6 +64,9 @@ static void write_function(const struct sp_outcome_function *function, struct sp
     for (unsigned method = 0; method < SP_FATE_COUNT; method++)
         sp_buffer_uleb(output, function->blocks[method]);
     sp_buffer_uleb(output, function->cold_block_count);
+    for (uint32_t place = 0; place < function->cold_block_count; place++)
+        sp_buffer_uleb(output, function->cold_blocks[place] -
+                                   (place ? function->cold_blocks[place - 1] : 0));
     sp_buffer_uleb(output, function->entry_count);
     for (uint32_t edge = 0; edge < function->edge_count; edge++)
         sp_buffer_uleb(output, function->edge_counts[edge]);
@@ -144,6 +147,12 @@ static void read_counts(struct sp_cursor *input, const struct sp_shape *shape,
     for (unsigned method = 0; method < SP_FATE_COUNT; method++)
         function->blocks[method] = sp_cursor_index(input, shape->block_count + UINT64_C(1));
     function->cold_block_count = sp_cursor_index(input, shape->block_count + UINT64_C(1));
+    uint32_t *cold_blocks = SP_ARENA_NEW(arena, uint32_t, function->cold_block_count);
+    for (uint32_t place = 0, block = 0; place < function->cold_block_count; place++) {
+        block += sp_cursor_index(input, shape->block_count - block);
+        cold_blocks[place] = block;
+    }
+    function->cold_blocks = cold_blocks;
     function->entry_count = sp_cursor_uleb(input);
     function->edge_count = sp_cursor_count(input, shape->edge_count, 1);
     uint64_t *counts = SP_ARENA_NEW(arena, uint64_t, function->edge_count);

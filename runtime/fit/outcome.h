@@ -51,6 +51,7 @@ struct sp_outcome_function {
     SP_ARRAY(struct sp_outcome_claim) claims;
     /* The rest is for functions with counts. */
     uint32_t blocks[SP_FATE_COUNT]; /* today's, by the method that found them */
+    const uint32_t *cold_blocks;    /* ascending */
     uint32_t cold_block_count;
     uint64_t entry_count;
     const uint64_t *edge_counts;
