@@ -1,0 +1,25 @@
+/* Profiles of any workloads and releases into one. */
+#ifndef SP_PROFILE_MERGE_H
+#define SP_PROFILE_MERGE_H
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+struct sp_merge_input {
+    const struct sp_profile *profile; /* normalised */
+    uint64_t weight;                  /* a multiple of 1 / SP_WEIGHT_ONE */
+};
+
+/* A zeroed one ages nothing out. */
+struct sp_merge_options {
+    uint32_t keep;  /* how many versions of the program stay, newest first */
+    uint64_t decay; /* a further weight for every version but the newest */
+};
+
+/* A new profile, oldest release first, that does not depend on the order of the inputs.
+ * Fails if the options need an age that the inputs do not tell, or if no weight is left. */
+struct sp_profile *sp_profile_merge(const struct sp_merge_input *inputs, size_t count,
+                                    const struct sp_merge_options *options,
+                                    const struct sp_notes *notes, struct sp_error *error);
+
+#endif
