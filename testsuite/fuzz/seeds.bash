@@ -1,0 +1,37 @@
+# The seeds of the fuzz targets: the texts in seeds/TARGET, and what our own tools make of them.
+# shellcheck shell=bash
+
+seed_probe_map() {
+    cat >seed.c <<'END'
+static int step(int x) { return x & 1 ? 3 * x + 1 : x / 2; }
+int (*volatile hook)(int) = step;
+int main(int n, char **v) { while (n > 1) n = step(hook(n)); return !v; }
+END
+    "$CC" -O2 -fplugin="$BUILD/staleprof.so" seed.c -o seed
+    objcopy --decompress-debug-sections seed
+    objcopy --dump-section .debug.staleprof=seeds/probe-map/map seed
+}
+
+seed_perf_data() {
+    local mode
+    for mode in file pipe; do
+        "$BUILD/testsuite/formats/make_perf_data" "$mode" 2 seeds/autofdo-text/traced /bin/app \
+            0x555000000000 0x1000 0x1000 >"seeds/perf-data/$mode"
+    done
+}
+
+# Fills seeds/TARGET, under the present directory, for every target.
+make_seeds() {
+    local source name
+    for source in "$ROOT"/testsuite/fuzz/*.c; do
+        mkdir -p "seeds/$(basename "$source" .c)"
+    done
+    cp -R "$ROOT/testsuite/fuzz/seeds" .
+    for name in lines probes contexts; do
+        "$BUILD/staleprof" convert "seeds/llvm-text/$name" --format=llvm-extbinary \
+            -o "seeds/llvm-binary/$name"
+    done
+    gzip -nc seeds/llvm-text/lines seeds/llvm-text/probes >seeds/gzip/members
+    seed_perf_data
+    seed_probe_map
+}

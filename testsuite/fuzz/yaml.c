@@ -1,0 +1,7 @@
+#include "formats/bolt.h"
+#include "fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    return fuzz_format(&sp_format_bolt_yaml, bytes, size);
+}
