@@ -5,5 +5,5 @@
 ROUNDS=1 "$ROOT/testsuite/demo/run" work >output
 expect_match output '^\$ staleprof record '
 expect_equal "$(grep -c '% interval' output)" 3
-staleprof report --min-match=80 work/pebble-2 >report
-expect_match report 'probe_for_key'
+staleprof report --min-match=80 work/pebble-2 >verdict
+expect_match verdict 'probe_for_key'

@@ -21,7 +21,7 @@ record_program() {
 
 # expect_optimised ELF: the profile reached the compiler, and the program still works
 expect_optimised() {
-    staleprof report --min-match=90 "$1" >report
+    staleprof report --min-match=90 "$1" >verdict
     "$1" | cmp - expected
 }
 
