@@ -1,0 +1,62 @@
+# Files made to exhaust a reader are refused, within a second of CPU time and 200 MB.
+. "$ROOT/testsuite/formats/formats.bash"
+
+# refused FILE MESSAGE
+refused() {
+    (
+        ulimit -t 1 -v 200000
+        expect_failure 1 "$1: .*$2" staleprof show "$1"
+    )
+}
+
+repeat() {
+    awk -v count="$1" -v text="$2" 'BEGIN { while (count--) printf "%s", text }'
+}
+
+printf '18446744073709551615\n10-20:1\n' >count.txt
+refused count.txt 'ends before the list has its declared length'
+
+awk 'BEGIN { print "f:1:1"; for (depth = 1; depth < 999; depth++) printf "%*s1: f:1\n", depth, "" }' >deep.txt
+refused deep.txt 'line 257: inlining is more than 256 levels deep'
+
+{ echo 'f:1:1' && head -c 17000000 /dev/zero | tr '\0' 1; } >long.txt
+refused long.txt 'line 2: the line is longer than 16 MiB'
+rm long.txt
+
+printf -- '---\na: &a [x, x]\nb: &b [*a, *a]\n' >aliases.yaml
+refused aliases.yaml 'line 3: YAML aliases are not allowed'
+{ printf -- '---\na: ' && repeat 500000 '[{'; } >nested.yaml
+refused nested.yaml 'nested more than 16 deep'
+{ printf -- '---\na:\n' && repeat 500000 '- '; } >nested.yaml
+refused nested.yaml 'nested more than 16 deep'
+sed 's/nblocks: *3/nblocks: 4000000000/' "$SEEDS/yaml/blocks" >blocks.yaml
+refused blocks.yaml 'line 17: the number is too large'
+head -c 620 "$SEEDS/yaml/blocks" >cut.yaml
+refused cut.yaml 'line [0-9]+: '
+
+binary='\377\345\320\261\364\311\224\250\123'
+summary='\147\0\0\0\0\1\0'
+printf '%b' "$binary$summary" '\377\377\377\377\7f\0' >names.bin
+refused names.bin 'a count is larger than the data'
+{ printf '%b' "$binary$summary" '\1f\0\1\0' && repeat 100000 'aabaaa' | tr ab '\0\1'; } >deep.bin
+refused deep.bin 'inlining is more than 256 levels deep'
+printf '%b' "$binary" '\150' >newer.bin
+refused newer.bin 'version 104'
+
+# One compressed section of names, at offset 50, which declares 1 GiB.
+zeros='\0\0\0\0\0\0\0'
+printf '%b' '\204\344\320\261\364\311\224\250\123\147' "\\01$zeros\\02$zeros\\01$zeros\\062$zeros\\010$zeros" \
+    '\200\200\200\200\4\2xx' >bomb.extbin
+refused bomb.extbin 'over the limit'
+
+in_format llvm-extbinary "$SEEDS/llvm-text/probes" >whole.extbin
+for size in 10 100 260 $(($(wc -c <whole.extbin) - 1)); do
+    head -c "$size" whole.extbin >cut.extbin
+    refused cut.extbin 'offset [0-9]+: '
+done
+
+# Valid records without end: a gzip member is repeated.
+"$BUILD/testsuite/formats/make_perf_data" pipe 1 "$SEEDS/autofdo-text/traced" /bin/app 0 0 65536 | gzip >bomb.data.gz
+head -c 8421504 /dev/zero | tr '\0' '\200' | gzip -9 >member.gz
+for _ in {1..200}; do echo member.gz; done | xargs cat >>bomb.data.gz
+refused bomb.data.gz 'over the limit'

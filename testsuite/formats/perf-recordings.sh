@@ -1,0 +1,52 @@
+# Whatever way perf records or prints a run, we count the samples in the program as perf does.
+. "$ROOT/testsuite/formats/formats.bash"
+need_programs perf jq
+
+build_collatz
+record() {
+    perf record -q --no-buildid-cache --no-bpf-event -e cpu-clock:u "$@" ./collatz
+}
+record -o plain.data || skip "perf cannot record here"
+
+samples_in() {
+    in_format autofdo-text "$1" | grep : | sort
+}
+
+# agrees_with_perf FILE: the sum over all events
+agrees_with_perf() {
+    local expected
+    expected=$(perf script -i "$1" -G -F ip,dso | grep -c '/collatz)')
+    expect_true "$expected > 20"
+    expect_equal "$(samples_in "$1" | awk -F: '{ sum += $2 } END { print sum }')" "$expected"
+}
+
+agrees_with_perf plain.data
+samples_in plain.data >expected
+gzip -k plain.data
+samples_in plain.data.gz | diff - expected
+samples_in <(cat plain.data) | diff - expected
+samples_in <(cat plain.data.gz) | diff - expected
+for fields in ip pid,ip comm,tid,time,period,event,ip,sym,dso; do
+    perf script -i plain.data -F "$fields" --header --show-mmap-events --show-task-events >script.txt
+    samples_in script.txt | diff - expected
+done
+
+build_id=$(readelf -n collatz | sed -n 's/.*Build ID: //p')
+staleprof show --json plain.data >shown.json
+expect_match shown.json "$build_id"
+
+record -o - >piped.data
+agrees_with_perf piped.data
+
+record -z -g --buildid-mmap -e task-clock:u -o packed.data
+agrees_with_perf packed.data
+staleprof show --json packed.data >shown.json
+expect_equal "$(jq -c '[.releases[].event] | sort' shown.json)" '["cpu-clock:u","task-clock:u"]'
+expect_match shown.json "$build_id"
+
+record -g -o chains.data
+perf script -i chains.data --show-mmap-events --show-task-events >script.txt
+diff <(samples_in script.txt) <(samples_in chains.data)
+
+head -c -100 plain.data >cut.data
+expect_failure 1 'cut.data: offset [0-9]+: the file ends too early' staleprof show cut.data
