@@ -150,7 +150,7 @@ static bool add_folded(struct sp_tally *tally, const struct sp_profile *const pr
     for (unsigned number = 0; number < 2 && is_good; number++) {
         folded[number] = level == SP_LEVEL_LINES
                              ? sp_profile_fold_lines(profiles[number], notes, error)
-                             : sp_profile_fold_machine(profiles[number], level, notes, error);
+                             : sp_profile_fold_machine(profiles[number], level, 0, notes, error);
         is_good = folded[number] != NULL;
     }
     for (unsigned number = 0; number < 2 && is_good; number++) {
