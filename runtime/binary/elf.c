@@ -287,7 +287,8 @@ bool sp_elf_read_section(const struct sp_elf *elf, const char *name, struct sp_b
     return true;
 }
 
-bool sp_elf_read_probe_map(struct sp_elf *elf, struct sp_probe_map **map, struct sp_error *error)
+bool sp_elf_read_probe_map(const struct sp_elf *elf, struct sp_probe_map **map,
+                           struct sp_error *error)
 {
     *map = NULL;
     struct sp_buffer contents = {0};

@@ -69,6 +69,7 @@ bool sp_elf_read_section(const struct sp_elf *elf, const char *name, struct sp_b
 
 /* Reads the probe map of the file or of its debug file; the caller frees it.  A file without one
  * is no error: *MAP is then null. */
-bool sp_elf_read_probe_map(struct sp_elf *elf, struct sp_probe_map **map, struct sp_error *error);
+bool sp_elf_read_probe_map(const struct sp_elf *elf, struct sp_probe_map **map,
+                           struct sp_error *error);
 
 #endif

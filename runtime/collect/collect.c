@@ -11,7 +11,7 @@
 struct collection {
     struct sp_profile *profile;
     struct sp_object *object;
-    struct sp_elf *elf;
+    const struct sp_elf *elf;
     struct sp_probe_map *map;
     struct sp_program *program; /* null for a machine whose code we cannot read */
     struct sp_index mapped;     /* the addresses of blocks that have probes */
@@ -193,8 +193,9 @@ static bool collect(struct collection *collection, uint32_t levels, struct sp_er
     return true;
 }
 
-bool sp_collect_levels(struct sp_profile *profile, struct sp_object *object, struct sp_elf *elf,
-                       uint32_t levels, struct sp_collect_totals *totals, struct sp_error *error)
+bool sp_collect_levels(struct sp_profile *profile, struct sp_object *object,
+                       const struct sp_elf *elf, uint32_t levels, struct sp_collect_totals *totals,
+                       struct sp_error *error)
 {
     *totals = (struct sp_collect_totals){.recorded = sp_collect_recorded(&object->addresses)};
     object->build_id = sp_arena_string(&profile->arena, sp_elf_build_id(elf));
@@ -209,8 +210,9 @@ bool sp_collect_levels(struct sp_profile *profile, struct sp_object *object, str
     return is_collected;
 }
 
-bool sp_collect_object(struct sp_profile *profile, struct sp_object *object, struct sp_elf *elf,
-                       struct sp_collect_totals *totals, struct sp_error *error)
+bool sp_collect_object(struct sp_profile *profile, struct sp_object *object,
+                       const struct sp_elf *elf, struct sp_collect_totals *totals,
+                       struct sp_error *error)
 {
     return sp_collect_levels(profile, object, elf, SP_LEVELS_SOURCE | SP_LEVEL_CODE, totals, error);
 }

@@ -16,12 +16,14 @@ struct sp_collect_totals {
 
 /* Makes OBJECT's addresses virtual, and fills in its build id, symbols, units, lines and code.
  * A binary with neither map nor debug info is no error: the caller judges by the totals. */
-bool sp_collect_object(struct sp_profile *profile, struct sp_object *object, struct sp_elf *elf,
-                       struct sp_collect_totals *totals, struct sp_error *error);
+bool sp_collect_object(struct sp_profile *profile, struct sp_object *object,
+                       const struct sp_elf *elf, struct sp_collect_totals *totals,
+                       struct sp_error *error);
 
 /* The same for those of the enum sp_level bits in LEVELS, which replace what OBJECT had. */
-bool sp_collect_levels(struct sp_profile *profile, struct sp_object *object, struct sp_elf *elf,
-                       uint32_t levels, struct sp_collect_totals *totals, struct sp_error *error);
+bool sp_collect_levels(struct sp_profile *profile, struct sp_object *object,
+                       const struct sp_elf *elf, uint32_t levels, struct sp_collect_totals *totals,
+                       struct sp_error *error);
 
 /* The sum that the totals call "recorded". */
 uint64_t sp_collect_recorded(const struct sp_address_profile *addresses);

@@ -9,8 +9,6 @@
 
 enum {
     CALL_OPCODE = 0xe8,
-    /* A block of this many instructions keeps its number of samples as its count. */
-    TYPICAL_BLOCK_SIZE = 8,
     /* Static weights of edges: the compiler has already laid out the code by its own guess. */
     WEIGHT_BACKWARD = 120,
     WEIGHT_FALL_THROUGH = 100,
@@ -100,6 +98,23 @@ void sp_graph_release(struct sp_graph *graph)
     free(graph->flow.edges);
     free(graph->mispredicted);
     SP_ARRAY_RELEASE(&graph->departures);
+}
+
+static void scale(uint64_t *count, uint64_t numerator, uint64_t denominator)
+{
+    uint64_t scaled = sp_count_scale(*count, numerator, denominator);
+    *count = *count && !scaled ? 1 : scaled;
+}
+
+void sp_graph_scale(struct sp_graph *graph, uint64_t numerator, uint64_t denominator)
+{
+    scale(&graph->flow.entry_count, numerator, denominator);
+    for (uint32_t block = 0; block < graph->flow.block_count; block++)
+        scale(&graph->flow.blocks[block].count, numerator, denominator);
+    for (uint32_t edge = 0; edge < graph->flow.edge_count; edge++)
+        scale(&graph->flow.edges[edge].count, numerator, denominator);
+    for (size_t departure = 0; departure < graph->departures.count; departure++)
+        scale(&graph->departures.items[departure].count, numerator, denominator);
 }
 
 uint32_t sp_graph_jump_edge(const struct sp_graph *graph, uint32_t source, uint64_t address)
@@ -244,7 +259,7 @@ void sp_graph_normalise_samples(struct sp_graph *graph, enum sp_sample_kind kind
             branches += is_call(&graph->cfg.instructions.items[block->first_instruction + place]);
         *count = kind == SP_SAMPLES_BY_CALLS
                      ? sp_count_scale(*count, 1, branches)
-                     : sp_count_scale(*count, TYPICAL_BLOCK_SIZE, block->instruction_count);
+                     : sp_count_scale(*count, SP_TYPICAL_BLOCK_SIZE, block->instruction_count);
         *count = SP_MAX(*count, 1);
     }
 }

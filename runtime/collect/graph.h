@@ -8,6 +8,9 @@
 #include "flow/flow.h"
 #include "profile/profile.h"
 
+/* A block of this many instructions keeps its number of plain samples as its count. */
+#define SP_TYPICAL_BLOCK_SIZE 8
+
 struct sp_graph {
     const struct sp_program *program;
     struct sp_cfg cfg;
@@ -29,6 +32,9 @@ void sp_graph_release(struct sp_graph *graph);
 
 /* Drops all counts, evidence and departures. */
 void sp_graph_forget(struct sp_graph *graph);
+
+/* Multiplies all counts by a fraction.  None that was above zero becomes zero. */
+void sp_graph_scale(struct sp_graph *graph, uint64_t numerator, uint64_t denominator);
 
 /* The edge by which a jump from block SOURCE reaches ADDRESS, or SP_NONE. */
 uint32_t sp_graph_jump_edge(const struct sp_graph *graph, uint32_t source, uint64_t address);

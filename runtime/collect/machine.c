@@ -19,6 +19,7 @@ struct writer {
     struct sp_object *object;
     struct sp_arena *arena;
     bool is_traced;
+    bool is_blank; /* parts without counts are written too */
     struct sp_unique_names names;
     struct sp_stubs stubs;
     struct sp_index named; /* from the address of a function or stub to its place in COPIES */
@@ -198,7 +199,7 @@ static bool has_counts(const struct sp_graph *graph, const struct sp_outline *ou
 static void add_code(struct writer *writer, struct sp_outline *outline)
 {
     const struct sp_cfg *cfg = &writer->graph.cfg;
-    if (!has_counts(&writer->graph, outline))
+    if (writer->is_blank ? !outline->blocks.count : !has_counts(&writer->graph, outline))
         return;
     uint64_t address = cfg->blocks.items[outline->blocks.items[0].first].address;
     sp_outline_hash(outline, writer->program, cfg);
@@ -263,36 +264,52 @@ static void add_function(struct writer *writer, uint32_t function, uint32_t leve
         add_edge_records(writer);
 }
 
+static void write_functions(struct writer *writer, const bool *is_wanted, uint32_t levels)
+{
+    const struct sp_program *program = writer->program;
+    writer->graph.program = program;
+    writer->names = sp_unique_names_make(program->elf);
+    writer->stubs = sp_stubs_read(program->elf);
+    struct sp_coverage coverage = sp_coverage_make(&writer->object->addresses, program->elf);
+    for (uint32_t function = 0; function < program->functions.count; function++) {
+        if (is_wanted[function])
+            add_function(writer, function, levels, &coverage);
+    }
+    add_entries(writer, levels);
+    if (!writer->is_traced && (levels & SP_LEVEL_OFFSETS))
+        add_sample_records(writer);
+
+    sp_coverage_release(&coverage);
+    sp_unique_names_release(&writer->names);
+    sp_stubs_release(&writer->stubs);
+    sp_index_release(&writer->named);
+    sp_index_release(&writer->entries);
+    SP_ARRAY_RELEASE(&writer->copies);
+    sp_graph_release(&writer->graph);
+    for (size_t part = 0; part < SP_PART_LIMIT; part++)
+        sp_outline_release(&writer->outlines[part]);
+}
+
 void sp_collect_machine(const struct sp_program *program, uint32_t levels, struct sp_object *object,
                         struct sp_arena *arena)
 {
     struct writer writer = {.program = program,
                             .object = object,
                             .arena = arena,
-                            .is_traced = sp_addresses_are_traced(&object->addresses),
-                            .names = sp_unique_names_make(program->elf),
-                            .stubs = sp_stubs_read(program->elf),
-                            .graph = {.program = program}};
-    struct sp_coverage coverage = sp_coverage_make(&object->addresses, program->elf);
+                            .is_traced = sp_addresses_are_traced(&object->addresses)};
     bool *is_sampled = sp_graph_find_sampled(program, &object->addresses);
-    for (uint32_t function = 0; function < program->functions.count; function++) {
-        if (is_sampled[function])
-            add_function(&writer, function, levels, &coverage);
-    }
-    add_entries(&writer, levels);
-    if (!writer.is_traced && (levels & SP_LEVEL_OFFSETS))
-        add_sample_records(&writer);
-
+    write_functions(&writer, is_sampled, levels);
     free(is_sampled);
-    sp_coverage_release(&coverage);
-    sp_unique_names_release(&writer.names);
-    sp_stubs_release(&writer.stubs);
-    sp_index_release(&writer.named);
-    sp_index_release(&writer.entries);
-    SP_ARRAY_RELEASE(&writer.copies);
-    sp_graph_release(&writer.graph);
-    for (size_t part = 0; part < SP_PART_LIMIT; part++)
-        sp_outline_release(&writer.outlines[part]);
+}
+
+void sp_collect_blank_code(const struct sp_program *program, const bool *is_wanted,
+                           struct sp_code_profile *code, struct sp_arena *arena)
+{
+    struct sp_object object = {.code = *code};
+    struct writer writer = {
+        .program = program, .object = &object, .arena = arena, .is_blank = true};
+    write_functions(&writer, is_wanted, SP_LEVEL_CODE);
+    *code = object.code;
 }
 
 void sp_collect_estimate_traces(const struct sp_program *program, enum sp_sample_kind kind,

@@ -9,6 +9,10 @@
 void sp_collect_machine(const struct sp_program *program, uint32_t levels, struct sp_object *object,
                         struct sp_arena *arena);
 
+/* Adds to CODE, without counts, each part of each function for which IS_WANTED is set. */
+void sp_collect_blank_code(const struct sp_program *program, const bool *is_wanted,
+                           struct sp_code_profile *code, struct sp_arena *arena);
+
 /* Estimates ranges and calls from the plain samples in ADDRESSES, and adds them to TRACES. */
 void sp_collect_estimate_traces(const struct sp_program *program, enum sp_sample_kind kind,
                                 const struct sp_address_profile *addresses,

@@ -67,12 +67,15 @@ struct sp_counts *sp_counts_new(const struct sp_program *program, const struct s
                                 struct sp_error *error);
 void sp_counts_free(struct sp_counts *counts);
 
+/* The percentage of the profile's work that METHOD placed. */
+double sp_counts_share(const struct sp_counts *counts, enum sp_count_method method);
+
 /* A phrase for reports, such as "by strict hash". */
 const char *sp_count_method_text(enum sp_count_method method);
 
-/* The counts as a profile of the program, as if it had been recorded; the caller frees it. */
+/* The counts by address, as if the program had been recorded; the caller frees the profile. */
 struct sp_profile *sp_counts_to_profile(const struct sp_counts *counts,
-                                        const struct sp_program *program, struct sp_error *error);
+                                        const struct sp_program *program);
 
 /* Writes that profile as BOLT's YAML, with probes if the program has a map. */
 bool sp_counts_save_yaml(const struct sp_counts *counts, const struct sp_program *program,

@@ -1,0 +1,413 @@
+/* The fit gives each source function one flow, the sum of all its copies in the old binary, and the
+ * flows of those copies that behaved differently.  Today's binary has inlined other calls.
+ *
+ * Each copy here takes the probabilities of the old copies with the most similar inline stack, or
+ * failing that of the old copies that nobody took.  It is entered as often as its call site runs.
+ * What is left of a function's entries after its inlined copies goes to its own body. */
+#include "rewrite/counts_contexts.h"
+
+#include <string.h>
+
+#include "base/count.h"
+#include "base/hash.h"
+#include "base/index.h"
+#include "base/memory.h"
+#include "fit/outcome.h"
+#include "flow/flow.h"
+
+enum {
+    TRIAL_ENTRY_COUNT = 1 << 20,
+    PROBABILITY_ONE = 1 << 30,
+    SHARING_ROUNDS = 6,
+};
+
+/* The observed executions that the function's mean is worth at each branch of one copy. */
+static const double mean_weight = 0.5;
+/* A body keeps this share of its function's entries, however many its inlined copies claim. */
+static const double least_body_share = 0.01;
+
+struct walker {
+    const struct sp_probe_map *map;
+    struct sp_map_counts *counts;
+    struct sp_index taken; /* the old copies that an inlined copy has taken */
+    struct sp_index known; /* places in FLOWS, by the old copies that they come from */
+    SP_ARRAY(const double *) flows;
+    SP_ARRAY(uint32_t) chosen; /* old copies, for the context at hand */
+};
+
+static void add_claims(struct sp_map_counts *counts, const struct sp_outcome *outcome,
+                       struct sp_index *objects)
+{
+    for (uint32_t number = 0; number < outcome->object_count; number++) {
+        uint32_t object = outcome->objects[number];
+        if (sp_index_find(objects, object) == SP_NONE)
+            counts->total_work =
+                sp_count_add(counts->total_work, sp_store_object(counts->store, object)->work);
+        sp_index_set(objects, object, 0);
+    }
+    for (uint32_t number = 0; number < outcome->function_count; number++) {
+        const struct sp_outcome_function *function = &outcome->functions[number];
+        for (size_t claim = 0; claim < function->claims.count; claim++)
+            counts->kept_work = sp_count_add(counts->kept_work,
+                                             sp_outcome_claim_kept(&function->claims.items[claim]));
+    }
+}
+
+static void weigh_outcome(struct sp_map_counts *counts, const struct sp_map_unit *unit,
+                          const struct sp_fit *fit, struct sp_index *objects)
+{
+    struct sp_buffer bytes = {0};
+    struct sp_arena arena = {0};
+    struct sp_outcome outcome;
+    sp_fit_write_outcome(fit, &bytes);
+    struct sp_cursor input = sp_cursor_make(bytes.bytes, bytes.size, "outcome");
+    sp_outcome_read(&input, unit->functions, unit->function_count, &arena, &outcome);
+    if (!input.failure)
+        add_claims(counts, &outcome, objects);
+    sp_arena_release(&arena);
+    sp_buffer_release(&bytes);
+}
+
+static bool fit_units(struct sp_map_counts *counts, const struct sp_probe_map *map,
+                      struct sp_error *error)
+{
+    struct sp_index objects = {0};
+    for (size_t number = 0; number < map->units.count; number++) {
+        const struct sp_map_unit *unit = &map->units.items[number];
+        struct sp_fit_request request = {.unit_path = unit->path,
+                                         .functions = unit->functions,
+                                         .function_count = unit->function_count,
+                                         .allow_cold = true};
+        struct sp_fit *fit = sp_fit_new(counts->store, &request, error);
+        if (!fit)
+            break;
+        SP_ARRAY_PUSH(&counts->fits, fit);
+        weigh_outcome(counts, unit, fit, &objects);
+    }
+    sp_index_release(&objects);
+    return counts->fits.count == map->units.count;
+}
+
+static const struct sp_fit *fit_of(const struct walker *walker, uint64_t function_id,
+                                   uint32_t *number)
+{
+    const struct sp_map_unit *unit = sp_probe_map_unit_of(walker->map, function_id);
+    *number = (uint32_t)(function_id - unit->id);
+    return walker->counts->fits.items[unit - walker->map->units.items];
+}
+
+static double sample_unit_of(const struct walker *walker, uint64_t function_id)
+{
+    uint32_t number;
+    return (double)SP_MAX(sp_fit_summary(fit_of(walker, function_id, &number))->sample_unit, 1);
+}
+
+static bool has_origin(const struct sp_fit_function *caller, uint32_t call, uint64_t site)
+{
+    uint32_t low = 0;
+    for (uint32_t high = caller->origin_count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (caller->origins[middle].call < call)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < caller->origin_count && caller->origins[low].call == call; low++) {
+        if (caller->origins[low].site == site)
+            return true;
+    }
+    return false;
+}
+
+/* Zero unless the innermost call site is the same; a stack that is used up counts for more. */
+static uint32_t likeness(const struct sp_map_code *code, const struct sp_context_counts *contexts,
+                         uint32_t number, const struct sp_fit_context *old)
+{
+    uint32_t depth = 0;
+    for (; depth < old->site_count; depth++) {
+        const struct sp_map_context *context = &code->contexts[number];
+        if (context->parent == SP_NONE || !contexts[context->parent].fit ||
+            !has_origin(contexts[context->parent].fit, context->call, old->sites[depth]))
+            break;
+        number = context->parent;
+    }
+    return depth ? 2 * depth + (depth == old->site_count) : 0;
+}
+
+static void choose_by_stack(struct walker *walker, size_t record, uint32_t number)
+{
+    const struct sp_context_counts *contexts = walker->counts->contexts[record];
+    const struct sp_fit_function *fit = contexts[number].fit;
+    uint32_t best = 1;
+    walker->chosen.count = 0;
+    for (uint32_t old = 0; fit && old < fit->context_count; old++) {
+        uint32_t value =
+            likeness(&walker->map->code.items[record], contexts, number, &fit->contexts[old]);
+        if (value > best)
+            walker->chosen.count = 0;
+        if (value >= best)
+            SP_ARRAY_PUSH(&walker->chosen, old);
+        best = SP_MAX(best, value);
+    }
+}
+
+static void look_up_contexts(struct walker *walker, size_t record)
+{
+    const struct sp_map_code *code = &walker->map->code.items[record];
+    struct sp_context_counts *contexts =
+        SP_ARENA_NEW(&walker->counts->arena, struct sp_context_counts, code->context_count);
+    walker->counts->contexts[record] = contexts;
+    for (uint32_t number = 0; number < code->context_count; number++) {
+        uint64_t id = code->contexts[number].function_id;
+        if (!code->contexts[number].shape)
+            continue;
+        uint32_t function;
+        const struct sp_fit *fit = fit_of(walker, id, &function);
+        contexts[number].fit = sp_fit_function(fit, function);
+        choose_by_stack(walker, record, number);
+        for (size_t place = 0; place < walker->chosen.count; place++)
+            sp_index_set(&walker->taken, sp_hash_mix(id, walker->chosen.items[place]), 0);
+    }
+}
+
+static double *scaled_blocks(struct walker *walker, const struct sp_shape *shape,
+                             const uint64_t *counts, uint64_t entry_count)
+{
+    double *blocks = SP_ARENA_NEW(&walker->counts->arena, double, shape->block_count);
+    for (uint32_t block = 0; block < shape->block_count; block++)
+        blocks[block] = (double)counts[block] / (double)SP_MAX(entry_count, 1);
+    return blocks;
+}
+
+static void set_probabilities(const struct walker *walker, const struct sp_map_context *context,
+                              const struct sp_fit_function *fit, struct sp_flow_edge *edges)
+{
+    const struct sp_shape *shape = context->shape;
+    double weight = mean_weight * sample_unit_of(walker, context->function_id);
+    double *counts = SP_ALLOCATE(double, shape->edge_count);
+    double *sums = SP_ALLOCATE(double, shape->block_count);
+    for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
+        uint32_t source = shape->edges[edge].source;
+        counts[edge] =
+            weight * (double)fit->edge_counts[edge] / (double)SP_MAX(fit->block_counts[source], 1);
+        for (size_t place = 0; place < walker->chosen.count; place++)
+            counts[edge] += (double)fit->contexts[walker->chosen.items[place]].edge_counts[edge];
+        sums[source] += counts[edge];
+    }
+    for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
+        const struct sp_shape_edge *source = &shape->edges[edge];
+        double share = sums[source->source] > 0 ? counts[edge] / sums[source->source] : 0;
+        edges[edge] = (struct sp_flow_edge){.source = source->source,
+                                            .target = source->target,
+                                            .probability = (uint32_t)(share * PROBABILITY_ONE)};
+    }
+    free(counts);
+    free(sums);
+}
+
+/* The flow that the chosen old copies have together. */
+static const double *propagate(struct walker *walker, const struct sp_map_context *context,
+                               const struct sp_fit_function *fit)
+{
+    const struct sp_shape *shape = context->shape;
+    struct sp_flow_graph flow = {.blocks = SP_ALLOCATE(struct sp_flow_block, shape->block_count),
+                                 .edges = SP_ALLOCATE(struct sp_flow_edge, shape->edge_count),
+                                 .block_count = shape->block_count,
+                                 .edge_count = shape->edge_count,
+                                 .entry_count = TRIAL_ENTRY_COUNT};
+    set_probabilities(walker, context, fit, flow.edges);
+    sp_flow_propagate(&flow);
+    uint64_t *counts = SP_ALLOCATE(uint64_t, shape->block_count);
+    for (uint32_t block = 0; block < shape->block_count; block++)
+        counts[block] = flow.blocks[block].count;
+    const double *blocks = scaled_blocks(walker, shape, counts, TRIAL_ENTRY_COUNT);
+    free(counts);
+    free(flow.blocks);
+    free(flow.edges);
+    return blocks;
+}
+
+static const double *flow_of(struct walker *walker, size_t record, uint32_t number)
+{
+    const struct sp_map_code *code = &walker->map->code.items[record];
+    const struct sp_map_context *context = &code->contexts[number];
+    const struct sp_fit_function *fit = walker->counts->contexts[record][number].fit;
+    choose_by_stack(walker, record, number);
+    bool takes_the_rest =
+        !walker->chosen.count && !(code->is_fragment && context->parent == SP_NONE);
+    for (uint32_t old = 0; takes_the_rest && old < fit->context_count; old++) {
+        if (sp_index_find(&walker->taken, sp_hash_mix(context->function_id, old)) == SP_NONE)
+            SP_ARRAY_PUSH(&walker->chosen, old);
+    }
+    if (walker->chosen.count == fit->context_count)
+        walker->chosen.count = 0;
+    uint64_t key = context->function_id;
+    for (size_t place = 0; place < walker->chosen.count; place++)
+        key = sp_hash_mix(key, walker->chosen.items[place]);
+    uint32_t place = sp_index_intern(&walker->known, key, (uint32_t)walker->flows.count);
+    if (place == walker->flows.count)
+        SP_ARRAY_PUSH(&walker->flows, walker->chosen.count
+                                          ? propagate(walker, context, fit)
+                                          : scaled_blocks(walker, context->shape, fit->block_counts,
+                                                          fit->block_counts[0]));
+    return walker->flows.items[place];
+}
+
+/* The share of an indirect call that goes to the function which was inlined there. */
+static double target_share(const struct sp_fit_function *caller, const struct sp_shape_call *site,
+                           const struct sp_map_context *context)
+{
+    if (site->callee)
+        return 1;
+    for (uint32_t number = 0; context->shape && number < caller->target_count; number++) {
+        const struct sp_call_target *target = &caller->targets[number];
+        if (target->call == context->call && strcmp(target->name, context->shape->name) == 0)
+            return (double)target->count / (double)SP_MAX(caller->block_counts[site->block], 1);
+    }
+    return 1;
+}
+
+static double total_entries(const struct walker *walker, const struct sp_map_context *context,
+                            const struct sp_fit_function *fit)
+{
+    return fit && fit->block_counts
+               ? (double)fit->block_counts[0] / sample_unit_of(walker, context->function_id)
+               : 0;
+}
+
+/* As if the body had all the entries of its function. */
+static void count_contexts(struct walker *walker, size_t record)
+{
+    const struct sp_map_code *code = &walker->map->code.items[record];
+    struct sp_context_counts *contexts = walker->counts->contexts[record];
+    for (uint32_t number = 0; number < code->context_count; number++) {
+        const struct sp_map_context *context = &code->contexts[number];
+        struct sp_context_counts *counts = &contexts[number];
+        if (context->parent == SP_NONE) {
+            counts->entry_count = total_entries(walker, context, counts->fit);
+        } else if (contexts[context->parent].blocks) {
+            const struct sp_context_counts *caller = &contexts[context->parent];
+            const struct sp_shape_call *site =
+                &code->contexts[context->parent].shape->calls[context->call];
+            counts->entry_count = caller->entry_count * caller->blocks[site->block] *
+                                  target_share(caller->fit, site, context);
+        } else {
+            continue;
+        }
+        if (counts->fit && counts->fit->block_counts)
+            counts->blocks = flow_of(walker, record, number);
+    }
+}
+
+/* What the copies of one source function make of its entries. */
+struct family {
+    double inlined;
+    uint32_t body_count;
+};
+
+static void sum_families(const struct walker *walker, const struct sp_index *places,
+                         const double *shares, struct family *families)
+{
+    memset(families, 0, walker->map->code.count * sizeof *families);
+    for (size_t record = 0; record < walker->map->code.count; record++) {
+        const struct sp_map_code *code = &walker->map->code.items[record];
+        for (uint32_t number = 0; number < code->context_count; number++) {
+            uint32_t place = sp_index_find(places, code->contexts[number].function_id);
+            if (place != SP_NONE && code->contexts[number].parent != SP_NONE)
+                families[place].inlined +=
+                    shares[record] * walker->counts->contexts[record][number].entry_count;
+            else if (place != SP_NONE && !code->is_fragment)
+                families[place].body_count++;
+        }
+    }
+}
+
+/* A body's share changes what is inlined in it, so the shares are found by damped iteration.
+ * A ".part" keeps its full counts, as all the inlined heads of its function call it. */
+static void share_entries(struct walker *walker)
+{
+    const struct sp_probe_map *map = walker->map;
+    struct sp_index places = {0};
+    double *shares = SP_ALLOCATE(double, map->code.count);
+    struct family *families = SP_ALLOCATE(struct family, map->code.count);
+    for (uint32_t record = 0; record < map->code.count; record++) {
+        sp_index_intern(&places, map->code.items[record].function_id, record);
+        shares[record] = 1;
+    }
+    for (int round = 0; round < SHARING_ROUNDS; round++) {
+        sum_families(walker, &places, shares, families);
+        for (size_t record = 0; record < map->code.count; record++) {
+            const struct sp_map_code *code = &map->code.items[record];
+            double total =
+                code->context_count ? walker->counts->contexts[record][0].entry_count : 0;
+            if (code->is_fragment || total <= 0)
+                continue;
+            const struct family *family = &families[sp_index_find(&places, code->function_id)];
+            double share = (1 - family->inlined / total) / SP_MAX(family->body_count, 1);
+            share = SP_MAX(share, least_body_share);
+            shares[record] = round ? (shares[record] + share) / 2 : share;
+        }
+    }
+    for (size_t record = 0; record < map->code.count; record++) {
+        for (uint32_t number = 0; number < map->code.items[record].context_count; number++)
+            walker->counts->contexts[record][number].entry_count *= shares[record];
+    }
+    free(shares);
+    free(families);
+    sp_index_release(&places);
+}
+
+static void walk(struct sp_map_counts *counts, const struct sp_probe_map *map)
+{
+    struct walker walker = {.map = map, .counts = counts};
+    counts->contexts = SP_ARENA_NEW(&counts->arena, struct sp_context_counts *, map->code.count);
+    for (size_t record = 0; record < map->code.count; record++)
+        look_up_contexts(&walker, record);
+    for (size_t record = 0; record < map->code.count; record++)
+        count_contexts(&walker, record);
+    share_entries(&walker);
+    sp_index_release(&walker.taken);
+    sp_index_release(&walker.known);
+    SP_ARRAY_RELEASE(&walker.flows);
+    SP_ARRAY_RELEASE(&walker.chosen);
+}
+
+/* A store of the source levels of RELEASE alone, without its weight. */
+static struct sp_store *open_store(const struct sp_release *release, const char *name,
+                                   struct sp_error *error)
+{
+    struct sp_release copy = *release;
+    copy.weight = SP_WEIGHT_ONE;
+    copy.objects.items = SP_ALLOCATE(struct sp_object, release->objects.count);
+    for (size_t number = 0; number < release->objects.count; number++) {
+        const struct sp_object *object = &release->objects.items[number];
+        copy.objects.items[number] = (struct sp_object){.name = object->name,
+                                                        .build_id = object->build_id,
+                                                        .symbols = object->symbols,
+                                                        .units = object->units,
+                                                        .lines = object->lines};
+    }
+    struct sp_profile profile = {.releases = {.items = &copy, .count = 1}};
+    struct sp_store *store = sp_store_from_profile(&profile, name, error);
+    free(copy.objects.items);
+    return store;
+}
+
+bool sp_map_counts_make(struct sp_map_counts *counts, const struct sp_probe_map *map,
+                        const struct sp_release *release, const char *name, struct sp_error *error)
+{
+    *counts = (struct sp_map_counts){.store = open_store(release, name, error)};
+    if (!counts->store || !fit_units(counts, map, error))
+        return false;
+    walk(counts, map);
+    return true;
+}
+
+void sp_map_counts_release(struct sp_map_counts *counts)
+{
+    for (size_t number = 0; number < counts->fits.count; number++)
+        sp_fit_free(counts->fits.items[number]);
+    SP_ARRAY_RELEASE(&counts->fits);
+    sp_store_close(counts->store);
+    sp_arena_release(&counts->arena);
+}
