@@ -73,11 +73,12 @@ double sp_counts_share(const struct sp_counts *counts, enum sp_count_method meth
 /* A phrase for reports, such as "by strict hash". */
 const char *sp_count_method_text(enum sp_count_method method);
 
-/* The counts by address, as if the program had been recorded; the caller frees the profile. */
-struct sp_profile *sp_counts_to_profile(const struct sp_counts *counts,
-                                        const struct sp_program *program);
+/* Replaces the contents of PROFILE, which has offsets or hashed blocks, by counts at the addresses
+ * of ELF, as if that had been recorded.  It is an error if less than half of them match. */
+bool sp_counts_readdress(struct sp_profile *profile, const char *name, const struct sp_elf *elf,
+                         const struct sp_notes *notes, struct sp_error *error);
 
-/* Writes that profile as BOLT's YAML, with probes if the program has a map. */
+/* Writes the counts as BOLT's YAML for the program, with probes if it has a map. */
 bool sp_counts_save_yaml(const struct sp_counts *counts, const struct sp_program *program,
                          const char *path, struct sp_error *error);
 

@@ -52,7 +52,7 @@ static uint64_t old_work(const struct sp_code_pair *pair)
     for (uint32_t part = 0; part < SP_PART_LIMIT && pair->old[part]; part++) {
         for (size_t place = 0; place < pair->old[part]->blocks.count; place++) {
             const struct sp_code_block *block = &pair->old[part]->blocks.items[place];
-            work = sp_count_add(work, work_of(block, sp_code_block_count(block)));
+            work = sp_count_add(work, work_of(block, sp_machine_block_runs(block)));
         }
     }
     return work;
@@ -220,7 +220,7 @@ static void copy_part(struct sp_hash_source *source, const struct sp_code_pair *
     }
     for (size_t place = 0; place < function->blocks.count; place++) {
         const struct sp_code_block *block = &function->blocks.items[place];
-        uint64_t own = sp_code_block_count(block);
+        uint64_t own = sp_machine_block_runs(block);
         uint32_t id = block->id;
         counts[id] = source->is_traced ? SP_MAX(counts[id], own) : block->sample_count;
         copy_block(source, &(struct sp_shape_origin){part, id, block, counts[id]},
@@ -283,7 +283,7 @@ static void carry_blocks(struct sp_hash_source *source, const struct sp_machine_
             continue;
         set_targets(source, from->block, to);
         uint64_t *sum = &placed[credit_for(source, match->method[number])];
-        *sum = sp_count_add(*sum, work_of(from->block, sp_code_block_count(from->block)));
+        *sum = sp_count_add(*sum, work_of(from->block, sp_machine_block_runs(from->block)));
     }
 }
 

@@ -9,6 +9,10 @@
 #include "formats/formats.h"
 #include "profile/normalise.h"
 
+enum {
+    LEAST_MATCHED = 50 /* percent */
+};
+
 static uint64_t executions(uint64_t count)
 {
     return sp_count_scale(count, 1, SP_COUNTS_UNIT);
@@ -44,7 +48,7 @@ static void trace_function(const struct sp_counts *counts, struct sp_graph *grap
     sp_graph_trace(graph, addresses);
 }
 
-struct sp_profile *sp_counts_to_profile(const struct sp_counts *counts,
+static struct sp_profile *as_recording(const struct sp_counts *counts,
                                         const struct sp_program *program)
 {
     struct sp_profile *profile = sp_profile_new();
@@ -62,10 +66,44 @@ struct sp_profile *sp_counts_to_profile(const struct sp_counts *counts,
     return profile;
 }
 
+static bool judge_match(const struct sp_counts *counts, const char *name, const char *path,
+                        const struct sp_notes *notes, struct sp_error *error)
+{
+    double share = 100 - sp_counts_share(counts, SP_COUNTED_NOWHERE);
+    if (share < LEAST_MATCHED)
+        return SP_FAIL(error,
+                       "%s: only %.0f%% of the samples match the code of %s; name the binary that "
+                       "was recorded",
+                       name, share, path);
+    sp_notes_add(notes,
+                 "%s: %.1f%% of the samples match the code of %s; they are made a consistent flow, "
+                 "and any mispredictions are dropped",
+                 name, share, path);
+    return true;
+}
+
+bool sp_counts_readdress(struct sp_profile *profile, const char *name, const struct sp_elf *elf,
+                         const struct sp_notes *notes, struct sp_error *error)
+{
+    struct sp_program *program = sp_program_open(elf, error);
+    struct sp_counts *counts = program ? sp_counts_new(program, profile, name, NULL, error) : NULL;
+    bool is_matched = counts && judge_match(counts, name, sp_elf_path(elf), notes, error);
+    if (is_matched) {
+        struct sp_profile *other = as_recording(counts, program);
+        struct sp_profile former = *profile;
+        *profile = *other;
+        *other = former;
+        sp_profile_free(other);
+    }
+    sp_counts_free(counts);
+    sp_program_close(program);
+    return is_matched;
+}
+
 bool sp_counts_save_yaml(const struct sp_counts *counts, const struct sp_program *program,
                          const char *path, struct sp_error *error)
 {
-    struct sp_profile *profile = sp_counts_to_profile(counts, program);
+    struct sp_profile *profile = as_recording(counts, program);
     struct sp_object *object = &profile->releases.items[0].objects.items[0];
     struct sp_collect_totals totals;
     bool is_saved = sp_collect_levels(profile, object, program->elf,

@@ -35,7 +35,7 @@ static uint64_t key_of(uint32_t part, uint32_t id)
     return (uint64_t)part << 32 | id;
 }
 
-uint64_t sp_code_block_count(const struct sp_code_block *block)
+uint64_t sp_machine_block_runs(const struct sp_code_block *block)
 {
     uint64_t leaving = 0;
     for (size_t number = 0; number < block->successors.count; number++)
@@ -202,7 +202,7 @@ static struct sp_machine_shape finish(struct maker *maker, const char *name)
         if (!origin->block)
             continue;
         shape.blocks[number] = describe(maker, origin->block, number);
-        uint64_t own = sp_code_block_count(origin->block);
+        uint64_t own = sp_machine_block_runs(origin->block);
         origin->count = SP_MAX(origin->count, own);
     }
     shape.calls =

@@ -12,7 +12,7 @@ struct sp_shape_origin {
     uint32_t part;
     uint32_t id;
     const struct sp_code_block *block; /* null if the profile only names it as a successor */
-    uint64_t count;                    /* by sp_code_block_count(), or by what leads to it */
+    uint64_t count;                    /* by sp_machine_block_runs(), or by what leads to it */
 };
 
 /* A function with its cold part, without the blocks that hold only nops or a jump. */
@@ -35,6 +35,6 @@ struct sp_machine_shape sp_machine_shape_make(const struct sp_code_function *con
                                               struct sp_arena *arena);
 
 /* The count of BLOCK by its own word, its edges and its calls. */
-uint64_t sp_code_block_count(const struct sp_code_block *block);
+uint64_t sp_machine_block_runs(const struct sp_code_block *block);
 
 #endif
