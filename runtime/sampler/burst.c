@@ -1,3 +1,5 @@
+/* A burst starts with cold caches, and waits for memory more than it computes.  So decoded blocks
+ * lie in the order in which they first ran, and each remembers its successors. */
 #include "sampler/burst.h"
 
 #include "sampler/decode.h"
@@ -8,39 +10,63 @@ enum {
     LONGEST_RECORD = 32 /* bytes of trace for one branch */
 };
 
-static void decode_block(struct sp_burst *burst, struct sp_block *block, uint64_t key)
+static uint16_t decode_block(struct sp_burst *burst, uint64_t key)
 {
-    if (burst->decoded_count > SP_DECODED_LIMIT - BLOCK_LIMIT) {
-        memset(burst->blocks, 0, sizeof burst->blocks);
-        burst->decoded_count = 0;
-    }
-    struct sp_block decoded = {.key = key, .first = burst->decoded_count};
+    uint32_t first = burst->cache_size + 1;
+    struct sp_block block = {.key = key};
     struct sp_instruction *instruction;
     do {
-        instruction = &burst->decoded[decoded.first + decoded.count++];
-        sp_decode(burst->machine.next + decoded.size, instruction);
-        decoded.size += instruction->length;
-    } while (!instruction->ends_block && decoded.count < BLOCK_LIMIT);
-    burst->decoded_count += decoded.count;
-    *block = decoded;
+        instruction = &burst->cache[first + ++block.count].instruction;
+        sp_decode(burst->machine.next + block.size, instruction);
+        block.size += instruction->length;
+    } while (!instruction->ends_block && block.count < BLOCK_LIMIT);
+    burst->cache[first].block = block;
+    burst->cache_size = first + block.count;
+    return (uint16_t)first;
+}
+
+static void empty_cache(struct sp_burst *burst)
+{
+    memset(burst->buckets, 0, sizeof burst->buckets);
+    burst->cache[0].block = (struct sp_block){0};
+    burst->cache_size = burst->last_block = 0;
+}
+
+static uint16_t find_block(struct sp_burst *burst)
+{
+    uint64_t address = burst->machine.next;
+    uint64_t key = address ^ burst->object.identity * UINT64_C(0x9e3779b97f4a7c15);
+    if (burst->cache_size >= SP_CACHE_ENTRIES - BLOCK_LIMIT - 1)
+        empty_cache(burst);
+    uint16_t *guess = &burst->cache[burst->last_block].block.successors[burst->machine.has_branched];
+    if (!*guess || burst->cache[*guess].block.key != key) {
+        uint16_t *bucket = &burst->buckets[(address ^ address >> 14) % SP_BLOCK_BUCKETS];
+        if (!*bucket || burst->cache[*bucket].block.key != key)
+            *bucket = decode_block(burst, key);
+        *guess = *bucket;
+    }
+    return *guess;
 }
 
 /* Runs one block, and returns the address of its last instruction. */
 static uint64_t run_block(struct sp_burst *burst)
 {
     struct sp_machine *machine = &burst->machine;
-    uint64_t key = machine->next ^ burst->object.identity * UINT64_C(0x9e3779b97f4a7c15);
-    struct sp_block *block =
-        &burst->blocks[(machine->next ^ machine->next >> 12) % SP_BLOCK_BUCKETS];
-    if (block->key != key || !block->count)
-        decode_block(burst, block, key);
-    uint64_t end = machine->next += block->size;
-    const struct sp_instruction *instruction = &burst->decoded[block->first];
-    const struct sp_instruction *after = instruction + block->count;
+    burst->last_block = find_block(burst);
+    const union sp_cache_entry *entry = &burst->cache[burst->last_block];
+    const union sp_cache_entry *last = entry + entry->block.count;
+    for (unsigned way = 0; way < 2; way++) {
+        const char *successor = (const char *)&burst->cache[entry->block.successors[way]];
+        for (unsigned line = 0; line < 3; line++)
+            __builtin_prefetch(successor + line * SP_LINE_SIZE);
+    }
+    uint64_t end = machine->next += entry->block.size;
+    machine->has_branched = false;
     do {
-        instruction->execute(machine, instruction);
-    } while (++instruction != after);
-    return end - after[-1].length;
+        entry++;
+        entry->instruction.execute(machine, &entry->instruction);
+    } while (entry != last);
+    return end - last->instruction.length;
 }
 
 static uint8_t *put_number(uint8_t *to, uint64_t value)
@@ -88,7 +114,6 @@ static void fill_slot(void *argument)
             sp_machine_stop(machine, SP_END_NO_ROOM);
         uint64_t first = machine->next;
         uint64_t from;
-        machine->has_branched = false;
         do {
             from = run_block(burst);
             if (from - first > 16 * (uint64_t)SP_BURST_LENGTH)

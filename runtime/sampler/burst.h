@@ -6,26 +6,32 @@
 #include "sampler/objects.h"
 
 enum {
-    SP_BLOCK_BUCKETS = 4096,
-    SP_DECODED_LIMIT = 16384
+    SP_BLOCK_BUCKETS = 16384,
+    SP_CACHE_ENTRIES = 65536
 };
 
-/* Decoded instructions up to and including the next branch. */
+/* Stands before the decoded instructions up to and including the next branch. */
 struct sp_block {
-    uint64_t key; /* the address and the identity of its object */
-    uint32_t first;
+    uint64_t key;           /* the address and the identity of its object */
+    uint16_t successors[2]; /* where it last led without and with a branch */
     uint16_t count;
     uint16_t size; /* of the code */
+};
+
+union sp_cache_entry {
+    struct sp_block block;
+    struct sp_instruction instruction;
 };
 
 struct sp_burst {
     struct sp_objects objects;
     struct sp_loaded_object object; /* the one that the machine is in */
     struct sp_slot slot;
-    uint32_t decoded_count;
+    uint32_t cache_size; /* the last entry in use; entry 0 is an empty block */
+    uint32_t last_block;
     struct sp_machine machine;
-    struct sp_block blocks[SP_BLOCK_BUCKETS];
-    struct sp_instruction decoded[SP_DECODED_LIMIT];
+    uint16_t buckets[SP_BLOCK_BUCKETS];
+    union sp_cache_entry cache[SP_CACHE_ENTRIES];
 };
 
 /* Fills up to PARTS slots, which together stand for INTERVAL nanoseconds.  Must run under the

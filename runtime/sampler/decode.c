@@ -357,7 +357,7 @@ static struct opcode find_opcode(const struct sp_decoder *decoder)
     struct opcode opcode = {0};
     if (decoder->encoding == SP_LEGACY && decoder->map == SP_MAP_PLAIN) {
         opcode = plain_opcodes[decoder->opcode];
-        if (decoder->opcode == 0x90 && !decoder->rm)
+        if (decoder->opcode == 0x90 && (!decoder->rm || decoder->prefix == SP_PREFIX_F3))
             opcode.operation = SP_DO_NOP;
     } else if (decoder->encoding == SP_LEGACY && decoder->map == SP_MAP_0F) {
         opcode = escaped_opcodes[decoder->opcode];
