@@ -38,7 +38,8 @@ static uint16_t find_block(struct sp_burst *burst)
     uint64_t key = address ^ burst->object.identity * UINT64_C(0x9e3779b97f4a7c15);
     if (burst->cache_size >= SP_CACHE_ENTRIES - BLOCK_LIMIT - 1)
         empty_cache(burst);
-    uint16_t *guess = &burst->cache[burst->last_block].block.successors[burst->machine.has_branched];
+    uint16_t *guess =
+        &burst->cache[burst->last_block].block.successors[burst->machine.has_branched];
     if (!*guess || burst->cache[*guess].block.key != key) {
         uint16_t *bucket = &burst->buckets[(address ^ address >> 14) % SP_BLOCK_BUCKETS];
         if (!*bucket || burst->cache[*bucket].block.key != key)

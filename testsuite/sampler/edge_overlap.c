@@ -60,7 +60,8 @@ static bool decode(uint64_t address, ZydisDecodedInstruction *instruction)
     size_t available;
     const uint8_t *bytes = sp_elf_bytes_at(elf, address, &available);
     return bytes && sp_elf_function_at(elf, address) &&
-           ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, available, instruction));
+           ZYAN_SUCCESS(
+               ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, available, instruction));
 }
 
 /* Whatever reaches a conditional branch falls through, less what add_taken() takes away. */

@@ -130,7 +130,8 @@ static bool aim_at_data(ucontext_t *context)
     for (unsigned round = 0; round < 2; round++) {
         for (unsigned number = 0; number < decoded.instruction.operand_count; number++) {
             const ZydisDecodedOperand *operand = &decoded.operands[number];
-            if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
+            if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY ||
+                operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
                 continue;
             greg_t *base = register_in(context, operand->mem.base);
             uint64_t offset = address_of(context, &operand->mem) - (uintptr_t)data - MARGIN;
@@ -152,7 +153,8 @@ static bool stays_in_data(ucontext_t *context)
     greg_t *small = NULL;
     if (instruction->meta.category == ZYDIS_CATEGORY_STRINGOP)
         small = register_in(context, ZYDIS_REGISTER_RCX);
-    else if (instruction->mnemonic >= ZYDIS_MNEMONIC_BT && instruction->mnemonic <= ZYDIS_MNEMONIC_BTS &&
+    else if (instruction->mnemonic >= ZYDIS_MNEMONIC_BT &&
+             instruction->mnemonic <= ZYDIS_MNEMONIC_BTS &&
              decoded.operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER)
         small = register_in(context, decoded.operands[1].reg.value);
     bool is_count = instruction->meta.category == ZYDIS_CATEGORY_STRINGOP;

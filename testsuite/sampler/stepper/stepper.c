@@ -46,8 +46,8 @@ void stepper_fail(const char *what, uint64_t emulated, uint64_t real)
     ZydisFormatterFormatInstruction(&formatter, &last.instruction, last.operands,
                                     last.instruction.operand_count_visible, text, sizeof text,
                                     last_address, NULL);
-    dprintf(STDERR_FILENO, "%s: emulated %#" PRIx64 ", real %#" PRIx64 ", after %s:", what, emulated,
-            real, text);
+    dprintf(STDERR_FILENO, "%s: emulated %#" PRIx64 ", real %#" PRIx64 ", after %s:", what,
+            emulated, real, text);
     for (unsigned place = 0; place < last.instruction.length; place++)
         dprintf(STDERR_FILENO, " %02x", ((const uint8_t *)last_address)[place]);
     dprintf(STDERR_FILENO, "\n");
@@ -119,7 +119,8 @@ static void copy_undefined(void)
 {
     ZydisMnemonic mnemonic = last.instruction.mnemonic;
     uint32_t undefined = last.instruction.cpu_flags->undefined;
-    if (last.instruction.meta.category == ZYDIS_CATEGORY_SHIFT && last.instruction.operand_width < 32)
+    if (last.instruction.meta.category == ZYDIS_CATEGORY_SHIFT &&
+        last.instruction.operand_width < 32)
         undefined |= SP_CARRY;
     machine.flags = (machine.flags & ~undefined) | (real_machine.flags & undefined);
     if (mnemonic == ZYDIS_MNEMONIC_RDTSC || mnemonic == ZYDIS_MNEMONIC_RDTSCP)
