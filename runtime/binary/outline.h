@@ -34,7 +34,8 @@ struct sp_outline {
 enum sp_hash_field {
     SP_HASH_OFFSET = 0,
     SP_HASH_LOOSE = 16,
-    SP_HASH_STRICT = 32, /* the only one that differs from BOLT's */
+    /* The only one that differs from BOLT's.  Its lowest bit tells a branch from its inverse. */
+    SP_HASH_STRICT = 32,
     SP_HASH_NEIGHBOURS = 48,
 };
 

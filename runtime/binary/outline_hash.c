@@ -12,6 +12,10 @@
 #include "base/memory.h"
 #include "binary/spelling.h"
 
+enum {
+    LONG_BRANCH_SIZE = 6
+};
+
 struct hasher {
     const struct sp_program *program;
     const struct sp_cfg *cfg;
@@ -20,6 +24,7 @@ struct hasher {
     ZydisDecoder decoder;
     struct sp_buffer opcodes;               /* of the whole part */
     SP_ARRAY(struct sp_spelling) mnemonics; /* of one block */
+    bool is_negated;                        /* the condition of its branch */
     struct sp_buffer text;
 };
 
@@ -102,6 +107,13 @@ static void add_indirect_jump(struct hasher *hasher, const struct sp_decoded *de
         add_names(hasher, "jmpq*", is_memory ? "JMP64m" : "JMP64r");
 }
 
+/* Conditions come in pairs, which differ in the lowest bit. */
+static unsigned condition_of(const struct sp_part *part, const struct sp_instruction *branch)
+{
+    const uint8_t *end = part->bytes + (branch->address - part->address) + branch->size;
+    return end[branch->size >= LONG_BRANCH_SIZE ? -5 : -2] & 15;
+}
+
 /* Returns the instruction's share of the strict hash; zero for one that layout may add. */
 static uint64_t add_instruction(struct hasher *hasher, const struct sp_outline_block *block,
                                 const struct sp_instruction *instruction)
@@ -109,7 +121,9 @@ static uint64_t add_instruction(struct hasher *hasher, const struct sp_outline_b
     const struct sp_part *part = hasher->part;
     if (instruction->kind == SP_INSTRUCTION_BRANCH) {
         add_names(hasher, "JMP", "JCC_1");
-        return instruction->kind;
+        unsigned condition = condition_of(part, instruction);
+        hasher->is_negated = condition & 1;
+        return sp_hash_mix(instruction->kind, condition >> 1);
     }
     if (instruction->kind == SP_INSTRUCTION_JUMP) {
         if (instruction->target - part->address < part->size)
@@ -150,8 +164,10 @@ static struct digest digest_block(struct hasher *hasher, const struct sp_outline
         &cfg->instructions.items[cfg->blocks.items[block->first].first_instruction];
     struct digest digest = {0};
     hasher->mnemonics.count = 0;
+    hasher->is_negated = false;
     for (uint32_t number = 0; number < block->instruction_count; number++)
         digest.strict += add_instruction(hasher, block, &instructions[number]);
+    digest.strict = digest.strict << 1 | hasher->is_negated;
     SP_ARRAY_COMBINE(&hasher->mnemonics, compare_spellings, NULL);
     hasher->text.size = 0;
     for (size_t number = 0; number < hasher->mnemonics.count; number++) {

@@ -313,22 +313,24 @@ static enum sp_heat count_offsets(struct sp_exact_source *source)
     for (uint32_t part = 0; part < function->part_count; part++)
         fit_part(source, &function->parts[part], &share);
     bool is_traced = sp_addresses_are_traced(&source->copy.addresses);
-    double percent = share.total ? sp_count_percent(share.fitting, share.total) : 100;
+    double percent = sp_count_percent(share.fitting, share.total);
     bool is_usable = percent >= (is_traced ? PARTLY_FITTING : WHOLLY_FITTING);
     uint64_t unit = (uint64_t)WORK_PER_RECORD * SP_COUNTS_UNIT;
     uint64_t placed = is_usable ? share.fitting : 0;
     sp_counter_credit(counter, SP_COUNTED_BY_OFFSET, sp_count_multiply(placed, unit));
     sp_counter_credit(counter, SP_COUNTED_NOWHERE, sp_count_multiply(share.total - placed, unit));
+    uint64_t entries = source->entries[graph->cfg.function];
     if (!is_usable)
-        return sp_counter_guess(counter, 0, sp_count_multiply(share.total, unit));
+        return sp_counter_guess(counter, sp_count_multiply(entries, SP_COUNTS_UNIT),
+                                sp_count_multiply(share.total, unit));
     if (!is_traced) {
         count_plain_samples(source);
         return SP_HEAT_COUNTED;
     }
     weigh_edges(graph, percent >= WHOLLY_FITTING);
     weigh_calls(graph);
-    graph->flow.entry_count = source->entries[graph->cfg.function];
-    graph->flow.entry_evidence = graph->flow.entry_count ? SP_EVIDENCE_WEAK : SP_EVIDENCE_NONE;
+    graph->flow.entry_count = entries;
+    graph->flow.entry_evidence = entries ? SP_EVIDENCE_WEAK : SP_EVIDENCE_NONE;
     sp_graph_scale(&counter->graph, SP_COUNTS_UNIT, 1);
     return SP_HEAT_COUNTED;
 }

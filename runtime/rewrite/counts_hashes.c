@@ -335,6 +335,21 @@ static bool settle_credit(struct sp_counter *counter, const uint64_t *placed, ui
     return is_enough;
 }
 
+/* BOLT counts only the calls of a function that it cannot instrument, yet lists its blocks. */
+static bool lacks_edge_counts(const struct sp_code_function *function)
+{
+    bool has_edges = false;
+    for (size_t place = 0; place < function->blocks.count; place++) {
+        const struct sp_code_block *block = &function->blocks.items[place];
+        for (size_t number = 0; number < block->successors.count; number++) {
+            if (block->successors.items[number].count)
+                return false;
+            has_edges = true;
+        }
+    }
+    return has_edges;
+}
+
 enum sp_heat sp_hashes_count(struct sp_hash_source *source)
 {
     struct sp_counter *counter = source->counter;
@@ -344,7 +359,9 @@ enum sp_heat sp_hashes_count(struct sp_hash_source *source)
         sp_outline_build(&source->outlines[part], counter->program, &graph->cfg, part);
     uint64_t work = old_work(pair);
     uint64_t placed[SP_COUNT_METHOD_COUNT] = {0};
-    if (has_same_blocks(source, pair)) {
+    if (source->is_traced && lacks_edge_counts(pair->old[0])) {
+        placed[SP_COUNTED_BY_POSITION] = work;
+    } else if (has_same_blocks(source, pair)) {
         for (uint32_t part = 0; part < SP_PART_LIMIT && pair->old[part]; part++)
             copy_part(source, pair, part);
         placed[SP_COUNTED_BY_STRICT_HASH] = work;

@@ -116,6 +116,15 @@ static uint32_t follow(struct maker *maker, const struct sp_code_function *funct
     return number_of(maker, part, id, block);
 }
 
+/* The same for an arm of a branch whichever way round the compiler has put it. */
+static uint32_t label_of(const struct maker *maker, const struct sp_code_block *block,
+                         size_t successor)
+{
+    if (maker->hashes != SP_CODE_HASHES_OWN || block->successors.count != 2)
+        return 0;
+    return 1 + ((sp_hash_field(block->hash, SP_HASH_STRICT) ^ successor) & 1);
+}
+
 static void add_edges(struct maker *maker, const struct sp_code_function *function, uint32_t source)
 {
     struct sp_shape_origin origin = maker->origins.items[source];
@@ -135,7 +144,9 @@ static void add_edges(struct maker *maker, const struct sp_code_function *functi
         enum sp_edge_kind kind = count == 1   ? SP_EDGE_PLAIN
                                  : count == 2 ? SP_EDGE_CONDITION
                                               : SP_EDGE_CASE;
-        SP_ARRAY_PUSH(&maker->edges, (struct sp_shape_edge){source, target, 0, kind});
+        SP_ARRAY_PUSH(
+            &maker->edges,
+            (struct sp_shape_edge){source, target, label_of(maker, origin.block, number), kind});
         SP_ARRAY_PUSH(&maker->edge_origins, successor);
     }
     sp_index_release(&joined);
@@ -177,7 +188,7 @@ static struct sp_shape_block describe(struct maker *maker, const struct sp_code_
                          ? block->instruction_count
                          : sp_hash_field(block->hash, SP_HASH_LOOSE);
     uint64_t strict = maker->hashes == SP_CODE_HASHES_OWN
-                          ? sp_hash_field(block->hash, SP_HASH_STRICT)
+                          ? sp_hash_field(block->hash, SP_HASH_STRICT) >> 1
                           : block->instruction_count;
     return (struct sp_shape_block){.strict_hash = (uint32_t)sp_hash_mix(loose, strict) | 1,
                                    .loose_hash = (uint32_t)loose + 1,
