@@ -8,6 +8,7 @@
 
 #include "base/json.h"
 #include "cli/cli.h"
+#include "cli/input.h"
 #include "cli/values.h"
 
 enum {
@@ -159,7 +160,7 @@ static bool compare(const struct sp_profile *first, const struct sp_profile *sec
 static struct sp_profile *read_input(const char *path, struct sp_error *error)
 {
     sp_cli_progress(path);
-    return sp_profile_read(path, &sp_cli_notes, error);
+    return sp_cli_read_profile(path, NULL, error);
 }
 
 int sp_command_overlap(int count, char **arguments)

@@ -7,8 +7,9 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "binary/elf.h"
 #include "cli/cli.h"
+#include "cli/input.h"
+#include "cli/values.h"
 #include "match/symbol.h"
 
 #define DEFAULT_ROW_LIMIT 10
@@ -42,7 +43,6 @@ static bool parse_percent(const char *text, double *percent)
     return length && end == text + length && (!*end || strcmp(end, "%") == 0) && *percent <= 100;
 }
 
-/* Returns an exit status, or -1 to go on. */
 static int parse_options(int count, char **arguments, struct options *options)
 {
     static const struct option known[] = {
@@ -78,7 +78,7 @@ static int parse_options(int count, char **arguments, struct options *options)
     if (count - optind != 1)
         return sp_cli_misuse("report", "name one program or library");
     options->path = arguments[optind];
-    return -1;
+    return SP_CLI_PROCEED;
 }
 
 static struct sp_report *make_report(struct sp_elf *elf, const struct sp_probe_map *map,
@@ -148,17 +148,12 @@ int sp_command_report(int count, char **arguments)
 {
     struct options options = {.row_limit = DEFAULT_ROW_LIMIT};
     int status = parse_options(count, arguments, &options);
-    if (status >= 0)
+    if (status != SP_CLI_PROCEED)
         return status;
 
     struct sp_error error;
-    struct sp_probe_map *map = NULL;
     struct sp_elf *elf = sp_elf_open(options.path, &error);
-    if (elf && sp_elf_read_probe_map(elf, &map, &error) && !map)
-        sp_error_set(&error,
-                     "%s: it has no probe map; build it with the plugin and a profile, and name "
-                     "the unstripped file or its debug file",
-                     options.path);
+    struct sp_probe_map *map = elf ? sp_cli_read_probe_map(elf, &error) : NULL;
     struct sp_report *report = map ? make_report(elf, map, &error) : NULL;
     bool is_well = report && present(report, &options, &error);
     sp_report_free(report);

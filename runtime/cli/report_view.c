@@ -1,7 +1,6 @@
 /* What the text, the JSON and the page of a report have in common. */
-#include <libiberty/demangle.h>
-
 #include "cli/report.h"
+#include "cli/values.h"
 
 const struct sp_fit_word sp_verdict_words[SP_VERDICT_COUNT] = {
     [SP_VERDICT_GOOD] = {"good", "the profile fits; there is no need to record again"},
@@ -17,16 +16,7 @@ const struct sp_fit_word sp_verdict_words[SP_VERDICT_COUNT] = {
 
 const char *sp_report_name(struct sp_report_view *view, const char *symbol)
 {
-    if (!symbol)
-        return NULL;
-    char *demangled = cplus_demangle_v3(symbol, DMGL_PARAMS | DMGL_ANSI);
-    char *name = sp_arena_string(&view->arena, demangled ? demangled : symbol);
-    free(demangled);
-    for (char *character = name; *character; character++) {
-        if ((unsigned char)*character < ' ' || *character == '\177')
-            *character = '?';
-    }
-    return name;
+    return symbol ? sp_cli_name(&view->arena, symbol) : NULL;
 }
 
 struct sp_fit_word sp_report_status(const struct sp_report_function *function)

@@ -8,6 +8,7 @@
 #include "base/count.h"
 #include "base/md5.h"
 #include "cli/cli.h"
+#include "cli/input.h"
 #include "cli/values.h"
 #include "match/symbol.h"
 
@@ -212,8 +213,7 @@ int sp_command_show(int count, char **arguments)
         return status;
     struct sp_error error;
     sp_cli_progress(show.path);
-    struct sp_profile *profile =
-        sp_profile_read_as_found(show.path, &show.format, &sp_cli_notes, &error);
+    struct sp_profile *profile = sp_cli_read_profile(show.path, &show.format, &error);
     show.profile = profile;
     bool is_shown = profile && write_view(&show, wants_json, &error);
     sp_profile_free(profile);

@@ -104,6 +104,25 @@ static uint32_t find_entry(struct sp_ledger *ledger, uint64_t function_id,
     return next;
 }
 
+/* A direct call reaches a static function only within its unit.  UNIT_ID is zero for a call through
+ * a pointer, which may reach any. */
+static void mark_called(struct sp_ledger *ledger, const char *name, uint64_t unit_id)
+{
+    uint64_t hash = sp_symbol_plain_hash(name);
+    sp_index_set(&ledger->called, hash, 0);
+    sp_index_set(&ledger->called, sp_hash_mix(hash, unit_id), 0);
+}
+
+static bool was_called(const struct sp_ledger *ledger, uint64_t id, const struct sp_shape *shape)
+{
+    uint64_t hash = sp_symbol_plain_hash(shape->name);
+    if (!(shape->flags & SP_SHAPE_LOCAL))
+        return sp_index_find(&ledger->called, hash) != SP_NONE;
+    uint64_t unit_id = sp_probe_map_unit_of(ledger->map, id)->id;
+    return sp_index_find(&ledger->called, sp_hash_mix(hash, unit_id)) != SP_NONE ||
+           sp_index_find(&ledger->called, sp_hash_mix(hash, 0)) != SP_NONE;
+}
+
 static void mark_callees(struct sp_ledger *ledger, uint64_t function_id,
                          const struct sp_flow_graph *flow)
 {
@@ -112,7 +131,7 @@ static void mark_callees(struct sp_ledger *ledger, uint64_t function_id,
     for (uint32_t number = 0; number < shape->call_count; number++) {
         const struct sp_shape_call *call = &shape->calls[number];
         if (call->callee && flow->blocks[call->block].count)
-            sp_index_set(&ledger->called, sp_symbol_plain_hash(call->callee), 0);
+            mark_called(ledger, call->callee, unit->id);
     }
 }
 
@@ -145,7 +164,7 @@ void sp_ledger_add_target(struct sp_ledger *ledger, uint32_t context, uint32_t c
     const char *plain = sp_arena_substring(&ledger->arena, name, sp_symbol_plain_length(name));
     SP_ARRAY_PUSH(&ledger->entries.items[context].targets,
                   (struct sp_call_target){call, plain, count});
-    sp_index_set(&ledger->called, sp_symbol_plain_hash(name), 0);
+    mark_called(ledger, name, 0);
 }
 
 static int compare_entries(const void *left_item, const void *right_item)
@@ -215,12 +234,13 @@ static struct sp_shape copy_shape(struct sp_arena *arena, const struct sp_shape 
     return copy;
 }
 
-static uint32_t function_flags(const struct sp_ledger *ledger, uint64_t id, const char *name)
+static uint32_t function_flags(const struct sp_ledger *ledger, uint64_t id,
+                               const struct sp_shape *shape)
 {
     uint32_t flags = 0;
     if (sp_index_find(&ledger->emitted, id) != SP_NONE)
         flags |= SP_FUNCTION_EMITTED;
-    if (sp_index_find(&ledger->called, sp_symbol_plain_hash(name)) != SP_NONE)
+    if (was_called(ledger, id, shape))
         flags |= SP_FUNCTION_CALLED;
     return flags;
 }
@@ -238,7 +258,7 @@ static struct sp_function close_function(struct sp_ledger *ledger, struct sp_are
     struct sp_function function = {
         .id = id,
         .body_hash = sp_shape_body_hash(shape),
-        .flags = function_flags(ledger, id, shape->name),
+        .flags = function_flags(ledger, id, shape),
         .shape = copy_shape(arena, shape, count > 0),
         .contexts = SP_ARENA_NEW(arena, struct sp_context, count),
         .context_count = count,

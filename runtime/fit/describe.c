@@ -87,7 +87,6 @@ void sp_fit_describe_blocks(const struct sp_fit *fit, uint32_t function, struct 
     if (result->context_count)
         sp_buffer_format(text, "\n  behaves differently in %" PRIu32 " inline contexts",
                          result->context_count);
-    sp_buffer_format(text, "\n");
 }
 
 void sp_fit_write_outcome(const struct sp_fit *fit, struct sp_buffer *output)

@@ -6,6 +6,7 @@
 #include "base/names.h"
 #include "flow/flow.h"
 #include "match/shape_codec.h"
+#include "profile/work.h"
 
 struct sp_outcome *sp_given_outcomes(const struct sp_probe_map *map, const char *name,
                                      struct sp_arena *arena, struct sp_error *error)
@@ -116,5 +117,11 @@ struct sp_profile *sp_given_profile(const struct sp_probe_map *map, const char *
         sp_names_release(&shared);
     }
     sp_arena_release(&arena);
-    return profile;
+    if (!profile || sp_object_total(profile->releases.items[0].objects.items, SP_LEVEL_PROBES))
+        return profile;
+    sp_profile_free(profile);
+    sp_error_set(error,
+                 "%s: its profile gave no counts to any function; 'staleprof report' tells why",
+                 name);
+    return NULL;
 }

@@ -101,6 +101,26 @@ static uint64_t context_work(const struct sp_shape *shape, const struct sp_conte
     return work;
 }
 
+bool sp_fit_counts_agree(const struct sp_shape *shape, struct sp_fit_old_counts counts)
+{
+    uint64_t *inflows = SP_ALLOCATE(uint64_t, shape->block_count);
+    for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
+        uint64_t *inflow = &inflows[shape->edges[edge].target];
+        *inflow = sp_count_add(*inflow, counts.edges[edge].count);
+    }
+    uint64_t total = 0;
+    uint64_t imbalance = 0;
+    for (uint32_t block = 1; block < shape->block_count; block++) {
+        uint64_t greater = SP_MAX(inflows[block], counts.blocks[block].count);
+        /* Weighting and merging may have rounded each count. */
+        uint64_t gap = greater - SP_MIN(inflows[block], counts.blocks[block].count);
+        total = sp_count_add(total, greater);
+        imbalance = sp_count_add(imbalance, sp_count_subtract(gap, 1));
+    }
+    free(inflows);
+    return sp_count_scale(imbalance, 100, total) <= sp_fit_parameters.imbalance_percent;
+}
+
 struct sp_fit_old_counts sp_fit_sum_contexts(const struct sp_fit_release *release,
                                              const struct sp_shape *shape,
                                              const struct sp_context *contexts,

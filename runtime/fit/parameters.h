@@ -21,6 +21,10 @@ static const struct sp_fit_parameters {
     uint32_t method_percent[SP_BLOCK_METHOD_COUNT];
     /* With less of its work matched, a function is set aside. */
     uint32_t good_match_percent;
+    /* So much of its work or of its statements must be unchanged to vouch for its unit. */
+    uint32_t recognised_percent;
+    /* A profile whose flows are further from being conserved was damaged or made up. */
+    uint32_t imbalance_percent;
     /* If more of a unit's sampled functions match badly, their names are not believed either. */
     uint32_t distrust_percent;
 
@@ -67,6 +71,8 @@ static const struct sp_fit_parameters {
                        [SP_BLOCK_BY_LOOSE_HASH] = 80,
                        [SP_BLOCK_BY_POSITION] = 35},
     .good_match_percent = 45,
+    .recognised_percent = 35,
+    .imbalance_percent = 10,
     .distrust_percent = 75,
     .move_limit = 8,
     .move_block_limit = 4000,

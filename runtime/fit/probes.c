@@ -76,6 +76,25 @@ static bool has_same_body(const struct sp_fit_release *release, const struct sp_
     return !pair->is_incomparable && pair->old->body_hash == release->body_hashes[pair->function];
 }
 
+/* Whether the code itself shows that this is the old function.  A good match is less: any two
+ * programs' "main" may call an "init". */
+static bool is_recognised(const struct sp_fit_release *release, const struct sp_fit_pair *pair)
+{
+    if (!pair->evidence)
+        return has_same_body(release, pair);
+    if (!pair->evidence->is_good || pair->is_incomparable)
+        return pair->evidence->is_good;
+    struct sp_outcome_claim claim = make_claim(pair);
+    uint64_t equal =
+        sp_count_add(claim.work[SP_BLOCK_IDENTICAL], claim.work[SP_BLOCK_BY_STRICT_HASH]);
+    equal = sp_count_add(equal, sp_count_add(claim.work[SP_FATE_MOVED], pair->folded_work));
+    uint32_t likeness =
+        sp_fit_likeness(pair->old, &release->fit->request.functions[pair->function]);
+    return sp_count_scale(equal, 100, sp_outcome_claim_work(&claim)) >=
+               sp_fit_parameters.recognised_percent ||
+           likeness >= 10 * sp_fit_parameters.recognised_percent || has_same_body(release, pair);
+}
+
 static bool is_named_alike(const struct sp_fit_pair *pair)
 {
     return pair->method == SP_FUNCTION_BY_NAME || pair->method == SP_FUNCTION_BY_PLAIN_NAME;
@@ -104,9 +123,9 @@ static struct standing find_standing(const struct sp_fit_release *release)
             continue;
         last_function = pair->function;
         bool is_distinctive = sp_fit_shape_size(shape) >= sp_fit_parameters.distinctive_size;
-        if (pair->evidence ? pair->evidence->is_good : has_same_body(release, pair))
+        if (is_recognised(release, pair))
             standing.good_count += is_distinctive || is_named_alike(pair);
-        else if (pair->evidence)
+        else if (pair->evidence && !pair->evidence->is_good)
             standing.bad_count++;
         standing.name_count += is_named_alike(pair) && !(shape->flags & SP_SHAPE_IN_HEADER) &&
                                strcmp(shape->name, "main") != 0;
@@ -115,7 +134,7 @@ static struct standing find_standing(const struct sp_fit_release *release)
 }
 
 /* Unrelated programs share file names and function names.  Unless the unit is believed, a function
- * that matches badly is no rewritten function but a namesake, and its hotness means nothing. */
+ * that is not recognised is no rewritten function but a namesake, and its hotness means nothing. */
 static bool is_believed(const struct sp_fit_release *release)
 {
     enum {
@@ -182,11 +201,12 @@ static void submit(struct sp_fit_release *release, const struct sp_fit_pair *pai
     struct sp_fit *fit = release->fit;
     struct sp_fit_state *state = &fit->functions[pair->function];
     const struct sp_shape *old_shape = &pair->old->shape;
-    bool is_good = pair->evidence ? pair->evidence->is_good : has_same_body(release, pair);
-    if (!is_good && !unit_is_believed) {
+    if (pair->is_contradictory || (!unit_is_believed && !is_recognised(release, pair))) {
         if (pair->evidence) {
+            pair->evidence->is_good = false;
             state->facts.has_run = true;
-            state->outcome.reason = SP_REASON_NAMESAKE;
+            state->outcome.reason =
+                pair->is_contradictory ? SP_REASON_CONTRADICTORY : SP_REASON_NAMESAKE;
             claim(release, pair);
         }
         return;
@@ -240,6 +260,9 @@ void sp_fit_read_probes(struct sp_fit *fit, uint32_t number)
         if (!pair->old->context_count || !pair->old->shape.block_count)
             continue;
         sp_fit_carry_counts(&release, pair);
+        pair->is_contradictory = !sp_fit_counts_agree(&pair->old->shape, pair->counts);
+        if (pair->is_contradictory)
+            continue;
         sp_fit_follow_moves(&release, pair);
         pair->evidence->is_good = matches_well(pair);
     }

@@ -26,6 +26,7 @@ struct sp_fit_pair {
     uint64_t folded_work;   /* of old callees whose blocks were found in today's function */
     uint64_t absorbed_work; /* of those that have vanished into it without a trace */
     bool calls_new_function;
+    bool is_contradictory;            /* its counts are no flow, and say nothing but that it ran */
     struct sp_fit_evidence *evidence; /* null if it was not sampled */
 };
 
@@ -70,6 +71,9 @@ struct sp_fit_old_counts sp_fit_sum_contexts(const struct sp_fit_release *releas
                                              const struct sp_shape *shape,
                                              const struct sp_context *contexts,
                                              uint32_t context_count, struct sp_arena *arena);
+
+/* Whether blocks have the counts of the edges into them, as in every profile that we make. */
+bool sp_fit_counts_agree(const struct sp_shape *shape, struct sp_fit_old_counts counts);
 
 /* Puts into EVIDENCE what COUNTS say about the blocks and edges of SHAPE that MATCH has matched. */
 void sp_fit_transfer(const struct sp_fit_release *release, struct sp_fit_old_counts counts,

@@ -78,22 +78,22 @@ static bool choose_digest(struct builder *builder, const char *name, struct sp_e
     return true;
 }
 
-/* In each release, counts those of the objects that held UNIT which held the most units. */
+/* Of the objects that held UNIT, counts in each release those that held the most units.  A release
+ * is left out if another has at least twice as many: it is then of a program that shares a file. */
 static void count_best_holders(struct builder *builder, const struct sp_outcome *unit,
                                const uint32_t *unit_counts, uint32_t *best_counts)
 {
     const struct sp_digest *digest = &builder->digest;
+    uint32_t best_of_all = 0;
     for (unsigned pass = 0; pass < 3; pass++) {
         for (uint32_t place = 0; place < unit->object_count; place++) {
             uint32_t object = unit->objects[place];
             if (object >= digest->object_count)
                 continue;
             uint32_t *best = &best_counts[digest->objects[object].release];
-            if (pass == 0)
-                *best = 0;
-            else if (pass == 1)
-                *best = SP_MAX(*best, unit_counts[object]);
-            else if (*best == unit_counts[object])
+            *best = pass == 0 ? 0 : SP_MAX(*best, unit_counts[object]);
+            best_of_all = SP_MAX(best_of_all, *best);
+            if (pass == 2 && unit_counts[object] == *best && *best > best_of_all / 2)
                 builder->is_counted[object] = true;
         }
     }

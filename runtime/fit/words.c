@@ -34,6 +34,8 @@ const struct sp_fit_word sp_reason_words[SP_REASON_COUNT] = {
     [SP_REASON_NONE] = {NULL, NULL},
     [SP_REASON_REWRITTEN] = {"rewritten", "too little of its hot code is recognisable"},
     [SP_REASON_NAMESAKE] = {"namesake", "the profile's function of that name is another one"},
+    [SP_REASON_CONTRADICTORY] = {"contradictory",
+                                 "its counts contradict each other, and were set aside"},
     [SP_REASON_MOVED_OUT] = {"moved_out", "its code came out of a caller"},
     [SP_REASON_COLD_IS_OFF] = {"cold_off", "cold=off was given"},
     [SP_REASON_FEW_SAMPLES] = {"few_samples", "too few samples to call it cold"},

@@ -12,6 +12,17 @@ END
     objcopy --dump-section .debug.staleprof=seeds/probe-map/map seed
 }
 
+# The length of an outcome, the outcome, and a digest; doc/fitting.md gives their bytes.
+seed_outcome() {
+    printf '%b' '\x01profile!\x01\x00\x02' \
+        '\x01\x00\x03old\x00\x00\x01\x00\x05\x05\x09\x70\x00\x02\x00\x00\x00\x00\x00\x00\x00' \
+        '\x01\x01\x07\x00\x07\x07\x04\x00\x01\x00\x00\x00\x01\x00\x06\x09g\x00g.c\x00' >outcome
+    printf '%b' "\\x$(printf %02x "$(wc -c <outcome)")" >seeds/outcome/whole
+    cat outcome >>seeds/outcome/whole
+    printf '%b' '\x01profile!\x01exact\x00\x09\x00\xc0\x84\x3d\x01\x00app\x00\x7f\x7f' \
+        '\x01\x00\x08\x03h\x00h.c\x00' >>seeds/outcome/whole
+}
+
 seed_perf_data() {
     local mode
     for mode in file pipe; do
@@ -34,4 +45,5 @@ make_seeds() {
     gzip -nc seeds/llvm-text/lines seeds/llvm-text/probes >seeds/gzip/members
     seed_perf_data
     seed_probe_map
+    seed_outcome
 }

@@ -1,0 +1,62 @@
+#include "cli/input.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/cli.h"
+#include "fit/given.h"
+#include "formats/formats.h"
+#include "profile/normalise.h"
+
+static const struct sp_format given_format = {
+    .name = "elf", .description = "a binary built with a profile", .holds_symbols = true};
+
+/* A pipe is not looked into, as that would take its first bytes. */
+static bool is_elf_file(const char *path)
+{
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
+    if (!file)
+        return false;
+    char magic[SELFMAG];
+    bool is_elf = fread(magic, SELFMAG, 1, file) == 1 && memcmp(magic, ELFMAG, SELFMAG) == 0;
+    fclose(file);
+    return is_elf;
+}
+
+struct sp_probe_map *sp_cli_read_probe_map(struct sp_elf *elf, struct sp_error *error)
+{
+    struct sp_probe_map *map = NULL;
+    if (sp_elf_read_probe_map(elf, &map, error) && !map)
+        sp_error_set(error,
+                     "%s: this ELF file has no probe map; build it with the plugin and a profile, "
+                     "and name the unstripped file or its debug file",
+                     sp_elf_path(elf));
+    return map;
+}
+
+static struct sp_profile *read_given_counts(const char *path, struct sp_error *error)
+{
+    struct sp_elf *elf = sp_elf_open(path, error);
+    struct sp_probe_map *map = elf ? sp_cli_read_probe_map(elf, error) : NULL;
+    struct sp_profile *profile =
+        map ? sp_given_profile(map, path, sp_elf_build_id(elf), error) : NULL;
+    if (profile)
+        sp_profile_normalise(profile);
+    sp_probe_map_free(map);
+    sp_elf_close(elf);
+    return profile;
+}
+
+struct sp_profile *sp_cli_read_profile(const char *path, const struct sp_format **format,
+                                       struct sp_error *error)
+{
+    const struct sp_format *found = &given_format;
+    struct sp_profile *profile = is_elf_file(path)
+                                     ? read_given_counts(path, error)
+                                     : sp_profile_read_as_found(path, &found, &sp_cli_notes, error);
+    if (format)
+        *format = found;
+    return profile;
+}

@@ -1,0 +1,16 @@
+/* A profile named on the command line. */
+#ifndef SP_CLI_INPUT_H
+#define SP_CLI_INPUT_H
+
+#include "binary/elf.h"
+#include "formats/format.h"
+
+/* Reads a profile in any format, or the counts that the plugin gave a binary.  FORMAT may be null.
+ */
+struct sp_profile *sp_cli_read_profile(const char *path, const struct sp_format **format,
+                                       struct sp_error *error);
+
+/* The map of a binary that has one; the caller frees it. */
+struct sp_probe_map *sp_cli_read_probe_map(struct sp_elf *elf, struct sp_error *error);
+
+#endif
