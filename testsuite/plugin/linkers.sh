@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# The map survives each linker's garbage collection, and keeps no dead code alive.
+. "$ROOT/testsuite/plugin/plugin.bash"
+
+cat >dead.c <<'END'
+#include <stdio.h>
+void never_referenced(int count) { while (count--) puts("dead"); }
+END
+train_exactly truth.afdo "$CC" -O2 "$PROGRAMS/machine.c"
+"$CC" -O2 -ffunction-sections "$PLUGIN" "$ARG-profile=truth.afdo" -c dead.c "$PROGRAMS/machine.c"
+for linker in bfd gold lld mold; do
+    "$CC" -fuse-ld="$linker" -Wl,--gc-sections dead.o machine.o -o "$linker" 2>stderr || {
+        expect_match stderr "cannot find '?ld|unrecognized"
+        continue
+    }
+    nm "$linker" >symbols
+    expect_no_match symbols never_referenced
+    staleprof record -q --overhead=50 -o p.afdo -- "./$linker" >/dev/null
+    expect_true "$(edge_overlap p.afdo truth.afdo) > 80"
+done
+
+strip bfd
+readelf -SW bfd >sections
+expect_no_match sections staleprof

@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Without a profile the plugin adds its map, and changes neither code nor line table.
+. "$ROOT/testsuite/plugin/plugin.bash"
+
+compare() {
+    "$@" -c -o plain.o
+    "$@" -c "$PLUGIN" -o probed.o
+    cmp <(code_of plain.o) <(code_of probed.o) || fail "the code differs with $*"
+    cmp <(objdump --dwarf=rawline plain.o | tail -n +4) <(objdump --dwarf=rawline probed.o | tail -n +4) ||
+        fail "the line table differs with $*"
+    readelf -SW probed.o >sections
+    expect_match sections '\.debug\.staleprof'
+}
+
+for flags in '-O0 -g' -O1 -O2 '-O2 -g' '-O3 -g -fPIC -ffunction-sections' -Os '-Og -g'; do
+    read -ra words <<<"$flags"
+    compare "$CC" "${words[@]}" "$PROGRAMS/machine.c"
+    compare "$CXX" "${words[@]}" "$PROGRAMS/figures.cc"
+done
