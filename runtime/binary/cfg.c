@@ -13,7 +13,7 @@ static uint32_t search_instructions(const struct sp_cfg *cfg, size_t first, size
         return SP_NONE;
     const struct sp_instruction *instructions = cfg->instructions.items + first;
     size_t after =
-        sp_addresses_search(instructions, end - first, sizeof(*instructions), address + 1);
+        SP_SEARCH_AFTER(instructions, end - first, address, address);
     if (!after || address - instructions[after - 1].address >= instructions[after - 1].size)
         return SP_NONE;
     return (uint32_t)(first + after - 1);

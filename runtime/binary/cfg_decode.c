@@ -116,8 +116,7 @@ static void read_absolute_field(struct decoder *decoder, uint64_t value, uint8_t
         follows = value == decoder->builder->function->parts[0].address;
         if (!follows)
             sp_cfg_doubt(decoder->builder->cfg, SP_DOUBT_INNER_REFERENCE);
-    } else if (!relocation || (!follows && sp_program_function_at(program, value) == SP_NONE &&
-                               relocation->kind == SP_RELOCATION_FOREIGN)) {
+    } else if (!relocation) {
         return;
     }
     add_reference(decoder, (struct sp_reference){.target = value,

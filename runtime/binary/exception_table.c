@@ -3,6 +3,7 @@
 #include "binary/exception_table.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 #include "binary/pointers.h"
 
@@ -129,4 +130,19 @@ size_t sp_exception_table_site_from(const struct sp_exception_table *table, uint
 {
     size_t number = SP_ARRAY_SEARCH(&table->sites, address);
     return number && table->sites.items[number - 1].end > address ? number - 1 : number;
+}
+
+static bool start_alike(const void *left, size_t left_size, const void *right, size_t right_size)
+{
+    size_t size = SP_MIN(left_size, right_size);
+    return !size || memcmp(left, right, size) == 0;
+}
+
+bool sp_exception_tables_agree(const struct sp_exception_table *left, const struct sp_exception_table *right)
+{
+    return start_alike(left->actions, left->action_size, right->actions, right->action_size) &&
+           start_alike(left->specifications, left->specification_size, right->specifications,
+                       right->specification_size) &&
+           start_alike(left->types.items, left->types.count * sizeof(uint64_t), right->types.items,
+                       right->types.count * sizeof(uint64_t));
 }

@@ -32,4 +32,8 @@ void sp_exception_table_release(struct sp_exception_table *table);
 /* The number of the first site that ends after ADDRESS; the count of sites if none does. */
 size_t sp_exception_table_site_from(const struct sp_exception_table *table, uint64_t address);
 
+/* Whether an action means the same in both tables, as far as both reach. */
+bool sp_exception_tables_agree(const struct sp_exception_table *left,
+                               const struct sp_exception_table *right);
+
 #endif

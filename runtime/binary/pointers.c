@@ -22,19 +22,6 @@ struct reader {
     struct sp_index dynamic_places; /* those that the dynamic linker fills */
 };
 
-size_t sp_addresses_search(const void *items, size_t count, size_t item_size, uint64_t address)
-{
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (*(const uint64_t *)((const char *)items + middle * item_size) < address)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
-
 int sp_addresses_compare(const void *left, const void *right)
 {
     return SP_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);

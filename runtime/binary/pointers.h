@@ -3,6 +3,7 @@
 #define SP_BINARY_POINTERS_H
 
 #include "base/array.h"
+#include "base/search.h"
 #include "binary/image.h"
 
 enum sp_pointer_kind {
@@ -46,13 +47,11 @@ struct sp_pointers {
 void sp_pointers_read(struct sp_pointers *pointers, const struct sp_image *image);
 void sp_pointers_release(struct sp_pointers *pointers);
 
-/* Of COUNT items, sorted by the address that each starts with, the first at or after ADDRESS. */
-size_t sp_addresses_search(const void *items, size_t count, size_t item_size, uint64_t address);
-
-/* Orders such items. */
+/* Orders items by the address that each starts with. */
 int sp_addresses_compare(const void *left, const void *right);
 
+/* In an array so sorted, the number of the first item at or after ADDRESS. */
 #define SP_ARRAY_SEARCH(array, address)                                                            \
-    sp_addresses_search((array)->items, (array)->count, sizeof(*(array)->items), (address))
+    sp_search_below((array)->items, (array)->count, sizeof(*(array)->items), 0, (address))
 
 #endif

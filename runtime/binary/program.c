@@ -162,19 +162,6 @@ static void list_parts(struct sp_program *program)
     }
 }
 
-static bool read_unwind(struct sp_program *program, struct sp_error *error)
-{
-    const struct sp_section *section = sp_image_section_named(&program->image, ".eh_frame");
-    if (!section)
-        return true;
-    struct sp_cursor input = sp_cursor_make(section->bytes, section->header.sh_size, section->name);
-    input.origin = section->header.sh_addr;
-    if (sp_unwind_read(&program->unwind, input, false, error))
-        return true;
-    sp_error_prefix(error, "%s", program->image.path);
-    return false;
-}
-
 struct sp_program *sp_program_open(const struct sp_elf *elf, struct sp_error *error)
 {
     const struct sp_elf_file *file = sp_elf_main_file(elf);
@@ -182,7 +169,7 @@ struct sp_program *sp_program_open(const struct sp_elf *elf, struct sp_error *er
     program->elf = elf;
     if (!sp_image_read(&program->image, file->contents.bytes, file->contents.size, file->path,
                        error) ||
-        !read_unwind(program, error)) {
+        !sp_unwind_read_loaded(&program->unwind, &program->image, error)) {
         sp_program_close(program);
         return NULL;
     }
@@ -250,6 +237,7 @@ const char *sp_doubt_text(enum sp_doubt doubt)
         [SP_DOUBT_EXCEPTIONS] = "an unusual exception table",
         [SP_DOUBT_SECTION] = "outside .text",
         [SP_DOUBT_NO_ROOM] = "no room for the new order in its old place",
+        [SP_DOUBT_EXCLUDED] = "named by --skip-funcs",
     };
     return texts[doubt];
 }

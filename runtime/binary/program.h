@@ -30,6 +30,7 @@ enum sp_doubt {
     SP_DOUBT_EXCEPTIONS,
     SP_DOUBT_SECTION,
     SP_DOUBT_NO_ROOM,
+    SP_DOUBT_EXCLUDED,
     SP_DOUBT_COUNT
 };
 

@@ -48,6 +48,19 @@ uint64_t sp_unwind_read_pointer(struct sp_cursor *input, uint8_t encoding)
     return value;
 }
 
+void sp_unwind_write_pointer(struct sp_buffer *output, uint64_t origin, uint64_t value,
+                             uint8_t encoding)
+{
+    if (value && (encoding & BASE_MASK) == DW_EH_PE_pcrel)
+        value -= origin + output->size;
+    if (sp_unwind_pointer_size(encoding) == 4)
+        sp_buffer_u32(output, (uint32_t)value);
+    else if (sp_unwind_pointer_size(encoding) == 8)
+        sp_buffer_u64(output, value);
+    else
+        sp_buffer_uleb(output, value);
+}
+
 static void read_augmentation(struct sp_cie *cie, const char *letters, struct sp_cursor *record)
 {
     struct sp_cursor data = sp_cursor_slice(record, sp_cursor_uleb(record));
@@ -90,6 +103,10 @@ static void read_cie(struct sp_unwind *unwind, struct sp_cursor *record, size_t 
         cie.is_ordinary = false;
     else if (*letters)
         sp_cursor_fail(record, "an unknown augmentation");
+    if (!sp_unwind_pointer_size(cie.address_encoding) ||
+        (cie.personality_offset && !sp_unwind_pointer_size(cie.personality_encoding)) ||
+        (cie.table_encoding != DW_EH_PE_omit && !sp_unwind_pointer_size(cie.table_encoding)))
+        sp_cursor_fail(record, "pointers without a fixed size");
     cie.instructions = (uint32_t)record->position;
     SP_ARRAY_PUSH(&unwind->cies, cie);
 }
@@ -147,6 +164,19 @@ bool sp_unwind_read(struct sp_unwind *unwind, struct sp_cursor input, bool is_de
     }
     SP_ARRAY_SORT(&unwind->fdes, compare_fdes);
     return sp_cursor_check(&input, "link the file again", error);
+}
+
+bool sp_unwind_read_loaded(struct sp_unwind *unwind, const struct sp_image *image, struct sp_error *error)
+{
+    const struct sp_section *section = sp_image_section_named(image, ".eh_frame");
+    if (!section)
+        return true;
+    struct sp_cursor input = sp_cursor_make(section->bytes, section->header.sh_size, section->name);
+    input.origin = section->header.sh_addr;
+    if (sp_unwind_read(unwind, input, false, error))
+        return true;
+    sp_error_prefix(error, "%s", image->path);
+    return false;
 }
 
 void sp_unwind_release(struct sp_unwind *unwind)

@@ -3,6 +3,7 @@
 #define SP_BINARY_UNWIND_H
 
 #include "base/array.h"
+#include "base/buffer.h"
 #include "binary/image.h"
 
 /* A common information entry.  Offsets are within the section. */
@@ -41,6 +42,10 @@ struct sp_unwind {
  * UNWIND, which is to be released also after a failure. */
 bool sp_unwind_read(struct sp_unwind *unwind, struct sp_cursor input, bool is_debug,
                     struct sp_error *error);
+
+/* The same for the .eh_frame of IMAGE, into a zeroed UNWIND.  A file may have none. */
+bool sp_unwind_read_loaded(struct sp_unwind *unwind, const struct sp_image *image, struct sp_error *error);
+
 void sp_unwind_release(struct sp_unwind *unwind);
 
 /* The entry that covers ADDRESS, or null. */
@@ -49,6 +54,10 @@ const struct sp_fde *sp_unwind_find(const struct sp_unwind *unwind, uint64_t add
 /* Reads a pointer in a DW_EH_PE_ encoding, but does not follow an indirect one.  The origin of
  * INPUT is the address of its bytes. */
 uint64_t sp_unwind_read_pointer(struct sp_cursor *input, uint8_t encoding);
+
+/* Appends such a pointer to OUTPUT, whose first byte will have the address ORIGIN. */
+void sp_unwind_write_pointer(struct sp_buffer *output, uint64_t origin, uint64_t value,
+                             uint8_t encoding);
 
 /* The bytes that such a pointer takes; zero if that varies. */
 size_t sp_unwind_pointer_size(uint8_t encoding);

@@ -1,0 +1,119 @@
+/* Corrects the addresses that instructions, jump tables and data hold.
+ *
+ * An address is followed by block, not by byte: a label whose block was only a jump may have no
+ * bytes left, but it still has a place. */
+#include "rewrite/rewriter.h"
+
+const struct sp_plan_block *sp_plan_block_at(const struct sp_plan *plan,
+                                             const struct sp_machine_function *function,
+                                             uint64_t old)
+{
+    uint32_t wanted = sp_function_part_at(function, old);
+    size_t low = 0;
+    for (size_t high = plan->block_count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        uint64_t address = plan->blocks[middle].old_address;
+        uint32_t part = sp_function_part_at(function, address);
+        if (part < wanted || (part == wanted && address <= old))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low && wanted != SP_NONE ? &plan->blocks[low - 1] : NULL;
+}
+
+uint64_t sp_rewriter_follow(const struct sp_rewriter *rewriter, uint64_t old)
+{
+    uint32_t function = sp_program_function_at(rewriter->program, old);
+    if (function == SP_NONE || !rewriter->plans[function].moves)
+        return old;
+    const struct sp_plan *plan = &rewriter->plans[function];
+    const struct sp_plan_block *block =
+        old == plan->blocks[0].old_address
+            ? plan->blocks
+            : sp_plan_block_at(plan, &rewriter->program->functions.items[function], old);
+    return block && block->is_live && block->old_address == old ? block->new_address : old;
+}
+
+uint64_t sp_rewriter_retarget(const struct sp_rewriter *rewriter,
+                              const struct sp_reference *reference)
+{
+    if (rewriter->old_frame_mark && reference->target == rewriter->old_frame_mark)
+        return rewriter->new_frame_mark;
+    return sp_rewriter_follow(rewriter, reference->target);
+}
+
+/* False if the instruction was dropped, or is a jump that was made anew. */
+static bool find_instruction(const struct sp_rewriter *rewriter, uint32_t function, uint64_t old,
+                             uint64_t *moved)
+{
+    const struct sp_plan *plan = &rewriter->plans[function];
+    *moved = old;
+    if (!plan->moves)
+        return true;
+    const struct sp_plan_block *block =
+        sp_plan_block_at(plan, &rewriter->program->functions.items[function], old);
+    *moved = block->new_address + (old - block->old_address);
+    return block->is_live && old - block->old_address < block->body_size;
+}
+
+static void patch_function(struct sp_rewriter *rewriter, uint32_t function)
+{
+    const struct sp_plan *plan = &rewriter->plans[function];
+    for (uint32_t number = 0; number < plan->reference_count; number++) {
+        const struct sp_reference *reference = &plan->references[number];
+        uint64_t address;
+        uint64_t target = sp_rewriter_retarget(rewriter, reference);
+        if (!find_instruction(rewriter, function, reference->instruction, &address) ||
+            (target == reference->target && !(reference->is_relative && plan->moves)))
+            continue;
+        uint64_t base = reference->is_relative ? address + reference->end : 0;
+        sp_output_store(&rewriter->output, address + reference->offset, target - base,
+                        reference->size);
+    }
+    for (uint32_t number = 0; number < plan->table_count; number++) {
+        const struct sp_jump_table *table = &plan->tables[number];
+        size_t size = sp_jump_table_entry_size(table);
+        for (uint32_t entry = 0; entry < table->entry_count; entry++) {
+            uint64_t old = sp_jump_table_target(rewriter->image, table, entry);
+            uint64_t target = sp_rewriter_follow(rewriter, old);
+            if (target != old) sp_output_store(&rewriter->output, table->address + entry * size,
+                            target - (table->is_relative ? table->address : 0), size);
+        }
+    }
+}
+
+static void patch_pointers(struct sp_rewriter *rewriter)
+{
+    const struct sp_pointers *pointers = &rewriter->program->pointers;
+    for (size_t number = 0; number < pointers->in_data.count; number++) {
+        const struct sp_pointer *pointer = &pointers->in_data.items[number];
+        uint64_t target = sp_rewriter_follow(rewriter, pointer->target);
+        if (target == pointer->target || pointer->kind >= SP_POINTER_GUESSED)
+            continue;
+        uint64_t base = pointer->kind == SP_POINTER_RELATIVE ? pointer->place : 0;
+        sp_output_store(&rewriter->output, pointer->place, target - base, pointer->size);
+    }
+}
+
+static void patch_dynamic_section(struct sp_rewriter *rewriter)
+{
+    const struct sp_section *section = sp_image_section_of_type(rewriter->image, SHT_DYNAMIC);
+    for (size_t number = 0; number < sp_section_count(section, sizeof(Elf64_Dyn)); number++) {
+        size_t offset = number * sizeof(Elf64_Dyn);
+        int64_t tag = sp_load_signed(section->bytes + offset, 8);
+        uint64_t value = (uint64_t)sp_load_signed(section->bytes + offset + 8, 8);
+        if (tag == DT_INIT || tag == DT_FINI)
+            sp_output_store(&rewriter->output, section->header.sh_addr + offset + 8,
+                            sp_rewriter_follow(rewriter, value), 8);
+    }
+}
+
+void sp_rewriter_patch(struct sp_rewriter *rewriter)
+{
+    for (uint32_t function = 0; function < rewriter->program->functions.count; function++)
+        patch_function(rewriter, function);
+    patch_pointers(rewriter);
+    patch_dynamic_section(rewriter);
+    rewriter->output.header.e_entry = sp_rewriter_follow(rewriter, rewriter->image->header.e_entry);
+}

@@ -1,0 +1,249 @@
+/* The rewriter's passes, in order.
+ *
+ * Nothing but code moves, and the tables that describe code.  Data keeps its address, so no pointer
+ * to data needs to be found.  New code goes into the space of the old, so the file keeps its size
+ * and, as a rule, its program headers. */
+#include <string.h>
+
+#include "base/count.h"
+#include "base/hash.h"
+#include "base/memory.h"
+#include "rewrite/rewriter.h"
+#include "rewrite/space.h"
+
+/* The value of the symbol NAME, if the file defines it; else zero. */
+static uint64_t find_symbol(const struct sp_image *image, const char *name)
+{
+    const struct sp_section *table = sp_image_section_of_type(image, SHT_SYMTAB);
+    const struct sp_section *names = sp_image_linked(image, table);
+    for (size_t number = 0; number < sp_section_count(table, sizeof(Elf64_Sym)); number++) {
+        Elf64_Sym symbol = sp_section_symbol(table, number);
+        if (symbol.st_shndx != SHN_UNDEF && strcmp(sp_section_string(names, symbol.st_name), name) == 0)
+            return symbol.st_value;
+    }
+    return 0;
+}
+
+static bool is_power_of_two(uint64_t value)
+{
+    return !(value & (value - 1));
+}
+
+static bool is_loaded_table(const struct sp_section *section)
+{
+    return (section->header.sh_flags & SHF_EXECINSTR) || section->header.sh_type == SHT_DYNSYM ||
+           section->header.sh_type == SHT_DYNAMIC || strcmp(section->name, ".eh_frame") == 0 ||
+           strcmp(section->name, ".eh_frame_hdr") == 0;
+}
+
+/* Later passes write through the segments what they have read through the sections. */
+static const struct sp_section *find_misplaced_section(const struct sp_image *image)
+{
+    uint64_t reached = 0;
+    for (uint32_t number = 0; number < image->section_count; number++) {
+        const struct sp_section *section = &image->sections[number];
+        const Elf64_Shdr *header = &section->header;
+        bool is_loaded = header->sh_flags & SHF_ALLOC;
+        if (!section->bytes || !header->sh_size || (!is_loaded && !is_loaded_table(section)))
+            continue;
+        if (!is_loaded || header->sh_addr < reached || !is_power_of_two(header->sh_addralign) ||
+            sp_image_bytes_at(image, header->sh_addr, header->sh_size) != section->bytes)
+            return section;
+        reached = sp_section_end(section);
+    }
+    return NULL;
+}
+
+static bool has_sound_headers(const struct sp_image *image)
+{
+    const struct sp_section *table = sp_image_section_of_type(image, SHT_SYMTAB);
+    const struct sp_section *names = sp_image_linked(image, table);
+    uint32_t section_names = image->header.e_shstrndx;
+    if (!names || section_names >= image->section_count || names == &image->sections[section_names] ||
+        names == table || image->sections[section_names].header.sh_type != SHT_STRTAB ||
+        ((table->header.sh_flags | names->header.sh_flags | image->sections[section_names].header.sh_flags) & SHF_ALLOC) ||
+        image->header.e_phoff < sizeof(Elf64_Ehdr) || image->section_count > SHN_LORESERVE / 2 ||
+        image->sections[0].header.sh_type != SHT_NULL)
+        return false;
+    for (uint32_t number = 0; number < image->segment_count; number++) {
+        const Elf64_Phdr *segment = &image->segments[number];
+        if (segment->p_type == PT_LOAD &&
+            (!is_power_of_two(segment->p_align) || segment->p_align > INT32_MAX ||
+             segment->p_filesz > segment->p_memsz || (segment->p_vaddr | segment->p_memsz) >> 47))
+            return false;
+    }
+    return true;
+}
+
+bool sp_rewriter_accepts(const struct sp_program *program, struct sp_error *error)
+{
+    const struct sp_image *image = &program->image;
+    if (!sp_image_section_of_type(image, SHT_SYMTAB) || !program->functions.count)
+        return SP_FAIL(error,
+                       "%s: stripped: there is no symbol table to tell its functions apart; rewrite "
+                       "the file as the linker made it, and strip the result",
+                       image->path);
+    const struct sp_section *misplaced = find_misplaced_section(image);
+    if (misplaced || !has_sound_headers(image))
+        return SP_FAIL(error,
+                       "%s: the headers%s%s contradict each other, so the file is damaged or laid "
+                       "out by hand; copy or link it again",
+                       image->path, misplaced ? " of section " : "", misplaced ? misplaced->name : "");
+    if (sp_image_section_named(image, ".gopclntab") || find_symbol(image, "runtime.pclntab"))
+        return SP_FAIL(error,
+                       "%s: has Go code, whose runtime finds functions through tables of its own; "
+                       "use it as it is",
+                       image->path);
+    if (program->pointers.is_fixed && !program->pointers.has_relocations &&
+        find_symbol(image, "__EH_FRAME_BEGIN__") && find_symbol(image, "__register_frame_info"))
+        return SP_FAIL(error,
+                       "%s: a static program holds the address of its unwind tables, and without "
+                       "relocations that cannot be found; link with -Wl,-q",
+                       image->path);
+    return true;
+}
+
+static bool read_debug_frame(struct sp_rewriter *rewriter, struct sp_error *error)
+{
+    const struct sp_elf_file *file = sp_elf_main_file(rewriter->program->elf);
+    struct sp_buffer *bytes = &rewriter->old_debug_frame;
+    struct sp_elf_section section;
+    if (!sp_elf_file_find_section(file, ".debug_frame", &section))
+        return true;
+    if (!sp_elf_file_unpack(file, &section, bytes, error))
+        return false;
+    if (sp_unwind_read(&rewriter->debug_frame, sp_cursor_make(bytes->bytes, bytes->size, ".debug_frame"),
+                       true, error))
+        return true;
+    sp_error_prefix(error, "%s", file->path);
+    return false;
+}
+
+static void add_figures(struct sp_layout_figures *sum, const struct sp_layout_figures *figures)
+{
+    sum->taken_branches = sp_count_add(sum->taken_branches, figures->taken_branches);
+    sum->score += figures->score;
+}
+
+static void sum_up(struct sp_rewriter *rewriter)
+{
+    struct sp_rewrite_report *report = &rewriter->report;
+    for (size_t number = 0; number < rewriter->program->functions.count; number++) {
+        const struct sp_plan *plan = &rewriter->plans[number];
+        uint64_t old_size = rewriter->program->functions.items[number].parts[0].size;
+        add_figures(&report->before, &plan->before);
+        add_figures(&report->after, plan->moves ? &plan->after : &plan->before);
+        if (plan->is_hot) {
+            report->before.hot_size += old_size;
+            report->after.hot_size += plan->moves ? plan->fragments[SP_HOT].size : old_size;
+        }
+        if (plan->moves) {
+            report->rewritten_count++;
+            report->split_count += plan->fragments[SP_COLD].block_count != 0;
+            report->dropped_block_count += plan->dropped_block_count;
+        }
+    }
+    report->added_size = rewriter->output.file.size - rewriter->output.extra_offset;
+}
+
+/* The new id is a hash of the whole new file, which still holds the old id. */
+static void renew_build_id(struct sp_output *output)
+{
+    uint64_t hash = sp_hash_bytes(output->file.bytes, output->file.size);
+    for (size_t number = 0; number < output->sections.count; number++) {
+        const struct sp_output_section *section = &output->sections.items[number];
+        if (section->header.sh_type != SHT_NOTE || section->is_dropped)
+            continue;
+        uint8_t *bytes = output->file.bytes + section->header.sh_offset;
+        struct sp_cursor notes = sp_cursor_make(bytes, section->header.sh_size, section->name);
+        while (sp_cursor_left(&notes)) {
+            uint32_t name_size = sp_cursor_u32(&notes);
+            uint32_t size = sp_cursor_u32(&notes);
+            uint32_t type = sp_cursor_u32(&notes);
+            const uint8_t *name = sp_cursor_bytes(&notes, sp_align_up(name_size, 4));
+            uint8_t *id = bytes + notes.position;
+            if (!sp_cursor_bytes(&notes, size) || type != NT_GNU_BUILD_ID || name_size != 4 ||
+                memcmp(name, "GNU", 4) != 0)
+                size = 0;
+            for (uint32_t position = 0; position < size; position++)
+                id[position] = (uint8_t)sp_hash_mix(hash, position);
+            sp_cursor_seek(&notes, sp_align_up(notes.position, 4));
+        }
+    }
+}
+
+static bool run_passes(struct sp_rewriter *rewriter, struct sp_error *error)
+{
+    if (!sp_rewriter_accepts(rewriter->program, error) || !read_debug_frame(rewriter, error))
+        return false;
+    rewriter->old_frame_mark = find_symbol(rewriter->image, "__EH_FRAME_BEGIN__");
+    sp_rewriter_survey(rewriter);
+    sp_rewriter_pin(rewriter);
+
+    sp_output_start(&rewriter->output, rewriter->image);
+    sp_rewriter_place(rewriter);
+    /* From here on, each block has its new address. */
+    sp_rewriter_write_code(rewriter);
+    sp_rewriter_write_exception_tables(rewriter);
+    sp_rewriter_write_frames(rewriter);
+    sp_rewriter_patch(rewriter);
+    if (!sp_rewriter_update_metadata(rewriter, error))
+        return false;
+    if (!sp_output_settle(&rewriter->output, error)) {
+        sp_error_prefix(error, "%s", rewriter->image->path);
+        return false;
+    }
+    sum_up(rewriter);
+    sp_rewriter_write_symbols(rewriter);
+    sp_output_finish(&rewriter->output);
+    renew_build_id(&rewriter->output);
+    return true;
+}
+
+struct sp_rewriter *sp_rewriter_new(const struct sp_program *program, const struct sp_counts *counts,
+                                    const struct sp_rewrite_options *options,
+                                    const struct sp_notes *notes, struct sp_error *error)
+{
+    struct sp_rewriter *rewriter = SP_ALLOCATE(struct sp_rewriter, 1);
+    size_t count = program->functions.count;
+    *rewriter = (struct sp_rewriter){.program = program,
+                                     .image = &program->image,
+                                     .counts = counts,
+                                     .notes = notes,
+                                     .options = *options,
+                                     .is_in_place = !program->pointers.has_relocations,
+                                     .random_state = options->seed};
+    rewriter->plans = SP_ARENA_NEW(&rewriter->arena, struct sp_plan, count);
+    rewriter->report.doubts = SP_ARENA_NEW(&rewriter->arena, enum sp_doubt, count);
+    for (size_t number = 0; counts && number < count; number++)
+        rewriter->total_work = sp_count_add(rewriter->total_work, counts->functions[number].work);
+    if (run_passes(rewriter, error))
+        return rewriter;
+    sp_rewriter_free(rewriter);
+    return NULL;
+}
+
+void sp_rewriter_free(struct sp_rewriter *rewriter)
+{
+    if (!rewriter)
+        return;
+    sp_buffer_release(&rewriter->old_debug_frame);
+    sp_buffer_release(&rewriter->new_debug_frame);
+    sp_unwind_release(&rewriter->debug_frame);
+    sp_frame_rules_release(&rewriter->rules);
+    SP_ARRAY_RELEASE(&rewriter->fragments);
+    sp_translation_release(&rewriter->translation);
+    sp_output_release(&rewriter->output);
+    sp_arena_release(&rewriter->arena);
+    free(rewriter);
+}
+
+const struct sp_buffer *sp_rewriter_file(const struct sp_rewriter *rewriter)
+{
+    return &rewriter->output.file;
+}
+
+const struct sp_rewrite_report *sp_rewriter_report(const struct sp_rewriter *rewriter)
+{
+    return &rewriter->report;
+}

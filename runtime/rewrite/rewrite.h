@@ -1,0 +1,55 @@
+/* The post-link stage: a new order for the blocks and the functions of a linked x86-64 file.
+ * doc/rewriting.md describes what it does and why that is safe. */
+#ifndef SP_REWRITE_REWRITE_H
+#define SP_REWRITE_REWRITE_H
+
+#include "base/buffer.h"
+#include "rewrite/counts.h"
+
+struct sp_rewrite_options {
+    bool orders_blocks;
+    bool orders_functions;
+    bool splits;
+    bool is_random; /* lays out and splits every function by SEED, for testing */
+    uint64_t seed;
+    const bool *is_excluded; /* for each function, whether it is to stay as it is; may be null */
+};
+
+/* What the counts say that a layout costs. */
+struct sp_layout_figures {
+    uint64_t taken_branches;
+    uint64_t hot_size; /* of the parts of functions that ran */
+    double score;      /* ext-TSP */
+};
+
+struct sp_rewrite_report {
+    enum sp_doubt *doubts; /* for each function, why it was left alone */
+    struct sp_layout_figures before;
+    struct sp_layout_figures after;
+    uint32_t rewritten_count;
+    uint32_t split_count;
+    uint64_t dropped_block_count;
+    uint64_t added_size; /* of a new segment, for what did not fit in the old place */
+};
+
+struct sp_rewriter;
+
+/* Makes the new file in memory.  PROGRAM and COUNTS, which is null in the random mode, must
+ * outlive the result. */
+struct sp_rewriter *sp_rewriter_new(const struct sp_program *program,
+                                    const struct sp_counts *counts,
+                                    const struct sp_rewrite_options *options,
+                                    const struct sp_notes *notes, struct sp_error *error);
+void sp_rewriter_free(struct sp_rewriter *rewriter);
+
+/* Fails, with the remedy, for a file that cannot be rewritten whatever the counts. */
+bool sp_rewriter_accepts(const struct sp_program *program, struct sp_error *error);
+
+/* Decodes the new file and compares it with the graphs of the old.  A file that has not passed
+ * this is not to be written. */
+bool sp_rewriter_check(struct sp_rewriter *rewriter, struct sp_error *error);
+
+const struct sp_buffer *sp_rewriter_file(const struct sp_rewriter *rewriter);
+const struct sp_rewrite_report *sp_rewriter_report(const struct sp_rewriter *rewriter);
+
+#endif

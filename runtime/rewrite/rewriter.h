@@ -1,0 +1,160 @@
+/* What the passes of the rewriter share.  rewrite.c runs them in the order they stand here. */
+#ifndef SP_REWRITE_REWRITER_H
+#define SP_REWRITE_REWRITER_H
+
+#include "rewrite/frame_rules.h"
+#include "rewrite/output.h"
+#include "rewrite/rewrite.h"
+#include "rewrite/translation.h"
+
+/* In place of a block's number: a jump out of the function. */
+#define SP_OUTSIDE (SP_NONE - 1)
+
+enum {
+    SP_HOT = 0, /* the fragments of a function */
+    SP_COLD = 1,
+    SP_CACHE_LINE = 64,
+};
+
+/* A block is a body, which is copied, and up to two direct jumps, which are made anew. */
+struct sp_plan_block {
+    uint64_t old_address;
+    uint64_t new_address; /* an offset in its fragment, until that is placed */
+    uint64_t outside;     /* the old target of the way that is SP_OUTSIDE */
+    uint32_t old_size;    /* the body and the old jump, without padding */
+    uint32_t body_size;
+    uint32_t taken; /* where it goes if the condition holds; SP_NONE without a condition */
+    uint32_t next;  /* where it goes otherwise; SP_NONE if the body does not run on */
+    uint8_t condition;   /* the low four bits of the opcode */
+    uint8_t branch_size; /* of the new conditional jump */
+    uint8_t jump_size;   /* of the new plain jump */
+    uint8_t padding;     /* before the block */
+    uint8_t alignment;   /* wanted, in bytes; or zero */
+    uint8_t fragment;
+    bool is_live;
+};
+
+/* Blocks that stand together in the new file, under one symbol and one unwind entry. */
+struct sp_fragment {
+    uint32_t function;
+    uint32_t *order;
+    uint32_t block_count; /* zero if the function has no such fragment */
+    uint32_t size;
+    uint32_t alignment;
+    uint64_t address;
+    uint64_t exception_table; /* its new address, or zero */
+};
+
+/* What is to become of one function. */
+struct sp_plan {
+    bool moves;
+    bool is_hot;
+    bool is_address_taken;
+    bool has_frame;   /* unwind information, without which a cold fragment would baffle debuggers */
+    bool is_pinning;  /* it stays, and so by now does all that it cannot reach from afar */
+    uint32_t block_count;
+    uint32_t reference_count;
+    uint32_t table_count;
+    uint32_t dropped_block_count;
+    struct sp_plan_block *blocks; /* numbered as in its graph */
+    struct sp_reference *references;
+    struct sp_jump_table *tables;
+    struct sp_fragment fragments[SP_PART_LIMIT];
+    struct sp_layout_figures before;
+    struct sp_layout_figures after;
+};
+
+struct sp_rewriter {
+    const struct sp_program *program;
+    const struct sp_image *image;
+    const struct sp_counts *counts; /* null in the random mode */
+    const struct sp_notes *notes;
+    struct sp_rewrite_options options;
+    bool is_in_place; /* without relocations, no function may leave its place */
+    uint64_t random_state;
+    uint64_t total_work;
+    struct sp_plan *plans; /* one for each function */
+    struct sp_buffer old_debug_frame;
+    struct sp_buffer new_debug_frame;
+    struct sp_unwind debug_frame;
+    struct sp_frame_rules rules;
+    SP_ARRAY(struct sp_fragment *) fragments; /* all that move; once placed, by address */
+    struct sp_translation translation;
+    uint64_t old_frame_mark; /* __EH_FRAME_BEGIN__, which a static program registers; or zero */
+    uint64_t new_frame_mark;
+    struct sp_output output;
+    struct sp_rewrite_report report;
+    struct sp_arena arena;
+};
+
+/* survey.c: makes each function's plan from its graph, or notes why it has to stay. */
+void sp_rewriter_survey(struct sp_rewriter *rewriter);
+
+/* order.c: the part of that which chooses the fragments and the order of their blocks. */
+void sp_rewriter_order_blocks(struct sp_rewriter *rewriter, const struct sp_cfg *cfg);
+
+/* pins.c: keeps in place each function that something names in a way that cannot be changed. */
+void sp_rewriter_pin(struct sp_rewriter *rewriter);
+
+/* pins.c: the part of that for bytes that may be code, but were not decoded as such. */
+void sp_rewriter_pin_from_bytes(struct sp_rewriter *rewriter, struct sp_span span);
+
+/* place.c: gives each fragment its address, and makes the translation. */
+void sp_rewriter_place(struct sp_rewriter *rewriter);
+
+/* assemble.c: chooses the shortest jumps, and so the size of a fragment and its blocks' offsets. */
+void sp_fragment_measure(struct sp_fragment *fragment, struct sp_plan *plan, bool aligns_blocks);
+
+/* assemble.c: writes all fragments. */
+void sp_rewriter_write_code(struct sp_rewriter *rewriter);
+
+/* exceptions.c: whether the exception tables of a function can be made anew. */
+bool sp_rewriter_understands_exceptions(const struct sp_rewriter *rewriter, uint32_t function);
+
+/* exceptions.c: writes a table for each fragment that needs one. */
+void sp_rewriter_write_exception_tables(struct sp_rewriter *rewriter);
+
+/* frames.c: whether a function's unwind information can be made anew; sets has_frame. */
+bool sp_rewriter_understands_frames(struct sp_rewriter *rewriter, uint32_t function);
+
+/* frames.c: writes .eh_frame, its index, and .debug_frame. */
+void sp_rewriter_write_frames(struct sp_rewriter *rewriter);
+
+/* patch.c: corrects each address that code or data holds. */
+void sp_rewriter_patch(struct sp_rewriter *rewriter);
+
+/* symbols.c: makes both symbol tables anew, once the sections are final. */
+void sp_rewriter_write_symbols(struct sp_rewriter *rewriter);
+
+/* metadata.c: DWARF, the probe map, and notes for tracers. */
+bool sp_rewriter_update_metadata(struct sp_rewriter *rewriter, struct sp_error *error);
+
+/* metadata.c: appends the old addresses of the SystemTap probes, as spans of one byte. */
+void sp_rewriter_list_tracepoints(const struct sp_rewriter *rewriter, struct sp_spans *spans);
+
+/* The first doubt about a function is the one that is reported. */
+void sp_rewriter_leave_alone(struct sp_rewriter *rewriter, uint32_t function, enum sp_doubt doubt);
+
+/* The new address of the entry or label at OLD; OLD itself for anything else. */
+uint64_t sp_rewriter_follow(const struct sp_rewriter *rewriter, uint64_t old);
+
+/* What a reference is to name in the new file. */
+uint64_t sp_rewriter_retarget(const struct sp_rewriter *rewriter,
+                              const struct sp_reference *reference);
+
+/* The block that holds OLD, or null. */
+const struct sp_plan_block *sp_plan_block_at(const struct sp_plan *plan,
+                                             const struct sp_machine_function *function,
+                                             uint64_t old);
+
+/* With the padding before the following block. */
+uint32_t sp_fragment_block_size(const struct sp_fragment *fragment, const struct sp_plan *plan,
+                                uint32_t position);
+
+/* Whether code in this section may move, and new code be put there. */
+bool sp_section_is_text(const struct sp_section *section);
+
+/* Whether SIZE bytes are nothing but what linkers and assemblers put between functions. */
+bool sp_bytes_are_padding(const uint8_t *bytes, size_t size);
+
+#endif

@@ -1,0 +1,206 @@
+/* Builds the graph of each function in turn, and keeps of it only what later passes need: the
+ * blocks in their new order, and the fields that name addresses.  So the instructions of one
+ * function at most are in memory at a time. */
+#include <Zydis/Mnemonic.h>
+#include <string.h>
+
+#include "rewrite/rewriter.h"
+
+enum {
+    LONG_BRANCH_SIZE = 6
+};
+
+bool sp_section_is_text(const struct sp_section *section)
+{
+    return section && section->bytes && (section->header.sh_flags & SHF_EXECINSTR) &&
+           (strcmp(section->name, ".text") == 0 || strncmp(section->name, ".text.", 6) == 0);
+}
+
+void sp_rewriter_leave_alone(struct sp_rewriter *rewriter, uint32_t function, enum sp_doubt doubt)
+{
+    if (function == SP_NONE)
+        return;
+    rewriter->plans[function].moves = false;
+    if (!rewriter->report.doubts[function])
+        rewriter->report.doubts[function] = doubt;
+}
+
+/* Compilers keep their constants out of .text; assembly that does not is up to other tricks too. */
+static bool names_data_in_text(const struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
+{
+    const struct sp_program *program = rewriter->program;
+    const struct sp_part *last = &program->parts.items[program->parts.count - 1];
+    for (size_t number = 0; number < cfg->references.count; number++) {
+        const struct sp_reference *reference = &cfg->references.items[number];
+        bool is_near = reference->target < last->address + last->size + UINT16_MAX;
+        if (reference->use != SP_USE_TRANSFER && is_near &&
+            sp_program_function_at(program, reference->target) == SP_NONE &&
+            sp_section_is_text(sp_image_section_at(rewriter->image, reference->target)))
+            return true;
+    }
+    return false;
+}
+
+static enum sp_doubt judge(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
+{
+    const struct sp_machine_function *function = &rewriter->program->functions.items[cfg->function];
+    for (uint32_t number = 0; number < function->part_count; number++) {
+        const struct sp_part *part = &function->parts[number];
+        const struct sp_section *section = sp_image_section_at(rewriter->image, part->address);
+        if (!sp_section_is_text(section) || part->address + part->size > sp_section_end(section))
+            return SP_DOUBT_SECTION;
+    }
+    if (rewriter->options.is_excluded && rewriter->options.is_excluded[cfg->function])
+ return SP_DOUBT_EXCLUDED;
+    if (cfg->doubt)
+        return cfg->doubt;
+    if (names_data_in_text(rewriter, cfg))
+        return SP_DOUBT_DATA_IN_CODE;
+    if (!sp_rewriter_understands_frames(rewriter, cfg->function))
+        return SP_DOUBT_UNWIND;
+    if (!sp_rewriter_understands_exceptions(rewriter, cfg->function))
+        return SP_DOUBT_EXCEPTIONS;
+    return SP_DOUBT_NONE;
+}
+
+/* Alignment starts with a long nop.  A nop of one byte may be a tracepoint, and one that starts a
+ * block may be there for a tracer to overwrite. */
+static uint32_t size_without_padding(const struct sp_cfg *cfg, const struct sp_cfg_block *block)
+{
+    const struct sp_instruction *first = &cfg->instructions.items[block->first_instruction];
+    uint32_t size = block->size;
+    for (const struct sp_instruction *instruction = sp_cfg_last_instruction(cfg, block);
+         instruction->kind == SP_INSTRUCTION_NOP; instruction--) {
+        bool is_entry = instruction == cfg->instructions.items ||
+                        (instruction > first && instruction[-1].mnemonic == ZYDIS_MNEMONIC_ENDBR64);
+        if (instruction->size > 1 && !is_entry)
+            size = (uint32_t)(instruction->address - block->address);
+        if (instruction == first)
+            break;
+    }
+    return size;
+}
+
+static uint8_t condition_of(const struct sp_rewriter *rewriter, const struct sp_instruction *branch)
+{
+    const uint8_t *bytes = sp_image_bytes_at(rewriter->image, branch->address, branch->size);
+    bool is_long = branch->size >= LONG_BRANCH_SIZE;
+    return bytes[branch->size - (is_long ? 5 : 2)] & 0xf;
+}
+
+static struct sp_plan_block plan_block(const struct sp_rewriter *rewriter, const struct sp_cfg *cfg,
+                                       const struct sp_cfg_block *block)
+{
+    uint32_t size = size_without_padding(cfg, block);
+    struct sp_plan_block planned = {.old_address = block->address,
+                                    .old_size = size,
+                                    .body_size = size,
+                                    .taken = SP_NONE,
+                                    .next = SP_NONE,
+                                    .is_live = block->is_reachable};
+    uint32_t target = SP_OUTSIDE;
+    for (uint32_t number = 0; number < block->edge_count; number++) {
+        const struct sp_cfg_edge *edge = &cfg->edges.items[block->first_edge + number];
+        if (edge->kind == SP_CFG_TAKEN)
+            target = edge->target;
+        else if (edge->kind == SP_CFG_FALL_THROUGH)
+            planned.next = edge->target;
+    }
+    const struct sp_instruction *last = sp_cfg_last_instruction(cfg, block);
+    if (last->kind == SP_INSTRUCTION_BRANCH) {
+        planned.taken = target;
+        planned.condition = condition_of(rewriter, last);
+    } else if (last->kind == SP_INSTRUCTION_JUMP) {
+        planned.next = target;
+    } else {
+        return planned;
+    }
+    planned.body_size -= last->size;
+    planned.outside = last->target;
+    return planned;
+}
+
+static void plan_blocks(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
+{
+    struct sp_plan *plan = &rewriter->plans[cfg->function];
+    plan->block_count = (uint32_t)cfg->blocks.count;
+    plan->blocks = SP_ARENA_NEW(&rewriter->arena, struct sp_plan_block, plan->block_count);
+    for (uint32_t number = 0; number < plan->block_count; number++) {
+        const struct sp_cfg_block *block = &cfg->blocks.items[number];
+        plan->blocks[number] = plan_block(rewriter, cfg, block);
+        plan->dropped_block_count += !block->is_reachable && !block->is_padding;
+    }
+}
+
+static bool may_hold_data(enum sp_doubt doubt)
+{
+    return doubt != SP_DOUBT_NONE && doubt != SP_DOUBT_LABEL_ARITHMETIC &&
+ doubt != SP_DOUBT_UNPROVEN_TABLE;
+}
+
+/* In a doubtful function, what nothing reaches may be data, and what was decoded there fiction. */
+static void pin_from_unreached(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
+{
+    const struct sp_machine_function *function = &rewriter->program->functions.items[cfg->function];
+    size_t number = 0;
+    for (uint32_t part = 0; part < function->part_count; part++) {
+        uint64_t start = function->parts[part].address;
+        uint64_t end = start + function->parts[part].size;
+        for (; number < cfg->blocks.count && cfg->blocks.items[number].part == part; number++) {
+            const struct sp_cfg_block *block = &cfg->blocks.items[number];
+            if (!block->is_reachable && !block->is_padding)
+                continue;
+            sp_rewriter_pin_from_bytes(rewriter, (struct sp_span){start, block->address});
+            start = block->address + block->size;
+        }
+        /* The last bytes count as unknown too, if control may pass on from them. */
+        bool runs_on = number && cfg->blocks.items[number - 1].is_reachable &&
+                       sp_cfg_last_instruction(cfg, &cfg->blocks.items[number - 1])->kind <=
+                           SP_INSTRUCTION_BRANCH;
+        sp_rewriter_pin_from_bytes(rewriter, (struct sp_span){SP_MIN(start, end - runs_on), end});
+    }
+}
+
+static void keep_references(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
+{
+    struct sp_plan *plan = &rewriter->plans[cfg->function];
+    plan->references = SP_ARENA_NEW(&rewriter->arena, struct sp_reference, cfg->references.count);
+    for (size_t number = 0; number < cfg->references.count; number++) {
+        const struct sp_reference *reference = &cfg->references.items[number];
+        if (!may_hold_data(cfg->doubt) ||
+            cfg->blocks.items[sp_cfg_block_at(cfg, reference->instruction)].is_reachable)
+            plan->references[plan->reference_count++] = *reference;
+    }
+    plan->table_count = (uint32_t)cfg->tables.count;
+    plan->tables =
+        SP_ARENA_COPY(&rewriter->arena, struct sp_jump_table, cfg->tables.items, cfg->tables.count);
+    if (may_hold_data(cfg->doubt))
+        pin_from_unreached(rewriter, cfg);
+}
+
+static void survey_function(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
+{
+    struct sp_plan *plan = &rewriter->plans[cfg->function];
+    const struct sp_function_counts *counts =
+        rewriter->counts ? &rewriter->counts->functions[cfg->function] : NULL;
+    plan->is_hot = counts && counts->heat >= SP_HEAT_ENTRY_ONLY;
+    enum sp_doubt doubt = judge(rewriter, cfg);
+    if (doubt)
+        rewriter->report.doubts[cfg->function] = doubt;
+    keep_references(rewriter, cfg);
+    bool gains = !rewriter->is_in_place || !counts || counts->heat == SP_HEAT_COUNTED;
+    plan->moves = gains && !rewriter->report.doubts[cfg->function];
+    if (plan->moves)
+        plan_blocks(rewriter, cfg);
+    sp_rewriter_order_blocks(rewriter, cfg);
+}
+
+void sp_rewriter_survey(struct sp_rewriter *rewriter)
+{
+    struct sp_cfg cfg = {0};
+    for (uint32_t function = 0; function < rewriter->program->functions.count; function++) {
+        sp_cfg_build(&cfg, rewriter->program, function);
+        survey_function(rewriter, &cfg);
+    }
+    sp_cfg_release(&cfg);
+}
