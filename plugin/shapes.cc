@@ -87,6 +87,8 @@ public:
         shape.edge_count = edges.size();
         shape.calls = SP_ARENA_COPY(arena, sp_shape_call, calls.data(), calls.size());
         shape.call_count = calls.size();
+        shape.lines = SP_ARENA_COPY(arena, sp_shape_line, lines.data(), lines.size());
+        shape.line_count = lines.size();
         shape.checksum = sp_shape_checksum(&shape);
         return shape;
     }
@@ -99,8 +101,10 @@ private:
         const gimple *last_located = nullptr;
         for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
             const gimple *statement = gsi_stmt(at);
-            if (has_location(statement) && !gimple_clobber_p(statement))
+            if (has_location(statement) && !gimple_clobber_p(statement)) {
                 last_located = statement;
+                add_line(statement, numbers[block->index]);
+            }
             if (!is_real_call(statement))
                 continue;
             tree callee = gimple_call_fndecl(statement);
@@ -112,6 +116,19 @@ private:
             described.flags |= SP_BLOCK_HAS_POSITION;
             described.position = position_of(last_located, shape.line);
         }
+    }
+
+    void add_line(const gimple *statement, uint32_t block)
+    {
+        if (!settings.profile_path || gimple_code(statement) == GIMPLE_PREDICT)
+            return;
+        sp_source_position position = position_of(statement, shape.line);
+        if (lines.empty() || lines.back().block != block ||
+            lines.back().position.line_offset != position.line_offset)
+            lines.push_back({block, position, false});
+        lines.back().has_effect |= is_real_call(statement) || gimple_store_p(statement) ||
+                                   gimple_code(statement) == GIMPLE_COND ||
+                                   gimple_code(statement) == GIMPLE_SWITCH;
     }
 
     void add_edges(basic_block block)
@@ -135,6 +152,7 @@ private:
     std::vector<uint32_t> numbers; /* by GCC's block index */
     std::vector<sp_shape_edge> edges;
     std::vector<sp_shape_call> calls;
+    std::vector<sp_shape_line> lines;
     sp_shape shape = {};
 };
 

@@ -160,7 +160,8 @@ static void count_sampled(struct sp_fit *fit, uint32_t function)
     bool is_annotated = sum->is_good && greatest_count(&graph);
     if (!is_annotated)
         guess(shape, &graph, sum->entry_count, sum->work);
-    state->outcome.reason = is_annotated ? SP_REASON_NONE : SP_REASON_REWRITTEN;
+    if (is_annotated || state->outcome.reason != SP_REASON_CLANG_PROBES)
+        state->outcome.reason = is_annotated ? SP_REASON_NONE : SP_REASON_REWRITTEN;
     keep_counts(fit, function, &graph,
                 is_annotated ? SP_TREATMENT_ANNOTATED : SP_TREATMENT_SET_ASIDE);
     sp_arena_release(&arena);

@@ -143,6 +143,7 @@ static void read_releases(struct sp_fit *fit)
         if (!relative_weight(fit, release))
             continue;
         sp_fit_read_probes(fit, release);
+        sp_fit_read_lines(fit, release);
     }
     SP_ARRAY_COMBINE(&fit->objects, compare_numbers, NULL);
 }

@@ -18,15 +18,21 @@ static uint32_t count_below(struct sp_store_numbers numbers, uint32_t limit)
     return low;
 }
 
+struct sp_store_numbers sp_fit_numbers_between(struct sp_store_numbers numbers, uint32_t first,
+                                               uint32_t end)
+{
+    uint32_t start = count_below(numbers, first);
+    uint32_t stop = count_below(numbers, end);
+    if (start >= stop)
+        return (struct sp_store_numbers){0};
+    return (struct sp_store_numbers){numbers.items + start, stop - start};
+}
+
 struct sp_store_numbers sp_fit_release_find(const struct sp_fit_release *release,
                                             enum sp_store_key key, uint64_t hash)
 {
-    struct sp_store_numbers numbers = sp_store_find(release->fit->store, key, hash);
-    uint32_t first = count_below(numbers, release->first_function);
-    uint32_t end = count_below(numbers, release->end_function);
-    if (first >= end)
-        return (struct sp_store_numbers){0};
-    return (struct sp_store_numbers){numbers.items + first, end - first};
+    return sp_fit_numbers_between(sp_store_find(release->fit->store, key, hash),
+                                  release->first_function, release->end_function);
 }
 
 /* Returns whether the release has any function with probes. */

@@ -59,6 +59,13 @@ uint32_t sp_fit_likeness(const struct sp_function *old, const struct sp_shape *s
 /* Whether two paths name files that differ at most in directory and extension. */
 bool sp_fit_same_stem(const char *left, const char *right);
 
+/* How many directories two paths share, counted from the file upwards. */
+uint32_t sp_fit_shared_directories(const char *left, const char *right);
+
+/* Those of NUMBERS that are at least FIRST and less than END. */
+struct sp_store_numbers sp_fit_numbers_between(struct sp_store_numbers numbers, uint32_t first,
+                                               uint32_t end);
+
 /* The steps, in order. */
 void sp_fit_find_units(struct sp_fit_release *release);
 void sp_fit_pair_functions(struct sp_fit_release *release);

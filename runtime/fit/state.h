@@ -93,6 +93,9 @@ void sp_fit_note_match(struct sp_fit *fit, uint32_t function, enum sp_function_m
 
 void sp_fit_read_probes(struct sp_fit *fit, uint32_t release);
 
+/* After the probes, for the functions that these did not find. */
+void sp_fit_read_lines(struct sp_fit *fit, uint32_t release);
+
 /* The steps after them, in order. */
 
 /* Gives counts to the functions that have evidence of their own. */

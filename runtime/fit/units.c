@@ -43,8 +43,7 @@ bool sp_fit_same_stem(const char *left, const char *right)
     return length == stem_length(right) && memcmp(left, right, length) == 0;
 }
 
-/* How many directories two paths share, counted from the file upwards. */
-static uint32_t shared_directories(const char *left, const char *right)
+uint32_t sp_fit_shared_directories(const char *left, const char *right)
 {
     const char *left_end = sp_file_base_name(left);
     const char *right_end = sp_file_base_name(right);
@@ -124,7 +123,7 @@ static void add_path_votes(struct election *election)
         const char *path = sp_store_unit(fit->store, candidate->unit)->path;
         if (!sp_fit_same_stem(path, fit->request.unit_path))
             continue;
-        uint32_t directories = shared_directories(path, fit->request.unit_path);
+        uint32_t directories = sp_fit_shared_directories(path, fit->request.unit_path);
         candidate->votes += candidate->votes / 4 + STEM_VOTES;
         candidate->votes += SP_MIN(directories, (uint32_t)DIRECTORY_VOTE_LIMIT);
     }

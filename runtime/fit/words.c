@@ -43,4 +43,6 @@ const struct sp_fit_word sp_reason_words[SP_REASON_COUNT] = {
     [SP_REASON_WAS_CALLED] = {"was_called", "it was seen to be called"},
     [SP_REASON_CHANGED] = {"changed", "it has changed since"},
     [SP_REASON_MAY_BE_CALLED] = {"may_be_called", "code that runs, or new code, calls it"},
+    [SP_REASON_CLANG_PROBES] = {"clang_probes",
+                                "clang's probes do not say where in it the time went"},
 };

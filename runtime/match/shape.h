@@ -60,6 +60,13 @@ struct sp_shape_call {
     struct sp_source_position position;
 };
 
+/* A source position at which a block has statements. */
+struct sp_shape_line {
+    uint32_t block;
+    struct sp_source_position position;
+    bool has_effect; /* a call, store or branch is among them, which GCC seldom moves */
+};
+
 enum sp_shape_flag {
     SP_SHAPE_LOCAL = 1 << 0,     /* internal linkage: other units may have namesakes */
     SP_SHAPE_SHARED = 1 << 1,    /* inline or template: every unit holds a copy of one function */
@@ -81,6 +88,9 @@ struct sp_shape {
     uint32_t block_count;
     uint32_t edge_count;
     uint32_t call_count;
+    /* For profiles that count by line; sorted by block.  They are not stored. */
+    uint32_t line_count;
+    struct sp_shape_line *lines;
 };
 
 /* The value for the checksum field. */
