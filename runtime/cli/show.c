@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/count.h"
 #include "base/md5.h"
 #include "cli/cli.h"
 #include "cli/input.h"
@@ -113,17 +112,6 @@ const char *sp_show_caller(const struct sp_object *object, struct sp_frame frame
             return unit->functions[place].shape.name;
     }
     return NULL;
-}
-
-uint64_t sp_show_hottest(const struct sp_object *object, struct sp_work_list *list)
-{
-    uint32_t levels = sp_object_levels(object);
-    sp_work_list_add(list, object, levels & SP_LEVELS_SOURCE ? SP_LEVELS_SOURCE : levels & -levels);
-    sp_work_list_sort(list);
-    uint64_t total = 0;
-    for (size_t number = 0; number < list->functions.count; number++)
-        total = sp_count_add(total, list->functions.items[number].work);
-    return total;
 }
 
 static bool holds_function(struct sp_show *show)

@@ -44,9 +44,6 @@ void sp_show_selection_release(struct sp_show_selection *selection);
 /* The name of the caller in FRAME; null if the object does not hold it. */
 const char *sp_show_caller(const struct sp_object *object, struct sp_frame frame);
 
-/* Fills the empty LIST from the object's best levels, hottest first; returns the total work. */
-uint64_t sp_show_hottest(const struct sp_object *object, struct sp_work_list *list);
-
 extern const char *const sp_show_source_names[];
 extern const char *const sp_show_space_names[];
 extern const char *const sp_show_evidence_names[];

@@ -229,7 +229,7 @@ static void write_hottest(struct sp_show *show, struct sp_json *json,
                           const struct sp_object *object)
 {
     struct sp_work_list list = {0};
-    uint64_t total = sp_show_hottest(object, &list);
+    uint64_t total = sp_work_list_fill(&list, object);
     sp_json_begin_array(json, "hottest");
     for (size_t row = 0; row < SP_MIN(list.functions.count, show->row_limit); row++) {
         const struct sp_function_work *function = &list.functions.items[row];

@@ -91,7 +91,7 @@ static void write_rest(struct sp_show *show, size_t count, const char *what)
 static void write_functions(struct sp_show *show, const struct sp_object *object)
 {
     struct sp_work_list list = {0};
-    uint64_t total = sp_show_hottest(object, &list);
+    uint64_t total = sp_work_list_fill(&list, object);
     sp_buffer_format(&show->output, "\n  %7s %14s %12s  %s\n", "share", "samples", "entries",
                      "function");
     for (size_t row = 0; row < SP_MIN(list.functions.count, show->row_limit); row++) {

@@ -7,8 +7,7 @@
 #include "cli/cli.h"
 #include "formats/afdo.h"
 #include "formats/native.h"
-
-#define GREATEST_WEIGHT 1e9
+#include "profile/merge.h"
 
 bool sp_cli_parse_count(const char *text, uint32_t *count)
 {
@@ -21,11 +20,8 @@ bool sp_cli_parse_count(const char *text, uint32_t *count)
 bool sp_cli_parse_weight(const char *text, uint64_t *weight)
 {
     char *end;
-    double value = strtod(text, &end);
-    if (*end || strspn(text, "0123456789.") != strlen(text) || value > GREATEST_WEIGHT)
-        return false;
-    *weight = (uint64_t)(value * SP_WEIGHT_ONE + 0.5);
-    return *weight > 0;
+    *weight = sp_weight_of(strtod(text, &end));
+    return *weight && !*end && !text[strspn(text, "0123456789.")];
 }
 
 static bool parse_gcov_version(const char *text, uint32_t *version)

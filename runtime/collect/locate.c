@@ -25,6 +25,8 @@ static uint64_t move_address(const struct move *move, uint64_t address)
     address = sp_collect_address(move->elf, move->from, address);
     if (address != SP_ADDRESS_OUTSIDE && move->to == SP_ADDRESSES_FILE_OFFSETS)
         sp_elf_address_to_offset(move->elf, address, &address);
+    if (address != SP_ADDRESS_OUTSIDE && move->to == SP_ADDRESSES_TEXT_OFFSETS)
+        address -= sp_elf_facts(move->elf)->text_page;
     return address;
 }
 

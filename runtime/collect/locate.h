@@ -9,7 +9,7 @@
 uint64_t sp_collect_address(const struct sp_elf *elf, enum sp_address_space space,
                             uint64_t address);
 
-/* Converts ADDRESSES to SPACE, which is virtual addresses or file offsets, and normalises them.
+/* Converts ADDRESSES to SPACE, and normalises them.
  * Ranges and samples that are not in the binary's code are dropped, and such an end of a branch
  * becomes SP_ADDRESS_OUTSIDE. */
 void sp_collect_locate(struct sp_address_profile *addresses, const struct sp_elf *elf,

@@ -31,11 +31,12 @@ struct sp_output {
 };
 
 struct sp_format {
-    const char *name;        /* as for --format: "llvm-text" */
-    const char *description; /* for people: "LLVM sample profile, text" */
-    uint32_t levels;         /* the enum sp_level bits that it holds */
-    uint32_t carried_levels; /* further ones that it holds, but only along with those */
-    bool holds_symbols;      /* it has room for the symbol list */
+    const char *name;            /* as for --format: "llvm-text" */
+    const char *description;     /* for people: "LLVM sample profile, text" */
+    uint32_t levels;             /* the enum sp_level bits that it holds */
+    uint32_t carried_levels;     /* further ones that it holds, but only along with those */
+    enum sp_address_space space; /* of its addresses, if it has any */
+    bool holds_symbols;          /* it has room for the symbol list */
 
     /* Whether the bytes look like this format, judged quickly from their start. */
     bool (*probe)(const uint8_t *bytes, size_t size);

@@ -242,8 +242,11 @@ struct sp_profile *sp_profile_fold_machine(const struct sp_profile *profile, uin
                 return NULL;
             }
             add_sample_count(folded, release);
-            sp_object_append(object_of(folded), object, levels | carried_levels, release->weight,
-                             &folded->arena);
+            sp_object_append(object_of(folded), object, levels, release->weight, &folded->arena);
+            /* Probes cannot be scaled, so those of one weight alone go along. */
+            if (release->weight == newest->weight)
+                sp_object_append(object_of(folded), object, carried_levels, SP_WEIGHT_ONE,
+                                 &folded->arena);
         }
     }
     if (other_count)

@@ -6,6 +6,7 @@
  * see that order alone, which is why the order of the inputs does not matter. */
 #include "profile/merge.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/count.h"
@@ -15,6 +16,8 @@
 #include "profile/codec.h"
 #include "profile/normalise.h"
 #include "profile/versions.h"
+
+#define GREATEST_FACTOR 1e9
 
 struct candidate {
     struct sp_release release; /* a shallow copy, with the weight that it will have */
@@ -26,6 +29,11 @@ struct lineup {
     struct sp_profile view; /* owns only its array of shallow copies */
     uint32_t *versions;
 };
+
+uint64_t sp_weight_of(double factor)
+{
+    return factor > 0 && factor <= GREATEST_FACTOR ? (uint64_t)llround(factor * SP_WEIGHT_ONE) : 0;
+}
 
 static uint64_t hash_and_empty(uint64_t hash, struct sp_buffer *bytes)
 {

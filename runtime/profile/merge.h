@@ -5,6 +5,9 @@
 #include "base/error.h"
 #include "profile/profile.h"
 
+/* FACTOR as a multiple of 1 / SP_WEIGHT_ONE; zero unless it is from 0.000001 to 1e9. */
+uint64_t sp_weight_of(double factor);
+
 struct sp_merge_input {
     const struct sp_profile *profile; /* normalised */
     uint64_t weight;                  /* a multiple of 1 / SP_WEIGHT_ONE */

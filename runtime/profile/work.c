@@ -220,3 +220,14 @@ void sp_histogram_advance(const struct sp_histogram *histogram, struct sp_histog
         walk->least_count = bin->count;
     }
 }
+
+uint64_t sp_work_list_fill(struct sp_work_list *list, const struct sp_object *object)
+{
+    uint32_t levels = sp_object_levels(object);
+    sp_work_list_add(list, object, levels & SP_LEVELS_SOURCE ? SP_LEVELS_SOURCE : levels & -levels);
+    sp_work_list_sort(list);
+    uint64_t total = 0;
+    for (size_t number = 0; number < list->functions.count; number++)
+        total = sp_count_add(total, list->functions.items[number].work);
+    return total;
+}

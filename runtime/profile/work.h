@@ -25,6 +25,9 @@ void sp_work_list_add(struct sp_work_list *list, const struct sp_object *object,
 /* Hottest first, then by name and file. */
 void sp_work_list_sort(struct sp_work_list *list);
 
+/* Fills the empty LIST from the object's best levels, hottest first; returns the total work. */
+uint64_t sp_work_list_fill(struct sp_work_list *list, const struct sp_object *object);
+
 uint64_t sp_function_work(const struct sp_function *function);
 
 /* How often a machine block ran, which a file may tell only through the block's edges. */

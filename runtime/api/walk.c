@@ -1,0 +1,152 @@
+/* The walks of the public API.  Once a visitor has asked to stop, it is not called again. */
+#include "api/api.h"
+#include "profile/work.h"
+
+struct walk {
+    const struct sp_profile *profile;
+    staleprof_function_visitor *visit_function;
+    staleprof_count_visitor *visit_count;
+    void *context;
+    int result;
+    struct staleprof_object object;
+    struct staleprof_count count; /* with the function at hand */
+};
+
+static void visit_functions(struct walk *walk, const struct sp_object *object)
+{
+    struct sp_work_list list = {0};
+    sp_work_list_fill(&list, object);
+    for (size_t number = 0; number < list.functions.count && !walk->result; number++) {
+        const struct sp_function_work *work = &list.functions.items[number];
+        struct staleprof_function function = {&walk->object, work->name, work->file, work->work,
+                                              work->entry_count};
+        walk->result = walk->visit_function(walk->context, &function);
+    }
+    SP_ARRAY_RELEASE(&list.functions);
+}
+
+static void enter(struct walk *walk, const char *function, size_t inline_depth)
+{
+    walk->count = (struct staleprof_count){
+        .object = &walk->object, .function = function, .inline_depth = inline_depth};
+}
+
+static void report(struct walk *walk, enum staleprof_count_kind kind, uint64_t first,
+                   uint64_t second, uint64_t count)
+{
+    walk->count.kind = kind;
+    walk->count.first = first;
+    walk->count.second = second;
+    walk->count.count = count;
+    if (!walk->result)
+        walk->result = walk->visit_count(walk->context, &walk->count);
+}
+
+static void visit_probes(struct walk *walk, const struct sp_function *function)
+{
+    const struct sp_shape *shape = &function->shape;
+    for (uint32_t number = 0; number < function->context_count; number++) {
+        const struct sp_context *context = &function->contexts[number];
+        enter(walk, shape->name, context->frame_count);
+        for (uint32_t block = 0; block < shape->block_count; block++)
+            report(walk, STALEPROF_PROBE_BLOCK, block, 0, context->block_counts[block]);
+        for (uint32_t edge = 0; edge < shape->edge_count; edge++)
+            report(walk, STALEPROF_PROBE_EDGE, shape->edges[edge].source, shape->edges[edge].target,
+                   context->edge_counts[edge]);
+    }
+}
+
+static void visit_lines(struct walk *walk, const struct sp_line_instance *instance, size_t depth)
+{
+    enter(walk, instance->name, depth);
+    for (size_t number = 0; number < instance->lines.count; number++) {
+        const struct sp_line_count *line = &instance->lines.items[number];
+        report(walk, STALEPROF_LINE, (uint64_t)line->position.line_offset,
+               line->position.discriminator, line->count);
+    }
+    for (size_t inlinee = 0; inlinee < instance->inlinees.count; inlinee++)
+        visit_lines(walk, &instance->inlinees.items[inlinee], depth + 1);
+}
+
+static void visit_code(struct walk *walk, const struct sp_code_function *function)
+{
+    enter(walk, function->name, 0);
+    for (size_t number = 0; number < function->blocks.count; number++) {
+        const struct sp_code_block *block = &function->blocks.items[number];
+        report(walk, STALEPROF_MACHINE_BLOCK, block->id, 0, sp_code_block_count(block));
+        for (size_t edge = 0; edge < block->successors.count; edge++)
+            report(walk, STALEPROF_MACHINE_EDGE, block->id, block->successors.items[edge].block,
+                   block->successors.items[edge].count);
+    }
+}
+
+static void visit_addresses(struct walk *walk, const struct sp_address_profile *addresses)
+{
+    enter(walk, NULL, 0);
+    for (size_t number = 0; number < addresses->branches.count; number++) {
+        const struct sp_branch *branch = &addresses->branches.items[number];
+        report(walk, STALEPROF_BRANCH, branch->from, branch->to, branch->count);
+    }
+    for (size_t number = 0; number < addresses->ranges.count; number++) {
+        const struct sp_range *range = &addresses->ranges.items[number];
+        report(walk, STALEPROF_RANGE, range->first, range->last, range->count);
+    }
+    for (size_t number = 0; number < addresses->samples.count; number++) {
+        const struct sp_sample *sample = &addresses->samples.items[number];
+        report(walk, STALEPROF_ADDRESS, sample->address, 0, sample->count);
+    }
+}
+
+static void visit_counts(struct walk *walk, const struct sp_object *object)
+{
+    for (size_t unit = 0; unit < object->units.count; unit++)
+        for (uint32_t number = 0; number < object->units.items[unit].function_count; number++)
+            visit_probes(walk, &object->units.items[unit].functions[number]);
+    for (size_t number = 0; number < object->lines.functions.count; number++)
+        visit_lines(walk, &object->lines.functions.items[number], 0);
+    for (size_t number = 0; number < object->code.functions.count; number++)
+        visit_code(walk, &object->code.functions.items[number]);
+    for (size_t number = 0; number < object->offsets.records.count; number++) {
+        const struct sp_offset_record *record = &object->offsets.records.items[number];
+        enter(walk, record->from.symbol, 0);
+        walk->count.target = record->to.symbol;
+        report(walk, STALEPROF_OFFSET, record->from.offset, record->to.offset, record->count);
+    }
+    visit_addresses(walk, &object->addresses);
+}
+
+static bool visit_objects(void *job, const struct sp_notes *notes, struct sp_error *error)
+{
+    (void)notes;
+    struct walk *walk = job;
+    if (!walk->profile || (!walk->visit_function && !walk->visit_count))
+        return SP_FAIL(error, "staleprof_walk: the profile or the visitor is null");
+    for (size_t number = 0; number < walk->profile->releases.count; number++) {
+        const struct sp_release *release = &walk->profile->releases.items[number];
+        for (size_t place = 0; place < release->objects.count && !walk->result; place++) {
+            const struct sp_object *object = &release->objects.items[place];
+            walk->object = (struct staleprof_object){
+                number, (double)release->weight / SP_WEIGHT_ONE, object->name, object->build_id};
+            if (walk->visit_function)
+                visit_functions(walk, object);
+            else
+                visit_counts(walk, object);
+        }
+    }
+    return true;
+}
+
+int staleprof_walk_functions(const staleprof_profile *profile, staleprof_function_visitor *visit,
+                             void *context)
+{
+    struct walk walk = {
+        .profile = sp_api_model(profile), .visit_function = visit, .context = context};
+    return sp_api_run(visit_objects, &walk) ? walk.result : -1;
+}
+
+int staleprof_walk_counts(const staleprof_profile *profile, staleprof_count_visitor *visit,
+                          void *context)
+{
+    struct walk walk = {.profile = sp_api_model(profile), .visit_count = visit, .context = context};
+    return sp_api_run(visit_objects, &walk) ? walk.result : -1;
+}
