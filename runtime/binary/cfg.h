@@ -105,6 +105,9 @@ void sp_cfg_release(struct sp_cfg *cfg);
 uint32_t sp_cfg_block_at(const struct sp_cfg *cfg, uint64_t address);
 uint32_t sp_cfg_instruction_at(const struct sp_cfg *cfg, uint64_t address);
 
+/* Whether SIZE bytes are nothing but what linkers and assemblers put between functions. */
+bool sp_bytes_are_padding(const uint8_t *bytes, size_t size);
+
 /* Where an entry of TABLE leads; zero if the file does not hold it. */
 uint64_t sp_jump_table_target(const struct sp_image *image, const struct sp_jump_table *table,
                               uint32_t entry);

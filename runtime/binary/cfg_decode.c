@@ -6,6 +6,10 @@
 
 enum {
     OPCODE_NOP = 0x90,
+    OPCODE_INT3 = 0xcc,
+    OPCODE_JUMP = 0xe9,
+    JUMP_SIZE = 5,
+    JUMPED_FILL_SIZE = 16,
     OPCODE_LONG_NOP = 0x1f,
     MODRM_RIP_RELATIVE = 5,
 };
@@ -165,11 +169,49 @@ static void read_instruction(struct decoder *decoder)
     SP_ARRAY_PUSH(&cfg->instructions, instruction);
 }
 
+/* gold starts a long fill with a jump over it. */
+static bool is_jump_over_fill(const uint8_t *bytes, size_t size)
+{
+    if (size < JUMPED_FILL_SIZE || bytes[0] != OPCODE_JUMP)
+        return false;
+    uint64_t distance = (uint64_t)sp_load_signed(bytes + 1, 4);
+    return distance >= JUMPED_FILL_SIZE - JUMP_SIZE && distance <= size - JUMP_SIZE;
+}
+
+bool sp_bytes_are_padding(const uint8_t *bytes, size_t size)
+{
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    for (size_t offset = 0; offset < size;) {
+        ZydisDecodedInstruction decoded;
+        if (!bytes[offset] || bytes[offset] == OPCODE_INT3 || bytes[offset] == OPCODE_NOP)
+            offset++;
+        else if (is_jump_over_fill(bytes + offset, size - offset))
+            offset += JUMP_SIZE;
+        else if (ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes + offset,
+                                                            size - offset, &decoded)) &&
+                 decoded.mnemonic == ZYDIS_MNEMONIC_NOP)
+            offset += decoded.length;
+        else
+            return false;
+    }
+    return true;
+}
+
+/* A function without a size reaches to the next one, and so takes in the linker's fill. */
+static bool ends_at(const struct decoder *decoder, const struct sp_part *part, size_t offset)
+{
+    const struct sp_cfg *cfg = decoder->builder->cfg;
+    return !decoder->builder->function->symbol->size && offset &&
+           !sp_instruction_continues(&cfg->instructions.items[cfg->instructions.count - 1]) &&
+           sp_bytes_are_padding(part->bytes + offset, part->size - offset);
+}
+
 static bool decode_part(struct decoder *decoder, const struct sp_part *part)
 {
     decoder->relocation =
         SP_ARRAY_SEARCH(&decoder->builder->program->pointers.in_code, part->address);
-    for (size_t offset = 0; offset < part->size; offset += decoder->decoded.length) {
+    for (size_t offset = 0; offset < part->size && !ends_at(decoder, part, offset); offset += decoder->decoded.length) {
         if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder->zydis, NULL, part->bytes + offset,
                                                       part->size - offset, &decoder->decoded)))
             return false;

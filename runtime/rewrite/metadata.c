@@ -10,6 +10,8 @@
 #include "rewrite/rewriter.h"
 #include "rewrite/space.h"
 
+#pragma weak sp_dwarf_update
+
 enum {
     COMPRESSION_ZSTD = 2,
     NOTE_TRACEPOINT = 3,
@@ -150,7 +152,7 @@ static bool update_dwarf(struct sp_rewriter *rewriter, struct sp_error *error)
     struct sp_debug_sections sections = {0};
     struct sp_buffer *unpacked = SP_ALLOCATE(struct sp_buffer, rewriter->image->section_count);
     bool is_done = gather_dwarf(rewriter, &sections, unpacked, error);
-    if (is_done && sections.list.count &&
+    if (is_done && sections.list.count && sp_dwarf_update &&
         !sp_dwarf_update(&sections, &rewriter->translation, rewriter->notes, error)) {
         sp_error_prefix(error, "%s", rewriter->image->path);
         is_done = false;

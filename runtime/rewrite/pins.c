@@ -4,7 +4,6 @@
  * inside by a stranger, for a short jump from code that stays, for code that may run on into it,
  * and for bytes that were not decoded.  Such bytes are searched at every offset for what could be
  * a jump or an address: a false find only costs one function. */
-#include <Zydis/Zydis.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -12,29 +11,10 @@
 
 enum {
     OPCODE_NOP = 0x90,
-    OPCODE_INT3 = 0xcc,
     OPCODE_CALL = 0xe8,
     OPCODE_JUMP = 0xe9,
     OPCODE_SHORT_JUMP = 0xeb,
 };
-
-bool sp_bytes_are_padding(const uint8_t *bytes, size_t size)
-{
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    for (size_t offset = 0; offset < size;) {
-        ZydisDecodedInstruction decoded;
-        if (!bytes[offset] || bytes[offset] == OPCODE_INT3 || bytes[offset] == OPCODE_NOP)
-            offset++;
-        else if (ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes + offset,
-                                                            size - offset, &decoded)) &&
-                 decoded.mnemonic == ZYDIS_MNEMONIC_NOP)
-            offset += decoded.length;
-        else
-            return false;
-    }
-    return true;
-}
 
 static void pin_at(struct sp_rewriter *rewriter, uint64_t address, enum sp_doubt doubt)
 {

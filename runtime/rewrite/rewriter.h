@@ -154,7 +154,4 @@ uint32_t sp_fragment_block_size(const struct sp_fragment *fragment, const struct
 /* Whether code in this section may move, and new code be put there. */
 bool sp_section_is_text(const struct sp_section *section);
 
-/* Whether SIZE bytes are nothing but what linkers and assemblers put between functions. */
-bool sp_bytes_are_padding(const uint8_t *bytes, size_t size);
-
 #endif

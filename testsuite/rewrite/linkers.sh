@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Jump tables, computed goto, function pointers, ifuncs, constructors and all four TLS models stay
+# right under random layouts, for each linker and each kind of file.  Only the functions that do
+# arithmetic on labels are left alone.
+. "$ROOT/testsuite/rewrite/rewrite.bash"
+
+# each_linker OUTPUT FLAG...
+each_linker() {
+    local output=$1 linker
+    shift
+    for linker in "${LINKERS[@]}"; do
+        echo "$linker $*"
+        "$CC" -fuse-ld="$linker" "${OBJECTS[@]}" "$@" -Wl,-q -o "$output"
+        shuffle "$output"
+        expect_left_alone label_differences threaded_differences
+        expect_ordinary "$output.new"
+    done
+}
+
+compile_control -O2 -fPIE
+each_linker app -pie
+compile_control -O2 -fno-pie
+each_linker app -no-pie
+compile_control -O2 -fPIC
+each_linker libapp.so -shared
+each_linker app -pie
+each_linker app -no-pie
+compile_control -O2 -fPIC -fno-plt -mtls-dialect=gnu2
+each_linker libapp.so -shared -Wl,-Bsymbolic
+each_linker app -no-pie
+each_linker app -pie

@@ -1,0 +1,73 @@
+# Shared by the rewriter's tests.
+# shellcheck shell=bash
+. "$ROOT/testsuite/common.bash"
+
+PROGRAMS=$ROOT/testsuite/rewrite/programs
+read -ra LINKERS <<<"bfd $(for linker in gold lld mold; do
+    ! command -v "ld.$linker" >/dev/null || printf '%s ' "$linker"
+done)"
+
+# compile_control FLAG...: the objects of the C program, into the array OBJECTS
+compile_control() {
+    "$CC" "$@" -c "$PROGRAMS/control.c"
+    "$CC" "$@" -DTWIN=left -DTLS_OF_TWIN=left_storage -c "$PROGRAMS/twin.c" -o left.o
+    "$CC" "$@" -DTWIN=right -DTLS_OF_TWIN=right_storage -c "$PROGRAMS/twin.c" -o right.o
+    "$CC" "$@" -c "$PROGRAMS/main.c"
+    OBJECTS=(main.o left.o control.o right.o)
+}
+
+# build_control FLAG...: the C program as "app", linked with relocations
+build_control() {
+    compile_control "$@"
+    "$CC" "$@" "${OBJECTS[@]}" -Wl,-q -o app
+}
+
+# run_file FILE: runs a program, or calls run() in a library
+run_file() {
+    if [[ $1 == *.so* ]]; then
+        [ -e loader ] || "$CC" -DLOADS_LIBRARY "$PROGRAMS/main.c" -ldl -o loader
+        ./loader "./$1"
+    else
+        "./$1"
+    fi
+}
+
+# expect_same_run OLD NEW
+expect_same_run() {
+    run_file "$1" >expected
+    [ -s expected ] || fail "$1 printed nothing"
+    run_file "$2" >actual || fail "$2 ended with status $?"
+    cmp expected actual || fail "$2 does not print what $1 prints"
+}
+
+# shuffle FILE [SEED]...: the file does the same after each random layout.  The last of them stays
+# as FILE.new, and its messages as "messages".
+shuffle() {
+    local file=$1 seed
+    shift
+    [ $# -gt 0 ] || set -- 1 2 3
+    for seed; do
+        staleprof rewrite "$file" -o "$file.new" --random="$seed" -v=1 2>messages ||
+            fail "$(cat messages)"
+        expect_same_run "$file" "$file.new"
+    done
+}
+
+# expect_left_alone NAME...: exactly these functions, apart from those of the C runtime
+expect_left_alone() {
+    local found
+    found=$(sed -n 's/.*: left alone: \([^_][^ ]*\) at .*/\1/p' messages | sort | xargs)
+    expect_equal "$found" "$*"
+}
+
+# address_of FILE SYMBOL
+address_of() {
+    nm "$1" | awk -v name="$2" '$3 == name { print "0x" $1; found = 1; exit } END { exit !found }'
+}
+
+# expect_ordinary FILE: the tools that read ELF files have no complaint
+expect_ordinary() {
+    readelf -aW --debug-dump=frames "$1" 2>complaints >/dev/null
+    objdump -d "$1" 2>>complaints >/dev/null
+    [ ! -s complaints ] || fail "$1: $(head -n 5 complaints)"
+}
