@@ -17,8 +17,12 @@ check: $(BENCH_TOOLS)
 demo: all $(BENCH_TIMER)
 	@$(BENCH_ENVIRONMENT) testsuite/demo/run
 
+# A part of the benchmark does not replace the published whole unasked.
 bench: bench-tools
 	@$(BENCH_ENVIRONMENT) testsuite/bench/run
+ifeq ($(PROGRAMS)$(PIPELINES)$(PARTS)$(AGES)$(BUILD_ONLY),)
+	@$(BENCH_ENVIRONMENT) testsuite/bench/report --publish doc
+endif
 
 bench-large: bench-tools
 	@$(BENCH_ENVIRONMENT) BENCH_PROGRAMS=cc1 PARTS=none \
@@ -27,7 +31,7 @@ bench-large: bench-tools
 
 bench-own: bench-tools
 	@$(BENCH_ENVIRONMENT) BENCH_PROGRAMS=own PARTS=none \
-		BENCH_RESULTS="$${BENCH_RESULTS:-$(BUILD)/bench/own}" testsuite/bench/run
+		BENCH_RESULTS="$${BENCH_RESULTS:-build/bench/own}" testsuite/bench/run
 
 bench-packages: bench-tools
 	@$(BENCH_ENVIRONMENT) testsuite/bench/debian-packages

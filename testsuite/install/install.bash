@@ -31,3 +31,11 @@ recipe() {
         found && /^```/ { if (inside) exit; inside = 1; next }
         inside' "$ROOT/doc/packaging.md" | grep .
 }
+
+write_autotools_project() {
+    printf '%s\n' 'AC_INIT([app], [1])' 'AM_INIT_AUTOMAKE([foreign no-dependencies])' AC_PROG_CC \
+        'AC_CONFIG_FILES([Makefile app.pc])' AC_OUTPUT >configure.ac
+    echo 'bin_PROGRAMS = app' >Makefile.am
+    echo 'Cflags: @CFLAGS@ @CC@ @LDFLAGS@' >app.pc.in
+    autoreconf --install
+}
