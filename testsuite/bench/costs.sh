@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # What the plugin costs a build: compile time, and the size of the probe map.
 . "$(dirname "$0")/harness.bash"
+. "$BENCH_HOME/peers.bash"
+. "$BENCH_HOME/ours.bash"
 
 # section_bytes ELF REGEX
 section_bytes() {
@@ -10,28 +12,25 @@ section_bytes() {
 report_map_size() {
     local program=$1 plain mapped map debug
     plain=$(bench_build "$program" old -O2 -g)
-    mapped=$(bench_build "$program" old -O2 -gdwarf-4 "$BENCH_PLUGIN")
+    mapped=$(profiled_build "$program" old)
     map=$(section_bytes "$(bench_binary "$program" "$mapped")" '^[.]debug[.]staleprof')
     debug=$(section_bytes "$(bench_binary "$program" "$plain")" '^[.]debug_')
     bench_figure "$program: the probe map as a share of -g's output" \
         "$((100 * map / debug))%" "under 25%"
 }
 
-# Without a profile the plugin changes no code, so all that it adds is its own work.
-compile_time_step() {
-    # shellcheck disable=SC2016 # the inner shell expands these
-    local compile=(bash -c '. "$BENCH_HOME/harness.bash"; cd "$(mktemp -d -p .)"
-        bench_compile_step "$@"' bench "$1" "$2" - -O2)
-    JOBS=1 "$BENCH_TIMER" together 1 "${compile[@]}" --versus "${compile[@]}" "$3" >seconds
-}
-
+# From GCC's own timers, whose lines read "NAME : USER (N%) SYSTEM (N%) ...".
 report_compile_time() {
-    local program=$1 source directory
-    source=$(bench_source "$program" new)
-    directory=$(bench_cached "$program-compile-time" compile_time_step "$program" "$source" \
-        "$BENCH_PLUGIN")
-    bench_figure "$program: compile time added by the plugin, without a profile" \
-        "$(awk 'NF { printf "%+.1f%%", 100 * ($2 / $1 - 1) }' "$directory/seconds")" "under 3%"
+    local program=$1 profile objects share
+    profile=$(our_profile "$program" old)
+    objects=$(JOBS=1 bench_objects "$program" new -O2 "$BENCH_PLUGIN" "$BENCH_ARG-profile=$profile" \
+        -ftime-report)
+    share=$(sed 's/([^)]*)//g' "$objects/step.log" | awk -F : '{ split($2, seconds, " ") }
+        /^ plugin / { own += seconds[1] + seconds[2] }
+        /^ TOTAL / { total += seconds[1] + seconds[2] }
+        END { printf "%.1f%%", 100 * own / total }')
+    bench_figure "$program: the plugin's own share of compile time, with the stale profile" \
+        "$share" "under 3%"
 }
 
 for program in $BENCH_PROGRAMS; do
