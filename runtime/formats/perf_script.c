@@ -16,6 +16,7 @@
 
 enum {
     ADDRESS_COLUMNS = 16,
+    PID_COLUMNS = 5,
     PROBED_LINES = 4,
     FORGET_SIZE = 16 << 20,
 };
@@ -261,12 +262,14 @@ static void read_sample(struct reader *reader)
         reader->skipped_lines++;
 }
 
-/* A pid alone on its line is padded or has a space after it. */
+/* A pid alone on its line fills its columns, and has a space after it. */
 static bool is_repeat_count(const struct sp_text *text, uint64_t *count)
 {
     struct sp_span line = text->line;
-    return !text->indentation && sp_span_take_decimal(&line, count) && !sp_span_size(line) &&
-           line.end < text->rest.end && *line.end != ' ';
+    bool may_be_pid =
+        sp_span_size(line) >= PID_COLUMNS && line.end < text->rest.end && *line.end == ' ';
+    return !text->indentation && !may_be_pid && sp_span_take_decimal(&line, count) &&
+           !sp_span_size(line);
 }
 
 static void read_line(struct reader *reader)

@@ -52,6 +52,8 @@ uint32_t sp_perf_tally_file(struct sp_perf_tally *tally, const char *path, const
         length = strlen(KERNEL_PATH);
     else if (length > strlen(deleted) && strcmp(path + length - strlen(deleted), deleted) == 0)
         length -= strlen(deleted);
+    if (*build_id)
+        sp_perf_tally_build_id(tally, path, build_id);
     tally->scratch.size = 0;
     sp_buffer_format(&tally->scratch, "%s %.*s", build_id, (int)length, path);
     return sp_names_intern(&tally->files, sp_buffer_text(&tally->scratch));

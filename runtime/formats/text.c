@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+enum {
+    EXAMINED_SIZE = 4096
+};
+
 static bool is_space(char character)
 {
     return character == ' ' || character == '\t' || character == '\r';
@@ -101,6 +105,9 @@ struct sp_text sp_text_make(const uint8_t *bytes, size_t size)
     const char *start = bytes ? (const char *)bytes : "";
     struct sp_text text = {.rest = {start, start + size}, .line = {start, start}};
     sp_span_take(&text.rest, "\xef\xbb\xbf");
+    size_t head = SP_MIN(size, (size_t)EXAMINED_SIZE);
+    text.line_end =
+        memchr(start, '\r', head) && !memchr(start, '\n', SP_MIN(size, head + 1)) ? '\r' : '\n';
     return text;
 }
 
@@ -108,7 +115,7 @@ static void take_line(struct sp_text *text)
 {
     const char *start = text->rest.at;
     size_t reach = SP_MIN(sp_span_size(text->rest), SP_TEXT_LINE_LIMIT + 1);
-    const char *newline = memchr(start, '\n', reach);
+    const char *newline = memchr(start, text->line_end, reach);
     struct sp_span line = {start, newline ? newline : start + reach};
     text->rest.at = newline ? newline + 1 : line.end;
     text->line_number++;

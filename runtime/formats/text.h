@@ -21,6 +21,7 @@ struct sp_text {
     struct sp_span line; /* what is left of this line, after its indentation */
     size_t indentation;  /* spaces and tabs before the line's first word */
     size_t line_number;
+    char line_end;       /* CR only if the text starts with lines that end in CR alone */
     const char *failure; /* null while all is well */
 };
 

@@ -1,4 +1,4 @@
-# A text with a byte-order mark, CRLF, blank lines or no last newline reads like a clean one.
+# A text with a byte-order mark, CRLF or CR, blank lines or no last newline reads like a clean one.
 . "$ROOT/testsuite/formats/formats.bash"
 
 for file in "$SEEDS"/{autofdo-text,llvm-unsymbolized,preagg,fdata,yaml,llvm-text,perf-script}/*; do
@@ -11,6 +11,9 @@ for file in "$SEEDS"/{autofdo-text,llvm-unsymbolized,preagg,fdata,yaml,llvm-text
     } | head -c -2 >input
     staleprof convert input -o saved.afdo
     cmp clean.afdo saved.afdo || fail "$file"
+    sed 's/$/ /' "$file" | tr '\n' '\r' >input
+    staleprof convert input -o saved.afdo
+    cmp clean.afdo saved.afdo || fail "$file with CR alone"
 done
 
 # refused SEED SED-SCRIPT MESSAGE
