@@ -8,6 +8,9 @@ extern const struct sp_format sp_format_bolt_fdata;
 extern const struct sp_format sp_format_bolt_preaggregated;
 extern const struct sp_format sp_format_bolt_yaml;
 
+/* Of the documents of a YAML file, and the objects and events of a pre-aggregated one. */
+#define SP_BOLT_PART_LIMIT 16384
+
 /* How "profile-origin" begins when the strict fields of the block hashes are ours. */
 #define SP_YAML_OWN_ORIGIN "staleprof: "
 

@@ -185,6 +185,8 @@ static void read_record(struct reader *reader)
     else
         read_pair(reader, letter);
     sp_text_end_line(text);
+    if (reader->objects.count + reader->events.list.count > SP_BOLT_PART_LIMIT)
+        sp_text_fail(text, "there are over 16,384 events and objects");
     reader->record_count += letter != 'E';
 }
 

@@ -341,6 +341,8 @@ static bool read_file(const struct sp_input *input, struct sp_profile *profile,
         read_document(&reader);
         if (reader.probes.size && !reader.yaml.failure)
             has_probes_intact = restore_probes(&reader, error);
+        if (profile->releases.count > SP_BOLT_PART_LIMIT)
+            sp_yaml_fail(&reader.yaml, "there are over 16,384 documents");
         foreign_documents += !reader.release && !reader.probes.size;
     }
     if (!profile->releases.count)

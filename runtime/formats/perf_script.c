@@ -115,10 +115,11 @@ static void read_mapping(struct reader *reader)
     pass(text, "]:");
     sp_span_word(&text->line);
     mapping.file = sp_perf_tally_file(&reader->tally, terminated(reader, text->line), build_id);
-    /* Whether samples will name their process is not known yet. */
-    if (!sp_perf_tally_map(&reader->tally, pid, mapping) ||
-        (pid != SP_PERF_KERNEL_PID && !sp_perf_tally_map(&reader->tally, SP_PERF_ANY_PID, mapping)))
+    if (!sp_perf_tally_map(&reader->tally, pid, mapping))
         sp_text_fail(text, SP_PERF_TOO_MANY_MAPPINGS);
+    /* Samples may not name their process.  The space for those starts afresh when it is full. */
+    if (pid != SP_PERF_KERNEL_PID && !sp_perf_tally_map(&reader->tally, SP_PERF_ANY_PID, mapping))
+        sp_perf_maps_exec(&reader->tally.maps, SP_PERF_ANY_PID);
     reader->mapping_lines++;
 }
 

@@ -23,6 +23,11 @@ refused deep.txt 'line 257: inlining is more than 256 levels deep'
 refused long.txt 'line 2: the line is longer than 16 MiB'
 rm long.txt
 
+seq -f 'E e%g' 99999 >events.txt
+refused events.txt 'over 16,384 events'
+repeat 17000 '--- { header: { profile-version: 1 }, functions: [] }\n' >documents.yaml
+refused documents.yaml 'over 16,384 documents'
+
 printf -- '---\na: &a [x, x]\nb: &b [*a, *a]\n' >aliases.yaml
 refused aliases.yaml 'line 3: YAML aliases are not allowed'
 { printf -- '---\na: ' && repeat 500000 '[{'; } >nested.yaml

@@ -15,11 +15,11 @@ while read -r input; do
 done < <(llvm_inputs)
 
 summary_of() {
-    llvm-profdata-19 show --sample --show-detailed-summary --function=none "$1"
+    llvm-profdata-19 show --sample --detailed-summary --function=none "$1"
 }
 in_format llvm-extbinary "$SEEDS/llvm-text/lines" >ours.extbin
 summary_of ours.extbin >summary
-expect_match summary 'Maximum count: 360|Maximum block count: 360'
+expect_match summary 'Maximum block count: 360'
 summary_of "$SEEDS/llvm-text/lines" | diff - summary
 
 printf '%s\n' main never_ran step >symbols

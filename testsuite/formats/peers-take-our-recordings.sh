@@ -3,7 +3,7 @@
 need_programs create_gcov dump_gcov llvm-profgen-19 perf2bolt-22
 
 build_collatz
-staleprof record -o recorded.afdo -- ./collatz
+staleprof record -q --overhead=25 -o recorded.afdo -- ./collatz
 
 in_format autofdo-text recorded.afdo --binary=collatz >samples.txt
 create_gcov -binary=collatz -profile=samples.txt -profiler=text -gcov=peer.afdo -gcov_version=1

@@ -12,7 +12,7 @@ sed 's/profile-version: 2/profile-version: 3/' "$SEEDS/yaml/documents" >newer.ya
 expect_failure 1 'newer.yaml: line 2: "profile-version" is neither 1 nor 2' staleprof show newer.yaml
 
 build_collatz "$PLUGIN"
-staleprof record -o recorded.afdo -- ./collatz
+staleprof record -q --overhead=25 -o recorded.afdo -- ./collatz
 in_format yaml recorded.afdo --binary=collatz >ours.yaml
 expect_match ours.yaml '^staleprof-probes:'
 merge-fdata-22 ours.yaml >merged.yaml
