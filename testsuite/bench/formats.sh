@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # How fast "convert" is beside create_gcov and perf2bolt, and how much memory a huge input needs.
 #
 # The perf.data files have branch stacks of depth 32.  They are random walks over a recording of

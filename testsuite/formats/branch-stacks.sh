@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # Branch stacks give the same counts from a file, from a pipe and from perf script's text.
 . "$ROOT/testsuite/formats/formats.bash"
 

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # clang takes entry counts, contexts and the symbol list from the extensible binary that we write.
 . "$ROOT/testsuite/formats/formats.bash"
 need_programs clang-19
@@ -7,6 +8,9 @@ __attribute__((noinline)) int step(int x) {
     return x + 1; }
 int never_ran(int x) { return x * 3; }
 int is_new(int x) { return x * 5; }
+int main(int count, char **arguments) {
+    count += !arguments;
+    return step(count); }
 END
 
 # entry_count FUNCTION
@@ -23,4 +27,6 @@ expect_equal "$(entry_count step) $(entry_count never_ran) $(entry_count is_new)
 
 staleprof convert "$SEEDS/llvm-text/contexts" --format=llvm-extbinary -o app.prof
 clang-19 -O1 -g -S -emit-llvm -Werror -fprofile-sample-use=app.prof app.c -o app.ll
-expect_true "$(entry_count step) > 0"
+expect_true "$(entry_count main) > 0"
+clang-19 -O1 -g -S -emit-llvm -Werror -fprofile-sample-use="$SEEDS/llvm-text/contexts" app.c -o text.ll
+diff <(grep -E 'entry_count|branch_weights' app.ll) <(grep -E 'entry_count|branch_weights' text.ll)

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # Files made to exhaust a reader are refused, within a second of CPU time and 200 MB.
 . "$ROOT/testsuite/formats/formats.bash"
 

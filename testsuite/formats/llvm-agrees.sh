@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # LLVM finds the same in what we write as in the original, and we find the same in what it writes.
 . "$ROOT/testsuite/formats/formats.bash"
 need_programs llvm-profdata-19

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # BOLT's merge-fdata finds the same in the fdata and YAML that we write as in the originals.
 . "$ROOT/testsuite/formats/formats.bash"
 need_programs merge-fdata-22

@@ -1,8 +1,9 @@
+#!/usr/bin/env bash
 # create_gcov, llvm-profgen and perf2bolt each find the hot function in the addresses that we write.
 . "$ROOT/testsuite/formats/formats.bash"
 need_programs create_gcov dump_gcov llvm-profgen-19 perf2bolt-22
 
-build_collatz
+build_collatz -fPIE -pie
 staleprof record -q --overhead=25 -o recorded.afdo -- ./collatz
 
 in_format autofdo-text recorded.afdo --binary=collatz >samples.txt

@@ -1,8 +1,9 @@
+#!/usr/bin/env bash
 # Whatever way perf records or prints a run, we count the samples in the program as perf does.
 . "$ROOT/testsuite/formats/formats.bash"
 need_programs perf jq
 
-build_collatz
+build_collatz -fPIE -pie
 record() {
     perf record -q --no-buildid-cache --no-bpf-event -e cpu-clock:u "$@" ./collatz
 }

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # A file says the same after a trip through its own format, and after one through ours.
 . "$ROOT/testsuite/formats/formats.bash"
 

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # A text with a byte-order mark, CRLF or CR, blank lines or no last newline reads like a clean one.
 . "$ROOT/testsuite/formats/formats.bash"
 

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # Each YAML document is a release with its own ids, and our probes travel in one that BOLT ignores.
 . "$ROOT/testsuite/formats/formats.bash"
 need_programs jq merge-fdata-22

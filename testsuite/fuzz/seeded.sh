@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # Every parser survives its seeds and some hundred mutations of each, under ASan and UBSan.
 . "$ROOT/testsuite/common.bash"
 . "$ROOT/testsuite/fuzz/seeds.bash"
