@@ -80,6 +80,12 @@ static void deduce(const struct sp_shape *shape, struct sp_fit_old_counts counts
         .sides = {sp_fit_edges_out(shape, &arena), sp_fit_edges_in(shape, &arena)}};
     deduce_level(&deduction, SP_EVIDENCE_FIRM, &arena);
     deduce_level(&deduction, SP_EVIDENCE_WEAK, &arena);
+    /* A call that left no instruction was mostly proved dead, which the profile has allowed for
+     * and the static estimate cannot know. */
+    for (uint32_t block = 0; block < shape->block_count; block++) {
+        if (shape->blocks[block].callee_hash)
+            counts.blocks[block].evidence = SP_MAX(counts.blocks[block].evidence, SP_EVIDENCE_WEAK);
+    }
     /* Between known blocks there is little room, and instrumentation counts the edges themselves.
      */
     for (uint32_t edge = 0; edge < shape->edge_count; edge++) {

@@ -21,7 +21,7 @@ static const struct sp_fit_parameters {
     uint32_t method_percent[SP_BLOCK_METHOD_COUNT];
     /* With less of its work matched, a function is set aside. */
     uint32_t good_match_percent;
-    /* So much of its work or of its statements must be unchanged to vouch for its unit. */
+    /* So many of a function's statements must be unchanged for it to vouch for its unit. */
     uint32_t recognised_percent;
     /* A profile whose flows are further from being conserved was damaged or made up. */
     uint32_t imbalance_percent;

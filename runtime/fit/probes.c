@@ -90,15 +90,17 @@ static bool is_recognised(const struct sp_fit_release *release, const struct sp_
         return has_same_body(release, pair);
     if (!pair->evidence->is_good || pair->is_incomparable)
         return pair->evidence->is_good;
+    if (has_same_body(release, pair))
+        return true;
     struct sp_outcome_claim claim = make_claim(pair);
-    uint64_t equal =
-        sp_count_add(claim.work[SP_BLOCK_IDENTICAL], claim.work[SP_BLOCK_BY_STRICT_HASH]);
-    equal = sp_count_add(equal, sp_count_add(claim.work[SP_FATE_MOVED], pair->folded_work));
-    uint32_t likeness =
-        sp_fit_likeness(pair->old, &release->fit->request.functions[pair->function]);
-    return sp_count_scale(equal, 100, sp_outcome_claim_work(&claim)) >=
-               sp_fit_parameters.recognised_percent ||
-           likeness >= 10 * sp_fit_parameters.recognised_percent || has_same_body(release, pair);
+    uint64_t moved = sp_count_add(claim.work[SP_FATE_MOVED], pair->folded_work);
+    if (sp_count_scale(moved, 100, sp_outcome_claim_work(&claim)) >=
+        sp_fit_parameters.recognised_percent)
+        return true;
+    const struct sp_shape *shape = &release->fit->request.functions[pair->function];
+    uint32_t likeness = sp_fit_likeness(pair->old, shape);
+    return likeness >= 10 * sp_fit_parameters.recognised_percent &&
+           likeness * sp_fit_shape_size(shape) / 1000 >= sp_fit_parameters.distinctive_size;
 }
 
 static bool is_named_alike(const struct sp_fit_pair *pair)
@@ -110,6 +112,7 @@ static bool is_named_alike(const struct sp_fit_pair *pair)
 struct standing {
     uint32_t good_count;
     uint32_t bad_count;
+    bool has_proof;      /* a good one is too large to be equal by chance */
     uint32_t name_count; /* without "main", which every program has */
     uint32_t function_count;
 };
@@ -129,10 +132,10 @@ static struct standing find_standing(const struct sp_fit_release *release)
             continue;
         last_function = pair->function;
         bool is_distinctive = sp_fit_shape_size(shape) >= sp_fit_parameters.distinctive_size;
-        if (is_recognised(release, pair))
-            standing.good_count += is_distinctive || is_named_alike(pair);
-        else if (pair->evidence && !pair->evidence->is_good)
-            standing.bad_count++;
+        bool is_known = is_recognised(release, pair);
+        standing.good_count += is_known;
+        standing.has_proof |= is_known && is_distinctive;
+        standing.bad_count += pair->evidence && !pair->evidence->is_good;
         standing.name_count += is_named_alike(pair) && !(shape->flags & SP_SHAPE_IN_HEADER) &&
                                strcmp(shape->name, "main") != 0;
     }
@@ -153,7 +156,7 @@ static bool is_believed(const struct sp_fit_release *release)
     if (standing.bad_count >= FEW)
         return UINT64_C(100) * standing.bad_count <= sp_fit_parameters.distrust_percent * judged;
     const char *path = sp_store_unit(release->fit->store, release->units.items[0])->path;
-    return standing.good_count ||
+    return standing.has_proof || 2 * standing.good_count > standing.function_count ||
            (standing.name_count && 2 * standing.name_count >= standing.function_count &&
             sp_fit_same_stem(path, release->fit->request.unit_path));
 }

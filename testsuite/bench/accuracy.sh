@@ -1,0 +1,126 @@
+#!/usr/bin/env bash
+# How near the counts that the plugin gives come to the true ones, what it makes cold, and what
+# huge functions cost it.  The truth is an exact profile of the new release.  An exact profile of
+# the old release shows the loss from matching; a sampled one of the new, the loss from sampling.
+. "$(dirname "$0")/harness.bash"
+
+exact_step() {
+    bench_command "$1" "$2" "$3" 1
+    "$STALEPROF" record -q -o profile.afdo -- "${BENCH_COMMAND[@]}" >output
+}
+
+# exact_profile PROGRAM RELEASE train|measure
+exact_profile() {
+    local build directory
+    build=$(bench_build "$1" "$2" -O2 "$BENCH_PLUGIN" "$BENCH_ARG-exact")
+    directory=$(bench_cached "$1-exact" exact_step "$1" "$build" "$3" \
+        "$(bench_workload_digest "$1")" "$STALEPROF")
+    echo "$directory/profile.afdo"
+}
+
+# sampled_profile PROGRAM RELEASE
+sampled_profile() {
+    local build
+    build=$(bench_build "$1" "$2" -O2 -gdwarf-4 "$BENCH_PLUGIN")
+    bench_record "$1" "$build"
+}
+
+# fitted_binary PROGRAM PROFILE
+fitted_binary() {
+    local build
+    build=$(bench_build "$1" new -O2 "$BENCH_PLUGIN" "$BENCH_ARG-profile=$2")
+    bench_binary "$1" "$build"
+}
+
+# edge_overlap PROGRAM PROFILE TRUTH
+edge_overlap() {
+    local binary
+    binary=$(fitted_binary "$1" "$2")
+    "$STALEPROF" overlap --json "$binary" "$3" | jq .edge_overlap
+}
+
+report_overlaps() {
+    local program=$1 truth profile fresh stale sampled
+    truth=$(exact_profile "$program" new train)
+    fresh=$(edge_overlap "$program" "$truth" "$truth")
+    profile=$(exact_profile "$program" old train)
+    stale=$(edge_overlap "$program" "$profile" "$truth")
+    bench_figure "$program: edge overlap, exact old profile over exact fresh" \
+        "$(awk "BEGIN { printf \"%.3f (%.1f/%.1f)\", $stale / $fresh, $stale, $fresh }")" \
+        "at least 0.95"
+    profile=$(sampled_profile "$program" new)
+    sampled=$(edge_overlap "$program" "$profile" "$truth")
+    bench_figure "$program: edge overlap, sampled fresh profile" "$(printf '%.1f%%' "$sampled")" \
+        "at least 85%"
+    profile=$(sampled_profile "$program" old)
+    sampled=$(edge_overlap "$program" "$profile" "$truth")
+    bench_figure "$program: edge overlap, sampled old profile" "$(printf '%.1f%%' "$sampled")"
+}
+
+# Prints "COLD ALL", the bytes of text in the objects of a build; the linker joins the sections.
+text_bytes() {
+    size -A "$1"/objects/*.o |
+        awk '$1 ~ /^[.]text/ { all += $2 } $1 ~ /^[.]text[.]unlikely/ { cold += $2 }
+            END { print cold + 0, all }'
+}
+
+report_cold() {
+    local program=$1 profile binary cold all workload truth share target="under 0.1%"
+    profile=$(sampled_profile "$program" old)
+    binary=$(fitted_binary "$program" "$profile")
+    read -r cold all < <(text_bytes "${binary%/*}")
+    bench_figure "$program: bytes in .text.unlikely, sampled old profile" \
+        "$cold ($((100 * cold / all))%)"
+    for workload in train measure; do
+        truth=$(exact_profile "$program" new $workload)
+        share=$("$BUILD/testsuite/bench/cold_share" "$binary" "$truth")
+        bench_figure "$program: true counts in cold code, workload '$workload'" "$share%" "$target"
+        target=
+    done
+}
+
+# generate calls|blocks|targets SIZE: a program whose new release, -DNEW, has an edit in each 100
+generate() {
+    awk -v kind="$1" -v size="$2" 'BEGIN {
+        print "volatile unsigned state;\n#ifdef NEW\n#define EDIT state ^= 5;\n#else\n#define EDIT\n#endif"
+        callees = kind == "targets" ? size : 50
+        for (i = 0; i < callees; i++)
+            printf "__attribute__((noipa)) void f%d(unsigned x) { state += x + %d; }\n", i, i
+        printf "void (*table[])(unsigned) = {"
+        for (i = 0; i < callees; i++) printf "f%d,", i
+        print "};\nvoid big(unsigned x) {"
+        for (i = 0; i < size; i++) {
+            if (kind == "calls") printf "f%d(%d);\n", i % callees, i
+            if (kind == "blocks" && i % 2) printf "if (state & %d) state += %d;\n", i % 31 + 1, i
+            if (kind != "targets" && i % 100 == 0) print "EDIT"
+        }
+        if (kind == "targets") printf "EDIT for (int i = 0; i < %d; i++) table[i](x);\n", size
+        print "}\nint main(void) { for (unsigned x = 0; x < 20000; x++) big(x); }"
+    }'
+}
+
+budget_step() {
+    generate "$1" "$2" >big.c
+    "$CC" -O2 "$BENCH_PLUGIN" big.c -o big
+    "$STALEPROF" record -q --overhead=25 -o profile.afdo -- ./big
+    bench_cost plain "$CC" -O2 -DNEW -c big.c
+    bench_cost fitted "$CC" -O2 -DNEW "$BENCH_PLUGIN" "$BENCH_ARG-profile=profile.afdo" -c big.c
+}
+
+# report_budget KIND SIZE WHAT
+report_budget() {
+    local size directory
+    for size in $(($2 / 10)) "$2"; do
+        directory=$(bench_cached "budget-$1" budget_step "$1" "$size" "$BUILD/staleprof.so")
+        bench_figure "added by the plugin for $size $3" "$(cat "$directory"/{plain,fitted} | xargs |
+            awk '{ printf "%+.2f s, %+d MB", $4 - $1, ($6 - $3) / 1024 }')" "under 10 s and 500 MB"
+    done
+}
+
+for program in $BENCH_PROGRAMS; do
+    report_overlaps "$program"
+    report_cold "$program"
+done
+report_budget calls 100000 "calls in a function"
+report_budget blocks 50000 "blocks in a function"
+report_budget targets 5000 "targets of a call"
