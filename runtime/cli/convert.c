@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/input.h"
 #include "cli/values.h"
 #include "collect/join.h"
 #include "collect/locate.h"
@@ -233,7 +234,7 @@ static struct sp_profile *read_input(const struct options *options, struct sp_er
     struct stat status;
     sp_cli_progress(options->input);
     if (stat(options->input, &status) != 0 || !S_ISDIR(status.st_mode))
-        return sp_profile_read(options->input, &sp_cli_notes, error);
+        return sp_cli_read_profile(options->input, NULL, error);
     struct sp_recording_options recording = {&options->binary, options->binary != NULL};
     return sp_collect_recording(options->input, &recording, &sp_cli_notes, error);
 }
