@@ -228,7 +228,7 @@ static bool judge(const struct sp_collect_totals *totals, const struct sp_elf *e
                   const struct sp_notes *notes, struct sp_error *error)
 {
     const char *path = sp_elf_path(elf);
-    if (levels & SP_LEVELS_SOURCE)
+    if (levels & SP_LEVEL_LINES)
         return judge_share(sp_count_add(totals->in_probes, totals->in_lines), totals->recorded,
                            path, "code with line information or probes", notes, error);
     if (!(levels & (SP_LEVEL_CODE | SP_LEVEL_OFFSETS)))

@@ -6,8 +6,9 @@
 #include "base/hash.h"
 #include "formats/format.h"
 
-/* "stpf", in the word of the AutoFDO header that others skip: it gives a truncated file away. */
-#define SP_NATIVE_STAMP 0x66707473U
+/* "\0spf", in the word of the AutoFDO header that others skip: it gives a truncated file away.
+ * LLVM reads the header as a string, and needs the NUL. */
+#define SP_NATIVE_STAMP 0x66707300U
 
 /* The values are stored. */
 enum sp_section_kind {

@@ -153,7 +153,7 @@ static bool age(struct lineup *lineup, const struct sp_merge_options *options,
 static bool is_taken_alike(const struct sp_release *left, const struct sp_release *right)
 {
     return left->weight == right->weight && left->source == right->source &&
-           left->period == right->period && strcmp(left->method, right->method) == 0 &&
+           strcmp(left->method, right->method) == 0 &&
            sp_compare_optional(left->event, right->event) == 0;
 }
 
@@ -205,10 +205,16 @@ static void add_fact(struct sp_profile *merged, struct sp_release *sum, struct s
     SP_ARRAY_PUSH(&sum->facts, fact);
 }
 
+/* The period becomes the mean over all samples. */
 static void fold(struct sp_profile *merged, struct sp_release *sum,
                  const struct sp_release *release)
 {
-    sum->sample_count = sp_count_add(sum->sample_count, release->sample_count);
+    uint64_t sample_count = sp_count_add(sum->sample_count, release->sample_count);
+    if (sum->period != release->period)
+        sum->period =
+            sp_count_add(sp_count_scale(sum->period, sum->sample_count, sample_count),
+                         sp_count_scale(release->period, release->sample_count, sample_count));
+    sum->sample_count = sample_count;
     for (size_t fact = 0; fact < release->facts.count; fact++)
         add_fact(merged, sum, release->facts.items[fact]);
     for (size_t number = 0; number < release->objects.count; number++) {

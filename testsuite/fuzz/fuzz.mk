@@ -29,6 +29,7 @@ fuzzer-programs: $(FUZZER_PROGRAMS)
 
 fuzz: all $(PERF_DATA_MAKER)
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) \
+		CPPFLAGS=-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION \
 		CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' fuzzer-programs
 	@BUILD='$(abspath $(BUILD))' CC='$(CC)' testsuite/fuzz/run $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 

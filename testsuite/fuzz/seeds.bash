@@ -31,6 +31,18 @@ seed_perf_data() {
     done
 }
 
+seed_own_format() {
+    local version
+    for version in legacy v2 v3; do
+        "$BUILD/staleprof" convert seeds/llvm-text/lines --format="afdo-$version" -o "seeds/afdo/$version"
+    done
+    cp "$ROOT/testsuite/store/data/version-1.afdo" seeds/native/recording
+    "$BUILD/staleprof" merge seeds/llvm-text/contexts seeds/fdata/branches seeds/yaml/blocks \
+        -o seeds/native/foreign
+    # One tree of one line, which is a fair start for the other kinds too.
+    printf 'f\0\0\0\0\1\5\0\0\0\1\1\0\5\1g\0\5\0' >seeds/records/tree
+}
+
 # Fills seeds/TARGET, under the present directory, for every target.
 make_seeds() {
     local source name
@@ -43,6 +55,7 @@ make_seeds() {
             -o "seeds/llvm-binary/$name"
     done
     gzip -nc seeds/llvm-text/lines seeds/llvm-text/probes >seeds/gzip/members
+    seed_own_format
     seed_perf_data
     seed_probe_map
     seed_outcome

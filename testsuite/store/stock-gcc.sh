@@ -1,0 +1,34 @@
+# Stock GCC takes a recording as an AutoFDO profile, and finds its counts and inline trees.
+. "$ROOT/testsuite/store/store.bash"
+need_programs jq
+
+record_ledger ledger 1 "$PLUGIN"
+hottest=$(query '[.releases[0].objects[].function.probes[].contexts[].blocks[].count] | max' \
+    ledger.afdo --function=deposit)
+expect_true "$hottest > 1000"
+
+# check_compiler COMPILER VERSION
+check_compiler() {
+    staleprof convert ledger.afdo --gcov-version="$2" -o stock.afdo
+    "$1" -O2 -g -S -fauto-profile=stock.afdo -fdump-tree-optimized=dump ledger.c 2>messages
+    expect_equal "$(cat messages)" ''
+    sed -n '/^;; Function deposit/,/^}/p' dump >deposit
+    expect_match deposit "\[count: $hottest\]"
+    sed -n '/^;; Function settle/,/^}/p' dump >settle
+    expect_match settle '\[count: [1-9][0-9]{3,}\]'
+}
+
+case $("$CC" -dumpversion) in
+11*) check_compiler "$CC" 1 ;;
+1[2-5]*) check_compiler "$CC" 2 ;;
+*) check_compiler "$CC" 3 ;;
+esac
+if command -v gcc-11 >/dev/null; then
+    check_compiler gcc-11 1
+fi
+
+staleprof convert ledger.afdo --format=llvm-text -o text 2>notes
+expect_match notes 'dropped .*probes'
+sed -n '/^settle:/,/^[a-z]/p' text >settle
+expect_match settle '^ [0-9]+: mix:[1-9]'
+expect_match settle '^ [0-9.]+: [0-9]+ deposit:[1-9]'
