@@ -10,12 +10,14 @@
 #include "collect/probes.h"
 
 #include "base/count.h"
+#include "base/hash.h"
 #include "base/index.h"
 #include "base/memory.h"
 #include "base/search.h"
 #include "binary/map_chunks.h"
 #include "collect/coverage.h"
 #include "collect/ledger.h"
+#include "collect/vanished.h"
 
 struct instance {
     uint64_t function_id;
@@ -39,6 +41,7 @@ struct collector {
     struct sp_coverage coverage;
     struct sp_ledger *ledger;
     struct sp_index shared_by_function;
+    struct sp_vanished vanished;
     SP_ARRAY(struct instance *) shared;
     SP_ARRAY(struct seen_target) targets;
     struct sp_arena arena;
@@ -48,6 +51,7 @@ struct collector {
 struct code_walk {
     const struct sp_map_code *code;
     struct instance **instances;
+    struct sp_index inlined_calls; /* by context and call probe */
 };
 
 static struct instance *new_instance(struct collector *collector,
@@ -132,6 +136,9 @@ static void add_witnesses(const struct collector *collector, const struct code_w
             continue;
         struct sp_flow_block *probed = &instance->flow.blocks[probe->block];
         bool is_firm = probe->role != SP_PROBE_WITNESS_MOVABLE && (is_traced || count);
+        if (is_traced)
+            probed->lean =
+                probe->role == SP_PROBE_WITNESS_EFFECT ? SP_LEANS_VERY_HIGH : SP_LEANS_HIGH;
         probed->count = sp_count_add(probed->count, sp_count_multiply(count, probe->copies));
         probed->evidence = SP_MAX(probed->evidence, is_firm ? SP_EVIDENCE_FIRM : SP_EVIDENCE_WEAK);
     }
@@ -260,6 +267,19 @@ static void add_inlined_target(struct collector *collector, const struct code_wa
                                            walk->instances[number]->flow.entry_count});
 }
 
+/* FRAMES holds the caller's own frames from its second place on. */
+static void add_vanished_callees(struct collector *collector, const struct code_walk *walk,
+                                 uint32_t context, struct sp_frame *frames, uint32_t frame_count)
+{
+    const struct instance *caller = walk->instances[context];
+    for (uint32_t call = 0; call < caller->shape->call_count; call++) {
+        uint64_t count = caller->flow.blocks[caller->shape->calls[call].block].count;
+        frames[0] = (struct sp_frame){caller->function_id, call};
+        if (count && sp_index_find(&walk->inlined_calls, sp_hash_mix(context, call)) == SP_NONE)
+            sp_vanished_add_call(&collector->vanished, frames, frame_count + 1, count);
+    }
+}
+
 static void solve_downwards(struct collector *collector, const struct code_walk *walk)
 {
     for (uint32_t context = 0; context < walk->code->context_count; context++) {
@@ -272,19 +292,24 @@ static void solve_downwards(struct collector *collector, const struct code_walk 
             instance->flow.blocks[0].evidence = SP_MAX(site->evidence, SP_EVIDENCE_WEAK);
         }
         solve(instance);
-        struct sp_frame frames[SP_MAP_DEPTH_LIMIT];
-        uint32_t frame_count = list_frames(walk, context, frames);
+        struct sp_frame frames[1 + SP_MAP_DEPTH_LIMIT];
+        uint32_t frame_count = list_frames(walk, context, frames + 1);
         instance->ledger_context = sp_ledger_add_flow(collector->ledger, instance->function_id,
-                                                      frames, frame_count, &instance->flow);
+                                                      frames + 1, frame_count, &instance->flow);
         add_inlined_target(collector, walk, context);
+        add_vanished_callees(collector, walk, context, frames, frame_count);
     }
 }
 
 static void collect_code(struct collector *collector, const struct sp_map_code *code)
 {
-    struct code_walk walk = {code, SP_ALLOCATE(struct instance *, code->context_count)};
-    for (uint32_t context = 0; context < code->context_count; context++)
-        walk.instances[context] = instance_for(collector, &code->contexts[context]);
+    struct code_walk walk = {.code = code,
+                             .instances = SP_ALLOCATE(struct instance *, code->context_count)};
+    for (uint32_t number = 0; number < code->context_count; number++) {
+        const struct sp_map_context *context = &code->contexts[number];
+        walk.instances[number] = instance_for(collector, context);
+        sp_index_set(&walk.inlined_calls, sp_hash_mix(context->parent, context->call), 0);
+    }
     for (uint32_t block = 0; block < code->block_count; block++) {
         add_witnesses(collector, &walk, &code->blocks[block]);
         add_called_targets(collector, &walk, &code->blocks[block]);
@@ -292,6 +317,7 @@ static void collect_code(struct collector *collector, const struct sp_map_code *
     pass_evidence_up(&walk);
     solve_downwards(collector, &walk);
     free((void *)walk.instances);
+    sp_index_release(&walk.inlined_calls);
 }
 
 static uint64_t count_starting_in(const struct sp_address_profile *addresses,
@@ -358,6 +384,7 @@ uint64_t sp_collect_probes(struct sp_profile *profile, struct sp_object *object,
         .coverage = sp_coverage_make(&object->addresses, elf),
         .ledger = sp_ledger_new(map),
     };
+    collector.vanished = sp_vanished_make(map, collector.ledger);
     uint64_t total = collect_all_code(&collector, map);
     for (size_t number = 0; number < collector.targets.count; number++) {
         const struct seen_target *target = &collector.targets.items[number];
@@ -368,6 +395,7 @@ uint64_t sp_collect_probes(struct sp_profile *profile, struct sp_object *object,
     sp_ledger_free(collector.ledger);
     sp_coverage_release(&collector.coverage);
     sp_index_release(&collector.shared_by_function);
+    sp_vanished_release(&collector.vanished);
     SP_ARRAY_RELEASE(&collector.shared);
     SP_ARRAY_RELEASE(&collector.targets);
     sp_arena_release(&collector.arena);

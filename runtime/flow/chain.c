@@ -90,13 +90,15 @@ static void eliminate(struct sp_chain *chain, uint32_t index, bool may_add_links
     double leaving = state->ending + detach(chain, index, SP_FORWARD);
     state->pivot = SP_MAX(leaving, smallest_pivot);
     detach(chain, index, SP_BACKWARD);
-    FOR_EACH_LINK (inward, chain, state, SP_BACKWARD) {
+    FOR_EACH_LINK(inward, chain, state, SP_BACKWARD)
+    {
         uint32_t source = chain->links.items[inward].from[SP_FORWARD];
         double visits = chain->links.items[inward].weight / state->pivot;
         sp_chain_add(chain, source, SP_NONE, visits * (may_add_links ? state->ending : leaving));
         if (!may_add_links)
             continue;
-        FOR_EACH_LINK (outward, chain, state, SP_FORWARD) {
+        FOR_EACH_LINK(outward, chain, state, SP_FORWARD)
+        {
             struct sp_chain_link link = chain->links.items[outward];
             sp_chain_add(chain, source, link.from[SP_BACKWARD], visits * link.weight);
         }
@@ -136,14 +138,14 @@ void sp_chain_solve(const struct sp_chain *chain, enum sp_direction direction, d
         const struct sp_chain_state *state = &chain->states[chain->order[rank]];
         double passed = values[chain->order[rank]] / state->pivot;
         passed = SP_MIN(passed, largest_value);
-        FOR_EACH_LINK (index, chain, state, direction)
-            values[links[index].from[!direction]] += passed * links[index].weight;
+        FOR_EACH_LINK(index, chain, state, direction)
+        values[links[index].from[!direction]] += passed * links[index].weight;
     }
     for (uint32_t rank = chain->state_count; rank-- > 0;) {
         const struct sp_chain_state *state = &chain->states[chain->order[rank]];
         double sum = values[chain->order[rank]];
-        FOR_EACH_LINK (index, chain, state, !direction)
-            sum += values[links[index].from[direction]] * links[index].weight;
+        FOR_EACH_LINK(index, chain, state, !direction)
+        sum += values[links[index].from[direction]] * links[index].weight;
         sum /= state->pivot;
         values[chain->order[rank]] = SP_MIN(sum, largest_value);
     }

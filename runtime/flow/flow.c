@@ -70,7 +70,8 @@ static void weigh_successors(const struct sp_network *priced, uint32_t block,
     double seen = 0;
     double seen_share = 0;
     double open_share = 0;
-    SP_FOR_EACH_ARC (index, priced, sp_arc_target(own), SP_FORWARD) {
+    SP_FOR_EACH_ARC(index, priced, sp_arc_target(own), SP_FORWARD)
+    {
         const struct sp_arc *witness = find_witness(priced, index);
         seen += witness ? (double)witness->wanted : 0;
         *(witness ? &seen_share : &open_share) += priced->arcs[index].share;
@@ -80,7 +81,8 @@ static void weigh_successors(const struct sp_network *priced, uint32_t block,
         rest_per_share = SP_MAX((double)own->wanted - seen, 0) / open_share;
     else if (seen_share > 0)
         rest_per_share = seen / seen_share;
-    SP_FOR_EACH_ARC (index, priced, sp_arc_target(own), SP_FORWARD) {
+    SP_FOR_EACH_ARC(index, priced, sp_arc_target(own), SP_FORWARD)
+    {
         const struct sp_arc *witness = find_witness(priced, index);
         double share = priced->arcs[index].share;
         /* The static share counts as one sample, so that every loop keeps a way out. */

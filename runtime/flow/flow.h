@@ -12,11 +12,19 @@ enum sp_evidence {
     SP_EVIDENCE_FIRM, /* measured, but sampled or matched */
 };
 
+/* Which way a firm count errs, when it does. */
+enum sp_lean {
+    SP_LEANS_LOW,       /* samples were missed */
+    SP_LEANS_HIGH,      /* it may include the executions of other code, with which it was merged */
+    SP_LEANS_VERY_HIGH, /* the same, and no execution can have bypassed it */
+};
+
 struct sp_flow_block {
     uint64_t count;
     enum sp_evidence evidence;
     bool is_dead_end; /* leaving the function here is rare: abort, exit, longjmp */
     bool may_exit;    /* flow may leave here although the block has successors */
+    enum sp_lean lean;
 };
 
 struct sp_flow_edge {

@@ -38,8 +38,8 @@ static struct tree grow_tree(struct sp_network *network, enum sp_direction direc
     bool *is_settled = SP_ARENA_NEW(&network->arena, bool, network->node_count);
     is_settled[network->outside] = tree.is_used[network->outside] = true;
     struct sp_heap heap = {0};
-    SP_FOR_EACH_ARC (index, network, network->outside, direction)
-        sp_heap_push(&heap, length_of(&network->arcs[index]), index);
+    SP_FOR_EACH_ARC(index, network, network->outside, direction)
+    sp_heap_push(&heap, length_of(&network->arcs[index]), index);
     for (struct sp_heap_item item; sp_heap_pop(&heap, &item);) {
         uint32_t node = network->arcs[item.value].from[!direction];
         if (is_settled[node])
@@ -47,8 +47,8 @@ static struct tree grow_tree(struct sp_network *network, enum sp_direction direc
         is_settled[node] = true;
         tree.arc[node] = item.value;
         tree.order[tree.count++] = node;
-        SP_FOR_EACH_ARC (index, network, node, direction)
-            sp_heap_push(&heap, item.key + length_of(&network->arcs[index]), index);
+        SP_FOR_EACH_ARC(index, network, node, direction)
+        sp_heap_push(&heap, item.key + length_of(&network->arcs[index]), index);
     }
     sp_heap_release(&heap);
     return tree;

@@ -40,7 +40,8 @@ void sp_network_flood(struct sp_network *network, bool *marked, uint32_t start,
     network->stack[depth++] = start;
     while (depth) {
         uint32_t node = network->stack[--depth];
-        SP_FOR_EACH_ARC (index, network, node, direction) {
+        SP_FOR_EACH_ARC(index, network, node, direction)
+        {
             const struct sp_arc *arc = &network->arcs[index];
             uint32_t other = arc->from[!direction];
             if (!marked[other] && passes(arc)) {
@@ -54,8 +55,8 @@ void sp_network_flood(struct sp_network *network, bool *marked, uint32_t start,
 static double total_share(const struct sp_network *network, uint32_t node)
 {
     double total = 0;
-    SP_FOR_EACH_ARC (index, network, node, SP_FORWARD)
-        total += network->arcs[index].share;
+    SP_FOR_EACH_ARC(index, network, node, SP_FORWARD)
+    total += network->arcs[index].share;
     return total;
 }
 
@@ -64,8 +65,8 @@ void sp_network_normalize(struct sp_network *network)
     for (uint32_t node = 0; node < network->node_count; node++) {
         double total = total_share(network, node);
         if (total > 0)
-            SP_FOR_EACH_ARC (index, network, node, SP_FORWARD)
-                network->arcs[index].share /= total;
+            SP_FOR_EACH_ARC(index, network, node, SP_FORWARD)
+        network->arcs[index].share /= total;
     }
 }
 
@@ -73,10 +74,11 @@ void sp_network_normalize(struct sp_network *network)
 static void settle_successors(struct sp_network *network, uint32_t node)
 {
     bool has_likely = false;
-    SP_FOR_EACH_ARC (index, network, node, SP_FORWARD)
-        has_likely |= !network->arcs[index].is_unlikely;
+    SP_FOR_EACH_ARC(index, network, node, SP_FORWARD)
+    has_likely |= !network->arcs[index].is_unlikely;
     bool has_estimate = total_share(network, node) > 0;
-    SP_FOR_EACH_ARC (index, network, node, SP_FORWARD) {
+    SP_FOR_EACH_ARC(index, network, node, SP_FORWARD)
+    {
         struct sp_arc *arc = &network->arcs[index];
         arc->is_unlikely &= has_likely;
         if (!has_estimate && !arc->is_unlikely)

@@ -23,7 +23,9 @@ enum sp_price {
     SP_PRICE_SLIGHT, /* the last choice among the ways that agree with the evidence */
     SP_PRICE_RARE,   /* leads to a throw or an abort of which nothing was seen */
     SP_PRICE_WEAK,
-    SP_PRICE_FIRM,
+    SP_PRICE_FIRM, /* and the same for each other enum sp_lean */
+    SP_PRICE_FIRM_HIGH,
+    SP_PRICE_FIRM_VERY_HIGH,
     SP_PRICE_ROUNDED,
 };
 
@@ -67,7 +69,7 @@ static inline uint32_t sp_arc_target(const struct sp_arc *arc)
 
 static inline bool sp_arc_has_evidence(const struct sp_arc *arc)
 {
-    return arc->price == SP_PRICE_WEAK || arc->price == SP_PRICE_FIRM;
+    return arc->price >= SP_PRICE_WEAK && arc->price <= SP_PRICE_FIRM_VERY_HIGH;
 }
 
 static inline bool sp_arc_has_flow(const struct sp_arc *arc)

@@ -26,7 +26,8 @@ static bool *find_ordinary_nodes(struct sp_network *network, const struct sp_flo
     bool *returns = SP_ARENA_NEW(&network->arena, bool, network->node_count);
     sp_network_flood(network, ordinary, network->outside, SP_FORWARD, is_likely);
     returns[network->outside] = true;
-    SP_FOR_EACH_ARC (index, network, network->outside, SP_BACKWARD) {
+    SP_FOR_EACH_ARC(index, network, network->outside, SP_BACKWARD)
+    {
         const struct sp_arc *arc = &network->arcs[index];
         if (is_likely(arc) && !graph->blocks[sp_arc_source(arc) / 2].is_dead_end)
             sp_network_flood(network, returns, sp_arc_source(arc), SP_BACKWARD, is_likely);
@@ -51,8 +52,11 @@ static bool *find_wanted_nodes(struct sp_network *network, const bool *ordinary)
 void sp_network_set_prices(struct sp_network *network, const struct sp_flow_graph *graph)
 {
     struct sp_arc *edges = network->arcs + graph->block_count;
-    for (uint32_t i = 0; i < graph->block_count; i++)
+    for (uint32_t i = 0; i < graph->block_count; i++) {
         set_evidence(&network->arcs[i], graph->blocks[i].count, graph->blocks[i].evidence);
+        if (network->arcs[i].price == SP_PRICE_FIRM)
+            network->arcs[i].price += graph->blocks[i].lean;
+    }
     for (uint32_t i = 0; i < graph->edge_count; i++)
         set_evidence(&edges[i], graph->edges[i].count, graph->edges[i].evidence);
     set_evidence(&network->arcs[network->entry_arc], graph->entry_count, graph->entry_evidence);
