@@ -6,10 +6,17 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/index.h"
 #include "base/memory.h"
 #include "binary/counters.h"
 #include "binary/elf.h"
 #include "collect/ledger.h"
+
+struct counter_files {
+    const char *directory;
+    /* A unit that is linked into several objects has one file, which only the first may claim. */
+    struct sp_index claimed_units;
+};
 
 bool sp_exact_is_present(const char *directory)
 {
@@ -58,7 +65,7 @@ static bool add_unit(struct sp_ledger *ledger, const struct sp_map_unit *unit, c
 }
 
 static bool collect_units(struct sp_profile *profile, struct sp_object *object,
-                          const struct sp_probe_map *map, const char *directory,
+                          const struct sp_probe_map *map, struct counter_files *files,
                           struct sp_error *error)
 {
     struct sp_ledger *ledger = sp_ledger_new(map);
@@ -66,10 +73,12 @@ static bool collect_units(struct sp_profile *profile, struct sp_object *object,
     bool succeeded = true;
     for (size_t number = 0; number < map->units.count && succeeded; number++) {
         const struct sp_map_unit *unit = &map->units.items[number];
-        char *path =
-            sp_memory_format("%s/" SP_COUNTERS_FILE_NAME, directory, (unsigned long long)unit->id);
+        char *path = sp_memory_format("%s/" SP_COUNTERS_FILE_NAME, files->directory,
+                                      (unsigned long long)unit->id);
         if (unit->counts_exactly && access(path, F_OK) == 0) {
-            succeeded = add_unit(ledger, unit, path, error);
+            if (sp_index_find(&files->claimed_units, unit->id) == SP_NONE)
+                succeeded = add_unit(ledger, unit, path, error);
+            sp_index_set(&files->claimed_units, unit->id, 0);
             has_counters = true;
         }
         free(path);
@@ -82,14 +91,14 @@ static bool collect_units(struct sp_profile *profile, struct sp_object *object,
 
 /* A file that is gone, or is no ELF file at all like the vDSO, has no counters. */
 static bool collect_object(struct sp_profile *profile, struct sp_object *object,
-                           const char *directory, struct sp_error *error)
+                           struct counter_files *files, struct sp_error *error)
 {
     struct sp_elf *elf = sp_elf_open(object->name, error);
     if (!elf)
         return true;
     struct sp_probe_map *map = NULL;
     bool succeeded = sp_elf_read_probe_map(elf, &map, error) &&
-                     (!map || collect_units(profile, object, map, directory, error));
+                     (!map || collect_units(profile, object, map, files, error));
     sp_probe_map_free(map);
     sp_elf_close(elf);
     return succeeded;
@@ -98,10 +107,13 @@ static bool collect_object(struct sp_profile *profile, struct sp_object *object,
 bool sp_exact_collect(struct sp_profile *profile, struct sp_release *release, const char *directory,
                       struct sp_error *error)
 {
-    for (size_t number = 0; number < release->objects.count; number++) {
-        if (!collect_object(profile, &release->objects.items[number], directory, error))
-            return false;
-    }
+    struct counter_files files = {.directory = directory};
+    bool succeeded = true;
+    for (size_t number = 0; number < release->objects.count && succeeded; number++)
+        succeeded = collect_object(profile, &release->objects.items[number], &files, error);
+    sp_index_release(&files.claimed_units);
+    if (!succeeded)
+        return false;
     size_t kept = 0;
     for (size_t number = 0; number < release->objects.count; number++) {
         if (release->objects.items[number].units.count)

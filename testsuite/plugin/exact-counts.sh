@@ -12,3 +12,9 @@ expect_match run "\\b$((turns * 5 + 13))\\b"
 staleprof record -q -o again.afdo -- ./counting >/dev/null
 cmp p.afdo again.afdo
 ./counting | cmp - counting.out
+
+# One unit in two programs of a recording is counted once.
+"$CC" -O2 -DROUNDS=13 "$PLUGIN" "$ARG-exact" "$PROGRAMS/machine.c" -Wl,--build-id=0x1234 -o twin
+staleprof record -q -o both.afdo -- sh -c './counting && ./twin' >/dev/null
+staleprof show --function=mix both.afdo >mix
+expect_equal "$(grep -c "entries.* $((2 * turns))\\b\\|\\b$((2 * turns)) entr" mix)" 1
