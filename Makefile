@@ -51,4 +51,4 @@ clean:
 	rm -rf $(BUILD)
 
 include $(sort $(wildcard plugin/*.mk runtime/*/*.mk testsuite/*.mk testsuite/*/*.mk))
--include $(wildcard $(BUILD)/plugin/*.d $(BUILD)/runtime/*/*.d $(BUILD)/testsuite/*/*.d)
+-include $(wildcard $(BUILD)/runtime/*/*.d $(BUILD)/testsuite/*/*.d)

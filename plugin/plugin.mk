@@ -1,18 +1,20 @@
 # The plugin is built against the headers of the GCC named by TARGET_CC, which is usually CC.
 # For a cross compiler, which runs on this machine, set TARGET_CC alone.
+# With PLUGIN_BUILD, plugins for several compilers share one build of the library.
 
 TARGET_CC ?= $(CC)
+PLUGIN_BUILD ?= $(BUILD)
 OBJCOPY ?= objcopy
 GCC_PLUGIN_DIR := $(shell $(TARGET_CC) -print-file-name=plugin)
 PLUGIN_CPPFLAGS = $(OWN_CPPFLAGS) -isystem $(GCC_PLUGIN_DIR)/include
 PLUGIN_CXXFLAGS = -std=gnu++14 -fPIC -fvisibility=hidden -fno-rtti -fno-exceptions $(WARNINGS)
-PLUGIN_OBJECTS = $(patsubst %.cc,$(BUILD)/%.o,$(sort $(wildcard plugin/*.cc)))
+PLUGIN_OBJECTS = $(patsubst %.cc,$(PLUGIN_BUILD)/%.o,$(sort $(wildcard plugin/*.cc)))
 
-all: $(BUILD)/staleprof.so
+all: $(PLUGIN_BUILD)/staleprof.so
 
 # References to GCC's own symbols are made weak.  Otherwise another release of GCC would fail to
 # load the plugin, over some symbol that it lacks, before the plugin could say what is wrong.
-$(BUILD)/plugin/%.o: plugin/%.cc
+$(PLUGIN_BUILD)/plugin/%.o: plugin/%.cc
 	@mkdir -p $(@D)
 	@test -e '$(GCC_PLUGIN_DIR)/include/gcc-plugin.h' || { \
 	    echo "$(TARGET_CC) has no plugin headers; 'make setup' installs them" >&2; exit 1; }
@@ -21,7 +23,9 @@ $(BUILD)/plugin/%.o: plugin/%.cc
 	@$(OBJCOPY) --wildcard --weaken-symbol='!sp_*' --weaken-symbol='!_ZN9staleprof*' \
 	    --weaken-symbol='!__*' --weaken-symbol='!_GLOBAL_*' --weaken-symbol='*' $@
 
-$(BUILD)/staleprof.so: $(PLUGIN_OBJECTS) $(BUILD)/libstaleprof.a plugin/exports.map
+$(PLUGIN_BUILD)/staleprof.so: $(PLUGIN_OBJECTS) $(BUILD)/libstaleprof.a plugin/exports.map
 	$(call QUIET,LD) $(CXX) $(CXXFLAGS) $(LDFLAGS) -shared -Wl,--gc-sections \
 	    -Wl,--version-script=plugin/exports.map -Wl,--no-undefined $(filter %.o %.a,$^) \
 	    -Wl,--no-as-needed -lz -lstdc++ -Wl,--as-needed -lyaml -lm -o $@
+
+-include $(PLUGIN_OBJECTS:.o=.d)

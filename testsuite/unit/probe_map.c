@@ -1,0 +1,116 @@
+#include <string.h>
+
+#include "base/memory.h"
+#include "binary/map_chunks.h"
+#include "binary/witness.h"
+#include "unit.h"
+
+enum {
+    UNIT_ID = 1000
+};
+
+static struct sp_shape_block shape_blocks[3] = {{0}, {.strict_hash = 7, .size = 2}, {.size = 1}};
+static struct sp_shape_edge shape_edges[] = {{0, 1, 0, SP_EDGE_PLAIN},
+                                             {1, 2, 5, SP_EDGE_CONDITION}};
+static struct sp_shape_call shape_calls[] = {{1, "callee", {3, 1}}, {2, NULL, {-4, 0}}};
+static struct sp_shape shape = {
+    "function", "dir/file.c", 12, SP_SHAPE_LOCAL, 0, shape_blocks, shape_edges, shape_calls, 3, 2,
+    2};
+
+static void write_example(struct sp_buffer *section, uint64_t address, uint32_t probed_block)
+{
+    struct sp_map_unit unit = {"file.c", UNIT_ID, SP_FINGERPRINT_VERSION, false, &shape, 1, {0}};
+    struct sp_map_context contexts[] = {{UNIT_ID, NULL, SP_NONE, SP_NONE}, {UNIT_ID, NULL, 0, 0}};
+    struct sp_map_probe probes[] = {{0, 1, SP_PROBE_WITNESS_BRANCH, 1},
+                                    {1, probed_block, SP_PROBE_WITNESS_EFFECT, 8}};
+    struct sp_map_block blocks[] = {{address, 16, true, 99, probes, 2, SP_NONE, SP_NONE},
+                                    {address + 16, 5, false, 0, NULL, 0, 1, 1},
+                                    {0x900, 3, false, 0, NULL, 0, SP_NONE, SP_NONE}};
+    struct sp_map_code code = {UNIT_ID, false, contexts, blocks, 2, 3};
+    struct sp_probe_map map = {.units = {&unit, 1, 1}, .code = {&code, 1, 1}};
+    sp_probe_map_write(&map, section);
+}
+
+SP_TEST(joined_maps_lose_only_repeated_and_discarded_parts)
+{
+    struct sp_buffer section = {0};
+    struct sp_error error;
+    write_example(&section, 0x2000, 2);
+    write_example(&section, 0, 2);
+    write_example(&section, 0x2000, 1);
+    write_example(&section, 0x1000, 2);
+    struct sp_probe_map *map = sp_probe_map_read(section.bytes, section.size, "map", &error);
+    assert_non_null(map);
+    assert_int_equal(map->units.count, 1);
+    assert_int_equal(map->code.count, 2);
+    const struct sp_map_code *code = &map->code.items[1];
+    assert_int_equal(code->blocks[0].count, 99);
+    assert_int_equal(code->blocks[0].probes[1].block, 2);
+    assert_int_equal(code->blocks[0].probes[1].copies, 8);
+    assert_int_equal(code->blocks[1].address, 0x2010);
+    assert_int_equal(code->blocks[1].call, 1);
+    assert_int_equal(code->blocks[2].address, 0x900);
+    assert_int_equal(sp_shape_checksum(&shape), code->contexts[1].shape->checksum);
+    assert_int_equal(code->contexts[1].shape->calls[1].position.line_offset, -4);
+    assert_null(sp_probe_map_unit_of(map, UNIT_ID + 1));
+    sp_probe_map_free(map);
+    sp_buffer_release(&section);
+}
+
+SP_TEST(bad_maps_are_refused_with_the_cause)
+{
+    struct sp_buffer section = {0};
+    struct sp_error error;
+    write_example(&section, 0x1000, 3);
+    assert_null(sp_probe_map_read(section.bytes, section.size, "map", &error));
+    assert_non_null(strstr(error.message, "a probe lies outside its function"));
+    assert_null(sp_probe_map_read(section.bytes, section.size - 1, "map", &error));
+    assert_non_null(strstr(error.message, "ends too early"));
+    section.bytes[4] = SP_CHUNK_VERSION + 1;
+    assert_null(sp_probe_map_read(section.bytes, section.size, "map", &error));
+    assert_non_null(strstr(error.message, "upgrade staleprof"));
+    sp_buffer_release(&section);
+}
+
+/* The weight of probe 1 in each of three machine blocks, as the digits of a number. */
+static unsigned witnesses(struct sp_sighting *sightings, size_t count)
+{
+    struct sp_arena arena = {0};
+    struct sp_map_block blocks[3] = {{0}};
+    struct sp_map_code code = {.blocks = blocks, .block_count = 3};
+    sp_witness_choose(&code, sightings, count, false, &arena);
+    unsigned digits = 0;
+    for (uint32_t block = 0; block < 3; block++)
+        digits = digits * 10 + (blocks[block].probe_count ? blocks[block].probes[0].copies : 0);
+    sp_arena_release(&arena);
+    return digits;
+}
+
+SP_TEST(a_call_speaks_for_its_block_rather_than_hoisted_code)
+{
+    struct sp_sighting sightings[] = {{0, 1, 0, 0, SP_PROBE_WITNESS_MOVABLE, 1},
+                                      {0, 1, 1, 1, SP_PROBE_WITNESS_EFFECT, 2},
+                                      {0, 1, 1, 2, SP_PROBE_WITNESS_EFFECT, 2}};
+    assert_int_equal(witnesses(sightings, SP_COUNT_OF(sightings)), 11);
+}
+
+SP_TEST(an_unrolled_body_counts_each_copy)
+{
+    struct sp_sighting sightings[] = {{0, 1, 0, 1, SP_PROBE_WITNESS_MOVABLE, 1},
+                                      {0, 1, 1, 1, SP_PROBE_WITNESS_MOVABLE, 2},
+                                      {0, 1, 0, 1, SP_PROBE_WITNESS_MOVABLE, 1},
+                                      {0, 1, 1, 1, SP_PROBE_WITNESS_MOVABLE, 2},
+                                      {0, 1, 2, 1, SP_PROBE_WITNESS_BRANCH, 3}};
+    assert_int_equal(witnesses(sightings, SP_COUNT_OF(sightings)), 20);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(joined_maps_lose_only_repeated_and_discarded_parts),
+        cmocka_unit_test(bad_maps_are_refused_with_the_cause),
+        cmocka_unit_test(a_call_speaks_for_its_block_rather_than_hoisted_code),
+        cmocka_unit_test(an_unrolled_body_counts_each_copy),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
