@@ -16,6 +16,7 @@
 enum {
     /* Entries nested deeper than this are ignored, which bounds recursion and inline stacks. */
     NESTING_LIMIT = 250,
+    REFERENCE_LIMIT = 16,
     CALL_DISCRIMINATOR = 0x2136, /* DW_AT_GNU_discriminator, which older headers lack */
 };
 
@@ -105,19 +106,39 @@ static uint32_t owner_at(const struct stretches *list, uint64_t address)
     return after && address < list->items[after - 1].end ? list->items[after - 1].owner : SP_NONE;
 }
 
+/* Older releases of libdw follow only the GNU form of a reference into a supplementary file. */
+static Dwarf_Die *follow(Dwarf_Attribute *reference, Dwarf_Die *target)
+{
+    if (reference && reference->form == DW_FORM_ref_sup4)
+        reference->form = DW_FORM_GNU_ref_alt;
+    return dwarf_formref_die(reference, target);
+}
+
+/* An attribute of ENTRY, or of what it is an instance or the definition of; or null. */
+static Dwarf_Attribute *inherited(Dwarf_Die *entry, unsigned name, Dwarf_Attribute *attribute)
+{
+    Dwarf_Die origin;
+    for (int step = 0; entry && step < REFERENCE_LIMIT; step++) {
+        if (dwarf_attr(entry, name, attribute))
+            return attribute;
+        Dwarf_Attribute *reference = dwarf_attr(entry, DW_AT_abstract_origin, attribute);
+        entry = follow(reference ? reference : dwarf_attr(entry, DW_AT_specification, attribute),
+                       &origin);
+    }
+    return NULL;
+}
+
 static const char *string_of(Dwarf_Die *entry, unsigned name)
 {
     Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
+    return dwarf_formstring(inherited(entry, name, &attribute));
 }
 
 static uint32_t number_of(Dwarf_Die *entry, unsigned name)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word value;
-    return dwarf_formudata(dwarf_attr_integrate(entry, name, &attribute), &value) == 0
-               ? (uint32_t)value
-               : 0;
+    return dwarf_formudata(inherited(entry, name, &attribute), &value) == 0 ? (uint32_t)value : 0;
 }
 
 static void list_units(struct sp_source *source)
@@ -252,11 +273,27 @@ static const char *file_of(Dwarf_Die *entry)
     Dwarf_Word number;
     Dwarf_Die unit;
     Dwarf_Files *files;
-    if (dwarf_formudata(dwarf_attr_integrate(entry, DW_AT_decl_file, &attribute), &number) != 0 ||
+    if (dwarf_formudata(inherited(entry, DW_AT_decl_file, &attribute), &number) != 0 ||
         !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
         dwarf_getsrcfiles(&unit, &files, NULL) != 0)
         return NULL;
     return dwarf_filesrc(files, number, NULL, NULL);
+}
+
+/* GCC gives the body of a lambda no line, but its class has one: the type of "this",
+ * behind a pointer and qualifiers. */
+static uint32_t declaration_line(Dwarf_Die *entry)
+{
+    uint32_t line = number_of(entry, DW_AT_decl_line);
+    Dwarf_Attribute attribute;
+    Dwarf_Die type;
+    if (line || !follow(inherited(entry, DW_AT_object_pointer, &attribute), &type))
+        return line;
+    for (int step = 0;
+         !line && step < REFERENCE_LIMIT && follow(inherited(&type, DW_AT_type, &attribute), &type);
+         step++)
+        line = number_of(&type, DW_AT_decl_line);
+    return line;
 }
 
 /* Returns the new scope, or SP_NONE if ENTRY has no code. */
@@ -268,7 +305,7 @@ static uint32_t add_scope(struct decoding *decoding, Dwarf_Die *entry, uint32_t 
     *SP_ARRAY_ADD(&decoding->scopes) = (struct sp_source_scope){
         .name = name_of(entry),
         .file = file_of(entry),
-        .line = number_of(entry, DW_AT_decl_line),
+        .line = declaration_line(entry),
         .parent = parent,
         .call_line = number_of(entry, DW_AT_call_line),
         .call_discriminator = sp_discriminator_decode(decoding->unit->style, discriminator).base};

@@ -1,8 +1,8 @@
 /* Derives LLVM's names from Zydis's decoding.
  *
  * LLVM builds its names by a few rules with many exceptions.  The rules here cover what compilers
- * emit for integer, SSE and plain AVX code.  A wrong name does no harm beyond a hash that differs
- * from BOLT's.  Jumps are not spelled here, as their names depend on where they lead. */
+ * emit for integer, x87, SSE and plain AVX code.  A wrong name does no harm beyond a hash that
+ * differs from BOLT's.  Jumps are not spelled here, as their names depend on where they lead. */
 #include "binary/spelling.h"
 
 #include <ctype.h>
@@ -17,11 +17,27 @@ struct exception {
 };
 
 static const struct exception exceptions[] = {
-    {ZYDIS_MNEMONIC_CBW, "cbtw", "CBW"},        {ZYDIS_MNEMONIC_CDQ, "cltd", "CDQ"},
-    {ZYDIS_MNEMONIC_CDQE, "cltq", "CDQE"},      {ZYDIS_MNEMONIC_CQO, "cqto", "CQO"},
-    {ZYDIS_MNEMONIC_CWD, "cwtd", "CWD"},        {ZYDIS_MNEMONIC_CWDE, "cwtl", "CWDE"},
-    {ZYDIS_MNEMONIC_LEAVE, "leave", "LEAVE64"}, {ZYDIS_MNEMONIC_RET, "retq", "RET64"},
+    {ZYDIS_MNEMONIC_CBW, "cbtw", "CBW"},
+    {ZYDIS_MNEMONIC_CDQ, "cltd", "CDQ"},
+    {ZYDIS_MNEMONIC_CDQE, "cltq", "CDQE"},
+    {ZYDIS_MNEMONIC_CQO, "cqto", "CQO"},
+    {ZYDIS_MNEMONIC_CWD, "cwtd", "CWD"},
+    {ZYDIS_MNEMONIC_CWDE, "cwtl", "CWDE"},
+    {ZYDIS_MNEMONIC_LEAVE, "leave", "LEAVE64"},
+    {ZYDIS_MNEMONIC_RET, "retq", "RET64"},
     {ZYDIS_MNEMONIC_UD2, "ud2", "TRAP"},
+    {ZYDIS_MNEMONIC_FABS, "fabs", "ABS_F"},
+    {ZYDIS_MNEMONIC_FCHS, "fchs", "CHS_F"},
+    {ZYDIS_MNEMONIC_FCOMI, "fcomi", "COM_FIr"},
+    {ZYDIS_MNEMONIC_FCOMIP, "fcompi", "COM_FIPr"},
+    {ZYDIS_MNEMONIC_FLD1, "fld1", "LD_F1"},
+    {ZYDIS_MNEMONIC_FLDCW, "fldcw", "FLDCW16m"},
+    {ZYDIS_MNEMONIC_FLDZ, "fldz", "LD_F0"},
+    {ZYDIS_MNEMONIC_FNSTCW, "fnstcw", "FNSTCW16m"},
+    {ZYDIS_MNEMONIC_FSQRT, "fsqrt", "SQRT_F"},
+    {ZYDIS_MNEMONIC_FUCOMI, "fucomi", "UCOM_FIr"},
+    {ZYDIS_MNEMONIC_FUCOMIP, "fucompi", "UCOM_FIPr"},
+    {ZYDIS_MNEMONIC_FXCH, "fxch", "XCH_F"},
 };
 
 static void add(struct sp_spelling *spelling, const char *text)
@@ -63,8 +79,8 @@ static const struct exception *exception_for(const struct sp_decoded *decoded)
 
 static bool is_general_register(const ZydisDecodedOperand *operand)
 {
-    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value >= ZYDIS_REGISTER_AL &&
-           operand->reg.value <= ZYDIS_REGISTER_R15;
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+           operand->reg.value >= ZYDIS_REGISTER_AL && operand->reg.value <= ZYDIS_REGISTER_R15;
 }
 
 static bool is_memory(const ZydisDecodedOperand *operand)
@@ -131,17 +147,29 @@ static void spell_string_mnemonic(const struct sp_decoded *decoded, struct sp_sp
         add(spelling, bits == 8 ? "%al," : bits == 16 ? "%ax," : bits == 32 ? "%eax," : "%rax,");
 }
 
+/* Arithmetic whose result goes elsewhere than to the top of the x87 stack. */
+static bool writes_below_top(const struct sp_decoded *decoded)
+{
+    return !is_memory(&decoded->operands[0]) &&
+           (decoded->instruction.opcode == 0xdc || decoded->instruction.opcode == 0xde);
+}
+
 static void spell_float_stack_mnemonic(const struct sp_decoded *decoded,
                                        struct sp_spelling *spelling)
 {
     const char *name = name_of(decoded);
     unsigned bits = decoded->operands[0].size;
-    add(spelling, name);
-    if (!is_memory(&decoded->operands[0]) || strstr(name, "cw") || strstr(name, "env"))
+    if (writes_below_top(decoded)) {
+        /* For these, AT&T has the reversed and the plain forms the other way round. */
+        memcpy(spelling->text, name, 4);
+        add(spelling, (name[1] == 's' || name[1] == 'd') && name[4] != 'r' ? "r" : "");
+        add(spelling, decoded->instruction.opcode == 0xde ? "p%st," : "%st,");
         return;
-    if (name[1] == 'i')
+    }
+    add(spelling, name);
+    if (is_memory(&decoded->operands[0]) && name[1] == 'i')
         add(spelling, bits == 16 ? "s" : bits == 32 ? "l" : "ll");
-    else
+    else if (is_memory(&decoded->operands[0]))
         add(spelling, bits == 32 ? "s" : bits == 64 ? "l" : "t");
 }
 
@@ -185,8 +213,8 @@ struct sp_spelling sp_spell_mnemonic(const struct sp_decoded *decoded)
 }
 
 /* A letter for each operand from FIRST on and before END. */
-static void add_forms(struct sp_spelling *spelling, const struct sp_decoded *decoded, unsigned first,
-                      unsigned end)
+static void add_forms(struct sp_spelling *spelling, const struct sp_decoded *decoded,
+                      unsigned first, unsigned end)
 {
     for (unsigned number = first; number < end; number++) {
         const ZydisDecodedOperand *operand = &decoded->operands[number];
@@ -311,6 +339,26 @@ static void spell_vector_opcode(const struct sp_decoded *decoded, struct sp_spel
     add(spelling, is_scalar_arithmetic(name) ? "_Int" : "");
 }
 
+/* "fstp" to a long double becomes "ST_FP80m". */
+static void spell_float_stack_opcode(const struct sp_decoded *decoded, struct sp_spelling *spelling)
+{
+    const ZydisDecodedOperand *first = &decoded->operands[0];
+    add_upper(spelling, name_of(decoded) + 1);
+    char *last = &spelling->text[strlen(spelling->text) - 1];
+    bool pops = *last == 'P';
+    if (pops)
+        *last = 0;
+    add(spelling, pops ? "_FP" : "_F");
+    if (is_memory(first)) {
+        add(spelling, first->size == 80 ? "80" : size_number(first->size));
+        add(spelling, "m");
+    } else {
+        add(spelling, writes_below_top(decoded)             ? "rST0"
+                      : decoded->instruction.opcode == 0xd8 ? "ST0r"
+                                                            : "rr");
+    }
+}
+
 struct sp_spelling sp_spell_opcode(const struct sp_decoded *decoded)
 {
     struct sp_spelling spelling = {0};
@@ -325,8 +373,10 @@ struct sp_spelling sp_spell_opcode(const struct sp_decoded *decoded)
     } else if (instruction->meta.category == ZYDIS_CATEGORY_STRINGOP) {
         add_upper(&spelling, name_of(decoded));
         spelling.text[4] = (char)toupper(*size_letter(instruction->operand_width));
-    } else if (is_bare(decoded) || is_float_stack(decoded)) {
+    } else if (is_bare(decoded)) {
         add_upper(&spelling, name_of(decoded));
+    } else if (is_float_stack(decoded)) {
+        spell_float_stack_opcode(decoded, &spelling);
     } else if (is_vector(decoded)) {
         spell_vector_opcode(decoded, &spelling);
     } else {

@@ -14,6 +14,7 @@
 #include "collect/recording.h"
 #include "collect/symbol_list.h"
 #include "profile/fold.h"
+#include "rewrite/counts.h"
 
 enum {
     MAX_OUTPUTS = 2 /* -o and -w */
@@ -311,8 +312,12 @@ static bool join_binary(struct sp_profile *profile, const struct options *option
     }
     sp_cli_progress(path);
     struct sp_elf *elf = sp_elf_open(path, error);
-    bool is_joined = elf && sp_join_profile(profile, options->input, elf, wanted_levels(options),
-                                            &sp_cli_notes, error);
+    bool lacks_addresses = levels && !(levels & SP_LEVEL_ADDRESSES);
+    bool is_joined =
+        elf &&
+        (!lacks_addresses ||
+         sp_counts_readdress(profile, options->input, elf, &sp_cli_notes, error)) &&
+        sp_join_profile(profile, options->input, elf, wanted_levels(options), &sp_cli_notes, error);
     if (is_joined && format->space != SP_ADDRESSES_VIRTUAL)
         move_addresses(profile, elf, format->space);
     sp_elf_close(elf);

@@ -146,7 +146,10 @@ static enum sp_heat take_evidence(const struct sources *sources, uint32_t functi
     if (has_hashes &&
         (by_probes != SP_HEAT_COUNTED || sp_hashes_are_unchanged(sources->hashes, function)))
         return sp_hashes_count(sources->hashes);
-    return sp_probes_count(sources->probes);
+    enum sp_heat heat = sp_probes_count(sources->probes);
+    if (has_hashes)
+        sp_hashes_refine(sources->hashes);
+    return heat;
 }
 
 static void count_function(struct sp_counts *counts, struct sp_counter *counter,

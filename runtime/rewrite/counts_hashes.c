@@ -15,7 +15,9 @@
 
 enum {
     /* The percentage of a function's old work that hashes and calls must place. */
-    LEAST_MATCHED = 25
+    LEAST_MATCHED = 25,
+    /* The percentage that strict hashes must place before they are preferred to probes. */
+    LEAST_FOR_REFINING = 50,
 };
 
 struct sp_hash_source {
@@ -39,11 +41,16 @@ struct sp_hash_source *sp_hashes_open(struct sp_counter *counter, const struct s
     return source;
 }
 
+static uint64_t in_units(uint64_t executions)
+{
+    return sp_count_multiply(executions, SP_COUNTS_UNIT);
+}
+
 static uint64_t work_of(const struct sp_code_block *block, uint64_t count)
 {
     uint64_t work = sp_count_add(sp_count_multiply(count, block->instruction_count),
                                  sp_count_multiply(block->sample_count, SP_TYPICAL_BLOCK_SIZE));
-    return sp_count_multiply(work, SP_COUNTS_UNIT);
+    return in_units(work);
 }
 
 static uint64_t old_work(const struct sp_code_pair *pair)
@@ -143,7 +150,7 @@ static void set_block(struct sp_hash_source *source, uint32_t part, uint32_t id,
 {
     struct sp_flow_block *block =
         &source->counter->graph.flow.blocks[source->outlines[part].blocks.items[id].first];
-    block->count = count;
+    block->count = in_units(count);
     block->evidence = source->is_traced || count ? evidence : SP_EVIDENCE_WEAK;
 }
 
@@ -161,7 +168,7 @@ static void set_edge(struct sp_hash_source *source, const struct sp_shape_origin
     size_t place = outline->blocks.items[now->id].first_successor + successor;
     struct sp_flow_edge *edge =
         &source->counter->graph.flow.edges[outline->successors.items[place].edge];
-    edge->count = count;
+    edge->count = in_units(count);
     edge->evidence = evidence;
 }
 
@@ -186,8 +193,9 @@ static void set_targets(struct sp_hash_source *source, const struct sp_code_bloc
         for (size_t other = 0; !is_direct && other < now->block->calls.count; other++)
             is_direct = !sp_compare_optional(now->block->calls.items[other].callee, call->callee);
         if (!is_direct)
-            *SP_ARRAY_ADD(&graph->departures) = (struct sp_branch){
-                site->address, sp_counter_find(source->counter, call->callee), call->count, 0};
+            *SP_ARRAY_ADD(&graph->departures) =
+                (struct sp_branch){site->address, sp_counter_find(source->counter, call->callee),
+                                   in_units(call->count), 0};
     }
 }
 
@@ -266,59 +274,74 @@ static enum sp_count_method credit_for(const struct sp_hash_source *source,
                                               : SP_COUNTED_BY_POSITION;
 }
 
-static void carry_blocks(struct sp_hash_source *source, const struct sp_machine_shape *old,
-                         const struct sp_machine_shape *now, const struct sp_block_match *match,
-                         uint64_t *placed)
-{
-    for (uint32_t number = 0; number < now->shape.block_count; number++) {
-        if (match->old_block[number] == SP_NONE)
-            continue;
-        const struct sp_shape_origin *from = &old->origins[match->old_block[number]];
-        const struct sp_shape_origin *to = &now->origins[number];
-        uint64_t count = source->is_traced ? from->count
-                         : from->block     ? from->block->sample_count
-                                           : 0;
-        set_block(source, to->part, to->id, count, evidence_for(match->method[number]));
-        if (!from->block)
-            continue;
-        set_targets(source, from->block, to);
-        uint64_t *sum = &placed[credit_for(source, match->method[number])];
-        *sum = sp_count_add(*sum, work_of(from->block, sp_machine_block_runs(from->block)));
-    }
-}
+/* The blocks of one function, paired. */
+struct pairing {
+    struct sp_machine_shape old;
+    struct sp_machine_shape now;
+    struct sp_block_match match;
+    uint64_t placed[SP_COUNT_METHOD_COUNT]; /* old work */
+    struct sp_arena arena;
+};
 
-static void carry_edges(struct sp_hash_source *source, const struct sp_machine_shape *old,
-                        const struct sp_machine_shape *now, const struct sp_block_match *match)
+static void pair_blocks(const struct sp_hash_source *source, const struct sp_code_pair *pair,
+                        struct pairing *pairing)
 {
-    for (uint32_t number = 0; number < now->shape.edge_count; number++) {
-        uint32_t old_edge = match->old_edge[number];
-        if (old_edge == SP_NONE || !old->edge_origins[old_edge] || !now->edge_origins[number])
-            continue;
-        uint32_t block = now->shape.edges[number].source;
-        const struct sp_shape_origin *origin = &now->origins[block];
-        set_edge(source, &old->origins[old->shape.edges[old_edge].source], origin,
-                 (size_t)(now->edge_origins[number] - origin->block->successors.items),
-                 old->edge_origins[old_edge]->count, evidence_for(match->method[block]));
-    }
-}
-
-/* Adds the old work that each method finds a place for to PLACED. */
-static void match_blocks(struct sp_hash_source *source, const struct sp_code_pair *pair,
-                         uint64_t *placed)
-{
-    struct sp_arena arena = {0};
     struct sp_index callees = common_callees(pair);
     const struct sp_code_profile *code = &source->object->code;
     struct sp_shape_style style = {code->hashes, code->is_depth_first, &callees};
-    struct sp_machine_shape old = sp_machine_shape_make(pair->old, &style, &arena);
+    pairing->old = sp_machine_shape_make(pair->old, &style, &pairing->arena);
     const struct sp_code_function *parts[] = {pair->now[0], pair->old[1] ? pair->now[1] : NULL};
     style.is_depth_first = false;
-    struct sp_machine_shape now = sp_machine_shape_make(parts, &style, &arena);
-    struct sp_block_match match = sp_match_blocks(&old.shape, &now.shape, &arena);
-    carry_blocks(source, &old, &now, &match, placed);
-    carry_edges(source, &old, &now, &match);
+    pairing->now = sp_machine_shape_make(parts, &style, &pairing->arena);
     sp_index_release(&callees);
-    sp_arena_release(&arena);
+    pairing->match = sp_match_blocks(&pairing->old.shape, &pairing->now.shape, &pairing->arena);
+    for (uint32_t number = 0; number < pairing->now.shape.block_count; number++) {
+        uint32_t old = pairing->match.old_block[number];
+        const struct sp_code_block *block = old == SP_NONE ? NULL : pairing->old.origins[old].block;
+        uint64_t *sum = &pairing->placed[credit_for(source, pairing->match.method[number])];
+        if (block)
+            *sum = sp_count_add(*sum, work_of(block, sp_machine_block_runs(block)));
+    }
+}
+
+static bool is_carried(const struct pairing *pairing, uint32_t block, enum sp_block_method weakest)
+{
+    return pairing->match.old_block[block] != SP_NONE && pairing->match.method[block] <= weakest;
+}
+
+static void carry_blocks(struct sp_hash_source *source, const struct pairing *pairing,
+                         enum sp_block_method weakest)
+{
+    for (uint32_t number = 0; number < pairing->now.shape.block_count; number++) {
+        if (!is_carried(pairing, number, weakest))
+            continue;
+        const struct sp_shape_origin *from =
+            &pairing->old.origins[pairing->match.old_block[number]];
+        const struct sp_shape_origin *to = &pairing->now.origins[number];
+        uint64_t samples = from->block ? from->block->sample_count : 0;
+        set_block(source, to->part, to->id, source->is_traced ? from->count : samples,
+                  evidence_for(pairing->match.method[number]));
+        if (from->block)
+            set_targets(source, from->block, to);
+    }
+}
+
+static void carry_edges(struct sp_hash_source *source, const struct pairing *pairing,
+                        enum sp_block_method weakest)
+{
+    const struct sp_machine_shape *old = &pairing->old;
+    const struct sp_machine_shape *now = &pairing->now;
+    for (uint32_t number = 0; number < now->shape.edge_count; number++) {
+        uint32_t old_edge = pairing->match.old_edge[number];
+        uint32_t block = now->shape.edges[number].source;
+        if (old_edge == SP_NONE || !old->edge_origins[old_edge] || !now->edge_origins[number] ||
+            !is_carried(pairing, block, weakest))
+            continue;
+        const struct sp_shape_origin *origin = &now->origins[block];
+        set_edge(source, &old->origins[old->shape.edges[old_edge].source], origin,
+                 (size_t)(now->edge_origins[number] - origin->block->successors.items),
+                 old->edge_origins[old_edge]->count, evidence_for(pairing->match.method[block]));
+    }
 }
 
 /* Returns whether enough is placed to go by. */
@@ -350,29 +373,56 @@ static bool lacks_edge_counts(const struct sp_code_function *function)
     return has_edges;
 }
 
+static const struct sp_code_pair *begin_function(struct sp_hash_source *source)
+{
+    const struct sp_counter *counter = source->counter;
+    for (uint32_t part = 0; part < SP_PART_LIMIT; part++)
+        sp_outline_build(&source->outlines[part], counter->program, &counter->graph.cfg, part);
+    return pair_of(source, counter->graph.cfg.function);
+}
+
 enum sp_heat sp_hashes_count(struct sp_hash_source *source)
 {
-    struct sp_counter *counter = source->counter;
-    struct sp_graph *graph = &counter->graph;
-    const struct sp_code_pair *pair = pair_of(source, graph->cfg.function);
-    for (uint32_t part = 0; part < SP_PART_LIMIT; part++)
-        sp_outline_build(&source->outlines[part], counter->program, &graph->cfg, part);
+    const struct sp_code_pair *pair = begin_function(source);
     uint64_t work = old_work(pair);
-    uint64_t placed[SP_COUNT_METHOD_COUNT] = {0};
+    struct pairing pairing = {0};
     if (source->is_traced && lacks_edge_counts(pair->old[0])) {
-        placed[SP_COUNTED_BY_POSITION] = work;
+        pairing.placed[SP_COUNTED_BY_POSITION] = work;
     } else if (has_same_blocks(source, pair)) {
         for (uint32_t part = 0; part < SP_PART_LIMIT && pair->old[part]; part++)
             copy_part(source, pair, part);
-        placed[SP_COUNTED_BY_STRICT_HASH] = work;
+        pairing.placed[SP_COUNTED_BY_STRICT_HASH] = work;
     } else {
-        match_blocks(source, pair, placed);
+        pair_blocks(source, pair, &pairing);
+        carry_blocks(source, &pairing, SP_BLOCK_BY_POSITION);
+        carry_edges(source, &pairing, SP_BLOCK_BY_POSITION);
+        sp_arena_release(&pairing.arena);
     }
-    if (!settle_credit(counter, placed, work))
-        return sp_counter_guess(counter,
-                                sp_count_multiply(pair->old[0]->entry_count, SP_COUNTS_UNIT), work);
-    sp_graph_scale(graph, SP_COUNTS_UNIT, 1);
+    if (!settle_credit(source->counter, pairing.placed, work))
+        return sp_counter_guess(source->counter, in_units(pair->old[0]->entry_count), work);
     if (!source->is_traced)
-        sp_graph_normalise_samples(graph, source->sample_kind);
+        sp_graph_normalise_samples(&source->counter->graph, source->sample_kind);
     return SP_HEAT_COUNTED;
+}
+
+void sp_hashes_refine(struct sp_hash_source *source)
+{
+    if (source->object->code.hashes != SP_CODE_HASHES_OWN || !source->is_traced)
+        return;
+    const struct sp_code_pair *pair = begin_function(source);
+    struct pairing pairing = {0};
+    pair_blocks(source, pair, &pairing);
+    if (sp_count_percent(pairing.placed[SP_COUNTED_BY_STRICT_HASH], old_work(pair)) >=
+        LEAST_FOR_REFINING) {
+        struct sp_graph *graph = &source->counter->graph;
+        sp_counter_keep_as_estimate(source->counter);
+        for (uint32_t block = 0; block < graph->flow.block_count; block++)
+            graph->flow.blocks[block].evidence =
+                SP_MIN(graph->flow.blocks[block].evidence, SP_EVIDENCE_WEAK);
+        size_t departure_count = graph->departures.count;
+        carry_blocks(source, &pairing, SP_BLOCK_BY_CALLS);
+        carry_edges(source, &pairing, SP_BLOCK_BY_CALLS);
+        graph->departures.count = departure_count; /* the probes have named the targets */
+    }
+    sp_arena_release(&pairing.arena);
 }

@@ -15,7 +15,7 @@
 
 enum {
     SHARING_ROUNDS = 2,
-    PROBABILITY_ONE = 1 << 20,
+    CEILING_ROUNDS = 6,
 };
 
 /* Far above any real count, and far enough below 2^64 for sums. */
@@ -139,18 +139,6 @@ static bool take_compiler_counts(struct sp_graph *graph, const struct sp_map_cod
     return compiler_heat(code) == SP_HEAT_COUNTED;
 }
 
-/* Solves the flow, and makes it the static estimate for what follows. */
-static void keep_as_estimate(struct sp_flow_graph *flow)
-{
-    sp_flow_infer(flow);
-    for (uint32_t number = 0; number < flow->edge_count; number++) {
-        struct sp_flow_edge *edge = &flow->edges[number];
-        uint64_t total = flow->blocks[edge->source].count;
-        if (total)
-            edge->probability = 1 + (uint32_t)sp_count_scale(edge->count, PROBABILITY_ONE, total);
-    }
-}
-
 static bool is_measured(const struct sp_context_counts *context)
 {
     return context->blocks && context->fit->treatment == SP_TREATMENT_ANNOTATED;
@@ -188,12 +176,52 @@ static struct testimony hear_witnesses(const struct sp_graph *graph, const struc
     return testimony;
 }
 
-/* Higher for a witness whose word on its block is worth more. */
+/* What the witnesses in one block say of its count. */
+struct verdict {
+    double ceiling; /* it cannot have run more often than this */
+    double count;
+    uint32_t rank; /* of the witness that COUNT is from; zero if there is none */
+};
+
+enum rank {
+    RANK_SOLE_BRANCH = 4,
+    RANK_SOLE_EFFECT,
+};
+
 static uint32_t rank_of(const struct witness *witness, const struct probe *probe)
 {
     bool is_sole = probe->witness_count == 1 || probe->count <= 0;
-    bool is_fixed = witness->role != SP_PROBE_WITNESS_MOVABLE;
-    return 1 + 2 * is_fixed + is_sole;
+    if (witness->role == SP_PROBE_WITNESS_MOVABLE)
+        return is_sole;
+    return (is_sole ? RANK_SOLE_BRANCH : 2) + (witness->role == SP_PROBE_WITNESS_EFFECT);
+}
+
+/* No block runs more often than those that lead to it. */
+static void lower_ceilings(const struct sp_flow_graph *flow, struct verdict *verdicts)
+{
+    double *entering = SP_ALLOCATE(double, flow->block_count);
+    for (int round = 0; round < CEILING_ROUNDS; round++) {
+        for (uint32_t block = 0; block < flow->block_count; block++)
+            entering[block] = 0;
+        for (uint32_t edge = 0; edge < flow->edge_count; edge++)
+            entering[flow->edges[edge].target] += verdicts[flow->edges[edge].source].ceiling;
+        for (uint32_t block = 1; block < flow->block_count; block++)
+            verdicts[block].ceiling = SP_MIN(verdicts[block].ceiling, entering[block]);
+    }
+    free(entering);
+}
+
+static void hear(struct verdict *verdict, const struct witness *witness, const struct probe *probe,
+                 double weight, bool is_solved)
+{
+    if (witness->role != SP_PROBE_WITNESS_MOVABLE)
+        verdict->ceiling = SP_MIN(verdict->ceiling, probe->count / witness->copies);
+    uint32_t rank = rank_of(witness, probe);
+    if (!rank || rank < verdict->rank || (!is_solved && (rank == 2 || rank == 3)))
+        return;
+    double count = probe->count * weight / probe->weight;
+    verdict->count = rank > verdict->rank ? count : SP_MIN(verdict->count, count);
+    verdict->rank = rank;
 }
 
 /* Replaces the counts of blocks by evidence.  With IS_SOLVED they share out the sums first. */
@@ -201,11 +229,10 @@ static void weigh_witnesses(struct testimony *testimony, struct sp_flow_graph *f
 {
     struct probe *probes = testimony->probes.items;
     double *weights = SP_ALLOCATE(double, flow->block_count);
-    uint32_t *ranks = SP_ALLOCATE(uint32_t, flow->block_count);
+    struct verdict *verdicts = SP_ALLOCATE(struct verdict, flow->block_count);
     for (uint32_t block = 0; block < flow->block_count; block++) {
         weights[block] = (double)flow->blocks[block].count + 1e-3;
-        flow->blocks[block].count = 0;
-        flow->blocks[block].evidence = SP_EVIDENCE_NONE;
+        verdicts[block].ceiling = count_limit;
     }
     for (size_t probe = 0; probe < testimony->probes.count; probe++)
         probes[probe].weight = 0;
@@ -215,18 +242,19 @@ static void weigh_witnesses(struct testimony *testimony, struct sp_flow_graph *f
     }
     for (size_t number = 0; number < testimony->witnesses.count; number++) {
         const struct witness *witness = &testimony->witnesses.items[number];
-        const struct probe *probe = &probes[witness->probe];
-        struct sp_flow_block *block = &flow->blocks[witness->block];
-        uint32_t rank = rank_of(witness, probe);
-        if (rank < ranks[witness->block] || (!is_solved && rank % 2))
-            continue;
-        uint64_t count = to_count(probe->count * weights[witness->block] / probe->weight);
-        block->count = rank > ranks[witness->block] ? count : SP_MAX(block->count, count);
-        block->evidence = rank == 4 ? SP_EVIDENCE_FIRM : SP_EVIDENCE_WEAK;
-        ranks[witness->block] = rank;
+        hear(&verdicts[witness->block], witness, &probes[witness->probe], weights[witness->block],
+             is_solved);
+    }
+    lower_ceilings(flow, verdicts);
+    for (uint32_t block = 0; block < flow->block_count; block++) {
+        const struct verdict *verdict = &verdicts[block];
+        flow->blocks[block].count = to_count(SP_MIN(verdict->count, verdict->ceiling));
+        flow->blocks[block].evidence = verdict->rank >= RANK_SOLE_BRANCH ? SP_EVIDENCE_FIRM
+                                       : verdict->rank                   ? SP_EVIDENCE_WEAK
+                                                                         : SP_EVIDENCE_NONE;
     }
     free(weights);
-    free(ranks);
+    free(verdicts);
 }
 
 static void add_targets(struct sp_counter *counter, const struct sp_map_code *code,
@@ -254,7 +282,7 @@ static uint64_t count_by_witnesses(struct sp_counter *counter, const struct sp_m
     struct sp_graph *graph = &counter->graph;
     struct sp_flow_graph *flow = &graph->flow;
     if (take_compiler_counts(graph, code))
-        keep_as_estimate(flow);
+        sp_counter_keep_as_estimate(counter);
     struct testimony testimony = hear_witnesses(graph, code, contexts);
     weigh_witnesses(&testimony, flow, false);
     for (int round = 0; testimony.has_copies && round < SHARING_ROUNDS; round++) {

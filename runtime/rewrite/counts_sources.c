@@ -6,7 +6,8 @@
 
 enum {
     /* An entry count large enough for rounding not to matter. */
-    TRIAL_ENTRY_COUNT = 1 << 16
+    TRIAL_ENTRY_COUNT = 1 << 16,
+    PROBABILITY_ONE = 1 << 20,
 };
 
 uint64_t sp_counter_find(const struct sp_counter *counter, const char *name)
@@ -43,6 +44,18 @@ enum sp_heat sp_counter_guess(struct sp_counter *counter, uint64_t entry_count, 
     flow->entry_count = SP_MAX(SP_MAX(entry_count, needed), 1);
     sp_flow_propagate(flow);
     return SP_HEAT_ENTRY_ONLY;
+}
+
+void sp_counter_keep_as_estimate(struct sp_counter *counter)
+{
+    struct sp_flow_graph *flow = &counter->graph.flow;
+    sp_flow_infer(flow);
+    for (uint32_t number = 0; number < flow->edge_count; number++) {
+        struct sp_flow_edge *edge = &flow->edges[number];
+        uint64_t total = flow->blocks[edge->source].count;
+        if (total)
+            edge->probability = 1 + (uint32_t)sp_count_scale(edge->count, PROBABILITY_ONE, total);
+    }
 }
 
 void sp_counter_credit(struct sp_counter *counter, enum sp_count_method method, uint64_t work)

@@ -33,6 +33,9 @@ uint64_t sp_counter_work(const struct sp_counter *counter);
 /* Fills the graph by its static estimate, from ENTRY_COUNT or from as many entries as do WORK. */
 enum sp_heat sp_counter_guess(struct sp_counter *counter, uint64_t entry_count, uint64_t work);
 
+/* Solves the flow of the graph, and makes that its static estimate for what follows. */
+void sp_counter_keep_as_estimate(struct sp_counter *counter);
+
 void sp_counter_credit(struct sp_counter *counter, enum sp_count_method method, uint64_t work);
 
 /* Addresses recorded in this very build, which are in SPACE; or else the offsets of OBJECT. */
@@ -65,6 +68,8 @@ enum sp_heat sp_hashes_heat(const struct sp_hash_source *source, uint32_t functi
 /* Whether the machine code of FUNCTION is as it was, so that no source could be better. */
 bool sp_hashes_are_unchanged(const struct sp_hash_source *source, uint32_t function);
 enum sp_heat sp_hashes_count(struct sp_hash_source *source);
+/* Improves on the evidence of probes, if much of the machine code is as it was. */
+void sp_hashes_refine(struct sp_hash_source *source);
 /* Old work that found no function counts as lost, unless HAS_PROBES says probes answer for it. */
 void sp_hashes_close(struct sp_hash_source *source, bool has_probes);
 

@@ -1,0 +1,6 @@
+TRACER = $(BUILD)/testsuite/collect/trace.so
+
+$(TRACER): $(BUILD)/testsuite/collect/trace.o
+	$(call QUIET,LD) $(LINK) -shared -Wl,-z,now $^ -lZydis -o $@
+
+check: $(TRACER)
