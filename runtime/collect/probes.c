@@ -19,10 +19,16 @@
 #include "collect/ledger.h"
 #include "collect/vanished.h"
 
+struct ways_in {
+    uint32_t count;
+    uint32_t fork; /* a block that branches here, or zero */
+};
+
 struct instance {
     uint64_t function_id;
     const struct sp_shape *shape;
     struct sp_flow_graph flow; /* evidence at first, then the solution */
+    struct ways_in *ways_in;   /* by block */
     bool is_shared;
     uint32_t ledger_context;
 };
@@ -61,6 +67,14 @@ static struct instance *new_instance(struct collector *collector,
     instance->function_id = context->function_id;
     instance->shape = context->shape;
     instance->flow = sp_ledger_blank_flow(context->shape, &collector->arena);
+    instance->ways_in =
+        SP_ARENA_NEW(&collector->arena, struct ways_in, context->shape->block_count);
+    for (uint32_t number = 0; number < context->shape->edge_count; number++) {
+        const struct sp_shape_edge *edge = &context->shape->edges[number];
+        instance->ways_in[edge->target].count++;
+        if (edge->kind == SP_EDGE_CONDITION)
+            instance->ways_in[edge->target].fork = edge->source;
+    }
     return instance;
 }
 
@@ -123,6 +137,30 @@ static uint64_t executions_of(const struct collector *collector, const struct sp
     return samples ? SP_MAX(sp_count_scale(samples, DENSITY_BYTES, block->size), 1) : 0;
 }
 
+/* Computation that sits beside the test which used to guard it now runs on both outcomes, as
+ * after conversion to a conditional move.  Its count says nothing about its own block. */
+static bool is_speculated(const struct instance *instance, const struct sp_map_block *block,
+                          const struct sp_map_probe *probe)
+{
+    uint32_t fork = instance->ways_in[probe->block].fork;
+    if (probe->role != SP_PROBE_WITNESS_MOVABLE || !fork)
+        return false;
+    for (uint32_t number = 0; number < block->probe_count; number++) {
+        if (block->probes[number].context == probe->context && block->probes[number].block == fork)
+            return true;
+    }
+    return false;
+}
+
+/* Merging equal tails makes any count too high.  Only a branch where ways join can also be too
+ * low, since that is where jump threading bypasses it. */
+static enum sp_lean lean_of(const struct instance *instance, const struct sp_map_probe *probe)
+{
+    if (probe->role == SP_PROBE_WITNESS_EFFECT)
+        return SP_LEANS_VERY_HIGH;
+    return instance->ways_in[probe->block].count > 1 ? SP_LEANS_EITHER_WAY : SP_LEANS_HIGH;
+}
+
 static void add_witnesses(const struct collector *collector, const struct code_walk *walk,
                           const struct sp_map_block *block)
 {
@@ -132,13 +170,12 @@ static void add_witnesses(const struct collector *collector, const struct code_w
         const struct sp_map_probe *probe = &block->probes[number];
         struct instance *instance = walk->instances[probe->context];
         /* The entries of a split function's inlined heads have no witness. */
-        if (!instance || (instance->is_shared && probe->block == 0))
+        if (!instance || (instance->is_shared && probe->block == 0) ||
+            is_speculated(instance, block, probe))
             continue;
         struct sp_flow_block *probed = &instance->flow.blocks[probe->block];
         bool is_firm = probe->role != SP_PROBE_WITNESS_MOVABLE && (is_traced || count);
-        if (is_traced)
-            probed->lean =
-                probe->role == SP_PROBE_WITNESS_EFFECT ? SP_LEANS_VERY_HIGH : SP_LEANS_HIGH;
+        probed->lean = is_traced ? lean_of(instance, probe) : SP_LEANS_LOW;
         probed->count = sp_count_add(probed->count, sp_count_multiply(count, probe->copies));
         probed->evidence = SP_MAX(probed->evidence, is_firm ? SP_EVIDENCE_FIRM : SP_EVIDENCE_WEAK);
     }
@@ -208,20 +245,16 @@ static struct sp_flow_block entry_evidence(const struct instance *instance)
 {
     const struct sp_flow_graph *flow = &instance->flow;
     struct sp_flow_block best = flow->blocks[0];
-    uint32_t *entries = SP_ALLOCATE(uint32_t, flow->block_count);
-    for (uint32_t edge = 0; edge < flow->edge_count; edge++)
-        entries[flow->edges[edge].target]++;
     uint32_t block = 0;
     for (uint32_t number = 0; number < flow->edge_count; number++) {
         const struct sp_flow_edge *edge = &flow->edges[number];
         bool forks = number + 1 < flow->edge_count && edge[1].source == block;
-        if (edge->source != block || forks || entries[edge->target] > 1)
+        if (edge->source != block || forks || instance->ways_in[edge->target].count > 1)
             break;
         block = edge->target;
         if (flow->blocks[block].evidence > best.evidence)
             best = flow->blocks[block];
     }
-    free(entries);
     return best;
 }
 

@@ -20,17 +20,14 @@ enum {
 
 /* The cost of one unit of change.  Missing samples are likelier than false ones, so lowering a
  * count costs twice as much as raising it, as in the paper.  Where code was merged it is
- * the other way round; those costs were tuned against exact counts of Lua and SQLite. */
+ * the other way round; those costs were tuned against exact counts of Lua, SQLite and zstd. */
 static const struct tariff {
     int far_down, near_down, near_up, far_up;
 } tariffs[] = {
-    [SP_PRICE_FREE] = {0, 0, 0, 0},
-    [SP_PRICE_SLIGHT] = {0, 0, 1, 1},
-    [SP_PRICE_RARE] = {0, 0, 256, 256},
-    [SP_PRICE_WEAK] = {10, 3, 2, 5},
-    [SP_PRICE_FIRM] = {80, 20, 16, 40},
-    [SP_PRICE_FIRM_HIGH] = {20, 16, 16, 50},
-    [SP_PRICE_FIRM_VERY_HIGH] = {20, 16, 16, 160},
+    [SP_PRICE_FREE] = {0, 0, 0, 0},          [SP_PRICE_SLIGHT] = {0, 0, 1, 1},
+    [SP_PRICE_RARE] = {0, 0, 256, 256},      [SP_PRICE_WEAK] = {10, 3, 2, 5},
+    [SP_PRICE_FIRM] = {80, 20, 16, 40},      [SP_PRICE_FIRM_EVEN] = {30, 16, 16, 20},
+    [SP_PRICE_FIRM_HIGH] = {20, 16, 16, 50}, [SP_PRICE_FIRM_VERY_HIGH] = {20, 16, 16, 160},
     [SP_PRICE_ROUNDED] = {1, 1, 1, 1},
 };
 

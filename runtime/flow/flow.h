@@ -14,7 +14,8 @@ enum sp_evidence {
 
 /* Which way a firm count errs, when it does. */
 enum sp_lean {
-    SP_LEANS_LOW,       /* samples were missed */
+    SP_LEANS_LOW, /* samples were missed */
+    SP_LEANS_EITHER_WAY,
     SP_LEANS_HIGH,      /* it may include the executions of other code, with which it was merged */
     SP_LEANS_VERY_HIGH, /* the same, and no execution can have bypassed it */
 };

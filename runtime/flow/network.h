@@ -24,6 +24,7 @@ enum sp_price {
     SP_PRICE_RARE,   /* leads to a throw or an abort of which nothing was seen */
     SP_PRICE_WEAK,
     SP_PRICE_FIRM, /* and the same for each other enum sp_lean */
+    SP_PRICE_FIRM_EVEN,
     SP_PRICE_FIRM_HIGH,
     SP_PRICE_FIRM_VERY_HIGH,
     SP_PRICE_ROUNDED,
