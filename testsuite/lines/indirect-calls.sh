@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# The targets on the line of an indirect call promote it, after the line has moved.
+. "$ROOT/testsuite/lines/lines.bash"
+
+"$CC" -O2 "$PLUGIN" "$ARG-profile=tokens.prof" -S new.c
+expect_match new.s '(lea|cmp).*often'
+sed 's/ often:937500 seldom:62500//' tokens.prof >untargeted.prof
+"$CC" -O2 "$PLUGIN" "$ARG-profile=untargeted.prof" -S new.c
+expect_no_match new.s '(lea|cmp).*often'
