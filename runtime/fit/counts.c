@@ -244,6 +244,11 @@ static bool count_callee(struct sp_fit *fit, uint32_t function, uint64_t entry_c
         guess(&fit->request.functions[function], &graph, entry_count, 0);
     keep_counts(fit, function, &graph, SP_TREATMENT_FROM_CALLERS);
     bool is_hot = greatest_count(&graph) >= fit->hot_count;
+    /* Loops that hot would have been sampled, so it is the count of the call that is wrong. */
+    if (state->facts.is_silent && greatest_count(&graph) / 2 > entry_count) {
+        state->result.block_counts = NULL;
+        is_hot = false;
+    }
     sp_arena_release(&arena);
     return is_hot;
 }

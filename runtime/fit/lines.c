@@ -275,6 +275,7 @@ static void note_facts(const struct route *route, uint32_t function)
     facts->has_run |=
         sp_forest_mentions(&route->forest, sp_forest_spelling(&route->forest, name, &arena));
     sp_arena_release(&arena);
+    facts->is_silent = !route->fit->functions[function].evidence.count;
     if (!sp_store_lists_symbol(route->fit->store, route->object, name))
         return;
     facts->is_listed = facts->is_same = facts->had_code = true;

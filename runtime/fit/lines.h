@@ -37,6 +37,7 @@ struct sp_line_forest {
 struct sp_listing_line {
     uint32_t offset;
     uint32_t first_block;
+    uint32_t spot_count;
     bool is_shared;  /* by several blocks */
     bool is_aligned; /* it was there in the old source too, so its absence means something */
 };

@@ -27,6 +27,7 @@ static const struct {
     float off_code;
     float discriminator;
     float anchor;
+    float indirect_anchor; /* any callee may have been the target */
     float change;
     float change_per_line;
     float dearest_change;
@@ -35,6 +36,7 @@ static const struct {
     .off_code = -2,
     .discriminator = 0.5F,
     .anchor = 6,
+    .indirect_anchor = 3,
     .change = 4,
     .change_per_line = 0.1F,
     .dearest_change = 9,
@@ -213,6 +215,8 @@ static float rate_line(const struct sp_listing *listing, const struct old_line *
         uint64_t key = sp_line_key(offset, clue->detail);
         if (clue->kind == CLUE_CALLEE && has_key(&listing->calls, key))
             score += weights.anchor;
+        else if (clue->kind == CLUE_CALLEE && has_key(&listing->calls, sp_line_key(offset, 0)))
+            score += weights.indirect_anchor;
         else if (clue->kind == CLUE_DISCRIMINATOR && has_key(&listing->positions, key))
             score += weights.discriminator;
     }

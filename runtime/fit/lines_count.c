@@ -11,6 +11,7 @@
 
 #include "base/count.h"
 #include "base/memory.h"
+#include "fit/graph.h"
 #include "fit/lines.h"
 #include "fit/tally.h"
 #include "match/symbol.h"
@@ -19,10 +20,10 @@
 enum witness {
     WITNESS_NONE,
     WITNESS_MISSING_LINE,
-    WITNESS_SHARED_LINE, /* of which the block is the first */
+    WITNESS_SHARED_LINE, /* with one later block */
     WITNESS_INLINEE,
     WITNESS_DISCRIMINATOR,
-    WITNESS_MISSING_CALL,
+    WITNESS_IDLE, /* a call or discriminator that never ran; the first that is firm */
     WITNESS_OWN_LINE,
     WITNESS_OWN_EFFECT,
     WITNESS_CALL,
@@ -44,6 +45,7 @@ struct reader {
     const struct sp_listing *listing;
     const struct sp_line_copy *copy;
     const bool *is_callee_known; /* by call */
+    const bool *is_arm;          /* by block: only one branch leads there */
     struct table lines;
     struct table positions;
     struct table targets;
@@ -128,28 +130,39 @@ static const struct sp_listing_line *line_at(const struct sp_listing *listing, u
     return number == SP_NONE ? NULL : &listing->lines[number];
 }
 
+/* GCC hands discriminators on when it merges and threads blocks, mostly to hotter code.  So one
+ * that has the greatest count of its line says nothing, and one that never ran says much. */
+static void read_shared_line(struct reader *reader, const struct sp_shape_line *spot,
+                             const struct sp_listing_line *line, uint64_t greatest)
+{
+    struct reading *reading = &reader->blocks[spot->block];
+    uint32_t discriminator = spot->position.discriminator;
+    const uint64_t *count = look_up(&reader->positions, sp_line_key(line->offset, discriminator));
+    if (discriminator && count && *count < greatest - greatest / 16)
+        hear(reading, *count ? WITNESS_DISCRIMINATOR : WITNESS_IDLE, *count);
+    else if (line->first_block == spot->block && line->spot_count == 2)
+        hear(reading, WITNESS_SHARED_LINE, count ? *count : greatest);
+}
+
+/* Zeros are believed most at the head of an arm.  Elsewhere they more often mean that the hot
+ * instructions were merged into another line's. */
 static void read_spot(struct reader *reader, const struct sp_shape_line *spot)
 {
     const struct sp_listing *listing = reader->listing;
     struct reading *reading = &reader->blocks[spot->block];
-    uint32_t offset = sp_line_offset(listing->forest, spot->position);
-    const struct sp_listing_line *line = line_at(listing, offset);
-    const uint64_t *count = look_up(&reader->lines, offset);
-    if (!count) {
-        if (line->is_aligned && listing->shape->blocks[spot->block].size)
-            hear(reading, WITNESS_MISSING_LINE, 0);
-        return;
-    }
-    if (!line->is_shared || !*count) {
+    const struct sp_listing_line *line =
+        line_at(listing, sp_line_offset(listing->forest, spot->position));
+    const uint64_t *count = look_up(&reader->lines, line->offset);
+    bool is_arm = reader->is_arm[spot->block];
+    if (count && *count && line->is_shared)
+        read_shared_line(reader, spot, line, *count);
+    else if (count && *count)
         hear(reading, spot->has_effect ? WITNESS_OWN_EFFECT : WITNESS_OWN_LINE, *count);
-        return;
-    }
-    uint64_t key = sp_line_key(offset, spot->position.discriminator);
-    const uint64_t *own_count = look_up(&reader->positions, key);
-    if (own_count && spot->position.discriminator && sp_index_find(&listing->positions, key) == 1)
-        hear(reading, WITNESS_DISCRIMINATOR, *own_count);
-    else if (line->first_block == spot->block)
-        hear(reading, WITNESS_SHARED_LINE, own_count ? *own_count : *count);
+    else if (count && is_arm)
+        hear(reading, WITNESS_OWN_LINE, 0);
+    else if (line->is_aligned && listing->shape->blocks[spot->block].size &&
+             (is_arm || !line->is_shared))
+        hear(reading, WITNESS_MISSING_LINE, 0);
 }
 
 static void read_call(struct reader *reader, uint32_t number)
@@ -164,7 +177,7 @@ static void read_call(struct reader *reader, uint32_t number)
     const struct sp_listing_line *line = line_at(listing, offset);
     if (!called && !inlined) {
         if (reader->copy->has_calls && reader->is_callee_known[number] && line && line->is_aligned)
-            hear(reading, WITNESS_MISSING_CALL, 0);
+            hear(reading, WITNESS_IDLE, 0);
     } else if (sp_index_find(&listing->calls, key) != 1) {
         /* It ran, but there is no telling which of the line's calls did. */
         if (reading->witness == WITNESS_MISSING_LINE)
@@ -225,6 +238,17 @@ static bool *find_known_callees(const struct sp_fit *fit, const struct sp_listin
     return is_known;
 }
 
+static bool *find_arms(const struct sp_shape *shape, struct sp_arena *arena)
+{
+    struct sp_fit_side in = sp_fit_edges_in(shape, arena);
+    bool *is_arm = SP_ARENA_NEW(arena, bool, shape->block_count);
+    for (uint32_t number = 0; number < shape->edge_count; number++) {
+        const struct sp_shape_edge *edge = &shape->edges[number];
+        is_arm[edge->target] = edge->kind != SP_EDGE_PLAIN && sp_fit_degree(in, edge->target) == 1;
+    }
+    return is_arm;
+}
+
 struct sp_fit_evidence *sp_listing_count(struct sp_fit *fit, uint32_t function,
                                          const struct sp_listing *listing,
                                          const struct sp_line_copy *copies, size_t count)
@@ -235,6 +259,7 @@ struct sp_fit_evidence *sp_listing_count(struct sp_fit *fit, uint32_t function,
     struct sp_fit_tally *tallies = SP_ARENA_NEW(&arena, struct sp_fit_tally, block_count);
     struct reader reader = {.listing = listing,
                             .is_callee_known = find_known_callees(fit, listing, &arena),
+                            .is_arm = find_arms(listing->shape, &arena),
                             .blocks = SP_ARENA_NEW(&arena, struct reading, block_count)};
     uint64_t all_heat = 0;
     for (reader.copy = copies; reader.copy < copies + count; reader.copy++) {
@@ -245,11 +270,10 @@ struct sp_fit_evidence *sp_listing_count(struct sp_fit *fit, uint32_t function,
         all_heat = sp_count_add(all_heat, heat);
         for (uint32_t block = 0; block < block_count; block++) {
             struct reading reading = reader.blocks[block];
-            struct sp_fit_count heard = {.count = scaled(fit, listing, reader.copy, reading.count),
-                                         .evidence = reading.witness >= WITNESS_OWN_LINE
-                                                         ? SP_EVIDENCE_FIRM
-                                                         : SP_EVIDENCE_WEAK,
-                                         .is_matched = reading.witness != WITNESS_NONE};
+            struct sp_fit_count heard = {
+                .count = scaled(fit, listing, reader.copy, reading.count),
+                .evidence = reading.witness >= WITNESS_IDLE ? SP_EVIDENCE_FIRM : SP_EVIDENCE_WEAK,
+                .is_matched = reading.witness != WITNESS_NONE};
             sp_fit_tally_add(&tallies[block], heard, heat);
         }
     }

@@ -33,6 +33,7 @@ static void share_line(void *sum_item, const void *item)
 {
     struct sp_listing_line *sum = sum_item;
     const struct sp_listing_line *line = item;
+    sum->spot_count++;
     sum->is_shared |= sum->first_block != line->first_block;
     sum->first_block = SP_MIN(sum->first_block, line->first_block);
 }
@@ -49,7 +50,7 @@ static void list_lines(struct sp_listing *listing)
         const struct sp_shape_line *spot = &listing->spots[number];
         uint32_t offset = sp_line_offset(listing->forest, spot->position);
         listing->lines[number] =
-            (struct sp_listing_line){.offset = offset, .first_block = spot->block};
+            (struct sp_listing_line){.offset = offset, .first_block = spot->block, .spot_count = 1};
         count_key(&listing->positions, sp_line_key(offset, spot->position.discriminator));
     }
     listing->line_count = (uint32_t)sp_array_combine(

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Counts by line follow a C++ function that was given another parameter.
+# shellcheck source=testsuite/lines/lines.bash
 . "$ROOT/testsuite/lines/lines.bash"
 
 sed -E 's/\b(scan|churn|never)\b/_Z\1j/g; s/\b(often|seldom|weigh)\b/_ZL\1j/g' tokens.prof |

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # A profile of clang's probes gives hotness and call counts, and the plugin says so.
+# shellcheck source=testsuite/lines/lines.bash
 . "$ROOT/testsuite/lines/lines.bash"
 
 cat >probes.prof <<'END'

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # GCC's and LLVM's formats, hashed names and calling contexts all give the same counts.
+# shellcheck source=testsuite/lines/lines.bash
 . "$ROOT/testsuite/lines/lines.bash"
 
 for format in afdo-legacy afdo-v1 afdo-v2 afdo-v3 llvm-extbinary; do

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The targets on the line of an indirect call promote it, after the line has moved.
+# shellcheck source=testsuite/lines/lines.bash
 . "$ROOT/testsuite/lines/lines.bash"
 
 "$CC" -O2 "$PLUGIN" "$ARG-profile=tokens.prof" -S new.c

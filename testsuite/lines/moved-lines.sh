@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # A profile by line fits the release that it describes, and the next, whose lines have moved.
+# shellcheck source=testsuite/lines/lines.bash
 . "$ROOT/testsuite/lines/lines.bash"
 
 for source in old.c new.c; do

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # A function whose lines and calls do not fit is set aside, or taken for a mere namesake.
+# shellcheck source=testsuite/lines/lines.bash
 . "$ROOT/testsuite/lines/lines.bash"
 
 cat >other.prof <<'END'

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # A recording of a plain -g build serves the next release, also after create_gcov.
+# shellcheck source=testsuite/lines/lines.bash
 . "$ROOT/testsuite/lines/lines.bash"
 
 "$CC" -O2 -gdwarf-4 old.c -o old

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Only a function on the symbol list can be cold.
+# shellcheck source=testsuite/lines/lines.bash
 . "$ROOT/testsuite/lines/lines.bash"
 
 fit app tokens.prof new.c

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 // clang-format off
-static volatile unsigned sink;
+static volatile unsigned sink, other;
 
 __attribute__((noinline)) static void often(unsigned value)
 {
@@ -30,7 +30,7 @@ void (*volatile handlers[2])(unsigned) = {often, seldom};
 static inline __attribute__((always_inline)) void weigh(unsigned value)
 {
     if (value % 4 == 0)
-        sink += 3; /* quarter */
+        other = 3; /* quarter */
     else
         sink *= 5; /* three quarters */
 }
@@ -59,7 +59,7 @@ __attribute__((noinline)) void churn(unsigned value)
 
 
     if (value % 8 == 0)
-        sink += value; /* eighth */
+        other = value; /* eighth */
 
     else
         sink *= value; /* seven eighths */
