@@ -80,23 +80,7 @@ static void add_names(struct hasher *hasher, const char *mnemonic, const char *o
         memcpy(SP_ARRAY_ADD(&hasher->mnemonics)->text, mnemonic, strlen(mnemonic));
 }
 
-/* BOLT takes an indirect jump for a tail call where it sees no reason not to, and then gives it
- * the names of the 32-bit form. */
-static bool looks_like_tail_call(const struct hasher *hasher, const struct sp_outline_block *block,
-                                 const struct sp_instruction *jump)
-{
-    if (block->successor_count)
-        return false;
-    if (jump->target || hasher->outline->blocks.count == 1)
-        return true;
-    for (const struct sp_instruction *earlier = jump + 1 - block->instruction_count; earlier < jump;
-         earlier++) {
-        if (earlier->mnemonic == ZYDIS_MNEMONIC_POP || earlier->mnemonic == ZYDIS_MNEMONIC_LEAVE)
-            return true;
-    }
-    return false;
-}
-
+/* BOLT takes all but a switch for a tail call, and gives that the names of the 32-bit form. */
 static void add_indirect_jump(struct hasher *hasher, const struct sp_decoded *decoded,
                               bool is_tail_call)
 {
@@ -143,7 +127,7 @@ static uint64_t add_instruction(struct hasher *hasher, const struct sp_outline_b
     if (decoded.instruction.attributes & ZYDIS_ATTRIB_HAS_LOCK)
         add_names(hasher, "lock", "LOCK_PREFIX");
     if (instruction->kind == SP_INSTRUCTION_INDIRECT_JUMP)
-        add_indirect_jump(hasher, &decoded, looks_like_tail_call(hasher, block, instruction));
+        add_indirect_jump(hasher, &decoded, !block->successor_count);
     else
         add_names(hasher, sp_spell_mnemonic(&decoded).text, sp_spell_opcode(&decoded).text);
     const char *mnemonic = hasher->mnemonics.items[hasher->mnemonics.count - 1].text;
