@@ -81,8 +81,7 @@ ifneq ($(wildcard .git),)
 DIST_FILES = git ls-files
 DIST_TIME = $(shell git log -1 --format=%ct)
 else
-DIST_FILES = find Makefile README.md COPYING .ci .clang-* .gitignore .shellcheckrc debian doc \
-	include plugin runtime testsuite ! -type d
+DIST_FILES = find $(filter-out build build-% $(BUILD),$(wildcard * .[a-z]*)) ! -type d
 DIST_TIME = $(shell stat -c %Y Makefile)
 endif
 

@@ -13,7 +13,7 @@ completions() {
 
 expect_equal "$(completions re)" "record report rewrite"
 expect_equal "$(completions flags --p)" "--profile="
-expect_equal "$(completions record -- stalepro)" "staleprof"
+expect_equal "$(completions record -- sha256s | cut -d ' ' -f 1)" sha256sum
 
 need_programs man
 for command in $(completions ""); do

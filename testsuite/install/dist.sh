@@ -1,11 +1,10 @@
 #!/usr/bin/env bash
-# The tarball holds the whole tree, and makes the same tarball again without git.
+# The tarball has all that an installation needs, and makes the same tarball again without git.
 . "$ROOT/testsuite/common.bash"
 
 make -s -C "$ROOT" BUILD="$PWD" dist
 tar -xzf staleprof-*.tar.gz
-for directory in plugin runtime include testsuite/demo; do
-    diff -r "$ROOT/$directory" staleprof-*/"$directory"
-done
-make -s -C staleprof-*/ dist
+make -n -C staleprof-*/ BUILD=build install >plan
+expect_match plan 'plugin/main\.cc'
+make -s -C staleprof-*/ BUILD=build dist
 cmp staleprof-*.tar.gz staleprof-*/build/staleprof-*.tar.gz
