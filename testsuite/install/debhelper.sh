@@ -28,10 +28,10 @@ cp one.afdo two.afdo
 
 build_package second one.afdo two.afdo
 expect_match second/log 'staleprof rewrite debian/app/usr/bin/app'
-expect_no_match second/log 'dh_staleprof: warning'
+expect_no_match second/log 'dh_staleprof: warning|staleprof rewrite .*libapp'
 STALEPROF_DEBUG_PATH=$PWD/second/root/usr/lib/debug expect_optimised second/root/usr/bin/app
-readelf -SW second/root/usr/bin/app >sections
-expect_no_match sections 'staleprof|\.rela\.text'
+readelf -SW second/root/usr/{bin/app,lib/app/libapp.so} >sections
+expect_no_match sections '\.staleprof|\.rela\.text'
 expect_no_match second/root/usr/share/pkgconfig/app.pc 'staleprof|afdo|-Wl,-q'
 
 build_package elsewhere one.afdo two.afdo

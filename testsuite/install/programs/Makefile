@@ -1,6 +1,10 @@
-app: app.c
+all: app libapp.so
 
-install: app
+libapp.so: app.c
+	$(CC) $(CFLAGS) $(LDFLAGS) -fPIC -shared $< -o $@
+
+install: all
+	install -D libapp.so $(DESTDIR)/usr/lib/app/libapp.so
 	install -D app $(DESTDIR)/usr/bin/app
 	install -d $(DESTDIR)/usr/share/pkgconfig
 	echo 'Cflags: $(CC) $(filter-out -ffile-prefix-map=%,$(CFLAGS)) $(LDFLAGS)' \
