@@ -159,6 +159,17 @@ static bool check_output(const char *path, struct sp_error *error)
                              strerror(cause));
 }
 
+static bool check_binaries(const struct request *request, struct sp_error *error)
+{
+    for (size_t number = 0; number < request->binaries.count; number++) {
+        struct sp_elf *elf = sp_elf_open(request->binaries.items[number], error);
+        if (!elf)
+            return false;
+        sp_elf_close(elf);
+    }
+    return true;
+}
+
 static bool gains_privilege(const char *path)
 {
     struct stat status;
@@ -347,7 +358,8 @@ static int record(struct request *request, const char *program)
 {
     struct sp_error error;
     sp_child_hold_signals();
-    if (!check_output(request->output, &error) || !make_directory(request, &error))
+    if (!check_output(request->output, &error) || !check_binaries(request, &error) ||
+        !make_directory(request, &error))
         return sp_cli_fail(&error);
     bool keep_samples = false;
     int status;

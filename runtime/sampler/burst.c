@@ -125,13 +125,13 @@ static void fill_slot(void *argument)
     }
 }
 
-void sp_burst_take(struct sp_burst *burst, const ucontext_t *context, unsigned parts,
+bool sp_burst_take(struct sp_burst *burst, const ucontext_t *context, unsigned parts,
                    uint32_t interval)
 {
     struct sp_slot_header *header = &burst->slot.header;
     struct sp_slot *place = sp_writer_claim();
     if (!place)
-        return;
+        return false;
     burst->objects.burst++;
     sp_machine_start(&burst->machine, context);
     *header = (struct sp_slot_header){.interval = interval / parts};
@@ -142,7 +142,7 @@ void sp_burst_take(struct sp_burst *burst, const ucontext_t *context, unsigned p
         if (place && header->size)
             sp_writer_fill(place, &burst->slot);
         if (end || ++header->part == parts)
-            break;
+            return true;
         place = sp_writer_claim();
     }
 }

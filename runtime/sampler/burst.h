@@ -35,8 +35,9 @@ struct sp_burst {
 };
 
 /* Fills up to PARTS slots, which together stand for INTERVAL nanoseconds.  Must run under the
- * guard of BURST's machine.  A zeroed burst is ready for use. */
-void sp_burst_take(struct sp_burst *burst, const ucontext_t *context, unsigned parts,
+ * guard of BURST's machine.  A zeroed burst is ready for use.  False if the table passes it over.
+ */
+bool sp_burst_take(struct sp_burst *burst, const ucontext_t *context, unsigned parts,
                    uint32_t interval);
 
 #endif

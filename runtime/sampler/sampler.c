@@ -31,6 +31,7 @@ struct sample {
     const ucontext_t *context;
     size_t place;
     uint64_t start;
+    bool has_burst;
 };
 
 static struct workspace *workspaces[WORKSPACE_LIMIT];
@@ -67,7 +68,7 @@ static bool comes_from_kernel(const ucontext_t *context)
 
 static void take_burst(void *argument)
 {
-    const struct sample *sample = argument;
+    struct sample *sample = argument;
     const struct sp_timer *timer = sample->timer;
     struct sp_table_header *header = sp_writer_header();
     __atomic_fetch_add(&header->timer_time[timer->kind], timer->interval, __ATOMIC_RELAXED);
@@ -77,22 +78,23 @@ static void take_burst(void *argument)
         return;
     /* This stays counted if the table faults. */
     __atomic_fetch_add(&header->lost, 1, __ATOMIC_RELAXED);
-    sp_burst_take(&workspaces[sample->place]->burst, sample->context, timer->parts,
-                  timer->interval);
+    sample->has_burst = sp_burst_take(&workspaces[sample->place]->burst, sample->context,
+                                      timer->parts, timer->interval);
     __atomic_fetch_sub(&header->lost, 1, __ATOMIC_RELAXED);
 }
 
 static void sample_in_workspace(void *argument)
 {
     struct sample *sample = argument;
-    sample->start = sp_system_time(CLOCK_MONOTONIC);
+    sample->start = sp_system_time(CLOCK_THREAD_CPUTIME_ID);
     /* Now that we have left the alternate stack, the frame of a fault would go to its top, over
      * the frame of this signal.  Returning from the handler brings the stack back. */
     if (SP_SYSTEM(sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0)
         sp_guard_call(&workspaces[sample->place]->burst.machine,
                       sample->context->uc_sigmask.__val[0], take_burst, sample);
-    sample->timer->last_end = sp_system_time(CLOCK_MONOTONIC);
-    sp_timer_continue(sample->timer, sample->details, sample->timer->last_end - sample->start);
+    sample->timer->last_end = sp_system_time(CLOCK_THREAD_CPUTIME_ID);
+    sp_timer_continue(sample->timer, sample->details,
+                      sample->has_burst ? sample->timer->last_end - sample->start : 0);
 }
 
 static void take_sample(struct sp_timer *timer, const siginfo_t *details, ucontext_t *context)

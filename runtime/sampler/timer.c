@@ -23,12 +23,15 @@ enum {
     /* Nanoseconds.  What a handler cannot time: the interrupt, the signal, and the caches that the
      * program has to fill again.  From testsuite/bench/sampler.sh on a virtual machine. */
     SIGNAL_COST = 30000,
-    FIRST_BURST_COST = 50000,
+    FIRST_BURST_COST = 100000,
     LONGEST_INTERVAL = 1000000000,
+    /* A timer that has run out by the time it is set fires at once, not at a tick. */
+    LEAST_DELAY = 20000,
     MOST_PARTS = 32,
     /* An event stops after so many signals, which bounds what can queue up in a thread that has
      * got round glibc to block them.  Its successor has the rate that the costs then call for. */
-    SIGNALS_PER_EVENT = 256,
+    FIRST_SIGNALS = 16,
+    MOST_SIGNALS = 256,
     /* When the queue of signals is full, the kernel sends SIGIO instead, which kills. */
     LEAST_QUEUE_LIMIT = 4096
 };
@@ -55,6 +58,7 @@ static uint64_t wanted_interval(void)
 struct event_request {
     long thread;
     uint64_t interval;
+    uint32_t signals;
     void *mapping;
 };
 
@@ -81,7 +85,7 @@ static void open_event(void *argument)
         SP_SYSTEM(fcntl, event, F_SETSIG, SP_TIMER_SIGNAL) == 0 &&
         SP_SYSTEM(fcntl, event, F_SETFL, O_ASYNC) == 0)
         mapping = SP_SYSTEM(mmap, 0, SP_PAGE_SIZE, PROT_READ, MAP_SHARED, event, 0);
-    if (mapping >= 0 && SP_SYSTEM(ioctl, event, PERF_EVENT_IOC_REFRESH, SIGNALS_PER_EVENT) == 0)
+    if (mapping >= 0 && SP_SYSTEM(ioctl, event, PERF_EVENT_IOC_REFRESH, request->signals) == 0)
         request->mapping = (void *)mapping;
     else if (mapping >= 0)
         SP_SYSTEM(munmap, mapping, SP_PAGE_SIZE);
@@ -99,6 +103,8 @@ static bool may_use_perf(void)
 static bool start_task_clock(struct sp_timer *timer)
 {
     struct event_request request = {.thread = SP_SYSTEM(gettid, 0), .interval = wanted_interval()};
+    request.signals = timer->signals =
+        timer->signals ? SP_MIN(2 * timer->signals, MOST_SIGNALS) : FIRST_SIGNALS;
     if (!timer->is_task_clock_refused && may_use_perf()) {
         uint64_t mask = sp_system_mask(SIG_SETMASK, UINT64_MAX);
         sp_call_in_thread(&request, open_event,
@@ -137,11 +143,6 @@ static void arm_cpu_clock(struct sp_timer *timer, uint64_t delay)
         SP_SYSTEM(timer_settime, timer->cpu_clock, 0, &setting, NULL);
 }
 
-/* A timer that has run out by the time it is set fires at once, not at a tick. */
-enum {
-    LEAST_DELAY = 20000
-};
-
 void sp_timer_start(struct sp_timer *timer)
 {
     *timer = (struct sp_timer){0};
@@ -171,11 +172,9 @@ bool sp_timer_sent(const siginfo_t *details)
 
 void sp_timer_continue(struct sp_timer *timer, const siginfo_t *details, uint64_t spent)
 {
-    /* A handler that lost the CPU to another thread seems to have taken far longer than it did. */
-    uint64_t mean = burst_cost;
-    uint64_t cost = SP_MIN(spent / timer->parts, 4 * mean + 1000);
-    burst_cost = (mean * 63 + cost) / 64 + 1;
-    timer->last_cost = cost * timer->parts + SIGNAL_COST;
+    if (spent)
+        burst_cost = (burst_cost * 31 + spent / timer->parts) / 32 + 1;
+    timer->last_cost = spent + SIGNAL_COST;
     if (details->si_code != POLL_IN && !start_task_clock(timer))
         arm_cpu_clock(timer, timer->interval > tick ? timer->interval - tick / 2 : LEAST_DELAY);
 }

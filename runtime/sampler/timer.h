@@ -16,7 +16,8 @@ struct sp_timer {
     void *task_clock;   /* the mapping that keeps the perf event alive */
     uint32_t interval;  /* nanoseconds of CPU time between signals */
     uint32_t parts;     /* slots to fill for each signal */
-    uint64_t last_end;  /* when the last burst ended */
+    uint32_t signals;   /* that the perf event was allowed */
+    uint64_t last_end;  /* the thread's CPU time when the last burst ended */
     uint64_t last_cost; /* all that the last signal is reckoned to have cost */
 };
 
@@ -30,7 +31,8 @@ void sp_timer_stop(struct sp_timer *timer);
 /* Whether a signal comes from a timer rather than from glibc. */
 bool sp_timer_sent(const siginfo_t *details);
 
-/* After each signal, which took SPENT nanoseconds to handle: changes timer or rate if it is time.
+/* After each signal, whose burst took SPENT nanoseconds, or 0 if there was none: changes timer or
+ * rate if it is time.
  */
 void sp_timer_continue(struct sp_timer *timer, const siginfo_t *details, uint64_t spent);
 

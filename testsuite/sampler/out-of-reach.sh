@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# What the sampler cannot be loaded into is named, and recorded with perf if that works.
+. "$ROOT/testsuite/sampler/sampler.bash"
+
+build plain -static
+mkdir nothing
+without_perf=(env PATH="$PWD/nothing" "$BUILD/staleprof" record -o p.afdo)
+expect_failure 1 'linked statically; only its children can be sampled' "${without_perf[@]}" ./plain 1
+expect_match stderr 'no samples, as no program has started the sampler'
+expect_failure 1 'perf is missing or cannot record branches' "${without_perf[@]}" --method=lbr ./plain 1
+
+# shellcheck disable=SC2016 # the dollars are the assembler's
+echo '.globl _start; _start: mov $1, %eax; xor %ebx, %ebx; int $0x80' | as --32 -o foreign.o
+ld -m elf_i386 foreign.o -o foreign
+"${without_perf[@]}" ./foreign 2>stderr && fail "a profile of a program that does nothing"
+expect_match stderr 'another architecture'
+
+if [ "$(id -u)" -eq 0 ]; then
+    build plain -o privileged
+    chown 65534 privileged
+    chmod u+s privileged
+    "${without_perf[@]}" ./privileged 0 2>stderr || true
+    expect_match stderr 'it is setuid'
+fi
+
+perf record -q -N -e task-clock:u -o trial.data true 2>/dev/null || skip "perf cannot record here"
+expect_failure 7 'linked statically; using perf' staleprof record -o p.afdo -- ./plain 200 _exit
+query p.afdo '.objects[0].hottest[].name' >hottest
+expect_match hottest '^work$'
+expect_match hottest '^often$'
