@@ -11,6 +11,8 @@
 #include "collect/exact.h"
 #include "collect/weights.h"
 
+#define MORE_DATA "run for longer, or raise --overhead"
+
 enum {
     /* Below either of these, hot code is still being missed. */
     ENOUGH_SAMPLES = 500,
@@ -28,7 +30,7 @@ struct recording {
 
 static const char *method_of(const struct sp_table_header *header)
 {
-    /* Every thread starts on its CPU clock, so a little of that says nothing. */
+    /* Most threads start on their CPU clock, so a little of that says nothing. */
     uint64_t task_clock = header->timer_time[SP_TIMER_TASK_CLOCK];
     if (!task_clock)
         return "run-ahead, thread CPU clock";
@@ -164,10 +166,15 @@ static void summarise(const struct recording *recording, const struct sp_notes *
     if (lost > samples / 100)
         sp_notes_add(notes, "%" PRIu64 " samples were lost; check the free space for the table",
                      lost);
-    bool is_enough = samples >= ENOUGH_SAMPLES && recording->agreement >= ENOUGH_AGREEMENT;
-    sp_notes_add(notes, "%s: two halves of the samples agree to %.0f%%%s",
-                 is_enough ? "enough data" : "too little data", recording->agreement,
-                 is_enough ? "" : "; run for longer, or raise --overhead");
+    if (samples < ENOUGH_SAMPLES)
+        sp_notes_add(notes, "too little data: fewer than %d samples; " MORE_DATA, ENOUGH_SAMPLES);
+    else if (recording->agreement < ENOUGH_AGREEMENT)
+        sp_notes_add(notes,
+                     "too little data: two halves of the samples agree to only %.0f%%; " MORE_DATA,
+                     recording->agreement);
+    else
+        sp_notes_add(notes, "enough data: two halves of the samples agree to %.0f%%",
+                     recording->agreement);
 }
 
 static bool read_table(struct recording *recording, const char *directory, uint64_t *time,

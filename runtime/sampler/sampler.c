@@ -3,6 +3,8 @@
  * It calls no allocator, keeps no descriptor and prints nothing.  Whatever goes wrong, the program
  * goes on, unsampled.  Bursts run in workspaces, of which there are as many as threads have been
  * in a burst at once, up to a limit; so memory does not grow with the number of threads. */
+#include "sampler/sampler.h"
+
 #include <errno.h>
 #include <link.h>
 #include <pthread.h>
@@ -31,12 +33,14 @@ struct sample {
     const ucontext_t *context;
     size_t place;
     uint64_t start;
-    bool has_burst;
+    uint64_t burst_time;
 };
 
 static struct workspace *workspaces[WORKSPACE_LIMIT];
 static bool is_busy[WORKSPACE_LIMIT];
 static bool is_started;
+static bool is_forked;
+static unsigned long long entered_loads; /* the dynamic linker's count of objects ever loaded */
 
 /* Inlined, since the stack may be nearly full. */
 SP_INLINE bool claim_workspace(size_t *place)
@@ -69,18 +73,23 @@ static bool comes_from_kernel(const ucontext_t *context)
 static void take_burst(void *argument)
 {
     struct sample *sample = argument;
-    const struct sp_timer *timer = sample->timer;
+    struct sp_timer *timer = sample->timer;
     struct sp_table_header *header = sp_writer_header();
     __atomic_fetch_add(&header->timer_time[timer->kind], timer->interval, __ATOMIC_RELAXED);
-    __atomic_fetch_add(&header->sampler_time, timer->last_cost, __ATOMIC_RELAXED);
     /* A signal that waited for the end of the last burst would see the same future again. */
-    if (sample->start - timer->last_end < timer->interval / 8 || comes_from_kernel(sample->context))
-        return;
-    /* This stays counted if the table faults. */
-    __atomic_fetch_add(&header->lost, 1, __ATOMIC_RELAXED);
-    sample->has_burst = sp_burst_take(&workspaces[sample->place]->burst, sample->context,
-                                      timer->parts, timer->interval);
-    __atomic_fetch_sub(&header->lost, 1, __ATOMIC_RELAXED);
+    bool is_overdue = timer->last_end && sample->start - timer->last_end < timer->interval / 8;
+    bool has_burst = false;
+    if (!is_overdue && !comes_from_kernel(sample->context)) {
+        /* This stays counted if the table faults. */
+        __atomic_fetch_add(&header->lost, 1, __ATOMIC_RELAXED);
+        has_burst = sp_burst_take(&workspaces[sample->place]->burst, sample->context, timer->parts,
+                                  timer->interval);
+        __atomic_fetch_sub(&header->lost, 1, __ATOMIC_RELAXED);
+    }
+    timer->last_end = sp_system_time(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t spent = timer->last_end - sample->start;
+    sample->burst_time = has_burst ? spent : 0;
+    __atomic_fetch_add(&header->sampler_time, spent + SP_SIGNAL_COST, __ATOMIC_RELAXED);
 }
 
 static void sample_in_workspace(void *argument)
@@ -92,9 +101,7 @@ static void sample_in_workspace(void *argument)
     if (SP_SYSTEM(sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0)
         sp_guard_call(&workspaces[sample->place]->burst.machine,
                       sample->context->uc_sigmask.__val[0], take_burst, sample);
-    sample->timer->last_end = sp_system_time(CLOCK_THREAD_CPUTIME_ID);
-    sp_timer_continue(sample->timer, sample->details,
-                      sample->has_burst ? sample->timer->last_end - sample->start : 0);
+    sp_timer_continue(sample->timer, sample->details, sample->burst_time);
 }
 
 static void take_sample(struct sp_timer *timer, const siginfo_t *details, ucontext_t *context)
@@ -137,6 +144,15 @@ static void find_object(void *argument)
     sp_objects_find(arguments[0], (uintptr_t)arguments[1]);
 }
 
+static int find_new_loads(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)size;
+    (void)unused;
+    bool has_new = object->dlpi_adds != entered_loads;
+    entered_loads = object->dlpi_adds;
+    return has_new ? 1 : -1;
+}
+
 /* An object that is never sampled still tells which functions went unused. */
 static int enter_object(struct dl_phdr_info *object, size_t size, void *unused)
 {
@@ -146,8 +162,16 @@ static int enter_object(struct dl_phdr_info *object, size_t size, void *unused)
     return 0;
 }
 
+/* Again at exit, for what dlopen() has added.  After a fork the list may be locked for good. */
+__attribute__((destructor)) static void enter_objects(void)
+{
+    if (is_started && !is_forked && dl_iterate_phdr(find_new_loads, NULL) > 0)
+        dl_iterate_phdr(enter_object, NULL);
+}
+
 static void restart_in_child(void)
 {
+    is_forked = true;
     memset(is_busy, 0, sizeof is_busy);
     /* Another thread may have been in the middle of changing one. */
     for (size_t place = 0; place < WORKSPACE_LIMIT && workspaces[place]; place++)
@@ -174,8 +198,11 @@ static double read_overhead(const char *text)
     return value >= SP_LEAST_OVERHEAD && value <= SP_MOST_OVERHEAD ? value : SP_DEFAULT_OVERHEAD;
 }
 
-__attribute__((constructor)) static void start(void)
+__attribute__((constructor)) void sp_sampler_start(void)
 {
+    static bool was_called;
+    if (__atomic_exchange_n(&was_called, true, __ATOMIC_RELAXED))
+        return;
     int saved_errno = errno;
     const char *directory = secure_getenv(SP_DIRECTORY_VARIABLE);
     if (directory && sp_writer_open(directory)) {
@@ -184,7 +211,7 @@ __attribute__((constructor)) static void start(void)
         call_guarded(join_table, NULL);
     }
     if (is_started) {
-        dl_iterate_phdr(enter_object, NULL);
+        enter_objects();
         sp_timer_configure(read_overhead(secure_getenv(SP_OVERHEAD_VARIABLE)));
         pthread_atfork(NULL, NULL, restart_in_child);
         sp_threads_start(take_sample);

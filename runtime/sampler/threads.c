@@ -8,6 +8,7 @@
 #include <threads.h>
 
 #include "sampler/guard.h"
+#include "sampler/sampler.h"
 
 enum {
     /* The program's handlers run here too, if they ask for an alternate stack and there is none. */
@@ -146,6 +147,7 @@ static int run_iso_thread(void *argument)
 /* Null if the thread is to run without us. */
 static struct thread *new_thread(void *argument)
 {
+    sp_sampler_start();
     struct thread *thread = take_sample ? sp_system_allocate(sizeof *thread) : NULL;
     if (thread)
         thread->argument = argument;

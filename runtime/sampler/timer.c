@@ -1,14 +1,16 @@
 /* Two timers, neither of which interrupts a system call.
  *
- * A thread starts on its CPU clock, which is cheap to set up.  That fires on the kernel's tick,
- * whose phase has nothing to do with the thread, so even the shortest threads are sampled fairly.
- * A thread that lives to see a tick moves on to perf's task clock, which has any rate and leaves
- * out time in the kernel.  Where perf is forbidden it stays, and longer bursts make up the rate.
+ * perf's task clock has any rate and leaves out time in the kernel, but is slow to set up.  The
+ * thread's CPU clock is cheap, but fires only on the kernel's tick.  A thread's first sample is due
+ * at a random point of the interval, so that short threads get their share.  Unless that point is
+ * very near, the thread waits for it on the CPU clock, and only then moves to the task clock.
+ * Where perf is forbidden it stays, and longer bursts make up the rate.
  *
  * The program never sees a descriptor: the event is opened by a passing thread that has a
  * descriptor table of its own, and is kept alive by a mapping. */
 #include "sampler/timer.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/close_range.h>
 #include <linux/perf_event.h>
@@ -20,13 +22,12 @@
 #include "sampler/system.h"
 
 enum {
-    /* Nanoseconds.  What a handler cannot time: the interrupt, the signal, and the caches that the
-     * program has to fill again.  From testsuite/bench/sampler.sh on a virtual machine. */
-    SIGNAL_COST = 30000,
+    /* Nanoseconds. */
     FIRST_BURST_COST = 100000,
-    LONGEST_INTERVAL = 1000000000,
+    LONGEST_INTERVAL = 990000000,
     /* A timer that has run out by the time it is set fires at once, not at a tick. */
     LEAST_DELAY = 20000,
+    NEAR_DELAY = 1000000,
     MOST_PARTS = 32,
     /* An event stops after so many signals, which bounds what can queue up in a thread that has
      * got round glibc to block them.  Its successor has the rate that the costs then call for. */
@@ -51,7 +52,7 @@ void sp_timer_configure(double overhead)
 /* The time in a handler counts toward the next signal. */
 static uint64_t wanted_interval(void)
 {
-    double cost = (double)(SIGNAL_COST + burst_cost);
+    double cost = (double)(SP_SIGNAL_COST + burst_cost);
     return (uint64_t)SP_MIN(cost / share + cost, LONGEST_INTERVAL);
 }
 
@@ -92,19 +93,19 @@ static void open_event(void *argument)
     SP_SYSTEM(close, event);
 }
 
-/* A seccomp filter may answer perf_event_open() by killing, so under one we do not ask. */
+/* A seccomp filter may answer perf_event_open() by killing, so under one we do not ask.  Otherwise
+ * a kernel that allows the call gets as far as finding that it has no argument. */
 static bool may_use_perf(void)
 {
     struct rlimit queue = {0};
     SP_SYSTEM(getrlimit, RLIMIT_SIGPENDING, &queue);
-    return SP_SYSTEM(prctl, PR_GET_SECCOMP) <= 0 && queue.rlim_cur >= LEAST_QUEUE_LIMIT;
+    return SP_SYSTEM(prctl, PR_GET_SECCOMP) <= 0 && queue.rlim_cur >= LEAST_QUEUE_LIMIT &&
+           SP_SYSTEM(perf_event_open, NULL) == -EFAULT;
 }
 
-static bool start_task_clock(struct sp_timer *timer)
+static bool start_task_clock(struct sp_timer *timer, uint64_t interval, uint32_t signals)
 {
-    struct event_request request = {.thread = SP_SYSTEM(gettid, 0), .interval = wanted_interval()};
-    request.signals = timer->signals =
-        timer->signals ? SP_MIN(2 * timer->signals, MOST_SIGNALS) : FIRST_SIGNALS;
+    struct event_request request = {SP_SYSTEM(gettid, 0), interval, signals, NULL};
     if (!timer->is_task_clock_refused && may_use_perf()) {
         uint64_t mask = sp_system_mask(SIG_SETMASK, UINT64_MAX);
         sp_call_in_thread(&request, open_event,
@@ -118,7 +119,8 @@ static bool start_task_clock(struct sp_timer *timer)
     sp_timer_stop(timer);
     timer->kind = SP_TIMER_TASK_CLOCK;
     timer->task_clock = request.mapping;
-    timer->interval = (uint32_t)request.interval;
+    timer->signals = signals;
+    timer->interval = (uint32_t)wanted_interval();
     timer->parts = 1;
     return true;
 }
@@ -134,7 +136,7 @@ static void arm_cpu_clock(struct sp_timer *timer, uint64_t delay)
             SP_SYSTEM(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer->cpu_clock) == 0;
     }
     uint64_t interval = SP_MAX(wanted_interval() / tick, 1) * tick;
-    double budget = (double)interval * share / (1 + share) - SIGNAL_COST;
+    double budget = (double)interval * share / (1 + share) - SP_SIGNAL_COST;
     timer->kind = SP_TIMER_CPU_CLOCK;
     timer->interval = (uint32_t)interval;
     timer->parts = (uint32_t)SP_MAX(SP_MIN(budget / (double)burst_cost, MOST_PARTS), 1);
@@ -147,11 +149,18 @@ void sp_timer_start(struct sp_timer *timer)
 {
     *timer = (struct sp_timer){0};
     uint64_t interval = wanted_interval();
-    /* At a high rate, the time until the first tick would be many samples lost. */
-    if (interval < tick / 4 && start_task_clock(timer))
+    uint64_t random = sp_hash_mix(sp_system_time(CLOCK_MONOTONIC), 0);
+    uint64_t delay = random % interval;
+    if (delay < NEAR_DELAY && start_task_clock(timer, delay + LEAST_DELAY, 1))
         return;
-    uint64_t ticks = sp_hash_mix(sp_system_time(CLOCK_MONOTONIC), 0) % SP_MAX(interval / tick, 1);
-    arm_cpu_clock(timer, ticks * tick + LEAST_DELAY);
+    if (!timer->is_task_clock_refused && may_use_perf()) {
+        /* The tick comes half its length late, on average. */
+        arm_cpu_clock(timer, SP_MAX(delay, NEAR_DELAY + tick / 2) - tick / 2);
+        timer->interval = (uint32_t)interval;
+        timer->parts = 1;
+    } else {
+        arm_cpu_clock(timer, random % SP_MAX(interval / tick, 1) * tick + LEAST_DELAY);
+    }
 }
 
 void sp_timer_stop(struct sp_timer *timer)
@@ -174,7 +183,7 @@ void sp_timer_continue(struct sp_timer *timer, const siginfo_t *details, uint64_
 {
     if (spent)
         burst_cost = (burst_cost * 31 + spent / timer->parts) / 32 + 1;
-    timer->last_cost = spent + SIGNAL_COST;
-    if (details->si_code != POLL_IN && !start_task_clock(timer))
+    uint32_t signals = SP_MIN(SP_MAX(2 * timer->signals, FIRST_SIGNALS), MOST_SIGNALS);
+    if (details->si_code != POLL_IN && !start_task_clock(timer, wanted_interval(), signals))
         arm_cpu_clock(timer, timer->interval > tick ? timer->interval - tick / 2 : LEAST_DELAY);
 }

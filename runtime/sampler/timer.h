@@ -8,17 +8,20 @@
 
 #include "sampler/table.h"
 
+/* Nanoseconds that a handler cannot time: the interrupt, the signal, and the caches that the
+ * program has to fill again.  As measured in a virtual machine, where it is highest. */
+#define SP_SIGNAL_COST 30000
+
 struct sp_timer {
     enum sp_timer_kind kind;
     bool has_cpu_clock;
     bool is_task_clock_refused;
-    int cpu_clock;      /* the kernel's timer id */
-    void *task_clock;   /* the mapping that keeps the perf event alive */
-    uint32_t interval;  /* nanoseconds of CPU time between signals */
-    uint32_t parts;     /* slots to fill for each signal */
-    uint32_t signals;   /* that the perf event was allowed */
-    uint64_t last_end;  /* the thread's CPU time when the last burst ended */
-    uint64_t last_cost; /* all that the last signal is reckoned to have cost */
+    int cpu_clock;     /* the kernel's timer id */
+    void *task_clock;  /* the mapping that keeps the perf event alive */
+    uint32_t interval; /* nanoseconds of CPU time between signals */
+    uint32_t parts;    /* slots to fill for each signal */
+    uint32_t signals;  /* that the perf event was allowed */
+    uint64_t last_end; /* the thread's CPU time when the last burst ended */
 };
 
 /* OVERHEAD is a percentage. */

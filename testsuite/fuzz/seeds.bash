@@ -43,6 +43,12 @@ seed_own_format() {
     printf 'f\0\0\0\0\1\5\0\0\0\1\1\0\5\1g\0\5\0' >seeds/records/tree
 }
 
+seed_bursts() {
+    gzip -dc "$ROOT/testsuite/sampler/bursts-1.gz" >table
+    head -c 4096 table >seeds/bursts/header
+    tail -c 4096 table >seeds/bursts/slots
+}
+
 # Fills seeds/TARGET, under the present directory, for every target.
 make_seeds() {
     local source name
@@ -56,6 +62,7 @@ make_seeds() {
     done
     gzip -nc seeds/llvm-text/lines seeds/llvm-text/probes >seeds/gzip/members
     seed_own_format
+    seed_bursts
     seed_perf_data
     seed_probe_map
     seed_outcome

@@ -6,8 +6,8 @@ build plain -no-pie
 staleprof record --overhead=50 --binary=plain -o sampled.afdo -- ./plain 50
 staleprof convert sampled.afdo --binary=plain --format=autofdo-text -o traces.txt
 read -r address offset size < <(readelf -lW plain | awk '/LOAD.* R E/ { print $3, $2, $5 }')
-"$BUILD/testsuite/formats/make_perf_data" file 2 traces.txt "$PWD/plain" "$address" "$size" \
-    "$offset" >branches.data
+"$BUILD/testsuite/formats/make_perf_data" file 1000 traces.txt "$PWD/plain" \
+    $((address - offset)) "$offset" "$size" >branches.data
 
 mkdir mock
 cat >mock/perf <<'END'

@@ -15,11 +15,17 @@ expect_match summary '[0-9]+ samples +[0-9.]+%  .*/app: probe map$'
 expect_match summary 'libbare.so: no probe map and no debug info; .*build it with the plugin'
 expect_match summary ' 0 samples .*libidle.so: probe map$'
 expect_match summary 'overhead: about [0-9.]+%'
-expect_match summary '(enough|too little) data: two halves'
+expect_match summary '(enough|too little) data: '
 expect_known_work p.afdo /app
 query p.afdo '.objects[].name' >names
 expect_match names libidle.so
 expect_no_match names libstaleprof-sampler
+
+printf '#include <dlfcn.h>\n#include "%s/work.h"\n%s\n' "$PROGRAMS" \
+    'int main(void) { print_work(50); return !dlopen("./libidle.so", RTLD_NOW); }' >host.c
+"$CC" -O2 host.c -o host
+staleprof record --overhead=50 -o p.afdo -- ./host 2>summary
+expect_match summary 'libidle.so: probe map$'
 
 # A stripped program is read through its unstripped copy, and a deleted one keeps its addresses.
 build plain

@@ -7,7 +7,7 @@ STEPPER = $(BUILD)/testsuite/sampler/stepper
 
 .PHONY: sampler-tools
 sampler-tools: $(STEPPER)/random $(STEPPER)/follow.so $(BUILD)/testsuite/sampler/edge_overlap
-check: sampler-tools
+check bench-tools: sampler-tools
 
 $(STEPPER)/random: $(STEPPER)/random.o $(STEPPER)/stepper.o $(EMULATOR_OBJECTS)
 	$(call QUIET,LD) $(LINK) $^ -lZydis -o $@
