@@ -19,7 +19,8 @@ static void change(struct sp_buffer *input, uint64_t *random)
     static const uint8_t special[] = {0, 1, 0x7f, 0x80, 0xff, '\n', ' ', ':', '9', '[', '-'};
     size_t place = sp_random_next(random) % input->size;
     size_t source = sp_random_next(random) % input->size;
-    size_t length = SP_MIN(1 + sp_random_next(random) % 24, input->size - SP_MAX(place, source));
+    size_t wanted = 1 + sp_random_next(random) % 24;
+    size_t length = SP_MIN(wanted, input->size - SP_MAX(place, source));
     uint64_t choice = sp_random_next(random);
     uint8_t byte = special[choice / 8 % sizeof special];
     switch (choice % 8) {
