@@ -191,20 +191,25 @@ struct writer {
     bool has_unfit_name;
 };
 
-/* Whether NAME would be read again as it is, wherever it stands. */
-static bool can_hold(const char *name)
+/* Whether NAME would be read again as it is.  Only a header may have words that look like counts.
+ */
+static bool can_hold(const char *name, bool is_header)
 {
-    if (!sp_text_can_hold(name) || *name == ' ' || *name == '#')
-        return false;
     struct sp_span rest = {name, name + strlen(name)};
-    struct sp_span word = sp_span_word(&rest);
-    uint64_t number;
-    return word.end == rest.end || !is_decimal(word, &number);
+    if (!sp_text_can_hold(name) || *name == ' ' || *name == '#' || rest.end[-1] == ' ')
+        return false;
+    for (struct sp_span word = sp_span_word(&rest); sp_span_size(rest) && !is_header;
+         word = sp_span_word(&rest)) {
+        uint64_t number;
+        if ((word.at == name && is_decimal(word, &number)) || cut_number(&word, &number))
+            return false;
+    }
+    return true;
 }
 
 static const char *checked_name(struct writer *writer, const char *name)
 {
-    writer->has_unfit_name |= !can_hold(name);
+    writer->has_unfit_name |= !can_hold(name, false);
     return name;
 }
 
@@ -247,9 +252,9 @@ static bool write_file(const struct sp_output *output, struct sp_buffer *bytes,
     struct writer writer = {.bytes = bytes, .flags = lines->flags};
     for (size_t number = 0; number < lines->functions.count; number++) {
         const struct sp_line_instance *function = &lines->functions.items[number];
-        sp_buffer_format(bytes, "%s:%" PRIu64 ":%" PRIu64 "\n",
-                         checked_name(&writer, function->name), function->total_count,
-                         function->head_count);
+        sp_buffer_format(bytes, "%s:%" PRIu64 ":%" PRIu64 "\n", function->name,
+                         function->total_count, function->head_count);
+        writer.has_unfit_name |= !can_hold(function->name, true);
         write_body(&writer, function, 1);
     }
     if (writer.has_unfit_name)

@@ -51,3 +51,10 @@ if [ -d "$SAMPLES" ]; then
     round_trip yaml "$SAMPLES"/bolt-yaml/*
     round_trip llvm-extbinary "$SAMPLES"/llvm-text/* "$SAMPLES"/llvm-binary/*.{extbin,binprof}
 fi
+
+# A name that text would give back as another is refused.
+in_format llvm-extbinary "$SEEDS/llvm-text/lines" >binary
+for name in 'operator new(unsigned long ' 'operat:1 new(unsigned long)'; do
+    sed "s/operator new(unsigned long)/$name/" binary >odd
+    expect_failure 1 "name that LLVM's text cannot hold" staleprof convert odd --format=llvm-text -o text
+done
