@@ -117,7 +117,9 @@ bool sp_file_replace(const char *path, const void *bytes, size_t size, unsigned 
     struct stat status;
     char *resolved = realpath(path, NULL);
     bool written;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        written = write_and_close(dup(STDOUT_FILENO), bytes, size);
+    else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         written = write_and_close(open(path, O_WRONLY | O_CLOEXEC), bytes, size);
     else
         written = write_and_rename(resolved ? resolved : path, bytes, size, mode);

@@ -21,7 +21,8 @@ bool sp_file_open(struct sp_file *file, const char *path, struct sp_error *error
 void sp_file_close(struct sp_file *file);
 
 /* Writes beside PATH and renames, so that a failure leaves an old file whole.  The umask applies
- * to MODE.  A symbolic link is followed, and a device or pipe is written directly. */
+ * to MODE.  A symbolic link is followed, and a device or pipe is written directly.
+ * So is standard output, as "-" or "/dev/stdout", even when it leads to a file. */
 bool sp_file_replace(const char *path, const void *bytes, size_t size, unsigned mode,
                      struct sp_error *error);
 

@@ -4,27 +4,33 @@
 . "$(dirname "$0")/harness.bash"
 
 FUNCTIONS=100000
-ROUNDS=21
+ROUNDS=${BENCH_ROUNDS:-21}
 
-# make_profiles COMPILER PLUGIN COMMAND INFLATER SOURCE
+# make_profiles COMPILER PLUGIN COMMAND INFLATER SOURCE FUNCTIONS
 make_profiles() {
     cp "$5" ledger.c
     "$1" -O2 -DRELEASE=1 -fplugin="$2" ledger.c -o probes
     "$1" -O2 -DRELEASE=1 -g ledger.c -o lines
     local level
     for level in probes lines; do
-        "$3" record --quiet --overhead=25 -o small.afdo -- "./$level"
-        "$3" convert small.afdo --binary="$level" -o small.afdo
-        "$4" small.afdo "$level" "$FUNCTIONS" "$level.afdo"
+        "$3" record --quiet --overhead=25 -o "small-$level.afdo" -- "./$level"
+        "$3" convert "small-$level.afdo" --binary="$level" -o "small-$level.afdo"
+        "$4" "small-$level.afdo" "$level" "$6" "$level.afdo"
     done
 }
 
-# compile_time FLAG...: prints the median CPU time in milliseconds
-compile_time() {
-    local round TIMEFORMAT='%3U %3S'
+# cpu_time SOURCE FLAG...: compiles once, and prints the seconds
+cpu_time() {
+    bench_cost cost "$CC" -O2 -DRELEASE=2 -S -o /dev/null "$@"
+    cut -d ' ' -f 1 cost
+}
+
+# added_time SOURCE PROFILE FLAG...: the median of what the plugin with PROFILE takes beyond FLAGS
+added_time() {
+    local round
     for ((round = 0; round < ROUNDS; round++)); do
-        { time "$CC" -O2 -DRELEASE=2 "$@" -S ledger.c -o /dev/null; } 2>&1
-    done | awk '{ print 1000 * ($1 + $2) }' | sort -n | sed -n "$(((ROUNDS + 1) / 2))p"
+        echo "$(cpu_time "$1" "$BENCH_PLUGIN" "$BENCH_ARG-profile=$2") $(cpu_time "$1" "${@:3}")"
+    done | awk '{ printf "%.1f ms\n", 1000 * ($1 - $2) }' | sort -n | sed -n "$(((ROUNDS + 1) / 2))p"
 }
 
 # command_cost COMMAND...
@@ -33,14 +39,18 @@ command_cost() {
     awk '{ printf "%.1f s, %d MB", $1, $3 / 1024 }' cost
 }
 
-cd "$(bench_cached store make_profiles "$CC" "$BUILD/staleprof.so" "$STALEPROF" \
-    "$BUILD/testsuite/store/inflate_profile" "$ROOT/testsuite/store/programs/ledger.c")"
+profiles=$(bench_cached store make_profiles "$CC" "$BUILD/staleprof.so" "$STALEPROF" \
+    "$BUILD/testsuite/store/inflate_profile" "$ROOT/testsuite/store/programs/ledger.c" "$FUNCTIONS")
+cd "$profiles"
 
-plain=$(compile_time)
+echo 'int twice(int x) { return 2 * x; }' >new.c
 for level in probes lines; do
-    added=$(($(compile_time "$BENCH_PLUGIN" "$BENCH_ARG-profile=$level.afdo") - plain))
-    bench_figure "CPU time added to a $plain ms compile, 100,000 functions by $level" "$added ms" \
-        'under 20 ms'
+    bench_figure "100,000 functions by $level: CPU time added to a file of new code" \
+        "$(added_time new.c "$level.afdo")" 'under 20 ms'
+    bench_figure "the same for a hot file, with the passes that a profile turns on" \
+        "$(added_time ledger.c "$level.afdo")" 'under 20 ms'
+    bench_figure "the part of that which a profile of the file alone does not cost" \
+        "$(added_time ledger.c "$level.afdo" "$BENCH_PLUGIN" "$BENCH_ARG-profile=small-$level.afdo")"
 done
 bench_figure 'size of the profile of 100,000 functions with probes' \
     "$(($(wc -c <probes.afdo) / 1000000)) MB"

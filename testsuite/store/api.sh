@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # The example of the C API builds and works, and the API turns every failure into a result.
 . "$ROOT/testsuite/store/store.bash"
 

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # Real AutoFDO files give their known totals, and lose nothing in any version.
 . "$ROOT/testsuite/store/store.bash"
 need_samples

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # Each AutoFDO version keeps all counts, and the tools of that version agree.
 . "$ROOT/testsuite/store/store.bash"
 need_programs llvm-profdata-19 dump_gcov

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # A gzipped profile reads like a plain one; a damaged one or a bomb gets one message.
 . "$ROOT/testsuite/store/store.bash"
 need_programs jq

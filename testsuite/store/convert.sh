@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # "convert" joins addresses to a binary, under its own options and those of the tools it replaces.
 . "$ROOT/testsuite/store/store.bash"
 need_programs jq
@@ -13,6 +14,12 @@ expect_match expected '^deposit:[1-9]'
 for input in offsets unsymbolized; do
     staleprof convert "$input" --binary=ledger --format=llvm-text -o text
     cmp text expected
+done
+
+for output in - /dev/stdout; do
+    echo '# kept' >text
+    staleprof convert expected --format=llvm-text -o "$output" >>text
+    diff text <(echo '# kept' && cat expected)
 done
 
 staleprof convert --binary=ledger --profile=offsets --profiler=text --gcov=two.afdo --gcov_version=1
@@ -32,7 +39,7 @@ expect_failure 1 '0% of the samples' staleprof convert ledger.afdo --binary=wron
 expect_failure 1 '[0-9]+% of the samples' staleprof convert branches --binary=wrong -o out
 expect_failure 1 'with --binary' staleprof convert branches --format=afdo-v2 -o out
 expect_failure 1 'counts only source' staleprof convert expected --format=fdata -o out
-expect_failure 1 'ledger: the file is an ELF file' staleprof convert ledger -o out
+expect_failure 1 'ledger: .*ELF file' staleprof convert ledger -o out
 expect_failure 2 "no AutoFDO version '4'" staleprof convert expected --gcov-version=4 -o out
 expect_failure 2 'one file too many' staleprof convert expected branches -o out
 expect_failure 2 "unknown option '--frob'" staleprof convert expected --frob -o out

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # Files of other tools merge as their own tools would merge them, and bad requests are refused.
 . "$ROOT/testsuite/store/store.bash"
 need_programs llvm-profdata-19

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # "merge" weighs its inputs, keeps releases apart, ages them out, and ignores their order.
 . "$ROOT/testsuite/store/store.bash"
 need_programs jq

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # "overlap" tells like profiles from unlike ones, across releases and formats.
 . "$ROOT/testsuite/store/store.bash"
 need_programs jq

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # "show" prints totals, the hottest functions, and one function in detail.
 . "$ROOT/testsuite/store/store.bash"
 need_programs jq

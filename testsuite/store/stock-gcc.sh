@@ -1,21 +1,22 @@
+#!/usr/bin/env bash
 # Stock GCC takes a recording as an AutoFDO profile, and finds its counts and inline trees.
 . "$ROOT/testsuite/store/store.bash"
 need_programs jq
 
 record_ledger ledger 1 "$PLUGIN"
-hottest=$(query '[.releases[0].objects[].function.probes[].contexts[].blocks[].count] | max' \
-    ledger.afdo --function=deposit)
-expect_true "$hottest > 1000"
+# The rare branch of mix(), which is inlined in settle().
+rare=$(query '[.releases[0].objects[].function.probes[].contexts[].blocks[].count] | min' \
+    ledger.afdo --function=mix)
+expect_true "$rare > 10"
 
 # check_compiler COMPILER VERSION
 check_compiler() {
     staleprof convert ledger.afdo --gcov-version="$2" -o stock.afdo
-    "$1" -O2 -g -S -fauto-profile=stock.afdo -fdump-tree-optimized=dump ledger.c 2>messages
+    "$1" -O2 -g -S -fauto-profile=stock.afdo -fdump-ipa-afdo=dump ledger.c 2>messages
     expect_equal "$(cat messages)" ''
-    sed -n '/^;; Function deposit/,/^}/p' dump >deposit
-    expect_match deposit "\[count: $hottest\]"
-    sed -n '/^;; Function settle/,/^}/p' dump >settle
-    expect_match settle '\[count: [1-9][0-9]{3,}\]'
+    sed -n '/^\(unsigned int \)\?settle (/,/^}/p' dump >settle
+    expect_match settle "\[count: $rare\]"
+    expect_match settle 'Indirect call .*[1-9][0-9]{2,}'
 }
 
 case $("$CC" -dumpversion) in

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # --prof-sym-list adds a symbol list, from names or from a binary.
 . "$ROOT/testsuite/store/store.bash"
 need_programs jq

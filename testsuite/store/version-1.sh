@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # A profile of format version 1, kept in the tree, stays readable by the commands and the plugin.
 . "$ROOT/testsuite/store/store.bash"
 need_programs jq
