@@ -143,7 +143,7 @@ bolt() {
     bench_derive "$1" "$3" "$BOLT" @in -o @out --data="$directory/profile.yaml" \
         --reorder-blocks=ext-tsp --reorder-functions=cdsort --split-functions --split-all-cold \
         --split-eh --icf=safe --infer-stale-profile --match-profile-with-function-hash \
-        --update-debug-sections --dyno-stats
+        --match-with-call-graph --update-debug-sections --dyno-stats
 }
 
 pipeline_bolt() {
