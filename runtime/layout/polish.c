@@ -2,7 +2,8 @@
  *
  * An exchange makes three cuts.  In a short order, all exchanges are tried.  In a long one, two of
  * the cuts are those that let some edge fall through, and the third is the one that does most for
- * the fall-throughs at its own ends.  Only then is the full score worked out. */
+ * the fall-throughs at its own ends.  Only then is the full score worked out.  Neighbouring runs
+ * that no fall-through joins are exchanged too, for shorter jumps. */
 #include <string.h>
 
 #include "base/arena.h"
@@ -11,12 +12,13 @@
 
 enum {
     SHORT_ORDER = 16,
+    NEARBY_RUNS = 8,
     MOST_PASSES = 8,
     BUDGET = 20000000, /* edges and cuts looked at */
 };
 
 /* A gain must be this share of the counts at the cuts, or cool code would creep in among hot. */
-static const double least_relative_gain = 0.002;
+static const double least_relative_gain = 0.0002;
 
 /* The places [start, middle) and [middle, end) change over. */
 struct exchange {
@@ -212,6 +214,38 @@ static bool try_fall_throughs(struct polisher *polisher)
     return has_improved;
 }
 
+/* The first place after RANK that nothing falls into; the end counts as one. */
+static uint32_t next_break(const struct polisher *polisher, uint32_t rank)
+{
+    do
+        rank++;
+    while (rank < polisher->count && onward_of(polisher, rank - 1) > 0);
+    return rank;
+}
+
+/* Tries the runs from START on in other orders, which changes only the lengths of jumps. */
+static bool try_nearby_runs(struct polisher *polisher, uint32_t start)
+{
+    uint32_t breaks[NEARBY_RUNS];
+    uint32_t count = 0;
+    for (uint32_t rank = start; rank < polisher->count && count < NEARBY_RUNS; count++)
+        rank = breaks[count] = next_break(polisher, rank);
+    for (uint32_t end = 1; end < count; end++)
+        for (uint32_t middle = 0; middle < end; middle++)
+            if (try_exchange(polisher, (struct exchange){start, breaks[middle], breaks[end]}))
+                return true;
+    return false;
+}
+
+static bool try_long_order(struct polisher *polisher)
+{
+    bool has_improved = try_fall_throughs(polisher);
+    for (uint32_t start = next_break(polisher, 0); start < polisher->count && polisher->budget > 0;
+         start = next_break(polisher, start))
+        has_improved |= try_nearby_runs(polisher, start);
+    return has_improved;
+}
+
 static void list_edges(struct polisher *polisher)
 {
     const struct sp_layout_graph *graph = polisher->graph;
@@ -249,6 +283,6 @@ void sp_layout_polish(const struct sp_scorer *scorer, uint32_t *order, uint32_t 
     bool has_improved = true;
     for (int pass = 0; pass < MOST_PASSES && has_improved; pass++)
         has_improved =
-            count <= SHORT_ORDER ? try_every_exchange(&polisher) : try_fall_throughs(&polisher);
+            count <= SHORT_ORDER ? try_every_exchange(&polisher) : try_long_order(&polisher);
     sp_arena_release(&arena);
 }

@@ -354,7 +354,11 @@ static struct parser parse(const char *name)
     /* Thunks and initialisers, which start with T or G, have no signature of their own. */
     if (accept(&parser, "_Z") && !is_one_of(peek(&parser, 0), "TG")) {
         read_name(&parser);
-        if (!parser.failed)
+        bool is_understood = !parser.failed;
+        /* Template arguments and parameters may name a lambda too. */
+        while (parser.next < parser.end)
+            skip_item(&parser, false);
+        if (is_understood)
             return parser;
     }
     parser.hash = sp_hash_mix(0, sp_hash_bytes(name, length));

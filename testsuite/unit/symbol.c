@@ -62,6 +62,15 @@ SP_TEST(base_names_ignore_signatures_and_lambda_numbers)
     }
 }
 
+SP_TEST(numbered_names_are_known)
+{
+    assert_true(sp_symbol_is_numbered("_ZZ3runvENKUliE_clEi"));
+    assert_true(sp_symbol_is_numbered("_ZSt4sortIPiZ3runvEUliiE3_EvT_S2_T0_"));
+    assert_true(sp_symbol_is_numbered("inner.3"));
+    assert_false(sp_symbol_is_numbered("_ZN3Box4UlamEv"));
+    assert_false(sp_symbol_is_numbered("parse.part.3"));
+}
+
 SP_TEST(broken_names_are_their_own_base_names)
 {
     assert_int_not_equal(sp_symbol_base_hash("_ZN3Box99999999999999999999get"),
@@ -80,6 +89,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(clone_suffixes_are_dropped),
         cmocka_unit_test(base_names_ignore_signatures_and_lambda_numbers),
+        cmocka_unit_test(numbered_names_are_known),
         cmocka_unit_test(broken_names_are_their_own_base_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
