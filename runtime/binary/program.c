@@ -204,7 +204,8 @@ size_t sp_program_part_from(const struct sp_program *program, uint64_t address)
 uint32_t sp_program_function_at(const struct sp_program *program, uint64_t address)
 {
     size_t number = sp_program_part_from(program, address);
-    if (number == program->parts.count || program->parts.items[number].address > address)
+    if (number == program->parts.count ||
+        address - program->parts.items[number].address >= program->parts.items[number].size)
         return SP_NONE;
     return program->parts.items[number].function;
 }

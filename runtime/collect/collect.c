@@ -175,12 +175,16 @@ static bool collect(struct collection *collection, uint32_t levels, struct sp_er
         !sp_elf_read_probe_map(collection->elf, &collection->map, error))
         return false;
     bool wants_machine = levels & (SP_LEVEL_CODE | SP_LEVEL_OFFSETS);
-    bool needs_blocks =
-        wants_machine || ((levels & SP_LEVEL_LINES) && !object->addresses.ranges.count);
+    bool needs_blocks = wants_machine || !object->addresses.ranges.count;
     if (needs_blocks && sp_elf_facts(collection->elf)->is_x86_64 &&
         !(collection->program = sp_program_open(collection->elf, error)))
         return false;
 
+    if (collection->program && (levels & ~(uint32_t)SP_LEVEL_ADDRESSES)) {
+        sp_collect_infer_ranges(collection->program, &object->addresses);
+        if (!collection->totals->recorded)
+            collection->totals->recorded = sp_collect_recorded(&object->addresses);
+    }
     drop_levels(object, levels);
     if (collection->map)
         collect_probes(collection);

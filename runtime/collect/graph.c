@@ -223,6 +223,20 @@ void sp_graph_count_traces(struct sp_graph *graph, const struct sp_address_profi
     }
 }
 
+void sp_graph_count_calls(struct sp_graph *graph, uint64_t entry_count)
+{
+    graph->flow.entry_count = entry_count;
+    graph->flow.entry_evidence = entry_count ? SP_EVIDENCE_WEAK : SP_EVIDENCE_NONE;
+    uint64_t sum = 0;
+    for (size_t number = 0; number < graph->departures.count; number++) {
+        const struct sp_branch *call = &graph->departures.items[number];
+        sum = sp_count_add(number && call[-1].from == call->from ? sum : 0, call->count);
+        struct sp_flow_block *block = &graph->flow.blocks[sp_cfg_block_at(&graph->cfg, call->from)];
+        block->count = SP_MAX(block->count, sum);
+        block->evidence = SP_EVIDENCE_WEAK;
+    }
+}
+
 void sp_graph_count_samples(struct sp_graph *graph, const struct sp_address_profile *addresses)
 {
     const struct sp_sample *samples = addresses->samples.items;

@@ -54,6 +54,9 @@ bool *sp_graph_find_sampled(const struct sp_program *program,
 void sp_graph_count_traces(struct sp_graph *graph, const struct sp_address_profile *addresses,
                            const struct sp_coverage *coverage);
 
+/* Takes calls as hints: those of the function itself, and the departures from each block. */
+void sp_graph_count_calls(struct sp_graph *graph, uint64_t entry_count);
+
 /* Gives each block the number of plain samples in it. */
 void sp_graph_count_samples(struct sp_graph *graph, const struct sp_address_profile *addresses);
 

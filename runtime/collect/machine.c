@@ -13,6 +13,7 @@
 #include "binary/outline.h"
 #include "binary/stubs.h"
 #include "binary/unique_names.h"
+#include "collect/solve.h"
 
 struct writer {
     const struct sp_program *program;
@@ -310,6 +311,62 @@ void sp_collect_blank_code(const struct sp_program *program, const bool *is_want
         .program = program, .object = &object, .arena = arena, .is_blank = true};
     write_functions(&writer, is_wanted, SP_LEVEL_CODE);
     *code = object.code;
+}
+
+/* For each function, how often it is called; to be freed. */
+static uint64_t *count_entries(const struct sp_program *program,
+                               const struct sp_address_profile *addresses)
+{
+    uint64_t *entries = SP_ALLOCATE(uint64_t, program->functions.count);
+    for (size_t number = 0; number < addresses->branches.count; number++) {
+        const struct sp_branch *branch = &addresses->branches.items[number];
+        uint32_t function = sp_program_function_at(program, branch->to);
+        const struct sp_elf_function *callee =
+            function == SP_NONE ? NULL : program->functions.items[function].symbol;
+        if (callee && callee->address == branch->to &&
+            sp_graph_enters(program->elf, branch, callee))
+            entries[function] = sp_count_add(entries[function], branch->count);
+    }
+    return entries;
+}
+
+static void infer_from_branches(struct sp_graph *graph, const struct sp_address_profile *addresses,
+                                uint64_t entry_count)
+{
+    struct sp_flow_graph *flow = &graph->flow;
+    sp_graph_count_traces(graph, addresses, &(struct sp_coverage){0});
+    for (uint32_t block = 0; block < flow->block_count; block++)
+        flow->blocks[block].evidence = SP_EVIDENCE_NONE;
+    for (uint32_t edge = 0; edge < flow->edge_count; edge++) {
+        if (graph->cfg.edges.items[edge].kind == SP_CFG_FALL_THROUGH)
+            flow->edges[edge].evidence = SP_EVIDENCE_NONE;
+    }
+    sp_graph_count_calls(graph, entry_count);
+    sp_graph_solve(graph);
+}
+
+void sp_collect_infer_ranges(const struct sp_program *program, struct sp_address_profile *addresses)
+{
+    if (addresses->ranges.count || !addresses->branches.count)
+        return;
+    struct sp_graph graph = {.program = program};
+    struct sp_address_profile traces = {0};
+    bool *is_sampled = sp_graph_find_sampled(program, addresses);
+    uint64_t *entries = count_entries(program, addresses);
+    for (uint32_t function = 0; function < program->functions.count; function++) {
+        if (!is_sampled[function] && !entries[function])
+            continue;
+        sp_graph_build(&graph, function);
+        infer_from_branches(&graph, addresses, entries[function]);
+        sp_graph_trace(&graph, &traces);
+    }
+    for (size_t range = 0; range < traces.ranges.count; range++)
+        SP_ARRAY_PUSH(&addresses->ranges, traces.ranges.items[range]);
+    sp_address_profile_normalise(addresses);
+    sp_address_profile_release(&traces);
+    free(entries);
+    free(is_sampled);
+    sp_graph_release(&graph);
 }
 
 void sp_collect_estimate_traces(const struct sp_program *program, enum sp_sample_kind kind,

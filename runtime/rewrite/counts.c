@@ -97,7 +97,7 @@ static void add_flow(struct sp_counts *counts, struct sp_graph *graph)
         sum->entry_count = 0; /* a guess from another release is no part of the flow */
     }
     struct zeros zeros = note_zeros(graph);
-    sp_flow_infer(flow);
+    sp_graph_solve(graph);
     clear_warm_blocks(graph, &zeros, sum->is_cold);
     free(zeros.blocks);
     free(zeros.edges);

@@ -19,6 +19,8 @@ enum {
     TRIAL_ENTRY_COUNT = 1 << 20,
     PROBABILITY_ONE = 1 << 30,
     SHARING_ROUNDS = 6,
+    GUESS_WITH_CALL = 300,
+    GUESS_WITHOUT_CALL = 700,
 };
 
 /* The observed executions that the function's mean is worth at each branch of one copy. */
@@ -53,39 +55,97 @@ static void add_claims(struct sp_map_counts *counts, const struct sp_outcome *ou
     }
 }
 
-static void weigh_outcome(struct sp_map_counts *counts, const struct sp_map_unit *unit,
-                          const struct sp_fit *fit, struct sp_index *objects)
+struct estimator {
+    const struct sp_map_unit *unit;
+    struct sp_outcome given; /* without functions if the plugin had no profile */
+};
+
+/* A rough stand-in for GCC's guess: a branch avoids calls, and all the more those that never
+ * return. */
+static uint64_t guessed_weight(const struct sp_shape *shape, const struct sp_shape_edge *edge,
+                               const bool *has_successors)
 {
-    struct sp_buffer bytes = {0};
-    struct sp_arena arena = {0};
+    const struct sp_shape_block *target = &shape->blocks[edge->target];
+    if (!has_successors[edge->target] && !(target->flags & SP_BLOCK_RETURNS))
+        return 1;
+    return target->callee_hash ? GUESS_WITH_CALL : GUESS_WITHOUT_CALL;
+}
+
+/* The counts that the plugin gave a function have GCC's own guess in them for its new code. */
+static void estimate(void *context, uint32_t function, uint32_t *probabilities)
+{
+    const struct estimator *estimator = context;
+    const struct sp_shape *shape = &estimator->unit->functions[function];
+    const uint64_t *given =
+        estimator->given.function_count ? estimator->given.functions[function].edge_counts : NULL;
+    uint64_t *given_sums = SP_ALLOCATE(uint64_t, shape->block_count);
+    uint64_t *guessed_sums = SP_ALLOCATE(uint64_t, shape->block_count);
+    bool *has_successors = SP_ALLOCATE(bool, shape->block_count);
+    for (uint32_t edge = 0; edge < shape->edge_count; edge++)
+        has_successors[shape->edges[edge].source] = true;
+    for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
+        uint32_t source = shape->edges[edge].source;
+        given_sums[source] = sp_count_add(given_sums[source], given ? given[edge] : 0);
+        guessed_sums[source] += guessed_weight(shape, &shape->edges[edge], has_successors);
+    }
+    for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
+        uint32_t source = shape->edges[edge].source;
+        uint64_t share =
+            given && given_sums[source]
+                ? sp_count_scale(given[edge], SP_PROBABILITY_ONE, given_sums[source])
+                : sp_count_scale(guessed_weight(shape, &shape->edges[edge], has_successors),
+                                 SP_PROBABILITY_ONE, guessed_sums[source]);
+        probabilities[edge] = (uint32_t)SP_MAX(share, 1);
+    }
+    free(given_sums);
+    free(guessed_sums);
+    free(has_successors);
+}
+
+/* The outcome has no functions if BYTES are empty or damaged. */
+static struct sp_outcome read_outcome(const uint8_t *bytes, size_t size,
+                                      const struct sp_map_unit *unit, struct sp_arena *arena)
+{
     struct sp_outcome outcome;
-    sp_fit_write_outcome(fit, &bytes);
-    struct sp_cursor input = sp_cursor_make(bytes.bytes, bytes.size, "outcome");
-    sp_outcome_read(&input, unit->functions, unit->function_count, &arena, &outcome);
-    if (!input.failure)
+    struct sp_cursor input = sp_cursor_make(bytes, size, "outcome");
+    sp_outcome_read(&input, unit->functions, unit->function_count, arena, &outcome);
+    return input.failure ? (struct sp_outcome){0} : outcome;
+}
+
+static bool fit_unit(struct sp_map_counts *counts, const struct sp_map_unit *unit,
+                     struct sp_index *objects, struct sp_error *error)
+{
+    struct sp_arena arena = {0};
+    struct estimator estimator = {
+        unit, read_outcome(unit->outcome.bytes, unit->outcome.size, unit, &arena)};
+    struct sp_fit_request request = {.unit_path = unit->path,
+                                     .functions = unit->functions,
+                                     .function_count = unit->function_count,
+                                     .allow_cold = true,
+                                     .estimate = estimate,
+                                     .estimate_context = &estimator};
+    struct sp_fit *fit = sp_fit_new(counts->store, &request, error);
+    if (fit) {
+        SP_ARRAY_PUSH(&counts->fits, fit);
+        struct sp_buffer bytes = {0};
+        sp_fit_write_outcome(fit, &bytes);
+        struct sp_outcome outcome = read_outcome(bytes.bytes, bytes.size, unit, &arena);
         add_claims(counts, &outcome, objects);
+        sp_buffer_release(&bytes);
+    }
     sp_arena_release(&arena);
-    sp_buffer_release(&bytes);
+    return fit != NULL;
 }
 
 static bool fit_units(struct sp_map_counts *counts, const struct sp_probe_map *map,
                       struct sp_error *error)
 {
     struct sp_index objects = {0};
-    for (size_t number = 0; number < map->units.count; number++) {
-        const struct sp_map_unit *unit = &map->units.items[number];
-        struct sp_fit_request request = {.unit_path = unit->path,
-                                         .functions = unit->functions,
-                                         .function_count = unit->function_count,
-                                         .allow_cold = true};
-        struct sp_fit *fit = sp_fit_new(counts->store, &request, error);
-        if (!fit)
-            break;
-        SP_ARRAY_PUSH(&counts->fits, fit);
-        weigh_outcome(counts, unit, fit, &objects);
-    }
+    bool is_fitted = true;
+    for (size_t unit = 0; is_fitted && unit < map->units.count; unit++)
+        is_fitted = fit_unit(counts, &map->units.items[unit], &objects, error);
     sp_index_release(&objects);
-    return counts->fits.count == map->units.count;
+    return is_fitted;
 }
 
 static const struct sp_fit *fit_of(const struct walker *walker, uint64_t function_id,

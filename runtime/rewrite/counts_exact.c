@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "base/search.h"
 #include "collect/locate.h"
+#include "collect/machine.h"
 #include "match/symbol.h"
 #include "profile/append.h"
 
@@ -58,6 +59,7 @@ struct sp_exact_source *sp_exact_from_addresses(struct sp_counter *counter,
     sp_object_append(&source->copy, object, SP_LEVEL_ADDRESSES, SP_WEIGHT_ONE, &source->arena);
     addresses->space = space;
     sp_collect_locate(addresses, counter->program->elf, SP_ADDRESSES_VIRTUAL);
+    sp_collect_infer_ranges(counter->program, addresses);
     source->coverage = sp_coverage_make(addresses, counter->program->elf);
     source->is_sampled = sp_graph_find_sampled(counter->program, addresses);
     return source;
@@ -251,19 +253,6 @@ static void weigh_edges(struct sp_graph *graph, bool is_whole)
     }
 }
 
-/* A block runs as often as one of its calls does. */
-static void weigh_calls(struct sp_graph *graph)
-{
-    uint64_t sum = 0;
-    for (size_t number = 0; number < graph->departures.count; number++) {
-        const struct sp_branch *call = &graph->departures.items[number];
-        sum = sp_count_add(number && call[-1].from == call->from ? sum : 0, call->count);
-        struct sp_flow_block *block = &graph->flow.blocks[sp_cfg_block_at(&graph->cfg, call->from)];
-        block->count = SP_MAX(block->count, sum);
-        block->evidence = SP_EVIDENCE_WEAK;
-    }
-}
-
 struct share {
     uint64_t fitting;
     uint64_t total;
@@ -328,9 +317,7 @@ static enum sp_heat count_offsets(struct sp_exact_source *source)
         return SP_HEAT_COUNTED;
     }
     weigh_edges(graph, percent >= WHOLLY_FITTING);
-    weigh_calls(graph);
-    graph->flow.entry_count = entries;
-    graph->flow.entry_evidence = entries ? SP_EVIDENCE_WEAK : SP_EVIDENCE_NONE;
+    sp_graph_count_calls(graph, entries);
     sp_graph_scale(&counter->graph, SP_COUNTS_UNIT, 1);
     return SP_HEAT_COUNTED;
 }

@@ -405,6 +405,23 @@ enum sp_heat sp_hashes_count(struct sp_hash_source *source)
     return SP_HEAT_COUNTED;
 }
 
+/* The percentage of the graph's work in blocks that have their old strict hash. */
+static double share_of_new_work(const struct sp_hash_source *source, const struct pairing *pairing)
+{
+    const struct sp_flow_block *blocks = source->counter->graph.flow.blocks;
+    uint64_t work = 0;
+    for (uint32_t number = 0; number < pairing->now.shape.block_count; number++) {
+        const struct sp_shape_origin *origin = &pairing->now.origins[number];
+        const struct sp_outline_block *block =
+            &source->outlines[origin->part].blocks.items[origin->id];
+        if (is_carried(pairing, number, SP_BLOCK_BY_STRICT_HASH))
+            work = sp_count_add(
+                work, sp_count_multiply(blocks[block->first].count, block->instruction_count));
+    }
+    return sp_count_percent(work, sp_counter_work(source->counter));
+}
+
+/* Both sides are asked, since one copy of a peeled loop matches the whole of the old loop. */
 void sp_hashes_refine(struct sp_hash_source *source)
 {
     if (source->object->code.hashes != SP_CODE_HASHES_OWN || !source->is_traced)
@@ -413,7 +430,8 @@ void sp_hashes_refine(struct sp_hash_source *source)
     struct pairing pairing = {0};
     pair_blocks(source, pair, &pairing);
     if (sp_count_percent(pairing.placed[SP_COUNTED_BY_STRICT_HASH], old_work(pair)) >=
-        LEAST_FOR_REFINING) {
+            LEAST_FOR_REFINING &&
+        share_of_new_work(source, &pairing) >= LEAST_FOR_REFINING) {
         struct sp_graph *graph = &source->counter->graph;
         sp_counter_keep_as_estimate(source->counter);
         for (uint32_t block = 0; block < graph->flow.block_count; block++)

@@ -3,7 +3,7 @@
  * The counts of all the blocks that hold a witness of a probe add up to the count of that probe.
  * A sole witness so gives the count of its block outright.  Where the compiler has made copies,
  * by unrolling, peeling or threading, only their sum is known: the flow is solved with what is
- * certain, each sum is shared out as that solution suggests, and this is done a few times over.
+ * certain, and each sum is then shared out as that solution suggests.
  *
  * The counts that GCC ended with, if it had a profile, settle whatever the witnesses leave open. */
 #include "rewrite/counts_sources.h"
@@ -12,11 +12,6 @@
 #include "base/memory.h"
 #include "fit/parameters.h"
 #include "rewrite/counts_contexts.h"
-
-enum {
-    SHARING_ROUNDS = 2,
-    CEILING_ROUNDS = 6,
-};
 
 /* Far above any real count, and far enough below 2^64 for sums. */
 static const double count_limit = 1e17;
@@ -153,7 +148,10 @@ static void add_witness(struct testimony *testimony, struct sp_index *numbers, u
     if (probe == next)
         SP_ARRAY_ADD(&testimony->probes)->count =
             context->entry_count * context->blocks[mapped->block];
-    testimony->has_copies |= testimony->probes.items[probe].witness_count++ > 0;
+    struct probe *heard = &testimony->probes.items[probe];
+    heard->witness_count++;
+    testimony->has_copies |=
+        heard->witness_count > 1 && heard->count > 0 && mapped->role != SP_PROBE_WITNESS_MOVABLE;
     SP_ARRAY_PUSH(&testimony->witnesses,
                   (struct witness){block, probe, SP_MAX(mapped->copies, 1), mapped->role});
 }
@@ -176,48 +174,45 @@ static struct testimony hear_witnesses(const struct sp_graph *graph, const struc
     return testimony;
 }
 
+/* From the witness whose word is worth least. */
+enum rank {
+    RANK_NONE,
+    RANK_SOLE_MOVABLE,
+    RANK_COPIED_BRANCH,
+    RANK_COPIED_EFFECT,
+    RANK_SOLE_BRANCH,
+    RANK_SOLE_EFFECT,
+};
+
 /* What the witnesses in one block say of its count. */
 struct verdict {
     double ceiling; /* it cannot have run more often than this */
     double count;
-    uint32_t rank; /* of the witness that COUNT is from; zero if there is none */
+    enum rank rank; /* of the witness that COUNT is from */
 };
 
-enum rank {
-    RANK_SOLE_BRANCH = 4,
-    RANK_SOLE_EFFECT,
-};
-
-static uint32_t rank_of(const struct witness *witness, const struct probe *probe)
+/* All copies of what never ran did not run.  Pieces of a computation are not copies of it. */
+static enum rank rank_of(const struct witness *witness, const struct probe *probe, bool is_solved)
 {
+    bool is_effect = witness->role == SP_PROBE_WITNESS_EFFECT;
     bool is_sole = probe->witness_count == 1 || probe->count <= 0;
     if (witness->role == SP_PROBE_WITNESS_MOVABLE)
-        return is_sole;
-    return (is_sole ? RANK_SOLE_BRANCH : 2) + (witness->role == SP_PROBE_WITNESS_EFFECT);
+        return is_sole ? RANK_SOLE_MOVABLE : RANK_NONE;
+    if (is_sole)
+        return is_effect ? RANK_SOLE_EFFECT : RANK_SOLE_BRANCH;
+    if (!is_solved)
+        return RANK_NONE;
+    return is_effect ? RANK_COPIED_EFFECT : RANK_COPIED_BRANCH;
 }
 
-/* No block runs more often than those that lead to it. */
-static void lower_ceilings(const struct sp_flow_graph *flow, struct verdict *verdicts)
-{
-    double *entering = SP_ALLOCATE(double, flow->block_count);
-    for (int round = 0; round < CEILING_ROUNDS; round++) {
-        for (uint32_t block = 0; block < flow->block_count; block++)
-            entering[block] = 0;
-        for (uint32_t edge = 0; edge < flow->edge_count; edge++)
-            entering[flow->edges[edge].target] += verdicts[flow->edges[edge].source].ceiling;
-        for (uint32_t block = 1; block < flow->block_count; block++)
-            verdicts[block].ceiling = SP_MIN(verdicts[block].ceiling, entering[block]);
-    }
-    free(entering);
-}
-
+/* A path may have been threaded around a branch, so of equal witnesses the lowest is believed. */
 static void hear(struct verdict *verdict, const struct witness *witness, const struct probe *probe,
                  double weight, bool is_solved)
 {
     if (witness->role != SP_PROBE_WITNESS_MOVABLE)
         verdict->ceiling = SP_MIN(verdict->ceiling, probe->count / witness->copies);
-    uint32_t rank = rank_of(witness, probe);
-    if (!rank || rank < verdict->rank || (!is_solved && (rank == 2 || rank == 3)))
+    enum rank rank = rank_of(witness, probe, is_solved);
+    if (rank == RANK_NONE || rank < verdict->rank)
         return;
     double count = probe->count * weight / probe->weight;
     verdict->count = rank > verdict->rank ? count : SP_MIN(verdict->count, count);
@@ -245,7 +240,6 @@ static void weigh_witnesses(struct testimony *testimony, struct sp_flow_graph *f
         hear(&verdicts[witness->block], witness, &probes[witness->probe], weights[witness->block],
              is_solved);
     }
-    lower_ceilings(flow, verdicts);
     for (uint32_t block = 0; block < flow->block_count; block++) {
         const struct verdict *verdict = &verdicts[block];
         flow->blocks[block].count = to_count(SP_MIN(verdict->count, verdict->ceiling));
@@ -285,8 +279,8 @@ static uint64_t count_by_witnesses(struct sp_counter *counter, const struct sp_m
         sp_counter_keep_as_estimate(counter);
     struct testimony testimony = hear_witnesses(graph, code, contexts);
     weigh_witnesses(&testimony, flow, false);
-    for (int round = 0; testimony.has_copies && round < SHARING_ROUNDS; round++) {
-        sp_flow_infer(flow);
+    if (testimony.has_copies) {
+        sp_graph_solve(graph);
         weigh_witnesses(&testimony, flow, true);
     }
     for (uint32_t number = 0; number < code->block_count; number++) {

@@ -49,7 +49,7 @@ enum sp_heat sp_counter_guess(struct sp_counter *counter, uint64_t entry_count, 
 void sp_counter_keep_as_estimate(struct sp_counter *counter)
 {
     struct sp_flow_graph *flow = &counter->graph.flow;
-    sp_flow_infer(flow);
+    sp_graph_solve(&counter->graph);
     for (uint32_t number = 0; number < flow->edge_count; number++) {
         struct sp_flow_edge *edge = &flow->edges[number];
         uint64_t total = flow->blocks[edge->source].count;

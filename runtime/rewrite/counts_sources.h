@@ -9,7 +9,7 @@
 
 #include "binary/stubs.h"
 #include "binary/unique_names.h"
-#include "collect/graph.h"
+#include "collect/solve.h"
 #include "rewrite/counts.h"
 
 /* What the sources share. */

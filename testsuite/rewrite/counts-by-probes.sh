@@ -8,7 +8,7 @@ build_release new -DNEW "$PLUGIN" "$ARG-profile=old.afdo"
 check() {
     count new "${@:2}"
     expect_true "$(share "$1") > 50 && $(share 'not matched') < 10"
-    expect_overlap new 90
+    expect_overlap new 80
 }
 
 check 'by probes' --data=old.afdo

@@ -16,6 +16,8 @@ check() {
 check app.afdo 'by address'
 check app.perf 'by address'
 check app.preagg 'by address'
+grep '^B' app.preagg >branches.preagg
+check branches.preagg 'by address'
 check app.autofdo-text 'by address'
 check app.fdata 'by name and offset'
 check app.yaml 'by strict hash'
