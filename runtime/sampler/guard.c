@@ -167,9 +167,9 @@ static int change_action(int signal, const struct sigaction *action, struct siga
     return result;
 }
 
-SP_EXPORT int sigaction(int signal, const struct sigaction *action, struct sigaction *old)
+SP_EXPORT int sigaction(int sig, const struct sigaction *act, struct sigaction *oact)
 {
-    return change_action(signal, action, old);
+    return change_action(sig, act, oact);
 }
 
 static sighandler_t change_handler(int signal, sighandler_t handler, unsigned flags)
@@ -186,20 +186,19 @@ typedef sighandler_t signal_function(int, sighandler_t);
 static void *hidden_signal;
 static void *hidden_old_signal;
 
-SP_EXPORT sighandler_t signal(int number, sighandler_t handler)
+SP_EXPORT sighandler_t signal(int sig, sighandler_t handler)
 {
-    if (program_action_of(number) && handler != SIG_ERR)
-        return change_handler(number, handler, SA_RESTART);
-    return ((signal_function *)sp_system_hidden(&hidden_signal, "signal"))(number, handler);
+    if (program_action_of(sig) && handler != SIG_ERR)
+        return change_handler(sig, handler, SA_RESTART);
+    return ((signal_function *)sp_system_hidden(&hidden_signal, "signal"))(sig, handler);
 }
 
 /* What signal() means in a program compiled for strict ISO C. */
-SP_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler)
+SP_EXPORT sighandler_t __sysv_signal(int sig, sighandler_t handler)
 {
-    if (program_action_of(number) && handler != SIG_ERR)
-        return change_handler(number, handler, SA_RESETHAND | SA_NODEFER);
-    return ((signal_function *)sp_system_hidden(&hidden_old_signal, "__sysv_signal"))(number,
-                                                                                      handler);
+    if (program_action_of(sig) && handler != SIG_ERR)
+        return change_handler(sig, handler, SA_RESETHAND | SA_NODEFER);
+    return ((signal_function *)sp_system_hidden(&hidden_old_signal, "__sysv_signal"))(sig, handler);
 }
 
 void sp_guard_restart(void)

@@ -13,22 +13,22 @@
 /* The compiler ignores a visibility attribute on a function that it has built in. */
 __asm__(".hidden memcpy, memset");
 
-void *memcpy(void *destination, const void *source, size_t size)
+void *memcpy(void *dest, const void *src, size_t n)
 {
-    uint8_t *to = destination;
-    const uint8_t *from = source;
-    size_t left = size;
+    uint8_t *to = dest;
+    const uint8_t *from = src;
+    size_t left = n;
     COPY_PIECE(16);
     COPY_PIECE(4);
     COPY_PIECE(1);
-    return destination;
+    return dest;
 }
 
-void *memset(void *destination, int byte, size_t size)
+void *memset(void *s, int c, size_t n)
 {
-    void *to = destination;
-    __asm__ volatile("rep stosb" : "+D"(to), "+c"(size) : "a"(byte) : "memory");
-    return destination;
+    void *to = s;
+    __asm__ volatile("rep stosb" : "+D"(to), "+c"(n) : "a"(c) : "memory");
+    return s;
 }
 
 void *sp_system_allocate(size_t size)

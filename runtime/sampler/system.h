@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
+/* For a function that replaces the C library's, whose parameter names it keeps. */
 #define SP_EXPORT __attribute__((visibility("default")))
 #define SP_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 

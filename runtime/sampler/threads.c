@@ -53,10 +53,10 @@ static void catch_timer(void)
 }
 
 /* glibc installs its handler for our signal at the first call; that one ignores timers. */
-SP_EXPORT int pthread_cancel(pthread_t thread)
+SP_EXPORT int pthread_cancel(pthread_t th)
 {
     static void *hidden;
-    int result = ((int (*)(pthread_t))sp_system_hidden(&hidden, "pthread_cancel"))(thread);
+    int result = ((int (*)(pthread_t))sp_system_hidden(&hidden, "pthread_cancel"))(th);
     if (take_sample)
         catch_timer();
     return result;
@@ -88,10 +88,10 @@ static long change_stack(struct thread *thread, const stack_t *wanted, stack_t *
     return 0;
 }
 
-SP_EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
+SP_EXPORT int sigaltstack(const stack_t *ss, stack_t *oss)
 {
     uint64_t mask = sp_system_mask(SIG_BLOCK, sp_signal_bit(SP_TIMER_SIGNAL));
-    long result = current ? change_stack(current, stack, old) : SP_SYSTEM(sigaltstack, stack, old);
+    long result = current ? change_stack(current, ss, oss) : SP_SYSTEM(sigaltstack, ss, oss);
     sp_system_mask(SIG_SETMASK, mask);
     if (result < 0)
         errno = (int)-result;
@@ -154,33 +154,33 @@ static struct thread *new_thread(void *argument)
     return thread;
 }
 
-SP_EXPORT int pthread_create(pthread_t *id, const pthread_attr_t *attributes,
-                             void *(*routine)(void *), void *argument)
+SP_EXPORT int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
+                             void *(*routine)(void *), void *arg)
 {
     static void *hidden;
     __typeof__(pthread_create) *create = sp_system_hidden(&hidden, "pthread_create");
-    struct thread *thread = new_thread(argument);
+    struct thread *thread = new_thread(arg);
     if (thread) {
         thread->routine = routine;
-        if (create(id, attributes, run_thread, thread) == 0)
+        if (create(newthread, attr, run_thread, thread) == 0)
             return 0;
         sp_system_free(thread, sizeof *thread);
     }
-    return create(id, attributes, routine, argument);
+    return create(newthread, attr, routine, arg);
 }
 
-SP_EXPORT int thrd_create(thrd_t *id, thrd_start_t routine, void *argument)
+SP_EXPORT int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
 {
     static void *hidden;
     __typeof__(thrd_create) *create = sp_system_hidden(&hidden, "thrd_create");
-    struct thread *thread = new_thread(argument);
+    struct thread *thread = new_thread(arg);
     if (thread) {
-        thread->iso_routine = routine;
-        if (create(id, run_iso_thread, thread) == thrd_success)
+        thread->iso_routine = func;
+        if (create(thr, run_iso_thread, thread) == thrd_success)
             return thrd_success;
         sp_system_free(thread, sizeof *thread);
     }
-    return create(id, routine, argument);
+    return create(thr, func, arg);
 }
 
 void sp_threads_start(void (*sample)(struct sp_timer *, const siginfo_t *, ucontext_t *))
