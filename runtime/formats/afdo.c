@@ -2,6 +2,8 @@
  * trusted, so each is passed by parsing it. */
 #include "formats/afdo.h"
 
+#include <string.h>
+
 #include "base/cursor.h"
 
 /* The least that one item takes. */
@@ -16,6 +18,12 @@ enum {
     SUMMARY_TOTALS_BYTES = 40,
 };
 
+/* Writers spell a name out at each use, so all uses together have a limit. */
+enum {
+    NAME_BYTES_AT_LEAST = 16 << 20,
+    NAME_BYTES_PER_FILE_BYTE = 128,
+};
+
 struct symbol {
     const char *name;
     const char *file;
@@ -25,6 +33,7 @@ struct reader {
     struct sp_cursor input;
     uint32_t version;
     struct sp_arena *arena;
+    size_t name_bytes; /* of all uses so far */
     SP_ARRAY(const char *) files;
     SP_ARRAY(struct symbol) symbols;
 };
@@ -94,10 +103,15 @@ static void read_names(struct reader *reader)
 
 static struct symbol symbol_at(struct reader *reader, uint64_t number)
 {
-    if (number < reader->symbols.count)
-        return reader->symbols.items[number];
-    sp_cursor_fail(&reader->input, "a name index is out of range");
-    return (struct symbol){.name = ""};
+    if (number >= reader->symbols.count) {
+        sp_cursor_fail(&reader->input, "a name index is out of range");
+        return (struct symbol){.name = ""};
+    }
+    struct symbol symbol = reader->symbols.items[number];
+    reader->name_bytes += strlen(symbol.name) + (symbol.file ? strlen(symbol.file) : 0);
+    if (reader->name_bytes > NAME_BYTES_AT_LEAST + NAME_BYTES_PER_FILE_BYTE * reader->input.size)
+        sp_cursor_fail(&reader->input, "the uses of long names add up to more than the limit");
+    return symbol;
 }
 
 static struct sp_source_position read_location(struct reader *reader)

@@ -1,8 +1,9 @@
 #include "profile/codec.h"
 
+#include <string.h>
+
 #include "flow/flow.h"
 #include "match/shape_codec.h"
-#include "profile/normalise.h"
 
 /* The least that one item takes. */
 enum {
@@ -20,6 +21,10 @@ enum {
     RANGE_BYTES = 4,
     SAMPLE_BYTES = 2,
     FACT_BYTES = 2,
+};
+
+enum {
+    REPEATED_NAME_LIMIT = 255
 };
 
 enum name_tag {
@@ -40,12 +45,18 @@ static uint32_t decode_u32(struct sp_cursor *input)
     return sp_cursor_index(input, UINT64_MAX);
 }
 
+/* A longer name is spelled out each time, so that a few bytes cannot stand for a great many. */
+static bool is_repeatable(const char *name)
+{
+    return name && strnlen(name, REPEATED_NAME_LIMIT + 1) <= REPEATED_NAME_LIMIT;
+}
+
 /* NAME may be null, and is often the same as PREVIOUS. */
 static void encode_name(struct sp_buffer *output, const char *name, const char *previous)
 {
     if (!name) {
         sp_buffer_u8(output, NAME_NULL);
-    } else if (sp_compare_optional(name, previous) == 0) {
+    } else if (is_repeatable(previous) && strcmp(name, previous) == 0) {
         sp_buffer_u8(output, NAME_REPEATED);
     } else {
         sp_buffer_u8(output, NAME_FOLLOWS);
@@ -58,6 +69,8 @@ static const char *decode_name(struct sp_cursor *input, const char *previous)
     enum name_tag tag = (enum name_tag)sp_cursor_index(input, NAME_TAG_COUNT);
     if (tag == NAME_FOLLOWS)
         return sp_cursor_string(input);
+    if (tag == NAME_REPEATED && !is_repeatable(previous))
+        sp_cursor_fail(input, "a name repeats one that is missing or too long");
     return tag == NAME_REPEATED ? previous : NULL;
 }
 

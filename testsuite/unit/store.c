@@ -316,6 +316,25 @@ SP_TEST(deep_inlining_is_refused)
     sp_line_profile_release(&lines);
 }
 
+SP_TEST(a_long_name_cannot_be_used_without_end)
+{
+    enum {
+        NAME_SIZE = 100000,
+        TARGET_SIZE = 20,
+        USES = 1000
+    };
+    struct sp_buffer bytes = {0};
+    const uint32_t head[] = {SP_AFDO_MAGIC, 2, 0, SP_AFDO_TAG_NAMES, 0, 1, NAME_SIZE + 1};
+    sp_buffer_bytes(&bytes, head, sizeof head);
+    memset(sp_buffer_extend(&bytes, NAME_SIZE + 1), 'x', NAME_SIZE);
+    const uint32_t function[] = {SP_AFDO_TAG_FUNCTIONS, 0, 1, 0, 0, 0, 1, 0, 0, USES, 1, 0};
+    sp_buffer_bytes(&bytes, function, sizeof function);
+    sp_buffer_extend(&bytes, USES * TARGET_SIZE);
+    assert_null(read_bytes(bytes.bytes, bytes.size));
+    assert_non_null(strstr(error.message, "long names"));
+    sp_buffer_release(&bytes);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -330,6 +349,7 @@ int main(void)
         cmocka_unit_test(unknown_sections_are_skipped),
         cmocka_unit_test(stock_files_bear_truncation_and_huge_counts),
         cmocka_unit_test(deep_inlining_is_refused),
+        cmocka_unit_test(a_long_name_cannot_be_used_without_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
