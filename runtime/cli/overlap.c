@@ -29,7 +29,8 @@ static void print_help(void)
 {
     puts("Usage: staleprof overlap [OPTION]... FIRST SECOND\n"
          "Tell how alike two profiles are: 100% if they differ only in scale, 0% if they have\n"
-         "nothing in common.  They may be of different releases and formats.\n\n"
+         "nothing in common.  They may be of different releases and formats.\n"
+         "A binary built with a profile stands for the counts that it was given.\n\n"
          "      --level=NAME  compare probes, lines, code, offsets or addresses; the default is\n"
          "                    the first of these that both have\n"
          "      --top=N       list the N functions that differ most (default 10)\n"

@@ -131,7 +131,8 @@ static bool holds_function(struct sp_show *show)
 static void print_help(void)
 {
     puts("Usage: staleprof show [OPTION]... PROFILE\n"
-         "Print the header, the totals and the hottest functions of a profile in any format.\n\n"
+         "Print the header, the totals and the hottest functions of a profile in any format.\n"
+         "A binary built with a profile stands for the counts that it was given.\n\n"
          "      --function=NAME  print all counts of one function; NAME may be demangled\n"
          "      --top=N          list the N hottest functions of each object (default 20)\n"
          "      --all            list all functions and objects\n"

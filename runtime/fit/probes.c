@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/count.h"
+#include "base/memory.h"
 
 static uint32_t count_below(struct sp_store_numbers numbers, uint32_t limit)
 {
@@ -65,9 +66,41 @@ static struct sp_outcome_claim make_claim(const struct sp_fit_pair *pair)
     return claim;
 }
 
-static bool matches_well(const struct sp_fit_pair *pair)
+static bool is_found_by_content(const struct sp_fit_pair *pair, uint32_t block)
+{
+    uint8_t method = pair->match.method[block];
+    return block && method != SP_BLOCK_UNMATCHED && method != SP_BLOCK_BY_POSITION;
+}
+
+/* The work in the blocks found by position that still have an old edge to or from a block found by
+ * its content.  A changed macro leaves many of these, and they are seldom wrong. */
+static uint64_t anchored_work(const struct sp_fit_pair *pair, const struct sp_shape *shape)
+{
+    bool *is_anchored = SP_ALLOCATE(bool, shape->block_count);
+    for (uint32_t number = 0; number < shape->edge_count; number++) {
+        const struct sp_shape_edge *edge = &shape->edges[number];
+        if (pair->match.old_edge[number] == SP_NONE)
+            continue;
+        is_anchored[edge->source] |= is_found_by_content(pair, edge->target);
+        is_anchored[edge->target] |= is_found_by_content(pair, edge->source);
+    }
+    uint64_t work = 0;
+    for (uint32_t block = 0; block < shape->block_count; block++) {
+        if (is_anchored[block] && pair->match.method[block] == SP_BLOCK_BY_POSITION)
+            work = sp_count_add(work, sp_fit_block_work(&pair->old->shape, pair->counts,
+                                                        pair->match.old_block[block]));
+    }
+    free(is_anchored);
+    return work;
+}
+
+static bool matches_well(const struct sp_fit_pair *pair, const struct sp_shape *shape)
 {
     struct sp_outcome_claim claim = make_claim(pair);
+    uint64_t anchored = anchored_work(pair, shape);
+    claim.work[SP_BLOCK_BY_POSITION] =
+        sp_count_subtract(claim.work[SP_BLOCK_BY_POSITION], anchored);
+    claim.work[SP_BLOCK_BY_LOOSE_HASH] = sp_count_add(claim.work[SP_BLOCK_BY_LOOSE_HASH], anchored);
     uint64_t kept = sp_count_add(claim.work[SP_FATE_MOVED], pair->folded_work);
     for (unsigned method = 0; method < SP_BLOCK_METHOD_COUNT; method++)
         kept = sp_count_add(kept, sp_count_scale(claim.work[method],
@@ -273,7 +306,7 @@ void sp_fit_read_probes(struct sp_fit *fit, uint32_t number)
         if (pair->is_contradictory)
             continue;
         sp_fit_follow_moves(&release, pair);
-        pair->evidence->is_good = matches_well(pair);
+        pair->evidence->is_good = matches_well(pair, &fit->request.functions[pair->function]);
     }
     submit_pairs(&release);
 

@@ -4,7 +4,7 @@ const struct sp_fit_word sp_treatment_words[SP_TREATMENT_COUNT] = {
     [SP_TREATMENT_NEW] = {"new", "new"},
     [SP_TREATMENT_ANNOTATED] = {"annotated", "annotated"},
     [SP_TREATMENT_SET_ASIDE] = {"set_aside", "set aside"},
-    [SP_TREATMENT_FROM_CALLERS] = {"from_callers", "counted from its callers"},
+    [SP_TREATMENT_FROM_CALLERS] = {"from_callers", "counted from callers"},
     [SP_TREATMENT_COLD] = {"cold", "cold"},
     [SP_TREATMENT_UNSAMPLED] = {"unsampled", "unsampled"},
 };

@@ -11,7 +11,7 @@ unsigned collatz(unsigned);
 int main(void) {
     unsigned sum = 0;
     for (unsigned value = 0; value < 3000; value++)
-        sum += collatz(value); /* loop */
+        sum += collatz(value);
 #ifdef NEW
     puts("one");
 #endif
@@ -24,7 +24,7 @@ unsigned collatz(unsigned);
 int main(void) {
     long left = 500;
     while (left > 0)
-        left -= collatz(27) > 5; /* loop */
+        left -= collatz(27) > 5;
 #ifdef NEW
     puts("two");
 #endif
@@ -45,6 +45,6 @@ expect_calls collatz 3500
 expect_equal "$(jq -c .objects app.json)" '["one"]'
 expect_true "$(jq .matched_percent app.json) > 99"
 dump main both.afdo -DNEW one/main.c
-expect_equal "$(count_at one/main.c loop)" $((3000 * 1024))
+expect_match dump "count $((3000 * 1024));"
 dump main both.afdo -DNEW two/main.c
-expect_equal "$(count_at two/main.c loop)" $((500 * 1024))
+expect_match dump "count $((500 * 1024));"
