@@ -14,6 +14,9 @@ namespace
 /* Blocks that together do this share of the work, in millionths, are optimised for speed. */
 const uint32_t hot_share = 999900;
 
+/* The tracer takes quadratic time, and over a second for this many blocks. */
+const int tracer_block_limit = 4000;
+
 /* Those that -fprofile-use implies. */
 int gcc_options::*const feedback_options[] = {
     &gcc_options::x_flag_branch_probabilities,
@@ -76,7 +79,7 @@ bool is_turned_off(opt_code option)
     return is_off;
 }
 
-tree with_feedback_options(tree original)
+tree with_feedback_options(tree original, bool is_huge)
 {
     gcc_options options = global_options;
     gcc_options set = global_options_set;
@@ -85,7 +88,8 @@ tree with_feedback_options(tree original)
     for (int gcc_options::*option : feedback_options) {
         bool is_vector_option = option == &gcc_options::x_flag_tree_loop_vectorize ||
                                 option == &gcc_options::x_flag_tree_slp_vectorize;
-        if (!(set.*option) && !(refuses_vectors && is_vector_option))
+        bool is_too_slow = is_huge && option == &gcc_options::x_flag_tracer;
+        if (!(set.*option) && !(refuses_vectors && is_vector_option) && !is_too_slow)
             options.*option = 1;
     }
     if (!set.x_flag_vect_cost_model)
@@ -109,8 +113,10 @@ void start_using_counts(const sp_fit *fit)
 void enable_feedback_options(cgraph_node *node)
 {
     tree &options = DECL_FUNCTION_SPECIFIC_OPTIMIZATION(node->decl);
+    function *body = DECL_STRUCT_FUNCTION(node->decl);
+    bool is_huge = body && body->cfg && n_basic_blocks_for_fn(body) > tracer_block_limit;
     if (!opt_for_fn(node->decl, optimize_debug))
-        options = with_feedback_options(options ? options : optimization_default_node);
+        options = with_feedback_options(options ? options : optimization_default_node, is_huge);
 }
 
 /* The inliner insists on this flag for the whole unit once any function has counts. */

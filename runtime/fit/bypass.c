@@ -76,6 +76,21 @@ static void carry_load(struct tree *tree, struct sp_flow_graph *graph)
     }
 }
 
+/* For each block, whether its way to an exit passes code that was measured never to run. */
+static bool *find_error_paths(const struct tree *to_exit, const struct sp_flow_graph *graph,
+                              struct sp_arena *arena)
+{
+    bool *is_error_path = SP_ARENA_NEW(arena, bool, graph->block_count);
+    for (uint32_t place = 0; place < to_exit->count; place++) {
+        uint32_t block = to_exit->order[place];
+        uint32_t link = to_exit->link[block];
+        if (!graph->blocks[block].count)
+            is_error_path[block] = graph->blocks[block].evidence != SP_EVIDENCE_NONE ||
+                                   (link != SP_NONE && is_error_path[graph->edges[link].target]);
+    }
+    return is_error_path;
+}
+
 static bool is_starved(const struct sp_flow_graph *graph, const struct sp_fit_count *edges,
                        uint32_t number)
 {
@@ -111,6 +126,8 @@ void sp_fit_feed_new_branches(const struct sp_shape *shape, const struct sp_fit_
     grow(&from_entry, graph, out, true);
     grow_from_exits(&to_exit, graph, out, sp_fit_edges_in(shape, &arena));
 
+    const bool *is_error_path = find_error_paths(&to_exit, graph, &arena);
+
     /* Together they at most double the calls. */
     uint64_t left = graph->blocks[0].count;
     for (uint32_t number = first; number < graph->edge_count; number++) {
@@ -119,6 +136,9 @@ void sp_fit_feed_new_branches(const struct sp_shape *shape, const struct sp_fit_
             !to_exit.is_reached[edge->target])
             continue;
         edge->count = SP_MIN(ration(graph, edge), left / 2);
+        /* One more way into old error handling is no reason to take that for hot. */
+        if (is_error_path[edge->target])
+            edge->count = SP_MIN(edge->count, 1U);
         left -= edge->count;
         from_entry.load[edge->source] += edge->count;
         to_exit.load[edge->target] += edge->count;

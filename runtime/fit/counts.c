@@ -65,6 +65,24 @@ static uint64_t bounded(uint64_t count)
     return SP_MIN(count, 16 * sp_fit_parameters.count_limit);
 }
 
+/* New code that calls a function which never ran is mostly one more check for an error. */
+static void discount_silent_callees(const struct sp_fit *fit, const struct sp_shape *shape,
+                                    struct sp_flow_graph *graph, struct sp_arena *arena)
+{
+    bool *is_unusual = SP_ARENA_NEW(arena, bool, shape->block_count);
+    for (uint32_t call = 0; call < shape->call_count; call++) {
+        uint32_t callee = sp_fit_function_named(fit, shape->calls[call].callee);
+        if (callee != SP_NONE && !fit->functions[callee].facts.has_run &&
+            fit->functions[callee].facts.silent_samples >= sp_fit_parameters.cold_samples)
+            is_unusual[shape->calls[call].block] = true;
+    }
+    for (uint32_t number = 0; number < graph->edge_count; number++) {
+        struct sp_flow_edge *edge = &graph->edges[number];
+        if (is_unusual[edge->target] && edge->probability)
+            edge->probability = SP_MAX(edge->probability / sp_fit_parameters.silent_discount, 1U);
+    }
+}
+
 /* The graph of a function with its static estimate, and with SUM unless that is null. */
 static struct sp_flow_graph make_graph(const struct sp_fit *fit, uint32_t function,
                                        const struct sp_fit_evidence *sum, struct sp_arena *arena)
@@ -94,6 +112,8 @@ static struct sp_flow_graph make_graph(const struct sp_fit *fit, uint32_t functi
                                   .probability = probabilities[number],
                                   .is_unlikely = edge->kind == SP_EDGE_EXCEPTION};
     }
+    if (fit->request.allow_cold)
+        discount_silent_callees(fit, shape, &graph, arena);
     return graph;
 }
 

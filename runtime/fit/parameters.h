@@ -37,6 +37,8 @@ static const struct sp_fit_parameters {
 
     /* A new branch that leads around measured code takes at most this share: most are guards. */
     uint32_t bypass_percent;
+    /* Divides the estimate of a branch to a call of a function that never ran. */
+    uint32_t silent_discount;
     /* Counts that only come from callers are kept if they are hot by this measure, which is GCC's.
      * Callers in other units are unknown, and too low a count would optimise for size. */
     uint32_t hot_millionths;
@@ -78,6 +80,7 @@ static const struct sp_fit_parameters {
     .move_block_limit = 4000,
     .helper_percent = 40,
     .bypass_percent = 12,
+    .silent_discount = 16,
     .hot_millionths = 999000,
     .cold_samples = 300,
     .plain_samples_per_trace = 20,

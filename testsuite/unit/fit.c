@@ -115,12 +115,19 @@ static void estimate_evenly(void *context, uint32_t function, uint32_t *probabil
             shape->edges[edge].label ? SP_PROBABILITY_ONE / 2 : SP_PROBABILITY_ONE;
 }
 
-static void fit(struct world *world, uint32_t fingerprint_version)
+static void add_object(struct world *world, const char *name, uint32_t fingerprint_version)
 {
-    struct sp_release *release = sp_profile_add_release(world->profile, "test", SP_COUNTS_EXACT);
-    struct sp_object *object = sp_profile_add_object(world->profile, release, "/old/app", "");
+    if (!world->profile->releases.count)
+        sp_profile_add_release(world->profile, "test", SP_COUNTS_EXACT);
+    struct sp_object *object =
+        sp_profile_add_object(world->profile, world->profile->releases.items, name, "");
     SP_ARRAY_PUSH(&object->units, (struct sp_unit){"unit.c", 1000, fingerprint_version, world->old,
                                                    FUNCTION_COUNT});
+}
+
+static void fit(struct world *world, uint32_t fingerprint_version)
+{
+    add_object(world, "/old/app", fingerprint_version);
     sp_profile_normalise(world->profile);
     struct sp_error error;
     world->store = sp_store_from_profile(world->profile, "profile", &error);
@@ -173,6 +180,33 @@ SP_TEST(unchanged_code_gets_its_counts_back)
     assert_int_equal(function->targets[0].count, 80000 * unit);
     assert_int_equal(sp_fit_function(world.fit, FUNCTION_COUNT - 1)->treatment, SP_TREATMENT_COLD);
     assert_null(sp_fit_remark(world.fit));
+    end(&world);
+}
+
+SP_TEST(a_unit_in_two_objects_has_the_counts_of_both)
+{
+    struct world world;
+    begin(&world, 100000, 0);
+    add_object(&world, "/old/library.so", SP_FINGERPRINT_VERSION);
+    fit(&world, SP_FINGERPRINT_VERSION);
+    assert_int_equal(sp_fit_function(world.fit, 0)->block_counts[0],
+                     200000 * sp_fit_summary(world.fit)->sample_unit);
+    end(&world);
+}
+
+SP_TEST(shuffled_counts_are_set_aside)
+{
+    struct world world;
+    begin(&world, 100000, 0);
+    uint64_t *counts = world.old[2].contexts[0].block_counts;
+    for (uint32_t block = 1; block + 1 < world.shapes[2].block_count; block += 2) {
+        uint64_t count = counts[block];
+        counts[block] = counts[block + 1];
+        counts[block + 1] = count;
+    }
+    fit(&world, SP_FINGERPRINT_VERSION);
+    assert_int_equal(sp_fit_function(world.fit, 1)->treatment, SP_TREATMENT_ANNOTATED);
+    assert_int_equal(sp_fit_function(world.fit, 2)->treatment, SP_TREATMENT_NEW);
     end(&world);
 }
 
@@ -281,6 +315,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unchanged_code_gets_its_counts_back),
+        cmocka_unit_test(a_unit_in_two_objects_has_the_counts_of_both),
+        cmocka_unit_test(shuffled_counts_are_set_aside),
         cmocka_unit_test(huge_counts_shrink),
         cmocka_unit_test(other_fingerprints_still_give_counts_but_nothing_cold),
         cmocka_unit_test(familiar_names_on_strange_bodies_are_not_believed),
