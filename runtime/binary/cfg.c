@@ -195,7 +195,20 @@ static void mark_reachable(struct sp_cfg *cfg, uint32_t *stack)
     }
 }
 
-/* A part may end with a call that does not return, but not with code that runs on. */
+uint64_t sp_part_sequel(const struct sp_program *program, const struct sp_part *part)
+{
+    uint64_t end = part->address + part->size;
+    size_t number = sp_program_part_from(program, end);
+    uint64_t next = number < program->parts.count ? program->parts.items[number].address : 0;
+    const uint8_t *gap = sp_image_bytes_at(&program->image, end, next - end);
+    return next >= end && gap && sp_bytes_are_padding(gap, next - end) &&
+                   sp_section_holds(sp_image_section_at(&program->image, part->address), next)
+               ? next
+               : 0;
+}
+
+/* A call at the end of a part does not return.  Other code that runs on is either assembly that
+ * means to, or the way to a __builtin_unreachable(); a jump to the sequel serves both. */
 static bool runs_off_end(const struct sp_cfg *cfg, const struct sp_cfg_block *block)
 {
     uint32_t last = block->first_instruction + block->instruction_count - 1;
@@ -206,6 +219,15 @@ static bool runs_off_end(const struct sp_cfg *cfg, const struct sp_cfg_block *bl
         last--;
     const struct sp_instruction *instruction = &cfg->instructions.items[last];
     return sp_instruction_continues(instruction) && !is_call(instruction);
+}
+
+/* A block has at most one way out of its function. */
+static bool can_follow_sequel(const struct sp_cfg_builder *builder, const struct sp_cfg_block *block)
+{
+    const struct sp_instruction *last = sp_cfg_last_instruction(builder->cfg, block);
+    return sp_part_sequel(builder->program, &builder->function->parts[block->part]) &&
+           (last->kind != SP_INSTRUCTION_BRANCH ||
+            sp_function_part_at(builder->function, last->target) != SP_NONE);
 }
 
 /* With -fsplit-stack, __morestack resumes its caller after the "ret" that follows the call. */
@@ -220,8 +242,9 @@ static void judge_blocks(struct sp_cfg_builder *builder)
 {
     struct sp_cfg *cfg = builder->cfg;
     for (size_t number = 0; number < cfg->blocks.count; number++) {
-        const struct sp_cfg_block *block = &cfg->blocks.items[number];
-        if (block->is_reachable && runs_off_end(cfg, block))
+        struct sp_cfg_block *block = &cfg->blocks.items[number];
+        block->runs_off = block->is_reachable && runs_off_end(cfg, block);
+        if (block->runs_off && !can_follow_sequel(builder, block))
             sp_cfg_doubt(cfg, SP_DOUBT_RUNS_OFF_END);
         if (block->is_reachable || block->is_padding)
             continue;

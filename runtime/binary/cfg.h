@@ -58,6 +58,7 @@ struct sp_cfg_block {
     bool is_reachable;
     bool is_padding; /* unreachable, and nothing but nops */
     bool is_landing_pad;
+ bool runs_off; /* it ends its part, but not with a jump, a return or a call */
 };
 
 /* A switch's table.  A relative one has 32-bit entries that count from its start. */
@@ -104,6 +105,10 @@ void sp_cfg_release(struct sp_cfg *cfg);
 /* The number of the block, or of the instruction, that contains ADDRESS; or SP_NONE. */
 uint32_t sp_cfg_block_at(const struct sp_cfg *cfg, uint64_t address);
 uint32_t sp_cfg_instruction_at(const struct sp_cfg *cfg, uint64_t address);
+
+/* Where control arrives that runs off the end of PART: at the next part, across any padding.  Zero
+ * if something else comes first. */
+uint64_t sp_part_sequel(const struct sp_program *program, const struct sp_part *part);
 
 /* Whether SIZE bytes are nothing but what linkers and assemblers put between functions. */
 bool sp_bytes_are_padding(const uint8_t *bytes, size_t size);

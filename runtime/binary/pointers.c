@@ -19,7 +19,8 @@ struct reader {
     const struct sp_image *image;
     uint64_t code_start;
     uint64_t code_end;
-    struct sp_index dynamic_places; /* those that the dynamic linker fills */
+    struct sp_index dynamic_places; /* those that the dynamic linker fills, to the next array */
+    SP_ARRAY(uint64_t) dynamic_targets;
 };
 
 int sp_addresses_compare(const void *left, const void *right)
@@ -76,9 +77,10 @@ static void add_code_relocation(struct reader *reader, uint64_t place, enum sp_r
 }
 
 /* Code that the dynamic linker writes to cannot move. */
-static void note_dynamic_place(struct reader *reader, uint64_t place)
+static void note_dynamic_place(struct reader *reader, uint64_t place, uint64_t target)
 {
-    sp_index_set(&reader->dynamic_places, place, 0);
+    sp_index_set(&reader->dynamic_places, place, (uint32_t)reader->dynamic_targets.count);
+    SP_ARRAY_PUSH(&reader->dynamic_targets, target);
     if (is_among_code(reader, place))
         add_code_relocation(reader, place, SP_RELOCATION_UNKNOWN);
 }
@@ -92,7 +94,7 @@ static void read_dynamic_relocations(struct reader *reader, const struct sp_sect
         uint64_t addend = (uint64_t)relocation.r_addend;
         if (type == R_X86_64_NONE)
             continue;
-        note_dynamic_place(reader, relocation.r_offset);
+        note_dynamic_place(reader, relocation.r_offset, type == R_X86_64_RELATIVE ? addend : 0);
         if (type == R_X86_64_RELATIVE || type == R_X86_64_IRELATIVE) {
             uint64_t place = table->header.sh_addr + number * sizeof(relocation) +
                              offsetof(Elf64_Rela, r_addend);
@@ -111,8 +113,9 @@ static void read_dynamic_relocations(struct reader *reader, const struct sp_sect
 
 static void add_packed(struct reader *reader, uint64_t place)
 {
-    note_dynamic_place(reader, place);
-    add(reader, load(reader, place, WORD), place, WORD, SP_POINTER_ABSOLUTE);
+    uint64_t target = load(reader, place, WORD);
+ note_dynamic_place(reader, place, target);
+ add(reader, target, place, WORD, SP_POINTER_ABSOLUTE);
 }
 
 /* An even word is a place, and an odd one a bitmap of the 63 places that follow. */
@@ -179,6 +182,13 @@ static bool has_offset(const Elf64_Rela *relocation, const Elf64_Sym *symbol,
            relocation->r_addend;
 }
 
+/* The GOT holds a mark of the linker just as it holds the function that may lie there. */
+static bool is_mark_in_got(uint32_t type, const Elf64_Sym *symbol)
+{
+    return classify(type, true) == SP_RELOCATION_GOT && symbol->st_shndx != SHN_UNDEF &&
+           ELF64_ST_TYPE(symbol->st_info) == STT_NOTYPE;
+}
+
 static void read_relocation_of_code(struct reader *reader, uint64_t place, uint32_t type,
                                     enum sp_relocation_kind kind)
 {
@@ -192,9 +202,11 @@ static void read_relocation_of_data(struct reader *reader, const Elf64_Rela *rel
 {
     uint64_t place = relocation->r_offset;
     uint32_t type = ELF64_R_TYPE(relocation->r_info);
-    if (sp_index_find(&reader->dynamic_places, place) != SP_NONE)
-        return;
-    if (type == R_X86_64_64 || type == R_X86_64_32 || type == R_X86_64_32S) {
+    uint32_t dynamic = sp_index_find(&reader->dynamic_places, place);
+    if (dynamic < reader->dynamic_targets.count) {
+        if (kind == SP_RELOCATION_FOREIGN)
+            add(reader, reader->dynamic_targets.items[dynamic], place, WORD, SP_POINTER_FIXED);
+    } else if (type == R_X86_64_64 || type == R_X86_64_32 || type == R_X86_64_32S) {
         uint8_t size = type == R_X86_64_64 ? WORD : 4;
         add(reader, load(reader, place, size), place, size,
             kind == SP_RELOCATION_ABSOLUTE ? SP_POINTER_ABSOLUTE : SP_POINTER_FIXED);
@@ -231,7 +243,9 @@ static void read_static_relocations(struct reader *reader, const struct sp_secti
             uint64_t target = symbol.st_value + (uint64_t)relocation.r_addend;
             add(reader, target, relocation.r_offset, WORD, SP_POINTER_FIXED);
         }
-        if (has_offset(&relocation, &symbol, kind, is_code(section))) {
+        if (is_mark_in_got(type, &symbol))
+ add(reader, symbol.st_value, relocation.r_offset, WORD, SP_POINTER_FIXED);
+ if (has_offset(&relocation, &symbol, kind, is_code(section))) {
             add(reader, symbol.st_value, relocation.r_offset, WORD, SP_POINTER_FIXED);
             kind = SP_RELOCATION_FOREIGN;
         }
@@ -294,6 +308,7 @@ void sp_pointers_read(struct sp_pointers *pointers, const struct sp_image *image
             scan_fixed_data(&reader, section);
     }
     sp_index_release(&reader.dynamic_places);
+ SP_ARRAY_RELEASE(&reader.dynamic_targets);
     SP_ARRAY_COMBINE(&pointers->in_data, compare_pointers, NULL);
     SP_ARRAY_SORT(&pointers->in_code, compare_relocations);
     SP_ARRAY_COMBINE(&pointers->distances, sp_addresses_compare, NULL);

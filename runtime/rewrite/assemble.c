@@ -33,13 +33,11 @@ static uint8_t first_size(const struct sp_plan *plan, const struct sp_plan_block
 static void assign_offsets(struct sp_fragment *fragment, struct sp_plan *plan, bool aligns_blocks)
 {
     uint64_t offset = 0;
-    fragment->alignment = 1;
     for (uint32_t position = 0; position < fragment->block_count; position++) {
         struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
-        uint32_t alignment = aligns_blocks && block->alignment ? block->alignment : 1;
-        fragment->alignment = SP_MAX(fragment->alignment, alignment);
-        block->new_address = sp_align_up(offset, alignment);
-        block->padding = (uint8_t)(block->new_address - offset);
+        if (aligns_blocks && block->alignment)
+            block->padding = (uint8_t)(sp_align_up(offset, block->alignment) - offset);
+        block->new_address = offset + block->padding;
         offset = block->new_address + block->body_size + block->branch_size + block->jump_size;
     }
     fragment->size = (uint32_t)offset;
@@ -57,6 +55,23 @@ static bool lengthen(const struct sp_plan *plan, uint64_t end, uint32_t target, 
     return true;
 }
 
+bool sp_fragment_relax(struct sp_fragment *fragment, struct sp_plan *plan, bool aligns_blocks)
+{
+    for (unsigned round = 0;; round++) {
+        assign_offsets(fragment, plan, aligns_blocks);
+        bool changed = false;
+        for (uint32_t position = 0; position < fragment->block_count; position++) {
+            struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
+            uint64_t branch_end = block->new_address + block->body_size + block->branch_size;
+            uint64_t jump_end = branch_end + block->jump_size;
+            changed |= lengthen(plan, branch_end, block->taken, &block->branch_size, LONG_BRANCH_SIZE);
+            changed |= lengthen(plan, jump_end, block->next, &block->jump_size, LONG_JUMP_SIZE);
+        }
+        if (!changed)
+            return round > 0;
+    }
+}
+
 void sp_fragment_measure(struct sp_fragment *fragment, struct sp_plan *plan, bool aligns_blocks)
 {
     for (uint32_t position = 0; position < fragment->block_count; position++) {
@@ -65,18 +80,9 @@ void sp_fragment_measure(struct sp_fragment *fragment, struct sp_plan *plan, boo
             position + 1 < fragment->block_count && fragment->order[position + 1] == block->next;
         block->branch_size = first_size(plan, block, block->taken, LONG_BRANCH_SIZE);
         block->jump_size = falls ? 0 : first_size(plan, block, block->next, LONG_JUMP_SIZE);
+        block->padding = 0;
     }
-    for (bool changed = true; changed;) {
-        assign_offsets(fragment, plan, aligns_blocks);
-        changed = false;
-        for (uint32_t position = 0; position < fragment->block_count; position++) {
-            struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
-            uint64_t branch_end = block->new_address + block->body_size + block->branch_size;
-            uint64_t jump_end = branch_end + block->jump_size;
-            changed |= lengthen(plan, branch_end, block->taken, &block->branch_size, LONG_BRANCH_SIZE);
-            changed |= lengthen(plan, jump_end, block->next, &block->jump_size, LONG_JUMP_SIZE);
-        }
-    }
+    sp_fragment_relax(fragment, plan, aligns_blocks);
 }
 
 uint32_t sp_fragment_block_size(const struct sp_fragment *fragment, const struct sp_plan *plan,

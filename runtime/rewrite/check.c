@@ -195,15 +195,12 @@ static uint8_t condition_of(const ZydisDecodedInstruction *decoded)
     return decoded->opcode & 0xf;
 }
 
-static bool check_branch(struct checker *checker, const struct sp_instruction *old, uint64_t moved)
-{
-    const struct sp_rewriter *rewriter = checker->rewriter;
-    ZydisDecodedInstruction before;
+static bool check_branch(struct checker *checker, const struct sp_instruction *old, uint64_t moved, uint64_t passed) { const struct sp_rewriter *rewriter = checker->rewriter; ZydisDecodedInstruction before;
     ZydisDecoderDecodeInstruction(&checker->zydis, NULL,
                                   sp_image_bytes_at(rewriter->image, old->address, old->size),
                                   old->size, &before);
     uint64_t taken = sp_rewriter_follow(rewriter, old->target);
-    uint64_t passed = sp_rewriter_follow(rewriter, old->address + old->size);
+    
     const ZydisDecodedInstruction *after = &checker->decoded;
     if (!decode(checker, moved) || !after->raw.imm[0].is_relative ||
         (after->opcode & 0xf0) != (after->opcode_map == ZYDIS_OPCODE_MAP_0F ? 0x80 : 0x70) ||
@@ -223,13 +220,19 @@ static bool is_only_padding(const struct sp_instruction *first, const struct sp_
     return first > last;
 }
 
-static bool falls_through(const struct sp_cfg *cfg, const struct sp_cfg_block *block)
+/* The new address of what runs after the block's last instruction; zero if nothing does. */
+static uint64_t find_sequel(const struct checker *checker, const struct sp_cfg_block *block)
 {
+    const struct sp_program *program = checker->rewriter->program;
+    const struct sp_cfg *cfg = &checker->cfg;
+    uint64_t old = 0;
+    if (block->runs_off)
+        old = sp_part_sequel(program, &program->functions.items[cfg->function].parts[block->part]);
     for (uint32_t edge = 0; edge < block->edge_count; edge++) {
         if (cfg->edges.items[block->first_edge + edge].kind == SP_CFG_FALL_THROUGH)
-            return true;
+            old = block->address + block->size;
     }
-    return false;
+    return old ? sp_rewriter_follow(checker->rewriter, old) : 0;
 }
 
 static bool check_block(struct checker *checker, const struct sp_cfg_block *block)
@@ -238,17 +241,17 @@ static bool check_block(struct checker *checker, const struct sp_cfg_block *bloc
     const struct sp_instruction *old = &checker->cfg.instructions.items[block->first_instruction];
     const struct sp_instruction *last = sp_cfg_last_instruction(&checker->cfg, block);
     uint64_t moved = sp_rewriter_follow(rewriter, block->address);
-    for (; old <= last && !is_only_padding(old, last); moved += old++->size) {
+    uint64_t sequel = find_sequel(checker, block);
+ for (; old <= last && !is_only_padding(old, last); moved += old++->size) {
         if (old->kind == SP_INSTRUCTION_BRANCH)
-            return check_branch(checker, old, moved);
+            return check_branch(checker, old, moved, sequel);
         if (old->kind == SP_INSTRUCTION_JUMP)
             return arrives(checker, moved, sp_rewriter_follow(rewriter, old->target)) ||
                    fail(checker, old->address, "another target of a jump");
         if (!check_copy(checker, old, moved) || !check_unwinding(checker, old, moved))
             return false;
     }
-    return !falls_through(&checker->cfg, block) ||
-           arrives(checker, moved, sp_rewriter_follow(rewriter, block->address + block->size)) ||
+    return !sequel || arrives(checker, moved, sequel) ||
            fail(checker, last->address, "another following block");
 }
 

@@ -241,6 +241,19 @@ static void align_hot_loops(struct orderer *orderer)
     }
 }
 
+static void measure_heat(struct orderer *orderer)
+{
+    struct sp_plan *plan = orderer->plan;
+    const struct sp_fragment *hot = &plan->fragments[SP_HOT];
+    plan->heats = SP_ARENA_NEW(&orderer->rewriter->arena, struct sp_block_heat, plan->block_count);
+    for (uint32_t position = 0; position < hot->block_count; position++) {
+        uint32_t block = hot->order[position];
+        plan->heats[block] = sp_block_heat_measure(orderer->cfg, block, orderer->counts->block_counts[block]);
+        if (position && plan->blocks[hot->order[position - 1]].next == block)
+            plan->heats[block].fall_count = (float)count_towards(orderer, hot->order[position - 1], block);
+    }
+}
+
 /* Without counts, the loops that the compiler aligned stay so. */
 static void align_as_before(struct orderer *orderer)
 {
@@ -309,6 +322,7 @@ static void choose_layout(struct orderer *orderer)
     invert_branches(orderer);
     if (orderer->counts) {
         align_hot_loops(orderer);
+ measure_heat(orderer);
         orderer->plan->after = judge_layout(orderer, orderer->plan->fragments[SP_HOT].order);
     } else {
         align_as_before(orderer);

@@ -58,9 +58,11 @@ void sp_rewriter_pin_from_bytes(struct sp_rewriter *rewriter, struct sp_span spa
     const uint8_t *bytes = size ? sp_image_bytes_at(rewriter->image, span.start, size) : NULL;
     if (!bytes)
         return;
-    for (size_t offset = 1; offset < size; offset++) {
+    const struct sp_section *section = sp_image_section_at(rewriter->image, span.start);
+ for (size_t offset = 1; offset < size; offset++) {
         uint64_t near = span.start + offset + 1 + (uint64_t)sp_load_signed(bytes + offset, 1);
-        if (bytes[offset - 1] == OPCODE_SHORT_JUMP || bytes[offset - 1] >> 4 == 0x7)
+        bool may_jump = bytes[offset - 1] == OPCODE_SHORT_JUMP || bytes[offset - 1] >> 4 == 0x7;
+ if (may_jump && sp_section_holds(section, near))
             pin_at(rewriter, near, SP_DOUBT_FIXED_REFERENCE);
         if (offset + 4 <= size)
             pin_at(rewriter, distance_target(program, bytes, span.start, offset),
@@ -77,7 +79,8 @@ void sp_rewriter_pin_from_bytes(struct sp_rewriter *rewriter, struct sp_span spa
         pin_at(rewriter, place + value, SP_DOUBT_FIXED_REFERENCE);
         pin_at(rewriter, place + 4 + value, SP_DOUBT_FIXED_REFERENCE);
     }
-    pin_following(rewriter, span.end);
+    if (sp_section_holds(section, span.end))
+ pin_following(rewriter, span.end);
 }
 
 /* Something names an address between functions.  A label at the very end of a function is how GCC
@@ -230,6 +233,8 @@ static void pin_from_short_jumps(struct sp_rewriter *rewriter)
             if (plan->moves || plan->is_pinning)
                 continue;
             plan->is_pinning = changed = true;
+ for (unsigned part = 0; part < SP_PART_LIMIT; part++)
+ pin_at(rewriter, plan->sequels[part], SP_DOUBT_FIXED_REFERENCE);
             for (uint32_t number = 0; number < plan->reference_count; number++) {
                 if (plan->references[number].size < 4)
                     pin_at(rewriter, plan->references[number].target, SP_DOUBT_FIXED_REFERENCE);

@@ -12,7 +12,8 @@
 
 enum {
     FUNCTION_ALIGNMENT = 16,
-    PAGE_BYTES = 4096,
+    CACHE_LINE = 64,
+ PAGE_BYTES = 4096,
     /* C++ tells a pointer to a virtual member function from any other by its lowest bit. */
     LEAST_FUNCTION_ALIGNMENT = 2,
 };
@@ -59,7 +60,10 @@ static bool fits_in_place(struct sp_rewriter *rewriter, uint32_t number, bool al
     for (uint32_t part = 0; part < function->part_count; part++) {
         struct sp_fragment *fragment = &plan->fragments[part];
         struct sp_span room = room_of(rewriter, &function->parts[part]);
-        sp_fragment_measure(fragment, plan, aligns_blocks && room.start % FUNCTION_ALIGNMENT == 0);
+        if (aligns_blocks && plan->heats && part == SP_HOT)
+            sp_fragment_pad(rewriter, fragment, room.start, CACHE_LINE);
+        else
+            sp_fragment_measure(fragment, plan, aligns_blocks && room.start % FUNCTION_ALIGNMENT == 0);
         fragment->address = room.start;
         if (fragment->size > room.end - room.start)
             return false;
@@ -178,30 +182,45 @@ static uint32_t entry_alignment(const struct sp_rewriter *rewriter, uint32_t fun
     return (uint32_t)alignment;
 }
 
-static void measure(struct sp_rewriter *rewriter, struct sp_fragment *fragment, enum thrift thrift)
+/* Hot code is padded for the very address that it gets. */
+static uint64_t place_hot(struct sp_rewriter *rewriter, struct sp_fragment *fragment, struct sp_space *space)
+{
+    struct sp_span *hole = sp_space_find(space, fragment->size, fragment->alignment);
+    if (!hole)
+        return 0;
+    uint64_t address = sp_fragment_pad(rewriter, fragment, sp_align_up(hole->start, fragment->alignment), fragment->alignment);
+    if (address + fragment->size > hole->end)
+        return 0;
+    hole->start = address + fragment->size;
+    return address;
+}
+
+/* Zero if there is no room. */
+static uint64_t place(struct sp_rewriter *rewriter, struct sp_fragment *fragment, struct sp_space *space, enum thrift thrift)
 {
     struct sp_plan *plan = &rewriter->plans[fragment->function];
     bool is_entry = fragment == &plan->fragments[SP_HOT];
     bool is_aligned = is_entry && deserves_alignment(rewriter, fragment->function, thrift);
+    fragment->alignment = is_entry ? entry_alignment(rewriter, fragment->function, is_aligned) : 1;
     sp_fragment_measure(fragment, plan, is_aligned);
-    if (is_entry)
-        fragment->alignment =
-            SP_MAX(fragment->alignment, entry_alignment(rewriter, fragment->function, is_aligned));
+    if (is_entry && plan->heats) {
+        uint64_t address = place_hot(rewriter, fragment, space);
+        if (address)
+            return address;
+        sp_fragment_measure(fragment, plan, is_aligned);
+    }
+    return sp_space_take(space, fragment->size, fragment->alignment);
 }
 
-/* A fragment for which there is no room gets the address zero. */
-static bool try_placing(struct sp_rewriter *rewriter, enum thrift thrift)
+/* Places the fragments from number FIRST up to END. */
+static bool place_all(struct sp_rewriter *rewriter, size_t first, size_t end, struct sp_space *space, enum thrift thrift)
 {
-    struct sp_space space = {0};
-    sp_space_reset(&space, &rewriter->translation.vacated);
     bool all_fit = true;
-    for (size_t number = 0; number < rewriter->fragments.count; number++) {
+    for (size_t number = first; number < end; number++) {
         struct sp_fragment *fragment = rewriter->fragments.items[number];
-        measure(rewriter, fragment, thrift);
-        fragment->address = sp_space_take(&space, fragment->size, fragment->alignment);
+        fragment->address = place(rewriter, fragment, space, thrift);
         all_fit &= fragment->address != 0;
     }
-    sp_space_release(&space);
     return all_fit;
 }
 
@@ -242,13 +261,23 @@ static void place_freely(struct sp_rewriter *rewriter)
 {
     collect_space(rewriter);
     order_fragments(rewriter);
-    enum thrift thrift = rewriter->counts ? ALIGN_ALL : ALIGN_HOT;
-    while (!try_placing(rewriter, thrift)) {
-        if (thrift++ == ALIGN_HOT) {
-            place_the_rest(rewriter);
-            return;
-        }
+    size_t count = rewriter->fragments.count;
+    size_t hot_count = 0;
+    while (hot_count < count && rewriter->plans[rewriter->fragments.items[hot_count]->function].is_hot)
+        hot_count++;
+    struct sp_space after_hot = {0};
+    struct sp_space space = {0};
+    sp_space_reset(&after_hot, &rewriter->translation.vacated);
+    bool hot_fits = place_all(rewriter, 0, hot_count, &after_hot, ALIGN_ALL);
+    bool rest_fits = false;
+    for (enum thrift thrift = ALIGN_ALL; thrift <= ALIGN_HOT && !rest_fits; thrift++) {
+        sp_space_reset(&space, &after_hot.free);
+        rest_fits = place_all(rewriter, hot_count, count, &space, thrift);
     }
+    if (!hot_fits || !rest_fits)
+        place_the_rest(rewriter);
+    sp_space_release(&after_hot);
+    sp_space_release(&space);
 }
 
 /* A block that is copied whole and needs no jump becomes one piece with its old neighbour. */

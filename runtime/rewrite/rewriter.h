@@ -13,7 +13,6 @@
 enum {
     SP_HOT = 0, /* the fragments of a function */
     SP_COLD = 1,
-    SP_CACHE_LINE = 64,
 };
 
 /* A block is a body, which is copied, and up to two direct jumps, which are made anew. */
@@ -34,13 +33,21 @@ struct sp_plan_block {
     bool is_live;
 };
 
+/* What the choice of padding needs to know of a block. */
+struct sp_block_heat {
+    float count;
+    float fall_count;        /* how often the block before it runs into it */
+    uint32_t phases_on_line; /* addresses modulo 32 at which a call or return in it meets a line */
+    uint8_t fused_size;      /* of a comparison that runs as one with its branch */
+};
+
 /* Blocks that stand together in the new file, under one symbol and one unwind entry. */
 struct sp_fragment {
     uint32_t function;
     uint32_t *order;
     uint32_t block_count; /* zero if the function has no such fragment */
     uint32_t size;
-    uint32_t alignment;
+ uint32_t alignment;
     uint64_t address;
     uint64_t exception_table; /* its new address, or zero */
 };
@@ -57,9 +64,11 @@ struct sp_plan {
     uint32_t table_count;
     uint32_t dropped_block_count;
     struct sp_plan_block *blocks; /* numbered as in its graph */
-    struct sp_reference *references;
+    struct sp_block_heat *heats; /* the same; null unless they have counts */
+ struct sp_reference *references;
     struct sp_jump_table *tables;
-    struct sp_fragment fragments[SP_PART_LIMIT];
+    uint64_t sequels[SP_PART_LIMIT]; /* where its old parts run on to, or zero */
+ struct sp_fragment fragments[SP_PART_LIMIT];
     struct sp_layout_figures before;
     struct sp_layout_figures after;
 };
@@ -104,6 +113,17 @@ void sp_rewriter_place(struct sp_rewriter *rewriter);
 
 /* assemble.c: chooses the shortest jumps, and so the size of a fragment and its blocks' offsets. */
 void sp_fragment_measure(struct sp_fragment *fragment, struct sp_plan *plan, bool aligns_blocks);
+
+/* assemble.c: the same from the present jumps and padding.  True if a jump had to be longer. */
+bool sp_fragment_relax(struct sp_fragment *fragment, struct sp_plan *plan, bool aligns_blocks);
+
+/* align.c: measures a hot fragment with the best padding for a place at ADDRESS, or at a multiple
+ * of STEP after it, which is returned.  A STEP of 64 allows no other place. */
+uint64_t sp_fragment_pad(const struct sp_rewriter *rewriter, struct sp_fragment *fragment,
+                         uint64_t address, uint32_t step);
+
+/* align.c: all but the fall count. */
+struct sp_block_heat sp_block_heat_measure(const struct sp_cfg *cfg, uint32_t number, uint64_t count);
 
 /* assemble.c: writes all fragments. */
 void sp_rewriter_write_code(struct sp_rewriter *rewriter);

@@ -31,18 +31,24 @@ void sp_space_release(struct sp_space *space)
     SP_ARRAY_RELEASE(&space->free);
 }
 
-uint64_t sp_space_take(struct sp_space *space, uint64_t size, uint64_t alignment)
+struct sp_span *sp_space_find(struct sp_space *space, uint64_t size, uint64_t alignment)
 {
     while (space->first_useful < space->free.count &&
            size_of(&space->free.items[space->first_useful]) < SP_MIN(size, USELESS_SIZE))
         space->first_useful++;
     for (size_t number = space->first_useful; number < space->free.count; number++) {
         struct sp_span *span = &space->free.items[number];
-        uint64_t address = sp_align_up(span->start, alignment);
-        if (address + size <= span->end) {
-            span->start = address + size;
-            return address;
-        }
+        if (sp_align_up(span->start, alignment) + size <= span->end)
+            return span;
     }
-    return 0;
+    return NULL;
+}
+
+uint64_t sp_space_take(struct sp_space *space, uint64_t size, uint64_t alignment)
+{
+    struct sp_span *span = sp_space_find(space, size, alignment);
+    if (!span)
+        return 0;
+    span->start = sp_align_up(span->start, alignment) + size;
+    return span->start - size;
 }

@@ -19,6 +19,9 @@ static inline uint64_t sp_align_up(uint64_t value, uint64_t alignment)
 void sp_space_reset(struct sp_space *space, const struct sp_spans *spans);
 void sp_space_release(struct sp_space *space);
 
+/* The first range with room for SIZE bytes, or null. */
+struct sp_span *sp_space_find(struct sp_space *space, uint64_t size, uint64_t alignment);
+
 /* The address of SIZE bytes, or zero if there is no room. */
 uint64_t sp_space_take(struct sp_space *space, uint64_t size, uint64_t alignment);
 

@@ -106,8 +106,12 @@ static struct sp_plan_block plan_block(const struct sp_rewriter *rewriter, const
         else if (edge->kind == SP_CFG_FALL_THROUGH)
             planned.next = edge->target;
     }
-    const struct sp_instruction *last = sp_cfg_last_instruction(cfg, block);
-    if (last->kind == SP_INSTRUCTION_BRANCH) {
+    if (block->runs_off) {
+ planned.next = SP_OUTSIDE;
+ planned.outside = rewriter->plans[cfg->function].sequels[block->part];
+ }
+ const struct sp_instruction *last = sp_cfg_last_instruction(cfg, block);
+ if (last->kind == SP_INSTRUCTION_BRANCH) {
         planned.taken = target;
         planned.condition = condition_of(rewriter, last);
     } else if (last->kind == SP_INSTRUCTION_JUMP) {
@@ -116,7 +120,7 @@ static struct sp_plan_block plan_block(const struct sp_rewriter *rewriter, const
         return planned;
     }
     planned.body_size -= last->size;
-    planned.outside = last->target;
+    if (target == SP_OUTSIDE) planned.outside = last->target;
     return planned;
 }
 
@@ -174,8 +178,13 @@ static void keep_references(struct sp_rewriter *rewriter, const struct sp_cfg *c
     plan->table_count = (uint32_t)cfg->tables.count;
     plan->tables =
         SP_ARENA_COPY(&rewriter->arena, struct sp_jump_table, cfg->tables.items, cfg->tables.count);
-    if (may_hold_data(cfg->doubt))
-        pin_from_unreached(rewriter, cfg);
+    const struct sp_machine_function *function = &rewriter->program->functions.items[cfg->function];
+    for (size_t number = 0; number < cfg->blocks.count; number++) {
+        const struct sp_cfg_block *block = &cfg->blocks.items[number];
+        if (block->runs_off)
+            plan->sequels[block->part] = sp_part_sequel(rewriter->program, &function->parts[block->part]);
+    }
+    if (may_hold_data(cfg->doubt)) pin_from_unreached(rewriter, cfg);
 }
 
 static void survey_function(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
