@@ -10,7 +10,7 @@ each_linker() {
     shift
     for linker in "${LINKERS[@]}"; do
         echo "$linker $*"
-        "$CC" -fuse-ld="$linker" "${OBJECTS[@]}" "$@" -Wl,-q -o "$output"
+        link_with "$linker" "$CC" "${OBJECTS[@]}" "$@" -o "$output" || continue
         shuffle "$output"
         expect_left_alone label_differences threaded_differences
         expect_ordinary "$output.new"
@@ -25,6 +25,8 @@ compile_control -O2 -fPIC
 each_linker libapp.so -shared
 each_linker app -pie
 each_linker app -no-pie
+# What gold makes of TLS descriptors in a library crashes as it is.
+read -ra LINKERS <<<"${LINKERS[*]/gold/}"
 compile_control -O2 -fPIC -fno-plt -mtls-dialect=gnu2
 each_linker libapp.so -shared -Wl,-Bsymbolic
 each_linker app -no-pie

@@ -22,6 +22,16 @@ build_control() {
     "$CC" "$@" "${OBJECTS[@]}" -Wl,-q -o app
 }
 
+# link_with LINKER COMPILER ARGUMENT...: links with relocations.  False if that is mold and it
+# crashes, as release 1.10 does on some fixed executables.
+link_with() {
+    "$2" -fuse-ld="$1" "${@:3}" -Wl,-q 2>link-errors && return
+    [ "$1" = mold ] || fail "$(cat link-errors)"
+    expect_match link-errors 'ld terminated with signal'
+    echo "mold crashed"
+    return 1
+}
+
 # run_file FILE: runs a program, or calls run() in a library
 run_file() {
     if [[ $1 == *.so* ]]; then
@@ -53,16 +63,16 @@ shuffle() {
     done
 }
 
-# expect_left_alone NAME...: exactly these functions, apart from those of the C runtime
+# expect_left_alone NAME...: exactly these functions, apart from those outside .text
 expect_left_alone() {
     local found
-    found=$(sed -n 's/.*: left alone: \([^_][^ ]*\) at .*/\1/p' messages | sort | xargs)
+    found=$(sed -n '/outside .text/d; s/.*: left alone: \([^ ]*\) at .*/\1/p' messages | sort | xargs)
     expect_equal "$found" "$*"
 }
 
 # address_of FILE SYMBOL
 address_of() {
-    nm "$1" | awk -v name="$2" '$3 == name { print "0x" $1; found = 1; exit } END { exit !found }'
+    nm "$1" | awk -v name="$2" '$3 == name && !found++ { print "0x" $1 } END { exit !found }'
 }
 
 # expect_ordinary FILE: the tools that read ELF files have no complaint
@@ -70,4 +80,23 @@ expect_ordinary() {
     readelf -aW --debug-dump=frames "$1" 2>complaints >/dev/null
     objdump -d "$1" 2>>complaints >/dev/null
     [ ! -s complaints ] || fail "$1: $(head -n 5 complaints)"
+}
+
+# profile_loops FLAG...: the loop program as "app", and its profile as "app.afdo"
+profile_loops() {
+    "$CC" -O2 "$@" "$PROGRAMS/loops.c" -o app
+    staleprof record -q --overhead=25 -o app.afdo -- ./app 40000 >/dev/null
+}
+
+# figure FILE NAME before|after: from the output of --dyno-stats
+figure() {
+    local column=2
+    [ "$3" = before ] || column=1
+    awk -v name="$2" -v column="$column" 'index($0, name) { print $(NF - column); exit }' "$1"
+}
+
+# stripped_size FILE
+stripped_size() {
+    strip -o stripped "$1"
+    stat -c %s stripped
 }

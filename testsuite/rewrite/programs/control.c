@@ -184,12 +184,16 @@ APART static int tail_call(unsigned which, int value)
     return value > 5 ? exported(value) : constant_pointers[which % 4](value);
 }
 
+#ifdef __code_model_large__ /* which the linker does not support for ifuncs */
+#define indirect well_aligned
+#else
 static operation *choose(void)
 {
     return well_aligned;
 }
 
 static int indirect(int value) __attribute__((ifunc("choose")));
+#endif
 
 static void function_pointers(void)
 {

@@ -1,0 +1,15 @@
+#include <stdio.h>
+
+typedef int operation(int);
+operation data_inside, runs_on, run_into, entered_inside, enters_inside, counts_down, has_dead_code,
+    not_a_function, stays_and_runs_on;
+
+int run(void)
+{
+    static operation *const volatile all[] = {data_inside,   runs_on,     run_into,
+                                              entered_inside, enters_inside, counts_down,
+                                              has_dead_code, not_a_function, stays_and_runs_on};
+    for (unsigned number = 0; number < sizeof(all) / sizeof(all[0]); number++)
+        printf("%d\n", all[number](4));
+    return 0;
+}

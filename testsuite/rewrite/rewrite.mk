@@ -1,0 +1,11 @@
+# The program that unit/rewrite.c rewrites.
+
+REWRITE_SUBJECT = $(BUILD)/testsuite/rewrite/subject
+
+$(REWRITE_SUBJECT): $(addprefix testsuite/rewrite/programs/,main.c control.c twin.c)
+	@mkdir -p $(@D)
+	@$(CC) -O2 -fPIE -DTWIN=right -DTLS_OF_TWIN=right_storage -c $(lastword $^) -o $@-right.o
+	$(call QUIET,LD) $(CC) -O2 -fPIE -pie -DTWIN=left -DTLS_OF_TWIN=left_storage $^ $@-right.o -Wl,-q -o $@
+
+$(BUILD)/testsuite/unit/rewrite.o: OWN_CPPFLAGS += -DSP_REWRITE_SUBJECT='"$(abspath $(REWRITE_SUBJECT))"'
+$(BUILD)/testsuite/unit/rewrite: | $(REWRITE_SUBJECT)
