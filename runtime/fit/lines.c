@@ -324,14 +324,14 @@ static bool has_claim_on(const struct sp_fit *fit, uint32_t function, uint32_t r
                    ->release == release;
 }
 
-void sp_fit_read_lines(struct sp_fit *fit, uint32_t number)
+void sp_fit_read_lines(struct sp_fit *fit, uint32_t release)
 {
-    const struct sp_store_release *release = sp_store_release(fit->store, number);
+    const struct sp_store_release *stored = sp_store_release(fit->store, release);
     bool *is_taken = SP_ARENA_NEW(&fit->arena, bool, fit->request.function_count);
     for (uint32_t function = 0; function < fit->request.function_count; function++)
-        is_taken[function] = has_claim_on(fit, function, number);
-    for (uint32_t object = release->first_object;
-         object < release->first_object + release->object_count; object++)
+        is_taken[function] = has_claim_on(fit, function, release);
+    for (uint32_t object = stored->first_object;
+         object < stored->first_object + stored->object_count; object++)
         if (sp_store_object(fit->store, object)->line_function_count)
             read_object(fit, object, is_taken);
 }

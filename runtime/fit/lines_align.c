@@ -171,7 +171,7 @@ static void suggest_shifts(struct aligner *aligner)
         for (size_t site = first; site < end && end - first <= MOST_SITES; site++)
             SP_ARRAY_PUSH(&aligner->shifts,
                           (struct shift){(int32_t)sites[site].offset - (int32_t)clue->offset,
-                                         (float)(MOST_SITES / (end - first))});
+                                         MOST_SITES / (float)(end - first)});
     }
     free(sites);
     SP_ARRAY_COMBINE(&aligner->shifts, compare_shift_values, add_votes);
