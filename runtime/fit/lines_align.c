@@ -22,6 +22,7 @@ enum {
     BUDGET = 4000000, /* lines times shifts */
 };
 
+/* Tuned against exact counts of Lua and SQLite. */
 static const struct {
     float on_code;
     float off_code;
@@ -33,13 +34,13 @@ static const struct {
     float dearest_change;
 } weights = {
     .on_code = 1,
-    .off_code = -2,
-    .discriminator = 0.5F,
+    .off_code = -1,
+    .discriminator = 1,
     .anchor = 6,
     .indirect_anchor = 3,
-    .change = 4,
-    .change_per_line = 0.1F,
-    .dearest_change = 9,
+    .change = 2,
+    .change_per_line = 0.3F,
+    .dearest_change = 14,
 };
 
 enum clue_kind {
