@@ -34,6 +34,10 @@ expect_equal "$(query .format out.fdata) $(query .format out.yaml)" 'fdata yaml'
 staleprof convert ledger -p branches -profile-format=yaml -o alone.yaml
 cmp out.yaml alone.yaml
 
+STALEPROF_DIR=$PWD/samples STALEPROF_OVERHEAD=25 LD_PRELOAD=$BUILD/libstaleprof-sampler.so ./ledger
+staleprof convert samples --binary=ledger --format=llvm-text -o text
+expect_match text '^deposit:[1-9]'
+
 "$CC" -O1 -g -DRELEASE=2 ledger.c -o wrong
 expect_failure 1 '0% of the samples' staleprof convert ledger.afdo --binary=wrong -o out
 expect_failure 1 '[0-9]+% of the samples' staleprof convert branches --binary=wrong -o out
