@@ -86,8 +86,8 @@ static void take_burst(void *argument)
                                   timer->interval);
         __atomic_fetch_sub(&header->lost, 1, __ATOMIC_RELAXED);
     }
-    timer->last_end = sp_system_time(CLOCK_THREAD_CPUTIME_ID);
-    uint64_t spent = timer->last_end - sample->start;
+    timer->last_end = sp_system_time(CLOCK_MONOTONIC);
+    uint64_t spent = sp_timer_cost(timer, timer->last_end - sample->start);
     sample->burst_time = has_burst ? spent : 0;
     __atomic_fetch_add(&header->sampler_time, spent + SP_SIGNAL_COST, __ATOMIC_RELAXED);
 }
@@ -95,7 +95,7 @@ static void take_burst(void *argument)
 static void sample_in_workspace(void *argument)
 {
     struct sample *sample = argument;
-    sample->start = sp_system_time(CLOCK_THREAD_CPUTIME_ID);
+    sample->start = sp_system_time(CLOCK_MONOTONIC);
     /* Now that we have left the alternate stack, the frame of a fault would go to its top, over
      * the frame of this signal.  Returning from the handler brings the stack back. */
     if (SP_SYSTEM(sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0)

@@ -28,6 +28,7 @@ enum {
     /* A timer that has run out by the time it is set fires at once, not at a tick. */
     LEAST_DELAY = 20000,
     NEAR_DELAY = 1000000,
+    SHORTEST_TURN = 300000,
     MOST_PARTS = 32,
     /* An event stops after so many signals, which bounds what can queue up in a thread that has
      * got round glibc to block them.  Its successor has the rate that the costs then call for. */
@@ -177,6 +178,13 @@ bool sp_timer_sent(const siginfo_t *details)
 {
     return details->si_code == SI_TIMER || details->si_code == POLL_IN ||
            details->si_code == POLL_HUP;
+}
+
+uint64_t sp_timer_cost(const struct sp_timer *timer, uint64_t elapsed)
+{
+    /* Far more than the usual means that another thread ran in between. */
+    uint64_t usual = burst_cost * timer->parts;
+    return elapsed > 4 * usual + SHORTEST_TURN ? usual : elapsed;
 }
 
 void sp_timer_continue(struct sp_timer *timer, const siginfo_t *details, uint64_t spent)

@@ -9,8 +9,8 @@
 #include "sampler/table.h"
 
 /* Nanoseconds that a handler cannot time: the interrupt, the signal, and the caches that the
- * program has to fill again.  As measured in a virtual machine, where it is highest. */
-#define SP_SIGNAL_COST 30000
+ * program has to fill again.  As measured in a busy virtual machine, where it is highest. */
+#define SP_SIGNAL_COST 120000
 
 struct sp_timer {
     enum sp_timer_kind kind;
@@ -21,7 +21,7 @@ struct sp_timer {
     uint32_t interval; /* nanoseconds of CPU time between signals */
     uint32_t parts;    /* slots to fill for each signal */
     uint32_t signals;  /* that the perf event was allowed */
-    uint64_t last_end; /* the thread's CPU time when the last burst ended */
+    uint64_t last_end; /* when the last burst ended */
 };
 
 /* OVERHEAD is a percentage. */
@@ -33,6 +33,10 @@ void sp_timer_stop(struct sp_timer *timer);
 
 /* Whether a signal comes from a timer rather than from glibc. */
 bool sp_timer_sent(const siginfo_t *details);
+
+/* The CPU time of a burst that lasted ELAPSED nanoseconds.  Asking the kernel for it would run the
+ * scheduler, which on a busy machine costs the program more than the burst does. */
+uint64_t sp_timer_cost(const struct sp_timer *timer, uint64_t elapsed);
 
 /* After each signal, whose burst took SPENT nanoseconds, or 0 if there was none: changes timer or
  * rate if it is time.
