@@ -43,6 +43,13 @@ seed_own_format() {
     printf 'f\0\0\0\0\1\5\0\0\0\1\1\0\5\1g\0\5\0' >seeds/records/tree
 }
 
+seed_elf() {
+    "$CC" -O2 -g -fPIC -shared -nostdlib -Wl,-z,noseparate-code,-z,norelro \
+        "$ROOT/testsuite/collect/programs/loops.c" -o seeds/elf/plain
+    objcopy --compress-debug-sections --add-gnu-debuglink=seeds/elf/plain seeds/elf/plain \
+        seeds/elf/packed
+}
+
 seed_bursts() {
     gzip -dc "$ROOT/testsuite/sampler/bursts-1.gz" >table
     head -c 4096 table >seeds/bursts/header
@@ -63,6 +70,7 @@ make_seeds() {
     gzip -nc seeds/llvm-text/lines seeds/llvm-text/probes >seeds/gzip/members
     seed_own_format
     seed_bursts
+    seed_elf
     seed_perf_data
     seed_probe_map
     seed_outcome
