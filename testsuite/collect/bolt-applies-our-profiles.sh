@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # BOLT finds in our fdata and YAML what its own converter finds in the same branches.
 . "$ROOT/testsuite/collect/collect.bash"
 need_programs perf2bolt-22 llvm-bolt-22

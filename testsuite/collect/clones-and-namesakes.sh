@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # Clones and cold parts count for their source function; static namesakes keep their own counts.
 . "$ROOT/testsuite/collect/collect.bash"
 

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # However the debug information is made and packed, the counts by line are the same.
 . "$ROOT/testsuite/collect/collect.bash"
 

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # C++ functions have their linkage names, also those that DWARF nests inside other functions.
 . "$ROOT/testsuite/collect/collect.bash"
 

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # The profile is the same wherever the code is loaded: with each linker, fixed or not, with pages
 # of 4 KiB and 2 MiB, as a library, and in a file whose code shares its first page with the headers.
 . "$ROOT/testsuite/collect/collect.bash"

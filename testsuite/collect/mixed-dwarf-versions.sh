@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # Units of DWARF 2, 3, 4 and 5 in one binary all give their inline stacks, calls and head counts.
 . "$ROOT/testsuite/collect/collect.bash"
 

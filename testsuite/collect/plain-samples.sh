@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # Plain samples are divided by the size of their block, or by its calls if they count branches.
 . "$ROOT/testsuite/collect/collect.bash"
 

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # A stripped binary converts fully through its separate debug file, also after dwz.
 . "$ROOT/testsuite/collect/collect.bash"
 need_programs dwz

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # Clang notes in a discriminator how often it has copied a line, and the count makes up for that.
 . "$ROOT/testsuite/collect/collect.bash"
 need_programs clang-19

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # The wrong binary, or one that maps no samples, is an error that gives the share; nothing is written.
 . "$ROOT/testsuite/collect/collect.bash"
 

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # Releases and YAML documents are matched one by one, and added up with their weights.
 . "$ROOT/testsuite/rewrite/counts.bash"
 

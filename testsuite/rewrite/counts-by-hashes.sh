@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # Without probes, an old release's blocks are found again by their hashes, and a renamed function too.
 . "$ROOT/testsuite/rewrite/counts.bash"
 

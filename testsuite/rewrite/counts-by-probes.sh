@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # An old release's probes reach machine code that no hash would find, each inlined copy with its own
 # counts; and with no profile at hand, the counts that the plugin left behind are used.
 . "$ROOT/testsuite/rewrite/counts.bash"

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # Every machine-level format gives the rewriter the counts of the binary that it was recorded in.
 . "$ROOT/testsuite/rewrite/counts.bash"
 
