@@ -33,6 +33,7 @@ struct checker {
     struct sp_unwind unwind;
     struct view old_view;
     struct view new_view;
+ struct view other_view; /* of the new file too, as blocks alternate between two fragments */
     struct sp_cfg cfg;
     ZydisDecoder zydis;
     ZydisDecodedInstruction decoded;
@@ -84,9 +85,14 @@ static bool arrives(struct checker *checker, uint64_t address, uint64_t goal)
     return address == goal;
 }
 
+static bool shows(const struct view *view, uint64_t address)
+{
+    return view->fde && address - view->fde->address < view->fde->code_size;
+}
+
 static void look_at(struct checker *checker, struct view *view, uint64_t address)
 {
-    if (view->fde && address - view->fde->address < view->fde->code_size)
+    if (shows(view, address))
         return;
     view->fde = sp_unwind_find(view->unwind, address);
     view->is_readable =
@@ -135,7 +141,12 @@ static bool check_unwinding(struct checker *checker, const struct sp_instruction
     look_at(checker, before, old->address);
     if (!before->fde)
         return true;
-    look_at(checker, after, moved);
+    if (!shows(after, moved)) {
+        struct view other = checker->other_view;
+        checker->other_view = *after;
+        *after = other;
+        look_at(checker, after, moved);
+    }
     if (!before->is_readable || !after->is_readable ||
         state_at(before, old->address) != state_at(after, moved))
         return fail(checker, old->address, "other unwind rules");
@@ -374,6 +385,7 @@ bool sp_rewriter_check(struct sp_rewriter *rewriter, struct sp_error *error)
     struct checker checker = {.rewriter = rewriter,
                               .old_view = {.image = rewriter->image, .unwind = &rewriter->program->unwind},
                               .new_view = {.image = &checker.image, .unwind = &checker.unwind}};
+ checker.other_view = checker.new_view;
     ZydisDecoderInit(&checker.zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     ZydisDecoderEnableMode(&checker.zydis, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
     bool is_sound = read_back(&checker, error);
@@ -387,6 +399,7 @@ bool sp_rewriter_check(struct sp_rewriter *rewriter, struct sp_error *error)
     }
     release_view(&checker.old_view);
     release_view(&checker.new_view);
+ release_view(&checker.other_view);
     sp_cfg_release(&checker.cfg);
     sp_unwind_release(&checker.unwind);
     sp_image_release(&checker.image);

@@ -13,6 +13,7 @@
     done
     printf '.type last, @function\nlast: xor %%eax, %%eax\nnop\nret\n.size last, 4\n'
     printf '.globl entry\n.type entry, @function\nentry: jmp last\n.size entry, 2\n'
+    printf '.type other, @function\nother: jmp entry@PLT\nnop\n.size other, 6\n'
 } >tight.s
 "$CC" -shared -nostdlib tight.s -Wl,-q -o libtight.so
 entry=$(address_of libtight.so entry)

@@ -12,7 +12,10 @@ function data_inside
 1:  .long 0x060606e8
     .size data_inside, . - data_inside
 
-    .fill 128, 1, 0xcc
+function after_data
+    ret
+    .size after_data, . - after_data
+
 function runs_on
     add $1, %edi
     .size runs_on, . - runs_on
