@@ -23,6 +23,7 @@ static const struct sp_fit_parameters {
     uint32_t good_match_percent;
     /* So many of a function's statements must be unchanged for it to vouch for its unit. */
     uint32_t recognised_percent;
+    uint32_t small_recognised_percent;
     /* A profile whose flows are further from being conserved was damaged or made up. */
     uint32_t imbalance_percent;
     /* If more of a unit's sampled functions match badly, their names are not believed either. */
@@ -74,6 +75,7 @@ static const struct sp_fit_parameters {
                        [SP_BLOCK_BY_POSITION] = 35},
     .good_match_percent = 45,
     .recognised_percent = 35,
+    .small_recognised_percent = 50,
     .imbalance_percent = 10,
     .distrust_percent = 75,
     .move_limit = 8,

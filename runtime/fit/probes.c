@@ -132,6 +132,10 @@ static bool is_recognised(const struct sp_fit_release *release, const struct sp_
         return true;
     const struct sp_shape *shape = &release->fit->request.functions[pair->function];
     uint32_t likeness = sp_fit_likeness(pair->old, shape);
+    /* A small function has few statements to show, so its file must speak for it. */
+    if (likeness >= 10 * sp_fit_parameters.small_recognised_percent &&
+        sp_fit_same_stem(pair->old->shape.file, shape->file))
+        return true;
     return likeness >= 10 * sp_fit_parameters.recognised_percent &&
            likeness * sp_fit_shape_size(shape) / 1000 >= sp_fit_parameters.distinctive_size;
 }
@@ -284,9 +288,9 @@ static void submit_pairs(struct sp_fit_release *release)
                       sp_store_unit(fit->store, release->units.items[place])->object);
 }
 
-void sp_fit_read_probes(struct sp_fit *fit, uint32_t number)
+void sp_fit_read_probes(struct sp_fit *fit, uint32_t release_number)
 {
-    struct sp_fit_release release = {.fit = fit, .number = number};
+    struct sp_fit_release release = {.fit = fit, .number = release_number};
     if (!find_bounds(&release))
         return;
     uint32_t function_count = fit->request.function_count;

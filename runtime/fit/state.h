@@ -92,7 +92,7 @@ void sp_fit_note_match(struct sp_fit *fit, uint32_t function, enum sp_function_m
 
 /* The routes. */
 
-void sp_fit_read_probes(struct sp_fit *fit, uint32_t release);
+void sp_fit_read_probes(struct sp_fit *fit, uint32_t release_number);
 
 /* After the probes, for the functions that these did not find. */
 void sp_fit_read_lines(struct sp_fit *fit, uint32_t release);

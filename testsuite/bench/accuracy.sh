@@ -95,25 +95,33 @@ generate() {
             if (kind != "targets" && i % 100 == 0) print "EDIT"
         }
         if (kind == "targets") printf "EDIT for (int i = 0; i < %d; i++) table[i](x);\n", size
-        print "}\nint main(void) { for (unsigned x = 0; x < 20000; x++) big(x); }"
+        print "}\nint main(void) { for (unsigned x = 0; x < 50; x++) big(x); }"
     }'
 }
 
+# budget_step KIND SIZE FLAG
 budget_step() {
     generate "$1" "$2" >big.c
-    "$CC" -O2 "$BENCH_PLUGIN" big.c -o big
-    "$STALEPROF" record -q --overhead=25 -o profile.afdo -- ./big
-    bench_cost plain "$CC" -O2 -DNEW -c big.c
-    bench_cost fitted "$CC" -O2 -DNEW "$BENCH_PLUGIN" "$BENCH_ARG-profile=profile.afdo" -c big.c
+    "$CC" -O0 "$BENCH_PLUGIN" "$BENCH_ARG-exact" big.c -o big
+    "$STALEPROF" record -q -o profile.afdo -- ./big
+    bench_cost plain "$CC" -O2 "$3" -DNEW -c big.c
+    bench_cost fitted "$CC" -O2 "$3" -DNEW "$BENCH_PLUGIN" "$BENCH_ARG-profile=profile.afdo" -c big.c
 }
 
+# With -flto the compile ends soon after the counts are given, so the difference is the plugin's own
+# work.  The whole compile also has the passes that a profile turns on.
 # report_budget KIND SIZE WHAT
 report_budget() {
-    local size directory
+    local size flag directory
+    local -A stages=([-flto]="up to LTO streaming" [-fno-lto]="whole compile")
     for size in $(($2 / 10)) "$2"; do
-        directory=$(bench_cached "budget-$1" budget_step "$1" "$size" "$BUILD/staleprof.so")
-        bench_figure "added by the plugin for $size $3" "$(cat "$directory"/{plain,fitted} | xargs |
-            awk '{ printf "%+.2f s, %+d MB", $4 - $1, ($6 - $3) / 1024 }')" "under 10 s and 500 MB"
+        for flag in -flto -fno-lto; do
+            directory=$(bench_cached "budget-$1" budget_step "$1" "$size" $flag "$BUILD/staleprof.so")
+            bench_figure "added for $size $3, ${stages[$flag]}" \
+                "$(cat "$directory"/{plain,fitted} | xargs |
+                    awk '{ printf "%+.2f s, %+d MB", $4 - $1, ($6 - $3) / 1024 }')" \
+                "under 10 s and 500 MB"
+        done
     done
 }
 

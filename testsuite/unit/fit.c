@@ -254,7 +254,8 @@ SP_TEST(edited_code_has_consistent_counts_and_no_starved_new_branch)
 {
     for (uint64_t seed = 0; seed < 150; seed++) {
         uint64_t random = seed;
-        uint32_t added = (uint32_t)(sp_random_next(&random) & sp_random_next(&random)) & 0xff;
+        uint64_t bits = sp_random_next(&random);
+        uint32_t added = (uint32_t)(bits & bits >> 8) & 0xff;
         uint32_t exits = (uint32_t)sp_random_next(&random) & added;
         struct world world;
         begin(&world, 1 + sp_random_next(&random) % 1000000, added);
