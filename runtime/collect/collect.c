@@ -176,8 +176,10 @@ static bool collect(struct collection *collection, uint32_t levels, struct sp_er
         return false;
     bool wants_machine = levels & (SP_LEVEL_CODE | SP_LEVEL_OFFSETS);
     bool needs_blocks = wants_machine || !object->addresses.ranges.count;
+    /* Lines and probes are worth having even if the machine code cannot be read. */
     if (needs_blocks && sp_elf_facts(collection->elf)->is_x86_64 &&
-        !(collection->program = sp_program_open(collection->elf, error)))
+        !(collection->program = sp_program_open(collection->elf, error)) &&
+        !(levels & SP_LEVEL_LINES))
         return false;
 
     if (collection->program && (levels & ~(uint32_t)SP_LEVEL_ADDRESSES)) {

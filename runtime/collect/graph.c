@@ -77,6 +77,7 @@ void sp_graph_forget(struct sp_graph *graph)
     flow->entry_count = 0;
     flow->entry_evidence = SP_EVIDENCE_NONE;
     graph->departures.count = 0;
+    graph->has_plain_samples = false;
 }
 
 void sp_graph_build(struct sp_graph *graph, uint32_t function)
@@ -263,6 +264,7 @@ enum sp_sample_kind sp_sample_kind_of(const struct sp_release *release)
 
 void sp_graph_normalise_samples(struct sp_graph *graph, enum sp_sample_kind kind)
 {
+    graph->has_plain_samples = true;
     for (uint32_t number = 0; number < graph->flow.block_count; number++) {
         const struct sp_cfg_block *block = &graph->cfg.blocks.items[number];
         uint64_t *count = &graph->flow.blocks[number].count;

@@ -18,6 +18,7 @@ struct sp_graph {
     uint64_t *mispredicted;    /* for each edge */
     /* Calls, and jumps that follow no edge.  Returns are left out. */
     SP_ARRAY(struct sp_branch) departures;
+    bool has_plain_samples; /* these miss many short blocks that do run */
 };
 
 /* What the count of a plain sample grows with, apart from the runs of its block. */

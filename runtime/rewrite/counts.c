@@ -40,7 +40,8 @@ static struct zeros note_zeros(const struct sp_graph *graph)
     struct zeros zeros = {SP_ALLOCATE(bool, flow->block_count),
                           SP_ALLOCATE(bool, flow->edge_count)};
     for (uint32_t block = 0; block < flow->block_count; block++)
-        zeros.blocks[block] = flow->blocks[block].evidence && !flow->blocks[block].count;
+        zeros.blocks[block] =
+            !graph->has_plain_samples && flow->blocks[block].evidence && !flow->blocks[block].count;
     for (uint32_t edge = 0; edge < flow->edge_count; edge++)
         zeros.edges[edge] = flow->edges[edge].is_unlikely || leads_to_cold_part(graph, edge) ||
                             (flow->edges[edge].evidence && !flow->edges[edge].count);

@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Only code that the profile shows not to run is split off: plain samples show no such thing.
+. "$ROOT/testsuite/rewrite/counts.bash"
+
+split_count() {
+    awk '/of those, split/ { count = $NF } END { print count + 0 }' stats
+}
+
+cat >app.c <<'END'
+#define TEN(x) x x x x x x x x x x
+static volatile int sink, rounds = 50;
+int main(void)
+{
+    for (int round = 0; round < rounds; round++) {
+        if (sink == 77) {
+            TEN(TEN(sink *= 3;))
+        }
+        sink = round;
+    }
+    return 0;
+}
+END
+"$CC" -O2 -Wl,-q app.c -o app
+trace app.perf ./app
+count app --data=app.perf
+expect_true "$(split_count) > 0"
+
+convert app.perf app preagg traced.preagg
+awk '$1 == "F" && $4 > 10 { print "S", $2, $4 }' traced.preagg >plain.preagg
+count app --data=plain.preagg
+expect_true "$(share 'by address') == 100"
+expect_equal "$(split_count)" 0
