@@ -34,7 +34,8 @@ public:
     void annotate_block(basic_block block)
     {
         edge_fact fact = inflow(block);
-        block->count = fact.is_cold ? profile_count::zero() : make_count(fact.count);
+        uint64_t count = settings.allow_cold ? fact.count : std::max(fact.count, least_warm_count);
+        block->count = fact.is_cold ? profile_count::zero() : make_count(count);
         /* Where nothing ran, the static estimate stays. */
         if (fact.count && EDGE_COUNT(block->succs) > 1)
             set_probabilities(block, fact.count);

@@ -106,7 +106,7 @@ void start_using_counts(const sp_fit *fit)
     summary.runs = 1;
     summary.sum_max = sp_fit_summary(fit)->maximum_count;
     profile_info = &summary;
-    set_hot_bb_threshold(std::max<uint64_t>(sp_fit_hot_count(fit, hot_share), 1));
+    set_hot_bb_threshold(settings.allow_cold ? sp_fit_hot_count(fit, hot_share) : least_warm_count);
     silence_unstable_warnings();
 }
 

@@ -82,6 +82,10 @@ uint64_t function_id_by_name(const char *name);
 
 /* annotate.cc: these work on cfun */
 
+/* With cold=off no block gets less than this, which is far less than a sample, and all are hot:
+ * what the training left out must not be optimised for size. */
+const uint64_t least_warm_count = 2;
+
 void estimate_probabilities(source_function &source);
 void annotate_function(source_function &source, const sp_shape &shape,
                        const fitted_function &fitted);
