@@ -1,4 +1,4 @@
-/* The stored form of a shape, which the probe map and the profile share (doc/formats.md). */
+/* The stored form of a shape, which the probe map and the profile share (doc/probe-map.md). */
 #ifndef SP_MATCH_SHAPE_CODEC_H
 #define SP_MATCH_SHAPE_CODEC_H
 

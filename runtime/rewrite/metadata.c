@@ -10,8 +10,6 @@
 #include "rewrite/rewriter.h"
 #include "rewrite/space.h"
 
-#pragma weak sp_dwarf_update
-
 enum {
     COMPRESSION_ZSTD = 2,
     NOTE_TRACEPOINT = 3,
@@ -120,7 +118,8 @@ static const char *dwarf_name(struct sp_arena *arena, const struct sp_section *s
         plain[0] = '.';
         name = plain;
     }
-    bool is_dwarf = strncmp(name, ".debug_", strlen(".debug_")) == 0 || strcmp(name, ".gdb_index") == 0;
+    bool is_dwarf =
+        strncmp(name, ".debug_", strlen(".debug_")) == 0 || strcmp(name, ".gdb_index") == 0;
     return is_dwarf && strcmp(name, ".debug_frame") != 0 && !(section->header.sh_flags & SHF_ALLOC)
                ? name
                : NULL;
@@ -139,10 +138,10 @@ static bool gather_dwarf(struct sp_rewriter *rewriter, struct sp_debug_sections 
         if (found.compression && !sp_elf_file_unpack(file, &found, &unpacked[number], error))
             return false;
         SP_ARRAY_PUSH(&sections->list,
-                      (struct sp_debug_section){
-                          .name = name,
-                          .bytes = found.compression ? unpacked[number].bytes : found.stored,
-                          .size = found.size});
+                      (struct sp_debug_section){.name = name,
+                                                .bytes = found.compression ? unpacked[number].bytes
+                                                                           : found.stored,
+                                                .size = found.size});
     }
     return true;
 }
@@ -152,7 +151,7 @@ static bool update_dwarf(struct sp_rewriter *rewriter, struct sp_error *error)
     struct sp_debug_sections sections = {0};
     struct sp_buffer *unpacked = SP_ALLOCATE(struct sp_buffer, rewriter->image->section_count);
     bool is_done = gather_dwarf(rewriter, &sections, unpacked, error);
-    if (is_done && sections.list.count && sp_dwarf_update &&
+    if (is_done && sections.list.count &&
         !sp_dwarf_update(&sections, &rewriter->translation, rewriter->notes, error)) {
         sp_error_prefix(error, "%s", rewriter->image->path);
         is_done = false;
@@ -209,9 +208,10 @@ static bool update_probe_map(struct sp_rewriter *rewriter, struct sp_error *erro
     if (!sp_elf_file_find_section(file, SP_PROBE_MAP_SECTION, &section))
         return true;
     struct sp_buffer contents = {0};
-    struct sp_probe_map *map = sp_elf_file_unpack(file, &section, &contents, error)
-                                   ? sp_probe_map_read(contents.bytes, contents.size, file->path, error)
-                                   : NULL;
+    struct sp_probe_map *map =
+        sp_elf_file_unpack(file, &section, &contents, error)
+            ? sp_probe_map_read(contents.bytes, contents.size, file->path, error)
+            : NULL;
     sp_buffer_release(&contents);
     if (!map)
         return false;
@@ -240,7 +240,8 @@ static void remove_stale_tables(struct sp_rewriter *rewriter)
                    0, SFRAME_COUNTS_SIZE);
         else
             continue;
-        sp_notes_add(rewriter->notes, "%s: %s describes the old layout, so its contents are left out",
+        sp_notes_add(rewriter->notes,
+                     "%s: %s describes the old layout, so its contents are left out",
                      rewriter->image->path, section->name);
     }
 }

@@ -12,6 +12,22 @@ END
     objcopy --dump-section .debug.staleprof=seeds/probe-map/map seed
 }
 
+# The sections in the order that dwarf-update.c takes them, each after its size.
+seed_dwarf_update() {
+    local version name size
+    for version in 4 5; do
+        "$CC" -O2 "-gdwarf-$version" seed.c -o seed
+        for name in info abbrev line aranges ranges rnglists loc loclists; do
+            : >section
+            objcopy --dump-section ".debug_$name=section" seed 2>/dev/null || true
+            size=$(wc -c <section)
+            printf '%b' "$(printf '\\x%02x\\x%02x' $((size % 256)) $((size / 256)))"
+            cat section
+        done >"seeds/dwarf-update/$version"
+        head -c 6 /dev/zero >>"seeds/dwarf-update/$version"
+    done
+}
+
 # The length of an outcome, the outcome, and a digest; doc/fitting.md gives their bytes.
 seed_outcome() {
     printf '%b' '\x01profile!\x01\x00\x02' \
@@ -73,5 +89,6 @@ make_seeds() {
     seed_elf
     seed_perf_data
     seed_probe_map
+    seed_dwarf_update
     seed_outcome
 }

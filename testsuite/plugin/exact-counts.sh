@@ -17,4 +17,4 @@ cmp p.afdo again.afdo
 "$CC" -O2 -DROUNDS=13 "$PLUGIN" "$ARG-exact" "$PROGRAMS/machine.c" -Wl,--build-id=0x1234 -o twin
 staleprof record -q -o both.afdo -- sh -c './counting && ./twin' >/dev/null
 staleprof show --function=mix both.afdo >mix
-expect_equal "$(grep -c "entries.* $((2 * turns))\\b\\|\\b$((2 * turns)) entr" mix)" 1
+expect_equal "$(awk '$1 == "0" { sum += $3 } END { print sum }' mix)" $((2 * turns))
