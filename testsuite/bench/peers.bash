@@ -1,7 +1,7 @@
 # The pipelines of other tools, each with the best flags that its documentation gives.
 #
-# A pipeline function takes PROGRAM PROFILED [BUILT]: it builds the release BUILT, "new" by default,
-# with a profile of the release PROFILED, and prints the build.
+# A pipeline function takes PROGRAM PROFILED: it builds the new release with a profile of the release
+# PROFILED, and prints the build.  Those that BOLT follows also take the release to build, and flags.
 # shellcheck shell=bash
 
 export BOLT=${BOLT:-llvm-bolt-22} PERF2BOLT=${PERF2BOLT:-perf2bolt-22} CLANG=${CLANG:-clang-19}
@@ -47,7 +47,7 @@ instrumented_build() {
 }
 
 pipeline_instrumented() {
-    instrumented_build "$1" "$2" "${3:-new}" -O2
+    instrumented_build "$1" "$2" "${3:-new}" -O2 "${@:4}"
 }
 
 pipeline_lto() {
@@ -127,7 +127,7 @@ pipeline_autofdo_traces() {
     local traces directory
     traces=$(traces "$1" profiled_build "$1" "$2")
     directory=$(bench_cached "$1-autofdo" autofdo_traces_step "$traces" "$CREATE_GCOV")
-    bench_build "$1" "${3:-new}" -O2 -g -fauto-profile="$directory/profile.afdo"
+    bench_build "$1" "${3:-new}" -O2 -g -fauto-profile="$directory/profile.afdo" "${@:4}"
 }
 
 # YAML, unlike fdata, has the hashes that stale matching needs.
@@ -136,14 +136,22 @@ bolt_profile_step() {
     "$PERF2BOLT" "$(realpath "$1/binary")" --pa -p traces.txt -o profile.fdata -w profile.yaml
 }
 
+# On these processors a jump that touches a 32-byte line is slow.
+has_jump_erratum() {
+    [[ $(gcc -march=native -Q --help=target) =~ -march=[[:space:]]+(sky|cascade|cooper)lake ]]
+}
+
 # bolt PROGRAM TRACES BUILD
 bolt() {
-    local directory
+    local directory padding=()
+    if has_jump_erratum; then
+        padding=(--x86-branches-within-32B-boundaries)
+    fi
     directory=$(bench_cached "$1-bolt" bolt_profile_step "$2" "$PERF2BOLT")
     bench_derive "$1" "$3" "$BOLT" @in -o @out --data="$directory/profile.yaml" \
         --reorder-blocks=ext-tsp --reorder-functions=cdsort --split-functions --split-all-cold \
         --split-eh --icf=safe --infer-stale-profile --match-profile-with-function-hash \
-        --match-with-call-graph --update-debug-sections --dyno-stats
+        --match-with-call-graph --update-debug-sections --dyno-stats "${padding[@]}"
 }
 
 pipeline_bolt() {
@@ -154,11 +162,11 @@ pipeline_bolt() {
 }
 
 # then_bolt PIPELINE PROGRAM PROFILED: BOLT's profile is of the profiled release as that pipeline
-# built it
+# built it.  BOLT leaves alone some functions that GCC has split, and asks for this flag.
 then_bolt() {
-    local traces build
-    traces=$(traces "$2" "$1" "$2" "$3" "$3")
-    build=$("$1" "$2" "$3")
+    local traces build unsplit=-fno-reorder-blocks-and-partition
+    traces=$(traces "$2" "$1" "$2" "$3" "$3" $unsplit)
+    build=$("$1" "$2" "$3" new $unsplit)
     bolt "$2" "$traces" "$build"
 }
 
