@@ -125,9 +125,10 @@ static uint64_t greatest_count(const struct sp_flow_graph *graph)
     return greatest;
 }
 
-/* Spreads ENTRY_COUNT by the static estimate, or more entries if it takes more to do WORK. */
-static void guess(const struct sp_shape *shape, struct sp_flow_graph *graph, uint64_t entry_count,
-                  uint64_t work)
+/* Spreads ENTRY_COUNT by the static estimate.  If it takes more entries to do WORK, as when a loop
+ * was hot, they are raised, but only until the function is hot: its callees are raised with it. */
+static void guess(const struct sp_fit *fit, const struct sp_shape *shape,
+                  struct sp_flow_graph *graph, uint64_t entry_count, uint64_t work)
 {
     graph->entry_count = TRIAL_ENTRY_COUNT;
     sp_flow_propagate(graph);
@@ -135,7 +136,8 @@ static void guess(const struct sp_shape *shape, struct sp_flow_graph *graph, uin
     for (uint32_t block = 0; block < graph->block_count; block++)
         trial_work = sp_count_add(
             trial_work, sp_count_multiply(graph->blocks[block].count, shape->blocks[block].size));
-    entry_count = SP_MAX(entry_count, sp_count_scale(work, TRIAL_ENTRY_COUNT, trial_work));
+    uint64_t for_work = sp_count_scale(work, TRIAL_ENTRY_COUNT, trial_work);
+    entry_count = SP_MAX(entry_count, SP_MIN(for_work, fit->hot_count));
     uint64_t limit =
         sp_count_scale(sp_fit_parameters.count_limit, TRIAL_ENTRY_COUNT, greatest_count(graph));
     graph->entry_count = SP_MAX(SP_MIN(entry_count, limit), 1U);
@@ -179,7 +181,7 @@ static void count_sampled(struct sp_fit *fit, uint32_t function)
     /* A function that ran must not end up without a count, even if only its zeros matched. */
     bool is_annotated = sum->is_good && greatest_count(&graph);
     if (!is_annotated)
-        guess(shape, &graph, sum->entry_count, sum->work);
+        guess(fit, shape, &graph, sum->entry_count, sum->work);
     if (is_annotated || state->outcome.reason != SP_REASON_CLANG_PROBES)
         state->outcome.reason = is_annotated ? SP_REASON_NONE : SP_REASON_REWRITTEN;
     keep_counts(fit, function, &graph,
@@ -261,7 +263,7 @@ static bool count_callee(struct sp_fit *fit, uint32_t function, uint64_t entry_c
     if (state->sum)
         infer(fit, function, &graph, entry_count);
     if (!greatest_count(&graph))
-        guess(&fit->request.functions[function], &graph, entry_count, 0);
+        guess(fit, &fit->request.functions[function], &graph, entry_count, 0);
     keep_counts(fit, function, &graph, SP_TREATMENT_FROM_CALLERS);
     bool is_hot = greatest_count(&graph) >= fit->hot_count;
     /* Loops that hot would have been sampled, so it is the count of the call that is wrong. */
