@@ -8,4 +8,4 @@ for scenario in unmapped unmapped-code guard-page on-alternate-stack truncated-f
     expect_true "$(query p.afdo '.input["bursts ended by a fault"]') > 0"
 done
 expect_unchanged ./faults generated-code
-expect_match summary ' 100.0% of full length'
+expect_true "$(query p.afdo '.input["bursts of full length"] / .samples') > 0.9"

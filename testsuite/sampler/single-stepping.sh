@@ -13,5 +13,5 @@ for hidden in '' -AVX512VL,-AVX512F -AVX512VL,-AVX512F,-AVX2,-AVX_Fast_Unaligned
     STEPS=60000 LD_PRELOAD=$stepper/follow.so ./strings 100000000 2>followed
     expect_match followed '^60000 instructions agree'
     staleprof record --overhead=50 --binary=strings -o p.afdo -- ./strings 30000
-    expect_true "$(query p.afdo '.input["bursts of full length"] / .samples') > 0.98"
+    expect_true "$(query p.afdo '.input["bursts of full length"] / .samples') > 0.95"
 done

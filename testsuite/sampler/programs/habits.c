@@ -92,6 +92,8 @@ static void no_interruptions(void)
         CHECK(nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL) == 0);
         CHECK(ppoll(NULL, 0, &(struct timespec){.tv_nsec = 1000}, NULL) == 0);
     }
+    /* On a busy machine the rounds above can all fall between two ticks. */
+    print_work(100);
 }
 
 static void kept_state(void)
