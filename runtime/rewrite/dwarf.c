@@ -18,16 +18,16 @@ static const char *const section_names[SP_DWARF_SECTION_COUNT] = {
     [SP_DWARF_LOCLISTS] = ".debug_loclists",
 };
 
-struct sp_cursor sp_dwarf_open(const struct sp_dwarf_update *update, enum sp_dwarf_section section,
-                               uint64_t offset)
+struct sp_cursor sp_dwarf_cursor_at(const struct sp_dwarf_update *update,
+                                    enum sp_dwarf_section section, uint64_t offset)
 {
     struct sp_cursor cursor = update->old[section];
     sp_cursor_seek(&cursor, offset);
     return cursor;
 }
 
-void sp_dwarf_close(struct sp_dwarf_update *update, enum sp_dwarf_section section,
-                    const struct sp_cursor *cursor)
+void sp_dwarf_keep_failure(struct sp_dwarf_update *update, enum sp_dwarf_section section,
+                           const struct sp_cursor *cursor)
 {
     sp_cursor_join(&update->old[section], cursor);
 }
@@ -107,14 +107,14 @@ static void update_address_set(struct sp_dwarf_update *update, struct sp_cursor 
 
 static void update_address_sets(struct sp_dwarf_update *update)
 {
-    struct sp_cursor section = sp_dwarf_open(update, SP_DWARF_ARANGES, 0);
+    struct sp_cursor section = sp_dwarf_cursor_at(update, SP_DWARF_ARANGES, 0);
     while (sp_cursor_left(&section)) {
         size_t offset_size;
         struct sp_cursor set = sp_dwarf_read_contribution(&section, &offset_size);
         update_address_set(update, &set, offset_size);
         sp_cursor_join(&section, &set);
     }
-    sp_dwarf_close(update, SP_DWARF_ARANGES, &section);
+    sp_dwarf_keep_failure(update, SP_DWARF_ARANGES, &section);
 }
 
 static struct sp_debug_section *find_section(struct sp_debug_sections *sections, const char *name)

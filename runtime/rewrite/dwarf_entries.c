@@ -174,7 +174,7 @@ static void patch_macros(struct sp_dwarf_update *update, uint64_t offset)
         HAS_LONG_OFFSETS = 1,
         HAS_LINE_PROGRAM = 2
     };
-    struct sp_cursor header = sp_dwarf_open(update, SP_DWARF_MACRO, offset);
+    struct sp_cursor header = sp_dwarf_cursor_at(update, SP_DWARF_MACRO, offset);
     sp_cursor_u16(&header);
     uint8_t flags = sp_cursor_u8(&header);
     size_t size = flags & HAS_LONG_OFFSETS ? sizeof(uint64_t) : sizeof(uint32_t);
@@ -183,7 +183,7 @@ static void patch_macros(struct sp_dwarf_update *update, uint64_t offset)
     if ((flags & HAS_LINE_PROGRAM) && !header.failure)
         sp_buffer_patch(&update->new[SP_DWARF_MACRO], position, new_line_program(update, old),
                         size);
-    sp_dwarf_close(update, SP_DWARF_MACRO, &header);
+    sp_dwarf_keep_failure(update, SP_DWARF_MACRO, &header);
 }
 
 static void patch_attribute(struct patcher *patcher, const struct sp_dwarf_attribute *attribute)
@@ -272,7 +272,7 @@ static void patch_unit(struct patcher *patcher, struct sp_cursor *input)
 
 void sp_dwarf_update_entries(struct sp_dwarf_update *update, enum sp_dwarf_section section)
 {
-    struct sp_cursor units = sp_dwarf_open(update, section, 0);
+    struct sp_cursor units = sp_dwarf_cursor_at(update, section, 0);
     struct sp_dwarf_reader reader = {0};
     while (sp_cursor_left(&units)) {
         struct patcher patcher = {
@@ -282,5 +282,5 @@ void sp_dwarf_update_entries(struct sp_dwarf_update *update, enum sp_dwarf_secti
         sp_cursor_join(&units, &input);
     }
     sp_dwarf_reader_release(&reader);
-    sp_dwarf_close(update, section, &units);
+    sp_dwarf_keep_failure(update, section, &units);
 }

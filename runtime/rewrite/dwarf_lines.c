@@ -326,7 +326,7 @@ static void update_program(struct sp_dwarf_update *update, struct sp_cursor *inp
 
 void sp_dwarf_update_lines(struct sp_dwarf_update *update)
 {
-    struct sp_cursor section = sp_dwarf_open(update, SP_DWARF_LINE, 0);
+    struct sp_cursor section = sp_dwarf_cursor_at(update, SP_DWARF_LINE, 0);
     while (sp_cursor_left(&section)) {
         if (update->new[SP_DWARF_LINE].size >= SP_NONE)
             sp_cursor_fail(&section, "the section is over the limit of 4 GiB");
@@ -337,5 +337,5 @@ void sp_dwarf_update_lines(struct sp_dwarf_update *update)
         update_program(update, &program, offset_size);
         sp_cursor_join(&section, &program);
     }
-    sp_dwarf_close(update, SP_DWARF_LINE, &section);
+    sp_dwarf_keep_failure(update, SP_DWARF_LINE, &section);
 }

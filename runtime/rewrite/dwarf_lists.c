@@ -35,9 +35,9 @@ static enum sp_dwarf_section section_of(const struct sp_dwarf_unit *unit, bool i
 static uint64_t read_at(struct sp_dwarf_unit *unit, enum sp_dwarf_section section, uint64_t offset,
                         size_t size)
 {
-    struct sp_cursor input = sp_dwarf_open(unit->update, section, offset);
+    struct sp_cursor input = sp_dwarf_cursor_at(unit->update, section, offset);
     uint64_t value = sp_dwarf_read_number(&input, size);
-    sp_dwarf_close(unit->update, section, &input);
+    sp_dwarf_keep_failure(unit->update, section, &input);
     return value;
 }
 
@@ -82,10 +82,10 @@ uint64_t sp_dwarf_open_indexed_lists(struct sp_dwarf_unit *unit, bool is_locatio
     enum sp_dwarf_section section = section_of(unit, is_locations);
     if (table->is_open || unit->version < 5)
         return table->new_base;
-    struct sp_cursor input = sp_dwarf_open(unit->update, section, old_base - sizeof(uint32_t));
+    struct sp_cursor input = sp_dwarf_cursor_at(unit->update, section, old_base - sizeof(uint32_t));
     table->index_count = sp_cursor_count(&input, sp_cursor_u32(&input), unit->offset_size);
     table->old_base = old_base;
-    sp_dwarf_close(unit->update, section, &input);
+    sp_dwarf_keep_failure(unit->update, section, &input);
     output_for(unit, is_locations);
     return table->new_base;
 }
@@ -197,7 +197,7 @@ static enum step read_new_step(struct sp_dwarf_unit *unit, struct sp_cursor *inp
 static struct entries read_list(struct sp_dwarf_unit *unit, bool is_locations, uint64_t offset)
 {
     enum sp_dwarf_section section = section_of(unit, is_locations);
-    struct sp_cursor input = sp_dwarf_open(unit->update, section, offset);
+    struct sp_cursor input = sp_dwarf_cursor_at(unit->update, section, offset);
     struct entries entries = {0};
     uint64_t base = unit->old_base;
     for (enum step step = STEP_BASE; step != STEP_END && !input.failure;) {
@@ -213,7 +213,7 @@ static struct entries read_list(struct sp_dwarf_unit *unit, bool is_locations, u
                                                                           : sp_cursor_u16(&input));
         SP_ARRAY_PUSH(&entries, entry);
     }
-    sp_dwarf_close(unit->update, section, &input);
+    sp_dwarf_keep_failure(unit->update, section, &input);
     return entries;
 }
 
@@ -307,12 +307,12 @@ uint64_t sp_dwarf_update_ranges(struct sp_dwarf_unit *unit, uint64_t old_offset)
 static void read_views(struct sp_dwarf_unit *unit, struct entries *entries, uint64_t offset)
 {
     enum sp_dwarf_section section = section_of(unit, true);
-    struct sp_cursor input = sp_dwarf_open(unit->update, section, offset);
+    struct sp_cursor input = sp_dwarf_cursor_at(unit->update, section, offset);
     for (size_t number = 0; number < entries->count; number++) {
         entries->items[number].views[0] = sp_cursor_uleb(&input);
         entries->items[number].views[1] = sp_cursor_uleb(&input);
     }
-    sp_dwarf_close(unit->update, section, &input);
+    sp_dwarf_keep_failure(unit->update, section, &input);
 }
 
 /* A view number tells apart the rows of one address, and holds only at the old end points.  An

@@ -13,7 +13,7 @@ static void index_abbreviations(struct sp_dwarf_reader *reader, uint64_t offset)
         return;
     sp_index_release(&reader->abbreviations);
     reader->abbreviations_offset = offset;
-    struct sp_cursor table = sp_dwarf_open(reader->unit->update, SP_DWARF_ABBREV, offset);
+    struct sp_cursor table = sp_dwarf_cursor_at(reader->unit->update, SP_DWARF_ABBREV, offset);
     for (uint64_t code; table.position < SP_NONE && (code = sp_cursor_uleb(&table));) {
         sp_index_intern(&reader->abbreviations, code, (uint32_t)table.position);
         sp_cursor_uleb(&table);
@@ -24,7 +24,7 @@ static void index_abbreviations(struct sp_dwarf_reader *reader, uint64_t offset)
                 sp_cursor_sleb(&table);
         }
     }
-    sp_dwarf_close(reader->unit->update, SP_DWARF_ABBREV, &table);
+    sp_dwarf_keep_failure(reader->unit->update, SP_DWARF_ABBREV, &table);
 }
 
 void sp_dwarf_read_unit(struct sp_dwarf_reader *reader, struct sp_cursor *input,
@@ -164,7 +164,7 @@ bool sp_dwarf_read_entry(struct sp_dwarf_reader *reader, struct sp_cursor *input
     uint32_t offset = sp_index_find(&reader->abbreviations, code);
     if (offset == SP_NONE)
         sp_cursor_fail(input, "an entry has an unknown abbreviation");
-    struct sp_cursor table = sp_dwarf_open(reader->unit->update, SP_DWARF_ABBREV, offset);
+    struct sp_cursor table = sp_dwarf_cursor_at(reader->unit->update, SP_DWARF_ABBREV, offset);
     reader->tag = (uint32_t)sp_cursor_uleb(&table);
     sp_cursor_u8(&table);
     reader->attributes.count = 0;

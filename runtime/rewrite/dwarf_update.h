@@ -68,11 +68,11 @@ static inline bool sp_dwarf_is_discarded(uint64_t address)
 
 /* dwarf.c */
 
-/* A cursor at OFFSET of an old section; hand it to sp_dwarf_close() to keep its failure. */
-struct sp_cursor sp_dwarf_open(const struct sp_dwarf_update *update, enum sp_dwarf_section section,
-                               uint64_t offset);
-void sp_dwarf_close(struct sp_dwarf_update *update, enum sp_dwarf_section section,
-                    const struct sp_cursor *cursor);
+/* A cursor at OFFSET of an old section; hand it to sp_dwarf_keep_failure() to keep its failure. */
+struct sp_cursor sp_dwarf_cursor_at(const struct sp_dwarf_update *update,
+                                    enum sp_dwarf_section section, uint64_t offset);
+void sp_dwarf_keep_failure(struct sp_dwarf_update *update, enum sp_dwarf_section section,
+                           const struct sp_cursor *cursor);
 uint64_t sp_dwarf_read_number(struct sp_cursor *cursor, size_t size);
 
 /* Reads a length and yields what it covers. */
