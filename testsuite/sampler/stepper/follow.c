@@ -56,8 +56,13 @@ static void step(int signal, siginfo_t *details, void *saved)
         return;
     }
     predicted_address = (uint64_t)registers[REG_RIP];
-    is_predicted = stepper_predict() == SP_END_NONE;
+    enum sp_burst_end end = stepper_predict();
+    is_predicted = end == SP_END_NONE;
     passed_over += !is_predicted;
+    if (end == SP_END_NO_ROOM) { /* a huge REP, whose rounds are not worth waiting for */
+        registers[REG_EFL] &= ~TRAP_FLAG;
+        pause_stepping();
+    }
 }
 
 static void resume_stepping(int signal, siginfo_t *details, void *saved)
@@ -65,7 +70,7 @@ static void resume_stepping(int signal, siginfo_t *details, void *saved)
     (void)signal;
     (void)details;
     ((ucontext_t *)saved)->uc_mcontext.gregs[REG_EFL] |= TRAP_FLAG;
-    stretch_end = checked + STRETCH;
+    stretch_end = checked + (wanted - checked < STRETCH ? wanted - checked : STRETCH);
     is_predicted = false;
 }
 
