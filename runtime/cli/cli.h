@@ -11,14 +11,14 @@ enum {
 };
 
 /* Each gets its own name as ARGUMENTS[0], and returns the exit status. */
-int sp_command_record(int count, char **arguments) __attribute__((weak));
-int sp_command_convert(int count, char **arguments) __attribute__((weak));
-int sp_command_merge(int count, char **arguments) __attribute__((weak));
-int sp_command_show(int count, char **arguments) __attribute__((weak));
-int sp_command_overlap(int count, char **arguments) __attribute__((weak));
-int sp_command_report(int count, char **arguments) __attribute__((weak));
-int sp_command_rewrite(int count, char **arguments) __attribute__((weak));
-int sp_command_flags(int count, char **arguments) __attribute__((weak));
+int sp_command_record(int count, char **arguments);
+int sp_command_convert(int count, char **arguments);
+int sp_command_merge(int count, char **arguments);
+int sp_command_show(int count, char **arguments);
+int sp_command_overlap(int count, char **arguments);
+int sp_command_report(int count, char **arguments);
+int sp_command_rewrite(int count, char **arguments);
+int sp_command_flags(int count, char **arguments);
 
 /* Prints "staleprof: MESSAGE" on stderr. */
 void sp_cli_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
