@@ -82,8 +82,8 @@ private:
 
 profile_count make_count(uint64_t count)
 {
-    return profile_count::from_gcov_type(std::min<uint64_t>(count, profile_count::max_count),
-                                         ADJUSTED);
+    const uint64_t most = profile_count::max_count;
+    return profile_count::from_gcov_type(std::min(count, most), ADJUSTED);
 }
 
 profile_probability make_probability(uint64_t part, uint64_t whole)
