@@ -145,35 +145,51 @@ static int compare_edges(const void *left_item, const void *right_item)
 {
     const struct sp_cfg_edge *left = left_item;
     const struct sp_cfg_edge *right = right_item;
-    if (left->source != right->source)
-        return SP_COMPARE(left->source, right->source);
+    
     if (left->kind != right->kind)
         return SP_COMPARE(left->kind, right->kind);
     return SP_COMPARE(left->target, right->target);
 }
 
+static int compare_links(const void *left, const void *right)
+{
+    return SP_COMPARE(((const struct sp_link *)left)->source, ((const struct sp_link *)right)->source);
+}
+
+/* Most functions have only direct jumps, whose links are made in order. */
+static void sort_links(struct sp_cfg_builder *builder)
+{
+    for (size_t number = 1; number < builder->links.count; number++) {
+        if (builder->links.items[number].source < builder->links.items[number - 1].source) {
+            SP_ARRAY_SORT(&builder->links, compare_links);
+            return;
+        }
+    }
+}
+
 static void make_edges(struct sp_cfg_builder *builder, const uint32_t *block_of)
 {
     struct sp_cfg *cfg = builder->cfg;
-    for (size_t number = 0; number < builder->links.count; number++) {
-        const struct sp_link *link = &builder->links.items[number];
-        SP_ARRAY_PUSH(&cfg->edges, (struct sp_cfg_edge){block_of[link->source],
-                                                        block_of[link->target], link->kind});
-        if (link->kind == SP_CFG_EXCEPTION)
-            cfg->blocks.items[block_of[link->target]].is_landing_pad = true;
-    }
+    sort_links(builder);
+    size_t next_link = 0;
     for (uint32_t number = 0; number < cfg->blocks.count; number++) {
-        const struct sp_cfg_block *block = &cfg->blocks.items[number];
+        struct sp_cfg_block *block = &cfg->blocks.items[number];
         uint32_t last = block->first_instruction + block->instruction_count - 1;
+        bool has_only_direct = true;
+        block->first_edge = (uint32_t)cfg->edges.count;
+        for (; next_link < builder->links.count && builder->links.items[next_link].source <= last; next_link++) {
+            const struct sp_link *link = &builder->links.items[next_link];
+            SP_ARRAY_PUSH(&cfg->edges, (struct sp_cfg_edge){number, block_of[link->target], link->kind});
+            cfg->blocks.items[block_of[link->target]].is_landing_pad |= link->kind == SP_CFG_EXCEPTION;
+            has_only_direct &= link->kind == SP_CFG_TAKEN;
+        }
         if (sp_instruction_continues(&cfg->instructions.items[last]) && !ends_part(cfg, last))
-            SP_ARRAY_PUSH(&cfg->edges,
-                          (struct sp_cfg_edge){number, number + 1, SP_CFG_FALL_THROUGH});
-    }
-    SP_ARRAY_COMBINE(&cfg->edges, compare_edges, NULL);
-    for (size_t number = cfg->edges.count; number--;) {
-        struct sp_cfg_block *source = &cfg->blocks.items[cfg->edges.items[number].source];
-        source->first_edge = (uint32_t)number;
-        source->edge_count++;
+            SP_ARRAY_PUSH(&cfg->edges, (struct sp_cfg_edge){number, number + 1, SP_CFG_FALL_THROUGH});
+        size_t count = cfg->edges.count - block->first_edge;
+        if (!has_only_direct)
+            count = sp_array_combine(cfg->edges.items + block->first_edge, count, sizeof(struct sp_cfg_edge), compare_edges, NULL);
+        block->edge_count = (uint32_t)count;
+        cfg->edges.count = block->first_edge + count;
     }
 }
 
@@ -287,4 +303,5 @@ void sp_cfg_release(struct sp_cfg *cfg)
     SP_ARRAY_RELEASE(&cfg->edges);
     SP_ARRAY_RELEASE(&cfg->tables);
     SP_ARRAY_RELEASE(&cfg->references);
+ sp_encodings_release(&cfg->encodings);
 }

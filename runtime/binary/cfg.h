@@ -11,19 +11,8 @@
 #ifndef SP_BINARY_CFG_H
 #define SP_BINARY_CFG_H
 
+#include "binary/encoding.h"
 #include "binary/program.h"
-
-enum sp_instruction_kind {
-    SP_INSTRUCTION_PLAIN,
-    SP_INSTRUCTION_NOP,
-    SP_INSTRUCTION_CALL,
-    SP_INSTRUCTION_INDIRECT_CALL,
-    SP_INSTRUCTION_BRANCH, /* a conditional jump; it may leave the function */
-    SP_INSTRUCTION_JUMP,   /* a tail call, if it leaves the function */
-    SP_INSTRUCTION_INDIRECT_JUMP,
-    SP_INSTRUCTION_RETURN,
-    SP_INSTRUCTION_TRAP, /* ud2 or hlt */
-};
 
 struct sp_instruction {
     uint64_t address;
@@ -96,6 +85,7 @@ struct sp_cfg {
      * must not be moved.  After SP_DOUBT_UNDECODABLE, blocks may be missing too, or all be. */
     enum sp_doubt doubt;
     uint32_t main_instruction_count; /* those of the cold part follow */
+ struct sp_encodings encodings; /* kept from graph to graph */
 };
 
 /* CFG is zeroed, or holds an earlier graph, whose memory is used again. */

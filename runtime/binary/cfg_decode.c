@@ -10,49 +10,15 @@ enum {
     OPCODE_JUMP = 0xe9,
     JUMP_SIZE = 5,
     JUMPED_FILL_SIZE = 16,
-    OPCODE_LONG_NOP = 0x1f,
-    MODRM_RIP_RELATIVE = 5,
 };
 
 struct decoder {
     struct sp_cfg_builder *builder;
-    ZydisDecoder zydis;
-    ZydisDecodedInstruction decoded;
-    uint64_t address;
+    struct sp_encoding encoding; /* of the present instruction */
+ const uint8_t *bytes;
+ uint64_t address;
     size_t relocation; /* the first that is not before the instruction */
 };
-
-static bool is_conditional_jump(const ZydisDecodedInstruction *decoded)
-{
-    return decoded->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT ? decoded->opcode >> 4 == 0x7
-                                                           : decoded->opcode >> 4 == 0x8;
-}
-
-static enum sp_instruction_kind classify(struct sp_cfg *cfg, const ZydisDecodedInstruction *decoded)
-{
-    bool is_direct = decoded->raw.imm[0].is_relative;
-    switch (decoded->mnemonic) {
-    case ZYDIS_MNEMONIC_NOP: /* other encodings are reserved, and may be hints by now */
-        return decoded->opcode == OPCODE_NOP || decoded->opcode == OPCODE_LONG_NOP
-                   ? SP_INSTRUCTION_NOP
-                   : SP_INSTRUCTION_PLAIN;
-    case ZYDIS_MNEMONIC_CALL:
-        return is_direct ? SP_INSTRUCTION_CALL : SP_INSTRUCTION_INDIRECT_CALL;
-    case ZYDIS_MNEMONIC_JMP:
-        return is_direct ? SP_INSTRUCTION_JUMP : SP_INSTRUCTION_INDIRECT_JUMP;
-    case ZYDIS_MNEMONIC_RET:
-        return SP_INSTRUCTION_RETURN;
-    case ZYDIS_MNEMONIC_UD1:
-    case ZYDIS_MNEMONIC_UD2:
-    case ZYDIS_MNEMONIC_HLT:
-        return SP_INSTRUCTION_TRAP;
-    default:
-        /* loop, jrcxz and xbegin have no opposite, and the first two no long form. */
-        if (is_direct && !is_conditional_jump(decoded))
-            sp_cfg_doubt(cfg, SP_DOUBT_ODD_CONTROL_FLOW);
-        return is_direct ? SP_INSTRUCTION_BRANCH : SP_INSTRUCTION_PLAIN;
-    }
-}
 
 /* The relocation of the field at OFFSET in the present instruction, or null. */
 static const struct sp_relocation *relocation_at(const struct decoder *decoder, uint8_t offset)
@@ -69,22 +35,23 @@ static const struct sp_relocation *relocation_at(const struct decoder *decoder, 
 static void add_reference(struct decoder *decoder, struct sp_reference reference)
 {
     reference.instruction = decoder->address;
-    reference.end = decoder->decoded.length;
+    reference.end = decoder->encoding.size;
     SP_ARRAY_PUSH(&decoder->builder->cfg->references, reference);
 }
 
 static uint64_t read_transfer(struct decoder *decoder, enum sp_instruction_kind kind)
 {
     const struct sp_machine_function *function = decoder->builder->function;
-    const struct ZydisDecodedInstructionRawImm_ *field = &decoder->decoded.raw.imm[0];
-    uint64_t target = decoder->address + decoder->decoded.length + field->value.u;
+    const struct sp_encoding *encoding = &decoder->encoding;
+    uint64_t distance = (uint64_t)sp_load_signed(decoder->bytes + encoding->head_size, encoding->immediate_size);
+    uint64_t target = decoder->address + encoding->size + distance;
     bool is_inside = sp_function_part_at(function, target) != SP_NONE;
     if (kind == SP_INSTRUCTION_CALL && is_inside && target != function->parts[0].address)
         sp_cfg_doubt(decoder->builder->cfg, SP_DOUBT_ODD_CONTROL_FLOW);
     if (kind == SP_INSTRUCTION_CALL || !is_inside)
         add_reference(decoder, (struct sp_reference){.target = target,
-                                                     .offset = field->offset,
-                                                     .size = field->size / 8,
+                                                     .offset = encoding->head_size,
+                                                     .size = encoding->immediate_size,
                                                      .is_relative = true,
                                                      .use = SP_USE_TRANSFER});
     return target;
@@ -92,25 +59,25 @@ static uint64_t read_transfer(struct decoder *decoder, enum sp_instruction_kind 
 
 static uint64_t read_relative_operand(struct decoder *decoder)
 {
-    const ZydisDecodedInstruction *decoded = &decoder->decoded;
-    uint64_t target = decoder->address + decoded->length + (uint64_t)decoded->raw.disp.value;
-    const struct sp_relocation *relocation = relocation_at(decoder, decoded->raw.disp.offset);
-    bool follows = decoded->mnemonic == ZYDIS_MNEMONIC_LEA &&
+    const struct sp_encoding *encoding = &decoder->encoding;
+    uint64_t distance = (uint64_t)sp_load_signed(decoder->bytes + encoding->head_size, 4);
+    uint64_t target = decoder->address + encoding->size + distance;
+    const struct sp_relocation *relocation = relocation_at(decoder, encoding->head_size);
+    bool follows = encoding->mnemonic == ZYDIS_MNEMONIC_LEA &&
                    !(relocation && relocation->kind == SP_RELOCATION_FOREIGN);
     add_reference(decoder, (struct sp_reference){.target = target,
-                                                 .offset = decoded->raw.disp.offset,
+                                                 .offset = encoding->head_size,
                                                  .size = 4,
                                                  .is_relative = true,
                                                  .use = follows ? SP_USE_ADDRESS : SP_USE_FIXED});
     return target;
 }
 
-static void read_absolute_field(struct decoder *decoder, uint64_t value, uint8_t offset,
-                                uint8_t bits, bool is_accessed)
+static void read_absolute_field(struct decoder *decoder, uint8_t offset, uint8_t size, bool is_accessed)
 {
     const struct sp_program *program = decoder->builder->program;
-    if (bits < 32)
-        return;
+    if (size < 4) return;
+ uint64_t value = (uint64_t)sp_load_signed(decoder->bytes + offset, size);
     const struct sp_relocation *relocation = relocation_at(decoder, offset);
     bool follows =
         relocation && !is_accessed &&
@@ -125,7 +92,7 @@ static void read_absolute_field(struct decoder *decoder, uint64_t value, uint8_t
     }
     add_reference(decoder, (struct sp_reference){.target = value,
                                                  .offset = offset,
-                                                 .size = bits / 8,
+                                                 .size = size,
                                                  .use = follows ? SP_USE_ADDRESS : SP_USE_FIXED});
 }
 
@@ -146,25 +113,25 @@ static void pass_relocations(struct decoder *decoder, const struct sp_instructio
 
 static void read_instruction(struct decoder *decoder)
 {
-    const ZydisDecodedInstruction *decoded = &decoder->decoded;
-    const ZydisDecodedInstructionRaw *raw = &decoded->raw;
+    const struct sp_encoding *encoding = &decoder->encoding;
     struct sp_cfg *cfg = decoder->builder->cfg;
     struct sp_instruction instruction = {.address = decoder->address,
-                                         .mnemonic = decoded->mnemonic,
-                                         .size = decoded->length,
-                                         .kind = classify(cfg, decoded)};
+                                         .mnemonic = encoding->mnemonic,
+                                         .size = encoding->size,
+                                         .kind = encoding->kind};
+    if (encoding->is_odd_branch)
+        sp_cfg_doubt(cfg, SP_DOUBT_ODD_CONTROL_FLOW);
     bool is_fixed = decoder->builder->program->pointers.is_fixed;
-    if (raw->disp.size == 32 && raw->modrm.offset && raw->modrm.mod == 0 &&
-        raw->modrm.rm == MODRM_RIP_RELATIVE)
+    if (encoding->has_relative_displacement)
         instruction.target = read_relative_operand(decoder);
     else if (is_fixed)
-        read_absolute_field(decoder, (uint64_t)raw->disp.value, raw->disp.offset, raw->disp.size,
-                            decoded->mnemonic != ZYDIS_MNEMONIC_LEA);
-    if (raw->imm[0].is_relative)
+        read_absolute_field(decoder, encoding->head_size, encoding->displacement_size,
+                            encoding->mnemonic != ZYDIS_MNEMONIC_LEA);
+    if (encoding->has_relative_immediate)
         instruction.target = read_transfer(decoder, instruction.kind);
     else if (is_fixed)
-        read_absolute_field(decoder, raw->imm[0].value.u, raw->imm[0].offset, raw->imm[0].size,
-                            false);
+        read_absolute_field(decoder, encoding->head_size + encoding->displacement_size,
+                            encoding->immediate_size, false);
     pass_relocations(decoder, &instruction);
     SP_ARRAY_PUSH(&cfg->instructions, instruction);
 }
@@ -211,9 +178,9 @@ static bool decode_part(struct decoder *decoder, const struct sp_part *part)
 {
     decoder->relocation =
         SP_ARRAY_SEARCH(&decoder->builder->program->pointers.in_code, part->address);
-    for (size_t offset = 0; offset < part->size && !ends_at(decoder, part, offset); offset += decoder->decoded.length) {
-        if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder->zydis, NULL, part->bytes + offset,
-                                                      part->size - offset, &decoder->decoded)))
+    for (size_t offset = 0; offset < part->size && !ends_at(decoder, part, offset); offset += decoder->encoding.size) {
+        decoder->bytes = part->bytes + offset;
+        if (!sp_encoding_read(&decoder->builder->cfg->encodings, decoder->bytes, part->size - offset, &decoder->encoding))
             return false;
         decoder->address = part->address + offset;
         read_instruction(decoder);
@@ -224,8 +191,6 @@ static bool decode_part(struct decoder *decoder, const struct sp_part *part)
 void sp_cfg_decode(struct sp_cfg_builder *builder)
 {
     struct decoder decoder = {.builder = builder};
-    ZydisDecoderInit(&decoder.zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    ZydisDecoderEnableMode(&decoder.zydis, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
     for (uint32_t part = 0; part < builder->function->part_count; part++) {
         bool is_decoded = decode_part(&decoder, &builder->function->parts[part]);
         if (part == 0)

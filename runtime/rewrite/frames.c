@@ -15,7 +15,7 @@
 enum {
     INDEX_HEADER_SIZE = 12,
     INDEX_ENTRY_SIZE = 8,
-    JOINING_GAIN = 32,     /* a little more than joining two entries saves */
+    JOINING_GAIN = 16, /* about the least that joining two entries saves */
     JOINED_ROW_LIMIT = 96, /* an unwinder reads an entry from its start */
     JOINED_GAP_LIMIT = 64,
 };
@@ -324,14 +324,21 @@ static bool join_entries(struct writer *writer, uint64_t count)
     return left < count;
 }
 
-static bool shrink_to(struct writer *writer, uint64_t room, bool has_index)
+static uint64_t excess(uint64_t size, uint64_t room)
+{
+    return size > room ? size - room : 0;
+}
+
+/* The index either shares ROOM, or has INDEX_ROOM for itself. */
+static bool shrink_to(struct writer *writer, uint64_t room, bool shares_room, uint64_t index_room)
 {
     for (;;) {
         write_section(writer, writer->address);
-        uint64_t size = writer->bytes.size + index_size(writer, has_index);
-        if (size <= room)
+        uint64_t bytes = excess(writer->bytes.size + index_size(writer, shares_room), room);
+        uint64_t index_bytes = shares_room ? 0 : excess(index_size(writer, true), index_room);
+        if (!bytes && !index_bytes)
             return true;
-        if (!join_entries(writer, (size - room) / JOINING_GAIN * 2 + 1))
+        if (!join_entries(writer, SP_MAX(bytes / JOINING_GAIN, index_bytes / INDEX_ENTRY_SIZE) + 1))
             return false;
     }
 }
@@ -393,7 +400,7 @@ static struct places choose_places(struct writer *writer, const struct sp_sectio
     memset(sp_output_at(output, room.start, room.end - room.start), 0, room.end - room.start);
     struct places places = {.frames = sp_align_up(room.start, sizeof(uint64_t))};
     uint64_t size = room.end - SP_MIN(places.frames, room.end);
-    if (shrink_to(writer, size, shares_room) && shares_room) {
+    if (shrink_to(writer, size, shares_room, index ? index->header.sh_size : UINT64_MAX) && shares_room) {
         if (index->header.sh_addr > frames->header.sh_addr)
             return (struct places){places.frames, places.frames + writer->bytes.size};
         uint64_t index_bytes = index_size(writer, true);

@@ -94,6 +94,8 @@ bool sp_rewriter_accepts(const struct sp_program *program, struct sp_error *erro
                        "%s: has Go code, whose runtime finds functions through tables of its own; "
                        "use it as it is",
                        image->path);
+    if (program->pointers.is_fixed && program->parts.items[program->parts.count - 1].address > INT32_MAX)
+        return SP_FAIL(error, "%s: its code is fixed above 2 GiB, where addresses in instructions are ambiguous; link it lower, or as a PIE", image->path);
     if (program->pointers.is_fixed && !program->pointers.has_relocations &&
         find_symbol(image, "__EH_FRAME_BEGIN__") && find_symbol(image, "__register_frame_info"))
         return SP_FAIL(error,

@@ -11,7 +11,7 @@ each_linker() {
         echo "$linker $*"
         link_with "$linker" "$CXX" main.o throw.o "$@" -pthread -o "$output" || continue
         shuffle "$output"
-        expect_left_alone
+        expect_left_alone ''
         expect_match expected 'terminated$'
         expect_ordinary "$output.new"
     done

@@ -43,3 +43,8 @@ staleprof record -q --overhead=25 -o next.afdo -- ./app.new 40000 >/dev/null
 staleprof rewrite next -o next.new --data=next.afdo --dyno-stats >statistics
 expect_match statistics 'by probes'
 expect_true "$(figure statistics 'taken branches' after) < 0.8 * $(figure statistics 'taken branches' before)"
+
+# With no --data the counts are those that the plugin left in the map.
+"$CC" -O2 "$PLUGIN" "$ARG-profile=app.afdo" "$PROGRAMS/loops.c" -Wl,-q -o fitted
+staleprof rewrite fitted -o fitted.new
+expect_same_run fitted fitted.new

@@ -13,7 +13,7 @@ for kind in -pie -no-pie -shared; do
     [ "$kind" != -shared ] || output=libapp.so
     clang++-19 -stdlib=libc++ main.o throw.o "$kind" -Wl,-q -o "$output"
     shuffle "$output"
-    expect_left_alone
+    expect_left_alone ''
 done
 
 CC=clang-19 build_control -O2

@@ -30,7 +30,7 @@ check libapp.so
 "$CXX" -O2 -xc "$PROGRAMS/main.c" -xc++ "$PROGRAMS/throw.cc" -pthread -o app
 shuffle app 1 2 3 4
 
-profile_loops
+profile_loops -fPIE -pie
 staleprof rewrite app -o app.new --data=app.afdo --dyno-stats >statistics
 expect_same_run app app.new
 expect_true "$(figure statistics 'taken branches' after) < $(figure statistics 'taken branches' before)"

@@ -1,5 +1,5 @@
 # Shared by the rewriter's tests.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # the variables are for the scripts
 . "$ROOT/testsuite/common.bash"
 
 PROGRAMS=$ROOT/testsuite/rewrite/programs

@@ -18,7 +18,7 @@ int main(int count, char **arguments)
 END
 "$CC" -O2 probes.c -Wl,-q -o app 2>/dev/null || skip "sys/sdt.h is not installed"
 shuffle app
-expect_left_alone
+expect_left_alone ''
 location() {
     readelf -n "$1" | awk '/Location:/ && !seen++ { print $2 }' | tr -d ,
 }
