@@ -198,6 +198,7 @@ void settle_call_graph()
             continue;
         if (!node->split_part)
             node->profile_id = profile_id_of(symbol_name(node->decl));
+        keep_labels_together(node);
         if (is_cold(node))
             settle_cold(node);
         else if (profile_status_for_fn(body) == PROFILE_READ && node->count.ipa_p())

@@ -109,6 +109,11 @@ void enable_feedback_options(cgraph_node *node);
 void require_branch_probabilities();
 void silence_unstable_warnings();
 
+/* labels.cc */
+
+/* Stops GCC from splitting a function between sections if the assembler could then refuse it. */
+void keep_labels_together(cgraph_node *node);
+
 /* contexts.cc */
 
 sp_inlining &inlining_table();
