@@ -47,6 +47,10 @@ static const struct sp_fit_parameters {
     /* Traces of an object before its silence counts.  A phase that takes 1% of the time escapes
      * this many with a chance of 5%, and most of its functions also run in other phases. */
     uint64_t cold_samples;
+    /* Where traces keep meeting the same few functions, more would find little new, so fewer do
+     * for whole functions: so many for each that was seen, but no fewer than the least. */
+    uint64_t cold_samples_per_function;
+    uint64_t least_cold_samples;
     /* A trace passes through many functions; it is worth this many plain samples. */
     uint64_t plain_samples_per_trace;
     /* The work that stands for one trace where samples were not counted. */
@@ -85,6 +89,8 @@ static const struct sp_fit_parameters {
     .silent_discount = 16,
     .hot_millionths = 999000,
     .cold_samples = 300,
+    .cold_samples_per_function = 4,
+    .least_cold_samples = 60,
     .plain_samples_per_trace = 20,
     .work_per_trace = 1000,
     .cold_branch_count = 50,

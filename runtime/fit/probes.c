@@ -207,6 +207,17 @@ static bool is_certainly_same(const struct sp_fit_release *release, const struct
     return is_named_alike(pair) || sp_fit_shape_size(shape) >= sp_fit_parameters.distinctive_size;
 }
 
+/* The traces of OBJECT, raised in proportion if it needs fewer than most to call a function cold.
+ */
+static uint64_t weigh_silence(const struct sp_fit *fit, uint32_t object)
+{
+    uint64_t usual = sp_fit_parameters.cold_samples;
+    uint64_t needed = sp_fit_parameters.cold_samples_per_function *
+                      sp_store_object(fit->store, object)->sampled_function_count;
+    needed = SP_MIN(SP_MAX(needed, sp_fit_parameters.least_cold_samples), usual);
+    return sp_count_scale(sp_fit_object_samples(fit, object), usual, needed);
+}
+
 /* *LAST_OBJECT keeps the copies of one function from counting an object's samples twice. */
 static void note_facts(struct sp_fit_release *release, const struct sp_fit_pair *pair,
                        uint32_t *last_object)
@@ -220,7 +231,7 @@ static void note_facts(struct sp_fit_release *release, const struct sp_fit_pair 
     if (pair->old->flags & SP_FUNCTION_EMITTED && pair->object != *last_object) {
         facts->had_code = true;
         facts->silent_samples =
-            sp_count_add(facts->silent_samples, sp_fit_object_samples(release->fit, pair->object));
+            sp_count_add(facts->silent_samples, weigh_silence(release->fit, pair->object));
         *last_object = pair->object;
     }
 }

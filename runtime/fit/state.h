@@ -37,7 +37,7 @@ struct sp_fit_facts {
     bool is_same;   /* its body is what it was then */
     bool is_silent; /* a profile by line knows its unit, and has no count for it */
     bool had_code;  /* that body was in a binary, where a sample could find it */
-    /* Traces of the objects that held this very code, from sp_fit_object_samples(). */
+    /* Traces of the objects that held this very code, to compare with cold_samples. */
     uint64_t silent_samples;
 };
 

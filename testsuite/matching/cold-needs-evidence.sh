@@ -56,7 +56,14 @@ fit app brief.afdo app.c
 expect_field idle reason few_samples
 expect_equal "$(jq '.treatments.cold + .cold_blocks' app.json)" 0
 
-# Nor does a recording of some 50 ms.
+# Few functions ran, so a hundred traces' worth is enough for whole functions, but not for blocks.
+WORKLOAD=(300)
+train modest app.c
+fit app modest.afdo app.c
+expect_field idle treatment cold
+expect_equal "$(jq .cold_blocks app.json)" 0
+
+# Nothing is frozen by a recording of some 50 ms.
 "$CC" -O2 "$PLUGIN" app.c -o sampled
 staleprof record -q -o short.afdo -- ./sampled 250000 >output
 fit app short.afdo app.c
