@@ -184,12 +184,24 @@ void execute(const struct program *program, int64_t argument)
             set_item(top[1], top[2], top[3]);
             break;
         case OP_ADD:
+            top--;
+            *top = arithmetic(OP_ADD, top[0], top[1]);
+            break;
         case OP_SUBTRACT:
+            top--;
+            *top = arithmetic(OP_SUBTRACT, top[0], top[1]);
+            break;
         case OP_MULTIPLY:
+            top--;
+            *top = arithmetic(OP_MULTIPLY, top[0], top[1]);
+            break;
         case OP_DIVIDE:
+            top--;
+            *top = arithmetic(OP_DIVIDE, top[0], top[1]);
+            break;
         case OP_REMAINDER:
             top--;
-            *top = arithmetic(current->opcode, top[0], top[1]);
+            *top = arithmetic(OP_REMAINDER, top[0], top[1]);
             break;
         case OP_EQUAL:
         case OP_UNEQUAL:
