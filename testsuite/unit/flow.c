@@ -325,8 +325,9 @@ SP_TEST(any_graph_with_any_counts_becomes_consistent)
         struct sp_flow_graph graph = make_graph(block_count, edge_count);
         for (uint32_t i = 0; i < block_count; i++) {
             uint64_t bits = sp_random_next(&seed);
-            graph.blocks[i] = (struct sp_flow_block){wild_count(&seed, round), bits % 3,
-                                                     bits % 5 == 0, bits % 11 == 0};
+            graph.blocks[i] =
+                (struct sp_flow_block){wild_count(&seed, round), bits % 3, bits % 5 == 0,
+                                       bits % 11 == 0, (enum sp_lean)(bits / 13 % 4)};
         }
         while (graph.edge_count < edge_count) {
             uint64_t bits = sp_random_next(&seed);
