@@ -12,8 +12,7 @@ static uint32_t search_instructions(const struct sp_cfg *cfg, size_t first, size
     if (first == end)
         return SP_NONE;
     const struct sp_instruction *instructions = cfg->instructions.items + first;
-    size_t after =
-        SP_SEARCH_AFTER(instructions, end - first, address, address);
+    size_t after = SP_SEARCH_AFTER(instructions, end - first, address, address);
     if (!after || address - instructions[after - 1].address >= instructions[after - 1].size)
         return SP_NONE;
     return (uint32_t)(first + after - 1);
@@ -145,7 +144,7 @@ static int compare_edges(const void *left_item, const void *right_item)
 {
     const struct sp_cfg_edge *left = left_item;
     const struct sp_cfg_edge *right = right_item;
-    
+
     if (left->kind != right->kind)
         return SP_COMPARE(left->kind, right->kind);
     return SP_COMPARE(left->target, right->target);
@@ -153,7 +152,8 @@ static int compare_edges(const void *left_item, const void *right_item)
 
 static int compare_links(const void *left, const void *right)
 {
-    return SP_COMPARE(((const struct sp_link *)left)->source, ((const struct sp_link *)right)->source);
+    return SP_COMPARE(((const struct sp_link *)left)->source,
+                      ((const struct sp_link *)right)->source);
 }
 
 /* Most functions have only direct jumps, whose links are made in order. */
@@ -177,17 +177,22 @@ static void make_edges(struct sp_cfg_builder *builder, const uint32_t *block_of)
         uint32_t last = block->first_instruction + block->instruction_count - 1;
         bool has_only_direct = true;
         block->first_edge = (uint32_t)cfg->edges.count;
-        for (; next_link < builder->links.count && builder->links.items[next_link].source <= last; next_link++) {
+        for (; next_link < builder->links.count && builder->links.items[next_link].source <= last;
+             next_link++) {
             const struct sp_link *link = &builder->links.items[next_link];
-            SP_ARRAY_PUSH(&cfg->edges, (struct sp_cfg_edge){number, block_of[link->target], link->kind});
-            cfg->blocks.items[block_of[link->target]].is_landing_pad |= link->kind == SP_CFG_EXCEPTION;
+            SP_ARRAY_PUSH(&cfg->edges,
+                          (struct sp_cfg_edge){number, block_of[link->target], link->kind});
+            cfg->blocks.items[block_of[link->target]].is_landing_pad |=
+                link->kind == SP_CFG_EXCEPTION;
             has_only_direct &= link->kind == SP_CFG_TAKEN;
         }
         if (sp_instruction_continues(&cfg->instructions.items[last]) && !ends_part(cfg, last))
-            SP_ARRAY_PUSH(&cfg->edges, (struct sp_cfg_edge){number, number + 1, SP_CFG_FALL_THROUGH});
+            SP_ARRAY_PUSH(&cfg->edges,
+                          (struct sp_cfg_edge){number, number + 1, SP_CFG_FALL_THROUGH});
         size_t count = cfg->edges.count - block->first_edge;
         if (!has_only_direct)
-            count = sp_array_combine(cfg->edges.items + block->first_edge, count, sizeof(struct sp_cfg_edge), compare_edges, NULL);
+            count = sp_array_combine(cfg->edges.items + block->first_edge, count,
+                                     sizeof(struct sp_cfg_edge), compare_edges, NULL);
         block->edge_count = (uint32_t)count;
         cfg->edges.count = block->first_edge + count;
     }
@@ -238,7 +243,8 @@ static bool runs_off_end(const struct sp_cfg *cfg, const struct sp_cfg_block *bl
 }
 
 /* A block has at most one way out of its function. */
-static bool can_follow_sequel(const struct sp_cfg_builder *builder, const struct sp_cfg_block *block)
+static bool can_follow_sequel(const struct sp_cfg_builder *builder,
+                              const struct sp_cfg_block *block)
 {
     const struct sp_instruction *last = sp_cfg_last_instruction(builder->cfg, block);
     return sp_part_sequel(builder->program, &builder->function->parts[block->part]) &&
@@ -303,5 +309,5 @@ void sp_cfg_release(struct sp_cfg *cfg)
     SP_ARRAY_RELEASE(&cfg->edges);
     SP_ARRAY_RELEASE(&cfg->tables);
     SP_ARRAY_RELEASE(&cfg->references);
- sp_encodings_release(&cfg->encodings);
+    sp_encodings_release(&cfg->encodings);
 }

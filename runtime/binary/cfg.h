@@ -47,7 +47,7 @@ struct sp_cfg_block {
     bool is_reachable;
     bool is_padding; /* unreachable, and nothing but nops */
     bool is_landing_pad;
- bool runs_off; /* it ends its part, but not with a jump, a return or a call */
+    bool runs_off; /* it ends its part, but not with a jump, a return or a call */
 };
 
 /* A switch's table.  A relative one has 32-bit entries that count from its start. */
@@ -85,7 +85,7 @@ struct sp_cfg {
      * must not be moved.  After SP_DOUBT_UNDECODABLE, blocks may be missing too, or all be. */
     enum sp_doubt doubt;
     uint32_t main_instruction_count; /* those of the cold part follow */
- struct sp_encodings encodings; /* kept from graph to graph */
+    struct sp_encodings encodings;   /* kept from graph to graph */
 };
 
 /* CFG is zeroed, or holds an earlier graph, whose memory is used again. */

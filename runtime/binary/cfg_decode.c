@@ -15,8 +15,8 @@ enum {
 struct decoder {
     struct sp_cfg_builder *builder;
     struct sp_encoding encoding; /* of the present instruction */
- const uint8_t *bytes;
- uint64_t address;
+    const uint8_t *bytes;
+    uint64_t address;
     size_t relocation; /* the first that is not before the instruction */
 };
 
@@ -43,7 +43,8 @@ static uint64_t read_transfer(struct decoder *decoder, enum sp_instruction_kind 
 {
     const struct sp_machine_function *function = decoder->builder->function;
     const struct sp_encoding *encoding = &decoder->encoding;
-    uint64_t distance = (uint64_t)sp_load_signed(decoder->bytes + encoding->head_size, encoding->immediate_size);
+    uint64_t distance =
+        (uint64_t)sp_load_signed(decoder->bytes + encoding->head_size, encoding->immediate_size);
     uint64_t target = decoder->address + encoding->size + distance;
     bool is_inside = sp_function_part_at(function, target) != SP_NONE;
     if (kind == SP_INSTRUCTION_CALL && is_inside && target != function->parts[0].address)
@@ -73,11 +74,13 @@ static uint64_t read_relative_operand(struct decoder *decoder)
     return target;
 }
 
-static void read_absolute_field(struct decoder *decoder, uint8_t offset, uint8_t size, bool is_accessed)
+static void read_absolute_field(struct decoder *decoder, uint8_t offset, uint8_t size,
+                                bool is_accessed)
 {
     const struct sp_program *program = decoder->builder->program;
-    if (size < 4) return;
- uint64_t value = (uint64_t)sp_load_signed(decoder->bytes + offset, size);
+    if (size < 4)
+        return;
+    uint64_t value = (uint64_t)sp_load_signed(decoder->bytes + offset, size);
     const struct sp_relocation *relocation = relocation_at(decoder, offset);
     bool follows =
         relocation && !is_accessed &&
@@ -178,9 +181,11 @@ static bool decode_part(struct decoder *decoder, const struct sp_part *part)
 {
     decoder->relocation =
         SP_ARRAY_SEARCH(&decoder->builder->program->pointers.in_code, part->address);
-    for (size_t offset = 0; offset < part->size && !ends_at(decoder, part, offset); offset += decoder->encoding.size) {
+    for (size_t offset = 0; offset < part->size && !ends_at(decoder, part, offset);
+         offset += decoder->encoding.size) {
         decoder->bytes = part->bytes + offset;
-        if (!sp_encoding_read(&decoder->builder->cfg->encodings, decoder->bytes, part->size - offset, &decoder->encoding))
+        if (!sp_encoding_read(&decoder->builder->cfg->encodings, decoder->bytes,
+                              part->size - offset, &decoder->encoding))
             return false;
         decoder->address = part->address + offset;
         read_instruction(decoder);

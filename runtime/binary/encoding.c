@@ -72,7 +72,8 @@ static void remember(struct sp_encodings *known, const uint8_t *bytes, struct sp
         }
         node = known->nodes.items[node].next[*byte];
     }
-    known->nodes.items[node].next[bytes[encoding.head_size - 1]] = (uint16_t)(IS_FORM | known->forms.count);
+    known->nodes.items[node].next[bytes[encoding.head_size - 1]] =
+        (uint16_t)(IS_FORM | known->forms.count);
     SP_ARRAY_PUSH(&known->forms, encoding);
 }
 

@@ -138,7 +138,8 @@ static bool start_alike(const void *left, size_t left_size, const void *right, s
     return !size || memcmp(left, right, size) == 0;
 }
 
-bool sp_exception_tables_agree(const struct sp_exception_table *left, const struct sp_exception_table *right)
+bool sp_exception_tables_agree(const struct sp_exception_table *left,
+                               const struct sp_exception_table *right)
 {
     return start_alike(left->actions, left->action_size, right->actions, right->action_size) &&
            start_alike(left->specifications, left->specification_size, right->specifications,

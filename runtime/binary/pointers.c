@@ -114,8 +114,8 @@ static void read_dynamic_relocations(struct reader *reader, const struct sp_sect
 static void add_packed(struct reader *reader, uint64_t place)
 {
     uint64_t target = load(reader, place, WORD);
- note_dynamic_place(reader, place, target);
- add(reader, target, place, WORD, SP_POINTER_ABSOLUTE);
+    note_dynamic_place(reader, place, target);
+    add(reader, target, place, WORD, SP_POINTER_ABSOLUTE);
 }
 
 /* An even word is a place, and an odd one a bitmap of the 63 places that follow. */
@@ -244,8 +244,8 @@ static void read_static_relocations(struct reader *reader, const struct sp_secti
             add(reader, target, relocation.r_offset, WORD, SP_POINTER_FIXED);
         }
         if (is_mark_in_got(type, &symbol))
- add(reader, symbol.st_value, relocation.r_offset, WORD, SP_POINTER_FIXED);
- if (has_offset(&relocation, &symbol, kind, is_code(section))) {
+            add(reader, symbol.st_value, relocation.r_offset, WORD, SP_POINTER_FIXED);
+        if (has_offset(&relocation, &symbol, kind, is_code(section))) {
             add(reader, symbol.st_value, relocation.r_offset, WORD, SP_POINTER_FIXED);
             kind = SP_RELOCATION_FOREIGN;
         }
@@ -308,7 +308,7 @@ void sp_pointers_read(struct sp_pointers *pointers, const struct sp_image *image
             scan_fixed_data(&reader, section);
     }
     sp_index_release(&reader.dynamic_places);
- SP_ARRAY_RELEASE(&reader.dynamic_targets);
+    SP_ARRAY_RELEASE(&reader.dynamic_targets);
     SP_ARRAY_COMBINE(&pointers->in_data, compare_pointers, NULL);
     SP_ARRAY_SORT(&pointers->in_code, compare_relocations);
     SP_ARRAY_COMBINE(&pointers->distances, sp_addresses_compare, NULL);

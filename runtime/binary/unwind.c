@@ -166,7 +166,8 @@ bool sp_unwind_read(struct sp_unwind *unwind, struct sp_cursor input, bool is_de
     return sp_cursor_check(&input, "link the file again", error);
 }
 
-bool sp_unwind_read_loaded(struct sp_unwind *unwind, const struct sp_image *image, struct sp_error *error)
+bool sp_unwind_read_loaded(struct sp_unwind *unwind, const struct sp_image *image,
+                           struct sp_error *error)
 {
     const struct sp_section *section = sp_image_section_named(image, ".eh_frame");
     if (!section)

@@ -44,7 +44,8 @@ bool sp_unwind_read(struct sp_unwind *unwind, struct sp_cursor input, bool is_de
                     struct sp_error *error);
 
 /* The same for the .eh_frame of IMAGE, into a zeroed UNWIND.  A file may have none. */
-bool sp_unwind_read_loaded(struct sp_unwind *unwind, const struct sp_image *image, struct sp_error *error);
+bool sp_unwind_read_loaded(struct sp_unwind *unwind, const struct sp_image *image,
+                           struct sp_error *error);
 
 void sp_unwind_release(struct sp_unwind *unwind);
 

@@ -57,16 +57,19 @@ static uint32_t phases_on_line(uint64_t offset, unsigned size)
     return (uint32_t)(run | run >> WINDOW);
 }
 
-struct sp_block_heat sp_block_heat_measure(const struct sp_cfg *cfg, uint32_t number, uint64_t count)
+struct sp_block_heat sp_block_heat_measure(const struct sp_cfg *cfg, uint32_t number,
+                                           uint64_t count)
 {
     const struct sp_cfg_block *block = &cfg->blocks.items[number];
     const struct sp_instruction *first = &cfg->instructions.items[block->first_instruction];
     const struct sp_instruction *last = sp_cfg_last_instruction(cfg, block);
     struct sp_block_heat heat = {.count = (float)count};
     for (const struct sp_instruction *instruction = first; instruction <= last; instruction++) {
-        bool is_copied = instruction->kind != SP_INSTRUCTION_BRANCH && instruction->kind != SP_INSTRUCTION_JUMP;
+        bool is_copied =
+            instruction->kind != SP_INSTRUCTION_BRANCH && instruction->kind != SP_INSTRUCTION_JUMP;
         if (instruction->kind >= SP_INSTRUCTION_CALL && is_copied)
-            heat.phases_on_line |= phases_on_line(instruction->address - block->address, instruction->size);
+            heat.phases_on_line |=
+                phases_on_line(instruction->address - block->address, instruction->size);
     }
     if (last->kind == SP_INSTRUCTION_BRANCH && last > first && fuses_with_branch(last[-1].mnemonic))
         heat.fused_size = last[-1].size;
@@ -79,12 +82,14 @@ static uint32_t size_of(const struct sp_plan_block *block)
 }
 
 /* Fills COSTS for each address, modulo 64, at which the block may start. */
-static void price_block(const struct sp_plan_block *block, const struct sp_block_heat *heat, float *costs)
+static void price_block(const struct sp_plan_block *block, const struct sp_block_heat *heat,
+                        float *costs)
 {
     uint32_t size = size_of(block);
     uint32_t on_line = heat->phases_on_line;
     if (block->branch_size)
-        on_line |= phases_on_line(block->body_size - heat->fused_size, heat->fused_size + block->branch_size);
+        on_line |= phases_on_line(block->body_size - heat->fused_size,
+                                  heat->fused_size + block->branch_size);
     on_line |= phases_on_line(size - block->jump_size, block->jump_size);
     for (unsigned start = 0; start < LINE; start++) {
         uint32_t last = start + (size ? size - 1 : 0);
@@ -105,8 +110,8 @@ struct search {
 
 /* Lowers ARRIVAL wherever PADDING is a cheaper way to a block's start.  Running from the last byte
  * of one block to the first of the next may itself enter a new window. */
-static void try_padding(const struct search *search, float fall_count, int padding, float *restrict arrival,
-                        int *restrict choice)
+static void try_padding(const struct search *search, float fall_count, int padding,
+                        float *restrict arrival, int *restrict choice)
 {
     int nops = (padding + BYTES_PER_NOP - 1) / BYTES_PER_NOP;
     float price = search->byte_cost * (float)padding + fall_count * NOP_COST * (float)nops;
@@ -148,7 +153,8 @@ static void take_block(struct search *search, const struct sp_plan *plan, uint32
 }
 
 /* The entry has no padding of its own, but the fragment may start a little later. */
-static void take_entry(struct search *search, const struct sp_plan *plan, uint64_t address, uint32_t step)
+static void take_entry(struct search *search, const struct sp_plan *plan, uint64_t address,
+                       uint32_t step)
 {
     float costs[LINE];
     price_block(&plan->blocks[0], &plan->heats[0], costs);
@@ -156,7 +162,8 @@ static void take_entry(struct search *search, const struct sp_plan *plan, uint64
         set_best(search, end, INFINITY);
     for (unsigned slide = 0; slide < LINE; slide += step) {
         unsigned start = (address + slide) % LINE;
-        set_best(search, start + size_of(&plan->blocks[0]), costs[start] + search->byte_cost * (float)slide);
+        set_best(search, start + size_of(&plan->blocks[0]),
+                 costs[start] + search->byte_cost * (float)slide);
     }
 }
 

@@ -64,7 +64,8 @@ bool sp_fragment_relax(struct sp_fragment *fragment, struct sp_plan *plan, bool 
             struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
             uint64_t branch_end = block->new_address + block->body_size + block->branch_size;
             uint64_t jump_end = branch_end + block->jump_size;
-            changed |= lengthen(plan, branch_end, block->taken, &block->branch_size, LONG_BRANCH_SIZE);
+            changed |=
+                lengthen(plan, branch_end, block->taken, &block->branch_size, LONG_BRANCH_SIZE);
             changed |= lengthen(plan, jump_end, block->next, &block->jump_size, LONG_JUMP_SIZE);
         }
         if (!changed)

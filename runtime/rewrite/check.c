@@ -1,10 +1,10 @@
 /* Proves, before anything is written, that the new file does what the old one did.
  *
- * The new file is read back like any other, and its code is decoded beside a fresh graph of the old.
- * Of the rewriter's work only one thing is taken, as a claim to be checked: where each block is now.
- * At that place there must be the same instructions, naming the same things, under the same unwind
- * rules and exception handlers, and each way out must arrive at the place claimed for its target.
- * Then each run of the old code has a like run of the new, by induction over the blocks. */
+ * The new file is read back like any other, and its code is decoded beside a fresh graph of the
+ * old. Of the rewriter's work only one thing is taken, as a claim to be checked: where each block
+ * is now. At that place there must be the same instructions, naming the same things, under the same
+ * unwind rules and exception handlers, and each way out must arrive at the place claimed for its
+ * target. Then each run of the old code has a like run of the new, by induction over the blocks. */
 #include <Zydis/Zydis.h>
 #include <inttypes.h>
 #include <string.h>
@@ -33,7 +33,7 @@ struct checker {
     struct sp_unwind unwind;
     struct view old_view;
     struct view new_view;
- struct view other_view; /* of the new file too, as blocks alternate between two fragments */
+    struct view other_view; /* of the new file too, as blocks alternate between two fragments */
     struct sp_cfg cfg;
     ZydisDecoder zydis;
     ZydisDecodedInstruction decoded;
@@ -96,8 +96,10 @@ static void look_at(struct checker *checker, struct view *view, uint64_t address
         return;
     view->fde = sp_unwind_find(view->unwind, address);
     view->is_readable =
-        view->fde && sp_frame_rules_run(&checker->rewriter->rules, view->unwind, view->fde, &view->rows) &&
-        (!view->fde->exception_table || sp_exception_table_read(&view->table, view->image, view->fde));
+        view->fde &&
+        sp_frame_rules_run(&checker->rewriter->rules, view->unwind, view->fde, &view->rows) &&
+        (!view->fde->exception_table ||
+         sp_exception_table_read(&view->table, view->image, view->fde));
 }
 
 static uint32_t state_at(const struct view *view, uint64_t address)
@@ -126,7 +128,8 @@ static bool have_same_handlers(const struct checker *checker, uint64_t old, uint
     if (before->action != after->action ||
         sp_rewriter_follow(checker->rewriter, before->landing_pad) != after->landing_pad)
         return false;
-    return !before->action || sp_exception_tables_agree(&checker->old_view.table, &checker->new_view.table);
+    return !before->action ||
+           sp_exception_tables_agree(&checker->old_view.table, &checker->new_view.table);
 }
 
 static uint64_t personality_of(const struct view *view)
@@ -134,7 +137,8 @@ static uint64_t personality_of(const struct view *view)
     return view->unwind->cies.items[view->fde->cie].personality;
 }
 
-static bool check_unwinding(struct checker *checker, const struct sp_instruction *old, uint64_t moved)
+static bool check_unwinding(struct checker *checker, const struct sp_instruction *old,
+                            uint64_t moved)
 {
     struct view *before = &checker->old_view;
     struct view *after = &checker->new_view;
@@ -150,7 +154,8 @@ static bool check_unwinding(struct checker *checker, const struct sp_instruction
     if (!before->is_readable || !after->is_readable ||
         state_at(before, old->address) != state_at(after, moved))
         return fail(checker, old->address, "other unwind rules");
-    if (old->kind == SP_INSTRUCTION_BRANCH || (!before->fde->exception_table && !after->fde->exception_table))
+    if (old->kind == SP_INSTRUCTION_BRANCH ||
+        (!before->fde->exception_table && !after->fde->exception_table))
         return true;
     /* An unwinder asks about the last byte of a call. */
     if (!have_same_handlers(checker, old->address + old->size - 1, moved + old->size - 1) ||
@@ -163,7 +168,8 @@ static bool check_unwinding(struct checker *checker, const struct sp_instruction
 static const struct sp_reference *references_from(const struct checker *checker, uint64_t address)
 {
     const struct sp_cfg *cfg = &checker->cfg;
-    const struct sp_machine_function *function = &checker->rewriter->program->functions.items[cfg->function];
+    const struct sp_machine_function *function =
+        &checker->rewriter->program->functions.items[cfg->function];
     uint32_t wanted = sp_function_part_at(function, address);
     size_t low = 0;
     for (size_t high = cfg->references.count; low < high;) {
@@ -188,7 +194,8 @@ static bool check_copy(struct checker *checker, const struct sp_instruction *old
     memcpy(copy, sp_image_bytes_at(checker->rewriter->image, old->address, old->size), old->size);
     const struct sp_cfg *cfg = &checker->cfg;
     bool has_fields = old->target || old->size > 4;
-    for (const struct sp_reference *field = has_fields ? references_from(checker, old->address) : NULL;
+    for (const struct sp_reference *field = has_fields ? references_from(checker, old->address)
+                                                       : NULL;
          field && field < cfg->references.items + cfg->references.count &&
          field->instruction == old->address;
          field++) {
@@ -198,7 +205,8 @@ static bool check_copy(struct checker *checker, const struct sp_instruction *old
             return fail(checker, old->address, "another address in an instruction");
         memcpy(copy + field->offset, bytes + field->offset, field->size);
     }
-    return memcmp(copy, bytes, old->size) == 0 || fail(checker, old->address, "another instruction");
+    return memcmp(copy, bytes, old->size) == 0 ||
+           fail(checker, old->address, "another instruction");
 }
 
 static uint8_t condition_of(const ZydisDecodedInstruction *decoded)
@@ -206,12 +214,16 @@ static uint8_t condition_of(const ZydisDecodedInstruction *decoded)
     return decoded->opcode & 0xf;
 }
 
-static bool check_branch(struct checker *checker, const struct sp_instruction *old, uint64_t moved, uint64_t passed) { const struct sp_rewriter *rewriter = checker->rewriter; ZydisDecodedInstruction before;
+static bool check_branch(struct checker *checker, const struct sp_instruction *old, uint64_t moved,
+                         uint64_t passed)
+{
+    const struct sp_rewriter *rewriter = checker->rewriter;
+    ZydisDecodedInstruction before;
     ZydisDecoderDecodeInstruction(&checker->zydis, NULL,
                                   sp_image_bytes_at(rewriter->image, old->address, old->size),
                                   old->size, &before);
     uint64_t taken = sp_rewriter_follow(rewriter, old->target);
-    
+
     const ZydisDecodedInstruction *after = &checker->decoded;
     if (!decode(checker, moved) || !after->raw.imm[0].is_relative ||
         (after->opcode & 0xf0) != (after->opcode_map == ZYDIS_OPCODE_MAP_0F ? 0x80 : 0x70) ||
@@ -253,7 +265,7 @@ static bool check_block(struct checker *checker, const struct sp_cfg_block *bloc
     const struct sp_instruction *last = sp_cfg_last_instruction(&checker->cfg, block);
     uint64_t moved = sp_rewriter_follow(rewriter, block->address);
     uint64_t sequel = find_sequel(checker, block);
- for (; old <= last && !is_only_padding(old, last); moved += old++->size) {
+    for (; old <= last && !is_only_padding(old, last); moved += old++->size) {
         if (old->kind == SP_INSTRUCTION_BRANCH)
             return check_branch(checker, old, moved, sequel);
         if (old->kind == SP_INSTRUCTION_JUMP)
@@ -273,7 +285,8 @@ static void check_tables(struct checker *checker)
         const struct sp_jump_table *table = &checker->cfg.tables.items[number];
         for (uint32_t entry = 0; entry < table->entry_count; entry++) {
             uint64_t old = sp_jump_table_target(rewriter->image, table, entry);
-            if (sp_jump_table_target(&checker->image, table, entry) != sp_rewriter_follow(rewriter, old))
+            if (sp_jump_table_target(&checker->image, table, entry) !=
+                sp_rewriter_follow(rewriter, old))
                 fail(checker, old, "another entry in a jump table");
         }
     }
@@ -285,7 +298,8 @@ static void check_unmoved_block(struct checker *checker, const struct sp_cfg_blo
     for (uint32_t number = 0; number < block->instruction_count; number++) {
         const struct sp_instruction *old =
             &checker->cfg.instructions.items[block->first_instruction + number];
-        if (check_copy(checker, old, old->address) && !checker->rewriter->report.doubts[checker->cfg.function])
+        if (check_copy(checker, old, old->address) &&
+            !checker->rewriter->report.doubts[checker->cfg.function])
             check_unwinding(checker, old, old->address);
     }
 }
@@ -326,7 +340,8 @@ static void check_entries(struct checker *checker)
     const struct sp_section *after = sp_image_section_of_type(&checker->image, SHT_DYNSYM);
     for (size_t number = 0; number < sp_section_count(before, sizeof(Elf64_Sym)); number++) {
         Elf64_Sym old = sp_section_symbol(before, number);
-        if (ELF64_ST_TYPE(old.st_info) == STT_FUNC && old.st_shndx != SHN_UNDEF && old.st_shndx != SHN_ABS &&
+        if (ELF64_ST_TYPE(old.st_info) == STT_FUNC && old.st_shndx != SHN_UNDEF &&
+            old.st_shndx != SHN_ABS &&
             sp_section_symbol(after, number).st_value != sp_rewriter_follow(rewriter, old.st_value))
             fail(checker, old.st_value, "another exported address");
     }
@@ -366,12 +381,13 @@ static bool report_failure(const struct checker *checker, struct sp_error *error
 {
     const struct sp_program *program = checker->rewriter->program;
     uint32_t function = sp_program_function_at(program, checker->failure_address);
-    return SP_FAIL(error,
-                   "%s: address %#" PRIx64 " in %s: the rewritten file would have %s, so nothing is "
-                   "written; use the file as it is, and report this as a bug",
-                   program->image.path, checker->failure_address,
-                   function == SP_NONE ? "no function" : program->functions.items[function].symbol->name,
-                   checker->failure);
+    return SP_FAIL(
+        error,
+        "%s: address %#" PRIx64 " in %s: the rewritten file would have %s, so nothing is "
+        "written; use the file as it is, and report this as a bug",
+        program->image.path, checker->failure_address,
+        function == SP_NONE ? "no function" : program->functions.items[function].symbol->name,
+        checker->failure);
 }
 
 static void release_view(struct view *view)
@@ -382,10 +398,11 @@ static void release_view(struct view *view)
 
 bool sp_rewriter_check(struct sp_rewriter *rewriter, struct sp_error *error)
 {
-    struct checker checker = {.rewriter = rewriter,
-                              .old_view = {.image = rewriter->image, .unwind = &rewriter->program->unwind},
-                              .new_view = {.image = &checker.image, .unwind = &checker.unwind}};
- checker.other_view = checker.new_view;
+    struct checker checker = {
+        .rewriter = rewriter,
+        .old_view = {.image = rewriter->image, .unwind = &rewriter->program->unwind},
+        .new_view = {.image = &checker.image, .unwind = &checker.unwind}};
+    checker.other_view = checker.new_view;
     ZydisDecoderInit(&checker.zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     ZydisDecoderEnableMode(&checker.zydis, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
     bool is_sound = read_back(&checker, error);
@@ -399,7 +416,7 @@ bool sp_rewriter_check(struct sp_rewriter *rewriter, struct sp_error *error)
     }
     release_view(&checker.old_view);
     release_view(&checker.new_view);
- release_view(&checker.other_view);
+    release_view(&checker.other_view);
     sp_cfg_release(&checker.cfg);
     sp_unwind_release(&checker.unwind);
     sp_image_release(&checker.image);

@@ -53,13 +53,15 @@ static bool read_tables(struct tables *tables, const struct sp_program *program,
     tables->most_actions = tables->most_types = tables->most_specifications = NULL;
     for (uint32_t part = 0; part < SP_PART_LIMIT; part++) {
         struct sp_exception_table *table = &tables->parts[part];
-        const struct sp_fde *fde = part < function->part_count
-                                       ? sp_unwind_find(&program->unwind, function->parts[part].address)
-                                       : NULL;
+        const struct sp_fde *fde =
+            part < function->part_count
+                ? sp_unwind_find(&program->unwind, function->parts[part].address)
+                : NULL;
         tables->is_present[part] = fde && fde->exception_table;
         if (!tables->is_present[part])
             continue;
-        if (!sp_exception_table_read(table, &program->image, fde) || !is_constant(program, fde, table) ||
+        if (!sp_exception_table_read(table, &program->image, fde) ||
+            !is_constant(program, fde, table) ||
             (tables->most_actions && !sp_exception_tables_agree(tables->most_actions, table)))
             return false;
         if (!tables->most_actions || table->action_size > tables->most_actions->action_size)
@@ -82,7 +84,8 @@ bool sp_rewriter_understands_exceptions(const struct sp_rewriter *rewriter, uint
     return is_understood;
 }
 
-static void add_site(struct writer *writer, const struct sp_plan_block *block, struct sp_call_site old)
+static void add_site(struct writer *writer, const struct sp_plan_block *block,
+                     struct sp_call_site old)
 {
     uint64_t shift = block->new_address - block->old_address;
     struct sp_call_site site = {
@@ -90,7 +93,8 @@ static void add_site(struct writer *writer, const struct sp_plan_block *block, s
         .end = SP_MIN(old.end, block->old_address + block->body_size) + shift,
         .landing_pad = old.landing_pad ? sp_rewriter_follow(writer->rewriter, old.landing_pad) : 0,
         .action = old.action};
-    struct sp_call_site *last = writer->sites.count ? &writer->sites.items[writer->sites.count - 1] : NULL;
+    struct sp_call_site *last =
+        writer->sites.count ? &writer->sites.items[writer->sites.count - 1] : NULL;
     if (last && writer->open_end == site.start && last->landing_pad == site.landing_pad &&
         last->action == site.action)
         last->end = site.end;
@@ -100,7 +104,8 @@ static void add_site(struct writer *writer, const struct sp_plan_block *block, s
 }
 
 /* An address that no site covers ends the program, unless its part had no table at all. */
-static void add_sites_of_block(struct writer *writer, const struct sp_plan_block *block, uint32_t part)
+static void add_sites_of_block(struct writer *writer, const struct sp_plan_block *block,
+                               uint32_t part)
 {
     const struct sp_exception_table *table = &writer->old.parts[part];
     uint64_t end = block->old_address + block->body_size;
@@ -124,7 +129,8 @@ static void collect_sites(struct writer *writer, const struct sp_fragment *fragm
         if (block->body_size)
             add_sites_of_block(writer, block, sp_function_part_at(function, block->old_address));
         if (writer->open_end == block->new_address + block->body_size)
-            writer->open_end = block->new_address + sp_fragment_block_size(fragment, plan, position);
+            writer->open_end =
+                block->new_address + sp_fragment_block_size(fragment, plan, position);
     }
 }
 
@@ -141,7 +147,8 @@ static uint64_t choose_pad_base(const struct writer *writer, const struct sp_fra
 }
 
 /* Returns whether any site has an action. */
-static bool encode_sites(struct writer *writer, const struct sp_fragment *fragment, uint64_t pad_base)
+static bool encode_sites(struct writer *writer, const struct sp_fragment *fragment,
+                         uint64_t pad_base)
 {
     struct sp_buffer sites = {0};
     bool has_actions = false;
@@ -161,7 +168,8 @@ static bool encode_sites(struct writer *writer, const struct sp_fragment *fragme
     return has_actions;
 }
 
-static void encode_table(struct writer *writer, const struct sp_fragment *fragment, uint64_t address)
+static void encode_table(struct writer *writer, const struct sp_fragment *fragment,
+                         uint64_t address)
 {
     struct sp_buffer *bytes = &writer->bytes;
     const struct tables *old = &writer->old;
@@ -186,7 +194,8 @@ static void encode_table(struct writer *writer, const struct sp_fragment *fragme
     if (type_encoding == DW_EH_PE_omit)
         return;
     while (type_count--)
-        sp_unwind_write_pointer(bytes, address, old->most_types->types.items[type_count], type_encoding);
+        sp_unwind_write_pointer(bytes, address, old->most_types->types.items[type_count],
+                                type_encoding);
     sp_buffer_bytes(bytes, old->most_specifications->specifications,
                     old->most_specifications->specification_size);
 }
@@ -215,7 +224,8 @@ static void find_kept_tables(const struct sp_rewriter *rewriter, const struct sp
 static void clear_space(struct sp_rewriter *rewriter, struct sp_space *space)
 {
     const struct sp_section *section = sp_image_section_named(rewriter->image, ".gcc_except_table");
-    if (!section || !(section->header.sh_flags & SHF_ALLOC) || (section->header.sh_flags & SHF_WRITE))
+    if (!section || !(section->header.sh_flags & SHF_ALLOC) ||
+        (section->header.sh_flags & SHF_WRITE))
         return;
     struct sp_spans kept = {0};
     find_kept_tables(rewriter, section, &kept);
@@ -243,7 +253,8 @@ static void write_table(struct writer *writer, struct sp_fragment *fragment, str
     if (!address)
         address = sp_output_extend(output, writer->bytes.size, 1);
     encode_table(writer, fragment, address);
-    memcpy(sp_output_at(output, address, writer->bytes.size), writer->bytes.bytes, writer->bytes.size);
+    memcpy(sp_output_at(output, address, writer->bytes.size), writer->bytes.bytes,
+           writer->bytes.size);
     fragment->exception_table = address;
 }
 
@@ -256,7 +267,8 @@ void sp_rewriter_write_exception_tables(struct sp_rewriter *rewriter)
     uint64_t extra_start = sp_output_extra_end(output);
     for (size_t number = 0; number < rewriter->fragments.count; number++) {
         struct sp_fragment *fragment = rewriter->fragments.items[number];
-        if (read_tables(&writer.old, rewriter->program, fragment->function) && writer.old.most_actions)
+        if (read_tables(&writer.old, rewriter->program, fragment->function) &&
+            writer.old.most_actions)
             write_table(&writer, fragment, &space);
     }
     if (sp_output_extra_end(output) > extra_start)

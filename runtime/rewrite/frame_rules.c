@@ -132,7 +132,8 @@ static bool run_frame_address_instruction(struct machine *machine, uint8_t opcod
     if (is_whole || opcode == DW_CFA_def_cfa_register)
         state->base = sp_cursor_index(&machine->input, SP_FRAME_REGISTER_COUNT);
     if (opcode == DW_CFA_def_cfa_sf || opcode == DW_CFA_def_cfa_offset_sf)
-        state->offset = (uint64_t)sp_cursor_sleb(&machine->input) * (uint64_t)machine->data_alignment;
+        state->offset =
+            (uint64_t)sp_cursor_sleb(&machine->input) * (uint64_t)machine->data_alignment;
     else if (opcode != DW_CFA_def_cfa_register)
         state->offset = sp_cursor_uleb(&machine->input);
     return state->offset <= INT64_MAX;
@@ -213,8 +214,8 @@ static bool start_machine(struct machine *machine, struct sp_frame_rules *rules,
     machine->state = machine->initial = (struct sp_frame_state){0};
     machine->depth = 0;
     machine->rows = NULL;
-    if (!cie->is_ordinary ||
-        !run(machine, unwind->bytes + cie->instructions, cie->offset + cie->size - cie->instructions))
+    if (!cie->is_ordinary || !run(machine, unwind->bytes + cie->instructions,
+                                  cie->offset + cie->size - cie->instructions))
         return false;
     machine->initial = machine->state;
     return true;
@@ -267,7 +268,8 @@ static void write_rule(const struct sp_frame_rules *rules, uint32_t rule, struct
     sp_buffer_bytes(output, rules->rules.items[rule - 1].bytes, rules->rules.items[rule - 1].size);
 }
 
-static void write_frame_address(const struct sp_frame_rules *rules, const struct sp_frame_state *old,
+static void write_frame_address(const struct sp_frame_rules *rules,
+                                const struct sp_frame_state *old,
                                 const struct sp_frame_state *state, struct sp_buffer *output)
 {
     if (state->expression) {

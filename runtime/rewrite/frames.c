@@ -15,7 +15,7 @@
 enum {
     INDEX_HEADER_SIZE = 12,
     INDEX_ENTRY_SIZE = 8,
-    JOINING_GAIN = 16, /* about the least that joining two entries saves */
+    JOINING_GAIN = 16,     /* about the least that joining two entries saves */
     JOINED_ROW_LIMIT = 96, /* an unwinder reads an entry from its start */
     JOINED_GAP_LIMIT = 64,
 };
@@ -61,9 +61,10 @@ static bool covers_just(const struct sp_unwind *unwind, const struct sp_fde *fde
                         const struct sp_part *part)
 {
     const struct sp_fde *after = fde + 1;
-    bool is_alone = (fde == unwind->fdes.items || fde[-1].address + fde[-1].code_size <= fde->address) &&
-                    (after == unwind->fdes.items + unwind->fdes.count ||
-                     after->address >= part->address + part->size);
+    bool is_alone =
+        (fde == unwind->fdes.items || fde[-1].address + fde[-1].code_size <= fde->address) &&
+        (after == unwind->fdes.items + unwind->fdes.count ||
+         after->address >= part->address + part->size);
     return is_alone && fde->address == part->address && fde->code_size <= part->size &&
            sp_bytes_are_padding(part->bytes + fde->code_size, part->size - fde->code_size);
 }
@@ -83,10 +84,12 @@ static bool are_alike(struct sp_frame_rules *rules, const struct sp_unwind *unwi
     return cies[first].personality == cies[second].personality &&
            cies[first].table_encoding == cies[second].table_encoding &&
            cies[first].data_alignment == cies[second].data_alignment &&
-           sp_frame_rules_initial(rules, unwind, first) == sp_frame_rules_initial(rules, unwind, second);
+           sp_frame_rules_initial(rules, unwind, first) ==
+               sp_frame_rules_initial(rules, unwind, second);
 }
 
-static bool understands(struct sp_rewriter *rewriter, const struct sp_unwind *unwind, uint32_t number)
+static bool understands(struct sp_rewriter *rewriter, const struct sp_unwind *unwind,
+                        uint32_t number)
 {
     const struct sp_machine_function *function = &rewriter->program->functions.items[number];
     const struct sp_fde *first = sp_unwind_find(unwind, function->parts[0].address);
@@ -97,9 +100,10 @@ static bool understands(struct sp_rewriter *rewriter, const struct sp_unwind *un
         if (!first)
             is_understood = is_undescribed(unwind, &function->parts[part]);
         else
-            is_understood = fde && covers_just(unwind, fde, &function->parts[part]) &&
-                            (fde == first || are_alike(&rewriter->rules, unwind, first->cie, fde->cie)) &&
-                            sp_frame_rules_run(&rewriter->rules, unwind, fde, &rows);
+            is_understood =
+                fde && covers_just(unwind, fde, &function->parts[part]) &&
+                (fde == first || are_alike(&rewriter->rules, unwind, first->cie, fde->cie)) &&
+                sp_frame_rules_run(&rewriter->rules, unwind, fde, &rows);
     }
     SP_ARRAY_RELEASE(&rows);
     rewriter->plans[number].has_frame |= first != NULL;
@@ -119,8 +123,9 @@ static void add_rows_of_block(struct writer *writer, const struct entry *entry,
     uint32_t reach = block->body_size + (block->branch_size || block->jump_size);
     size_t number = sp_frame_rows_find(old, block->old_address);
     for (uint64_t offset = 0; offset < reach;) {
-        sp_frame_rows_add(&writer->rows, entry->first_row,
-                          (struct sp_frame_row){block->new_address + offset, old->items[number].state});
+        sp_frame_rows_add(
+            &writer->rows, entry->first_row,
+            (struct sp_frame_row){block->new_address + offset, old->items[number].state});
         if (++number == old->count)
             break;
         offset = old->items[number].address - block->old_address;
@@ -130,7 +135,8 @@ static void add_rows_of_block(struct writer *writer, const struct entry *entry,
 static void add_fragment(struct writer *writer, const struct sp_fragment *fragment)
 {
     struct sp_rewriter *rewriter = writer->rewriter;
-    const struct sp_machine_function *function = &rewriter->program->functions.items[fragment->function];
+    const struct sp_machine_function *function =
+        &rewriter->program->functions.items[fragment->function];
     const struct sp_plan *plan = &rewriter->plans[fragment->function];
     const struct sp_fde *fde = NULL;
     for (uint32_t part = function->part_count; part--;) {
@@ -142,7 +148,8 @@ static void add_fragment(struct writer *writer, const struct sp_fragment *fragme
         return;
     struct entry entry = {.address = fragment->address,
                           .size = fragment->size,
-                          .exception_table = writer->unwind->is_debug ? 0 : fragment->exception_table,
+                          .exception_table =
+                              writer->unwind->is_debug ? 0 : fragment->exception_table,
                           .cie = fde->cie,
                           .first_row = (uint32_t)writer->rows.count,
                           .readiness = plan->is_hot ? JOIN_LAST : JOIN_NEXT};
@@ -262,7 +269,8 @@ static void write_fde(struct writer *writer, const struct entry *first, const st
     uint32_t cie_offset = writer->cie_offsets[first->cie];
     SP_ARRAY_PUSH(&writer->index, (struct index_entry){first->address, start});
     sp_buffer_u32(bytes, 0);
-    sp_buffer_u32(bytes, writer->unwind->is_debug ? cie_offset : (uint32_t)bytes->size - cie_offset);
+    sp_buffer_u32(bytes,
+                  writer->unwind->is_debug ? cie_offset : (uint32_t)bytes->size - cie_offset);
     sp_unwind_write_pointer(bytes, writer->address, first->address, cie->address_encoding);
     sp_unwind_write_pointer(bytes, 0, last->address + last->size - first->address,
                             cie->address_encoding & ~DW_EH_PE_pcrel);
@@ -270,9 +278,11 @@ static void write_fde(struct writer *writer, const struct entry *first, const st
     if (cie->has_augmentation)
         sp_buffer_uleb(bytes, has_table ? sp_unwind_pointer_size(cie->table_encoding) : 0);
     if (has_table)
-        sp_unwind_write_pointer(bytes, writer->address, first->exception_table, cie->table_encoding);
+        sp_unwind_write_pointer(bytes, writer->address, first->exception_table,
+                                cie->table_encoding);
     write_instructions(writer, first, last);
-    sp_buffer_extend(bytes, sp_align_up(bytes->size, writer->unwind->is_debug ? 8 : 4) - bytes->size);
+    sp_buffer_extend(bytes,
+                     sp_align_up(bytes->size, writer->unwind->is_debug ? 8 : 4) - bytes->size);
     sp_buffer_patch(bytes, start, bytes->size - start - sizeof(uint32_t), sizeof(uint32_t));
 }
 
@@ -284,7 +294,8 @@ static void write_section(struct writer *writer, uint64_t address)
     const struct entry *entries = writer->entries.items;
     for (size_t first = 0, next = 0; first < writer->entries.count; first = next) {
         uint32_t row_count = entries[next++].row_count;
-        while (next < writer->entries.count && entries[next].is_joined && row_count < JOINED_ROW_LIMIT)
+        while (next < writer->entries.count && entries[next].is_joined &&
+               row_count < JOINED_ROW_LIMIT)
             row_count += entries[next++].row_count;
         write_fde(writer, &entries[first], &entries[next - 1]);
     }
@@ -400,7 +411,8 @@ static struct places choose_places(struct writer *writer, const struct sp_sectio
     memset(sp_output_at(output, room.start, room.end - room.start), 0, room.end - room.start);
     struct places places = {.frames = sp_align_up(room.start, sizeof(uint64_t))};
     uint64_t size = room.end - SP_MIN(places.frames, room.end);
-    if (shrink_to(writer, size, shares_room, index ? index->header.sh_size : UINT64_MAX) && shares_room) {
+    if (shrink_to(writer, size, shares_room, index ? index->header.sh_size : UINT64_MAX) &&
+        shares_room) {
         if (index->header.sh_addr > frames->header.sh_addr)
             return (struct places){places.frames, places.frames + writer->bytes.size};
         uint64_t index_bytes = index_size(writer, true);

@@ -167,7 +167,8 @@ static void make_fragments(struct orderer *orderer)
     uint32_t count = 0;
     for (unsigned number = 0; number < SP_PART_LIMIT; number++) {
         struct sp_fragment *fragment = &plan->fragments[number];
-        *fragment = (struct sp_fragment){.function = orderer->cfg->function, .order = order + count};
+        *fragment =
+            (struct sp_fragment){.function = orderer->cfg->function, .order = order + count};
         for (uint32_t position = 0; position < orderer->count; position++) {
             uint32_t block = orderer->order[position];
             if (plan->blocks[block].fragment != number)
@@ -189,7 +190,8 @@ static bool follows(const struct orderer *orderer, uint32_t block, uint32_t next
 static uint64_t count_towards(const struct orderer *orderer, uint32_t block, uint32_t target)
 {
     const struct sp_cfg_block *source = &orderer->cfg->blocks.items[block];
-    for (uint32_t edge = source->first_edge; edge < source->first_edge + source->edge_count; edge++) {
+    for (uint32_t edge = source->first_edge; edge < source->first_edge + source->edge_count;
+         edge++) {
         if (orderer->counts && orderer->cfg->edges.items[edge].target == target)
             return orderer->counts->edge_counts[edge];
     }
@@ -234,9 +236,8 @@ static void align_hot_loops(struct orderer *orderer)
             orderer->plan->blocks[head].fragment != SP_HOT)
             continue;
         uint64_t entries = count_towards(orderer, hot->order[orderer->position[head] - 1], head);
-        if (turns / LOOP_TURNS >= entries &&
-            sp_count_multiply(turns, LOOP_ALIGNMENT) >=
-                orderer->rewriter->total_work / LOOP_WORK_DIVISOR)
+        if (turns / LOOP_TURNS >= entries && sp_count_multiply(turns, LOOP_ALIGNMENT) >=
+                                                 orderer->rewriter->total_work / LOOP_WORK_DIVISOR)
             orderer->plan->blocks[head].alignment = LOOP_ALIGNMENT;
     }
 }
@@ -248,9 +249,11 @@ static void measure_heat(struct orderer *orderer)
     plan->heats = SP_ARENA_NEW(&orderer->rewriter->arena, struct sp_block_heat, plan->block_count);
     for (uint32_t position = 0; position < hot->block_count; position++) {
         uint32_t block = hot->order[position];
-        plan->heats[block] = sp_block_heat_measure(orderer->cfg, block, orderer->counts->block_counts[block]);
+        plan->heats[block] =
+            sp_block_heat_measure(orderer->cfg, block, orderer->counts->block_counts[block]);
         if (position && plan->blocks[hot->order[position - 1]].next == block)
-            plan->heats[block].fall_count = (float)count_towards(orderer, hot->order[position - 1], block);
+            plan->heats[block].fall_count =
+                (float)count_towards(orderer, hot->order[position - 1], block);
     }
 }
 
@@ -296,10 +299,11 @@ static struct sp_layout_figures judge_layout(const struct orderer *orderer, cons
         if (!falls)
             figures.taken_branches = sp_count_add(figures.taken_branches, runs);
         if (is_direct)
-            SP_ARRAY_PUSH(&edges, (struct sp_layout_edge){
-                                      .source = order ? orderer->position[edge->source] : edge->source,
-                                      .target = order ? orderer->position[edge->target] : edge->target,
-                                      .count = runs});
+            SP_ARRAY_PUSH(&edges,
+                          (struct sp_layout_edge){
+                              .source = order ? orderer->position[edge->source] : edge->source,
+                              .target = order ? orderer->position[edge->target] : edge->target,
+                              .count = runs});
     }
     struct sp_layout_graph graph = {nodes, edges.items, count, (uint32_t)edges.count};
     figures.score = sp_layout_score(&graph, identity);
@@ -322,7 +326,7 @@ static void choose_layout(struct orderer *orderer)
     invert_branches(orderer);
     if (orderer->counts) {
         align_hot_loops(orderer);
- measure_heat(orderer);
+        measure_heat(orderer);
         orderer->plan->after = judge_layout(orderer, orderer->plan->fragments[SP_HOT].order);
     } else {
         align_as_before(orderer);

@@ -105,7 +105,8 @@ void sp_output_move_section(struct sp_output *output, struct sp_output_section *
 {
     section->header.sh_addr = span.start;
     section->header.sh_size = span.end - span.start;
-    section->header.sh_offset = (uint64_t)(sp_output_at(output, span.start, 0) - output->file.bytes);
+    section->header.sh_offset =
+        (uint64_t)(sp_output_at(output, span.start, 0) - output->file.bytes);
 }
 
 struct sp_output_section *sp_output_add_section(struct sp_output *output, const char *name,

@@ -77,8 +77,9 @@ static void patch_function(struct sp_rewriter *rewriter, uint32_t function)
         for (uint32_t entry = 0; entry < table->entry_count; entry++) {
             uint64_t old = sp_jump_table_target(rewriter->image, table, entry);
             uint64_t target = sp_rewriter_follow(rewriter, old);
-            if (target != old) sp_output_store(&rewriter->output, table->address + entry * size,
-                            target - (table->is_relative ? table->address : 0), size);
+            if (target != old)
+                sp_output_store(&rewriter->output, table->address + entry * size,
+                                target - (table->is_relative ? table->address : 0), size);
         }
     }
 }

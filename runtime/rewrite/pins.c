@@ -59,10 +59,10 @@ void sp_rewriter_pin_from_bytes(struct sp_rewriter *rewriter, struct sp_span spa
     if (!bytes)
         return;
     const struct sp_section *section = sp_image_section_at(rewriter->image, span.start);
- for (size_t offset = 1; offset < size; offset++) {
+    for (size_t offset = 1; offset < size; offset++) {
         uint64_t near = span.start + offset + 1 + (uint64_t)sp_load_signed(bytes + offset, 1);
         bool may_jump = bytes[offset - 1] == OPCODE_SHORT_JUMP || bytes[offset - 1] >> 4 == 0x7;
- if (may_jump && sp_section_holds(section, near))
+        if (may_jump && sp_section_holds(section, near))
             pin_at(rewriter, near, SP_DOUBT_FIXED_REFERENCE);
         if (offset + 4 <= size)
             pin_at(rewriter, distance_target(program, bytes, span.start, offset),
@@ -80,7 +80,7 @@ void sp_rewriter_pin_from_bytes(struct sp_rewriter *rewriter, struct sp_span spa
         pin_at(rewriter, place + 4 + value, SP_DOUBT_FIXED_REFERENCE);
     }
     if (sp_section_holds(section, span.end))
- pin_following(rewriter, span.end);
+        pin_following(rewriter, span.end);
 }
 
 /* Something names an address between functions.  A label at the very end of a function is how GCC
@@ -92,7 +92,8 @@ static void pin_around_gap(struct sp_rewriter *rewriter, uint64_t target, bool m
         return;
     const struct sp_program *program = rewriter->program;
     const uint8_t *bytes = section->bytes + (target - section->header.sh_addr);
-    if (may_be_label && *bytes != OPCODE_NOP && sp_program_function_at(program, target - 1) != SP_NONE)
+    if (may_be_label && *bytes != OPCODE_NOP &&
+        sp_program_function_at(program, target - 1) != SP_NONE)
         return;
     size_t following = sp_program_part_from(program, target);
     if (following)
@@ -233,8 +234,8 @@ static void pin_from_short_jumps(struct sp_rewriter *rewriter)
             if (plan->moves || plan->is_pinning)
                 continue;
             plan->is_pinning = changed = true;
- for (unsigned part = 0; part < SP_PART_LIMIT; part++)
- pin_at(rewriter, plan->sequels[part], SP_DOUBT_FIXED_REFERENCE);
+            for (unsigned part = 0; part < SP_PART_LIMIT; part++)
+                pin_at(rewriter, plan->sequels[part], SP_DOUBT_FIXED_REFERENCE);
             for (uint32_t number = 0; number < plan->reference_count; number++) {
                 if (plan->references[number].size < 4)
                     pin_at(rewriter, plan->references[number].target, SP_DOUBT_FIXED_REFERENCE);

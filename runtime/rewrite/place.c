@@ -13,7 +13,7 @@
 enum {
     FUNCTION_ALIGNMENT = 16,
     CACHE_LINE = 64,
- PAGE_BYTES = 4096,
+    PAGE_BYTES = 4096,
     /* C++ tells a pointer to a virtual member function from any other by its lowest bit. */
     LEAST_FUNCTION_ALIGNMENT = 2,
 };
@@ -63,7 +63,8 @@ static bool fits_in_place(struct sp_rewriter *rewriter, uint32_t number, bool al
         if (aligns_blocks && plan->heats && part == SP_HOT)
             sp_fragment_pad(rewriter, fragment, room.start, CACHE_LINE);
         else
-            sp_fragment_measure(fragment, plan, aligns_blocks && room.start % FUNCTION_ALIGNMENT == 0);
+            sp_fragment_measure(fragment, plan,
+                                aligns_blocks && room.start % FUNCTION_ALIGNMENT == 0);
         fragment->address = room.start;
         if (fragment->size > room.end - room.start)
             return false;
@@ -119,8 +120,9 @@ static void add_hot_functions(struct sp_rewriter *rewriter)
     for (size_t number = 0; number < counts->calls.count; number++) {
         const struct sp_counted_call *call = &counts->calls.items[number];
         if (node_of[call->caller] != SP_NONE && node_of[call->callee] != SP_NONE)
-            SP_ARRAY_PUSH(&edges, (struct sp_layout_edge){node_of[call->caller], node_of[call->callee],
-                                                          call->count, call_offset(rewriter, call)});
+            SP_ARRAY_PUSH(&edges,
+                          (struct sp_layout_edge){node_of[call->caller], node_of[call->callee],
+                                                  call->count, call_offset(rewriter, call)});
     }
     struct sp_layout_graph graph = {nodes.items, edges.items, (uint32_t)nodes.count,
                                     (uint32_t)edges.count};
@@ -165,12 +167,14 @@ static bool deserves_alignment(const struct sp_rewriter *rewriter, uint32_t func
 {
     if (!rewriter->counts || thrift == ALIGN_ALL || rewriter->plans[function].is_hot)
         return true;
-    return thrift == ALIGN_ALL_BUT_COLD && rewriter->counts->functions[function].heat != SP_HEAT_COLD;
+    return thrift == ALIGN_ALL_BUT_COLD &&
+           rewriter->counts->functions[function].heat != SP_HEAT_COLD;
 }
 
 /* A program may keep flags in the low bits of a function's address, so a function whose address is
  * taken stays as aligned as it can have asked to be. */
-static uint32_t entry_alignment(const struct sp_rewriter *rewriter, uint32_t function, bool is_aligned)
+static uint32_t entry_alignment(const struct sp_rewriter *rewriter, uint32_t function,
+                                bool is_aligned)
 {
     uint64_t old = rewriter->program->functions.items[function].parts[0].address;
     uint64_t alignment = is_aligned ? FUNCTION_ALIGNMENT : LEAST_FUNCTION_ALIGNMENT;
@@ -183,12 +187,14 @@ static uint32_t entry_alignment(const struct sp_rewriter *rewriter, uint32_t fun
 }
 
 /* Hot code is padded for the very address that it gets. */
-static uint64_t place_hot(struct sp_rewriter *rewriter, struct sp_fragment *fragment, struct sp_space *space)
+static uint64_t place_hot(struct sp_rewriter *rewriter, struct sp_fragment *fragment,
+                          struct sp_space *space)
 {
     struct sp_span *hole = sp_space_find(space, fragment->size, fragment->alignment);
     if (!hole)
         return 0;
-    uint64_t address = sp_fragment_pad(rewriter, fragment, sp_align_up(hole->start, fragment->alignment), fragment->alignment);
+    uint64_t address = sp_fragment_pad(
+        rewriter, fragment, sp_align_up(hole->start, fragment->alignment), fragment->alignment);
     if (address + fragment->size > hole->end)
         return 0;
     hole->start = address + fragment->size;
@@ -196,7 +202,8 @@ static uint64_t place_hot(struct sp_rewriter *rewriter, struct sp_fragment *frag
 }
 
 /* Zero if there is no room. */
-static uint64_t place(struct sp_rewriter *rewriter, struct sp_fragment *fragment, struct sp_space *space, enum thrift thrift)
+static uint64_t place(struct sp_rewriter *rewriter, struct sp_fragment *fragment,
+                      struct sp_space *space, enum thrift thrift)
 {
     struct sp_plan *plan = &rewriter->plans[fragment->function];
     bool is_entry = fragment == &plan->fragments[SP_HOT];
@@ -213,7 +220,8 @@ static uint64_t place(struct sp_rewriter *rewriter, struct sp_fragment *fragment
 }
 
 /* Places the fragments from number FIRST up to END. */
-static bool place_all(struct sp_rewriter *rewriter, size_t first, size_t end, struct sp_space *space, enum thrift thrift)
+static bool place_all(struct sp_rewriter *rewriter, size_t first, size_t end,
+                      struct sp_space *space, enum thrift thrift)
 {
     bool all_fit = true;
     for (size_t number = first; number < end; number++) {
@@ -263,7 +271,8 @@ static void place_freely(struct sp_rewriter *rewriter)
     order_fragments(rewriter);
     size_t count = rewriter->fragments.count;
     size_t hot_count = 0;
-    while (hot_count < count && rewriter->plans[rewriter->fragments.items[hot_count]->function].is_hot)
+    while (hot_count < count &&
+           rewriter->plans[rewriter->fragments.items[hot_count]->function].is_hot)
         hot_count++;
     struct sp_space after_hot = {0};
     struct sp_space space = {0};
@@ -283,8 +292,9 @@ static void place_freely(struct sp_rewriter *rewriter)
 /* A block that is copied whole and needs no jump becomes one piece with its old neighbour. */
 static void add_piece(struct sp_translation *translation, struct sp_piece piece)
 {
-    struct sp_piece *last =
-        translation->pieces.count ? &translation->pieces.items[translation->pieces.count - 1] : NULL;
+    struct sp_piece *last = translation->pieces.count
+                                ? &translation->pieces.items[translation->pieces.count - 1]
+                                : NULL;
     if (last && last->fragment == piece.fragment && last->old_size == last->new_size &&
         last->copied == last->old_size && last->old_address + last->old_size == piece.old_address) {
         last->copied = last->old_size + piece.copied;
@@ -308,7 +318,8 @@ static void translate_fragment(struct sp_rewriter *rewriter, uint32_t number)
         if (size)
             add_piece(&rewriter->translation,
                       (struct sp_piece){block->old_address, block->new_address,
-                                        SP_MAX(block->old_size, 1), size, block->body_size, number});
+                                        SP_MAX(block->old_size, 1), size, block->body_size,
+                                        number});
     }
 }
 

@@ -18,7 +18,8 @@ static uint64_t find_symbol(const struct sp_image *image, const char *name)
     const struct sp_section *names = sp_image_linked(image, table);
     for (size_t number = 0; number < sp_section_count(table, sizeof(Elf64_Sym)); number++) {
         Elf64_Sym symbol = sp_section_symbol(table, number);
-        if (symbol.st_shndx != SHN_UNDEF && strcmp(sp_section_string(names, symbol.st_name), name) == 0)
+        if (symbol.st_shndx != SHN_UNDEF &&
+            strcmp(sp_section_string(names, symbol.st_name), name) == 0)
             return symbol.st_value;
     }
     return 0;
@@ -59,9 +60,12 @@ static bool has_sound_headers(const struct sp_image *image)
     const struct sp_section *table = sp_image_section_of_type(image, SHT_SYMTAB);
     const struct sp_section *names = sp_image_linked(image, table);
     uint32_t section_names = image->header.e_shstrndx;
-    if (!names || section_names >= image->section_count || names == &image->sections[section_names] ||
-        names == table || image->sections[section_names].header.sh_type != SHT_STRTAB ||
-        ((table->header.sh_flags | names->header.sh_flags | image->sections[section_names].header.sh_flags) & SHF_ALLOC) ||
+    if (!names || section_names >= image->section_count ||
+        names == &image->sections[section_names] || names == table ||
+        image->sections[section_names].header.sh_type != SHT_STRTAB ||
+        ((table->header.sh_flags | names->header.sh_flags |
+          image->sections[section_names].header.sh_flags) &
+         SHF_ALLOC) ||
         image->header.e_phoff < sizeof(Elf64_Ehdr) || image->section_count > SHN_LORESERVE / 2 ||
         image->sections[0].header.sh_type != SHT_NULL)
         return false;
@@ -79,23 +83,29 @@ bool sp_rewriter_accepts(const struct sp_program *program, struct sp_error *erro
 {
     const struct sp_image *image = &program->image;
     if (!sp_image_section_of_type(image, SHT_SYMTAB) || !program->functions.count)
-        return SP_FAIL(error,
-                       "%s: stripped: there is no symbol table to tell its functions apart; rewrite "
-                       "the file as the linker made it, and strip the result",
-                       image->path);
+        return SP_FAIL(
+            error,
+            "%s: stripped: there is no symbol table to tell its functions apart; rewrite "
+            "the file as the linker made it, and strip the result",
+            image->path);
     const struct sp_section *misplaced = find_misplaced_section(image);
     if (misplaced || !has_sound_headers(image))
         return SP_FAIL(error,
                        "%s: the headers%s%s contradict each other, so the file is damaged or laid "
                        "out by hand; copy or link it again",
-                       image->path, misplaced ? " of section " : "", misplaced ? misplaced->name : "");
+                       image->path, misplaced ? " of section " : "",
+                       misplaced ? misplaced->name : "");
     if (sp_image_section_named(image, ".gopclntab") || find_symbol(image, "runtime.pclntab"))
         return SP_FAIL(error,
                        "%s: has Go code, whose runtime finds functions through tables of its own; "
                        "use it as it is",
                        image->path);
-    if (program->pointers.is_fixed && program->parts.items[program->parts.count - 1].address > INT32_MAX)
-        return SP_FAIL(error, "%s: its code is fixed above 2 GiB, where addresses in instructions are ambiguous; link it lower, or as a PIE", image->path);
+    if (program->pointers.is_fixed &&
+        program->parts.items[program->parts.count - 1].address > INT32_MAX)
+        return SP_FAIL(error,
+                       "%s: its code is fixed above 2 GiB, where addresses in instructions are "
+                       "ambiguous; link it lower, or as a PIE",
+                       image->path);
     if (program->pointers.is_fixed && !program->pointers.has_relocations &&
         find_symbol(image, "__EH_FRAME_BEGIN__") && find_symbol(image, "__register_frame_info"))
         return SP_FAIL(error,
@@ -114,8 +124,8 @@ static bool read_debug_frame(struct sp_rewriter *rewriter, struct sp_error *erro
         return true;
     if (!sp_elf_file_unpack(file, &section, bytes, error))
         return false;
-    if (sp_unwind_read(&rewriter->debug_frame, sp_cursor_make(bytes->bytes, bytes->size, ".debug_frame"),
-                       true, error))
+    if (sp_unwind_read(&rewriter->debug_frame,
+                       sp_cursor_make(bytes->bytes, bytes->size, ".debug_frame"), true, error))
         return true;
     sp_error_prefix(error, "%s", file->path);
     return false;
@@ -202,7 +212,8 @@ static bool run_passes(struct sp_rewriter *rewriter, struct sp_error *error)
     return true;
 }
 
-struct sp_rewriter *sp_rewriter_new(const struct sp_program *program, const struct sp_counts *counts,
+struct sp_rewriter *sp_rewriter_new(const struct sp_program *program,
+                                    const struct sp_counts *counts,
                                     const struct sp_rewrite_options *options,
                                     const struct sp_notes *notes, struct sp_error *error)
 {

@@ -22,8 +22,8 @@ struct sp_plan_block {
     uint64_t outside;     /* the old target of the way that is SP_OUTSIDE */
     uint32_t old_size;    /* the body and the old jump, without padding */
     uint32_t body_size;
-    uint32_t taken; /* where it goes if the condition holds; SP_NONE without a condition */
-    uint32_t next;  /* where it goes otherwise; SP_NONE if the body does not run on */
+    uint32_t taken;      /* where it goes if the condition holds; SP_NONE without a condition */
+    uint32_t next;       /* where it goes otherwise; SP_NONE if the body does not run on */
     uint8_t condition;   /* the low four bits of the opcode */
     uint8_t branch_size; /* of the new conditional jump */
     uint8_t jump_size;   /* of the new plain jump */
@@ -47,7 +47,7 @@ struct sp_fragment {
     uint32_t *order;
     uint32_t block_count; /* zero if the function has no such fragment */
     uint32_t size;
- uint32_t alignment;
+    uint32_t alignment;
     uint64_t address;
     uint64_t exception_table; /* its new address, or zero */
 };
@@ -57,18 +57,18 @@ struct sp_plan {
     bool moves;
     bool is_hot;
     bool is_address_taken;
-    bool has_frame;   /* unwind information, without which a cold fragment would baffle debuggers */
-    bool is_pinning;  /* it stays, and so by now does all that it cannot reach from afar */
+    bool has_frame;  /* unwind information, without which a cold fragment would baffle debuggers */
+    bool is_pinning; /* it stays, and so by now does all that it cannot reach from afar */
     uint32_t block_count;
     uint32_t reference_count;
     uint32_t table_count;
     uint32_t dropped_block_count;
     struct sp_plan_block *blocks; /* numbered as in its graph */
-    struct sp_block_heat *heats; /* the same; null unless they have counts */
- struct sp_reference *references;
+    struct sp_block_heat *heats;  /* the same; null unless they have counts */
+    struct sp_reference *references;
     struct sp_jump_table *tables;
     uint64_t sequels[SP_PART_LIMIT]; /* where its old parts run on to, or zero */
- struct sp_fragment fragments[SP_PART_LIMIT];
+    struct sp_fragment fragments[SP_PART_LIMIT];
     struct sp_layout_figures before;
     struct sp_layout_figures after;
 };
@@ -123,7 +123,8 @@ uint64_t sp_fragment_pad(const struct sp_rewriter *rewriter, struct sp_fragment 
                          uint64_t address, uint32_t step);
 
 /* align.c: all but the fall count. */
-struct sp_block_heat sp_block_heat_measure(const struct sp_cfg *cfg, uint32_t number, uint64_t count);
+struct sp_block_heat sp_block_heat_measure(const struct sp_cfg *cfg, uint32_t number,
+                                           uint64_t count);
 
 /* assemble.c: writes all fragments. */
 void sp_rewriter_write_code(struct sp_rewriter *rewriter);

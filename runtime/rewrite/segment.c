@@ -26,7 +26,8 @@ static bool can_move(const struct sp_output_section *section)
     case SHT_GNU_versym:
     case SHT_GNU_verdef:
     case SHT_GNU_verneed:
-        return (section->header.sh_flags & SHF_ALLOC) && section->header.sh_addralign <= MOST_ALIGNMENT;
+        return (section->header.sh_flags & SHF_ALLOC) &&
+               section->header.sh_addralign <= MOST_ALIGNMENT;
     default:
         return strcmp(section->name, ".interp") == 0;
     }

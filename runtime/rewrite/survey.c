@@ -25,7 +25,15 @@ void sp_rewriter_leave_alone(struct sp_rewriter *rewriter, uint32_t function, en
         rewriter->report.doubts[function] = doubt;
 }
 
-/* Compilers keep their constants out of .text; assembly that does not is up to other tricks too. */
+static bool has_relocation(const struct sp_pointers *pointers, const struct sp_reference *reference)
+{
+    uint64_t place = reference->instruction + reference->offset;
+    size_t number = SP_ARRAY_SEARCH(&pointers->in_code, place);
+    return number < pointers->in_code.count && pointers->in_code.items[number].place == place;
+}
+
+/* Compilers keep their constants out of .text; assembly that does not is up to other tricks too.
+ * With a relocation it is rather a routine of another file, whose symbol has no type. */
 static bool names_data_in_text(const struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
 {
     const struct sp_program *program = rewriter->program;
@@ -35,7 +43,8 @@ static bool names_data_in_text(const struct sp_rewriter *rewriter, const struct 
         bool is_near = reference->target < last->address + last->size + UINT16_MAX;
         if (reference->use != SP_USE_TRANSFER && is_near &&
             sp_program_function_at(program, reference->target) == SP_NONE &&
-            sp_section_is_text(sp_image_section_at(rewriter->image, reference->target)))
+            sp_section_is_text(sp_image_section_at(rewriter->image, reference->target)) &&
+            !has_relocation(&program->pointers, reference))
             return true;
     }
     return false;
@@ -51,7 +60,7 @@ static enum sp_doubt judge(struct sp_rewriter *rewriter, const struct sp_cfg *cf
             return SP_DOUBT_SECTION;
     }
     if (rewriter->options.is_excluded && rewriter->options.is_excluded[cfg->function])
- return SP_DOUBT_EXCLUDED;
+        return SP_DOUBT_EXCLUDED;
     if (cfg->doubt)
         return cfg->doubt;
     if (names_data_in_text(rewriter, cfg))
@@ -107,11 +116,11 @@ static struct sp_plan_block plan_block(const struct sp_rewriter *rewriter, const
             planned.next = edge->target;
     }
     if (block->runs_off) {
- planned.next = SP_OUTSIDE;
- planned.outside = rewriter->plans[cfg->function].sequels[block->part];
- }
- const struct sp_instruction *last = sp_cfg_last_instruction(cfg, block);
- if (last->kind == SP_INSTRUCTION_BRANCH) {
+        planned.next = SP_OUTSIDE;
+        planned.outside = rewriter->plans[cfg->function].sequels[block->part];
+    }
+    const struct sp_instruction *last = sp_cfg_last_instruction(cfg, block);
+    if (last->kind == SP_INSTRUCTION_BRANCH) {
         planned.taken = target;
         planned.condition = condition_of(rewriter, last);
     } else if (last->kind == SP_INSTRUCTION_JUMP) {
@@ -120,7 +129,8 @@ static struct sp_plan_block plan_block(const struct sp_rewriter *rewriter, const
         return planned;
     }
     planned.body_size -= last->size;
-    if (target == SP_OUTSIDE) planned.outside = last->target;
+    if (target == SP_OUTSIDE)
+        planned.outside = last->target;
     return planned;
 }
 
@@ -139,7 +149,7 @@ static void plan_blocks(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
 static bool may_hold_data(enum sp_doubt doubt)
 {
     return doubt != SP_DOUBT_NONE && doubt != SP_DOUBT_LABEL_ARITHMETIC &&
- doubt != SP_DOUBT_UNPROVEN_TABLE;
+           doubt != SP_DOUBT_UNPROVEN_TABLE;
 }
 
 /* In a doubtful function, what nothing reaches may be data, and what was decoded there fiction. */
@@ -182,9 +192,11 @@ static void keep_references(struct sp_rewriter *rewriter, const struct sp_cfg *c
     for (size_t number = 0; number < cfg->blocks.count; number++) {
         const struct sp_cfg_block *block = &cfg->blocks.items[number];
         if (block->runs_off)
-            plan->sequels[block->part] = sp_part_sequel(rewriter->program, &function->parts[block->part]);
+            plan->sequels[block->part] =
+                sp_part_sequel(rewriter->program, &function->parts[block->part]);
     }
-    if (may_hold_data(cfg->doubt)) pin_from_unreached(rewriter, cfg);
+    if (may_hold_data(cfg->doubt))
+        pin_from_unreached(rewriter, cfg);
 }
 
 static void survey_function(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)

@@ -35,7 +35,8 @@ static void describe(const struct sp_rewriter *rewriter, const struct sp_fragmen
 
 static bool is_function(const Elf64_Sym *symbol)
 {
-    return ELF64_ST_TYPE(symbol->st_info) == STT_FUNC || ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
+    return ELF64_ST_TYPE(symbol->st_info) == STT_FUNC ||
+           ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
 }
 
 /* The function that moves, and whose entry SYMBOL names; or SP_NONE. */
@@ -86,11 +87,13 @@ static bool update(const struct sp_rewriter *rewriter, Elf64_Sym *symbol, const 
         !update_in_code(rewriter, &updated, name))
         return false;
     uint64_t offset = symbol->st_value - old->sh_addr;
-    bool has_changed = section->header.sh_addr != old->sh_addr || section->header.sh_size != old->sh_size;
+    bool has_changed =
+        section->header.sh_addr != old->sh_addr || section->header.sh_size != old->sh_size;
     /* The marks of the linker, such as __ehdr_start, may lie outside their section. */
     if ((old->sh_flags & SHF_ALLOC) && has_changed && offset <= old->sh_size) {
         uint64_t size = section->header.sh_size;
-        updated.st_value = section->header.sh_addr + SP_MIN(offset, size - SP_MIN(symbol->st_size, size));
+        updated.st_value =
+            section->header.sh_addr + SP_MIN(offset, size - SP_MIN(symbol->st_size, size));
         if (symbol->st_value == rewriter->old_frame_mark)
             updated.st_value = rewriter->new_frame_mark;
     }
@@ -143,7 +146,8 @@ static void write_static_symbols(struct sp_rewriter *rewriter)
     const struct sp_section *table = sp_image_section_of_type(rewriter->image, SHT_SYMTAB);
     const struct sp_section *names = sp_image_linked(rewriter->image, table);
     struct writer writer = {.rewriter = rewriter,
-                            .has_cold_symbol = SP_ALLOCATE(bool, rewriter->program->functions.count)};
+                            .has_cold_symbol =
+                                SP_ALLOCATE(bool, rewriter->program->functions.count)};
     sp_buffer_bytes(&writer.names, names->bytes, names->header.sh_size);
     write_locals(&writer, table, names, table->header.sh_info);
     struct sp_output_section *section = sp_output_section_for(&rewriter->output, table);

@@ -6,9 +6,9 @@ operation data_inside, runs_on, run_into, entered_inside, enters_inside, counts_
 
 int run(void)
 {
-    static operation *const volatile all[] = {data_inside,   runs_on,     run_into,
-                                              entered_inside, enters_inside, counts_down,
-                                              has_dead_code, not_a_function, stays_and_runs_on};
+    static operation *const volatile all[] = {data_inside,    runs_on,        run_into,
+                                              entered_inside, enters_inside,  counts_down,
+                                              has_dead_code,  not_a_function, stays_and_runs_on};
     for (unsigned number = 0; number < sizeof(all) / sizeof(all[0]); number++)
         printf("%d\n", all[number](4));
     return 0;

@@ -68,7 +68,8 @@ APART int rethrow(int value)
     std::vector<std::string> words(3, std::string(40, 'x'));
     try {
         Guard guard{100};
-        return many(value, value + 1, value + 2, value + 3, value + 4, value + 5, value * 2, 2 * value + 1) +
+        return many(value, value + 1, value + 2, value + 3, value + 4, value + 5, value * 2,
+                    2 * value + 1) +
                (int)words[1].size();
     } catch (int number) {
         if (number > 20)
