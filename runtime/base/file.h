@@ -12,6 +12,7 @@ struct sp_file {
     const uint8_t *bytes;
     size_t size;
     bool is_mapped;
+    uint64_t packed_size; /* of the gzip data that it came from, or zero */
 };
 
 /* Maps a regular file, or reads a pipe to its end. */

@@ -57,7 +57,10 @@ static bool spill(struct sp_file *file, struct sp_stream *stream, FILE *copy,
                       : MAP_FAILED;
     if (bytes == MAP_FAILED)
         return fail_to_spill(stream, error);
-    *file = (struct sp_file){.bytes = bytes, .size = stream->position, .is_mapped = true};
+    *file = (struct sp_file){.bytes = bytes,
+                             .size = stream->position,
+                             .is_mapped = true,
+                             .packed_size = sp_stream_packed_size(stream)};
     return true;
 }
 
@@ -77,7 +80,9 @@ bool sp_gzip_load(struct sp_file *file, struct sp_stream *stream, struct sp_erro
         return false;
     struct sp_buffer contents = {0};
     sp_buffer_bytes(&contents, stream->at, stream->size);
-    *file = (struct sp_file){.bytes = contents.bytes, .size = contents.size};
+    *file = (struct sp_file){.bytes = contents.bytes,
+                             .size = contents.size,
+                             .packed_size = sp_stream_packed_size(stream)};
     return true;
 }
 

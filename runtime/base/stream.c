@@ -47,6 +47,11 @@ static uint64_t packed_position(const struct sp_stream_source *source)
     return source->read_size - source->inflater.avail_in;
 }
 
+uint64_t sp_stream_packed_size(const struct sp_stream *stream)
+{
+    return stream->is_gzipped ? packed_position(stream->source) : 0;
+}
+
 bool sp_stream_check(const struct sp_stream *stream, struct sp_error *error)
 {
     const struct sp_stream_source *source = stream->source;

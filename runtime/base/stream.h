@@ -40,6 +40,9 @@ static inline const uint8_t *sp_stream_take(struct sp_stream *stream, size_t siz
 /* False past the end, and backwards in a pipe. */
 bool sp_stream_seek(struct sp_stream *stream, uint64_t position);
 
+/* The bytes of gzip data unpacked so far; zero if the input is not gzipped. */
+uint64_t sp_stream_packed_size(const struct sp_stream *stream);
+
 /* Whether UNPACKED bytes are over 8 MiB, and more than the growth limit times PACKED ones. */
 bool sp_stream_is_bomb(const struct sp_stream *stream, uint64_t unpacked, uint64_t packed);
 

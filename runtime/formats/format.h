@@ -14,6 +14,7 @@ struct sp_input {
     /* The bytes map a file, so a reader of huge inputs may drop the pages that it has passed. */
     bool is_mapped;
     const struct sp_notes *notes; /* hears what was skipped; may be null */
+    uint64_t packed_size;         /* of the gzip layer, or zero */
 };
 
 /* What a writer is asked to write.

@@ -28,7 +28,8 @@ static struct sp_profile *read_whole(struct sp_stream *stream, const struct sp_f
     struct sp_file file;
     if (!sp_gzip_load(&file, stream, error))
         return NULL;
-    struct sp_input input = {file.bytes, file.size, stream->name, file.is_mapped, notes};
+    struct sp_input input = {file.bytes,     file.size, stream->name,
+                             file.is_mapped, notes,     file.packed_size};
     struct sp_profile *profile = NULL;
     *format = sp_format_detect(file.bytes, file.size);
     if (*format)

@@ -171,7 +171,10 @@ static bool translate(struct sp_store *store, const struct sp_format *format, co
 {
     if (!(format->levels & SP_LEVELS_SOURCE))
         return refuse_machine_level(path, error);
-    struct sp_input input = {.bytes = store->file.bytes, .size = store->file.size, .name = path};
+    struct sp_input input = {.bytes = store->file.bytes,
+                             .size = store->file.size,
+                             .name = path,
+                             .packed_size = store->file.packed_size};
     struct sp_profile *profile = sp_format_read(format, &input, error);
     if (!profile)
         return false;

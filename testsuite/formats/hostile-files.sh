@@ -61,6 +61,16 @@ for size in 10 100 260 $(($(wc -c <whole.extbin) - 1)); do
     refused cut.extbin 'offset [0-9]+: '
 done
 
+# Tiny records, with enough noise between them to stay under the limit on growth.
+for record in 'f:1:1' '1 a 0 1 b 0 0 1'; do
+    awk -v record="$record" 'BEGIN {
+        for (line = 1; line <= 100000; line++) print line % 10 ? record : record "\n# " int(rand() * 999)
+    }' | gzip >member.gz
+    staleprof show member.gz >shown
+    for _ in {1..15}; do cat member.gz; done >tiny.gz
+    refused tiny.gz 'the number of lines is over the limit'
+done
+
 # Valid records without end: a gzip member is repeated.
 "$BUILD/testsuite/formats/make_perf_data" pipe 1 "$SEEDS/autofdo-text/traced" /bin/app 0 0 65536 | gzip >bomb.data.gz
 head -c 8421504 /dev/zero | tr '\0' '\200' | gzip -9 >member.gz
