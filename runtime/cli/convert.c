@@ -65,8 +65,8 @@ static const struct option known_options[] = {
     {"format", required_argument, NULL, OPTION_FORMAT},
     {"gcov-version", required_argument, NULL, OPTION_GCOV_VERSION},
     {"prof-sym-list", required_argument, NULL, OPTION_SYMBOL_LIST},
-    {"no-lbr", no_argument, NULL, OPTION_NO_LBR},
-    {"ignore-build-id", no_argument, NULL, OPTION_IGNORE_BUILD_ID},
+    {"no-lbr", optional_argument, NULL, OPTION_NO_LBR},
+    {"ignore-build-id", optional_argument, NULL, OPTION_IGNORE_BUILD_ID},
     {"help", no_argument, NULL, 'h'},
     /* create_gcov */
     {"profile", required_argument, NULL, OPTION_PROFILE},
@@ -75,20 +75,31 @@ static const struct option known_options[] = {
     {"gcov_version", required_argument, NULL, OPTION_GCOV_VERSION},
     {"use_lbr", optional_argument, NULL, OPTION_USE_LBR},
     {"nouse_lbr", no_argument, NULL, OPTION_NO_LBR},
-    {"ignore_build_id", no_argument, NULL, OPTION_IGNORE_BUILD_ID},
+    {"ignore_build_id", optional_argument, NULL, OPTION_IGNORE_BUILD_ID},
     {"profiler", required_argument, NULL, OPTION_NOT_NEEDED},
     {"logtostderr", optional_argument, NULL, OPTION_NOT_NEEDED},
+    {"alsologtostderr", optional_argument, NULL, OPTION_NOT_NEEDED},
+    {"stderrthreshold", required_argument, NULL, OPTION_NOT_NEEDED},
+    {"minloglevel", required_argument, NULL, OPTION_NOT_NEEDED},
+    {"debug_dump", optional_argument, NULL, OPTION_NOT_NEEDED},
+    {"sample_threshold_frac", required_argument, NULL, OPTION_NOT_NEEDED},
     /* perf2bolt */
     {"o", required_argument, NULL, 'o'},
     {"p", required_argument, NULL, 'p'},
     {"w", required_argument, NULL, 'w'},
     {"perfdata", required_argument, NULL, 'p'},
     {"profile-format", required_argument, NULL, OPTION_FORMAT},
-    {"nl", no_argument, NULL, OPTION_NO_LBR},
-    {"ba", no_argument, NULL, OPTION_NO_LBR},
-    {"basic-events", no_argument, NULL, OPTION_NO_LBR},
+    {"nl", optional_argument, NULL, OPTION_NO_LBR},
+    {"ba", optional_argument, NULL, OPTION_NO_LBR},
+    {"basic-events", optional_argument, NULL, OPTION_NO_LBR},
     {"pa", optional_argument, NULL, OPTION_NOT_NEEDED},
     {"aggregate-only", optional_argument, NULL, OPTION_NOT_NEEDED},
+    {"v", required_argument, NULL, OPTION_NOT_NEEDED},
+    {"strict", optional_argument, NULL, OPTION_NOT_NEEDED},
+    {"ignore-interrupt-lbr", optional_argument, NULL, OPTION_NOT_NEEDED},
+    {"impute-trace-fall-through", optional_argument, NULL, OPTION_NOT_NEEDED},
+    {"show-density", optional_argument, NULL, OPTION_NOT_NEEDED},
+    {"time-aggr", optional_argument, NULL, OPTION_NOT_NEEDED},
     {0}};
 
 static void print_help(void)
@@ -112,13 +123,14 @@ static void print_help(void)
     sp_cli_print_formats();
 }
 
-static int parse_use_lbr(const char *value, struct options *options)
+/* Both tools let a switch have a value.  Sets *FLAG to WHEN_ON, or to the opposite. */
+static int parse_switch(const char *word, bool *flag, bool when_on)
 {
-    options->ignores_branches = value && (strcmp(value, "false") == 0 || strcmp(value, "0") == 0);
-    if (!value || options->ignores_branches || strcmp(value, "true") == 0 ||
-        strcmp(value, "1") == 0)
+    bool is_off = optarg && (strcasecmp(optarg, "false") == 0 || strcmp(optarg, "0") == 0);
+    *flag = is_off != when_on;
+    if (!optarg || is_off || strcasecmp(optarg, "true") == 0 || strcmp(optarg, "1") == 0)
         return SP_CLI_PROCEED;
-    return sp_cli_misuse("convert", "--use_lbr is true or false, not '%s'", value);
+    return sp_cli_misuse("convert", "the value in '%s' must be true or false", word);
 }
 
 static int take_option(int option, char **arguments, struct options *options,
@@ -153,13 +165,11 @@ static int take_option(int option, char **arguments, struct options *options,
         options->symbol_list = optarg;
         break;
     case OPTION_USE_LBR:
-        return parse_use_lbr(optarg, options);
+        return parse_switch(arguments[optind - 1], &options->ignores_branches, false);
     case OPTION_NO_LBR:
-        options->ignores_branches = true;
-        break;
+        return parse_switch(arguments[optind - 1], &options->ignores_branches, true);
     case OPTION_IGNORE_BUILD_ID:
-        options->ignores_build_id = true;
-        break;
+        return parse_switch(arguments[optind - 1], &options->ignores_build_id, true);
     case OPTION_NOT_NEEDED:
         break;
     case 'h':

@@ -26,11 +26,12 @@ bool sp_cli_parse_weight(const char *text, uint64_t *weight)
 
 static bool parse_gcov_version(const char *text, uint32_t *version)
 {
-    if (strcmp(text, "legacy") == 0 || strcasecmp(text, "0x3430372a") == 0)
-        *version = SP_AFDO_LEGACY_VERSION;
-    else if (!sp_cli_parse_count(text, version))
-        return false;
-    return sp_afdo_knows_version(*version);
+    /* Users of create_gcov often write it in hexadecimal. */
+    char *end;
+    unsigned long long value = strtoull(text, &end, 0);
+    bool is_legacy = strcmp(text, "legacy") == 0;
+    *version = is_legacy ? SP_AFDO_LEGACY_VERSION : (uint32_t)value;
+    return is_legacy || (!*end && value == *version && sp_afdo_knows_version(*version));
 }
 
 int sp_cli_choose_format(const char *command, const char *format, const char *gcov_version,
