@@ -32,6 +32,7 @@ struct symbol {
 struct reader {
     struct sp_cursor input;
     uint32_t version;
+    bool has_word_strings;
     struct sp_arena *arena;
     size_t name_bytes; /* of all uses so far */
     SP_ARRAY(const char *) files;
@@ -57,7 +58,7 @@ static void expect_tag(struct reader *reader, uint32_t tag, const char *cause)
 static const char *read_string(struct reader *reader)
 {
     uint64_t size = sp_cursor_u32(&reader->input);
-    if (sp_afdo_has_word_strings(reader->version))
+    if (reader->has_word_strings)
         size *= sizeof(uint32_t);
     struct sp_cursor room = sp_cursor_slice(&reader->input, size);
     const char *text = sp_cursor_string(&room);
@@ -99,6 +100,22 @@ static void read_names(struct reader *reader)
         if (has_version_3_fields(reader))
             symbol->file = read_file_index(reader);
     }
+}
+
+/* Whether the functions follow the names of version 1 or 2, if a string's length counts UNITs. */
+static bool names_fit(struct sp_cursor input, uint64_t unit)
+{
+    sp_cursor_u64(&input); /* the tag and the length */
+    for (uint32_t left = sp_cursor_u32(&input); left && !input.failure; left--)
+        sp_cursor_bytes(&input, unit * sp_cursor_u32(&input));
+    return sp_cursor_u32(&input) == SP_AFDO_TAG_FUNCTIONS;
+}
+
+/* create_gcov 0.19 writes whatever version it is asked for, but always the strings of version 1. */
+static bool is_mislabelled(const struct reader *reader)
+{
+    return reader->version == 2 && !names_fit(reader->input, 1) &&
+           names_fit(reader->input, sizeof(uint32_t));
 }
 
 static struct symbol symbol_at(struct reader *reader, uint64_t number)
@@ -201,6 +218,14 @@ static bool read_afdo(const struct sp_input *file, struct sp_profile *profile,
                        "profile)",
                        file->name, reader.version, reader.version, SP_AFDO_NEWEST_VERSION);
 
+    reader.has_word_strings = sp_afdo_has_word_strings(reader.version);
+    if (is_mislabelled(&reader)) {
+        reader.has_word_strings = true;
+        sp_notes_add(file->notes,
+                     "%s: says version 2 but is laid out as version 1, which crashes stock GCC; "
+                     "'staleprof convert' writes a sound file",
+                     file->name);
+    }
     struct sp_release *release = sp_profile_add_release(profile, "AutoFDO", SP_COUNTS_UNKNOWN);
     if (has_version_3_fields(&reader))
         skip_summary(&reader);

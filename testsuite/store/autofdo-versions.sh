@@ -17,6 +17,13 @@ diff <(normal_form legacy) <(normal_form text)
 dump_gcov -gcov_version=1 v1 >dump 2>&1
 expect_match dump '^_Z4workPKci total:1700 head:20'
 
+# An old create_gcov puts the number 2 on a file of version 1.
+cp v1 mislabelled
+printf '\2' | dd of=mislabelled bs=1 seek=4 conv=notrunc status=none
+staleprof convert mislabelled --format=afdo-v2 -o mended 2>notes
+expect_match notes 'laid out as version 1'
+cmp mended v2
+
 # Our sections do not disturb them.
 staleprof convert text --gcov-version=legacy -o own
 diff <(normal_form own) <(normal_form text)
