@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -68,6 +69,14 @@ int sp_cli_bad_option(const char *command, int result, char **arguments)
     if (optopt > ' ' && optopt <= '~' && strncmp(word, "--", 2) != 0)
         return sp_cli_misuse(command, "unknown option '-%c'", optopt);
     return sp_cli_misuse(command, "unknown option '%s'", word);
+}
+
+bool sp_cli_is_same_file(const char *left, const char *right)
+{
+    struct stat left_status;
+    struct stat right_status;
+    return stat(left, &left_status) == 0 && stat(right, &right_status) == 0 &&
+           left_status.st_dev == right_status.st_dev && left_status.st_ino == right_status.st_ino;
 }
 
 char *sp_cli_find_companion(const char *name, struct sp_error *error)

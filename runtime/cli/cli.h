@@ -36,6 +36,8 @@ int sp_cli_misuse(const char *command, const char *format, ...)
 /* The same for the '?' or ':' that getopt_long() just returned, its options starting with ":". */
 int sp_cli_bad_option(const char *command, int result, char **arguments);
 
+bool sp_cli_is_same_file(const char *left, const char *right);
+
 /* The absolute path of a file that is built and installed beside the command, such as the sampler.
  * To be released with free(). */
 char *sp_cli_find_companion(const char *name, struct sp_error *error);

@@ -1,9 +1,5 @@
 #include "cli/input.h"
 
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
-
 #include "cli/cli.h"
 #include "fit/given.h"
 #include "formats/formats.h"
@@ -11,19 +7,6 @@
 
 static const struct sp_format given_format = {
     .name = "elf", .description = "a binary built with a profile", .holds_symbols = true};
-
-/* A pipe is not looked into, as that would take its first bytes. */
-static bool is_elf_file(const char *path)
-{
-    struct stat status;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
-    if (!file)
-        return false;
-    char magic[SELFMAG];
-    bool is_elf = fread(magic, SELFMAG, 1, file) == 1 && memcmp(magic, ELFMAG, SELFMAG) == 0;
-    fclose(file);
-    return is_elf;
-}
 
 struct sp_probe_map *sp_cli_read_probe_map(struct sp_elf *elf, struct sp_error *error)
 {
@@ -53,7 +36,7 @@ struct sp_profile *sp_cli_read_profile(const char *path, const struct sp_format 
                                        struct sp_error *error)
 {
     const struct sp_format *found = &given_format;
-    struct sp_profile *profile = is_elf_file(path)
+    struct sp_profile *profile = sp_is_elf_file(path)
                                      ? read_given_counts(path, error)
                                      : sp_profile_read_as_found(path, &found, &sp_cli_notes, error);
     if (format)

@@ -4,7 +4,6 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "cli/cli.h"
@@ -98,17 +97,9 @@ static struct sp_report *make_report(struct sp_elf *elf, const struct sp_probe_m
     return report;
 }
 
-static bool is_same_file(const char *left, const char *right)
-{
-    struct stat left_status;
-    struct stat right_status;
-    return stat(left, &left_status) == 0 && stat(right, &right_status) == 0 &&
-           left_status.st_dev == right_status.st_dev && left_status.st_ino == right_status.st_ino;
-}
-
 static bool save_page(struct sp_report_view *view, const char *path, struct sp_error *error)
 {
-    if (is_same_file(path, view->program))
+    if (sp_cli_is_same_file(path, view->program))
         return SP_FAIL(error, "%s: the page would replace the program; give it another name", path);
     struct sp_buffer page = {0};
     sp_report_write_html(view, &page);

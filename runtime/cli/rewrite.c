@@ -79,6 +79,9 @@ static unsigned mode_like(const char *path)
 static bool run(struct job *job, struct sp_error *error)
 {
     const struct sp_rewrite_command *command = &job->command;
+    if (command->profile && sp_cli_is_same_file(command->profile, command->output))
+        return SP_FAIL(error, "%s: the output would replace the profile; give it another name",
+                       command->output);
     sp_cli_progress(command->input);
     job->elf = sp_elf_open(command->input, error);
     job->program = job->elf ? sp_program_open(job->elf, error) : NULL;

@@ -2,13 +2,29 @@
  * the format can hold, and tells the user the difference. */
 #include "formats/formats.h"
 
+#include <elf.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/gzip.h"
 #include "formats/native.h"
 #include "formats/perf.h"
 #include "profile/fold.h"
 #include "profile/normalise.h"
+
+/* A pipe is not looked into, as that would take its first bytes. */
+bool sp_is_elf_file(const char *path)
+{
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
+    if (!file)
+        return false;
+    char magic[SELFMAG];
+    bool is_elf = fread(magic, SELFMAG, 1, file) == 1 && memcmp(magic, ELFMAG, SELFMAG) == 0;
+    fclose(file);
+    return is_elf;
+}
 
 static struct sp_profile *read_perf_data(struct sp_stream *stream, const struct sp_notes *notes,
                                          struct sp_error *error)
@@ -157,6 +173,9 @@ bool sp_profile_write(const struct sp_profile *profile, const char *path,
     const struct sp_format *format = sp_format_for_writing(options ? options->format : NULL, error);
     if (!format)
         return false;
+    if (sp_is_elf_file(path))
+        return SP_FAIL(error, "%s: the profile would replace an ELF file; give it another name",
+                       path);
     if (!sp_profile_levels(profile))
         return SP_FAIL(error, "%s: there are no counts to write; record a longer run", path);
     struct sp_output output = {.profile = profile, .name = path, .notes = notes};

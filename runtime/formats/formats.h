@@ -28,4 +28,6 @@ bool sp_profile_write(const struct sp_profile *profile, const char *path,
                       const struct sp_write_options *options, const struct sp_notes *notes,
                       struct sp_error *error);
 
+bool sp_is_elf_file(const char *path);
+
 #endif
