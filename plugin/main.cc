@@ -141,23 +141,23 @@ void report_exhaustion()
 } // namespace
 } // namespace staleprof
 
-__attribute__((visibility("default"))) int plugin_init(plugin_name_args *plugin,
-                                                       plugin_gcc_version *running)
+__attribute__((visibility("default"))) int plugin_init(plugin_name_args *plugin_info,
+                                                       plugin_gcc_version *version)
 {
     using namespace staleprof;
-    if (!is_right_compiler(running))
-        refuse_compiler(plugin->full_name, running);
+    if (!is_right_compiler(version))
+        refuse_compiler(plugin_info->full_name, version);
     sp_memory_on_exhaustion(report_exhaustion);
-    for (int number = 0; number < plugin->argc; number++)
-        read_argument(plugin->argv[number]);
-    hide_own_options(plugin);
-    static plugin_info information = {SP_VERSION, argument_list};
-    register_callback(plugin->base_name, PLUGIN_INFO, nullptr, &information);
+    for (int number = 0; number < plugin_info->argc; number++)
+        read_argument(plugin_info->argv[number]);
+    hide_own_options(plugin_info);
+    static struct plugin_info information = {SP_VERSION, argument_list};
+    register_callback(plugin_info->base_name, PLUGIN_INFO, nullptr, &information);
     if (settings.profile_path) {
         refuse_rival_options();
-        register_callback(plugin->base_name, PLUGIN_INCLUDE_FILE, depend_on_profile, nullptr);
+        register_callback(plugin_info->base_name, PLUGIN_INCLUDE_FILE, depend_on_profile, nullptr);
     }
-    register_callback(plugin->base_name, PLUGIN_FINISH_UNIT, finish_unit, nullptr);
-    register_passes(plugin->base_name);
+    register_callback(plugin_info->base_name, PLUGIN_FINISH_UNIT, finish_unit, nullptr);
+    register_passes(plugin_info->base_name);
     return 0;
 }

@@ -10,4 +10,6 @@ printf 'include machine.d\nmachine.o:\n\ttrue\n' >Makefile
 touch -d '+1 minute' machine.o
 make -q machine.o 2>/dev/null
 touch -d '+2 minutes' 'my profile.afdo'
-expect_failure 1 '' sh -c 'make -q machine.o; status=$?; echo "status $status" >&2; exit $status'
+if make -q machine.o 2>/dev/null; then
+    fail 'a newer profile leaves the object up to date'
+fi

@@ -25,7 +25,7 @@
     return sum
 
 #define BITS_BODY(value)                                                                           \
-    unsigned bits = (value) * 2654435761U, runs = 0;                                               \
+    unsigned bits = (value)*2654435761U, runs = 0;                                                 \
     while (bits > 255) {                                                                           \
         if ((bits & 15) == 9)                                                                      \
             runs += bits >> 20;                                                                    \

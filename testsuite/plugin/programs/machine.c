@@ -10,7 +10,14 @@
 
 #define CLAMP(value, low, high) ((value) < (low) ? (low) : (value) > (high) ? (high) : (value))
 
-enum opcode { PUSH, ADD, MIX, CALL, LOOP, HALT };
+enum opcode {
+    PUSH,
+    ADD,
+    MIX,
+    CALL,
+    LOOP,
+    HALT
+};
 
 static jmp_buf escape;
 
