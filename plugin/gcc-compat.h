@@ -78,7 +78,9 @@ inline unsigned discriminator_of(const gimple *statement)
 inline location_t copy_discriminator(location_t to, location_t from)
 {
     int discriminator = get_discriminator_from_loc(from);
-    return discriminator ? location_with_discriminator(to, discriminator) : to;
+    return discriminator == get_discriminator_from_loc(to)
+               ? to
+               : location_with_discriminator(to, discriminator);
 }
 #else
 inline unsigned discriminator_of(const gimple *statement)

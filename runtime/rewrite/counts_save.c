@@ -49,7 +49,7 @@ static void trace_function(const struct sp_counts *counts, struct sp_graph *grap
 }
 
 static struct sp_profile *as_recording(const struct sp_counts *counts,
-                                        const struct sp_program *program)
+                                       const struct sp_program *program)
 {
     struct sp_profile *profile = sp_profile_new();
     struct sp_release *release =

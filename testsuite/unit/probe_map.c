@@ -13,9 +13,14 @@ static struct sp_shape_block shape_blocks[3] = {{0}, {.strict_hash = 7, .size = 
 static struct sp_shape_edge shape_edges[] = {{0, 1, 0, SP_EDGE_PLAIN},
                                              {1, 2, 5, SP_EDGE_CONDITION}};
 static struct sp_shape_call shape_calls[] = {{1, "callee", {3, 1}}, {2, NULL, {-4, 0}}};
-static struct sp_shape shape = {
-    "function", "dir/file.c", 12, SP_SHAPE_LOCAL, 0, shape_blocks, shape_edges, shape_calls, 3, 2,
-    2};
+static struct sp_shape shape = {.name = "function",
+                                .file = "dir/file.c",
+                                .blocks = shape_blocks,
+                                .edges = shape_edges,
+                                .calls = shape_calls,
+                                .block_count = 3,
+                                .edge_count = 2,
+                                .call_count = 2};
 
 static void write_example(struct sp_buffer *section, uint64_t address, uint32_t probed_block)
 {
