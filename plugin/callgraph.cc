@@ -87,6 +87,14 @@ void mend_switch(basic_block block)
         way->probability = make_probability(counts[ways.index], total);
 }
 
+uint64_t count_calls(const cgraph_node *node)
+{
+    uint64_t calls = 0;
+    for (cgraph_edge *call = node->callers; call; call = call->next_caller)
+        calls = sp_count_add(calls, count_value(call->count));
+    return calls;
+}
+
 /* Inlining takes each call's count away from the callee.  Sampled counts do not quite add up, so
  * the callee could be left with none while it still has callers, and its body would count as cold
  * wherever it is inlined next. */
@@ -95,10 +103,7 @@ void mend_entry_count(cgraph_node *node)
     const uint64_t least_share_kept = 32;
     uint32_t number = sp_index_find(&entry_numbers, DECL_UID(node->decl));
     uint64_t original = number == SP_NONE ? count_value(node->count) : entry_counts[number];
-    uint64_t calls = 0;
-    for (cgraph_edge *call = node->callers; call; call = call->next_caller)
-        calls = sp_count_add(calls, count_value(call->count));
-    uint64_t count = std::max(count_value(node->count), std::min(calls, 2 * original));
+    uint64_t count = std::max(count_value(node->count), std::min(count_calls(node), 2 * original));
     if (!node->local)
         count = std::max(count, original / least_share_kept);
     node->count = make_count(std::max<uint64_t>(count, 1));
@@ -182,6 +187,23 @@ void note_call_targets(const source_function &source, const sp_shape &shape,
             targets.push_back(
                 {source.id, target.call, profile_id_of(target.name), target.count, call_count});
     }
+}
+
+/* The samples of a long loop seldom catch the call that led to it.  An inlined body is scaled to
+ * the count of its call, so the hottest loop of all would be optimised for size.  A call that rare
+ * costs nothing, so it stays a call. */
+void protect_unseen_calls(const source_function &source, uint64_t sample_unit)
+{
+    const uint64_t least_trip_count = 256;
+    cgraph_node *node = source.node;
+    function *body = DECL_STRUCT_FUNCTION(node->decl);
+    uint64_t entry_count = count_value(node->count);
+    if (profile_status_for_fn(body) != PROFILE_READ || entry_count > sample_unit ||
+        count_value(body->cfg->count_max) < least_trip_count * sample_unit ||
+        DECL_DISREGARD_INLINE_LIMITS(node->decl) || DECL_EXTERNAL(node->decl))
+        return;
+    if (2 * count_calls(node) < entry_count)
+        DECL_UNINLINABLE(node->decl) = 1;
 }
 
 void settle_call_graph()

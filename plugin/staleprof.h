@@ -100,6 +100,8 @@ uint64_t count_value(profile_count count);
 void note_fitted_function(const source_function &source, const fitted_function &fitted);
 void note_call_targets(const source_function &source, const sp_shape &shape,
                        const fitted_function &fitted);
+/* Once all functions are annotated, and before any is inlined. */
+void protect_unseen_calls(const source_function &source, uint64_t sample_unit);
 void settle_call_graph();
 
 /* options.cc */

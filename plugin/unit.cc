@@ -132,6 +132,8 @@ void apply_fit(unit_state &unit, const sp_fit *fit)
         if (fitted.context_count)
             sign_probabilities(source, shape);
     }
+    for (const source_function &source : unit.sources)
+        protect_unseen_calls(source, summary->sample_unit);
 }
 
 void use_profile(unit_state &unit)

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/names.h"
+#include "collect/callers.h"
 #include "match/symbol.h"
 
 struct entry {
@@ -287,4 +288,5 @@ void sp_ledger_close(struct sp_ledger *ledger, struct sp_profile *profile, struc
                 close_function(ledger, arena, sp_function_id(unit->id, function),
                                &mapped->functions[function], &next_entry);
     }
+    sp_collect_mark_callers(ledger->map, object);
 }
