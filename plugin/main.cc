@@ -155,6 +155,7 @@ __attribute__((visibility("default"))) int plugin_init(plugin_name_args *plugin_
     register_callback(plugin_info->base_name, PLUGIN_INFO, nullptr, &information);
     if (settings.profile_path) {
         refuse_rival_options();
+        widen_link_time_threshold();
         register_callback(plugin_info->base_name, PLUGIN_INCLUDE_FILE, depend_on_profile, nullptr);
     }
     register_callback(plugin_info->base_name, PLUGIN_FINISH_UNIT, finish_unit, nullptr);

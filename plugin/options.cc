@@ -14,6 +14,9 @@ namespace
 /* Blocks that together do this share of the work, in millionths, are optimised for speed. */
 const uint32_t hot_share = 999900;
 
+/* So are those that run this fraction as often as the hottest, as under -fprofile-use. */
+const uint64_t hot_ratio = 10000;
+
 /* The tracer takes quadratic time, and over a second for this many blocks. */
 const int tracer_block_limit = 4000;
 
@@ -98,7 +101,23 @@ tree with_feedback_options(tree original, bool is_huge)
     return build_optimization_node(&options, &set);
 }
 
+/* Where a few loops do all the work, the share alone would put the threshold right at their count,
+ * and they would fall below it as soon as they were unrolled or inlined twice. */
+uint64_t hot_threshold(const sp_fit *fit)
+{
+    return std::min(sp_fit_hot_count(fit, hot_share),
+                    sp_fit_summary(fit)->maximum_count / hot_ratio);
+}
+
 } // namespace
+
+/* At link time GCC picks a threshold of its own, at 99% of the work.  That suits counts of
+ * everything that ran, but what a sampler saw at all is hot already. */
+void widen_link_time_threshold()
+{
+    if (!global_options_set.x_param_hot_bb_count_ws_permille)
+        param_hot_bb_count_ws_permille = 1000;
+}
 
 void start_using_counts(const sp_fit *fit)
 {
@@ -106,7 +125,7 @@ void start_using_counts(const sp_fit *fit)
     summary.runs = 1;
     summary.sum_max = sp_fit_summary(fit)->maximum_count;
     profile_info = &summary;
-    set_hot_bb_threshold(settings.allow_cold ? sp_fit_hot_count(fit, hot_share) : least_warm_count);
+    set_hot_bb_threshold(settings.allow_cold ? hot_threshold(fit) : least_warm_count);
     silence_unstable_warnings();
 }
 

@@ -58,6 +58,8 @@ train ordinary.afdo "$CC" -O2 "${sources[@]}"
 staleprof report --min-match=99 optimised >/dev/null
 body_of optimised drive >drive.s
 expect_match drive.s '<step[.>]'
+# A division instruction would show that the loop was optimised for size.
+expect_no_match drive.s '\sdiv'
 staleprof rewrite optimised -o rewritten 2>/dev/null
 ./rewritten | cmp - sampled.out
 
