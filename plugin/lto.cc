@@ -121,6 +121,7 @@ void read_parcel(sp_cursor *parcel)
     std::vector<slot> slots = list_slots();
     if (sp_cursor_u8(parcel) != parcel_version || sp_cursor_uleb(parcel) != slots.size())
         return;
+    tag_attacher tags;
     uint64_t last_id = 0;
     for (const slot &place : slots) {
         if (!sp_cursor_u8(parcel))
@@ -128,7 +129,7 @@ void read_parcel(sp_cursor *parcel)
         tag carried = read_tag(parcel, last_id);
         if (parcel->failure)
             return;
-        location_t tagged = attach_tag(*place.location, carried);
+        location_t tagged = tags.attach(*place.location, carried);
         if (place.statement)
             relocate_statement(place.statement, tagged);
         else

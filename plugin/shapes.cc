@@ -173,11 +173,6 @@ public:
     {
     }
 
-    ~tagger()
-    {
-        sp_index_release(&earlier_numbers);
-    }
-
     void tag_block(basic_block block)
     {
         next.block++;
@@ -188,7 +183,7 @@ public:
         edge way;
         edge_iterator ways;
         FOR_EACH_EDGE (way, ways, block->succs) {
-            if (!optimize || single_succ_p(block))
+            if (locations_shape_code() || single_succ_p(block))
                 tag_edge(way);
         }
     }
@@ -205,39 +200,25 @@ private:
         carried.is_store = is_gimple_assign(statement) && gimple_store_p(statement);
         carried.is_branch = is_ctrl_stmt(statement) && gimple_code(statement) != GIMPLE_RETURN;
         carried.is_compound = is_compound_branch(statement);
-        if (has_location(statement) || !optimize)
-            relocate_statement(statement, attach(gimple_location(statement), carried));
+        if (has_location(statement) || locations_shape_code())
+            relocate_statement(statement, tags.attach(gimple_location(statement), carried));
     }
 
     /* An arm that only chooses a value leaves nothing but a copy or a jump on its way out. */
     void tag_edge(edge way)
     {
-        way->goto_locus = attach(way->goto_locus, next);
+        way->goto_locus = tags.attach(way->goto_locus, next);
         for (gphi_iterator at = gsi_start_nonvirtual_phis(way->dest); !gsi_end_p(at);
              gsi_next_nonvirtual_phi(&at)) {
             next.statement++;
             location_t location = gimple_phi_arg_location(at.phi(), way->dest_idx);
-            gimple_phi_arg_set_location(at.phi(), way->dest_idx, attach(location, next));
+            gimple_phi_arg_set_location(at.phi(), way->dest_idx, tags.attach(location, next));
         }
-    }
-
-    /* At -O0 GCC keeps a jump or adds a no-op wherever two locations differ, for the debugger.
-     * Locations that were equal must then stay equal, so the first tag serves them all. */
-    location_t attach(location_t original, const tag &carried)
-    {
-        if (optimize)
-            return attach_tag(original, carried);
-        uint32_t number =
-            sp_index_intern(&earlier_numbers, LOCATION_LOCUS(original), earlier.size());
-        if (number == earlier.size())
-            earlier.push_back(attach_tag(original, carried));
-        return copy_discriminator(set_block(earlier[number], LOCATION_BLOCK(original)), original);
     }
 
     tag next;
     uint32_t call_count = 0;
-    sp_index earlier_numbers = {};
-    std::vector<location_t> earlier;
+    tag_attacher tags;
 };
 
 } // namespace
@@ -263,10 +244,10 @@ sp_shape describe_function(source_function &source, sp_arena *arena)
 
 void tag_function(const source_function &source)
 {
-    tagger tags(source.id);
+    tagger blocks(source.id);
     basic_block block;
     FOR_EACH_BB_FN (block, cfun)
-        tags.tag_block(block);
+        blocks.tag_block(block);
 }
 
 } // namespace staleprof

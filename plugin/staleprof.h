@@ -36,8 +36,26 @@ struct tag {
     bool is_compound; /* one execution may take several machine branches */
 };
 
-/* A location that reads as ORIGINAL but carries the tag.  Unknown locations stay as they are. */
-location_t attach_tag(location_t original, const tag &carried);
+/* Whether GCC compares the locations in cfun.  At -O0 and -Og it keeps a jump, a no-op or a
+ * temporary wherever two differ, for the debugger. */
+inline bool locations_shape_code()
+{
+    return !optimize || optimize_debug;
+}
+
+/* Attaches the tags of one function. */
+class tag_attacher
+{
+public:
+    ~tag_attacher();
+
+    /* A location that reads as ORIGINAL but carries the tag.  Unknown ones stay as they are. */
+    location_t attach(location_t original, const tag &carried);
+
+private:
+    sp_index earlier_numbers = {};
+    std::vector<location_t> earlier;
+};
 
 /* The tag on a location, or null.  It moves when another is attached. */
 const tag *tag_of(location_t location);

@@ -27,9 +27,7 @@ bool is_reserved(location_t location)
     return location < RESERVED_LOCATION_COUNT;
 }
 
-} // namespace
-
-location_t attach_tag(location_t original, const tag &carried)
+location_t make_tagged_location(location_t original, const tag &carried)
 {
     location_t caret = get_pure_location(original);
     if (is_reserved(caret))
@@ -56,6 +54,25 @@ location_t attach_tag(location_t original, const tag &carried)
         fresh = make_location(fresh, start, finish);
     tree scope = LOCATION_BLOCK(original);
     return copy_discriminator(scope ? set_block(fresh, scope) : fresh, original);
+}
+
+} // namespace
+
+tag_attacher::~tag_attacher()
+{
+    sp_index_release(&earlier_numbers);
+}
+
+/* Where locations shape the code, those that were equal must stay equal, so the first tag serves
+ * them all. */
+location_t tag_attacher::attach(location_t original, const tag &carried)
+{
+    if (!locations_shape_code())
+        return make_tagged_location(original, carried);
+    uint32_t number = sp_index_intern(&earlier_numbers, LOCATION_LOCUS(original), earlier.size());
+    if (number == earlier.size())
+        earlier.push_back(make_tagged_location(original, carried));
+    return copy_discriminator(set_block(earlier[number], LOCATION_BLOCK(original)), original);
 }
 
 const tag *tag_of(location_t location)

@@ -7,8 +7,11 @@ for linking in -fno-lto -flto; do
     for directory in first 'second/deeper "down"'; do
         mkdir -p "$directory"
         cp p.afdo "$PROGRAMS/machine.c" "$directory"
+        # GCC 11 hashes the path of the source into a symbol of its own under LTO.
+        source=machine.c
+        [ "$linking" = -flto ] || source=$PWD/$directory/machine.c
         (cd "$directory" && "$CC" -O2 -g "$linking" -frandom-seed=1 -ffile-prefix-map="$PWD=." \
-            "$PLUGIN" "$ARG-profile=$PWD/p.afdo" "$PWD/machine.c" -o machine)
+            "$PLUGIN" "$ARG-profile=$PWD/p.afdo" "$source" -o machine)
     done
     cmp first/machine second/*/machine
 done

@@ -17,3 +17,9 @@ for flags in '-O0 -g' -O1 -O2 '-O2 -g' '-O3 -g -fPIC -ffunction-sections' -Os '-
     compare "$CC" "${words[@]}" "$PROGRAMS/machine.c"
     compare "$CXX" "${words[@]}" "$PROGRAMS/figures.cc"
 done
+
+for level in -O0 -Og; do
+    "$CXX" "$level" -flto "$PROGRAMS/figures.cc" -o plain
+    "$CXX" "$level" -flto "$PLUGIN" "$PROGRAMS/figures.cc" -o probed
+    cmp <(code_of plain) <(code_of probed) || fail "the code differs with $level -flto"
+done
