@@ -150,6 +150,10 @@ __attribute__((visibility("default"))) int plugin_init(plugin_name_args *plugin_
     sp_memory_on_exhaustion(report_exhaustion);
     for (int number = 0; number < plugin_info->argc; number++)
         read_argument(plugin_info->argv[number]);
+    if (settings.dump_function && !settings.profile_path)
+        fatal_error(UNKNOWN_LOCATION,
+                    "staleprof: the argument %<dump%> tells how a profile matched; "
+                    "add %<-fplugin-arg-staleprof-profile=FILE%>");
     hide_own_options(plugin_info);
     static struct plugin_info information = {SP_VERSION, argument_list};
     register_callback(plugin_info->base_name, PLUGIN_INFO, nullptr, &information);
