@@ -29,6 +29,7 @@ struct instance {
     const struct sp_shape *shape;
     struct sp_flow_graph flow; /* evidence at first, then the solution */
     struct ways_in *ways_in;   /* by block */
+    uint64_t *copies;          /* by block: how often its witness is surely in the code */
     bool is_shared;
     uint32_t ledger_context;
 };
@@ -69,6 +70,7 @@ static struct instance *new_instance(struct collector *collector,
     instance->flow = sp_ledger_blank_flow(context->shape, &collector->arena);
     instance->ways_in =
         SP_ARENA_NEW(&collector->arena, struct ways_in, context->shape->block_count);
+    instance->copies = SP_ARENA_NEW(&collector->arena, uint64_t, context->shape->block_count);
     for (uint32_t number = 0; number < context->shape->edge_count; number++) {
         const struct sp_shape_edge *edge = &context->shape->edges[number];
         instance->ways_in[edge->target].count++;
@@ -178,6 +180,8 @@ static void add_witnesses(const struct collector *collector, const struct code_w
         probed->lean = is_traced ? lean_of(instance, probe) : SP_LEANS_LOW;
         probed->count = sp_count_add(probed->count, sp_count_multiply(count, probe->copies));
         probed->evidence = SP_MAX(probed->evidence, is_firm ? SP_EVIDENCE_FIRM : SP_EVIDENCE_WEAK);
+        if (probe->role != SP_PROBE_WITNESS_MOVABLE || probe->copies > 1)
+            instance->copies[probe->block] += probe->copies;
     }
 }
 
@@ -218,8 +222,45 @@ static void guess_probabilities(struct instance *instance)
     }
 }
 
+/* Unrolling copies a loop's body but drops most copies of the test at its head.  A test that is
+ * there half as often as the body it guards, and ran less, is no measure of the loop. */
+static void discount_dropped_tests(struct instance *instance)
+{
+    for (uint32_t body = 0; body < instance->flow.block_count; body++) {
+        uint32_t test = instance->ways_in[body].fork;
+        if (!test || instance->ways_in[body].count > 1 || instance->ways_in[test].count < 2 ||
+            !instance->copies[test] || instance->copies[body] < 2 * instance->copies[test])
+            continue;
+        struct sp_flow_block *tested = &instance->flow.blocks[test];
+        if (tested->count < instance->flow.blocks[body].count) {
+            tested->count = instance->flow.blocks[body].count;
+            tested->evidence = SP_EVIDENCE_WEAK;
+            tested->lean = SP_LEANS_LOW;
+        }
+    }
+}
+
+/* When a block where ways join is copied into one of them, its store may take the tag of the value
+ * that it stores.  The sign is that the next block has more copies, and ran far more often. */
+static void doubt_copied_stores(struct instance *instance)
+{
+    struct sp_flow_graph *flow = &instance->flow;
+    for (uint32_t number = 0; number < flow->edge_count; number++) {
+        const struct sp_shape_edge *edge = &instance->shape->edges[number];
+        struct sp_flow_block *join = &flow->blocks[edge->source];
+        if (edge->kind == SP_EDGE_PLAIN && join->lean == SP_LEANS_VERY_HIGH &&
+            instance->ways_in[edge->source].count > 1 &&
+            !instance->shape->blocks[edge->source].callee_hash &&
+            instance->copies[edge->target] > instance->copies[edge->source] &&
+            flow->blocks[edge->target].count / 2 > join->count)
+            join->evidence = SP_EVIDENCE_WEAK;
+    }
+}
+
 static void solve(struct instance *instance)
 {
+    doubt_copied_stores(instance);
+    discount_dropped_tests(instance);
     guess_probabilities(instance);
     instance->flow.entry_count = instance->flow.blocks[0].count;
     instance->flow.entry_evidence = instance->flow.blocks[0].evidence;
