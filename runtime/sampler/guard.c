@@ -217,7 +217,7 @@ void sp_guard_start(void)
     sp_guard_restart();
 }
 
-void sp_guard_catch_timer(void (*handler)(int, siginfo_t *, void *), struct sp_action *old)
+void sp_guard_catch_timer(void (*handler)(int, siginfo_t *, void *))
 {
     /* glibc refuses this signal, but unwinders know only glibc's way back from a handler. */
     struct sp_action action = {0};
@@ -228,7 +228,7 @@ void sp_guard_catch_timer(void (*handler)(int, siginfo_t *, void *), struct sp_a
     action.handler = handler;
     action.flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART | HAS_RESTORER;
     action.mask = ~sp_guard_signals();
-    sp_system_action(SP_TIMER_SIGNAL, &action, old);
+    sp_system_action(SP_TIMER_SIGNAL, &action, NULL);
 }
 
 /* A program can get round our sigaction(), for instance with a system call of its own. */

@@ -11,8 +11,8 @@ void sp_guard_start(void);
 /* In the child of a fork. */
 void sp_guard_restart(void);
 
-/* Makes HANDLER that of SP_TIMER_SIGNAL, and gives the action that it replaces. */
-void sp_guard_catch_timer(void (*handler)(int, siginfo_t *, void *), struct sp_action *old);
+/* Makes HANDLER that of SP_TIMER_SIGNAL. */
+void sp_guard_catch_timer(void (*handler)(int, siginfo_t *, void *));
 
 /* Calls WORK so that a fault stops MACHINE.  All other signals must be blocked; BLOCKED tells
  * which faults are, too.  False if WORK was stopped or could not be guarded. */

@@ -3,6 +3,7 @@
 #include "sampler/threads.h"
 
 #include <errno.h>
+#include <execinfo.h>
 #include <pthread.h>
 #include <sys/auxv.h>
 #include <threads.h>
@@ -29,7 +30,7 @@ struct thread {
 
 static SP_THREAD_LOCAL struct thread *current;
 static void (*take_sample)(struct sp_timer *, const siginfo_t *, ucontext_t *);
-static void (*cancel_handler)(int, siginfo_t *, void *);
+static void (*_Atomic cancel_handler)(int, siginfo_t *, void *);
 static size_t least_stack_size;
 
 static void handle_timer(int signal, siginfo_t *details, void *saved)
@@ -44,21 +45,31 @@ static void handle_timer(int signal, siginfo_t *details, void *saved)
     }
 }
 
+/* glibc's handler must be known before ours takes its place: a cancellation may be on its way. */
 static void catch_timer(void)
 {
     struct sp_action old = {0};
-    sp_guard_catch_timer(handle_timer, &old);
+    sp_system_action(SP_TIMER_SIGNAL, NULL, &old);
     if (old.handler != handle_timer && (uintptr_t)old.handler > (uintptr_t)SIG_IGN)
         cancel_handler = old.handler;
+    sp_guard_catch_timer(handle_timer);
 }
 
-/* glibc installs its handler for our signal at the first call; that one ignores timers. */
+/* glibc installs its handler for our signal at the first call.  That one ignores timers, and a
+ * timer whose signal is lost is never set again.  So this thread's signal waits until ours is back,
+ * and the slow part of that call, loading the unwinder, is done beforehand for the others' sake. */
 SP_EXPORT int pthread_cancel(pthread_t th)
 {
     static void *hidden;
-    int result = ((int (*)(pthread_t))sp_system_hidden(&hidden, "pthread_cancel"))(th);
-    if (take_sample)
-        catch_timer();
+    int (*cancel)(pthread_t) = (int (*)(pthread_t))sp_system_hidden(&hidden, "pthread_cancel");
+    if (!take_sample || cancel_handler)
+        return cancel(th);
+    void *frame;
+    backtrace(&frame, 0);
+    uint64_t mask = sp_system_mask(SIG_BLOCK, sp_signal_bit(SP_TIMER_SIGNAL));
+    int result = cancel(th);
+    catch_timer();
+    sp_system_mask(SIG_SETMASK, mask);
     return result;
 }
 

@@ -19,6 +19,7 @@ __register_atfork
 __sigsetjmp
 __stack_chk_fail
 _dl_find_object
+backtrace
 dl_iterate_phdr
 dlsym
 getauxval

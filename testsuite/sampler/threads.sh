@@ -7,6 +7,12 @@ for scenario in short-lived cancelled small-stacks alternate-stacks; do
     expect_unchanged ./threads "$scenario"
 done
 
+# A program's first cancellation races with the timers, so it is tried again and again.
+for _ in {1..10}; do
+    timeout 60 staleprof record -q --overhead=50 --binary=threads -o p.afdo -- ./threads cancelled >/dev/null
+    expect_known_work p.afdo
+done
+
 # At this rate each of these threads ends long before a period is over.
 staleprof record --overhead=5 --binary=threads -o p.afdo -- ./threads short-lived
 expect_known_work p.afdo
