@@ -406,10 +406,3 @@ const struct sp_source_function *sp_source_function_at(struct sp_source *source,
         subprogram->decoded = decode_function(&source->arena, unit, &subprogram->entry);
     return subprogram ? subprogram->decoded : NULL;
 }
-
-const struct sp_source_span *sp_source_span_at(const struct sp_source_function *function,
-                                               uint64_t address)
-{
-    size_t after = SP_SEARCH_AFTER(function->spans, function->span_count, begin, address);
-    return after && address < function->spans[after - 1].end ? &function->spans[after - 1] : NULL;
-}

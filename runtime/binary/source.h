@@ -43,8 +43,4 @@ void sp_source_close(struct sp_source *source);
  * lives as long as SOURCE. */
 const struct sp_source_function *sp_source_function_at(struct sp_source *source, uint64_t address);
 
-/* The span that contains ADDRESS, or null. */
-const struct sp_source_span *sp_source_span_at(const struct sp_source_function *function,
-                                               uint64_t address);
-
 #endif
