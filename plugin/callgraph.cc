@@ -189,9 +189,9 @@ void note_call_targets(const source_function &source, const sp_shape &shape,
     }
 }
 
-/* The samples of a long loop seldom catch the call that led to it.  An inlined body is scaled to
- * the count of its call, so the hottest loop of all would be optimised for size.  A call that rare
- * costs nothing, so it stays a call. */
+/* The samples of a long loop seldom catch the call that led to it.  An inlined or cloned body is
+ * scaled to the count of its call, so the hottest loop of all would be optimised for size.  A call
+ * that rare costs nothing, so it stays a call. */
 void protect_unseen_calls(const source_function &source, uint64_t sample_unit)
 {
     const uint64_t least_trip_count = 256;
@@ -202,8 +202,11 @@ void protect_unseen_calls(const source_function &source, uint64_t sample_unit)
         count_value(body->cfg->count_max) < least_trip_count * sample_unit ||
         DECL_DISREGARD_INLINE_LIMITS(node->decl) || DECL_EXTERNAL(node->decl))
         return;
-    if (2 * count_calls(node) < entry_count)
-        DECL_UNINLINABLE(node->decl) = 1;
+    if (2 * count_calls(node) >= entry_count)
+        return;
+    DECL_UNINLINABLE(node->decl) = 1;
+    tree &attributes = DECL_ATTRIBUTES(node->decl);
+    attributes = tree_cons(get_identifier("noclone"), NULL_TREE, attributes);
 }
 
 void settle_call_graph()
