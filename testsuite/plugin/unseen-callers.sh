@@ -33,11 +33,16 @@ int main(int count, char **arguments)
 END
 
 for variant in -UBUSY -DBUSY; do
-    train p.afdo "$CC" -O2 "$variant" main.c loop.c
+    train recorded.afdo "$CC" -O2 "$variant" main.c loop.c
+    # Now and then a sample does catch a call, so only what ran again and again is kept.
+    staleprof convert recorded.afdo --binary=sampled --format=preagg -o all.txt
+    awk '$4 > 50' all.txt >loops.txt
+    staleprof convert loops.txt --binary=sampled -o p.afdo
     "$CC" -O2 "$variant" -flto -fchecking=2 "$PLUGIN" "$ARG-profile=p.afdo" -fopt-info main.c loop.c \
         -o fitted 2>log
     code_of fitted >code
     expect_no_match code '\sdiv\s'
     expect_no_match log 'staleprof: main: cold'
-    expect_match log 'loop.c.*loop unrolled'
+    # From GCC 13 on, x86 unrolls only tiny loops, even with a profile.
+    [ "$("$CC" -dumpversion | cut -d . -f 1)" -ge 13 ] || expect_match log 'loop.c.*loop unrolled'
 done
