@@ -30,6 +30,7 @@ struct options {
     const char *input;
     const char *binary;
     const char *symbol_list;
+    uint32_t pid;
     bool ignores_branches;
     bool ignores_build_id;
     struct output outputs[MAX_OUTPUTS];
@@ -56,6 +57,7 @@ enum option_code {
     OPTION_USE_LBR,
     OPTION_NO_LBR,
     OPTION_IGNORE_BUILD_ID,
+    OPTION_PID,
     OPTION_NOT_NEEDED,
 };
 
@@ -67,6 +69,7 @@ static const struct option known_options[] = {
     {"prof-sym-list", required_argument, NULL, OPTION_SYMBOL_LIST},
     {"no-lbr", optional_argument, NULL, OPTION_NO_LBR},
     {"ignore-build-id", optional_argument, NULL, OPTION_IGNORE_BUILD_ID},
+    {"pid", required_argument, NULL, OPTION_PID},
     {"help", no_argument, NULL, 'h'},
     /* create_gcov */
     {"profile", required_argument, NULL, OPTION_PROFILE},
@@ -93,6 +96,9 @@ static const struct option known_options[] = {
     {"ba", optional_argument, NULL, OPTION_NO_LBR},
     {"basic-events", optional_argument, NULL, OPTION_NO_LBR},
     {"pa", optional_argument, NULL, OPTION_NOT_NEEDED},
+    {"itrace", required_argument, NULL, OPTION_NOT_NEEDED},
+    {"parse-mem-profile", optional_argument, NULL, OPTION_NOT_NEEDED},
+    {"filter-mem-profile", optional_argument, NULL, OPTION_NOT_NEEDED},
     {"aggregate-only", optional_argument, NULL, OPTION_NOT_NEEDED},
     {"v", required_argument, NULL, OPTION_NOT_NEEDED},
     {"strict", optional_argument, NULL, OPTION_NOT_NEEDED},
@@ -115,6 +121,7 @@ static void print_help(void)
          "      --prof-sym-list=FILE  add a symbol list, from an ELF file or one name a line\n"
          "      --no-lbr              use the sampled addresses alone, not the branches\n"
          "      --ignore-build-id     judge the binary by its code, not by its build id\n"
+         "      --pid=PID             use only perf's samples of this process\n"
          "  -w FILE                   also write BOLT's YAML\n"
          "  -h, --help                print this text\n\n"
          "The command lines of create_gcov and perf2bolt work too, with one dash or two:\n"
@@ -170,6 +177,11 @@ static int take_option(int option, char **arguments, struct options *options,
         return parse_switch(arguments[optind - 1], &options->ignores_branches, true);
     case OPTION_IGNORE_BUILD_ID:
         return parse_switch(arguments[optind - 1], &options->ignores_build_id, true);
+    case OPTION_PID:
+        if (!sp_cli_parse_count(optarg, &options->pid))
+            return sp_cli_misuse("convert", "--pid takes the number of a process, not '%s'",
+                                 optarg);
+        break;
     case OPTION_NOT_NEEDED:
         break;
     case 'h':
@@ -244,6 +256,8 @@ static struct sp_profile *read_input(const struct options *options, struct sp_er
 {
     struct stat status;
     sp_cli_progress(options->input);
+    if (options->pid)
+        return sp_profile_read_process(options->input, options->pid, &sp_cli_notes, error);
     if (stat(options->input, &status) != 0 || !S_ISDIR(status.st_mode))
         return sp_cli_read_profile(options->input, NULL, error);
     struct sp_recording_options recording = {&options->binary, options->binary != NULL};

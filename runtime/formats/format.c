@@ -8,10 +8,10 @@
 #include "formats/address_lists.h"
 #include "formats/afdo.h"
 #include "formats/bolt.h"
+#include "formats/density.h"
 #include "formats/llvm.h"
 #include "formats/native.h"
 #include "formats/perf.h"
-#include "formats/text.h"
 #include "profile/normalise.h"
 
 static const struct sp_format *const formats[] = {
@@ -96,32 +96,21 @@ static bool has_contents(const struct sp_profile *profile)
     return sp_profile_levels(profile) != 0;
 }
 
-/* A line of six bytes can cost over a hundred in memory, so the limit on the growth of gzip data
- * is not enough.  Real profiles need more than a packed byte for each line.  The output of
- * "perf script" may not, but is summed as it is read. */
-static bool has_too_many_lines(const struct sp_format *format, const struct sp_input *input)
+/* The output of "perf script" repeats itself, but is summed as it is read. */
+static bool has_too_many_fields(const struct sp_format *format, const struct sp_input *input)
 {
-    enum {
-        LINE_ALLOWANCE = 1 << 18,
-        LINES_PER_PACKED_BYTE = 2
-    };
-    if (!input->packed_size || format == &sp_format_perf_script)
-        return false;
-    uint64_t limit = LINE_ALLOWANCE + LINES_PER_PACKED_BYTE * input->packed_size;
-    uint8_t line_end = (uint8_t)sp_text_make(input->bytes, input->size).line_end;
-    uint64_t lines = 0;
-    for (size_t place = 0; place < input->size && lines <= limit; place++)
-        lines += input->bytes[place] == line_end;
-    return lines > limit;
+    uint64_t budget = sp_density_budget(input->packed_size);
+    return input->packed_size && format != &sp_format_perf_script &&
+           !sp_density_spend(&budget, input->bytes, input->size);
 }
 
 struct sp_profile *sp_format_read(const struct sp_format *format, const struct sp_input *input,
                                   struct sp_error *error)
 {
-    if (has_too_many_lines(format, input)) {
+    if (has_too_many_fields(format, input)) {
         sp_error_set(error,
-                     "%s: the number of lines is over the limit for gzip data of this size; unpack "
-                     "it with gunzip if you trust it",
+                     "%s: the number of fields is over the limit for gzip data of this size; "
+                     "unpack it with gunzip if you trust it",
                      input->name);
         return NULL;
     }

@@ -15,6 +15,7 @@ struct sp_input {
     bool is_mapped;
     const struct sp_notes *notes; /* hears what was skipped; may be null */
     uint64_t packed_size;         /* of the gzip layer, or zero */
+    uint32_t pid;                 /* for perf's formats: the one process to count, or zero */
 };
 
 /* What a writer is asked to write.

@@ -26,11 +26,11 @@ bool sp_is_elf_file(const char *path)
     return is_elf;
 }
 
-static struct sp_profile *read_perf_data(struct sp_stream *stream, const struct sp_notes *notes,
+static struct sp_profile *read_perf_data(struct sp_stream *stream, const struct sp_input *input,
                                          struct sp_error *error)
 {
     struct sp_profile *profile = sp_profile_new();
-    if (!sp_perf_data_read_stream(stream, notes, profile, error)) {
+    if (!sp_perf_data_read_stream(stream, input, profile, error)) {
         sp_profile_free(profile);
         return NULL;
     }
@@ -38,44 +38,62 @@ static struct sp_profile *read_perf_data(struct sp_stream *stream, const struct 
     return profile;
 }
 
-static struct sp_profile *read_whole(struct sp_stream *stream, const struct sp_format **format,
-                                     const struct sp_notes *notes, struct sp_error *error)
+static struct sp_profile *read_whole(struct sp_stream *stream, struct sp_input input,
+                                     const struct sp_format **format, struct sp_error *error)
 {
     struct sp_file file;
     if (!sp_gzip_load(&file, stream, error))
         return NULL;
-    struct sp_input input = {file.bytes,     file.size, stream->name,
-                             file.is_mapped, notes,     file.packed_size};
+    input.bytes = file.bytes;
+    input.size = file.size;
+    input.is_mapped = file.is_mapped;
+    input.packed_size = file.packed_size;
     struct sp_profile *profile = NULL;
     *format = sp_format_detect(file.bytes, file.size);
-    if (*format)
-        profile = sp_format_read(*format, &input, error);
+    if (!*format)
+        sp_format_refuse(file.bytes, file.size, input.name, error);
+    else if (input.pid && *format != &sp_format_perf_script)
+        sp_error_set(error, "%s: only perf's recordings tell processes apart; leave out --pid",
+                     input.name);
     else
-        sp_format_refuse(file.bytes, file.size, stream->name, error);
+        profile = sp_format_read(*format, &input, error);
     sp_file_close(&file);
+    return profile;
+}
+
+/* INPUT has no bytes yet; they come from the file that it names. */
+static struct sp_profile *read_named(struct sp_input input, const struct sp_format **format,
+                                     struct sp_error *error)
+{
+    struct sp_stream stream;
+    if (!sp_stream_open(&stream, input.name, error))
+        return NULL;
+    sp_stream_fill(&stream, sizeof(uint64_t));
+    *format = &sp_format_perf_data;
+    struct sp_profile *profile = sp_format_is_perf_data(stream.at, stream.size)
+                                     ? read_perf_data(&stream, &input, error)
+                                     : read_whole(&stream, input, format, error);
+    sp_stream_close(&stream);
     return profile;
 }
 
 struct sp_profile *sp_profile_read_as_found(const char *path, const struct sp_format **format,
                                             const struct sp_notes *notes, struct sp_error *error)
 {
-    struct sp_stream stream;
-    if (!sp_stream_open(&stream, path, error))
-        return NULL;
-    sp_stream_fill(&stream, sizeof(uint64_t));
-    *format = &sp_format_perf_data;
-    struct sp_profile *profile = sp_format_is_perf_data(stream.at, stream.size)
-                                     ? read_perf_data(&stream, notes, error)
-                                     : read_whole(&stream, format, notes, error);
-    sp_stream_close(&stream);
-    return profile;
+    return read_named((struct sp_input){.name = path, .notes = notes}, format, error);
 }
 
 struct sp_profile *sp_profile_read(const char *path, const struct sp_notes *notes,
                                    struct sp_error *error)
 {
+    return sp_profile_read_process(path, 0, notes, error);
+}
+
+struct sp_profile *sp_profile_read_process(const char *path, uint32_t pid,
+                                           const struct sp_notes *notes, struct sp_error *error)
+{
     const struct sp_format *format;
-    return sp_profile_read_as_found(path, &format, notes, error);
+    return read_named((struct sp_input){.name = path, .notes = notes, .pid = pid}, &format, error);
 }
 
 const struct sp_format *sp_format_for_writing(const char *name, struct sp_error *error)

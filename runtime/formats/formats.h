@@ -15,6 +15,10 @@ struct sp_profile *sp_profile_read(const char *path, const struct sp_notes *note
 struct sp_profile *sp_profile_read_as_found(const char *path, const struct sp_format **format,
                                             const struct sp_notes *notes, struct sp_error *error);
 
+/* The samples that one of perf's recordings has of process PID; of all if that is zero. */
+struct sp_profile *sp_profile_read_process(const char *path, uint32_t pid,
+                                           const struct sp_notes *notes, struct sp_error *error);
+
 /* The format that --format=NAME asks for; our own for null.  The error lists the choices. */
 const struct sp_format *sp_format_for_writing(const char *name, struct sp_error *error);
 

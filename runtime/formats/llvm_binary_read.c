@@ -9,6 +9,7 @@
 #include "base/compress.h"
 #include "base/hash.h"
 #include "base/index.h"
+#include "formats/density.h"
 #include "formats/llvm.h"
 
 #define BINARY_MAGIC UINT64_C(0x5350524f463432ff)
@@ -30,6 +31,7 @@ struct reader {
     SP_ARRAY(const char *) contexts;
     struct sp_index instances; /* the place of each among its siblings, by the key of its path */
     size_t unpacked_budget;
+    uint64_t field_budget;
     size_t context_budget;
     uint64_t declared_functions;
     uint32_t unknown_sections;
@@ -277,6 +279,10 @@ static void read_section(struct reader *reader, struct sp_cursor *table, struct 
     }
     if (contents.size > reader->unpacked_budget)
         sp_cursor_fail(&contents, "the sections overlap");
+    else if (!sp_density_spend(&reader->field_budget, contents.bytes, contents.size))
+        sp_cursor_fail(
+            &contents,
+            "the number of fields is over the limit for compressed sections of this size");
     if (sp_cursor_left(&contents)) {
         reader->unpacked_budget -= contents.size;
         read_contents(reader, &contents, type, flags);
@@ -336,11 +342,13 @@ static bool read_file(const struct sp_input *input, struct sp_profile *profile,
 
     struct sp_release *release =
         sp_profile_add_release(profile, "LLVM sample profile", SP_COUNTS_UNKNOWN);
+    size_t stored_size = input->packed_size ? input->packed_size : input->size;
     struct reader reader = {.arena = &profile->arena,
                             .object = sp_profile_add_object(profile, release, "", ""),
-                            .unpacked_budget = EXPANSION_ALLOWANCE + UNPACKED_RATIO * input->size,
+                            .unpacked_budget = EXPANSION_ALLOWANCE + UNPACKED_RATIO * stored_size,
+                            .field_budget = sp_density_budget(stored_size),
                             .context_budget =
-                                EXPANSION_ALLOWANCE + CONTEXT_TEXT_RATIO * input->size};
+                                EXPANSION_ALLOWANCE + CONTEXT_TEXT_RATIO * stored_size};
     if (magic == BINARY_MAGIC)
         read_plain(&reader, &cursor);
     else

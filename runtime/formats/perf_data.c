@@ -246,10 +246,22 @@ static void read_container(struct reader *reader)
         read_records(reader, UINT64_MAX);
 }
 
-bool sp_perf_data_read_stream(struct sp_stream *stream, const struct sp_notes *notes,
+static void explain_lack_of_samples(const struct sp_perf_records *records, const char *name,
+                                    struct sp_error *error)
+{
+    if (records->counts[SP_PERF_RECORD_AUXTRACE])
+        sp_error_set(error,
+                     "%s: has a hardware trace but no samples; decode it with "
+                     "\"perf inject --itrace=i100usl --strip\"",
+                     name);
+    else if (sp_perf_tally_check_process(&records->tally, name, error))
+        sp_error_set(error, "%s: has no samples; record a longer run, or another event", name);
+}
+
+bool sp_perf_data_read_stream(struct sp_stream *stream, const struct sp_input *input,
                               struct sp_profile *profile, struct sp_error *error)
 {
-    struct reader reader = {.stream = stream};
+    struct reader reader = {.stream = stream, .records.tally.pid = input->pid};
     struct sp_perf_records *records = &reader.records;
     size_t release_count = profile->releases.count;
     stream->growth_limit = GROWTH_LIMIT;
@@ -265,16 +277,10 @@ bool sp_perf_data_read_stream(struct sp_stream *stream, const struct sp_notes *n
         sp_error_set(error,
                      "%s: offset %" PRIu64 ": %s; copy the file again, or repeat \"perf record\"",
                      stream->name, stream->position, records->failure);
-    else if (!has_samples && records->counts[SP_PERF_RECORD_AUXTRACE])
-        sp_error_set(error,
-                     "%s: has a hardware trace but no samples; decode it with "
-                     "\"perf inject --itrace=i100usl --strip\"",
-                     stream->name);
     else if (!has_samples)
-        sp_error_set(error, "%s: has no samples; record a longer run, or another event",
-                     stream->name);
+        explain_lack_of_samples(records, stream->name, error);
     else if (records->unknown_records)
-        sp_notes_add(notes, "%s: skipped %" PRIu64 " records of unknown types or events",
+        sp_notes_add(input->notes, "%s: skipped %" PRIu64 " records of unknown types or events",
                      stream->name, records->unknown_records);
     ZSTD_freeDStream(reader.decoder);
     sp_buffer_release(&reader.unpacked);
@@ -286,7 +292,7 @@ static bool read_file(const struct sp_input *input, struct sp_profile *profile,
                       struct sp_error *error)
 {
     struct sp_stream stream = sp_stream_of_bytes(input->bytes, input->size, input->name);
-    return sp_perf_data_read_stream(&stream, input->notes, profile, error);
+    return sp_perf_data_read_stream(&stream, input, profile, error);
 }
 
 const struct sp_format sp_format_perf_data = {

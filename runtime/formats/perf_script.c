@@ -158,10 +158,17 @@ static bool is_time(struct sp_span word)
     return sp_span_take_decimal(&word, &seconds) && sp_span_take(&word, ".");
 }
 
-static bool is_known_pid(const struct reader *reader, struct sp_span word, uint64_t *pid)
+static bool is_known_pid(struct reader *reader, struct sp_span word, uint64_t *pid)
 {
-    return sp_span_take_decimal(&word, pid) && (!sp_span_size(word) || *word.at == '/') &&
-           *pid < SP_PERF_ANY_PID && sp_perf_maps_space(&reader->tally.maps, (uint32_t)*pid);
+    struct sp_perf_maps *maps = &reader->tally.maps;
+    if (!sp_span_take_decimal(&word, pid) || (sp_span_size(word) && *word.at != '/') ||
+        *pid >= SP_PERF_ANY_PID)
+        return false;
+    bool is_chosen = *pid && *pid == reader->tally.pid;
+    /* The text may leave out the fork that made the chosen process. */
+    if (is_chosen && !sp_perf_maps_space(maps, (uint32_t)*pid))
+        sp_perf_maps_fork(maps, (uint32_t)*pid, SP_PERF_ANY_PID);
+    return is_chosen || sp_perf_maps_space(maps, (uint32_t)*pid);
 }
 
 /* Reads the fields before the branch stack. */
@@ -333,7 +340,9 @@ static void finish(struct reader *reader, const struct sp_input *input, struct s
 static bool read_file(const struct sp_input *input, struct sp_profile *profile,
                       struct sp_error *error)
 {
-    struct reader reader = {.text = sp_text_make(input->bytes, input->size), .repeat_count = 1};
+    struct reader reader = {.text = sp_text_make(input->bytes, input->size),
+                            .repeat_count = 1,
+                            .tally.pid = input->pid};
     const uint8_t *resident = input->bytes;
     while (sp_text_next_line(&reader.text)) {
         read_line(&reader);
@@ -342,15 +351,19 @@ static bool read_file(const struct sp_input *input, struct sp_profile *profile,
             resident += FORGET_SIZE;
         }
     }
-    if (!reader.text.failure)
+    bool is_read =
+        sp_text_check(
+            &reader.text, input->name,
+            "make the file again with \"perf script -F pid,ip,brstack --show-mmap-events\"",
+            error) &&
+        sp_perf_tally_check_process(&reader.tally, input->name, error);
+    if (is_read)
         finish(&reader, input, profile);
     sp_perf_tally_release(&reader.tally);
     sp_names_release(&reader.events);
     sp_buffer_release(&reader.name);
     SP_ARRAY_RELEASE(&reader.branches);
-    return sp_text_check(
-        &reader.text, input->name,
-        "make the file again with \"perf script -F pid,ip,brstack --show-mmap-events\"", error);
+    return is_read;
 }
 
 const struct sp_format sp_format_perf_script = {

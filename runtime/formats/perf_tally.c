@@ -1,5 +1,6 @@
 #include "formats/perf_tally.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/count.h"
@@ -204,6 +205,8 @@ static void add_stack(struct sp_perf_tally *tally, const struct sp_perf_sample *
 
 void sp_perf_tally_add(struct sp_perf_tally *tally, const struct sp_perf_sample *sample)
 {
+    if (tally->pid && sample->pid != tally->pid)
+        return;
     struct sp_perf_event *event = sp_perf_tally_event(tally, sample->event);
     event->sample_count = sp_count_add(event->sample_count, sample->count);
     event->period_sum = sp_count_add(event->period_sum, sample->period);
@@ -294,6 +297,17 @@ void sp_perf_tally_finish(struct sp_perf_tally *tally, struct sp_profile *profil
         move_bin(tally, bin, &objects, profile, release);
     }
     sp_index_release(&objects);
+}
+
+bool sp_perf_tally_check_process(const struct sp_perf_tally *tally, const char *name,
+                                 struct sp_error *error)
+{
+    if (!tally->pid || tally->bins.count)
+        return true;
+    return SP_FAIL(error,
+                   "%s: has no samples of process %" PRIu32 "; \"perf script -F pid,comm\" lists "
+                   "the processes",
+                   name, tally->pid);
 }
 
 void sp_perf_tally_release(struct sp_perf_tally *tally)

@@ -4,6 +4,7 @@
 #define SP_FORMATS_PERF_TALLY_H
 
 #include "base/buffer.h"
+#include "base/error.h"
 #include "base/names.h"
 #include "formats/perf_maps.h"
 #include "profile/profile.h"
@@ -40,6 +41,7 @@ struct sp_perf_event {
 };
 
 struct sp_perf_tally {
+    uint32_t pid; /* the one process to count, or zero */
     struct sp_perf_maps maps;
     SP_ARRAY(struct sp_perf_event) events;
     struct sp_names files; /* "BUILD-ID PATH", where the id may be empty */
@@ -66,6 +68,10 @@ void sp_perf_tally_add(struct sp_perf_tally *tally, const struct sp_perf_sample 
 
 /* Adds a release for each event that has samples, with an object for each file. */
 void sp_perf_tally_finish(struct sp_perf_tally *tally, struct sp_profile *profile);
+
+/* Fails if one process was asked for, and it has no samples. */
+bool sp_perf_tally_check_process(const struct sp_perf_tally *tally, const char *name,
+                                 struct sp_error *error);
 
 void sp_perf_tally_release(struct sp_perf_tally *tally);
 

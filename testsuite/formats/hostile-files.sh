@@ -68,8 +68,25 @@ for record in 'f:1:1' '1 a 0 1 b 0 0 1'; do
     }' | gzip >member.gz
     staleprof show member.gz >shown
     for _ in {1..15}; do cat member.gz; done >tiny.gz
-    refused tiny.gz 'the number of lines is over the limit'
+    refused tiny.gz 'the number of fields is over the limit'
 done
+
+# The same within one line, and in a binary format.  Each stays under the allowance for growth.
+{ printf -- '--- { functions: [{ blocks: [{ calls: [' && repeat 2500000 '{},'; } | gzip >calls.gz
+{ printf 'f:1:1\n 1: 1' && repeat 2000000 ' a:1'; } | gzip >targets.gz
+{ printf '%b' "$binary$summary" '\1f\0' && repeat 700000 babbbabbaba | tr ab '\0\1'; } | gzip >functions.gz
+for file in calls.gz targets.gz functions.gz; do
+    refused "$file" 'the number of fields is over the limit'
+done
+
+if command -v llvm-profdata-19 >/dev/null; then
+    awk 'BEGIN { for (name = 0; name < 3000; name++) {
+        print "f" name ":1:1"
+        for (line = 1; line <= 125; line++) print " " line % 25 + 1 "." int(line / 25) + 1 ": 1"
+    } }' >dense.txt
+    llvm-profdata-19 merge --sample --extbinary --compress-all-sections dense.txt -o dense.extbin
+    refused dense.extbin 'the number of fields is over the limit'
+fi
 
 # Valid records without end: a gzip member is repeated.
 "$BUILD/testsuite/formats/make_perf_data" pipe 1 "$SEEDS/autofdo-text/traced" /bin/app 0 0 65536 | gzip >bomb.data.gz

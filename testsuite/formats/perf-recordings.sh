@@ -49,5 +49,18 @@ record -g -o chains.data
 perf script -i chains.data --show-mmap-events --show-task-events >script.txt
 diff <(samples_in script.txt) <(samples_in chains.data)
 
+# The program forks.
+record -o two.data
+perf script -i two.data -F pid,ip,dso --show-mmap-events >two.txt
+pid=$(awk '/collatz\)$/ { print $1; exit }' two.txt)
+for file in two.data two.txt; do
+    staleprof convert "$file" --pid="$pid" --format=autofdo-text -o one.txt
+    expect_equal "$(awk -F: '{ sum += $2 } END { print sum }' one.txt)" \
+        "$(grep -c "^ *$pid .*collatz)$" two.txt)"
+    expect_failure 1 "$file: has no samples of process 1;" staleprof convert "$file" --pid=1 -o none
+done
+expect_failure 1 'leave out --pid' staleprof convert one.txt --pid=1 -o none
+expect_failure 2 "not 'self'" staleprof convert two.data --pid=self -o none
+
 head -c -100 plain.data >cut.data
 expect_failure 1 'cut.data: offset [0-9]+: the file ends too early' staleprof show cut.data

@@ -16,7 +16,7 @@ for option in --no-lbr -nl -ba=1 --basic-events=true --use_lbr=false -nouse_lbr;
     expect_match out.fdata '^1 deposit(/1)? [0-9a-f]+ [1-9][0-9]*$'
 done
 to_fdata ledger -nl=0 --use_lbr=True -v=1 -v 2 --strict=false --show-density -alsologtostderr \
-    --sample_threshold_frac=0
+    --sample_threshold_frac=0 --itrace=i100usl --parse-mem-profile=0
 cmp out.fdata traced.fdata
 expect_failure 2 "'-nl=maybe' must be true or false" to_fdata ledger -nl=maybe
 
