@@ -31,6 +31,19 @@ pipeline_rewriter() {
     rewrite "$1" "$profile" "$build"
 }
 
+# A BOLT user's command and profile, on a binary that was built without the plugin.
+pipeline_rewriter_yaml() {
+    local traces directory build
+    traces=$(traces "$1" profiled_build "$1" "$2")
+    directory=$(bench_cached "$1-bolt" bolt_profile_step "$traces" "$PERF2BOLT")
+    build=$(bench_build "$1" new -O2 -gdwarf-4)
+    bench_derive "$1" "$build" "$STALEPROF" rewrite --data="$directory/profile.yaml" --dyno-stats \
+        --eliminate-unreachable --icf --icp-eliminate-loads --infer-stale-profile --inline-all \
+        --match-profile-with-function-hash --reorder-blocks=ext-tsp --reorder-functions=cdsort \
+        --split-all-cold --split-eh --split-functions --update-debug-sections --use-gnu-stack \
+        @in -o @out -v=1
+}
+
 pipeline_both() {
     local profile build
     profile=$(our_profile "$1" "$2")

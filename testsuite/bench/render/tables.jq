@@ -41,6 +41,9 @@ def lead_over_peers: stale("both").speedup as $ours
 
 def worst_of_ours: [stale("plugin", "rewriter", "both").speedup | values] | min | values | signed;
 
+def yaml_beside_bolt: [stale("rewriter_yaml", "bolt").speedup]
+    | if all then map(signed) | join(" against ") else null end;
+
 def rewrite_cost($key): [stale("rewriter", "bolt").build.rewrite[$key]]
     | if all then .[0] / .[1] | fixed(2) else null end;
 
@@ -60,6 +63,8 @@ def summary: table(["with the stale profile", "measured", "target"]; [
         each_program(lead_over_peers), "above 0"],
     ["the slowest of plugin, rewriter and both, in % over -O2",
         each_program(worst_of_ours), "at least -1"],
+    ["the rewriter's gain from BOLT's YAML, and BOLT's own",
+        each_program(yaml_beside_bolt), "at least 0.9 of BOLT's"],
     ["CPU time of the rewrite, as a share of BOLT's",
         each_program(rewrite_cost("seconds")), "at most 0.5"],
     ["peak memory of the rewrite, as a share of BOLT's",
