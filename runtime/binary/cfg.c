@@ -3,6 +3,7 @@
 #include "binary/cfg.h"
 
 #include "base/memory.h"
+#include "base/search.h"
 #include "binary/cfg_builder.h"
 #include "binary/exception_table.h"
 
@@ -38,15 +39,9 @@ uint32_t sp_cfg_block_at(const struct sp_cfg *cfg, uint64_t address)
     uint32_t instruction = sp_cfg_instruction_at(cfg, address);
     if (instruction == SP_NONE)
         return SP_NONE;
-    size_t low = 0;
-    for (size_t high = cfg->blocks.count; high - low > 1;) {
-        size_t middle = low + (high - low) / 2;
-        if (cfg->blocks.items[middle].first_instruction <= instruction)
-            low = middle;
-        else
-            high = middle;
-    }
-    return (uint32_t)low;
+    size_t after =
+        SP_SEARCH_AFTER(cfg->blocks.items, cfg->blocks.count, first_instruction, instruction);
+    return after ? (uint32_t)after - 1 : 0;
 }
 
 static bool ends_part(const struct sp_cfg *cfg, size_t instruction)

@@ -52,6 +52,8 @@ int sp_addresses_compare(const void *left, const void *right);
 
 /* In an array so sorted, the number of the first item at or after ADDRESS. */
 #define SP_ARRAY_SEARCH(array, address)                                                            \
-    sp_search_below((array)->items, (array)->count, sizeof(*(array)->items), 0, (address))
+    sp_search_below((array)->items, (array)->count,                                                \
+                    (struct sp_search_key){sizeof(*(array)->items), 0, sizeof(uint64_t)},          \
+                    (address))
 
 #endif

@@ -10,6 +10,7 @@
 #include "base/compress.h"
 #include "base/index.h"
 #include "base/memory.h"
+#include "base/search.h"
 #include "binary/map_chunks.h"
 #include "match/shape_codec.h"
 
@@ -233,18 +234,10 @@ static int compare_digests(const void *left_item, const void *right_item)
 
 const struct sp_map_unit *sp_probe_map_unit_of(const struct sp_probe_map *map, uint64_t function_id)
 {
-    size_t low = 0;
-    size_t high = map->units.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (map->units.items[middle].id <= function_id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low == 0)
+    size_t after = SP_SEARCH_AFTER(map->units.items, map->units.count, id, function_id);
+    if (!after)
         return NULL;
-    const struct sp_map_unit *unit = &map->units.items[low - 1];
+    const struct sp_map_unit *unit = &map->units.items[after - 1];
     return function_id - unit->id < unit->function_count ? unit : NULL;
 }
 

@@ -1,6 +1,8 @@
 #include "fit/inlining.h"
 
 #include "base/count.h"
+#include "base/search.h"
+#include "fit/origins.h"
 
 enum {
     /* Below this many executions of a branch in one context, the overall probability is better. */
@@ -65,22 +67,7 @@ void sp_inlining_add(struct sp_inlining *table, uint64_t function_id, const stru
 static bool frame_was_site(const struct sp_inlining *table, struct sp_frame frame, uint64_t site)
 {
     const struct sp_inlining_record *caller = find_record(table, frame.function_id);
-    if (!caller)
-        return false;
-    uint32_t low = 0;
-    uint32_t high = caller->origin_count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (caller->origins[middle].call < frame.call)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (; low < caller->origin_count && caller->origins[low].call == frame.call; low++) {
-        if (caller->origins[low].site == site)
-            return true;
-    }
-    return false;
+    return caller && sp_fit_has_origin(caller->origins, caller->origin_count, frame.call, site);
 }
 
 static bool agrees(const struct sp_inlining *table, const struct sp_fit_context *context,
@@ -96,16 +83,7 @@ static bool agrees(const struct sp_inlining *table, const struct sp_fit_context 
 
 static uint32_t first_edge_from(const struct sp_inlining_record *record, uint64_t block)
 {
-    uint32_t low = 0;
-    uint32_t high = record->edge_count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (record->edge_sources[middle] < block)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return (uint32_t)sp_search_numbers(record->edge_sources, record->edge_count, block);
 }
 
 bool sp_inlining_find(struct sp_inlining *table, uint64_t function_id, uint32_t block,

@@ -287,15 +287,8 @@ static void find_best_shifts(struct aligner *aligner)
 /* The number of today's first line at or after OFFSET. */
 static uint32_t line_from(const struct sp_listing *listing, int64_t offset)
 {
-    uint32_t low = 0;
-    for (uint32_t high = listing->line_count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (listing->lines[middle].offset < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return (uint32_t)SP_SEARCH_FROM(listing->lines, listing->line_count, offset,
+                                    (uint64_t)SP_MAX(offset, 0));
 }
 
 /* Between two old lines, today's lines are taken for old ones unless many have been added. */

@@ -5,25 +5,13 @@
 
 #include "base/count.h"
 #include "base/memory.h"
-
-static uint32_t count_below(struct sp_store_numbers numbers, uint32_t limit)
-{
-    uint32_t low = 0;
-    for (uint32_t high = numbers.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (numbers.items[middle] < limit)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
+#include "base/search.h"
 
 struct sp_store_numbers sp_fit_numbers_between(struct sp_store_numbers numbers, uint32_t first,
                                                uint32_t end)
 {
-    uint32_t start = count_below(numbers, first);
-    uint32_t stop = count_below(numbers, end);
+    uint32_t start = (uint32_t)sp_search_numbers(numbers.items, numbers.count, first);
+    uint32_t stop = (uint32_t)sp_search_numbers(numbers.items, numbers.count, end);
     if (start >= stop)
         return (struct sp_store_numbers){0};
     return (struct sp_store_numbers){numbers.items + start, stop - start};

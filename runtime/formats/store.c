@@ -9,6 +9,7 @@
 #include "base/gzip.h"
 #include "base/index.h"
 #include "base/memory.h"
+#include "base/search.h"
 #include "formats/container.h"
 #include "formats/native.h"
 #include "match/symbol.h"
@@ -340,15 +341,9 @@ struct sp_store_numbers sp_store_find_lines(struct sp_store *store, enum sp_stor
 
 uint32_t sp_store_unit_of(const struct sp_store *store, uint32_t function)
 {
-    uint32_t low = 0;
-    for (uint32_t high = (uint32_t)store->units.count; high - low > 1;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (store->units.items[middle].first_function <= function)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
+    size_t after =
+        SP_SEARCH_AFTER(store->units.items, store->units.count, first_function, function);
+    return after ? (uint32_t)after - 1 : 0;
 }
 
 uint32_t sp_store_function_flags(struct sp_store *store, uint32_t function)

@@ -12,6 +12,7 @@
 #include "base/hash.h"
 #include "base/index.h"
 #include "base/memory.h"
+#include "fit/origins.h"
 #include "fit/outcome.h"
 #include "flow/flow.h"
 
@@ -162,23 +163,6 @@ static double sample_unit_of(const struct walker *walker, uint64_t function_id)
     return (double)SP_MAX(sp_fit_summary(fit_of(walker, function_id, &number))->sample_unit, 1);
 }
 
-static bool has_origin(const struct sp_fit_function *caller, uint32_t call, uint64_t site)
-{
-    uint32_t low = 0;
-    for (uint32_t high = caller->origin_count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (caller->origins[middle].call < call)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (; low < caller->origin_count && caller->origins[low].call == call; low++) {
-        if (caller->origins[low].site == site)
-            return true;
-    }
-    return false;
-}
-
 /* Zero unless the innermost call site is the same; a stack that is used up counts for more. */
 static uint32_t likeness(const struct sp_map_code *code, const struct sp_context_counts *contexts,
                          uint32_t number, const struct sp_fit_context *old)
@@ -186,8 +170,10 @@ static uint32_t likeness(const struct sp_map_code *code, const struct sp_context
     uint32_t depth = 0;
     for (; depth < old->site_count; depth++) {
         const struct sp_map_context *context = &code->contexts[number];
-        if (context->parent == SP_NONE || !contexts[context->parent].fit ||
-            !has_origin(contexts[context->parent].fit, context->call, old->sites[depth]))
+        const struct sp_fit_function *caller =
+            context->parent == SP_NONE ? NULL : contexts[context->parent].fit;
+        if (!caller || !sp_fit_has_origin(caller->origins, caller->origin_count, context->call,
+                                          old->sites[depth]))
             break;
         number = context->parent;
     }

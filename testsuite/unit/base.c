@@ -4,6 +4,7 @@
 #include "base/count.h"
 #include "base/memory.h"
 #include "base/names.h"
+#include "base/search.h"
 #include "unit.h"
 
 SP_TEST(numbers_survive_a_round_trip)
@@ -73,6 +74,29 @@ SP_TEST(counts_saturate)
     assert_int_equal(sp_count_scale(10, 2, 3), 7);
 }
 
+SP_TEST(searches_take_keys_of_both_widths)
+{
+    static const struct {
+        uint32_t narrow;
+        uint32_t neighbour;
+        uint64_t wide;
+    } items[] = {{1, 9, 1},
+                 {5, 9, UINT64_C(1) << 40},
+                 {5, 9, UINT64_C(1) << 40},
+                 {UINT32_MAX, 9, UINT64_MAX}};
+    assert_int_equal(SP_SEARCH_FROM(items, 0, narrow, 5), 0);
+    assert_int_equal(SP_SEARCH_FROM(items, 4, narrow, 5), 1);
+    assert_int_equal(SP_SEARCH_AFTER(items, 4, narrow, 0), 0);
+    assert_int_equal(SP_SEARCH_AFTER(items, 4, narrow, 5), 3);
+    assert_int_equal(SP_SEARCH_AFTER(items, 4, narrow, UINT32_MAX), 4);
+    assert_int_equal(SP_SEARCH_FROM(items, 4, wide, 2), 1);
+    assert_int_equal(SP_SEARCH_FROM(items, 4, wide, UINT64_MAX), 3);
+    assert_int_equal(SP_SEARCH_AFTER(items, 4, wide, UINT64_MAX), 4);
+    static const uint32_t numbers[] = {2, 2, 7};
+    assert_int_equal(sp_search_numbers(numbers, 3, 3), 2);
+    assert_int_equal(sp_search_numbers(numbers, 3, UINT64_C(1) << 32), 3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -81,6 +105,7 @@ int main(void)
         cmocka_unit_test(compression_honours_its_limit),
         cmocka_unit_test(names_keep_their_numbers),
         cmocka_unit_test(counts_saturate),
+        cmocka_unit_test(searches_take_keys_of_both_widths),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
