@@ -11,6 +11,7 @@
 #include "binary/counters.h"
 #include "binary/elf.h"
 #include "collect/ledger.h"
+#include "profile/blank_flow.h"
 
 struct counter_files {
     const char *directory;
@@ -36,7 +37,7 @@ static void add_function(struct sp_ledger *ledger, uint64_t id, const struct sp_
                          struct sp_cursor *counters)
 {
     struct sp_arena arena = {0};
-    struct sp_flow_graph flow = sp_ledger_blank_flow(shape, &arena);
+    struct sp_flow_graph flow = sp_blank_flow_make(shape, &arena);
     for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
         flow.edges[edge].count = sp_cursor_u64(counters);
         if (sp_counters_cover(shape->edges[edge].kind))

@@ -28,7 +28,4 @@ void sp_ledger_add_target(struct sp_ledger *ledger, uint32_t context, uint32_t c
 void sp_ledger_close(struct sp_ledger *ledger, struct sp_profile *profile,
                      struct sp_object *object);
 
-/* A graph for SHAPE without any evidence, from ARENA. */
-struct sp_flow_graph sp_ledger_blank_flow(const struct sp_shape *shape, struct sp_arena *arena);
-
 #endif

@@ -18,6 +18,7 @@
 #include "collect/coverage.h"
 #include "collect/ledger.h"
 #include "collect/vanished.h"
+#include "profile/blank_flow.h"
 
 struct ways_in {
     uint32_t count;
@@ -67,7 +68,7 @@ static struct instance *new_instance(struct collector *collector,
     struct instance *instance = SP_ARENA_NEW(&collector->arena, struct instance, 1);
     instance->function_id = context->function_id;
     instance->shape = context->shape;
-    instance->flow = sp_ledger_blank_flow(context->shape, &collector->arena);
+    instance->flow = sp_blank_flow_make(context->shape, &collector->arena);
     instance->ways_in =
         SP_ARENA_NEW(&collector->arena, struct ways_in, context->shape->block_count);
     instance->copies = SP_ARENA_NEW(&collector->arena, uint64_t, context->shape->block_count);

@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "binary/map_chunks.h"
+#include "profile/blank_flow.h"
 
 /* Larger or deeper code that left nothing was dead.  The limits also bound the work. */
 enum {
@@ -73,7 +74,7 @@ static void add_call(const struct sp_vanished *vanished, struct sp_frame *frames
     const struct sp_shape *shape = &unit->functions[function];
     uint64_t id = sp_function_id(unit->id, function);
     struct sp_arena arena = {0};
-    struct sp_flow_graph flow = sp_ledger_blank_flow(shape, &arena);
+    struct sp_flow_graph flow = sp_blank_flow_make(shape, &arena);
     flow.entry_count = count;
     flow.entry_evidence = flow.blocks[0].evidence = SP_EVIDENCE_WEAK;
     sp_flow_propagate(&flow);

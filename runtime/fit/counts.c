@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "fit/bypass.h"
 #include "fit/tally.h"
+#include "profile/blank_flow.h"
 
 /* An entry count large enough for rounding not to matter. */
 #define TRIAL_ENTRY_COUNT (UINT64_C(1) << 20)
@@ -83,35 +84,31 @@ static void discount_silent_callees(const struct sp_fit *fit, const struct sp_sh
     }
 }
 
+static void enter_evidence(struct sp_flow_graph *graph, const struct sp_fit_evidence *sum)
+{
+    for (uint32_t block = 0; block < graph->block_count; block++) {
+        graph->blocks[block].count = bounded(sum->blocks[block].count);
+        graph->blocks[block].evidence = sum->blocks[block].evidence;
+    }
+    for (uint32_t edge = 0; edge < graph->edge_count; edge++) {
+        graph->edges[edge].count = bounded(sum->edges[edge].count);
+        graph->edges[edge].evidence = sum->edges[edge].evidence;
+    }
+}
+
 /* The graph of a function with its static estimate, and with SUM unless that is null. */
 static struct sp_flow_graph make_graph(const struct sp_fit *fit, uint32_t function,
                                        const struct sp_fit_evidence *sum, struct sp_arena *arena)
 {
     const struct sp_shape *shape = &fit->request.functions[function];
-    struct sp_flow_graph graph = {
-        .blocks = SP_ARENA_NEW(arena, struct sp_flow_block, shape->block_count),
-        .edges = SP_ARENA_NEW(arena, struct sp_flow_edge, shape->edge_count),
-        .block_count = shape->block_count,
-        .edge_count = shape->edge_count};
+    struct sp_flow_graph graph = sp_blank_flow_make(shape, arena);
     uint32_t *probabilities = SP_ARENA_NEW(arena, uint32_t, shape->edge_count);
     if (fit->request.estimate)
         fit->request.estimate(fit->request.estimate_context, function, probabilities);
-    for (uint32_t block = 0; block < shape->block_count; block++)
-        graph.blocks[block] =
-            (struct sp_flow_block){.count = sum ? bounded(sum->blocks[block].count) : 0,
-                                   .evidence = sum ? sum->blocks[block].evidence : SP_EVIDENCE_NONE,
-                                   .is_dead_end = !(shape->blocks[block].flags & SP_BLOCK_RETURNS)};
-    for (uint32_t number = 0; number < shape->edge_count; number++) {
-        const struct sp_shape_edge *edge = &shape->edges[number];
-        graph.blocks[edge->source].is_dead_end = false;
-        graph.edges[number] =
-            (struct sp_flow_edge){.source = edge->source,
-                                  .target = edge->target,
-                                  .count = sum ? bounded(sum->edges[number].count) : 0,
-                                  .evidence = sum ? sum->edges[number].evidence : SP_EVIDENCE_NONE,
-                                  .probability = probabilities[number],
-                                  .is_unlikely = edge->kind == SP_EDGE_EXCEPTION};
-    }
+    for (uint32_t edge = 0; edge < shape->edge_count; edge++)
+        graph.edges[edge].probability = probabilities[edge];
+    if (sum)
+        enter_evidence(&graph, sum);
     if (fit->request.allow_cold)
         discount_silent_callees(fit, shape, &graph, arena);
     return graph;
