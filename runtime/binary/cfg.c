@@ -177,8 +177,6 @@ static void make_edges(struct sp_cfg_builder *builder, const uint32_t *block_of)
             const struct sp_link *link = &builder->links.items[next_link];
             SP_ARRAY_PUSH(&cfg->edges,
                           (struct sp_cfg_edge){number, block_of[link->target], link->kind});
-            cfg->blocks.items[block_of[link->target]].is_landing_pad |=
-                link->kind == SP_CFG_EXCEPTION;
             has_only_direct &= link->kind == SP_CFG_TAKEN;
         }
         if (sp_instruction_continues(&cfg->instructions.items[last]) && !ends_part(cfg, last))

@@ -46,8 +46,7 @@ struct sp_cfg_block {
     uint8_t part;
     bool is_reachable;
     bool is_padding; /* unreachable, and nothing but nops */
-    bool is_landing_pad;
-    bool runs_off; /* it ends its part, but not with a jump, a return or a call */
+    bool runs_off;   /* it ends its part, but not with a jump, a return or a call */
 };
 
 /* A switch's table.  A relative one has 32-bit entries that count from its start. */

@@ -276,7 +276,9 @@ bool sp_elf_address_to_offset(const struct sp_elf *elf, uint64_t address, uint64
     return bytes != NULL;
 }
 
-bool sp_elf_read_section(const struct sp_elf *elf, const char *name, struct sp_buffer *output,
+/* Appends the unpacked section NAME of the file, or else of its debug file, to OUTPUT.
+ * A missing section is no error, and appends nothing. */
+static bool read_section(const struct sp_elf *elf, const char *name, struct sp_buffer *output,
                          struct sp_error *error)
 {
     struct sp_elf_section section;
@@ -292,7 +294,7 @@ bool sp_elf_read_probe_map(const struct sp_elf *elf, struct sp_probe_map **map,
 {
     *map = NULL;
     struct sp_buffer contents = {0};
-    bool is_read = sp_elf_read_section(elf, SP_PROBE_MAP_SECTION, &contents, error);
+    bool is_read = read_section(elf, SP_PROBE_MAP_SECTION, &contents, error);
     if (is_read && contents.size) {
         char *name = sp_memory_format("%s: section %s", elf->file->path, SP_PROBE_MAP_SECTION);
         *map = sp_probe_map_read(contents.bytes, contents.size, name, error);

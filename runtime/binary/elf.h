@@ -62,11 +62,6 @@ bool sp_elf_address_to_offset(const struct sp_elf *elf, uint64_t address, uint64
 /* The code or data at ADDRESS, or null.  *AVAILABLE gets the bytes left in its segment. */
 const uint8_t *sp_elf_bytes_at(const struct sp_elf *elf, uint64_t address, size_t *available);
 
-/* Appends the unpacked section NAME of the file, or else of its debug file, to OUTPUT.
- * A missing section is no error, and appends nothing. */
-bool sp_elf_read_section(const struct sp_elf *elf, const char *name, struct sp_buffer *output,
-                         struct sp_error *error);
-
 /* Reads the probe map of the file or of its debug file; the caller frees it.  A file without one
  * is no error: *MAP is then null. */
 bool sp_elf_read_probe_map(const struct sp_elf *elf, struct sp_probe_map **map,

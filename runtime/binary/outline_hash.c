@@ -19,7 +19,6 @@ enum {
 struct hasher {
     const struct sp_program *program;
     const struct sp_cfg *cfg;
-    const struct sp_outline *outline;
     const struct sp_part *part;
     ZydisDecoder decoder;
     struct sp_buffer opcodes;               /* of the whole part */
@@ -192,7 +191,6 @@ void sp_outline_hash(struct sp_outline *outline, const struct sp_program *progra
 {
     struct hasher hasher = {.program = program,
                             .cfg = cfg,
-                            .outline = outline,
                             .part = &program->functions.items[cfg->function].parts[outline->part]};
     ZydisDecoderInit(&hasher.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     struct digest *digests = SP_ALLOCATE(struct digest, outline->blocks.count);

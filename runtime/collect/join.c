@@ -39,8 +39,9 @@ static bool knows_both_ids(const struct sp_object *object, const struct sp_elf *
     return *object->build_id && *sp_elf_build_id(elf);
 }
 
-/* perf pads a short id with zeros, and cuts a long one, to 20 bytes. */
-bool sp_join_is_same_build(const struct sp_object *object, const struct sp_elf *elf)
+/* Whether both ids are known, and equal.  perf pads a short id with zeros, and cuts a long one, to
+ * 20 bytes. */
+static bool is_same_build(const struct sp_object *object, const struct sp_elf *elf)
 {
     const char *id = sp_elf_build_id(elf);
     size_t common = SP_MIN(strlen(id), strlen(object->build_id));
@@ -71,13 +72,13 @@ bool sp_join_is_recording_of(const struct sp_release *release, const struct sp_o
 {
     *space = object->addresses.space;
     if (!has_addresses(object) || knows_both_ids(object, elf))
-        return has_addresses(object) && sp_join_is_same_build(object, elf);
+        return has_addresses(object) && is_same_build(object, elf);
     if (!*object->name || has_same_name(object, elf))
         return best_agreement(object, elf, space) >=
                (object->code.functions.count ? PROVING_AGREEMENT : LEAST_AGREEMENT);
     for (size_t number = 0; number < release->objects.count; number++) {
         const struct sp_object *other = &release->objects.items[number];
-        if (has_same_name(other, elf) || sp_join_is_same_build(other, elf))
+        if (has_same_name(other, elf) || is_same_build(other, elf))
             return false;
     }
     return sp_elf_facts(elf)->is_x86_64 &&

@@ -5,9 +5,6 @@
 #include "binary/elf.h"
 #include "profile/profile.h"
 
-/* Whether both build ids are known, and equal. */
-bool sp_join_is_same_build(const struct sp_object *object, const struct sp_elf *elf);
-
 /* Whether the addresses of OBJECT, one of RELEASE, were recorded in ELF: by its build id, or
  * without one by its name and by how well they agree with the code.  *SPACE gets the space that
  * they are really in, which some formats do not state. */

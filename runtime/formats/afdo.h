@@ -16,7 +16,6 @@
 #define SP_AFDO_TAG_WORKING_SET 0xaf000000U
 
 enum {
-    SP_AFDO_HEADER_SIZE = 12,
     SP_AFDO_WORKING_SET_ENTRIES = 128,
     SP_AFDO_FIELD_BITS = 16, /* of a line offset, and of a discriminator */
     SP_AFDO_FIELD_MASK = (1 << SP_AFDO_FIELD_BITS) - 1,

@@ -230,7 +230,9 @@ static void add_code_function(void *sum_item, const void *item)
     MOVE_ITEMS(&sum->blocks, &function->blocks);
 }
 
-void sp_code_profile_normalise(struct sp_code_profile *profile)
+/* Sorts functions by name, hash and size, blocks by id and calls by offset.  Successors keep their
+ * order, which tells the taken branch from the other. */
+static void normalise_code(struct sp_code_profile *profile)
 {
     SP_ARRAY_COMBINE(&profile->functions, compare_code_functions, add_code_function);
     for (size_t number = 0; number < profile->functions.count; number++) {
@@ -268,7 +270,7 @@ static void add_record(void *sum_item, const void *item)
     add_to(&sum->mispredicted, record->mispredicted);
 }
 
-void sp_offset_profile_normalise(struct sp_offset_profile *profile)
+static void normalise_offsets(struct sp_offset_profile *profile)
 {
     SP_ARRAY_COMBINE(&profile->records, compare_records, add_record);
     SP_ARRAY_COMBINE(&profile->accesses, compare_records, add_record);
@@ -407,8 +409,8 @@ void sp_object_normalise(struct sp_object *object, struct sp_arena *arena)
     SP_ARRAY_COMBINE(&object->symbols, sp_names_compare, NULL);
     normalise_units(object, arena);
     sp_line_profile_normalise(&object->lines);
-    sp_code_profile_normalise(&object->code);
-    sp_offset_profile_normalise(&object->offsets);
+    normalise_code(&object->code);
+    normalise_offsets(&object->offsets);
     sp_address_profile_normalise(&object->addresses);
 }
 

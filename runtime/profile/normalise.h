@@ -17,12 +17,6 @@ void sp_line_profile_normalise(struct sp_line_profile *profile);
  * whether any was dropped so. */
 bool sp_line_profile_join_namesakes(struct sp_line_profile *profile);
 
-/* Sorts functions by name, hash and size, blocks by id and calls by offset.  Successors keep their
- * order, which tells the taken branch from the other. */
-void sp_code_profile_normalise(struct sp_code_profile *profile);
-
-void sp_offset_profile_normalise(struct sp_offset_profile *profile);
-
 /* All levels and the symbol list; units are sorted by path and id.  ARENA is the profile's. */
 void sp_object_normalise(struct sp_object *object, struct sp_arena *arena);
 
