@@ -4,7 +4,7 @@
  *
  * A call that fails returns null or -1, and staleprof_error() then tells why.  The library never
  * prints or exits.  Running out of memory is such a failure too: existing profiles stay usable,
- * but what the failed call had allocated is not given back.
+ * but the memory that the failed call had taken, and the file that it had open, are not given back.
  *
  * A profile never changes once it exists, so any number of threads may use it at once.
  * The records that the walks pass are made by the library.  Later versions may add fields at their
@@ -29,7 +29,7 @@ const char *staleprof_version(void);
 const char *staleprof_error(void);
 const char *staleprof_notes(void);
 
-/* Reads a file of any format, which may be gzipped.  The caller closes the result. */
+/* Reads a profile of any format, which may be gzipped.  The caller closes the result. */
 staleprof_profile *staleprof_open(const char *path);
 
 /* Accepts null. */
@@ -43,7 +43,7 @@ struct staleprof_object {
     const char *build_id; /* lower-case hex; "" if unknown */
 };
 
-/* A function that has counts. */
+/* A function that has counts.  A profile that has only addresses, such as perf.data, has none. */
 struct staleprof_function {
     const struct staleprof_object *object;
     const char *name; /* as the assembler sees it */
@@ -52,7 +52,12 @@ struct staleprof_function {
     uint64_t entries;
 };
 
-/* What is counted, and what FIRST and SECOND of a count then hold. */
+/* What is counted, and what FIRST and SECOND of a count then hold.  A profile may tell of the same
+ * executions in several kinds, so add up only one.
+ *
+ * A line can lie before its function's start: read it as an int64_t.  In a profile by clang's
+ * probes it is the number of a probe.  An address is UINT64_MAX if it is outside the object, and is
+ * an offset into the file or its text where the profile's format counts so, as perf.data does. */
 enum staleprof_count_kind {
     STALEPROF_PROBE_BLOCK = 0,   /* a block of the source function's CFG */
     STALEPROF_PROBE_EDGE = 1,    /* two such blocks */
@@ -78,7 +83,9 @@ struct staleprof_count {
 };
 
 /* A visitor returns 0 to go on, or a positive number to end the walk, which then returns that
- * number.  A record is valid during the visit, and its strings until the profile is closed. */
+ * number.  A negative one ends it as a failure.  The visitor may call the library, but must not
+ * close the profile being walked, nor leave by longjmp() or an exception.
+ * A record is valid during the visit, and its strings until the profile is closed. */
 typedef int staleprof_function_visitor(void *context, const struct staleprof_function *function);
 typedef int staleprof_count_visitor(void *context, const struct staleprof_count *count);
 
@@ -96,7 +103,7 @@ staleprof_profile *staleprof_merge(staleprof_profile *const *profiles, const dou
                                    size_t count, unsigned keep);
 
 /* Replaces PATH, which stays whole after a failure; returns 0 or -1.  FORMAT is a name as for
- * "staleprof convert --format", or null for staleprof's own. */
+ * "staleprof convert --format", or null for staleprof's own.  The path "-" is standard output. */
 int staleprof_write(const staleprof_profile *profile, const char *path, const char *format);
 
 #ifdef __cplusplus

@@ -46,6 +46,8 @@ bool sp_api_run(sp_api_task *task, void *job)
     escape = &here;
     bool is_done = task(job, &notes, &last_error);
     escape = outer;
+    if (is_done)
+        last_error.message[0] = '\0'; /* that of a call which a visitor made */
     return is_done;
 }
 

@@ -133,7 +133,10 @@ static bool visit_objects(void *job, const struct sp_notes *notes, struct sp_err
                 visit_counts(walk, object);
         }
     }
-    return true;
+    /* A visitor that passes on the -1 of one of our calls keeps that call's message. */
+    if (walk->result < 0 && !*error->message)
+        sp_error_set(error, "staleprof_walk: the visitor failed with %d", walk->result);
+    return walk->result >= 0;
 }
 
 int staleprof_walk_functions(const staleprof_profile *profile, staleprof_function_visitor *visit,

@@ -18,6 +18,27 @@ static int stop_at_inlined(void *context, const struct staleprof_count *count)
     return count->inline_depth ? 7 : 0;
 }
 
+static int return_given(void *context, const struct staleprof_function *function)
+{
+    (void)function;
+    return *(int *)context;
+}
+
+static int fail_to_open(void *context, const struct staleprof_function *function)
+{
+    assert(!staleprof_open("missing"));
+    return return_given(context, function);
+}
+
+static void check_failing_visitors(const staleprof_profile *profile)
+{
+    assert(staleprof_walk_functions(profile, return_given, &(int){-5}) == -1);
+    assert(strstr(staleprof_error(), "visitor failed with -5"));
+    assert(staleprof_walk_functions(profile, fail_to_open, &(int){-1}) == -1);
+    assert(strstr(staleprof_error(), "missing"));
+    assert(staleprof_walk_functions(profile, fail_to_open, &(int){0}) == 0 && !*staleprof_error());
+}
+
 static void check_failures(staleprof_profile *profile)
 {
     double negative = -1;
@@ -35,6 +56,7 @@ int main(int count, char **arguments)
     staleprof_profile *merged =
         staleprof_merge((staleprof_profile *[]){small, small}, (double[]){0.5, 2}, 2, 0);
     check_failures(small);
+    check_failing_visitors(small);
     staleprof_close(small);
 
     double sum = 0;
