@@ -43,7 +43,6 @@ struct object {
     uint32_t step_count;
     struct sp_store_hot_function *hot_functions; /* null until asked for */
     uint32_t hot_function_count;
-    struct sp_line_profile lines; /* empty until asked for */
 };
 
 struct sp_store {
@@ -229,8 +228,6 @@ void sp_store_close(struct sp_store *store)
         return;
     for (size_t release = 0; release < store->releases.count; release++)
         SP_ARRAY_RELEASE(&store->releases.items[release].header.facts);
-    for (size_t object = 0; object < store->objects.count; object++)
-        sp_line_profile_release(&store->objects.items[object].lines);
     for (size_t tree = 0; tree < store->trees.count; tree++)
         sp_line_instance_release(store->trees.items[tree]);
     SP_ARRAY_RELEASE(&store->releases);
@@ -411,14 +408,6 @@ static void read_lines(struct sp_store *store, const struct sp_store_object *obj
             return;
         }
     }
-}
-
-const struct sp_line_profile *sp_store_lines(struct sp_store *store, uint32_t object)
-{
-    struct object *entry = &store->objects.items[object];
-    if (!entry->lines.functions.count)
-        read_lines(store, &entry->summary, &entry->lines);
-    return &entry->lines;
 }
 
 /* Null if it is damaged. */

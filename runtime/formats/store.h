@@ -126,9 +126,6 @@ struct sp_store_numbers sp_store_find_lines(struct sp_store *store, enum sp_stor
 /* Null if it is damaged. */
 const struct sp_line_instance *sp_store_line_function(struct sp_store *store, uint32_t number);
 
-/* All of an object's inline trees; empty, not null, if it has none.  Slow on a large profile. */
-const struct sp_line_profile *sp_store_lines(struct sp_store *store, uint32_t object);
-
 /* Whether a function without probes, by its plain name, is on the object's symbol list. */
 bool sp_store_lists_symbol(struct sp_store *store, uint32_t object, const char *name);
 

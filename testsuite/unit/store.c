@@ -137,8 +137,8 @@ SP_TEST(trees_and_symbols_are_found_by_name)
     assert_true(sp_store_lists_symbol(store, 1, "idle42"));
     assert_false(sp_store_lists_symbol(store, 0, "idle42"));
     assert_false(sp_store_lists_symbol(store, 1, "idle300"));
-    assert_int_equal(sp_store_lines(store, 0)->functions.count, 0);
-    assert_int_equal(sp_store_lines(store, 1)->functions.count, 300);
+    assert_int_equal(sp_store_object(store, 0)->line_function_count, 0);
+    assert_int_equal(sp_store_object(store, 1)->line_function_count, 300);
     sp_store_close(store);
 }
 
