@@ -35,6 +35,8 @@
 #include "opts.h"
 #include "output.h"
 #include "predict.h"
+#include "insn-config.h"
+#include "recog.h"
 #include "stor-layout.h"
 #include "toplev.h"
 #include "tree-cfg.h"
@@ -109,6 +111,21 @@ inline void imply_unrolling_options(gcc_options *options, const gcc_options *set
     if (!set->x_flag_cunroll_grow_size)
         options->x_flag_cunroll_grow_size |=
             options->x_flag_unroll_loops | options->x_flag_peel_loops;
+}
+
+/* Whether cfun is tuned for processors that include Intel's Skylake family.  Code that is tuned
+ * for an older Intel core mostly runs on these. */
+inline bool may_have_jump_erratum()
+{
+#ifdef TARGET_80387
+    const processor_type tunings[] = {
+        PROCESSOR_GENERIC,        PROCESSOR_CORE2,       PROCESSOR_NEHALEM,
+        PROCESSOR_SANDYBRIDGE,    PROCESSOR_HASWELL,     PROCESSOR_SKYLAKE,
+        PROCESSOR_SKYLAKE_AVX512, PROCESSOR_CASCADELAKE, PROCESSOR_COOPERLAKE};
+    return std::count(std::begin(tunings), std::end(tunings), ix86_tune);
+#else
+    return false;
+#endif
 }
 
 } // namespace staleprof

@@ -16,12 +16,13 @@ __attribute__((visibility("default"))) int plugin_is_GPL_compatible;
 namespace staleprof
 {
 
-plugin_settings settings = {nullptr, nullptr, true, false};
+plugin_settings settings = {nullptr, nullptr, true, false, true};
 
 namespace
 {
 
-const char argument_list[] = "profile=FILE, cold=on|off, dump=FUNCTION, exact, profile-hash=TEXT";
+const char argument_list[] =
+    "profile=FILE, cold=on|off, padding=on|off, dump=FUNCTION, exact, profile-hash=TEXT";
 
 /* Not plugin_default_version_check(), which also compares the configure line.  That line changes
  * when a compiler is relocated or repackaged, although its interface does not. */
@@ -68,6 +69,8 @@ void read_argument(const plugin_argument &argument)
         settings.profile_path = required_value(argument);
     else if (strcmp(argument.key, "cold") == 0)
         settings.allow_cold = switch_value(argument);
+    else if (strcmp(argument.key, "padding") == 0)
+        settings.allow_padding = switch_value(argument);
     else if (strcmp(argument.key, "dump") == 0)
         settings.dump_function = required_value(argument);
     else if (strcmp(argument.key, "exact") == 0)

@@ -83,6 +83,8 @@ void register_passes(const char *plugin_name)
         {new unit_step("staleprof-callgraph", settle_call_graph), "increase_alignment", 1,
          PASS_POS_INSERT_BEFORE},
         {new streaming_step, "whole-program", 1, PASS_POS_INSERT_AFTER},
+        /* The lengths of jumps are known from here on. */
+        {new rtl_step("staleprof-padding", pad_hot_jumps), "shorten", 1, PASS_POS_INSERT_AFTER},
         /* No instruction changes any more, so labels cannot affect the code. */
         {new rtl_step("staleprof-map", map_machine_function), "final", 1, PASS_POS_INSERT_BEFORE},
     };

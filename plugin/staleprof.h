@@ -16,6 +16,7 @@ struct plugin_settings {
     const char *dump_function;
     bool allow_cold;
     bool count_exactly;
+    bool allow_padding;
 };
 extern plugin_settings settings;
 
@@ -150,6 +151,10 @@ void count_edges_exactly(std::vector<source_function> &sources, uint64_t unit_id
 void pack_tags_for_streaming();
 void drop_packed_tags();
 void unpack_streamed_tags();
+
+/* padding.cc */
+
+void pad_hot_jumps();
 
 /* machine.cc */
 

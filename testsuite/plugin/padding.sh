@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# Hot jumps stay off 32-byte lines wherever the function lands, and nothing else is padded.
+. "$ROOT/testsuite/plugin/plugin.bash"
+
+cat >loop.c <<'END'
+volatile unsigned state;
+__attribute__((noinline)) void hot(unsigned end)
+{
+    __asm__ volatile(".fill " SHIFT ", 1, 0x90");
+    for (unsigned value = 0; value < end; value++) {
+        if (value & state)
+            state += value;
+        if (state > value)
+            state ^= 5;
+    }
+}
+__attribute__((noinline)) void rare(void) { if (state) hot(1); }
+int main(void) { state = 3; rare(); hot(1000000); }
+END
+train_exactly p.afdo "$CC" -O2 -DSHIFT='"0"' loop.c
+
+# fit SHIFT FLAG...
+fit() {
+    "$CC" -O2 -mtune=generic -fno-align-loops -fno-align-jumps -DSHIFT="\"$1\"" "$PLUGIN" \
+        "$ARG-profile=p.afdo" -fno-unroll-loops -fno-peel-loops -fno-tracer "${@:2}" loop.c
+}
+
+# Counts the conditional jumps that follow the first and touch a line.  The first runs once.
+jumps_on_lines() {
+    objdump -d --insn-width=16 --disassemble=hot a.out | while IFS=$'\t' read -r place bytes text; do
+        [[ $text == j[!m]* ]] && echo $((16#${place//[ :]/} % 32 + $(wc -w <<<"$bytes") >= 32))
+    done | awk 'NR > 1 { sum += $1 } END { print sum }' || true
+}
+
+padded=0 plain=0
+for shift in 0 3 6 9 12 15 18 21 24 27 30; do
+    fit "$shift"
+    padded=$((padded + $(jumps_on_lines)))
+    fit "$shift" "$ARG-padding=off"
+    plain=$((plain + $(jumps_on_lines)))
+done
+expect_equal "$padded" 0
+expect_true "$plain > 0"
+
+fit 0 -S -fchecking=2 -fcompare-debug
+expect_match loop.s 'p2align 5,,'
+sed -n '/^rare:/,/\.size/p' loop.s >rare.s
+expect_match rare.s 'hot'
+expect_no_match rare.s 'p2align 5,,'
+for flag in -mtune=znver2 -mtune=icelake-server -Os -fsplit-stack; do
+    fit 0 -S "$flag"
+    expect_no_match loop.s 'p2align 5,,'
+done
