@@ -38,12 +38,25 @@ instrumented_step() {
     GCOV_PREFIX=$PWD bench_run "$1" "$2" train 2 >output
 }
 
+# instrumented_counts PROGRAM PROFILED FLAG...
+instrumented_counts() {
+    local build
+    build=$(BENCH_ORDER=0 bench_build "$@" -fprofile-generate=/gcda)
+    bench_cached "$1-gcda" instrumented_step "$1" "$build" "$(bench_workload_digest "$1")"
+}
+
 # instrumented_build PROGRAM PROFILED BUILT FLAG...
 instrumented_build() {
-    local build counts
-    build=$(BENCH_ORDER=0 bench_build "$1" "$2" "${@:4}" -fprofile-generate=/gcda)
-    counts=$(bench_cached "$1-gcda" instrumented_step "$1" "$build" "$(bench_workload_digest "$1")")
+    local counts
+    counts=$(instrumented_counts "$1" "$2" "${@:4}")
     bench_build "$1" "$3" "${@:4}" -fprofile-use="$counts/gcda" -Wno-coverage-mismatch
+}
+
+# The assembler does for every jump what our plugin does for the hot ones.
+pipeline_instrumented_padded() {
+    local counts
+    counts=$(instrumented_counts "$1" "$2" -O2)
+    bench_build "$1" new -O2 -fprofile-use="$counts/gcda" -Wa,-mbranches-within-32B-boundaries
 }
 
 pipeline_instrumented() {

@@ -67,7 +67,6 @@ static void use_lazily(const uint8_t *bytes, size_t size)
         for (uint32_t rank = 0; rank < SP_MIN(count, LOOKUP_LIMIT); rank++)
             look_up(store, object, hot[rank].name);
         sp_store_hot_count(store, object, SP_WEIGHT_ONE / 2);
-        sp_store_lines(store, object);
     }
     sp_store_close(store);
 }

@@ -55,6 +55,8 @@ def summary: table(["with the stale profile", "measured", "target"]; [
         share(["plugin", "stale"]; ["instrumented", "fresh"]), "at least 0.9"],
     ["plugin and rewriter, the same",
         share(["both", "stale"]; ["instrumented", "fresh"]), "at least 1.0"],
+    ["plugin, as a share of the gain of fresh -fprofile-use with all jumps padded",
+        share(["plugin", "stale"]; ["instrumented_padded", "fresh"]), null],
     ["plugin, as a share of its own fresh gain",
         share(["plugin", "stale"]; ["plugin", "fresh"]), "at least 0.95"],
     ["plugin with -flto, as a share of fresh -flto -fprofile-use's gain",
