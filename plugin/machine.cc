@@ -65,12 +65,33 @@ bool continues_branch(basic_block block, location_t location)
     return true;
 }
 
+/* A call instruction whose statement calls through a pointer. */
+struct indirect_call {
+    sp_sighting sighting;
+    uint32_t call;
+    basic_block guard; /* the only block that leads here, if it branches */
+};
+
+basic_block guard_of(basic_block block)
+{
+    if (!block || !single_pred_p(block) || EDGE_COUNT(single_pred(block)->succs) != 2)
+        return nullptr;
+    return single_pred(block);
+}
+
+uint64_t statement_key(const sp_sighting &sighting)
+{
+    return sp_hash_mix(sp_hash_mix(sighting.context, sighting.block), sighting.statement);
+}
+
 class function_mapper
 {
 public:
     ~function_mapper()
     {
         sp_index_release(&context_numbers);
+        sp_index_release(&inlined_calls);
+        sp_index_release(&last_blocks);
     }
 
     void map()
@@ -123,6 +144,8 @@ private:
             is_between_sections = true;
         } else if (NONDEBUG_INSN_P(instruction) && active_insn_p(instruction)) {
             visit_instruction(instruction);
+            if (current && JUMP_P(instruction))
+                sp_index_set(&last_blocks, current->index, blocks.size() - 1);
             is_empty = false;
         }
     }
@@ -162,14 +185,44 @@ private:
         sightings.push_back({context, source.block, source.statement,
                              static_cast<uint32_t>(blocks.size() - 1), role,
                              static_cast<uint32_t>(INSN_CODE(instruction))});
+        if (CALL_P(instruction) && source.is_indirect)
+            indirect_calls.push_back({sightings.back(), source.call, guard_of(current)});
+    }
+
+    /* Once the usual target of an indirect call is inlined, the call instruction serves only the
+     * rare ones.  What runs as often as the statement is the test that chooses between them. */
+    void discount_promoted_calls()
+    {
+        sp_index promoted = {};
+        std::vector<sp_sighting> tests;
+        for (const indirect_call &site : indirect_calls) {
+            sp_sighting test = site.sighting;
+            if (sp_index_find(&inlined_calls, sp_hash_mix(test.context, site.call)) == SP_NONE)
+                continue;
+            sp_index_set(&promoted, statement_key(test), 0);
+            test.role = SP_PROBE_WITNESS_MOVABLE;
+            test.machine_block =
+                site.guard ? sp_index_find(&last_blocks, site.guard->index) : SP_NONE;
+            if (test.machine_block != SP_NONE)
+                tests.push_back(test);
+        }
+        auto is_promoted = [&promoted](const sp_sighting &sighting) {
+            return sp_index_find(&promoted, statement_key(sighting)) != SP_NONE;
+        };
+        sightings.erase(std::remove_if(sightings.begin(), sightings.end(), is_promoted),
+                        sightings.end());
+        sightings.insert(sightings.end(), tests.begin(), tests.end());
+        sp_index_release(&promoted);
     }
 
     uint32_t intern_context(uint32_t parent, uint32_t call, uint64_t function_id)
     {
         uint64_t key = sp_hash_mix(sp_hash_mix(function_id, parent), call);
         uint32_t number = sp_index_intern(&context_numbers, key, contexts.size());
-        if (number == contexts.size())
+        if (number == contexts.size()) {
             contexts.push_back({function_id, nullptr, parent, call});
+            sp_index_set(&inlined_calls, sp_hash_mix(parent, call), 0);
+        }
         return number;
     }
 
@@ -194,6 +247,7 @@ private:
 
     void finish()
     {
+        discount_promoted_calls();
         const char *name = symbol_name(current_function_decl);
         sp_map_code code = {};
         code.function_id = own_function_id(name);
@@ -214,7 +268,10 @@ private:
     std::vector<sp_map_block> blocks;
     std::vector<sp_sighting> sightings;
     std::vector<sp_frame> frames;
+    std::vector<indirect_call> indirect_calls;
     sp_index context_numbers = {};
+    sp_index inlined_calls = {}; /* by context and call probe */
+    sp_index last_blocks = {};   /* by GCC's block index: the machine block that has its jump */
     basic_block current = nullptr;
     unsigned section_number = 0;
     bool is_empty = true;
