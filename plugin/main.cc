@@ -42,6 +42,18 @@ bool is_right_compiler(const plugin_gcc_version *running)
     exit(FATAL_EXIT_CODE);
 }
 
+/* Each target has options of its own, which shift every field of GCC's settings. */
+void check_target(const char *path)
+{
+    if (cl_options_count == N_OPTS)
+        return;
+    fprintf(stderr,
+            "%s: fatal error: staleprof: %s was built for another target of GCC %s; "
+            "build it again with 'make TARGET_CC=... BUILD=...' naming this compiler\n",
+            progname, path, gcc_version.basever);
+    exit(FATAL_EXIT_CODE);
+}
+
 const char *required_value(const plugin_argument &argument)
 {
     if (!argument.value || !*argument.value)
@@ -147,6 +159,7 @@ __attribute__((visibility("default"))) int plugin_init(plugin_name_args *plugin_
     using namespace staleprof;
     if (!is_right_compiler(version))
         refuse_compiler(plugin_info->full_name, version);
+    check_target(plugin_info->full_name);
     sp_memory_on_exhaustion(report_exhaustion);
     for (int number = 0; number < plugin_info->argc; number++)
         read_argument(plugin_info->argv[number]);

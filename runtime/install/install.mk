@@ -13,7 +13,7 @@ INSTALL ?= install
 LDCONFIG ?= PATH="$$PATH:/sbin:/usr/sbin" ldconfig
 
 PRIVATE_DIR = $(DESTDIR)$(LIBDIR)/staleprof
-COMPILER_NAME = $(shell $(CC) -dumpmachine)-$(shell $(CC) -dumpfullversion)
+COMPILER_NAME = $(shell $(TARGET_CC) -dumpmachine)-$(shell $(TARGET_CC) -dumpfullversion)
 MAN_PAGES = $(notdir $(wildcard doc/man/*.1))
 COMPLETION = $(DESTDIR)$(DATADIR)/bash-completion/completions/staleprof
 PERL_ADD_ON = $(DESTDIR)$(DATADIR)/perl5/Debian/Debhelper/Sequence/staleprof.pm
@@ -21,7 +21,7 @@ PERL_ADD_ON = $(DESTDIR)$(DATADIR)/perl5/Debian/Debhelper/Sequence/staleprof.pm
 # "-fplugin=staleprof" looks only in the compiler's own directory.  An installation under a private
 # prefix keeps out of there, and a staged one has a link for the compiler that it was built for.
 ifneq ($(filter /usr /usr/local,$(PREFIX:/=)),)
-GCC_PLUGIN_DIRS ?= $(sort $(abspath $(shell $(CC) -print-file-name=plugin)) \
+GCC_PLUGIN_DIRS ?= $(sort $(abspath $(shell $(TARGET_CC) -print-file-name=plugin)) \
 	$(if $(DESTDIR),,$(wildcard /usr/lib/gcc*/*/*/plugin)))
 REFRESH_LIBRARY_CACHE = $(if $(DESTDIR),,$(LDCONFIG) || \
 	echo 'Run ldconfig as root, or -fplugin=staleprof.so will not be found.' >&2)

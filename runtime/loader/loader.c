@@ -60,7 +60,8 @@ static void explain_absence(const char *home, const char *target, const char *ve
     print_builds(home);
     fputs("\nstaleprof: to add one, run in staleprof's source tree, with the PREFIX and LIBDIR of "
           "this installation:\n"
-          "staleprof:   make install-plugin CC=THIS-GCC CXX=ITS-G++ BUILD=build-other\n",
+          "staleprof:   make install-plugin CC=THIS-GCC CXX=ITS-G++ BUILD=build-other\n"
+          "staleprof: or, for a cross compiler, with TARGET_CC=THIS-GCC in place of CC and CXX\n",
           stderr);
 }
 
