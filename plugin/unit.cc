@@ -1,6 +1,10 @@
 /* The probe pass: numbers all functions of the unit, fits the profile, and annotates them. */
 #include "staleprof.h"
 
+extern "C" {
+#include "fit/outcome.h"
+}
+
 namespace staleprof
 {
 namespace
@@ -70,6 +74,11 @@ bool is_optimised(const source_function &source)
     return opt_for_fn(source.node->decl, optimize) > 0;
 }
 
+bool is_declared_hot(const source_function &source)
+{
+    return lookup_attribute("hot", DECL_ATTRIBUTES(source.node->decl));
+}
+
 void give_estimate(void *context, uint32_t number, uint32_t *probabilities)
 {
     source_function &source = static_cast<unit_state *>(context)->sources[number];
@@ -101,6 +110,10 @@ void explain(const unit_state &unit, const sp_fit *fit, uint32_t number)
     sp_buffer blocks = {};
     sp_fit_describe(fit, number, &line);
     sp_fit_describe_blocks(fit, number, &blocks);
+    if (!is_optimised(source)) {
+        sp_buffer_format(&line, "; ignored at -O0");
+        sp_buffer_format(&blocks, "\n  ignored at -O0");
+    }
     if (is_dumped)
         inform(DECL_SOURCE_LOCATION(source.node->decl), "staleprof: %s", sp_buffer_text(&blocks));
     if (dump_enabled_p()) {
@@ -150,6 +163,10 @@ void use_profile(unit_state &unit)
     sp_fit *fit = store ? sp_fit_new(store, &request, &failure) : nullptr;
     if (!fit)
         fatal_error(UNKNOWN_LOCATION, "staleprof: %s", failure.message);
+    for (uint32_t number = 0; number < unit.sources.size(); number++) {
+        if (is_declared_hot(unit.sources[number]))
+            sp_fit_keep_warm(fit, number);
+    }
     if (sp_fit_summary(fit)->has_counts) {
         if (const char *remark = sp_fit_remark(fit))
             inform(UNKNOWN_LOCATION, "staleprof: %s", remark);

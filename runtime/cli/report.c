@@ -125,6 +125,8 @@ static bool present(const struct sp_report *report, const struct options *option
 
     if (report->verdict == SP_VERDICT_WRONG_PROGRAM && options->minimum > 0)
         return SP_FAIL(error, "%s: %s", options->path, sp_verdict_words[report->verdict].text);
+    if (report->verdict == SP_VERDICT_UNOPTIMISED && report->matched_percent < options->minimum)
+        return SP_FAIL(error, "%s: %s", options->path, sp_verdict_words[report->verdict].text);
     /* Cut off and not rounded, so that the figure is visibly below the demand. */
     if (report->matched_percent < options->minimum)
         return SP_FAIL(error,

@@ -101,6 +101,8 @@ void sp_report_write_json(struct sp_report_view *view, struct sp_buffer *output)
     double outside = report->outside_samples;
     sp_json_real(&json, "outside_percent",
                  outside > 0 ? 100 * outside / (report->samples + outside) : 0);
+    sp_json_real(&json, "unoptimised_percent",
+                 sp_report_percent(report, report->unoptimised_samples));
     write_profile(report, &json);
     write_totals(report, &json);
     sp_json_begin_array(&json, "functions");

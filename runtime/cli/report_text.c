@@ -54,6 +54,10 @@ static void write_sources(struct sp_report_view *view, struct sp_buffer *output)
         sp_buffer_format(
             output, "  %.1f%% of its samples are in code built without it, and are left out\n",
             100 * report->outside_samples / (report->samples + report->outside_samples));
+    if (report->unoptimised_samples > 0)
+        sp_buffer_format(output,
+                         "  %.1f%% of its samples are in code that ignored the counts, as at -O0\n",
+                         sp_report_percent(report, report->unoptimised_samples));
 }
 
 static void write_share(const struct sp_report *report, const char *label, uint64_t count,

@@ -10,6 +10,10 @@ const struct sp_fit_word sp_verdict_words[SP_VERDICT_COUNT] = {
                                                    "was set aside; record this one"},
     [SP_VERDICT_PARTLY_BUILT] = {"partly_built", "much hot code was built without the profile; "
                                                  "give the plugin's flags to every compile"},
+    [SP_VERDICT_UNOPTIMISED] = {"unoptimised", "much hot code was compiled at -O0, which ignores "
+                                               "the counts; compile it with -O2"},
+    [SP_VERDICT_PARTLY_LINKED] = {"partly_linked", "the link with -flto ran without the plugin; "
+                                                   "give the plugin's flags to the link too"},
     [SP_VERDICT_FEW_SAMPLES] = {"few_samples", "the profile fits, but has few samples; "
                                                "record again, for longer"},
 };

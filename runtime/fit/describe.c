@@ -89,6 +89,13 @@ void sp_fit_describe_blocks(const struct sp_fit *fit, uint32_t function, struct 
                          result->context_count);
 }
 
+void sp_fit_keep_warm(struct sp_fit *fit, uint32_t function)
+{
+    struct sp_fit_state *state = &fit->functions[function];
+    if (state->result.treatment == SP_TREATMENT_COLD)
+        state->outcome.treatment = state->result.treatment = SP_TREATMENT_UNSAMPLED;
+}
+
 void sp_fit_write_outcome(const struct sp_fit *fit, struct sp_buffer *output)
 {
     struct sp_outcome outcome = {

@@ -117,6 +117,9 @@ static inline bool sp_treatment_has_counts(enum sp_treatment treatment)
            treatment == SP_TREATMENT_FROM_CALLERS;
 }
 
+/* Takes back the treatment COLD, for a function that the compiler will not treat so. */
+void sp_fit_keep_warm(struct sp_fit *fit, uint32_t function);
+
 void sp_outcome_write(const struct sp_outcome *outcome, struct sp_buffer *output);
 void sp_digest_write(const struct sp_digest *digest, struct sp_buffer *output);
 

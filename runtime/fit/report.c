@@ -34,8 +34,9 @@ struct builder {
     bool *is_counted;            /* for each object */
     SP_ARRAY(struct use) uses;
     struct sp_index use_of_key;
-    struct sp_index seen_keys; /* of unused functions */
-    struct sp_names names;     /* of the reported units' functions */
+    struct sp_index seen_keys;       /* of unused functions */
+    struct sp_names names;           /* of the reported units' functions */
+    struct sp_index code_has_counts; /* 0 or 1, by the id of each function that has code */
 };
 
 static size_t count_units_with(const struct builder *builder, uint64_t profile_hash)
@@ -182,6 +183,25 @@ static void add_uses(struct builder *builder, const struct sp_outcome_function *
     }
 }
 
+static void index_code(struct builder *builder)
+{
+    for (size_t number = 0; number < builder->map->code.count; number++) {
+        const struct sp_map_code *code = &builder->map->code.items[number];
+        bool has_counts = sp_index_find(&builder->code_has_counts, code->function_id) == 1;
+        for (uint32_t block = 0; block < code->block_count; block++)
+            has_counts |= code->blocks[block].has_count;
+        sp_index_set(&builder->code_has_counts, code->function_id, has_counts);
+    }
+}
+
+/* At -O0 a function is fitted like any other, but GCC is not handed the counts. */
+static bool is_unoptimised(const struct builder *builder, size_t unit, uint32_t function)
+{
+    uint64_t id = sp_function_id(builder->map->units.items[unit].id, function);
+    return sp_treatment_has_counts(builder->outcomes[unit].functions[function].treatment) &&
+           sp_index_find(&builder->code_has_counts, id) == 0;
+}
+
 /* An inline function has one row, however many units hold it. */
 static void add_todays_functions(struct builder *builder)
 {
@@ -203,7 +223,9 @@ static void add_todays_functions(struct builder *builder)
                     .name = shape->name,
                     .file = shape->file,
                     .outcome = outcome,
+                    .is_unoptimised = function->is_unoptimised,
                     .block_count = shape->block_count ? shape->block_count - 1 : 0};
+            function->is_unoptimised |= is_unoptimised(builder, unit, number);
             add_uses(builder, outcome, row);
         }
     }
@@ -222,6 +244,7 @@ static void count_uses(struct builder *builder)
             continue;
         row->samples += samples;
         row->kept_samples += kept;
+        report->unoptimised_samples += row->is_unoptimised ? samples : 0;
         release_of(builder, claim->object)->kept_samples += kept;
         report->samples_by_method[row->outcome->method] += samples;
         for (unsigned fate = 0; fate < SP_FATE_COUNT; fate++)
@@ -337,15 +360,19 @@ static void settle_samples(struct sp_report *report)
         report->matched_percent = (double)(uint64_t)(1e8 * kept / report->samples + 0.5) / 1e6;
 }
 
-static enum sp_verdict judge(const struct sp_report *report, bool is_related)
+static enum sp_verdict judge(const struct sp_report *report, bool is_related, bool has_code)
 {
     uint64_t found = report->function_count - report->functions_by_method[SP_FUNCTION_UNMATCHED];
     if (!is_related || (report->matched_percent < CHANCE_MATCH &&
                         100 * found < CHANCE_MATCH * report->function_count))
         return SP_VERDICT_WRONG_PROGRAM;
+    if (!has_code)
+        return SP_VERDICT_PARTLY_LINKED;
     if (100 * report->outside_samples >
         NOTABLE_OUTSIDE * (report->samples + report->outside_samples))
         return SP_VERDICT_PARTLY_BUILT;
+    if (100 * report->unoptimised_samples > NOTABLE_OUTSIDE * report->samples)
+        return SP_VERDICT_UNOPTIMISED;
     if (report->matched_percent < USABLE_MATCH)
         return SP_VERDICT_ROTTED;
     if (report->matched_percent < GOOD_MATCH)
@@ -359,13 +386,14 @@ static void build(struct builder *builder)
     struct sp_report *report = builder->report;
     bool is_related = choose_objects(builder);
     add_objects(builder, is_related);
+    index_code(builder);
     add_todays_functions(builder);
     count_uses(builder);
     add_unused_functions(builder);
     SP_ARRAY_SORT(&report->functions, compare_rows);
     count_rows(report);
     settle_samples(report);
-    report->verdict = judge(report, is_related);
+    report->verdict = judge(report, is_related, builder->map->code.count > 0);
 }
 
 struct sp_report *sp_report_new(const struct sp_probe_map *map, const struct sp_names *symbols,
@@ -382,6 +410,7 @@ struct sp_report *sp_report_new(const struct sp_probe_map *map, const struct sp_
     SP_ARRAY_RELEASE(&builder.uses);
     sp_index_release(&builder.use_of_key);
     sp_index_release(&builder.seen_keys);
+    sp_index_release(&builder.code_has_counts);
     sp_names_release(&builder.names);
     return report;
 }

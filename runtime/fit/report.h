@@ -14,7 +14,9 @@ enum sp_verdict {
     SP_VERDICT_AGING,
     SP_VERDICT_ROTTED,
     SP_VERDICT_WRONG_PROGRAM,
-    SP_VERDICT_PARTLY_BUILT, /* much hot code was compiled without the profile */
+    SP_VERDICT_PARTLY_BUILT,  /* much hot code was compiled without the profile */
+    SP_VERDICT_UNOPTIMISED,   /* much hot code was compiled at -O0 */
+    SP_VERDICT_PARTLY_LINKED, /* the link-time optimiser ran without the plugin */
     SP_VERDICT_FEW_SAMPLES,
     SP_VERDICT_COUNT
 };
@@ -25,6 +27,7 @@ struct sp_report_function {
     const char *file;
     const struct sp_outcome_function *outcome; /* null for the latter kind */
     bool is_outside;                           /* in the program, but built without the profile */
+    bool is_unoptimised;                       /* it was given counts, but its code has none */
     uint32_t block_count;
     double samples;
     double kept_samples;
@@ -44,7 +47,8 @@ struct sp_report {
     double samples; /* the sum of the next two */
     double samples_by_fate[SP_FATE_COUNT];
     double gone_samples;
-    double outside_samples; /* in code built without the profile; not a part of SAMPLES */
+    double outside_samples;     /* in code built without the profile; not a part of SAMPLES */
+    double unoptimised_samples; /* a part of SAMPLES */
     double samples_by_method[SP_FUNCTION_METHOD_COUNT];
     uint64_t trace_count;
 
