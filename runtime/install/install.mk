@@ -57,7 +57,7 @@ install-plugin: $(BUILD)/staleprof.so $(BUILD)/libstaleprof-loader.so
 
 install-debhelper:
 	$(INSTALL) -D -t '$(DESTDIR)$(BINDIR)' debian/debhelper/dh_staleprof
-	$(INSTALL) -D -t '$(DESTDIR)$(DATADIR)/staleprof' debian/debhelper/compiler-wrapper
+	$(INSTALL) -m 644 -D -t '$(DESTDIR)$(DATADIR)/staleprof' debian/debhelper/compiler-wrapper.sh
 	$(INSTALL) -m 644 -D debian/debhelper/staleprof.pm '$(PERL_ADD_ON)'
 	$(INSTALL) -d '$(DESTDIR)$(MANDIR)/man1'
 	pod2man -c Debhelper -r 'staleprof $(VERSION)' debian/debhelper/dh_staleprof \
