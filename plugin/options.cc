@@ -20,7 +20,8 @@ const uint64_t hot_ratio = 10000;
 /* The tracer takes quadratic time, and over a second for this many blocks. */
 const int tracer_block_limit = 4000;
 
-/* Those that -fprofile-use implies. */
+/* Those that -fprofile-use implies, but for -ftree-loop-distribute-patterns.  -O2 has it already,
+ * unless -fno-builtin turned it off, and then it would make a program's own memset call itself. */
 int gcc_options::*const feedback_options[] = {
     &gcc_options::x_flag_branch_probabilities,
     &gcc_options::x_flag_value_profile_transformations,
@@ -38,7 +39,6 @@ int gcc_options::*const feedback_options[] = {
     &gcc_options::x_flag_tree_loop_vectorize,
     &gcc_options::x_flag_tree_slp_vectorize,
     &gcc_options::x_flag_version_loops_for_strides,
-    &gcc_options::x_flag_tree_loop_distribute_patterns,
     &gcc_options::x_flag_tree_loop_distribution,
     &gcc_options::x_flag_loop_interchange,
     &gcc_options::x_flag_unroll_jam,
