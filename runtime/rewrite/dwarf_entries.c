@@ -4,6 +4,7 @@
  * GCC gives it 8 bytes where the new value needs 4.  The spare ones go into the form, which
  * DW_FORM_indirect puts before the value as a LEB128 of any length. */
 #include <dwarf.h>
+#include <string.h>
 
 #include "rewrite/dwarf_reader.h"
 
@@ -231,6 +232,25 @@ static void open_indexed_lists(struct patcher *patcher, uint32_t name, bool is_l
                   sp_dwarf_open_indexed_lists(&patcher->unit, is_locations, base->value));
 }
 
+/* dwz 0.15 does not step over DW_FORM_line_strp, and aborts at an indirect form after one.  GCC
+ * uses that form in a unit's own entry, so there the spare bytes go into the language instead. */
+static void avoid_indirect_form(struct patcher *patcher, const struct sp_dwarf_attribute *high)
+{
+    const struct sp_dwarf_attribute *language = sp_dwarf_find(patcher->reader, DW_AT_language);
+    size_t spare = high->size - patcher->unit.offset_size;
+    if (!spare || patcher->unit.version < 5 || !language || language->position > high->position ||
+        language->declaration == SIZE_MAX ||
+        (language->form != DW_FORM_data1 && language->form != DW_FORM_data2))
+        return;
+    size_t end = language->position + language->size;
+    uint8_t *bytes = patcher->output->bytes;
+    memmove(bytes + end + spare, bytes + end, high->position - end);
+    set_padded_uleb(patcher->output, language->position, language->size + spare, language->value);
+    struct sp_buffer *abbreviations = &patcher->unit.update->new[SP_DWARF_ABBREV];
+    sp_buffer_patch(abbreviations, language->declaration + 1, DW_FORM_udata, 1);
+    sp_buffer_patch(abbreviations, high->declaration + 1, DW_FORM_sec_offset, 1);
+}
+
 /* The first entry gives the bases of everything else, and its own attributes need them too. */
 static void patch_unit_entry(struct patcher *patcher)
 {
@@ -254,6 +274,8 @@ static void patch_unit_entry(struct patcher *patcher)
         patch_attribute(patcher, &reader->attributes.items[number]);
     if (loses_base)
         set_value(patcher, low, 0);
+    if (low && high && can_become_ranges(unit, high))
+        avoid_indirect_form(patcher, high);
 }
 
 static void patch_unit(struct patcher *patcher, struct sp_cursor *input)

@@ -18,7 +18,7 @@ list_complaints() {
         readelf --debug-dump=info,loc,Ranges,aranges,decodedline,macro "$1" >/dev/null || true
         eu-readelf --debug-dump=info --debug-dump=loc --debug-dump=ranges "$1" >/dev/null || true
         debugedit -b "$PWD" -d /src edited || true
-        dwz compressed || true
+        dwz compressed || [ $? -eq 1 ] || echo dwz crashed
     } 2>&1 | sed -E "s/$1//; s/0x[0-9a-f]+|[0-9]+//g" | sort -u
 }
 
