@@ -48,6 +48,7 @@ int gcc_options::*const feedback_options[] = {
  * a build that has -Werror, and no one can mend a warning that only some profiles raise. */
 const char *const unstable_warnings[] = {
     "Waggressive-loop-optimizations",
+    "Walloc-size-larger-than=",
     "Walloc-zero",
     "Warray-bounds",
     "Warray-bounds=",
@@ -58,6 +59,8 @@ const char *const unstable_warnings[] = {
     "Wfree-nonheap-object",
     "Winline",
     "Wmaybe-uninitialized",
+    "Wmismatched-dealloc",
+    "Wmismatched-new-delete",
     "Wnonnull",
     "Wnull-dereference",
     "Wrestrict",
@@ -153,8 +156,11 @@ void silence_unstable_warnings()
         size_t option = find_opt(name, CL_COMMON | CL_LANG_ALL);
         if (option >= cl_options_count || strcmp(cl_options[option].opt_text + 1, name) != 0)
             continue;
-        if (int *level = static_cast<int *>(option_flag_var(option, &global_options)))
-            *level = 0;
+        void *value = option_flag_var(option, &global_options);
+        if (value && cl_options[option].cl_byte_size)
+            *static_cast<HOST_WIDE_INT *>(value) = HOST_WIDE_INT_M1; /* no limit */
+        else if (value)
+            *static_cast<int *>(value) = 0;
     }
 }
 

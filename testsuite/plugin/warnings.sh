@@ -23,3 +23,24 @@ diff <(grep -E 'warning|note' plain) <(grep -E 'warning|note' probed)
 train_exactly p.afdo "$CXX" -O2 "$PROGRAMS/figures.cc"
 "$CXX" -O2 -Wall -Wextra -Winline -Wsuggest-attribute=cold -Werror -c "$PROGRAMS/figures.cc" \
     "$PLUGIN" "$ARG-profile=p.afdo"
+
+# Only with the profile is "new" inlined without "delete", and "grab" at all.
+cat >paired.cc <<'END'
+#include <cstdlib>
+volatile int sink;
+#define WORK sink = sink + 1, sink = sink ^ 2, sink = sink - 3
+struct node {
+    int value;
+    static void *operator new(size_t size) { void *memory = malloc(size); WORK; return memory; }
+    static void operator delete(void *memory) { WORK; free(memory); }
+};
+__attribute__((noipa)) bool consume(void *memory) { free(memory); return false; }
+__attribute__((noipa)) void once() { node *made = new node; if (consume(made)) delete made; }
+void drop(node *made) { delete made; }
+void *grab(long size) { WORK, WORK; void *memory = malloc(size); consume(memory); return nullptr; }
+int main() { for (int turn = 0; turn < 100000; turn++) once(), grab(-1); }
+END
+train_exactly p.afdo "$CXX" -O2 -w paired.cc
+"$CXX" -O2 -Wall -c paired.cc 2>plain
+"$CXX" -O2 -Wall -c paired.cc "$PLUGIN" "$ARG-profile=p.afdo" 2>fitted
+expect_equal "$(comm -13 <(grep warning plain | sort) <(grep warning fitted | sort))" ''
