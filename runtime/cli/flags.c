@@ -17,7 +17,7 @@ static const char help[] =
     "  --profile=FILE  optimise with this profile.  The flags carry a hash of its\n"
     "                  content, so that ccache tells one profile from the next\n"
     "  --link          add the linker flag that 'staleprof rewrite' wants\n"
-    "  --help          print this text\n"
+    "  -h, --help      print this text\n"
     "\n"
     "Paths are absolute, and quoted for the shell where they need it.";
 

@@ -31,7 +31,7 @@ static void print_help(void)
          "  --json           print JSON in place of text\n"
          "  --html=FILE      also write a self-contained page\n"
          "  --min-match=PCT  exit with 1 if less than PCT percent of the samples matched\n"
-         "  --help           print this text");
+         "  -h, --help       print this text");
 }
 
 static bool parse_percent(const char *text, double *percent)

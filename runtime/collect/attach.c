@@ -75,6 +75,8 @@ static void list_object(struct attachment *work, const struct sp_object *object,
 static const char *verdict_on(const struct sp_object *object,
                               const struct sp_collect_totals *totals)
 {
+    if (object->units.count && totals->recorded && !totals->in_probes)
+        return "the probe map lacks the code that ran; with -flto, give the plugin to the link too";
     if (object->units.count)
         return "probe map";
     if (totals->in_lines)

@@ -9,11 +9,13 @@ LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
+DOCDIR ?= $(DATADIR)/doc/staleprof
 INSTALL ?= install
 LDCONFIG ?= PATH="$$PATH:/sbin:/usr/sbin" ldconfig
 
 PRIVATE_DIR = $(DESTDIR)$(LIBDIR)/staleprof
 COMPILER_NAME = $(shell $(TARGET_CC) -dumpmachine)-$(shell $(TARGET_CC) -dumpfullversion)
+API_LIBRARIES = -lzstd -lyaml -lz -lm
 MAN_PAGES = $(notdir $(wildcard doc/man/*.1))
 COMPLETION = $(DESTDIR)$(DATADIR)/bash-completion/completions/staleprof
 PERL_ADD_ON = $(DESTDIR)$(DATADIR)/perl5/Debian/Debhelper/Sequence/staleprof.pm
@@ -39,9 +41,11 @@ install: all install-plugin
 	$(INSTALL) -m 644 $(BUILD)/libstaleprof.a '$(DESTDIR)$(LIBDIR)'
 	$(INSTALL) -m 644 -D -t '$(DESTDIR)$(INCLUDEDIR)' include/staleprof.h
 	$(INSTALL) -m 644 -D -t '$(DESTDIR)$(MANDIR)/man1' $(MAN_PAGES:%=doc/man/%)
+	$(INSTALL) -m 644 -D -t '$(DESTDIR)$(DOCDIR)' $(wildcard doc/*.md doc/*.svg)
+	$(INSTALL) -m 644 -D -t '$(DESTDIR)$(DOCDIR)/examples' $(wildcard doc/examples/*)
 	$(INSTALL) -m 644 -D runtime/install/completion.bash '$(COMPLETION)'
 	{ printf '%s=%s\n' libdir '$(LIBDIR)' includedir '$(INCLUDEDIR)' version '$(VERSION)' \
-		libraries '$(filter -l%,$(LIBRARIES))'; cat runtime/install/staleprof.pc.in; } | \
+		libraries '$(API_LIBRARIES)'; cat runtime/install/staleprof.pc.in; } | \
 		$(INSTALL) -m 644 /dev/stdin '$(DESTDIR)$(LIBDIR)/pkgconfig/staleprof.pc'
 	$(REFRESH_LIBRARY_CACHE)
 
@@ -69,6 +73,7 @@ uninstall:
 		if [ "$$link" -ef '$(PRIVATE_DIR)/staleprof.so' ]; then rm "$$link"; fi; \
 	done
 	rm -rf '$(PRIVATE_DIR)' '$(DESTDIR)$(DATADIR)/staleprof'
+	rm -f $(patsubst doc/%,'$(DESTDIR)$(DOCDIR)/%',$(wildcard doc/*.md doc/*.svg doc/examples/*))
 	rm -f $(foreach name,staleprof dh_staleprof,'$(DESTDIR)$(BINDIR)/$(name)') \
 		$(foreach name,staleprof.so libstaleprof-loader.so libstaleprof.a \
 			pkgconfig/staleprof.pc,'$(DESTDIR)$(LIBDIR)/$(name)') \

@@ -40,3 +40,7 @@ expect_true "$(jq .unoptimised_percent app.json) > 0"
 "$CC" -O2 -flto "$PLUGIN" "$ARG-profile=old.afdo" -c main.c hot.c
 "$CC" -O2 -flto main.o hot.o -o app
 expect_equal "$(staleprof report --json app | jq -r .verdict)" partly_linked
+"$CC" -O2 -flto "$PLUGIN" -c main.c hot.c
+"$CC" -O2 -flto main.o hot.o -o app
+staleprof record --overhead=30 -o lost.afdo -- ./app >/dev/null 2>said || true
+expect_match said 'give the plugin to the link too'
