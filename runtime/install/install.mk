@@ -15,7 +15,6 @@ LDCONFIG ?= PATH="$$PATH:/sbin:/usr/sbin" ldconfig
 
 PRIVATE_DIR = $(DESTDIR)$(LIBDIR)/staleprof
 COMPILER_NAME = $(shell $(TARGET_CC) -dumpmachine)-$(shell $(TARGET_CC) -dumpfullversion)
-API_LIBRARIES = -lzstd -lyaml -lz -lm
 MAN_PAGES = $(notdir $(wildcard doc/man/*.1))
 COMPLETION = $(DESTDIR)$(DATADIR)/bash-completion/completions/staleprof
 PERL_ADD_ON = $(DESTDIR)$(DATADIR)/perl5/Debian/Debhelper/Sequence/staleprof.pm
@@ -45,7 +44,7 @@ install: all install-plugin
 	$(INSTALL) -m 644 -D -t '$(DESTDIR)$(DOCDIR)/examples' $(wildcard doc/examples/*)
 	$(INSTALL) -m 644 -D runtime/install/completion.bash '$(COMPLETION)'
 	{ printf '%s=%s\n' libdir '$(LIBDIR)' includedir '$(INCLUDEDIR)' version '$(VERSION)' \
-		libraries '$(API_LIBRARIES)'; cat runtime/install/staleprof.pc.in; } | \
+		libraries '$(filter -l%,$(LIBRARIES))'; cat runtime/install/staleprof.pc.in; } | \
 		$(INSTALL) -m 644 /dev/stdin '$(DESTDIR)$(LIBDIR)/pkgconfig/staleprof.pc'
 	$(REFRESH_LIBRARY_CACHE)
 

@@ -19,7 +19,7 @@ list_complaints() {
         eu-readelf --debug-dump=info --debug-dump=loc --debug-dump=ranges "$1" >/dev/null || true
         debugedit -b "$PWD" -d /src edited || true
         dwz compressed || [ $? -eq 1 ] || echo dwz crashed
-    } 2>&1 | sed -E "s/$1//; s/0x[0-9a-f]+|[0-9]+//g" | sort -u
+    } 2>&1 | sed -E "/compression not beneficial/d; s/$1//; s/0x[0-9a-f]+|[0-9]+//g" | sort -u
 }
 
 # expect_same_debug_info OLD NEW
