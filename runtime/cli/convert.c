@@ -256,10 +256,9 @@ static struct sp_profile *read_input(const struct options *options, struct sp_er
 {
     struct stat status;
     sp_cli_progress(options->input);
-    if (options->pid)
-        return sp_profile_read_process(options->input, options->pid, &sp_cli_notes, error);
-    if (stat(options->input, &status) != 0 || !S_ISDIR(status.st_mode))
-        return sp_cli_read_profile(options->input, NULL, error);
+    if (options->pid || stat(options->input, &status) != 0 || !S_ISDIR(status.st_mode))
+        return sp_cli_read_profile(options->input, &(struct sp_reading){.pid = options->pid},
+                                   error);
     struct sp_recording_options recording = {&options->binary, options->binary != NULL};
     return sp_collect_recording(options->input, &recording, &sp_cli_notes, error);
 }

@@ -2,7 +2,6 @@
 
 #include "cli/cli.h"
 #include "fit/given.h"
-#include "formats/formats.h"
 #include "profile/normalise.h"
 
 static const struct sp_format given_format = {
@@ -32,14 +31,12 @@ static struct sp_profile *read_given_counts(const char *path, struct sp_error *e
     return profile;
 }
 
-struct sp_profile *sp_cli_read_profile(const char *path, const struct sp_format **format,
+struct sp_profile *sp_cli_read_profile(const char *path, struct sp_reading *reading,
                                        struct sp_error *error)
 {
-    const struct sp_format *found = &given_format;
-    struct sp_profile *profile = sp_is_elf_file(path)
-                                     ? read_given_counts(path, error)
-                                     : sp_profile_read_as_found(path, &found, &sp_cli_notes, error);
-    if (format)
-        *format = found;
-    return profile;
+    reading->notes = &sp_cli_notes;
+    if (reading->pid || !sp_is_elf_file(path))
+        return sp_profile_read_with(path, reading, error);
+    reading->format = &given_format;
+    return read_given_counts(path, error);
 }

@@ -3,11 +3,10 @@
 #define SP_CLI_INPUT_H
 
 #include "binary/elf.h"
-#include "formats/format.h"
+#include "formats/formats.h"
 
-/* Reads a profile in any format, or the counts that the plugin gave a binary.  FORMAT may be null.
- */
-struct sp_profile *sp_cli_read_profile(const char *path, const struct sp_format **format,
+/* Reads a profile in any format, or the counts that the plugin gave a binary. */
+struct sp_profile *sp_cli_read_profile(const char *path, struct sp_reading *reading,
                                        struct sp_error *error);
 
 /* The map of a binary that has one; the caller frees it. */

@@ -161,7 +161,7 @@ static bool compare(const struct sp_profile *first, const struct sp_profile *sec
 static struct sp_profile *read_input(const char *path, struct sp_error *error)
 {
     sp_cli_progress(path);
-    return sp_cli_read_profile(path, NULL, error);
+    return sp_cli_read_profile(path, &(struct sp_reading){0}, error);
 }
 
 int sp_command_overlap(int count, char **arguments)

@@ -202,7 +202,9 @@ int sp_command_show(int count, char **arguments)
         return status;
     struct sp_error error;
     sp_cli_progress(show.path);
-    struct sp_profile *profile = sp_cli_read_profile(show.path, &show.format, &error);
+    struct sp_reading reading = {0};
+    struct sp_profile *profile = sp_cli_read_profile(show.path, &reading, &error);
+    show.format = reading.format;
     show.profile = profile;
     bool is_shown = profile && write_view(&show, wants_json, &error);
     sp_profile_free(profile);

@@ -61,39 +61,26 @@ static struct sp_profile *read_whole(struct sp_stream *stream, struct sp_input i
     return profile;
 }
 
-/* INPUT has no bytes yet; they come from the file that it names. */
-static struct sp_profile *read_named(struct sp_input input, const struct sp_format **format,
-                                     struct sp_error *error)
+struct sp_profile *sp_profile_read_with(const char *path, struct sp_reading *reading,
+                                        struct sp_error *error)
 {
     struct sp_stream stream;
-    if (!sp_stream_open(&stream, input.name, error))
+    if (!sp_stream_open(&stream, path, error))
         return NULL;
     sp_stream_fill(&stream, sizeof(uint64_t));
-    *format = &sp_format_perf_data;
+    struct sp_input input = {.name = path, .notes = reading->notes, .pid = reading->pid};
+    reading->format = &sp_format_perf_data;
     struct sp_profile *profile = sp_format_is_perf_data(stream.at, stream.size)
                                      ? read_perf_data(&stream, &input, error)
-                                     : read_whole(&stream, input, format, error);
+                                     : read_whole(&stream, input, &reading->format, error);
     sp_stream_close(&stream);
     return profile;
-}
-
-struct sp_profile *sp_profile_read_as_found(const char *path, const struct sp_format **format,
-                                            const struct sp_notes *notes, struct sp_error *error)
-{
-    return read_named((struct sp_input){.name = path, .notes = notes}, format, error);
 }
 
 struct sp_profile *sp_profile_read(const char *path, const struct sp_notes *notes,
                                    struct sp_error *error)
 {
-    return sp_profile_read_process(path, 0, notes, error);
-}
-
-struct sp_profile *sp_profile_read_process(const char *path, uint32_t pid,
-                                           const struct sp_notes *notes, struct sp_error *error)
-{
-    const struct sp_format *format;
-    return read_named((struct sp_input){.name = path, .notes = notes, .pid = pid}, &format, error);
+    return sp_profile_read_with(path, &(struct sp_reading){.notes = notes}, error);
 }
 
 const struct sp_format *sp_format_for_writing(const char *name, struct sp_error *error)

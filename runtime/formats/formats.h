@@ -7,17 +7,19 @@
 #include "formats/format.h"
 #include "profile/profile.h"
 
-/* Finds the format from the content.  NOTES hears what was skipped. */
+struct sp_reading {
+    const struct sp_notes *notes;   /* hears what was skipped; may be null */
+    uint32_t pid;                   /* of one of perf's recordings, the one process to count */
+    const struct sp_format *format; /* is set to the one that was found */
+};
+
+/* Finds the format from the content. */
+struct sp_profile *sp_profile_read_with(const char *path, struct sp_reading *reading,
+                                        struct sp_error *error);
+
+/* The same, for all processes. */
 struct sp_profile *sp_profile_read(const char *path, const struct sp_notes *notes,
                                    struct sp_error *error);
-
-/* The same, which also tells the FORMAT that it found. */
-struct sp_profile *sp_profile_read_as_found(const char *path, const struct sp_format **format,
-                                            const struct sp_notes *notes, struct sp_error *error);
-
-/* The samples that one of perf's recordings has of process PID; of all if that is zero. */
-struct sp_profile *sp_profile_read_process(const char *path, uint32_t pid,
-                                           const struct sp_notes *notes, struct sp_error *error);
 
 /* The format that --format=NAME asks for; our own for null.  The error lists the choices. */
 const struct sp_format *sp_format_for_writing(const char *name, struct sp_error *error);

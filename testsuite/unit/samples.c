@@ -17,13 +17,13 @@ static char *sample_path(const char *name)
 static struct sp_profile *read_sample(const char *name, const char *format_name)
 {
     char *path = sample_path(name);
-    const struct sp_format *format;
+    struct sp_reading reading = {0};
     struct sp_error error;
-    struct sp_profile *profile = sp_profile_read_as_found(path, &format, NULL, &error);
+    struct sp_profile *profile = sp_profile_read_with(path, &reading, &error);
     free(path);
     if (!profile)
         fail_msg("%s", error.message);
-    assert_string_equal(format->name, format_name);
+    assert_string_equal(reading.format->name, format_name);
     return profile;
 }
 
