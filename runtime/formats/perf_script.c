@@ -158,17 +158,20 @@ static bool is_time(struct sp_span word)
     return sp_span_take_decimal(&word, &seconds) && sp_span_take(&word, ".");
 }
 
-static bool is_known_pid(struct reader *reader, struct sp_span word, uint64_t *pid)
+static bool is_known_pid(const struct reader *reader, struct sp_span word, uint64_t *pid)
 {
-    struct sp_perf_maps *maps = &reader->tally.maps;
     if (!sp_span_take_decimal(&word, pid) || (sp_span_size(word) && *word.at != '/') ||
         *pid >= SP_PERF_ANY_PID)
         return false;
     bool is_chosen = *pid && *pid == reader->tally.pid;
-    /* The text may leave out the fork that made the chosen process. */
-    if (is_chosen && !sp_perf_maps_space(maps, (uint32_t)*pid))
-        sp_perf_maps_fork(maps, (uint32_t)*pid, SP_PERF_ANY_PID);
-    return is_chosen || sp_perf_maps_space(maps, (uint32_t)*pid);
+    return is_chosen || sp_perf_maps_space(&reader->tally.maps, (uint32_t)*pid);
+}
+
+/* The text may leave out the fork that made the chosen process. */
+static void ensure_mappings(struct sp_perf_maps *maps, uint32_t pid)
+{
+    if (!sp_perf_maps_space(maps, pid))
+        sp_perf_maps_fork(maps, pid, SP_PERF_ANY_PID);
 }
 
 /* Reads the fields before the branch stack. */
@@ -193,6 +196,7 @@ static void read_fields(struct reader *reader, struct sp_perf_sample *sample)
             is_padded = is_past_pid || word.end - column > ADDRESS_COLUMNS;
         } else if (!is_past_pid && is_known_pid(reader, word, &number)) {
             sample->pid = (uint32_t)number;
+            ensure_mappings(&reader->tally.maps, sample->pid);
             sample->has_address = false;
             is_past_pid = true;
         }
