@@ -279,7 +279,8 @@ static void read_section(struct reader *reader, struct sp_cursor *table, struct 
     }
     if (contents.size > reader->unpacked_budget)
         sp_cursor_fail(&contents, "the sections overlap");
-    else if (!sp_density_spend(&reader->field_budget, contents.bytes, contents.size))
+    else if (is_compressed &&
+             !sp_density_spend(&reader->field_budget, contents.bytes, contents.size))
         sp_cursor_fail(
             &contents,
             "the number of fields is over the limit for compressed sections of this size");
