@@ -17,9 +17,7 @@ overlap_with_truth() {
 }
 
 next_version=$("$NEXT_CC" -dumpfullversion)
-next_build=$BUILD/compilers/$("$NEXT_CC" -dumpmachine)-$next_version
-env -u MAKEFLAGS make -s -C "$ROOT" -j"$JOBS" BUILD="$BUILD" TARGET_CC="$NEXT_CC" \
-    PLUGIN_BUILD="$next_build" "$next_build/staleprof.so"
+next_build=$("$ROOT/testsuite/build-plugin" "$NEXT_CC")
 
 for program in $BENCH_PROGRAMS; do
     profile=$(sampled_profile "$program" old)
