@@ -29,7 +29,7 @@ def panel($left; $pipelines; $least; $scale): . as $rows | ($left - $least * $sc
         | $rows[] | select(.pipeline == $name)
         | bar($zero; $scale; top + $number * row_height + {fresh: 2, none: 8, stale: 13}[.age]));
 
-(.rows | by_compiler | first // []) as $rows
+(.rows | by_setting | first // []) as $rows
 | ($rows | pipelines) as $pipelines
 | ([0, $rows[].low] | min) as $least
 | ((panel_width - 50) / (([1, $rows[].high] | max) - $least)) as $scale

@@ -22,4 +22,7 @@ def row($program; $pipeline; $age):
 def pipelines: group_by(.program) | sort_by(-length) | add // []
     | map({pipeline, title}) | distinct;
 
-def by_compiler: group_by(.compiler) | sort_by(-length);
+# Rows compare only within one compiler and one way of timing.
+def by_setting: group_by(.compiler, .timing) | sort_by(-length);
+
+def setting: .[0] | .compiler + if .timing == "apart" then ", run apart" else "" end;

@@ -19,8 +19,7 @@ def share($part; $whole): . as $rows
 
 def program_table: . as $rows | .[0].program as $program
     | "#### \($program)", "",
-      "\(map("\(.orders) link orders of \(.rounds) rounds" +
-            if .timing == "apart" then ", run apart" else "" end) | unique | join("; ")).", "",
+      "\(map("\(.orders) link orders of \(.rounds) rounds") | unique | join("; ")).", "",
       table(["pipeline", "fresh, or no profile", "stale", "kept", "text", "stripped file", "build"];
         [pipelines[] | .pipeline as $name
             | ($rows | row($program; $name; "fresh") // row($program; $name; "none")) as $fresh
@@ -76,6 +75,6 @@ def summary: table(["with the stale profile", "measured", "target"]; [
 
 "Measured on: \(.machine | cell).", "",
 (if .rows == [] then empty else "![Speed-up of each pipeline](benchmarks.svg)", "" end),
-(.rows | by_compiler[] | "### \(.[0].compiler)", "", summary, (group_by(.program)[] | program_table)),
+(.rows | by_setting[] | "### \(setting)", "", summary, (group_by(.program)[] | program_table)),
 (.figures | group_by(.part)[] | "### From \(.[0].part).sh", "",
     table(["figure", "measured", "target"]; map([.what, .value, .target])))
