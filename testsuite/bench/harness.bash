@@ -166,7 +166,7 @@ bench_record_step() {
 bench_record() {
     local program=$1 build=$2 directory
     shift 2
-    [ $# -gt 0 ] || set -- --overhead=25
+    [ $# -gt 0 ] || set -- --overhead=100
     directory=$(bench_cached "$program-profile" bench_record_step "$program" "$build" \
         "${BENCH_TRAIN:-8}" "$(bench_workload_digest "$program")" "$STALEPROF" \
         "$BUILD/libstaleprof-sampler.so" "$@")

@@ -27,7 +27,7 @@ pipeline_plugin() {
 pipeline_rewriter() {
     local profile build
     profile=$(our_profile "$1" "$2")
-    build=$(bench_build "$1" new -O2 -gdwarf-4 "$BENCH_PLUGIN")
+    build=$(mapped_build "$1" new)
     rewrite "$1" "$profile" "$build"
 }
 

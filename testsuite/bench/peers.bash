@@ -7,8 +7,18 @@
 export BOLT=${BOLT:-llvm-bolt-22} PERF2BOLT=${PERF2BOLT:-perf2bolt-22} CLANG=${CLANG:-clang-19}
 export PROFGEN=${PROFGEN:-llvm-profgen-19} CREATE_GCOV=${CREATE_GCOV:-create_gcov}
 
+# Each build of a large program takes half an hour, so it does without debug information, and its
+# build with a probe map, which has the same code, also stands for plain -O2.
+is_large() {
+    [ "$1" = cc1 ]
+}
+
 pipeline_O2() {
-    bench_build "$1" new -O2
+    if is_large "$1"; then
+        mapped_build "$1" new
+    else
+        bench_build "$1" new -O2
+    fi
 }
 
 pipeline_control() {
@@ -28,10 +38,17 @@ pipeline_fdo_flags() {
         -floop-unroll-and-jam -fversion-loops-for-strides
 }
 
-# The build that is sampled for every GCC pipeline.  Its code is that of plain -O2, and the
-# packaged create_gcov cannot read DWARF 5.
+# mapped_build PROGRAM RELEASE [FLAG]...: the code of plain -O2, with a probe map.  The packaged
+# create_gcov cannot read DWARF 5.
+mapped_build() {
+    local debug=(-gdwarf-4)
+    ! is_large "$1" || debug=()
+    bench_build "$1" "$2" -O2 "${debug[@]}" "$BENCH_PLUGIN" "${@:3}"
+}
+
+# The build that is sampled for every GCC pipeline.
 profiled_build() {
-    BENCH_ORDER=0 bench_build "$1" "$2" -O2 -gdwarf-4 "$BENCH_PLUGIN" "${@:3}"
+    BENCH_ORDER=0 mapped_build "$@"
 }
 
 instrumented_step() {
@@ -47,9 +64,11 @@ instrumented_counts() {
 
 # instrumented_build PROGRAM PROFILED BUILT FLAG...
 instrumented_build() {
-    local counts
+    local counts tolerance=(-Wno-coverage-mismatch)
     counts=$(instrumented_counts "$1" "$2" "${@:4}")
-    bench_build "$1" "$3" "${@:4}" -fprofile-use="$counts/gcda" -Wno-coverage-mismatch
+    # Old counts that happen to pass the checksum of changed code are an error without this.
+    [ "$2" = "$3" ] || tolerance+=(-fprofile-correction)
+    bench_build "$1" "$3" "${@:4}" -fprofile-use="$counts/gcda" "${tolerance[@]}"
 }
 
 # The assembler does for every jump what our plugin does for the hot ones.
@@ -91,7 +110,7 @@ peer_setting() {
     "$STALEPROF" --version
     "$CC" --version
     echo "$(bench_source "$1" old) $(bench_source "$1" new) $(bench_workload_digest "$1")"
-    echo "${BENCH_TRAIN:-}"
+    echo "${BENCH_TRAIN:-} $(declare -f bench_record | bench_digest)"
 }
 
 # export_traces TRACES FORMAT OUTPUT
@@ -170,7 +189,7 @@ bolt() {
 pipeline_bolt() {
     local traces build
     traces=$(traces "$1" profiled_build "$1" "$2")
-    build=$(bench_build "$1" new -O2 -gdwarf-4)
+    build=$(mapped_build "$1" new)
     bolt "$1" "$traces" "$build"
 }
 

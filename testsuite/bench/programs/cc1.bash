@@ -1,5 +1,5 @@
 # GCC's C compiler, 11 and then 12: large C++, in which every .c file was renamed .cc.  It trains
-# on zstd's sources, and is measured on Lua's.
+# on the sources of SQLite and zstd, and is measured on Lua's.
 # shellcheck shell=bash disable=SC2034 # BENCH_COMMAND is for the caller
 
 cc1_identity() {
@@ -33,16 +33,25 @@ cc1_binary() {
     echo tree/gcc/cc1
 }
 
-# cc1_input_step LUA_SOURCE ZSTD_SOURCE
+# cc1_input_step LUA_SOURCE SQLITE_SOURCE ZSTD_SOURCE
 cc1_input_step() {
-    gcc -E -P -DZSTD_NO_INTRINSICS "$2/lib/compress/zstd_compress.c" -o train.i
-    gcc -E -P "$1/src/lvm.c" -o measure.i
+    local source
+    mkdir train measure
+    for source in "$2/sqlite3.c" "$3"/lib/{common,compress}/*.c; do
+        gcc -E -DZSTD_NO_INTRINSICS "$source" -o "train/$(basename "$source" .c).i"
+    done
+    for source in "$1"/src/{lvm,lstrlib}.c; do
+        gcc -E "$source" -o "measure/$(basename "$source" .c).i"
+    done
 }
 
-# The assembly is the output that all builds must agree on.
+# The assembly is the output that all builds must agree on.  A flat profile needs many samples, so
+# training takes over a minute, whatever the scale.
 cc1_command() {
     local inputs
     inputs=$(bench_cached cc1-inputs cc1_input_step "$(bench_source lua old)" \
-        "$(bench_source zstd old)")
-    BENCH_COMMAND=("$1/tree/gcc/cc1" -quiet -fpreprocessed -O2 -g "$inputs/$2.i" -o -)
+        "$(bench_source sqlite old)" "$(bench_source zstd old)")
+    # shellcheck disable=SC2016 # the inner shell expands these
+    BENCH_COMMAND=(sh -ec 'for input; do "$0" -quiet -fpreprocessed -O2 -g "$input" -o -; done'
+        "$1/tree/gcc/cc1" "$inputs/$2"/*.i)
 }
