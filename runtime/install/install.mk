@@ -73,6 +73,9 @@ uninstall:
 	done
 	rm -rf '$(PRIVATE_DIR)' '$(DESTDIR)$(DATADIR)/staleprof'
 	rm -f $(patsubst doc/%,'$(DESTDIR)$(DOCDIR)/%',$(wildcard doc/*.md doc/*.svg doc/examples/*))
+	for directory in '$(DESTDIR)$(DOCDIR)/examples' '$(DESTDIR)$(DOCDIR)'; do \
+		[ ! -d "$$directory" ] || rmdir --ignore-fail-on-non-empty "$$directory"; \
+	done
 	rm -f $(foreach name,staleprof dh_staleprof,'$(DESTDIR)$(BINDIR)/$(name)') \
 		$(foreach name,staleprof.so libstaleprof-loader.so libstaleprof.a \
 			pkgconfig/staleprof.pc,'$(DESTDIR)$(LIBDIR)/$(name)') \

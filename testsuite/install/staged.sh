@@ -20,4 +20,10 @@ LD_LIBRARY_PATH=$stage/usr/lib "$CC" -O2 -fplugin=staleprof.so app.c -o recorded
 expect_optimised ./app
 
 run_make uninstall DESTDIR="$stage" PREFIX=/usr
-expect_equal "$(find "$stage" ! -type d)" ""
+expect_equal "$(find "$stage" ! -type d -o -name '*staleprof*')" ""
+run_make uninstall DESTDIR="$stage" PREFIX=/usr
+
+run_make install DESTDIR="$stage" PREFIX=/usr
+touch "$stage/usr/share/doc/staleprof/notes"
+run_make uninstall DESTDIR="$stage" PREFIX=/usr
+expect_equal "$(find "$stage" ! -type d)" "$stage/usr/share/doc/staleprof/notes"
