@@ -25,11 +25,11 @@ expect_optimised() {
     "$1" | cmp - expected
 }
 
-# recipe HEADING: prints the first block of code under that heading of doc/packaging.md
+# recipe HEADING [N]: prints the first, or Nth, block of code under that heading of doc/packaging.md
 recipe() {
-    awk -v heading="## $1" '$0 == heading { found = 1 }
-        found && /^```/ { if (inside) exit; inside = 1; next }
-        inside' "$ROOT/doc/packaging.md" | grep .
+    awk -v heading="## $1" -v wanted="${2:-1}" '$0 == heading { found = 1 }
+        found && /^```/ { fences++; next }
+        fences == 2 * wanted - 1' "$ROOT/doc/packaging.md" | grep .
 }
 
 write_autotools_project() {

@@ -12,3 +12,9 @@ record_program app.afdo
 meson setup --buildtype=release out
 ninja -C out
 expect_optimised out/app
+
+export DESTDIR=$PWD/stage
+meson install -C out
+recipe Meson 2 | PATH=$BUILD:$PATH sh -e 2>rewritten
+expect_match rewritten 'rewrote [1-9]'
+expect_optimised stage/usr/local/bin/app
