@@ -1,4 +1,4 @@
-/* Builds perf.data files, for what this machine's perf cannot record: branch stacks, and records
+/* Builds perf.data files, for what perf cannot record everywhere: branch stacks, and records
  * in a chosen order.  There is one event, whose samples have an address, a process and a time. */
 #ifndef SP_TESTSUITE_PERF_BUILDER_H
 #define SP_TESTSUITE_PERF_BUILDER_H
