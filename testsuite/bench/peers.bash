@@ -7,6 +7,9 @@
 export BOLT=${BOLT:-llvm-bolt-22} PERF2BOLT=${PERF2BOLT:-perf2bolt-22} CLANG=${CLANG:-clang-19}
 export PROFGEN=${PROFGEN:-llvm-profgen-19} CREATE_GCOV=${CREATE_GCOV:-create_gcov}
 
+# The assembler does for every jump what our plugin does for the hot ones.
+export PAD_ALL_JUMPS=-Wa,-mbranches-within-32B-boundaries
+
 # Each build of a large program takes half an hour, so it does without debug information, and its
 # build with a probe map, which has the same code, also stands for plain -O2.
 is_large() {
@@ -23,6 +26,10 @@ pipeline_O2() {
 
 pipeline_control() {
     bench_derive "$1" "$(pipeline_O2 "$1")" cp @in @out
+}
+
+pipeline_padded() {
+    bench_build "$1" new -O2 "$PAD_ALL_JUMPS"
 }
 
 pipeline_O3() {
@@ -71,11 +78,10 @@ instrumented_build() {
     bench_build "$1" "$3" "${@:4}" -fprofile-use="$counts/gcda" "${tolerance[@]}"
 }
 
-# The assembler does for every jump what our plugin does for the hot ones.
 pipeline_instrumented_padded() {
     local counts
     counts=$(instrumented_counts "$1" "$2" -O2)
-    bench_build "$1" new -O2 -fprofile-use="$counts/gcda" -Wa,-mbranches-within-32B-boundaries
+    bench_build "$1" new -O2 -fprofile-use="$counts/gcda" "$PAD_ALL_JUMPS"
 }
 
 pipeline_instrumented() {
@@ -128,7 +134,7 @@ gcov_version() {
 
 # The packaged create_gcov writes only version 1, which is then encoded anew without loss.
 run_create_gcov() {
-    if [ "${CREATE_GCOV##*/}" = "$CREATE_GCOV" ]; then
+    if [ "$(command -v "$CREATE_GCOV")" -ef /usr/bin/create_gcov ]; then
         "$CREATE_GCOV" "$@" --gcov=version1.afdo --gcov_version=1
         "$STALEPROF" convert version1.afdo --format="afdo-v$(gcov_version)" -o profile.afdo
     else
@@ -162,6 +168,10 @@ pipeline_autofdo_traces() {
     bench_build "$1" "${3:-new}" -O2 -g -fauto-profile="$directory/profile.afdo" "${@:4}"
 }
 
+pipeline_autofdo_padded() {
+    pipeline_autofdo_traces "$1" "$2" new "$PAD_ALL_JUMPS"
+}
+
 # YAML, unlike fdata, has the hashes that stale matching needs.
 bolt_profile_step() {
     export_traces "$1" preagg traces.txt
@@ -173,14 +183,14 @@ has_jump_erratum() {
     [[ $(gcc -march=native -Q --help=target) =~ -march=[[:space:]]+(sky|cascade|cooper)lake ]]
 }
 
-# bolt PROGRAM TRACES BUILD
+# bolt PROGRAM TRACES BUILD: without --strict, BOLT skips the main loops of Lua and SQLite
 bolt() {
     local directory padding=()
     if has_jump_erratum; then
         padding=(--x86-branches-within-32B-boundaries)
     fi
     directory=$(bench_cached "$1-bolt" bolt_profile_step "$2" "$PERF2BOLT")
-    bench_derive "$1" "$3" "$BOLT" @in -o @out --data="$directory/profile.yaml" \
+    bench_derive "$1" "$3" "$BOLT" @in -o @out --data="$directory/profile.yaml" --strict \
         --reorder-blocks=ext-tsp --reorder-functions=cdsort --split-functions --split-all-cold \
         --split-eh --icf=safe --infer-stale-profile --match-profile-with-function-hash \
         --match-with-call-graph --update-debug-sections --dyno-stats "${padding[@]}"
