@@ -20,13 +20,13 @@ demo: all $(BENCH_TIMER)
 # A part of the benchmark does not replace the published whole unasked.
 bench: bench-tools
 	@$(BENCH_ENVIRONMENT) testsuite/bench/run
-ifeq ($(PROGRAMS)$(PIPELINES)$(PARTS)$(AGES)$(BUILD_ONLY),)
+ifeq ($(PROGRAMS)$(PIPELINES)$(PARTS)$(AGES)$(ORDERS)$(ROUNDS)$(BENCH_TIMING)$(BUILD_ONLY),)
 	@$(BENCH_ENVIRONMENT) testsuite/bench/report --publish doc
 endif
 
 bench-large: bench-tools
 	@$(BENCH_ENVIRONMENT) BENCH_PROGRAMS=cc1 PARTS=none \
-		PIPELINES='$(or $(PIPELINES),control instrumented bolt plugin rewriter both)' \
+		PIPELINES='$(or $(PIPELINES),control bolt plugin rewriter both)' \
 		testsuite/bench/run
 
 bench-own: bench-tools

@@ -75,7 +75,7 @@ report_own_tests() {
         bench_cached "$program-shuffled-tests" "${program}_passes" "$tests" "$seed" "$STALEPROF" >/dev/null
         passed=$((passed + 1))
     done
-    bench_figure "$program: random layouts that pass its tests" "$passed" "all $passed"
+    bench_figure "$program: random layouts that pass its tests" "$passed" "all $(wc -w <<<"$SEEDS")"
 }
 
 stripped_size() {

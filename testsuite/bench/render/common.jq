@@ -18,6 +18,14 @@ def programs: map(.program) | unique;
 def row($program; $pipeline; $age):
     first((.[] | select(.program == $program and .pipeline == $pipeline and .age == $age)), null);
 
+# The mean gain of one row over that of another, on the programs that have both.  A share of a gain
+# of under 1% would be noise.
+def share($part; $whole): . as $rows
+    | [programs[] as $program | [$part, $whole | . as [$pipeline, $age] | $rows
+        | row($program; $pipeline; $age).speedup] | select(all)]
+    | if length > 0 and (map(.[1]) | mean) >= 1
+      then (map(.[0]) | add) / (map(.[1]) | add) else null end;
+
 # One row for each pipeline, in the order of the program that has the most.
 def pipelines: group_by(.program) | sort_by(-length) | add // []
     | map({pipeline, title}) | distinct;

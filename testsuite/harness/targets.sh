@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# The benchmark's summary can say "no", claims no lead over a peer that was not measured, and keeps
+# cc1 and the rows that were run apart out of the means.
+. "$ROOT/testsuite/common.bash"
+need_programs jq
+
+export BENCH_RESULTS=$PWD
+
+# row PROGRAM PIPELINE AGE SPEEDUP [TIMING]
+row() {
+    jq -n --arg program "$1" --arg pipeline "$2" --arg age "$3" --argjson speedup "$4" \
+        --arg timing "${5:-together}" '
+        {text_bytes: 1, stripped_bytes: 1, build_seconds: 1} as $build
+        | $ARGS.named + {compiler: "GCC 1", title: $pipeline, low: $speedup, high: $speedup,
+            orders: 1, rounds: 1, build: $build, baseline_build: $build}' >"row-$1-$2-$3-${5:-}.json"
+}
+
+row lua instrumented fresh 10
+row lua plugin stale 8
+row lua both stale 11
+row lua autofdo_samples stale 1
+row lua autofdo_traces stale 2
+row lua instrumented fresh 10 apart
+row lua plugin stale 9.5 apart
+row cc1 instrumented fresh 10
+row cc1 plugin fresh 20
+row cc1 plugin stale 18
+"$ROOT/testsuite/bench/report"
+expect_match tables.md "fprofile-use's gain \| 0.80 \| at least 0.9 \| \*\*no\*\* "
+expect_match tables.md "the same \| 1.10 \| at least 1 \| yes "
+expect_match tables.md "cc1: plugin, .* \| 0.90 \| at least 0.85 \| yes "
+sed -n '/^### GCC 1, run apart/,$p' tables.md >apart.md
+expect_match apart.md "fprofile-use's gain \| 0.95 \| at least 0.9 \| yes "
+expect_no_match tables.md "ahead of"
+
+row lua autofdo_padded stale 8.5
+"$ROOT/testsuite/bench/report"
+expect_match tables.md "ahead of the best AutoFDO \| lua -0.5 \| at least 0 \| \*\*no\*\* "
