@@ -5,15 +5,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/memory.h"
 
 #ifdef __SANITIZE_ADDRESS__
 /* One chunk for each allocation, so that the sanitizer sees an overrun. */
 enum {
+    FIRST_CHUNK_SIZE = 0,
     CHUNK_SIZE = 0
 };
 #else
+/* Most arenas serve one small function, and a chunk is cleared whole; so chunks start small. */
 enum {
+    FIRST_CHUNK_SIZE = 512,
     CHUNK_SIZE = 32 * 1024
 };
 #endif
@@ -49,14 +53,15 @@ void *sp_arena_allocate(struct sp_arena *arena, size_t count, size_t item_size)
 {
     size_t size = padded_size(count, item_size);
     if (!arena->chunks)
-        arena->chunks = new_chunk(CHUNK_SIZE, NULL);
+        arena->chunks = new_chunk(FIRST_CHUNK_SIZE, NULL);
     if (size > CHUNK_SIZE / 4) {
         /* Behind the newest chunk, whose free room stays in use. */
         arena->chunks->next = new_chunk(size, arena->chunks->next);
         return arena->chunks->next->bytes;
     }
     if (size > arena->chunks->size - arena->used) {
-        arena->chunks = new_chunk(CHUNK_SIZE, arena->chunks);
+        size_t grown = SP_MIN(4 * arena->chunks->size, (size_t)CHUNK_SIZE);
+        arena->chunks = new_chunk(SP_MAX(grown, size), arena->chunks);
         arena->used = 0;
     }
     void *room = arena->chunks->bytes + arena->used;
