@@ -22,6 +22,9 @@ struct sp_fit_request {
      * Asked at most once for each function, and only for one that may get counts.  May be null. */
     void (*estimate)(void *context, uint32_t function, uint32_t *probabilities);
     void *estimate_context;
+    /* For each function, whether the caller has its counts already, so that its copies in other
+     * units need not be summed.  May be null. */
+    const bool *is_settled;
 };
 
 /* The values are stored in probe maps. */

@@ -235,13 +235,15 @@ void sp_fit_pair_functions(struct sp_fit_release *release)
     for (size_t place = 0; place < release->units.count; place++)
         pair_with_unit(release, release->units.items[place], place == 0);
 
+    const bool *is_settled = release->fit->request.is_settled;
     for (size_t place = 0, count = release->pairs.count; place < count; place++) {
         struct sp_fit_pair pair = release->pairs.items[place];
         if (release->is_paired[pair.function])
             continue;
         release->is_paired[pair.function] = true;
         sp_index_set(&release->new_names, sp_hash_string(pair.old->shape.name), pair.function);
-        add_copies(release, pair);
+        if (!is_settled || !is_settled[pair.function])
+            add_copies(release, pair);
     }
     SP_ARRAY_COMBINE(&release->pairs, compare_pairs, NULL);
 }

@@ -13,15 +13,12 @@
 #include "base/index.h"
 #include "base/memory.h"
 #include "fit/origins.h"
-#include "fit/outcome.h"
 #include "flow/flow.h"
 
 enum {
     TRIAL_ENTRY_COUNT = 1 << 20,
     PROBABILITY_ONE = 1 << 30,
     SHARING_ROUNDS = 6,
-    GUESS_WITH_CALL = 300,
-    GUESS_WITHOUT_CALL = 700,
 };
 
 /* The observed executions that the function's mean is worth at each branch of one copy. */
@@ -38,129 +35,15 @@ struct walker {
     SP_ARRAY(uint32_t) chosen; /* old copies, for the context at hand */
 };
 
-static void add_claims(struct sp_map_counts *counts, const struct sp_outcome *outcome,
-                       struct sp_index *objects)
-{
-    for (uint32_t number = 0; number < outcome->object_count; number++) {
-        uint32_t object = outcome->objects[number];
-        if (sp_index_find(objects, object) == SP_NONE)
-            counts->total_work =
-                sp_count_add(counts->total_work, sp_store_object(counts->store, object)->work);
-        sp_index_set(objects, object, 0);
-    }
-    for (uint32_t number = 0; number < outcome->function_count; number++) {
-        const struct sp_outcome_function *function = &outcome->functions[number];
-        for (size_t claim = 0; claim < function->claims.count; claim++)
-            counts->kept_work = sp_count_add(counts->kept_work,
-                                             sp_outcome_claim_kept(&function->claims.items[claim]));
-    }
-}
-
-struct estimator {
-    const struct sp_map_unit *unit;
-    struct sp_outcome given; /* without functions if the plugin had no profile */
-};
-
-/* A rough stand-in for GCC's guess: a branch avoids calls, and all the more those that never
- * return. */
-static uint64_t guessed_weight(const struct sp_shape *shape, const struct sp_shape_edge *edge,
-                               const bool *has_successors)
-{
-    const struct sp_shape_block *target = &shape->blocks[edge->target];
-    if (!has_successors[edge->target] && !(target->flags & SP_BLOCK_RETURNS))
-        return 1;
-    return target->callee_hash ? GUESS_WITH_CALL : GUESS_WITHOUT_CALL;
-}
-
-/* The counts that the plugin gave a function have GCC's own guess in them for its new code. */
-static void estimate(void *context, uint32_t function, uint32_t *probabilities)
-{
-    const struct estimator *estimator = context;
-    const struct sp_shape *shape = &estimator->unit->functions[function];
-    const uint64_t *given =
-        estimator->given.function_count ? estimator->given.functions[function].edge_counts : NULL;
-    uint64_t *given_sums = SP_ALLOCATE(uint64_t, shape->block_count);
-    uint64_t *guessed_sums = SP_ALLOCATE(uint64_t, shape->block_count);
-    bool *has_successors = SP_ALLOCATE(bool, shape->block_count);
-    for (uint32_t edge = 0; edge < shape->edge_count; edge++)
-        has_successors[shape->edges[edge].source] = true;
-    for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
-        uint32_t source = shape->edges[edge].source;
-        given_sums[source] = sp_count_add(given_sums[source], given ? given[edge] : 0);
-        guessed_sums[source] += guessed_weight(shape, &shape->edges[edge], has_successors);
-    }
-    for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
-        uint32_t source = shape->edges[edge].source;
-        uint64_t share =
-            given && given_sums[source]
-                ? sp_count_scale(given[edge], SP_PROBABILITY_ONE, given_sums[source])
-                : sp_count_scale(guessed_weight(shape, &shape->edges[edge], has_successors),
-                                 SP_PROBABILITY_ONE, guessed_sums[source]);
-        probabilities[edge] = (uint32_t)SP_MAX(share, 1);
-    }
-    free(given_sums);
-    free(guessed_sums);
-    free(has_successors);
-}
-
-/* The outcome has no functions if BYTES are empty or damaged. */
-static struct sp_outcome read_outcome(const uint8_t *bytes, size_t size,
-                                      const struct sp_map_unit *unit, struct sp_arena *arena)
-{
-    struct sp_outcome outcome;
-    struct sp_cursor input = sp_cursor_make(bytes, size, "outcome");
-    sp_outcome_read(&input, unit->functions, unit->function_count, arena, &outcome);
-    return input.failure ? (struct sp_outcome){0} : outcome;
-}
-
-static bool fit_unit(struct sp_map_counts *counts, const struct sp_map_unit *unit,
-                     struct sp_index *objects, struct sp_error *error)
-{
-    struct sp_arena arena = {0};
-    struct estimator estimator = {
-        unit, read_outcome(unit->outcome.bytes, unit->outcome.size, unit, &arena)};
-    struct sp_fit_request request = {.unit_path = unit->path,
-                                     .functions = unit->functions,
-                                     .function_count = unit->function_count,
-                                     .allow_cold = true,
-                                     .estimate = estimate,
-                                     .estimate_context = &estimator};
-    struct sp_fit *fit = sp_fit_new(counts->store, &request, error);
-    if (fit) {
-        SP_ARRAY_PUSH(&counts->fits, fit);
-        struct sp_buffer bytes = {0};
-        sp_fit_write_outcome(fit, &bytes);
-        struct sp_outcome outcome = read_outcome(bytes.bytes, bytes.size, unit, &arena);
-        add_claims(counts, &outcome, objects);
-        sp_buffer_release(&bytes);
-    }
-    sp_arena_release(&arena);
-    return fit != NULL;
-}
-
-static bool fit_units(struct sp_map_counts *counts, const struct sp_probe_map *map,
-                      struct sp_error *error)
-{
-    struct sp_index objects = {0};
-    bool is_fitted = true;
-    for (size_t unit = 0; is_fitted && unit < map->units.count; unit++)
-        is_fitted = fit_unit(counts, &map->units.items[unit], &objects, error);
-    sp_index_release(&objects);
-    return is_fitted;
-}
-
-static const struct sp_fit *fit_of(const struct walker *walker, uint64_t function_id,
-                                   uint32_t *number)
+static struct sp_fitted fitted_of(const struct walker *walker, uint64_t function_id)
 {
     const struct sp_map_unit *unit = sp_probe_map_unit_of(walker->map, function_id);
-    *number = (uint32_t)(function_id - unit->id);
-    return walker->counts->fits.items[unit - walker->map->units.items];
+    return walker->counts->fits.functions[unit - walker->map->units.items][function_id - unit->id];
 }
 
 static double sample_unit_of(const struct walker *walker, uint64_t function_id)
 {
-    uint32_t number;
-    return (double)SP_MAX(sp_fit_summary(fit_of(walker, function_id, &number))->sample_unit, 1);
+    return (double)SP_MAX(sp_fit_summary(fitted_of(walker, function_id).fit)->sample_unit, 1);
 }
 
 /* Zero unless the innermost call site is the same; a stack that is used up counts for more. */
@@ -207,9 +90,8 @@ static void look_up_contexts(struct walker *walker, size_t record)
         uint64_t id = code->contexts[number].function_id;
         if (!code->contexts[number].shape)
             continue;
-        uint32_t function;
-        const struct sp_fit *fit = fit_of(walker, id, &function);
-        contexts[number].fit = sp_fit_function(fit, function);
+        struct sp_fitted fitted = fitted_of(walker, id);
+        contexts[number].fit = sp_fit_function(fitted.fit, fitted.function);
         choose_by_stack(walker, record, number);
         for (size_t place = 0; place < walker->chosen.count; place++)
             sp_index_set(&walker->taken, sp_hash_mix(id, walker->chosen.items[place]), 0);
@@ -418,32 +300,11 @@ static void walk(struct sp_map_counts *counts, const struct sp_probe_map *map)
     SP_ARRAY_RELEASE(&walker.chosen);
 }
 
-/* A store of the source levels of RELEASE alone, without its weight. */
-static struct sp_store *open_store(const struct sp_release *release, const char *name,
-                                   struct sp_error *error)
-{
-    struct sp_release copy = *release;
-    copy.weight = SP_WEIGHT_ONE;
-    copy.objects.items = SP_ALLOCATE(struct sp_object, release->objects.count);
-    for (size_t number = 0; number < release->objects.count; number++) {
-        const struct sp_object *object = &release->objects.items[number];
-        copy.objects.items[number] = (struct sp_object){.name = object->name,
-                                                        .build_id = object->build_id,
-                                                        .symbols = object->symbols,
-                                                        .units = object->units,
-                                                        .lines = object->lines};
-    }
-    struct sp_profile profile = {.releases = {.items = &copy, .count = 1}};
-    struct sp_store *store = sp_store_from_profile(&profile, name, error);
-    free(copy.objects.items);
-    return store;
-}
-
 bool sp_map_counts_make(struct sp_map_counts *counts, const struct sp_probe_map *map,
                         const struct sp_release *release, const char *name, struct sp_error *error)
 {
-    *counts = (struct sp_map_counts){.store = open_store(release, name, error)};
-    if (!counts->store || !fit_units(counts, map, error))
+    *counts = (struct sp_map_counts){0};
+    if (!sp_map_fits_make(&counts->fits, map, release, name, error))
         return false;
     walk(counts, map);
     return true;
@@ -451,9 +312,6 @@ bool sp_map_counts_make(struct sp_map_counts *counts, const struct sp_probe_map 
 
 void sp_map_counts_release(struct sp_map_counts *counts)
 {
-    for (size_t number = 0; number < counts->fits.count; number++)
-        sp_fit_free(counts->fits.items[number]);
-    SP_ARRAY_RELEASE(&counts->fits);
-    sp_store_close(counts->store);
+    sp_map_fits_release(&counts->fits);
     sp_arena_release(&counts->arena);
 }

@@ -2,8 +2,7 @@
 #ifndef SP_REWRITE_COUNTS_CONTEXTS_H
 #define SP_REWRITE_COUNTS_CONTEXTS_H
 
-#include "binary/probe_map.h"
-#include "fit/fit.h"
+#include "rewrite/counts_fits.h"
 
 /* One context of a code record.  Counts are observed executions. */
 struct sp_context_counts {
@@ -14,10 +13,7 @@ struct sp_context_counts {
 
 struct sp_map_counts {
     struct sp_context_counts **contexts; /* for each code record, and each context in it */
-    uint64_t kept_work; /* of the profile's source functions: what found a place, and all of it */
-    uint64_t total_work;
-    struct sp_store *store;
-    SP_ARRAY(struct sp_fit *) fits; /* for each unit of the map */
+    struct sp_map_fits fits;
     struct sp_arena arena;
 };
 

@@ -71,10 +71,10 @@ void sp_probes_close(struct sp_probe_source *source)
 {
     if (!source)
         return;
-    const struct sp_map_counts *counts = &source->counts;
-    uint64_t lost = sp_count_subtract(counts->total_work, counts->kept_work);
+    const struct sp_map_fits *fits = &source->counts.fits;
+    uint64_t lost = sp_count_subtract(fits->total_work, fits->kept_work);
     sp_counter_credit(source->counter, SP_COUNTED_NOWHERE,
-                      sp_count_scale(source->placed, lost, counts->kept_work));
+                      sp_count_scale(source->placed, lost, fits->kept_work));
     sp_map_counts_release(&source->counts);
     free(source->records);
     free(source);
