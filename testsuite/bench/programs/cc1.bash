@@ -52,6 +52,7 @@ cc1_command() {
     inputs=$(bench_cached cc1-inputs cc1_input_step "$(bench_source lua old)" \
         "$(bench_source sqlite old)" "$(bench_source zstd old)")
     # shellcheck disable=SC2016 # the inner shell expands these
-    BENCH_COMMAND=(sh -ec 'for input; do "$0" -quiet -fpreprocessed -O2 -g "$input" -o -; done'
-        "$1/tree/gcc/cc1" "$inputs/$2"/*.i)
+    BENCH_COMMAND=(sh -ec 'for input; do
+            "$0" -quiet -fpreprocessed -O2 -g -fdebug-prefix-map="$PWD"=. "$input" -o -
+        done' "$1/tree/gcc/cc1" "$inputs/$2"/*.i)
 }

@@ -20,7 +20,7 @@ def program_table: . as $rows | .[0].program as $program
             | [.title, ($fresh | interval), ($stale | interval),
                ($rows | share([$name, "stale"]; [$name, "fresh"]) | if . then fixed(2) else . end),
                ($stale // $fresh | growth("text_bytes"), growth("stripped_bytes"),
-                    "\(.build.build_seconds | round) s")]]);
+                    (.build.build_seconds | if . then "\(round) s" else . end))]]);
 
 "Measured on: \(.machine | cell).", "",
 (if .rows == [] then empty else "![Speed-up of each pipeline](benchmarks.svg)", "" end),
