@@ -60,7 +60,9 @@ void *sp_arena_allocate(struct sp_arena *arena, size_t count, size_t item_size)
         return arena->chunks->next->bytes;
     }
     if (size > arena->chunks->size - arena->used) {
-        size_t grown = SP_MIN(4 * arena->chunks->size, (size_t)CHUNK_SIZE);
+        size_t grown = 4 * arena->chunks->size;
+        if (grown > CHUNK_SIZE)
+            grown = CHUNK_SIZE;
         arena->chunks = new_chunk(SP_MAX(grown, size), arena->chunks);
         arena->used = 0;
     }

@@ -132,8 +132,12 @@ static void fit(struct world *world, uint32_t fingerprint_version)
     struct sp_error error;
     world->store = sp_store_from_profile(world->profile, "profile", &error);
     assert_non_null(world->store);
-    struct sp_fit_request request = {"unit.c", world->shapes,   FUNCTION_COUNT,
-                                     true,     estimate_evenly, world};
+    struct sp_fit_request request = {.unit_path = "unit.c",
+                                     .functions = world->shapes,
+                                     .function_count = FUNCTION_COUNT,
+                                     .allow_cold = true,
+                                     .estimate = estimate_evenly,
+                                     .estimate_context = world};
     world->fit = sp_fit_new(world->store, &request, &error);
     assert_non_null(world->fit);
 }
