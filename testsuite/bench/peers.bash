@@ -10,10 +10,10 @@ export PROFGEN=${PROFGEN:-llvm-profgen-19} CREATE_GCOV=${CREATE_GCOV:-create_gco
 # The assembler does for every jump what our plugin does for the hot ones.
 export PAD_ALL_JUMPS=-Wa,-mbranches-within-32B-boundaries
 
-# Each build of a large program takes half an hour, so it does without debug information, and its
-# build with a probe map, which has the same code, also stands for plain -O2.
+# A program says that it is large by having a function PROGRAM_is_large.  It then does without debug
+# information, and its build with a probe map, which has the same code, also stands for plain -O2.
 is_large() {
-    [ "$1" = cc1 ]
+    declare -F "$1_is_large" >/dev/null && "$1_is_large"
 }
 
 pipeline_O2() {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The benchmark's summary can say "no", claims no lead over a peer that was not measured, and keeps
-# cc1 and the rows that were run apart out of the means.
+# large programs and the rows that were run apart out of the means.
 . "$ROOT/testsuite/common.bash"
 need_programs jq
 
@@ -12,7 +12,8 @@ row() {
         --arg timing "${5:-together}" '
         {text_bytes: 1, stripped_bytes: 1, build_seconds: 1} as $build
         | $ARGS.named + {compiler: "GCC 1", title: $pipeline, low: $speedup, high: $speedup,
-            orders: 1, rounds: 1, build: $build, baseline_build: $build}' >"row-$1-$2-$3-${5:-}.json"
+            large: ($program == "giant"), orders: 1, rounds: 1, build: $build, baseline_build: $build
+        }' >"row-$1-$2-$3-${5:-}.json"
 }
 
 row lua instrumented fresh 10
@@ -22,13 +23,13 @@ row lua autofdo_samples stale 1
 row lua autofdo_traces stale 2
 row lua instrumented fresh 10 apart
 row lua plugin stale 9.5 apart
-row cc1 instrumented fresh 10
-row cc1 plugin fresh 20
-row cc1 plugin stale 18
+row giant instrumented fresh 10
+row giant plugin fresh 20
+row giant plugin stale 18
 "$ROOT/testsuite/bench/report"
 expect_match tables.md "fprofile-use's gain \| 0.80 \| at least 0.9 \| \*\*no\*\* "
 expect_match tables.md "the same \| 1.10 \| at least 1 \| yes "
-expect_match tables.md "cc1: plugin, .* \| 0.90 \| at least 0.85 \| yes "
+expect_match tables.md "giant: plugin, .* \| 0.90 \| at least 0.85 \| yes "
 sed -n '/^### GCC 1, run apart/,$p' tables.md >apart.md
 expect_match apart.md "fprofile-use's gain \| 0.95 \| at least 0.9 \| yes "
 expect_no_match tables.md "ahead of"

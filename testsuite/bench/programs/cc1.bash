@@ -10,6 +10,11 @@ cc1_identity() {
     fi
 }
 
+# Each build takes about 40 minutes of CPU time.
+cc1_is_large() {
+    true
+}
+
 cc1_fetch() {
     "$BENCH_HOME/fetch" "$BENCH_CACHE/apt" bookworm "$(cc1_identity "$1")" package
     mkdir tree

@@ -52,10 +52,11 @@ def mean_targets:
     (mean_share("lto_plugin"; "lto_instrumented")
         | judge("plugin with -flto, as a share of fresh -flto -fprofile-use's gain"; at_least(0.85)));
 
-def large_targets:
-    (mean_share("plugin"; "plugin")
-        | judge("cc1: plugin, as a share of its own fresh gain"; at_least(0.85))),
-    (mean_share("both"; "both") | judge("cc1: plugin and rewriter, the same"; at_least(0.85)));
+def large_targets: .[0].program as $program
+    | (mean_share("plugin"; "plugin")
+        | judge("\($program): plugin, as a share of its own fresh gain"; at_least(0.85))),
+      (mean_share("both"; "both")
+        | judge("\($program): plugin and rewriter, the same"; at_least(0.85)));
 
 def program_targets:
     (each_program(lead("plugin"; autofdo))
@@ -75,5 +76,5 @@ def program_targets:
     (each_program(clang_over_gcc)
         | judge("clang probes in absolute time, in % over GCC's -O2"; null));
 
-def targets: (map(select(.program != "cc1")) | mean_targets),
-    (map(select(.program == "cc1")) | large_targets), program_targets;
+def targets: (map(select(.large | not)) | mean_targets),
+    (map(select(.large)) | group_by(.program)[] | large_targets), program_targets;
