@@ -158,20 +158,19 @@ static bool is_time(struct sp_span word)
     return sp_span_take_decimal(&word, &seconds) && sp_span_take(&word, ".");
 }
 
-static bool is_known_pid(const struct reader *reader, struct sp_span word, uint64_t *pid)
+/* Whether WORD names a process that has mappings.  The chosen one is given some if it has none,
+ * since the text may leave out the fork that made it. */
+static bool take_pid(struct reader *reader, struct sp_span word, uint64_t *pid)
 {
     if (!sp_span_take_decimal(&word, pid) || (sp_span_size(word) && *word.at != '/') ||
         *pid >= SP_PERF_ANY_PID)
         return false;
+    if (sp_perf_maps_space(&reader->tally.maps, (uint32_t)*pid))
+        return true;
     bool is_chosen = *pid && *pid == reader->tally.pid;
-    return is_chosen || sp_perf_maps_space(&reader->tally.maps, (uint32_t)*pid);
-}
-
-/* The text may leave out the fork that made the chosen process. */
-static void ensure_mappings(struct sp_perf_maps *maps, uint32_t pid)
-{
-    if (!sp_perf_maps_space(maps, pid))
-        sp_perf_maps_fork(maps, pid, SP_PERF_ANY_PID);
+    if (is_chosen)
+        sp_perf_maps_fork(&reader->tally.maps, (uint32_t)*pid, SP_PERF_ANY_PID);
+    return is_chosen;
 }
 
 /* Reads the fields before the branch stack. */
@@ -194,9 +193,8 @@ static void read_fields(struct reader *reader, struct sp_perf_sample *sample)
             sample->has_address = true;
             /* A command such as "cc1" is padded too, but never beyond its columns. */
             is_padded = is_past_pid || word.end - column > ADDRESS_COLUMNS;
-        } else if (!is_past_pid && is_known_pid(reader, word, &number)) {
+        } else if (!is_past_pid && take_pid(reader, word, &number)) {
             sample->pid = (uint32_t)number;
-            ensure_mappings(&reader->tally.maps, sample->pid);
             sample->has_address = false;
             is_past_pid = true;
         }
