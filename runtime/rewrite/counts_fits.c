@@ -8,12 +8,7 @@
 #include "base/index.h"
 #include "base/memory.h"
 #include "fit/outcome.h"
-#include "flow/flow.h"
-
-enum {
-    GUESS_WITH_CALL = 300,
-    GUESS_WITHOUT_CALL = 700,
-};
+#include "rewrite/counts_guess.h"
 
 struct shared_function {
     const struct sp_shape *shape;
@@ -45,53 +40,6 @@ static void add_claims(struct sp_map_fits *fits, const struct sp_outcome *outcom
     }
 }
 
-struct estimator {
-    const struct sp_map_unit *unit;
-    struct sp_outcome given; /* without functions if the plugin had no profile */
-};
-
-/* A rough stand-in for GCC's guess: a branch avoids calls, and all the more those that never
- * return. */
-static uint64_t guessed_weight(const struct sp_shape *shape, const struct sp_shape_edge *edge,
-                               const bool *has_successors)
-{
-    const struct sp_shape_block *target = &shape->blocks[edge->target];
-    if (!has_successors[edge->target] && !(target->flags & SP_BLOCK_RETURNS))
-        return 1;
-    return target->callee_hash ? GUESS_WITH_CALL : GUESS_WITHOUT_CALL;
-}
-
-/* The counts that the plugin gave a function have GCC's own guess in them for its new code. */
-static void estimate(void *context, uint32_t function, uint32_t *probabilities)
-{
-    const struct estimator *estimator = context;
-    const struct sp_shape *shape = &estimator->unit->functions[function];
-    const uint64_t *given =
-        estimator->given.function_count ? estimator->given.functions[function].edge_counts : NULL;
-    uint64_t *given_sums = SP_ALLOCATE(uint64_t, shape->block_count);
-    uint64_t *guessed_sums = SP_ALLOCATE(uint64_t, shape->block_count);
-    bool *has_successors = SP_ALLOCATE(bool, shape->block_count);
-    for (uint32_t edge = 0; edge < shape->edge_count; edge++)
-        has_successors[shape->edges[edge].source] = true;
-    for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
-        uint32_t source = shape->edges[edge].source;
-        given_sums[source] = sp_count_add(given_sums[source], given ? given[edge] : 0);
-        guessed_sums[source] += guessed_weight(shape, &shape->edges[edge], has_successors);
-    }
-    for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
-        uint32_t source = shape->edges[edge].source;
-        uint64_t share =
-            given && given_sums[source]
-                ? sp_count_scale(given[edge], SP_PROBABILITY_ONE, given_sums[source])
-                : sp_count_scale(guessed_weight(shape, &shape->edges[edge], has_successors),
-                                 SP_PROBABILITY_ONE, guessed_sums[source]);
-        probabilities[edge] = (uint32_t)SP_MAX(share, 1);
-    }
-    free(given_sums);
-    free(guessed_sums);
-    free(has_successors);
-}
-
 /* The outcome has no functions if BYTES are empty or damaged. */
 static struct sp_outcome read_outcome(const uint8_t *bytes, size_t size,
                                       const struct sp_map_unit *unit, struct sp_arena *arena)
@@ -102,17 +50,19 @@ static struct sp_outcome read_outcome(const uint8_t *bytes, size_t size,
     return input.failure ? (struct sp_outcome){0} : outcome;
 }
 
+/* Zero for a function that belongs to one unit. */
 static uint64_t sharing_key(const struct sp_shape *shape)
 {
+    if (!(shape->flags & SP_SHAPE_SHARED))
+        return 0;
     return sp_hash_mix(sp_hash_string(shape->name), sp_shape_body_hash(shape));
 }
 
 /* The result that an earlier unit has for this very function, or one without a fit. */
-static struct sp_fitted find_shared(const struct fitter *fitter, const struct sp_shape *shape)
+static struct sp_fitted find_shared(const struct fitter *fitter, const struct sp_shape *shape,
+                                    uint64_t key)
 {
-    uint32_t place = shape->flags & SP_SHAPE_SHARED
-                         ? sp_index_find(&fitter->shared_places, sharing_key(shape))
-                         : SP_NONE;
+    uint32_t place = key ? sp_index_find(&fitter->shared_places, key) : SP_NONE;
     if (place >= fitter->shared.count)
         return (struct sp_fitted){0};
     const struct sp_shape *first = fitter->shared.items[place].shape;
@@ -122,12 +72,12 @@ static struct sp_fitted find_shared(const struct fitter *fitter, const struct sp
 }
 
 /* Counts that come from callers belong to one unit, so only sampled functions are shared. */
-static void share(struct fitter *fitter, const struct sp_shape *shape, struct sp_fitted fitted)
+static void share(struct fitter *fitter, const struct sp_shape *shape, uint64_t key,
+                  struct sp_fitted fitted)
 {
-    if (!(shape->flags & SP_SHAPE_SHARED) ||
-        sp_fit_function(fitted.fit, fitted.function)->treatment != SP_TREATMENT_ANNOTATED)
+    if (!key || sp_fit_function(fitted.fit, fitted.function)->treatment != SP_TREATMENT_ANNOTATED)
         return;
-    sp_index_set(&fitter->shared_places, sharing_key(shape), (uint32_t)fitter->shared.count);
+    sp_index_set(&fitter->shared_places, key, (uint32_t)fitter->shared.count);
     SP_ARRAY_PUSH(&fitter->shared, (struct shared_function){shape, fitted});
 }
 
@@ -135,14 +85,14 @@ static struct sp_fit *run_fit(struct fitter *fitter, const struct sp_map_unit *u
                               const bool *is_settled, struct sp_error *error)
 {
     struct sp_arena arena = {0};
-    struct estimator estimator = {
+    struct sp_guesser guesser = {
         unit, read_outcome(unit->outcome.bytes, unit->outcome.size, unit, &arena)};
     struct sp_fit_request request = {.unit_path = unit->path,
                                      .functions = unit->functions,
                                      .function_count = unit->function_count,
                                      .allow_cold = true,
-                                     .estimate = estimate,
-                                     .estimate_context = &estimator,
+                                     .estimate = sp_guess_probabilities,
+                                     .estimate_context = &guesser,
                                      .is_settled = is_settled};
     struct sp_fit *fit = sp_fit_new(fitter->fits->store, &request, error);
     if (fit) {
@@ -164,8 +114,10 @@ static struct sp_fitted *fit_unit(struct fitter *fitter, const struct sp_map_uni
     struct sp_arena *arena = &fitter->fits->arena;
     struct sp_fitted *functions = SP_ARENA_NEW(arena, struct sp_fitted, unit->function_count);
     bool *is_settled = SP_ARENA_NEW(arena, bool, unit->function_count);
+    uint64_t *keys = SP_ARENA_NEW(arena, uint64_t, unit->function_count);
     for (uint32_t function = 0; function < unit->function_count; function++) {
-        functions[function] = find_shared(fitter, &unit->functions[function]);
+        keys[function] = sharing_key(&unit->functions[function]);
+        functions[function] = find_shared(fitter, &unit->functions[function], keys[function]);
         is_settled[function] = functions[function].fit != NULL;
     }
     const struct sp_fit *fit = run_fit(fitter, unit, is_settled, error);
@@ -175,7 +127,7 @@ static struct sp_fitted *fit_unit(struct fitter *fitter, const struct sp_map_uni
         if (is_settled[function])
             continue;
         functions[function] = (struct sp_fitted){fit, function};
-        share(fitter, &unit->functions[function], functions[function]);
+        share(fitter, &unit->functions[function], keys[function], functions[function]);
     }
     return functions;
 }
