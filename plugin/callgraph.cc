@@ -104,8 +104,10 @@ void mend_entry_count(cgraph_node *node)
     uint32_t number = sp_index_find(&entry_numbers, DECL_UID(node->decl));
     uint64_t original = number == SP_NONE ? count_value(node->count) : entry_counts[number];
     uint64_t count = std::max(count_value(node->count), std::min(count_calls(node), 2 * original));
+    /* Other units call the copy that remains after all the calls here are inlined. */
     if (!node->local)
-        count = std::max(count, original / least_share_kept);
+        count = std::max(count,
+                         std::min(count_calls(node), 4 * original) + original / least_share_kept);
     node->count = make_count(std::max<uint64_t>(count, 1));
 }
 
