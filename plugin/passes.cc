@@ -79,6 +79,16 @@ void register_passes(const char *plugin_name)
          PASS_POS_INSERT_AFTER},
         {new gimple_step("staleprof-late-contexts", refine_inlined_bodies), "ehdisp", 1,
          PASS_POS_INSERT_BEFORE},
+        /* After the passes that damage counts most, and before those that lean on them: the
+         * search for cold code, code motion and the loop passes, the tracer, and the back end. */
+        {new gimple_step("staleprof-early-balance", balance_counts), "profile_estimate", 1,
+         PASS_POS_INSERT_BEFORE},
+        {new gimple_step("staleprof-loop-balance", balance_counts), "pre", 1,
+         PASS_POS_INSERT_BEFORE},
+        {new gimple_step("staleprof-tracer-balance", balance_counts), "tracer", 1,
+         PASS_POS_INSERT_BEFORE},
+        {new gimple_step("staleprof-late-balance", balance_counts), "optimized", 1,
+         PASS_POS_INSERT_BEFORE},
         /* Just after the place of GCC's own profile reader, which must not see our options. */
         {new unit_step("staleprof-callgraph", settle_call_graph), "increase_alignment", 1,
          PASS_POS_INSERT_BEFORE},

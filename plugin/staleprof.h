@@ -142,6 +142,10 @@ sp_inlining &inlining_table();
 void sign_probabilities(const source_function &source, const sp_shape &shape);
 void refine_inlined_bodies();
 
+/* balance.cc */
+
+void balance_counts();
+
 /* exact.cc */
 
 void count_edges_exactly(std::vector<source_function> &sources, uint64_t unit_id);
