@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# A function that other units call stays hot, although the calls inlined in its own unit have come to
-# outnumber all that the profile saw.
+# A function that other units call stays optimised for speed, although the calls inlined in its own
+# unit have come to outnumber all that the profile saw.
 . "$ROOT/testsuite/plugin/plugin.bash"
 
 cat >mix.c <<'END'
@@ -29,7 +29,7 @@ int main(void)
 }
 END
 train_exactly p.afdo "$CC" -O2 main.c mix.c
-"$CC" -O2 -DNEW -c mix.c "$PLUGIN" "$ARG-profile=p.afdo" -fopt-info-inline=inlined
+"$CC" -O2 -DNEW -fno-early-inlining -c mix.c "$PLUGIN" "$ARG-profile=p.afdo" -fopt-info-inline=inlined
 expect_match inlined 'mix/.* into mix_all'
 body_of mix.o mix >code
 expect_match code '\simul\s'
