@@ -200,7 +200,7 @@ private:
             if (sp_index_find(&inlined_calls, sp_hash_mix(test.context, site.call)) == SP_NONE)
                 continue;
             sp_index_set(&promoted, statement_key(test), 0);
-            test.role = SP_PROBE_WITNESS_MOVABLE;
+            test.role = SP_PROBE_WITNESS_BRANCH;
             test.machine_block =
                 site.guard ? sp_index_find(&last_blocks, site.guard->index) : SP_NONE;
             if (test.machine_block != SP_NONE)
