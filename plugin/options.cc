@@ -101,6 +101,7 @@ tree with_feedback_options(tree original, bool is_huge)
     if (!set.x_flag_vect_cost_model)
         options.x_flag_vect_cost_model = VECT_COST_MODEL_DYNAMIC;
     imply_unrolling_options(&options, &set);
+    widen_inlining_limits(&options, &set);
     return build_optimization_node(&options, &set);
 }
 
@@ -129,6 +130,7 @@ void start_using_counts(const sp_fit *fit)
     summary.sum_max = sp_fit_summary(fit)->maximum_count;
     profile_info = &summary;
     set_hot_bb_threshold(settings.allow_cold ? hot_threshold(fit) : least_warm_count);
+    choose_inlining_threshold(fit);
     silence_unstable_warnings();
 }
 

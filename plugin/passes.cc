@@ -30,6 +30,16 @@ private:
     void (*action)();
 };
 
+/* A regular IPA pass that keeps no summary. */
+struct plain_ipa_pass : ipa_opt_pass_d {
+    plain_ipa_pass(const pass_data &data, gcc::context *context)
+        : ipa_opt_pass_d(data, context, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, 0,
+                         nullptr, nullptr)
+    {
+    }
+};
+
+using program_step = step<plain_ipa_pass, IPA_PASS>;
 using unit_step = step<simple_ipa_opt_pass, SIMPLE_IPA_PASS>;
 using gimple_step = step<gimple_opt_pass, GIMPLE_PASS>;
 using rtl_step = step<rtl_opt_pass, RTL_PASS>;
@@ -93,6 +103,10 @@ void register_passes(const char *plugin_name)
         {new unit_step("staleprof-callgraph", settle_call_graph), "increase_alignment", 1,
          PASS_POS_INSERT_BEFORE},
         {new streaming_step, "whole-program", 1, PASS_POS_INSERT_AFTER},
+        {new program_step("staleprof-enter-inliner", enter_inliner), "inline", 1,
+         PASS_POS_INSERT_BEFORE},
+        {new program_step("staleprof-leave-inliner", leave_inliner), "inline", 1,
+         PASS_POS_INSERT_AFTER},
         /* The lengths of jumps are known from here on. */
         {new rtl_step("staleprof-padding", pad_hot_jumps), "shorten", 1, PASS_POS_INSERT_AFTER},
         /* No instruction changes any more, so labels cannot affect the code. */

@@ -142,6 +142,13 @@ sp_inlining &inlining_table();
 void sign_probabilities(const source_function &source, const sp_shape &shape);
 void refine_inlined_bodies();
 
+/* inliner.cc */
+
+void choose_inlining_threshold(const sp_fit *fit);
+void widen_inlining_limits(gcc_options *options, const gcc_options *set);
+void enter_inliner();
+void leave_inliner();
+
 /* balance.cc */
 
 void balance_counts();

@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# A function too large for -O2 to inline goes into its hottest call, and not into a warm one.
+. "$ROOT/testsuite/plugin/plugin.bash"
+
+cat >calls.c <<'END'
+volatile unsigned sink;
+#define STIR(n) sink = (sink ^ value) * n + (sink >> 3);
+void stir(unsigned value) { STIR(3) STIR(5) STIR(7) STIR(11) STIR(13) STIR(17) STIR(19) STIR(23) }
+__attribute__((noipa)) void hot(unsigned value) { stir(value); sink++; }
+__attribute__((noipa)) void warm(unsigned value) { stir(value); sink--; }
+int main(void)
+{
+    for (unsigned turn = 0; turn < 1000000; turn++) {
+        hot(turn);
+        if (turn % 1024 == 0)
+            warm(turn);
+    }
+}
+END
+train_exactly p.afdo "$CC" -O2 calls.c
+
+# callers_of_stir FLAG...
+callers_of_stir() {
+    "$CC" -O2 "$PLUGIN" "$@" calls.c -o fitted
+    for caller in hot warm; do
+        body_of fitted "$caller" >body
+        ! grep -q 'call.*<stir' body || echo "$caller"
+    done | xargs
+}
+
+expect_equal "$(callers_of_stir)" "hot warm"
+expect_equal "$(callers_of_stir "$ARG-profile=p.afdo")" warm
+expect_equal "$(callers_of_stir "$ARG-profile=p.afdo" -flto -rdynamic)" warm
+expect_equal "$(callers_of_stir "$ARG-profile=p.afdo" "$ARG-cold=off")" "hot warm"
+expect_equal "$(callers_of_stir "$ARG-profile=p.afdo" --param=max-inline-insns-auto=4)" "hot warm"
+
+# The warm call is still optimised for speed, so the inliner's threshold was taken back.
+cat >divide.c <<'END'
+__attribute__((noipa)) unsigned warm(unsigned value) { return value / 37; }
+volatile unsigned sink;
+int main(void)
+{
+    for (unsigned turn = 0; turn < 1000000; turn++)
+        sink += turn % 1024 ? turn : warm(turn);
+}
+END
+train_exactly p.afdo "$CC" -O2 divide.c
+"$CC" -O2 "$PLUGIN" "$ARG-profile=p.afdo" -c divide.c
+body_of divide.o warm >body
+expect_match body '\simul\s'
