@@ -123,10 +123,13 @@ private:
         }
     }
 
-    /* Any flow at all keeps a block out of the cold section. */
+    /* Any flow at all keeps a block out of the cold section.  No flow proves nothing, since GCC
+     * may have cut the way here on a guess, as it does before a "throw". */
     void set_count(basic_block block)
     {
         uint64_t count = blocks[block->index].count;
+        if (!count && has_statements(block))
+            return;
         bool is_falsely_cold = is_cold(block) && count && !has_statements(block);
         if (is_falsely_cold || differ(count, count_value(block->count)))
             block->count =
@@ -175,8 +178,7 @@ private:
 
 void balance_counts()
 {
-    if (!profile_info || flag_profile_use || flag_auto_profile ||
-        profile_status_for_fn(cfun) != PROFILE_READ ||
+    if (!settings.profile_path || !profile_info || profile_status_for_fn(cfun) != PROFILE_READ ||
         !count_value(ENTRY_BLOCK_PTR_FOR_FN(cfun)->count))
         return;
     update_max_bb_count();

@@ -23,3 +23,16 @@ for level in -O0 -Og; do
     "$CXX" "$level" -flto "$PLUGIN" "$PROGRAMS/figures.cc" -o probed
     cmp <(code_of plain) <(code_of probed) || fail "the code differs with $level -flto"
 done
+
+# GCC's own profile is none of the plugin's business, however it gets in.
+"$CC" -O2 -fprofile-generate -c "$PROGRAMS/machine.c" -o machine.o
+"$CC" -fprofile-generate machine.o -o instrumented
+./instrumented >instrumented.out
+for flags in -fprofile-use -fbranch-probabilities '-fprofile-use -flto'; do
+    read -ra words <<<"$flags"
+    "$CC" -O2 "${words[@]}" -c "$PROGRAMS/machine.c" -o machine.o
+    "$CC" -O2 machine.o -o plain
+    "$CC" -O2 "${words[@]}" "$PLUGIN" -c "$PROGRAMS/machine.c" -o machine.o
+    "$CC" -O2 "$PLUGIN" machine.o -o probed
+    cmp <(code_of plain) <(code_of probed) || fail "the code differs with $flags"
+done
