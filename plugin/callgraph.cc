@@ -100,14 +100,18 @@ uint64_t count_calls(const cgraph_node *node)
  * wherever it is inlined next. */
 void mend_entry_count(cgraph_node *node)
 {
+    /* Counts of calls may be guesses, so they raise the callee's by these factors at most. */
+    const uint64_t most_raise = 2;
+    const uint64_t most_raise_if_exported = 4;
     const uint64_t least_share_kept = 32;
     uint32_t number = sp_index_find(&entry_numbers, DECL_UID(node->decl));
     uint64_t original = number == SP_NONE ? count_value(node->count) : entry_counts[number];
-    uint64_t count = std::max(count_value(node->count), std::min(count_calls(node), 2 * original));
+    uint64_t calls = count_calls(node);
+    uint64_t count = std::max(count_value(node->count), std::min(calls, most_raise * original));
     /* Other units call the copy that remains after all the calls here are inlined. */
-    if (!node->local)
-        count = std::max(count,
-                         std::min(count_calls(node), 4 * original) + original / least_share_kept);
+    if (!node->local && !DECL_UNINLINABLE(node->decl))
+        count = std::max(count, std::min(calls, most_raise_if_exported * original) +
+                                    original / least_share_kept);
     node->count = make_count(std::max<uint64_t>(count, 1));
 }
 
