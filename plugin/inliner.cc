@@ -32,6 +32,7 @@ const int least_speedup = 8;
 
 uint64_t inlining_threshold; /* zero leaves the inliner alone */
 gcov_type usual_threshold;
+sp_index hot_functions; /* by DECL_UID */
 
 void set_inlining_threshold(uint64_t count_at_share, uint64_t maximum_count)
 {
@@ -80,7 +81,7 @@ void choose_inlining_threshold(const sp_fit *fit)
 
 void widen_inlining_limits(gcc_options *options, const gcc_options *set)
 {
-    if (!inlining_threshold)
+    if (!inlining_threshold || last_option(OPT_finline_limit_))
         return;
     for (const auto &limit : wide_limits) {
         if (!(set->*limit.parameter))
@@ -90,21 +91,37 @@ void widen_inlining_limits(gcc_options *options, const gcc_options *set)
         options->x_param_inline_min_speedup = least_speedup;
 }
 
-/* The threshold also decides what is optimised for size, so only the inliner may see this one. */
+/* The threshold also decides what is optimised for size, so it is raised for the inliner alone. */
 void enter_inliner()
 {
     if (in_lto_p && profile_info && settings.profile_path && settings.allow_cold)
         choose_threshold_among_calls();
     if (!inlining_threshold)
         return;
+    cgraph_node *node;
+    FOR_EACH_DEFINED_FUNCTION(node)
+    {
+        if (node->frequency == NODE_FREQUENCY_HOT)
+            sp_index_set(&hot_functions, DECL_UID(node->decl), 0);
+    }
     usual_threshold = get_hot_bb_threshold();
     set_hot_bb_threshold(std::max<gcov_type>(usual_threshold, inlining_threshold));
 }
 
+/* If the inliner removed a function, it judged anew which of the others belong in .text.hot. */
 void leave_inliner()
 {
-    if (inlining_threshold)
-        set_hot_bb_threshold(usual_threshold);
+    if (!inlining_threshold)
+        return;
+    set_hot_bb_threshold(usual_threshold);
+    cgraph_node *node;
+    FOR_EACH_DEFINED_FUNCTION(node)
+    {
+        if (node->frequency == NODE_FREQUENCY_NORMAL &&
+            sp_index_find(&hot_functions, DECL_UID(node->decl)) != SP_NONE)
+            node->frequency = NODE_FREQUENCY_HOT;
+    }
+    sp_index_release(&hot_functions);
 }
 
 } // namespace staleprof

@@ -74,23 +74,13 @@ const char *const unstable_warnings[] = {
     "Wuse-after-free=",
 };
 
-/* For an option that only stands for others, which it changes without marking them as set. */
-bool is_turned_off(opt_code option)
-{
-    bool is_off = false;
-    for (unsigned number = 0; number < save_decoded_options_count; number++) {
-        if (save_decoded_options[number].opt_index == option)
-            is_off = !save_decoded_options[number].value;
-    }
-    return is_off;
-}
-
 tree with_feedback_options(tree original, bool is_huge)
 {
     gcc_options options = global_options;
     gcc_options set = global_options_set;
     cl_optimization_restore(&options, &set, TREE_OPTIMIZATION(original));
-    bool refuses_vectors = is_turned_off(OPT_ftree_vectorize);
+    const cl_decoded_option *vectorize = last_option(OPT_ftree_vectorize);
+    bool refuses_vectors = vectorize && !vectorize->value;
     for (int gcc_options::*option : feedback_options) {
         bool is_vector_option = option == &gcc_options::x_flag_tree_loop_vectorize ||
                                 option == &gcc_options::x_flag_tree_slp_vectorize;
@@ -114,6 +104,16 @@ uint64_t hot_threshold(const sp_fit *fit)
 }
 
 } // namespace
+
+/* For an option that only stands for others, which it changes without marking them as set. */
+const cl_decoded_option *last_option(opt_code option)
+{
+    for (unsigned number = save_decoded_options_count; number-- > 0;) {
+        if (save_decoded_options[number].opt_index == option)
+            return &save_decoded_options[number];
+    }
+    return nullptr;
+}
 
 /* At link time GCC picks a threshold of its own, at 99% of the work.  That suits counts of
  * everything that ran, but what a sampler saw at all is hot already. */

@@ -126,6 +126,7 @@ void settle_call_graph();
 /* options.cc */
 
 void widen_link_time_threshold();
+const cl_decoded_option *last_option(opt_code option);
 void start_using_counts(const sp_fit *fit);
 void enable_feedback_options(cgraph_node *node);
 void require_branch_probabilities();

@@ -33,18 +33,25 @@ expect_equal "$(callers_of_stir "$ARG-profile=p.afdo")" warm
 expect_equal "$(callers_of_stir "$ARG-profile=p.afdo" -flto -rdynamic)" warm
 expect_equal "$(callers_of_stir "$ARG-profile=p.afdo" "$ARG-cold=off")" "hot warm"
 expect_equal "$(callers_of_stir "$ARG-profile=p.afdo" --param=max-inline-insns-auto=4)" "hot warm"
+expect_equal "$(callers_of_stir "$ARG-profile=p.afdo" -finline-limit=8)" "hot warm"
 
-# The warm call is still optimised for speed, so the inliner's threshold was taken back.
+# A warm function is still hot to the passes after the inliner, which here removes "callback".
 cat >divide.c <<'END'
-__attribute__((noipa)) unsigned warm(unsigned value) { return value / 37; }
 volatile unsigned sink;
+#define STIR(n) sink = (sink ^ value) * n + (sink >> 3);
+__attribute__((noinline)) static unsigned warm(unsigned value) { return sink + value / 37; }
+static void callback(unsigned value) { STIR(3) STIR(5) STIR(7) STIR(11) STIR(13) }
+static void apply(unsigned value, void (*act)(unsigned)) { STIR(3) STIR(5) STIR(7) STIR(11) act(value); }
 int main(void)
 {
-    for (unsigned turn = 0; turn < 1000000; turn++)
+    for (unsigned turn = 0; turn < 1000000; turn++) {
         sink += turn % 1024 ? turn : warm(turn);
+        apply(turn, callback);
+    }
 }
 END
 train_exactly p.afdo "$CC" -O2 divide.c
 "$CC" -O2 "$PLUGIN" "$ARG-profile=p.afdo" -c divide.c
 body_of divide.o warm >body
 expect_match body '\simul\s'
+expect_equal "$(section_of divide.o warm)" .text.hot
