@@ -357,8 +357,10 @@ static struct opcode find_opcode(const struct sp_decoder *decoder)
     struct opcode opcode = {0};
     if (decoder->encoding == SP_LEGACY && decoder->map == SP_MAP_PLAIN) {
         opcode = plain_opcodes[decoder->opcode];
-        if (decoder->opcode == 0x90 && (!decoder->rm || decoder->prefix == SP_PREFIX_F3))
+        if (decoder->opcode == 0x90 && !decoder->rm)
             opcode.operation = SP_DO_NOP;
+        else if (decoder->opcode == 0x90 && decoder->prefix == SP_PREFIX_F3)
+            return (struct opcode){0}; /* with REX.B, Intel pauses but AMD exchanges */
     } else if (decoder->encoding == SP_LEGACY && decoder->map == SP_MAP_0F) {
         opcode = escaped_opcodes[decoder->opcode];
     }
