@@ -7,7 +7,8 @@
 void *sp_array_grow(void *items, size_t count, size_t *capacity, size_t item_size)
 {
     if (count == *capacity) {
-        *capacity = count ? 2 * count : 4;
+        /* A large program has millions of arrays with one or two items. */
+        *capacity = count ? 2 * count : 1;
         items = sp_memory_resize(items, *capacity, item_size);
     }
     memset((char *)items + count * item_size, 0, item_size);

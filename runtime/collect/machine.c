@@ -209,6 +209,8 @@ static void add_code(struct writer *writer, struct sp_outline *outline)
                                         .block_count = (uint32_t)outline->blocks.count};
     if (!function.name)
         return;
+    function.blocks.items = SP_ALLOCATE(struct sp_code_block, function.block_count);
+    function.blocks.capacity = function.block_count;
     for (uint32_t id = 0; id < function.block_count; id++)
         SP_ARRAY_PUSH(&function.blocks, make_block(writer, outline, id));
     struct sp_code_profile *code = &writer->object->code;
