@@ -10,7 +10,7 @@ cc1_identity() {
     fi
 }
 
-# Each build takes about 40 minutes of CPU time.
+# Each build takes 20 to 45 minutes of CPU time.
 cc1_is_large() {
     true
 }
