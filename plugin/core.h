@@ -20,6 +20,7 @@ extern "C" {
 #include "fit/inlining.h"
 #include "flow/flow.h"
 #include "match/symbol.h"
+#include "profile/work.h"
 }
 #pragma GCC diagnostic pop
 

@@ -10,9 +10,9 @@ namespace staleprof
 namespace
 {
 
-/* A call may grow the code if it is among the blocks that do this share of the work. */
+/* A call may grow the code if it is among the blocks that do this share of the work, in
+ * millionths. */
 const uint32_t inlining_share = 990000;
-const uint32_t whole_share = 1000000;
 
 /* So may one that runs this fraction as often as the hottest.  Where one loop does all the work,
  * the share alone would shut out a call on either arm of a branch in it. */
@@ -25,10 +25,9 @@ const struct {
     {&gcc_options::x_param_max_inline_insns_auto, 80},
     {&gcc_options::x_param_max_inline_insns_single, 300},
     {&gcc_options::x_param_inline_heuristics_hint_percent, 600},
+    /* In percent: a call that saves this much of its caller's time counts as hinted. */
+    {&gcc_options::x_param_inline_min_speedup, 8},
 };
-
-/* In percent: a call that saves this much of its caller's time counts as hinted. */
-const int least_speedup = 8;
 
 uint64_t inlining_threshold; /* zero leaves the inliner alone */
 gcov_type usual_threshold;
@@ -44,8 +43,7 @@ std::vector<uint64_t> sorted_call_counts()
 {
     std::vector<uint64_t> counts;
     cgraph_node *node;
-    FOR_EACH_DEFINED_FUNCTION(node)
-    {
+    FOR_EACH_DEFINED_FUNCTION (node) {
         for (cgraph_edge *call = node->callees; call; call = call->next_callee)
             counts.push_back(count_value(call->count));
     }
@@ -60,7 +58,7 @@ void choose_threshold_among_calls()
     uint64_t total = 0;
     for (uint64_t count : counts)
         total = sp_count_add(total, count);
-    uint64_t left_out = total - sp_count_scale(total, inlining_share, whole_share);
+    uint64_t left_out = total - sp_count_scale(total, inlining_share, SP_CUTOFF_WHOLE);
     for (uint64_t count : counts) {
         if (count > left_out) {
             set_inlining_threshold(count, counts.back());
@@ -87,8 +85,6 @@ void widen_inlining_limits(gcc_options *options, const gcc_options *set)
         if (!(set->*limit.parameter))
             options->*limit.parameter = limit.value;
     }
-    if (!set->x_param_inline_min_speedup)
-        options->x_param_inline_min_speedup = least_speedup;
 }
 
 /* The threshold also decides what is optimised for size, so it is raised for the inliner alone. */
@@ -99,8 +95,7 @@ void enter_inliner()
     if (!inlining_threshold)
         return;
     cgraph_node *node;
-    FOR_EACH_DEFINED_FUNCTION(node)
-    {
+    FOR_EACH_DEFINED_FUNCTION (node) {
         if (node->frequency == NODE_FREQUENCY_HOT)
             sp_index_set(&hot_functions, DECL_UID(node->decl), 0);
     }
@@ -115,8 +110,7 @@ void leave_inliner()
         return;
     set_hot_bb_threshold(usual_threshold);
     cgraph_node *node;
-    FOR_EACH_DEFINED_FUNCTION(node)
-    {
+    FOR_EACH_DEFINED_FUNCTION (node) {
         if (node->frequency == NODE_FREQUENCY_NORMAL &&
             sp_index_find(&hot_functions, DECL_UID(node->decl)) != SP_NONE)
             node->frequency = NODE_FREQUENCY_HOT;
