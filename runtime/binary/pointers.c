@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/index.h"
+#include "binary/sframe.h"
 
 enum {
     SECTION_RELR = 19, /* SHT_RELR, which older headers lack */
@@ -227,7 +228,8 @@ static void read_static_relocations(struct reader *reader, const struct sp_secti
     if (table->header.sh_info >= image->section_count)
         return;
     const struct sp_section *section = &image->sections[table->header.sh_info];
-    if (!(section->header.sh_flags & SHF_ALLOC) || strcmp(section->name, ".eh_frame") == 0)
+    if (!(section->header.sh_flags & SHF_ALLOC) || strcmp(section->name, ".eh_frame") == 0 ||
+        sp_section_is_sframe(section))
         return;
     const struct sp_section *symbols = sp_image_linked(image, table);
     reader->pointers->has_relocations |= symbols && strcmp(section->name, ".text") == 0;
@@ -278,7 +280,8 @@ static void scan_fixed_data(struct reader *reader, const struct sp_section *sect
     if (strcmp(section->name, ".got") == 0 || strcmp(section->name, ".got.plt") == 0)
         scan_words(reader, section, WORD, SP_POINTER_ABSOLUTE);
     else if (!reader->pointers->has_relocations && section->header.sh_type == SHT_PROGBITS &&
-             strncmp(section->name, ".eh_frame", strlen(".eh_frame")) != 0)
+             strncmp(section->name, ".eh_frame", strlen(".eh_frame")) != 0 &&
+             !sp_section_is_sframe(section))
         scan_words(reader, section, 1, SP_POINTER_GUESSED);
 }
 

@@ -370,6 +370,14 @@ static void check_index(struct checker *checker)
     }
 }
 
+static void check_sframe(struct checker *checker)
+{
+    uint64_t address;
+    const char *failure = sp_rewriter_check_sframe(checker->rewriter, &checker->image, &address);
+    if (failure)
+        fail(checker, address, failure);
+}
+
 static bool read_back(struct checker *checker, struct sp_error *error)
 {
     const struct sp_buffer *file = &checker->rewriter->output.file;
@@ -412,6 +420,7 @@ bool sp_rewriter_check(struct sp_rewriter *rewriter, struct sp_error *error)
         check_pointers(&checker);
         check_entries(&checker);
         check_index(&checker);
+        check_sframe(&checker);
         is_sound = !checker.failure || report_failure(&checker, error);
     }
     release_view(&checker.old_view);

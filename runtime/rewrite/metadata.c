@@ -13,9 +13,6 @@
 enum {
     COMPRESSION_ZSTD = 2,
     NOTE_TRACEPOINT = 3,
-    /* In the header of .sframe: the numbers of its functions and rows, and the size of the rows. */
-    SFRAME_COUNTS_OFFSET = 8,
-    SFRAME_COUNTS_SIZE = 12,
 };
 
 /* The offset of the next probe's address in .note.stapsdt; zero after the last. */
@@ -226,20 +223,12 @@ static bool update_probe_map(struct sp_rewriter *rewriter, struct sp_error *erro
 static void remove_stale_tables(struct sp_rewriter *rewriter)
 {
     static const char *const names[] = {".gnu_debuglink", ".gnu_debugdata", ".llvm_bb_addr_map",
-                                        ".pseudo_probe",  ".stack_sizes",   ".sframe"};
+                                        ".pseudo_probe", ".stack_sizes"};
     for (size_t number = 0; number < SP_COUNT_OF(names); number++) {
         const struct sp_section *section = sp_image_section_named(rewriter->image, names[number]);
-        if (!section)
+        if (!section || (section->header.sh_flags & SHF_ALLOC))
             continue;
-        if (!(section->header.sh_flags & SHF_ALLOC))
-            sp_output_section_for(&rewriter->output, section)->is_dropped = true;
-        else if (strcmp(section->name, ".sframe") == 0 &&
-                 section->header.sh_size >= SFRAME_COUNTS_OFFSET + SFRAME_COUNTS_SIZE)
-            memset(sp_output_at(&rewriter->output, section->header.sh_addr + SFRAME_COUNTS_OFFSET,
-                                SFRAME_COUNTS_SIZE),
-                   0, SFRAME_COUNTS_SIZE);
-        else
-            continue;
+        sp_output_section_for(&rewriter->output, section)->is_dropped = true;
         sp_notes_add(rewriter->notes,
                      "%s: %s describes the old layout, so its contents are left out",
                      rewriter->image->path, section->name);

@@ -198,6 +198,7 @@ static bool run_passes(struct sp_rewriter *rewriter, struct sp_error *error)
     sp_rewriter_write_code(rewriter);
     sp_rewriter_write_exception_tables(rewriter);
     sp_rewriter_write_frames(rewriter);
+    sp_rewriter_write_sframe(rewriter);
     sp_rewriter_patch(rewriter);
     if (!sp_rewriter_update_metadata(rewriter, error))
         return false;

@@ -141,6 +141,13 @@ bool sp_rewriter_understands_frames(struct sp_rewriter *rewriter, uint32_t funct
 /* frames.c: writes .eh_frame, its index, and .debug_frame. */
 void sp_rewriter_write_frames(struct sp_rewriter *rewriter);
 
+/* sframe.c: writes .sframe, or leaves it out with a note. */
+void sp_rewriter_write_sframe(struct sp_rewriter *rewriter);
+
+/* check_sframe.c: what is wrong with that of the new IMAGE, and where; null if nothing is. */
+const char *sp_rewriter_check_sframe(const struct sp_rewriter *rewriter,
+                                     const struct sp_image *image, uint64_t *old_address);
+
 /* patch.c: corrects each address that code or data holds. */
 void sp_rewriter_patch(struct sp_rewriter *rewriter);
 
