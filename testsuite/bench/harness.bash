@@ -1,8 +1,8 @@
 # Builds, trains and times the benchmark programs.  Sourced by the scripts beside it.
 #
-# A PROGRAM is described by a file in programs/, and its RELEASE is "old" or "new".  A BUILD is a
-# directory of the cache that holds the linked program.  Functions that make something print its
-# path, and make it only once.
+# A PROGRAM is described by a file in programs/.  Its RELEASE is "old" or "new", and its WORKLOAD
+# "train", "measure" or "untrained".  A BUILD is a directory of the cache that holds the linked
+# program.  Functions that make something print its path, and make it only once.
 #
 #   old=$(bench_build lua old -O2 "$BENCH_PLUGIN")
 #   profile=$(bench_record lua "$old")
@@ -60,10 +60,11 @@ bench_source() {
     echo "$(bench_cached "$1-$2-source" "$1_fetch" "$2" "$("$1_identity" "$2")")/tree"
 }
 
-# bench_fetch RELEASE PACKAGE: unpacks Debian's source into ./tree, as upstream shipped it
+# bench_fetch RELEASE PACKAGE [OLD_SUITE NEW_SUITE]: unpacks Debian's source into ./tree, as
+# upstream shipped it
 bench_fetch() {
-    local suite=bookworm
-    [ "$1" = old ] || suite=trixie
+    local suite=${3:-bookworm}
+    [ "$1" = old ] || suite=${4:-trixie}
     "$BENCH_HOME/fetch" "$BENCH_CACHE/apt" "$suite" "$2" tree --skip-patches
 }
 
@@ -92,6 +93,11 @@ bench_objects() {
         "${@:3}"
 }
 
+# bench_driver PROGRAM: prints the C source, if any, that a build needs to run its workloads
+bench_driver() {
+    find "$BENCH_HOME/workloads" -name "$1.c" -exec cat {} +
+}
+
 bench_link_step() {
     local program=$1 objects=$2 order=$3
     ln -s "$objects" objects
@@ -104,20 +110,20 @@ bench_build() {
     local program=$1 release=$2 objects link_flags recipe
     objects=$(bench_objects "$@")
     read -ra link_flags <<<"${BENCH_LDFLAGS:-}"
-    recipe="$(declare -f "${program}_link") $(cat "$BENCH_HOME"/workloads/*.c | bench_digest)"
+    recipe="$(declare -f "${program}_link") $(bench_driver "$program" | bench_digest)"
     bench_cached "$program-$release" bench_link_step "$program" "$objects" "${BENCH_ORDER:-0}" \
         "$recipe" "${@:3}" "${link_flags[@]}"
 }
 
 # bench_binary PROGRAM BUILD: prints the ELF file that is being optimised
 bench_binary() {
-    echo "$2/$("$1_binary")"
+    echo "$2/$("$1_binary" "$2")"
 }
 
 bench_derive_step() {
     local program=$1 build=$2 input output command
     input=$(bench_binary "$program" "$build")
-    output=$(bench_binary "$program" "$PWD")
+    output=$PWD${input#"$build"}
     find "$build" -mindepth 1 -maxdepth 1 ! -name 'step.*' -exec cp -al -t . {} +
     rm "$output"
     ln -s "$build" step.parent
@@ -132,28 +138,23 @@ bench_derive() {
     bench_cached "$1-derived" bench_derive_step "$@"
 }
 
-# bench_command PROGRAM BUILD train|measure [SCALE]: sets the array BENCH_COMMAND.  A run takes
+# bench_command PROGRAM BUILD WORKLOAD [SCALE]: sets the array BENCH_COMMAND.  A run takes
 # about SCALE seconds, 1 by default, and may be a fraction.
 bench_command() {
     "$1_command" "$2" "$3" "${4:-1}"
 }
 
-# bench_run PROGRAM BUILD train|measure [SCALE]
+# bench_run PROGRAM BUILD WORKLOAD [SCALE]
 bench_run() {
     bench_command "$@"
     "${BENCH_COMMAND[@]}"
 }
 
-# bench_workload_digest PROGRAM: changes whenever the workload does
+# bench_workload_digest PROGRAM [WORKLOAD]: changes whenever the workload does, by default the
+# training
 bench_workload_digest() {
-    local mode
-    {
-        for mode in train measure; do
-            bench_command "$1" build "$mode"
-            echo "${BENCH_COMMAND[*]#"$BENCH_HOME"}"
-        done
-        find "$BENCH_HOME/workloads" -name "$1*" -print0 | sort -z | xargs -0r cat
-    } | bench_digest
+    bench_command "$1" build "${2:-train}"
+    bench_key "${BENCH_COMMAND[@]}"
 }
 
 bench_record_step() {
@@ -174,32 +175,33 @@ bench_record() {
 }
 
 bench_output_step() {
-    bench_run "$1" "$2" measure >output
+    bench_run "$1" "$2" "$3" >output
     [ -s output ] || bench_die "the workload of $1 printed nothing"
 }
 
-# bench_same_output PROGRAM BUILD BUILD: fails unless the measuring workload prints the same
+# bench_same_output PROGRAM BUILD BUILD [WORKLOAD]: fails unless the workload, by default the
+# measuring one, prints the same
 bench_same_output() {
-    local digest first second
-    digest=$(bench_workload_digest "$1")
-    first=$(bench_cached "$1-output" bench_output_step "$1" "$2" "$digest")
-    second=$(bench_cached "$1-output" bench_output_step "$1" "$3" "$digest")
+    local workload=${4:-measure} digest first second
+    digest=$(bench_workload_digest "$1" "$workload")
+    first=$(bench_cached "$1-output" bench_output_step "$1" "$2" "$workload" "$digest")
+    second=$(bench_cached "$1-output" bench_output_step "$1" "$3" "$workload" "$digest")
     cmp "$first/output" "$second/output" >&2 || bench_die "$3 does not print what $2 prints"
 }
 
-# bench_rounds PROGRAM BASELINE BUILD: checks the output, then prints $BENCH_ROUNDS pairs of CPU
-# times, as "timer summarize" reads them
+# bench_rounds PROGRAM BASELINE BUILD [WORKLOAD]: checks the output, then prints $BENCH_ROUNDS pairs
+# of CPU times, as "timer summarize" reads them
 bench_rounds() {
-    local first
+    local workload=${4:-measure} first
     bench_same_output "$@"
-    bench_command "$1" "$2" measure
+    bench_command "$1" "$2" "$workload"
     first=("${BENCH_COMMAND[@]}")
-    bench_command "$1" "$3" measure
+    bench_command "$1" "$3" "$workload"
     "$BENCH_TIMER" "${BENCH_TIMING:-together}" "${BENCH_ROUNDS:-15}" "${first[@]}" \
         --versus "${BENCH_COMMAND[@]}"
 }
 
-# bench_compare PROGRAM BASELINE BUILD: prints "SPEEDUP LOW HIGH" in percent
+# bench_compare PROGRAM BASELINE BUILD [WORKLOAD]: prints "SPEEDUP LOW HIGH" in percent
 bench_compare() {
     bench_rounds "$@" | "$BENCH_TIMER" summarize
 }

@@ -50,7 +50,7 @@ sqlite_passes() {
 
 zstd_tests() {
     local test
-    "$CC" -O1 -c "$1"/lib/dictBuilder/*.c "$1"/programs/{datagen,util,timefn}.c
+    "$CC" -O1 -c "$1"/programs/{datagen,util,timefn}.c
     for test in fuzzer zstreamtest; do
         "$CC" -O1 -w -I "$1/lib" -I "$1/programs" -I "$1/lib/common" -I "$1/lib/compress" \
             "$1/tests/"{$test,seqgen,external_matchfinder}.c ./*.o "$2"/objects/*.o -pthread -Wl,-q \

@@ -19,7 +19,8 @@ zstd_fetch() {
 }
 
 zstd_compile() {
-    printf '%s\n' source/lib/{common,compress,decompress}/*.c source/lib/decompress/*.S |
+    printf '%s\n' source/lib/{common,compress,decompress,dictBuilder}/*.c \
+        source/lib/decompress/*.S |
         bench_compile_each "$@"
 }
 
@@ -35,5 +36,5 @@ zstd_binary() {
 zstd_command() {
     local source
     source=$(bench_source zstd old)
-    BENCH_COMMAND=("$1/zstd" "${source%/tree}/$2.data" "$3")
+    BENCH_COMMAND=("$1/zstd" "$2" "${source%/tree}/${2/untrained/measure}.data" "$3")
 }

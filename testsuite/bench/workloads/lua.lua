@@ -1,7 +1,8 @@
--- A broad workload for Lua 5.4:  lua lua.lua train|measure SECONDS
+-- A broad workload for Lua 5.4:  lua lua.lua train|measure|untrained SECONDS
 --
--- The two inputs differ in their data, their sizes and their mix of tasks, and each has tasks that
--- the other lacks.  Every task returns a checksum, which is printed.
+-- Training and measuring differ in their data, their sizes and their mix of tasks, and each has
+-- tasks that the other lacks.  The untrained tasks use parts of the interpreter that training never
+-- runs.  Every task returns a checksum, which is printed.
 
 local state = 1
 local function random(limit)
@@ -225,6 +226,68 @@ function tasks.queens(size)
   return place(1)
 end
 
+function tasks.packing(count)
+  local layout, sum = ("<i2>I4!8dz s1 j f"):rep(4), 0
+  local fields = {}
+  for at = 1, 28, 7 do table.move({-7, 8, 0.5, "zero", "short", 1 << 40, 2.0}, 1, 7, at, fields) end
+  for i = 1, count do
+    fields[2] = i
+    sum = sum + select(2, layout:unpack(layout:pack(table.unpack(fields))))
+  end
+  return sum
+end
+
+function tasks.unicode(count)
+  local source, sum = utf8.char(71, 0xf6, 0x3c0, 0x6570, 0x1d11e, 32):rep(100), 0
+  for _ = 1, count do
+    sum = sum + utf8.len(source) + utf8.offset(source, 300 + random(200))
+    sum = sum + #utf8.char(utf8.codepoint(source, 1, 260)) + #source:reverse():lower()
+  end
+  return sum
+end
+
+function tasks.bytecode(count)
+  local sum = 0
+  for i = 1, count do
+    local image = string.dump(i % 2 == 0 and tasks.compile or tasks.objects, true)
+    sum = sum + debug.getinfo(load(image, "image", "b"), "u").nups
+  end
+  return sum
+end
+
+function tasks.tracing(count)
+  local seen = 0
+  local function traced(n)
+    local guard <close> = setmetatable({}, {__close = function() seen = seen + 1 end})
+    return #debug.traceback(guard and n, 1) > 0 and debug.getlocal(1, 1)
+  end
+  debug.sethook(function() seen = seen + debug.getinfo(2, "lnS").currentline % 2 end, "crl")
+  for _ = 1, count do traced("here") end
+  debug.sethook()
+  return seen
+end
+
+function tasks.generations(count)
+  collectgarbage("generational")
+  local notes, kept = setmetatable({}, {__mode = "k"}), {}
+  local finalized = {__gc = rawlen}
+  for i = 1, count do
+    local key = setmetatable({}, finalized)
+    notes[key], kept[i % 500 + 1] = kept, key
+  end
+  collectgarbage("incremental")
+  return #kept
+end
+
+function tasks.brackets(count)
+  local source, sum = ("(a [b (c d) e] (f (g h)) 'i j' k) "):rep(40), 0
+  for _ = 1, count do
+    for _ in source:gmatch("%b()") do sum = sum + 1 end
+    sum = sum + #source:gsub("%f[%w_](['a-f]).-%1", "<%1%0>")
+  end
+  return sum
+end
+
 local inputs = {
   train = {seed = 7, rounds = 9, {"trees", 12}, {"orbits", 900}, {"words", 3000},
     {"serialize", 250}, {"compile", 250}, {"objects", 7000}, {"coroutines", 9000}, {"heap", 4000},
@@ -232,10 +295,12 @@ local inputs = {
   measure = {seed = 20011, rounds = 11, {"queens", 8}, {"words", 4500}, {"heap", 3000},
     {"objects", 11000}, {"trees", 13}, {"serialize", 400}, {"distance", 25}, {"closures", 4000},
     {"orbits", 1300}, {"compile", 170}, {"coroutines", 6000}},
+  untrained = {seed = 313, rounds = 6, {"packing", 5000}, {"unicode", 2000}, {"bytecode", 5000},
+    {"tracing", 600}, {"generations", 30000}, {"brackets", 40}},
 }
 
 local input, seconds = inputs[arg[1]], tonumber(arg[2] or 1)
-assert(input and seconds, "usage: lua lua.lua train|measure SECONDS")
+assert(input and seconds, "usage: lua lua.lua train|measure|untrained SECONDS")
 state = input.seed
 local sums = {}
 for _ = 1, math.ceil(input.rounds * seconds) do
