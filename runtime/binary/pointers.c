@@ -8,11 +8,12 @@
 #include <string.h>
 
 #include "base/index.h"
+#include "binary/relocations.h"
 #include "binary/sframe.h"
 
 enum {
-    SECTION_RELR = 19, /* SHT_RELR, which older headers lack */
     WORD = sizeof(uint64_t),
+    LEA_SIZE = 7,
 };
 
 struct reader {
@@ -22,6 +23,7 @@ struct reader {
     uint64_t code_end;
     struct sp_index dynamic_places; /* those that the dynamic linker fills, to the next array */
     SP_ARRAY(uint64_t) dynamic_targets;
+    struct sp_relocations relocations; /* of the section being read */
 };
 
 int sp_addresses_compare(const void *left, const void *right)
@@ -86,54 +88,54 @@ static void note_dynamic_place(struct reader *reader, uint64_t place, uint64_t t
         add_code_relocation(reader, place, SP_RELOCATION_UNKNOWN);
 }
 
+/* The old value in a text relocation's place is part of an instruction that stays as it is. */
+static void read_base_relocation(struct reader *reader, const Elf64_Rela *relocation,
+                                 uint64_t addend_place)
+{
+    uint64_t target = (uint64_t)relocation->r_addend;
+    if (is_code(sp_image_section_at(reader->image, relocation->r_offset))) {
+        add(reader, target, relocation->r_offset, WORD, SP_POINTER_FIXED);
+        return;
+    }
+    add(reader, target, addend_place, WORD, SP_POINTER_ABSOLUTE);
+    if (load(reader, relocation->r_offset, WORD) == target)
+        add(reader, target, relocation->r_offset, WORD, SP_POINTER_ABSOLUTE);
+}
+
+/* A plain address follows the dynamic symbol.  An offset from it does not, nor does its size. */
+static void read_symbol_relocation(struct reader *reader, const Elf64_Rela *relocation,
+                                   const Elf64_Sym *symbol)
+{
+    uint32_t type = ELF64_R_TYPE(relocation->r_info);
+    int64_t plain_addend = type == R_X86_64_PC32 ? -4 : 0;
+    bool is_size = type == R_X86_64_SIZE32 || type == R_X86_64_SIZE64;
+    if (symbol->st_shndx >= reader->image->section_count ||
+        !is_code(&reader->image->sections[symbol->st_shndx]) ||
+        (relocation->r_addend == plain_addend && !is_size))
+        return;
+    uint64_t target = symbol->st_value + (uint64_t)(relocation->r_addend - plain_addend);
+    add(reader, symbol->st_value, relocation->r_offset, WORD, SP_POINTER_FIXED);
+    add(reader, target, relocation->r_offset, WORD, SP_POINTER_FIXED);
+}
+
 static void read_dynamic_relocations(struct reader *reader, const struct sp_section *table)
 {
     const struct sp_section *symbols = sp_image_linked(reader->image, table);
-    for (size_t number = 0; number < sp_section_count(table, sizeof(Elf64_Rela)); number++) {
-        Elf64_Rela relocation = sp_section_relocation(table, number);
-        uint32_t type = ELF64_R_TYPE(relocation.r_info);
-        uint64_t addend = (uint64_t)relocation.r_addend;
+    if (!sp_relocations_read(&reader->relocations, reader->image, table))
+        reader->pointers->unread_dynamic = table;
+    for (size_t number = 0; number < reader->relocations.count; number++) {
+        const Elf64_Rela *relocation = &reader->relocations.items[number];
+        uint32_t type = ELF64_R_TYPE(relocation->r_info);
         if (type == R_X86_64_NONE)
             continue;
-        note_dynamic_place(reader, relocation.r_offset, type == R_X86_64_RELATIVE ? addend : 0);
-        if (type == R_X86_64_RELATIVE || type == R_X86_64_IRELATIVE) {
-            uint64_t place = table->header.sh_addr + number * sizeof(relocation) +
-                             offsetof(Elf64_Rela, r_addend);
-            add(reader, addend, place, WORD, SP_POINTER_ABSOLUTE);
-            if (load(reader, relocation.r_offset, WORD) == addend)
-                add(reader, addend, relocation.r_offset, WORD, SP_POINTER_ABSOLUTE);
-        } else if (type == R_X86_64_64 && addend) {
-            Elf64_Sym symbol = sp_section_symbol(symbols, ELF64_R_SYM(relocation.r_info));
-            if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
-                continue;
-            add(reader, symbol.st_value, relocation.r_offset, WORD, SP_POINTER_FIXED);
-            add(reader, symbol.st_value + addend, relocation.r_offset, WORD, SP_POINTER_FIXED);
-        }
-    }
-}
-
-static void add_packed(struct reader *reader, uint64_t place)
-{
-    uint64_t target = load(reader, place, WORD);
-    note_dynamic_place(reader, place, target);
-    add(reader, target, place, WORD, SP_POINTER_ABSOLUTE);
-}
-
-/* An even word is a place, and an odd one a bitmap of the 63 places that follow. */
-static void read_packed_relocations(struct reader *reader, const struct sp_section *table)
-{
-    uint64_t next = 0;
-    for (size_t number = 0; number < sp_section_count(table, WORD); number++) {
-        uint64_t word = (uint64_t)sp_load_signed(table->bytes + number * WORD, WORD);
-        if (word % 2 == 0) {
-            add_packed(reader, word);
-            next = word + WORD;
-            continue;
-        }
-        for (unsigned bit = 1; bit < 64; bit++, next += WORD) {
-            if (word >> bit & 1)
-                add_packed(reader, next);
-        }
+        note_dynamic_place(reader, relocation->r_offset,
+                           type == R_X86_64_RELATIVE ? (uint64_t)relocation->r_addend : 0);
+        Elf64_Sym symbol = sp_section_symbol(symbols, ELF64_R_SYM(relocation->r_info));
+        if (type == R_X86_64_RELATIVE || type == R_X86_64_IRELATIVE)
+            read_base_relocation(reader, relocation,
+                                 sp_relocation_addend_place(table, number, relocation));
+        else
+            read_symbol_relocation(reader, relocation, &symbol);
     }
 }
 
@@ -222,40 +224,75 @@ static void read_relocation_of_data(struct reader *reader, const Elf64_Rela *rel
     }
 }
 
+static void read_static_relocation(struct reader *reader, const Elf64_Rela *relocation,
+                                   const Elf64_Sym *symbol, bool is_in_code)
+{
+    uint32_t type = ELF64_R_TYPE(relocation->r_info);
+    bool of_code = names_code(reader, symbol);
+    enum sp_relocation_kind kind = classify(type, of_code);
+    if (kind == SP_RELOCATION_UNKNOWN && of_code) {
+        uint64_t target = symbol->st_value + (uint64_t)relocation->r_addend;
+        add(reader, target, relocation->r_offset, WORD, SP_POINTER_FIXED);
+    }
+    if (is_mark_in_got(type, symbol))
+        add(reader, symbol->st_value, relocation->r_offset, WORD, SP_POINTER_FIXED);
+    if (has_offset(relocation, symbol, kind, is_in_code)) {
+        add(reader, symbol->st_value, relocation->r_offset, WORD, SP_POINTER_FIXED);
+        kind = SP_RELOCATION_FOREIGN;
+    }
+    if (is_in_code)
+        read_relocation_of_code(reader, relocation->r_offset, type, kind);
+    else
+        read_relocation_of_data(reader, relocation, symbol, kind);
+}
+
+bool sp_section_is_unwind_table(const struct sp_section *section)
+{
+    return strcmp(section->name, ".eh_frame") == 0 || strcmp(section->name, ".eh_frame_hdr") == 0 ||
+           sp_section_is_sframe(section);
+}
+
+/* The loaded section that TABLE's static relocations apply to, unless it is an unwind table. */
+static const struct sp_section *loaded_subject(const struct sp_image *image,
+                                               const struct sp_section *table)
+{
+    const struct sp_section *subject = sp_relocations_subject(image, table);
+    return subject && (subject->header.sh_flags & SHF_ALLOC) && !sp_section_is_unwind_table(subject)
+               ? subject
+               : NULL;
+}
+
 static void read_static_relocations(struct reader *reader, const struct sp_section *table)
 {
-    const struct sp_image *image = reader->image;
-    if (table->header.sh_info >= image->section_count)
+    const struct sp_section *subject = loaded_subject(reader->image, table);
+    if (!subject)
         return;
-    const struct sp_section *section = &image->sections[table->header.sh_info];
-    if (!(section->header.sh_flags & SHF_ALLOC) || strcmp(section->name, ".eh_frame") == 0 ||
-        sp_section_is_sframe(section))
-        return;
-    const struct sp_section *symbols = sp_image_linked(image, table);
-    reader->pointers->has_relocations |= symbols && strcmp(section->name, ".text") == 0;
-    for (size_t number = 0; number < sp_section_count(table, sizeof(Elf64_Rela)); number++) {
-        Elf64_Rela relocation = sp_section_relocation(table, number);
-        Elf64_Sym symbol = sp_section_symbol(symbols, ELF64_R_SYM(relocation.r_info));
-        uint32_t type = ELF64_R_TYPE(relocation.r_info);
-        if (type == R_X86_64_NONE)
-            continue;
-        bool of_code = names_code(reader, &symbol);
-        enum sp_relocation_kind kind = classify(type, of_code);
-        if (kind == SP_RELOCATION_UNKNOWN && of_code) {
-            uint64_t target = symbol.st_value + (uint64_t)relocation.r_addend;
-            add(reader, target, relocation.r_offset, WORD, SP_POINTER_FIXED);
-        }
-        if (is_mark_in_got(type, &symbol))
-            add(reader, symbol.st_value, relocation.r_offset, WORD, SP_POINTER_FIXED);
-        if (has_offset(&relocation, &symbol, kind, is_code(section))) {
-            add(reader, symbol.st_value, relocation.r_offset, WORD, SP_POINTER_FIXED);
-            kind = SP_RELOCATION_FOREIGN;
-        }
-        if (is_code(section))
-            read_relocation_of_code(reader, relocation.r_offset, type, kind);
-        else
-            read_relocation_of_data(reader, &relocation, &symbol, kind);
+    const struct sp_section *symbols = sp_image_linked(reader->image, table);
+    sp_relocations_read(&reader->relocations, reader->image, table);
+    for (size_t number = 0; number < reader->relocations.count; number++) {
+        const Elf64_Rela *relocation = &reader->relocations.items[number];
+        Elf64_Sym symbol = sp_section_symbol(symbols, ELF64_R_SYM(relocation->r_info));
+        if (ELF64_R_TYPE(relocation->r_info) != R_X86_64_NONE)
+            read_static_relocation(reader, relocation, &symbol, is_code(subject));
     }
+}
+
+/* Some of the static relocations prove nothing, so they count only if all can be read. */
+static void judge_static_relocations(struct reader *reader)
+{
+    const struct sp_image *image = reader->image;
+    struct sp_pointers *pointers = reader->pointers;
+    for (uint32_t number = 0; number < image->section_count; number++) {
+        const struct sp_section *table = &image->sections[number];
+        const struct sp_section *subject = loaded_subject(image, table);
+        if (!subject)
+            continue;
+        if (!sp_image_linked(image, table) ||
+            !sp_relocations_read(&reader->relocations, image, table))
+            pointers->unread_static = table;
+        pointers->has_relocations |= strcmp(subject->name, ".text") == 0;
+    }
+    pointers->has_relocations &= !pointers->unread_static;
 }
 
 static void scan_words(struct reader *reader, const struct sp_section *section, size_t step,
@@ -271,47 +308,92 @@ static void scan_words(struct reader *reader, const struct sp_section *section, 
     }
 }
 
+static bool has_static_relocations(const struct reader *reader, const struct sp_section *section)
+{
+    const struct sp_image *image = reader->image;
+    for (uint32_t number = 0; number < image->section_count; number++) {
+        if (sp_relocations_subject(image, &image->sections[number]) == section)
+            return reader->pointers->has_relocations;
+    }
+    return false;
+}
+
+static bool is_program_data(const struct sp_section *section)
+{
+    uint32_t type = section->header.sh_type;
+    return (type == SHT_PROGBITS || type == SHT_INIT_ARRAY || type == SHT_FINI_ARRAY ||
+            type == SHT_PREINIT_ARRAY) &&
+           !sp_section_is_unwind_table(section);
+}
+
 /* In a fixed executable the linker fills the GOT and leaves no relocation; and without
- * --emit-relocs that goes for all data. */
+ * --emit-relocs that goes for all data.  A section without relocations beside others that have
+ * them may have lost its own. */
 static void scan_fixed_data(struct reader *reader, const struct sp_section *section)
 {
     if (!section->bytes || !(section->header.sh_flags & SHF_ALLOC) || is_code(section))
         return;
     if (strcmp(section->name, ".got") == 0 || strcmp(section->name, ".got.plt") == 0)
         scan_words(reader, section, WORD, SP_POINTER_ABSOLUTE);
-    else if (!reader->pointers->has_relocations && section->header.sh_type == SHT_PROGBITS &&
-             strncmp(section->name, ".eh_frame", strlen(".eh_frame")) != 0 &&
-             !sp_section_is_sframe(section))
-        scan_words(reader, section, 1, SP_POINTER_GUESSED);
+    else if (is_program_data(section) && !has_static_relocations(reader, section))
+        scan_words(reader, section, 1,
+                   reader->pointers->has_relocations ? SP_POINTER_FIXED : SP_POINTER_GUESSED);
+}
+
+uint64_t sp_lea_target(const uint8_t *bytes, size_t size, uint64_t address)
+{
+    bool is_lea = size >= LEA_SIZE && bytes[1] == 0x8d && (bytes[0] & 0xf8) == 0x48 &&
+                  (bytes[2] & 0xc7) == 0x05;
+    return is_lea ? address + LEA_SIZE + (uint64_t)sp_load_signed(bytes + LEA_SIZE - 4, 4) : 0;
+}
+
+/* Without relocations, the bytes of code show which data it names.  A false find can only cut a
+ * jump table short, which its range check then does not confirm. */
+static void scan_for_anchors(struct reader *reader, const struct sp_section *section)
+{
+    size_t size = section->header.sh_size;
+    for (size_t offset = 0; offset < size; offset++) {
+        uint64_t target =
+            sp_lea_target(section->bytes + offset, size - offset, section->header.sh_addr + offset);
+        if (target)
+            SP_ARRAY_PUSH(&reader->pointers->anchors, target);
+    }
+}
+
+static void find_code(struct reader *reader)
+{
+    reader->code_start = UINT64_MAX;
+    for (uint32_t number = 0; number < reader->image->section_count; number++) {
+        const struct sp_section *section = &reader->image->sections[number];
+        if (!is_code(section))
+            continue;
+        reader->code_start = SP_MIN(reader->code_start, section->header.sh_addr);
+        reader->code_end = SP_MAX(reader->code_end, sp_section_end(section));
+    }
 }
 
 void sp_pointers_read(struct sp_pointers *pointers, const struct sp_image *image)
 {
     *pointers = (struct sp_pointers){.is_fixed = image->header.e_type == ET_EXEC};
-    struct reader reader = {.pointers = pointers, .image = image, .code_start = UINT64_MAX};
+    struct reader reader = {.pointers = pointers, .image = image};
+    find_code(&reader);
+    judge_static_relocations(&reader);
     const struct sp_section *end = image->sections + image->section_count;
     for (const struct sp_section *section = image->sections; section < end; section++) {
-        if (!is_code(section))
-            continue;
-        reader.code_start = SP_MIN(reader.code_start, section->header.sh_addr);
-        reader.code_end = SP_MAX(reader.code_end, sp_section_end(section));
-    }
-    for (const struct sp_section *section = image->sections; section < end; section++) {
-        if (section->header.sh_type == SHT_RELA && (section->header.sh_flags & SHF_ALLOC))
+        if (sp_section_holds_relocations(section) && (section->header.sh_flags & SHF_ALLOC))
             read_dynamic_relocations(&reader, section);
-        else if (section->header.sh_type == SECTION_RELR)
-            read_packed_relocations(&reader, section);
     }
     for (const struct sp_section *section = image->sections; section < end; section++) {
-        if (section->header.sh_type == SHT_RELA && !(section->header.sh_flags & SHF_ALLOC))
+        if (pointers->has_relocations)
             read_static_relocations(&reader, section);
-    }
-    for (const struct sp_section *section = image->sections; section < end; section++) {
+        else if (is_code(section))
+            scan_for_anchors(&reader, section);
         if (pointers->is_fixed)
             scan_fixed_data(&reader, section);
     }
     sp_index_release(&reader.dynamic_places);
     SP_ARRAY_RELEASE(&reader.dynamic_targets);
+    SP_ARRAY_RELEASE(&reader.relocations);
     SP_ARRAY_COMBINE(&pointers->in_data, compare_pointers, NULL);
     SP_ARRAY_SORT(&pointers->in_code, compare_relocations);
     SP_ARRAY_COMBINE(&pointers->distances, sp_addresses_compare, NULL);

@@ -42,10 +42,21 @@ struct sp_pointers {
     SP_ARRAY(uint64_t) distances;
     /* Sorted.  Addresses of data that code names; a jump table ends at the next one. */
     SP_ARRAY(uint64_t) anchors;
+    /* A section of relocations that could not be read, or null.  With a static one, the file counts
+     * as linked without --emit-relocs. */
+    const struct sp_section *unread_static;
+    const struct sp_section *unread_dynamic;
 };
 
 void sp_pointers_read(struct sp_pointers *pointers, const struct sp_image *image);
 void sp_pointers_release(struct sp_pointers *pointers);
+
+/* Such a table is written anew for new code, so the addresses in it are no pointers. */
+bool sp_section_is_unwind_table(const struct sp_section *section);
+
+/* The address that a "lea X(%rip), %reg" at ADDRESS takes; zero if the SIZE bytes start with none.
+ */
+uint64_t sp_lea_target(const uint8_t *bytes, size_t size, uint64_t address);
 
 /* Orders items by the address that each starts with. */
 int sp_addresses_compare(const void *left, const void *right);

@@ -92,7 +92,12 @@ void sp_rewrite_print(const struct sp_rewrite_command *command, const struct sp_
     struct tally tally = count_doubts(program, counts, report);
     if (command->verbosity)
         name_doubts(program, report);
-    if (!program->pointers.has_relocations)
+    if (program->pointers.unread_static)
+        sp_cli_say("%s: the relocations in section %s cannot be read, so blocks move only within "
+                   "their function; build with RELA or CREL relocations to have functions split "
+                   "and ordered too",
+                   command->input, program->pointers.unread_static->name);
+    else if (!program->pointers.has_relocations)
         sp_cli_say("%s: has no relocations, so blocks move only within their function; link with "
                    "-Wl,-q to have functions split and ordered too",
                    command->input);

@@ -8,6 +8,7 @@
 
 #include "base/memory.h"
 #include "binary/pointers.h"
+#include "binary/relocations.h"
 #include "rewrite/space.h"
 
 enum {
@@ -43,7 +44,7 @@ void sp_output_start(struct sp_output *output, const struct sp_image *image)
 
     for (uint32_t number = 0; number < image->section_count; number++) {
         const struct sp_section *old = &image->sections[number];
-        bool is_static_relocation = old->header.sh_type == SHT_RELA && !is_loaded(&old->header);
+        bool is_static_relocation = sp_section_holds_relocations(old) && !is_loaded(&old->header);
         SP_ARRAY_PUSH(&output->sections,
                       (struct sp_output_section){.name = old->name,
                                                  .header = old->header,

@@ -100,6 +100,11 @@ bool sp_rewriter_accepts(const struct sp_program *program, struct sp_error *erro
                        "%s: has Go code, whose runtime finds functions through tables of its own; "
                        "use it as it is",
                        image->path);
+    if (program->pointers.unread_dynamic)
+        return SP_FAIL(error,
+                       "%s: section %s holds dynamic relocations in an unknown form, so its "
+                       "pointers to code cannot be found; link with plain or RELR relocations",
+                       image->path, program->pointers.unread_dynamic->name);
     if (program->pointers.is_fixed &&
         program->parts.items[program->parts.count - 1].address > INT32_MAX)
         return SP_FAIL(error,
