@@ -242,6 +242,9 @@ static void read_vector_prefix(struct sp_decoder *decoder, uint8_t kind)
     decoder->prefix = second & 3;
     if (decoder->encoding == SP_EVEX) {
         unsigned third = *decoder->next++;
+        /* APX clears this bit to name more registers.  EVEX has nothing in the plain map. */
+        if (!(second & 4))
+            decoder->map = SP_MAP_PLAIN;
         decoder->reg |= ~first & 16;
         decoder->rm |= 2 * decoder->index_extension;
         decoder->vvvv |= 2 * (~third & 8);

@@ -26,7 +26,9 @@ enum sp_opcode_map {
     SP_MAP_PLAIN,
     SP_MAP_0F,
     SP_MAP_0F38,
-    SP_MAP_0F3A
+    SP_MAP_0F3A,
+    SP_MAP_5 = 5, /* these two hold half precision */
+    SP_MAP_6
 };
 
 struct sp_decoder {

@@ -103,6 +103,7 @@ void sp_machine_import_vectors(struct sp_machine *machine)
     for (size_t number = 0; number < 8; number++)
         machine->masks[number] = masks ? sp_word_at(masks + 8 * number) : 0;
     machine->vector_control = machine->saved_state->mxcsr;
+    machine->unknown_exceptions = 0;
     __builtin_ia32_ldmxcsr(machine->vector_control | SP_EXCEPTION_MASKS);
     machine->has_vectors = true;
 }

@@ -74,7 +74,8 @@ struct sp_machine {
     enum sp_burst_end end;
     void *exit[5]; /* for __builtin_longjmp() */
     uint64_t masks[8];
-    uint32_t vector_control; /* MXCSR */
+    uint32_t vector_control;     /* MXCSR */
+    uint32_t unknown_exceptions; /* its flags that an element outside a mask may have set */
     _Alignas(64) union sp_vector vectors[32];
     struct _libc_fpstate x87;
     struct sp_stores stores;
@@ -104,11 +105,14 @@ struct sp_instruction {
     uint8_t source_size;
     uint8_t condition;
     uint8_t mask;
-    uint8_t element_size;
+    uint8_t element_size;  /* of the result */
+    uint8_t element_count; /* how many of them the mask governs */
     uint8_t length;
     bool is_legacy : 1; /* leaves the upper part of a vector register alone */
     bool is_zeroing : 1;
     bool is_broadcast : 1;
+    bool is_quiet : 1;     /* raises no floating-point exception */
+    unsigned rounding : 2; /* of a quiet instruction, as in MXCSR */
     bool ends_block : 1;
 };
 

@@ -31,7 +31,8 @@
     .elseif \shape < 3
     page 0xc4, 0xe0 | \map, \wide << 7 | 0x78 | (\shape - 1) << 2 | \prefix, number, \modrm
     .else
-    page 0x62, 0xf0 | \map, \wide << 7 | 0x7c | \prefix, (\shape - 3) << 5 | 8, number, \modrm
+    .set evex_map, \map + 4 * (\shape / 6)
+    page 0x62, 0xf0 | evex_map, \wide << 7 | 0x7c | \prefix, (\shape % 3) << 5 | 8, number, \modrm
     .endif
 .endm
 
@@ -45,7 +46,7 @@
     .globl sp_stubs
     .hidden sp_stubs
 sp_stubs:
-    .irp shape, 0, 1, 2, 3, 4, 5
+    .irp shape, 0, 1, 2, 3, 4, 5, 6, 7, 8
     .irp map, 1, 2
     .irp prefix, 0, 1, 2, 3
     .irp wide, 0, 1
@@ -77,10 +78,19 @@ sp_stubs:
     lane_page SP_LANE_PCLMULQDQ, 0x66, 0x0f, 0x3a, 0x44
     lane_page SP_LANE_PCMPISTRI, 0x66, 0x0f, 0x3a, 0x63
     lane_page SP_LANE_SHA1RNDS4, 0x0f, 0x3a, 0xcc
+    lane_page SP_LANE_AFFINE, 0x66, 0x0f, 0x3a, 0xce
+    lane_page (SP_LANE_AFFINE+1), 0x66, 0x0f, 0x3a, 0xcf
+    lane_page SP_LANE_CVTPS2PH, 0xc4, 0xe3, 0x79, 0x1d
 
     .org sp_stubs + SP_X87_PAGE * SP_STUB_PAGE
     .irp offset, 0, 1, 2, 3, 4, 5, 6, 7
     page 0xd8 + \offset, number
+    .endr
+
+    .org sp_stubs + SP_EVEX_LANE_PAGE * SP_STUB_PAGE
+    .irp key, SP_EVEX_LANE_KEYS
+    .set wide_and_prefix, (\key & 0x100) >> 1 | \key >> 12
+    page 0x62, 0xf3, wide_and_prefix | 0x7c, 8, \key & 0xff, REGISTERS, number
     .endr
 
     .section .note.GNU-stack, "", @progbits

@@ -1,12 +1,12 @@
 /* What the vector instructions do.  Most are run by a native stub on copies of their operands;
- * masks and broadcasts, and instructions that only move data about, are done here. */
+ * instructions that only move data about are done here.  Stubs know no masks, which are applied to
+ * their results. */
 #include "sampler/vector.h"
 
 #include "sampler/stubs.h"
+#include "sampler/vector_operands.h"
 
-enum {
-    LANE = 16
-};
+#define ROUNDING_SHIFT 13 /* in MXCSR */
 
 /* The registers of a stub.  Index 0 is vvvv, 1 is reg and 2 is r/m. */
 struct stub_call {
@@ -41,71 +41,13 @@ SP_INLINE void run_stub(struct stub_call *call, uint32_t stub, unsigned width)
         RUN_STUB(call, code, "vmovups", "zmm", "vzeroupper\n");
 }
 
-SP_INLINE unsigned traits_of(const struct sp_instruction *instruction)
-{
-    return sp_vector_forms[instruction->form].traits;
-}
-
-SP_INLINE union sp_vector *vector_at(struct sp_machine *machine, unsigned number)
-{
-    if (!machine->has_vectors)
-        sp_machine_import_vectors(machine);
-    return &machine->vectors[number % 32];
-}
-
-static uint64_t element_at(const union sp_vector *vector, unsigned offset, unsigned size)
-{
-    uint64_t value = 0;
-    memcpy(&value, vector->bytes + offset, size);
-    return value;
-}
-
-/* The operand r/m as a vector, in BUFFER unless it is a vector register. */
-SP_INLINE const union sp_vector *read_source(struct sp_machine *machine,
-                                             const struct sp_instruction *instruction,
-                                             union sp_vector *buffer)
-{
-    if (instruction->source != SP_MEMORY)
-        return vector_at(machine, instruction->source);
-    uint64_t address = sp_machine_address(machine, instruction);
-    unsigned size = instruction->size;
-    if (size > 8) {
-        sp_machine_read(machine, address, buffer, size);
-        return buffer;
-    }
-    uint64_t value = sp_machine_load(machine, address, size);
-    if (instruction->is_broadcast)
-        value *= UINT64_MAX / sp_size_mask(size);
-    for (unsigned place = 0; place < 8; place++)
-        buffer->quadwords[place] = value;
-    return buffer;
-}
-
-/* Puts back the elements of OLD, or zeros, where the instruction's mask is clear. */
-static void apply_mask(const struct sp_machine *machine, const struct sp_instruction *instruction,
-                       union sp_vector *result, const union sp_vector *old)
-{
-    uint64_t mask = machine->masks[instruction->mask];
-    unsigned shift = (unsigned)__builtin_ctz(instruction->element_size);
-    for (unsigned offset = 0; offset < instruction->width; offset++) {
-        if (!(mask >> (offset >> shift) & 1))
-            result->bytes[offset] = instruction->is_zeroing ? 0 : old->bytes[offset];
-    }
-}
-
 SP_INLINE void write_vector(struct sp_machine *machine, const struct sp_instruction *instruction,
                             unsigned number, union sp_vector *result, unsigned width)
 {
     union sp_vector *vector = vector_at(machine, number);
     if (instruction->mask)
-        apply_mask(machine, instruction, result, vector);
-    memcpy(vector, result, LANE);
-    for (unsigned offset = LANE; !instruction->is_legacy && offset < 64; offset += LANE) {
-        if (offset < width)
-            memcpy(vector->bytes + offset, result->bytes + offset, LANE);
-        else
-            memset(vector->bytes + offset, 0, LANE);
-    }
+        sp_mask_apply(machine, instruction, result, vector);
+    set_vector(vector, instruction, result, width);
 }
 
 static void write_result(struct sp_machine *machine, const struct sp_instruction *instruction,
@@ -118,11 +60,9 @@ static void write_memory(struct sp_machine *machine, const struct sp_instruction
                          union sp_vector *result)
 {
     uint64_t address = sp_machine_address(machine, instruction);
-    if (instruction->mask) {
-        union sp_vector old;
-        apply_mask(machine, instruction, result, read_source(machine, instruction, &old));
-    }
-    if (instruction->size <= 8)
+    if (instruction->mask)
+        sp_mask_store(machine, instruction, chosen_elements(machine, instruction), result);
+    else if (instruction->size <= 8)
         sp_machine_store(machine, address, instruction->size, result->quadwords[0]);
     else
         sp_machine_write(machine, address, result, instruction->size);
@@ -173,7 +113,7 @@ SP_EXECUTE(run_native)
     call.general[2] = (uintptr_t)&buffer;
     if (instruction->source != SP_MEMORY && traits & SP_RM_GENERAL)
         call.general[2] = sp_machine_get(machine, instruction->source);
-    else if (instruction->source == SP_MEMORY && (!(traits & SP_TO_RM) || traits & SP_KEEPS_MEMORY))
+    else if (instruction->source == SP_MEMORY && !(traits & SP_TO_RM))
         read_source(machine, instruction, &buffer);
     bool uses_masks = traits & (SP_REG_MASK | SP_RM_MASK);
     if (uses_masks)
@@ -229,6 +169,14 @@ SP_EXECUTE(move_to_register)
     write_vector(machine, instruction, instruction->destination, &value, instruction->width);
 }
 
+SP_EXECUTE(load_with_mask)
+{
+    union sp_vector value;
+    vector_at(machine, 0);
+    sp_mask_load(machine, instruction, chosen_elements(machine, instruction), &value);
+    write_result(machine, instruction, &value);
+}
+
 SP_EXECUTE(move_from_register)
 {
     union sp_vector value = *vector_at(machine, instruction->destination);
@@ -255,22 +203,16 @@ SP_EXECUTE(move_control)
     uint64_t address = sp_machine_address(machine, instruction);
     vector_at(machine, 0);
     if (instruction->condition & 1) {
+        if (machine->unknown_exceptions)
+            sp_machine_stop(machine, SP_END_NOT_MODELLED);
         sp_machine_store(machine, address, 4,
                          __builtin_ia32_stmxcsr() &
                              (machine->vector_control | ~SP_EXCEPTION_MASKS));
     } else {
         machine->vector_control = (uint32_t)sp_machine_load(machine, address, 4);
+        machine->unknown_exceptions = 0;
         __builtin_ia32_ldmxcsr(machine->vector_control | SP_EXCEPTION_MASKS);
     }
-}
-
-static uint64_t sign_bits(const union sp_vector *vector, const struct sp_instruction *instruction)
-{
-    uint64_t bits = 0;
-    unsigned size = instruction->element_size;
-    for (unsigned element = 0; element * size < instruction->width; element++)
-        bits |= (uint64_t)(vector->bytes[(element + 1) * size - 1] >> 7) << element;
-    return bits;
 }
 
 SP_EXECUTE(run_lanes)
@@ -299,12 +241,56 @@ SP_EXECUTE(run_lanes)
         write_result(machine, instruction, &result);
 }
 
-/* The condition is the reg field: 3 and 7 shift whole bytes, right and left. */
+SP_EXECUTE(run_evex_lanes)
+{
+    union sp_vector buffer, result, unused;
+    const union sp_vector *operands[] = {vector_at(machine, instruction->third),
+                                         vector_at(machine, instruction->destination),
+                                         read_source(machine, instruction, &buffer)};
+    struct stub_call call = {.other_result = &unused};
+    bool gives_mask = traits_of(instruction) & SP_REG_MASK;
+    uint64_t bits = 0;
+    for (unsigned offset = 0; offset < instruction->width; offset += LANE) {
+        for (unsigned number = 0; number < 3; number++)
+            call.vectors[number] = (const union sp_vector *)(operands[number]->bytes + offset);
+        call.result = (union sp_vector *)(result.bytes + offset);
+        run_stub(&call, instruction->stub + instruction->selector * SP_STUB_SIZE, LANE);
+        if (gives_mask) {
+            __asm__ volatile("kmovq %%k1, %0" : "=r"(call.masks[1]));
+            bits |= call.masks[1] << offset / instruction->element_size;
+        }
+    }
+    if (gives_mask)
+        write_mask(machine, instruction, bits);
+    else
+        write_result(machine, instruction, &result);
+}
+
+/* VCVTPS2PH makes half a lane of each. */
+SP_EXECUTE(convert_to_halves)
+{
+    union sp_vector halves, unused, result = {0};
+    const union sp_vector *source = vector_at(machine, instruction->destination);
+    struct stub_call call = {
+        .vectors = {source, source, source}, .result = &unused, .other_result = &halves};
+    uint32_t page = (SP_OPCODE_PAGES + SP_LANE_CVTPS2PH) * SP_STUB_PAGE;
+    for (unsigned offset = 0; offset < instruction->width; offset += LANE) {
+        call.vectors[1] = (const union sp_vector *)(source->bytes + offset);
+        run_stub(&call, page + instruction->selector * SP_STUB_SIZE, LANE);
+        result.quadwords[offset / LANE] = halves.quadwords[0];
+    }
+    if (instruction->source == SP_MEMORY)
+        write_memory(machine, instruction, &result);
+    else
+        write_vector(machine, instruction, instruction->source, &result, instruction->width);
+}
+
+/* The condition is the reg field: 0 and 1 rotate; 3 and 7 shift whole bytes, right and left. */
 SP_EXECUTE(shift_by_immediate)
 {
     union sp_vector buffer, result, unused;
     const union sp_vector *source = read_source(machine, instruction, &buffer);
-    if (instruction->condition & 1) {
+    if (instruction->condition % 4 == 3) {
         int distance = instruction->condition == 3 ? instruction->selector : -instruction->selector;
         for (int offset = 0; offset < instruction->width; offset++) {
             int from = offset % LANE + distance;
@@ -312,6 +298,9 @@ SP_EXECUTE(shift_by_immediate)
         }
     } else {
         union sp_vector count = {.bytes[0] = instruction->selector};
+        /* A rotation has a count for each element, and looks only at its low bits. */
+        if (instruction->condition < 2)
+            memset(&count, instruction->selector, sizeof count);
         struct stub_call call = {
             .vectors = {source, source, &count}, .result = &result, .other_result = &unused};
         run_stub(&call, instruction->stub, instruction->width);
@@ -378,6 +367,33 @@ SP_EXECUTE(permute_lanes)
     write_result(machine, instruction, &result);
 }
 
+/* Cuts a vector out of the two sources, laid end to end. */
+SP_EXECUTE(align)
+{
+    union sp_vector buffer, result;
+    const union sp_vector *low = read_source(machine, instruction, &buffer);
+    const union sp_vector *high = vector_at(machine, instruction->third);
+    unsigned start = instruction->selector * instruction->element_size % instruction->width;
+    memcpy(&result, low->bytes + start, instruction->width - start);
+    memcpy(result.bytes + instruction->width - start, high, start);
+    write_result(machine, instruction, &result);
+}
+
+/* The lower half takes lanes of the first source, and the upper half of the second. */
+SP_EXECUTE(shuffle_lanes)
+{
+    union sp_vector buffer, result;
+    const union sp_vector *first = vector_at(machine, instruction->third);
+    const union sp_vector *second = read_source(machine, instruction, &buffer);
+    unsigned count = instruction->width / LANE;
+    unsigned choices = instruction->selector;
+    for (unsigned lane = 0; lane < count; lane++, choices /= count) {
+        const union sp_vector *source = lane < count / 2 ? first : second;
+        memcpy(result.bytes + lane * LANE, source->bytes + choices % count * LANE, LANE);
+    }
+    write_result(machine, instruction, &result);
+}
+
 SP_EXECUTE(blend)
 {
     union sp_vector buffer;
@@ -438,7 +454,7 @@ SP_EXECUTE(shift_mask)
                (instruction->condition & 2 ? bits << count : bits >> count) & all);
 }
 
-sp_execute *sp_vector_select(const struct sp_instruction *instruction)
+static sp_execute *select_action(const struct sp_instruction *instruction)
 {
     static sp_execute *const code[SP_ACTIONS] = {
         [SP_ACT_NATIVE] = run_native,
@@ -446,8 +462,18 @@ sp_execute *sp_vector_select(const struct sp_instruction *instruction)
         [SP_ACT_MOVE] = move_to_register,
         [SP_ACT_ZERO_UPPER] = zero_upper,
         [SP_ACT_CONTROL] = move_control,
+        [SP_ACT_MOVE_BY_SIGNS] = sp_mask_move_by_signs,
+        [SP_ACT_BLEND_BY_MASK] = sp_mask_blend,
+        [SP_ACT_EXPAND] = sp_mask_expand,
+        [SP_ACT_COMPRESS] = sp_mask_compress,
+        [SP_ACT_GATHER] = sp_mask_gather,
+        [SP_ACT_SCATTER] = sp_mask_scatter,
         [SP_ACT_LANES] = run_lanes,
+        [SP_ACT_EVEX_LANES] = run_evex_lanes,
+        [SP_ACT_TO_HALVES] = convert_to_halves,
         [SP_ACT_SHIFT] = shift_by_immediate,
+        [SP_ACT_ALIGN] = align,
+        [SP_ACT_SHUFFLE_LANES] = shuffle_lanes,
         [SP_ACT_INSERT] = insert,
         [SP_ACT_EXTRACT] = extract,
         [SP_ACT_PERMUTE_QUADWORDS] = permute_quadwords,
@@ -458,9 +484,46 @@ sp_execute *sp_vector_select(const struct sp_instruction *instruction)
         [SP_ACT_SHIFT_MASK] = shift_mask,
     };
     const struct sp_vector_form *form = &sp_vector_forms[instruction->form];
-    if (form->action == SP_ACT_NATIVE && instruction->is_legacy && !form->traits)
+    bool is_plain = !(form->traits & ~(SP_IS_SCALAR | SP_NARROWS)); /* these concern only masks */
+    if (form->action == SP_ACT_NATIVE && instruction->is_legacy && is_plain)
         return run_plain;
     if (form->action == SP_ACT_MOVE && form->traits & SP_TO_RM)
         return move_from_register;
+    if (form->action == SP_ACT_MOVE && instruction->mask && instruction->source == SP_MEMORY)
+        return load_with_mask;
     return code[form->action];
+}
+
+/* An instruction with an immediate byte takes its rounding from there or from MXCSR. */
+SP_EXECUTE(run_quietly)
+{
+    vector_at(machine, 0);
+    uint32_t control = __builtin_ia32_stmxcsr();
+    if (sp_vector_forms[instruction->form].action == SP_ACT_NATIVE)
+        __builtin_ia32_ldmxcsr((control & ~(3U << ROUNDING_SHIFT)) | (uint32_t)instruction->rounding
+                                                                         << ROUNDING_SHIFT);
+    select_action(instruction)(machine, instruction);
+    __builtin_ia32_ldmxcsr(control);
+}
+
+/* A stub also computes the elements that the mask leaves out.  If it raises a new exception, nobody
+ * knows whether the program would, and the burst ends where the program asks. */
+SP_EXECUTE(run_with_mask)
+{
+    vector_at(machine, 0);
+    bool is_partial = chosen_elements(machine, instruction) != all_elements(instruction);
+    uint32_t control = __builtin_ia32_stmxcsr();
+    select_action(instruction)(machine, instruction);
+    if (is_partial)
+        machine->unknown_exceptions |= control ^ __builtin_ia32_stmxcsr();
+}
+
+sp_execute *sp_vector_select(const struct sp_instruction *instruction)
+{
+    enum sp_vector_action action = sp_vector_forms[instruction->form].action;
+    bool may_raise = action == SP_ACT_NATIVE || action == SP_ACT_LANES ||
+                     action == SP_ACT_EVEX_LANES || action == SP_ACT_TO_HALVES;
+    if (instruction->is_quiet)
+        return run_quietly;
+    return instruction->mask && may_raise ? run_with_mask : select_action(instruction);
 }

@@ -1,15 +1,16 @@
-# The two programs that check the emulator against single-stepping, and the one that checks a
-# recording against exact counts.
+# The programs that check the emulator against single-stepping and against a full decoder, and the
+# one that checks a recording against exact counts.
 
 EMULATOR_OBJECTS = $(patsubst %,$(BUILD)/runtime/sampler/%.o, \
-	decode integer machine stubs vector vector_forms x87)
+	decode integer machine stubs vector vector_decode vector_forms vector_masks x87)
 STEPPER = $(BUILD)/testsuite/sampler/stepper
 
 .PHONY: sampler-tools
 sampler-tools: $(STEPPER)/random $(STEPPER)/follow.so $(BUILD)/testsuite/sampler/edge_overlap
+sampler-tools: $(STEPPER)/unmodelled
 check bench-tools: sampler-tools
 
-$(STEPPER)/random: $(STEPPER)/random.o $(STEPPER)/stepper.o $(EMULATOR_OBJECTS)
+$(STEPPER)/random $(STEPPER)/unmodelled: %: %.o $(STEPPER)/stepper.o $(EMULATOR_OBJECTS)
 	$(call QUIET,LD) $(LINK) $^ -lZydis -o $@
 
 $(STEPPER)/follow.so: $(STEPPER)/follow.o $(STEPPER)/stepper.o $(EMULATOR_OBJECTS)

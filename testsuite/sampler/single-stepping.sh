@@ -4,7 +4,7 @@
 
 stepper=$BUILD/testsuite/sampler/stepper
 "$stepper/random" 1 100000 >random
-expect_match random '^100000 instructions agree, with [2-9][0-9][0-9] mnemonics'
+expect_match random '^100000 instructions agree, with ([2-9]|1[0-9])[0-9][0-9] mnemonics'
 
 # glibc has string functions for AVX-512, AVX2 and SSE.
 build strings -fno-builtin

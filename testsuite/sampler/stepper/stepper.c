@@ -6,8 +6,6 @@
 
 #include "sampler/decode.h"
 
-#define STICKY_FLAGS 0x3fU /* in MXCSR */
-
 enum {
     X87_REGISTER_SIZE = 10
 };
@@ -133,9 +131,8 @@ void stepper_check_registers(const ucontext_t *context)
     const struct sp_machine *real = &real_machine;
     uint32_t real_control = __builtin_ia32_stmxcsr();
     copy_undefined();
-    /* The emulator computes elements that are masked off, and they can raise sticky flags. */
-    if (last.instruction.avx.mask.reg > ZYDIS_REGISTER_K0)
-        vector_control &= real_control | ~STICKY_FLAGS;
+    vector_control &= real_control | ~machine.unknown_exceptions;
+    machine.unknown_exceptions = 0;
     check_bytes("next instruction", &machine.next, &real->next, sizeof real->next);
     check_bytes("registers", machine.registers, real->registers, sizeof real->registers);
     check_bytes("flags", &machine.flags, &real->flags, sizeof real->flags);
