@@ -351,6 +351,8 @@ static struct opcode find_scattered_opcode(const struct sp_decoder *decoder)
             return (struct opcode){SP_DO_NOP, NONE, RM, FULL, NONE};
         if (code == 0x101 && *decoder->next == 0xf9)
             return (struct opcode){SP_DO_RDTSCP, NONE, RM, FULL, NONE};
+        if (code == 0x101 && *decoder->next == 0xd6 && !decoder->prefix)
+            return (struct opcode){SP_DO_XTEST, NONE, RM, FULL, NONE};
     }
     return (struct opcode){0};
 }

@@ -619,6 +619,13 @@ SP_EXECUTE(read_time_and_processor)
     read_time(machine, instruction);
 }
 
+/* A signal aborts a transaction, and a burst ends where the next would begin. */
+SP_EXECUTE(test_for_transaction)
+{
+    (void)instruction;
+    machine->flags = SP_IS_ZERO;
+}
+
 SP_EXECUTE(do_nothing)
 {
     (void)machine;
@@ -733,6 +740,7 @@ static sp_execute *const code[SP_OPERATIONS][FORMS] = {
     [SP_DO_SET_FLAG] = {set_flag},
     [SP_DO_RDTSC] = {read_time},
     [SP_DO_RDTSCP] = {read_time_and_processor},
+    [SP_DO_XTEST] = {test_for_transaction},
     [SP_DO_NOP] = {do_nothing},
     [SP_DO_JUMP] = {jump},
     [SP_DO_JUMP_IF] = {jump_if},

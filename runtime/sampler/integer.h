@@ -60,6 +60,7 @@ enum sp_operation {
     SP_DO_SET_FLAG,
     SP_DO_RDTSC,
     SP_DO_RDTSCP,
+    SP_DO_XTEST,
     SP_DO_RORX,
     SP_DO_MULX,
     SP_DO_BLSR,
