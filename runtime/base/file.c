@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -86,27 +87,73 @@ static bool write_and_close(int descriptor, const uint8_t *bytes, size_t size)
     return close(descriptor) == 0 && size == 0;
 }
 
+/* For as long as a temporary file has a name.  Returns the mask to go back to. */
+static sigset_t hold_signals(void)
+{
+    sigset_t all, old;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &old);
+    return old;
+}
+
+/* A file that vanishes however we end.  Some file systems, NFS among them, have none. */
+static int create_unnamed_beside(const char *path, unsigned mode)
+{
+    char *directory = sp_memory_format("%.*s.", (int)(sp_file_base_name(path) - path), path);
+    int descriptor = open(directory, O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
+    free(directory);
+    return descriptor;
+}
+
+static bool give_name(int unnamed, const char *name)
+{
+    char source[32];
+    snprintf(source, sizeof source, "/proc/self/fd/%d", unnamed);
+    return unnamed >= 0 && linkat(AT_FDCWD, source, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
 /* Not mkstemp(), which ignores the umask. */
-static int create_beside(const char *path, unsigned mode, char **temporary)
+static char *unused_name_beside(const char *path)
 {
     for (unsigned attempt = 0;; attempt++) {
-        *temporary = sp_memory_format("%s.%ld-%u.tmp", path, (long)getpid(), attempt);
-        int descriptor = open(*temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-        if (descriptor >= 0 || errno != EEXIST)
-            return descriptor;
-        free(*temporary);
+        char *name = sp_memory_format("%s.%ld-%u.tmp", path, (long)getpid(), attempt);
+        struct stat status;
+        if (lstat(name, &status) != 0)
+            return name;
+        free(name);
     }
+}
+
+/* Only rename() replaces a file in one step, so even UNNAMED needs a name for a moment.  Where it
+ * cannot get one, the bytes are written under that name. */
+static bool put_in_place(const char *path, int unnamed, const void *bytes, size_t size,
+                         unsigned mode)
+{
+    char *temporary = unused_name_beside(path);
+    sigset_t mask = hold_signals();
+    bool is_linked = give_name(unnamed, temporary);
+    int named = is_linked ? -1 : open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    bool is_placed =
+        (is_linked || write_and_close(named, bytes, size)) && rename(temporary, path) == 0;
+    int cause = errno;
+    if (!is_placed && (is_linked || named >= 0))
+        unlink(temporary);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    free(temporary);
+    errno = cause;
+    return is_placed;
 }
 
 static bool write_and_rename(const char *path, const void *bytes, size_t size, unsigned mode)
 {
-    char *temporary;
-    int descriptor = create_beside(path, mode, &temporary);
-    bool written = write_and_close(descriptor, bytes, size) && rename(temporary, path) == 0;
+    int unnamed = create_unnamed_beside(path, mode);
+    if (unnamed < 0)
+        return put_in_place(path, unnamed, bytes, size, mode);
+    /* Closing a duplicate brings out the errors that a file system reports late. */
+    bool written = write_and_close(dup(unnamed), bytes, size) &&
+                   put_in_place(path, unnamed, bytes, size, mode);
     int cause = errno;
-    if (!written && descriptor >= 0)
-        unlink(temporary);
-    free(temporary);
+    close(unnamed);
     errno = cause;
     return written;
 }
@@ -128,6 +175,24 @@ bool sp_file_replace(const char *path, const void *bytes, size_t size, unsigned 
                      strerror(errno));
     free(resolved);
     return written;
+}
+
+const char *sp_file_temporary_directory(void)
+{
+    const char *directory = getenv("TMPDIR");
+    return directory && *directory ? directory : "/tmp";
+}
+
+int sp_file_create_scratch(void)
+{
+    char *path = sp_memory_format("%s/staleprof-XXXXXX", sp_file_temporary_directory());
+    sigset_t mask = hold_signals();
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor >= 0)
+        unlink(path);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    free(path);
+    return descriptor;
 }
 
 const char *sp_file_base_name(const char *path)

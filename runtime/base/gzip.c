@@ -2,12 +2,9 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-#include "base/memory.h"
 
 enum {
     MEMORY_LIMIT = 8 << 20,
@@ -16,18 +13,10 @@ enum {
 
 static FILE *open_unnamed_file(void)
 {
-    const char *directory = getenv("TMPDIR");
-    char *path =
-        sp_memory_format("%s/staleprof-XXXXXX", directory && *directory ? directory : "/tmp");
-    int descriptor = mkstemp(path);
-    FILE *file = NULL;
-    if (descriptor >= 0) {
-        unlink(path);
-        file = fdopen(descriptor, "w+");
-        if (!file)
-            close(descriptor);
-    }
-    free(path);
+    int descriptor = sp_file_create_scratch();
+    FILE *file = descriptor >= 0 ? fdopen(descriptor, "w+") : NULL;
+    if (descriptor >= 0 && !file)
+        close(descriptor);
     return file;
 }
 

@@ -44,11 +44,10 @@ char *sp_child_find(const char *name)
 
 void sp_child_hold_signals(void)
 {
-    static const int signals[] = {SIGINT,  SIGQUIT, SIGTERM, SIGHUP,
-                                  SIGUSR1, SIGUSR2, SIGPIPE, SIGCHLD};
-    sigemptyset(&held_signals);
-    for (size_t number = 0; number < SP_COUNT_OF(signals); number++)
-        sigaddset(&held_signals, signals[number]);
+    static const int harmless[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGWINCH, SIGURG};
+    sigfillset(&held_signals);
+    for (size_t number = 0; number < SP_COUNT_OF(harmless); number++)
+        sigdelset(&held_signals, harmless[number]);
     sigprocmask(SIG_BLOCK, &held_signals, &original_mask);
     /* While SIGCHLD is ignored, a child's status is thrown away. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &original_child_action);
@@ -68,6 +67,18 @@ static _Noreturn void become(char *const *command, bool is_quiet)
     _exit(cause == ENOENT ? NOT_FOUND : CANNOT_RUN);
 }
 
+static bool is_meant_for(pid_t child, const siginfo_t *details)
+{
+    int signal = details->si_signo;
+    if (signal == SIGCHLD)
+        return false;
+    if (details->si_code <= 0)
+        return details->si_pid != child && details->si_pid != getpid();
+    /* What comes from the terminal reaches the command by itself.  An alarm that was set before we
+     * started does not. */
+    return signal == SIGALRM;
+}
+
 int sp_child_run(char *const *command, bool is_quiet)
 {
     pid_t child = fork();
@@ -77,11 +88,8 @@ int sp_child_run(char *const *command, bool is_quiet)
     pid_t ended = child;
     while (child > 0 && (ended = waitpid(child, &status, WNOHANG)) == 0) {
         siginfo_t details;
-        int signal = sigwaitinfo(&held_signals, &details);
-        /* What comes from the terminal reaches the command by itself. */
-        if (signal > 0 && signal != SIGCHLD && details.si_code <= 0 && details.si_pid != child &&
-            details.si_pid != getpid())
-            kill(child, signal);
+        if (sigwaitinfo(&held_signals, &details) > 0 && is_meant_for(child, &details))
+            kill(child, details.si_signo);
     }
     if (ended < 0) {
         sp_cli_say("%s: cannot run: %s; check the limit on processes", command[0], strerror(errno));

@@ -7,8 +7,8 @@
 /* The file that the shell would run for NAME, to be released with free(); null if there is none. */
 char *sp_child_find(const char *name);
 
-/* From here on, signals that ask us to end are held back, so that the profile still gets written.
- */
+/* From here on, every signal that would end us is held back, so that the profile still gets
+ * written and the samples removed. */
 void sp_child_hold_signals(void);
 
 /* Runs COMMAND, passing on the signals that were sent only to us, and returns its status as the

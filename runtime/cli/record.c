@@ -9,6 +9,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "binary/elf.h"
 #include "cli/child.h"
@@ -31,7 +32,8 @@ enum {
     NOT_FOUND = 127,
     /* What one of perf's samples costs is about 5 microseconds. */
     PERF_RATE_FOR_ONE_PERCENT = 2000,
-    HIGHEST_PERF_RATE = 20000
+    HIGHEST_PERF_RATE = 20000,
+    REMOVAL_ATTEMPTS = 10
 };
 
 struct request {
@@ -45,6 +47,9 @@ struct request {
     char *directory;
     char *perf_data;
 };
+
+/* The directory of samples, while it is to be removed at exit.  Running out of memory exits too. */
+static char *doomed_directory;
 
 static int print_help(void)
 {
@@ -289,16 +294,40 @@ static bool preload_sampler(const struct request *request, struct sp_error *erro
     char overhead[32];
     snprintf(overhead, sizeof overhead, "%.3f", request->overhead);
     setenv(SP_OVERHEAD_VARIABLE, overhead, true);
-    setenv(SP_DIRECTORY_VARIABLE, request->directory, true);
+    /* By this name, a process that outlives us cannot make the directory again. */
+    char *directory = sp_memory_format("%s/.", request->directory);
+    setenv(SP_DIRECTORY_VARIABLE, directory, true);
+    free(directory);
     return is_usable;
+}
+
+static void empty_directory(const char *path)
+{
+    DIR *directory = opendir(path);
+    for (struct dirent *entry; directory && (entry = readdir(directory));)
+        unlinkat(dirfd(directory), entry->d_name, 0);
+    if (directory)
+        closedir(directory);
+}
+
+/* Processes that outlive the command may still be making files. */
+static void remove_directory(void)
+{
+    for (int attempt = 0; doomed_directory && attempt < REMOVAL_ATTEMPTS; attempt++) {
+        empty_directory(doomed_directory);
+        if (rmdir(doomed_directory) == 0)
+            break;
+    }
+    doomed_directory = NULL;
 }
 
 static bool make_directory(struct request *request, struct sp_error *error)
 {
-    const char *parent = getenv("TMPDIR");
-    parent = parent && *parent ? parent : "/tmp";
+    const char *parent = sp_file_temporary_directory();
     char *name = sp_memory_format("%s/staleprof-XXXXXX", parent);
     request->directory = mkdtemp(name) ? realpath(name, NULL) : NULL;
+    doomed_directory = request->directory;
+    atexit(remove_directory);
     if (request->directory)
         request->perf_data = sp_memory_format("%s/perf.data", request->directory);
     else
@@ -306,16 +335,6 @@ static bool make_directory(struct request *request, struct sp_error *error)
                      strerror(errno));
     free(name);
     return request->directory != NULL;
-}
-
-static void remove_directory(const char *path)
-{
-    DIR *directory = opendir(path);
-    for (struct dirent *entry; directory && (entry = readdir(directory));)
-        unlinkat(dirfd(directory), entry->d_name, 0);
-    if (directory)
-        closedir(directory);
-    rmdir(path);
 }
 
 static struct sp_profile *collect(const struct request *request, struct sp_error *error)
@@ -373,8 +392,9 @@ static int record(struct request *request, const char *program)
     } else {
         status = sp_cli_fail(&error);
     }
-    if (!keep_samples)
-        remove_directory(request->directory);
+    if (keep_samples)
+        doomed_directory = NULL;
+    remove_directory();
     return status;
 }
 
