@@ -8,49 +8,9 @@ namespace staleprof
 namespace
 {
 
-struct call_target {
-    uint64_t function_id;
-    uint32_t call;
-    int profile_id;
-    uint64_t count;
-    uint64_t call_count;
-};
-
-std::vector<call_target> targets; /* by function and call, then hottest first */
-sp_index cold_functions;          /* by DECL_UID */
-sp_index entry_numbers;           /* by DECL_UID */
+sp_index cold_functions; /* by DECL_UID */
+sp_index entry_numbers;  /* by DECL_UID */
 std::vector<uint64_t> entry_counts;
-
-/* By name alone, so that it is the same in the caller's unit and the callee's.  GCC drops an id
- * that two functions share, and compares the address before it takes a promoted call. */
-int profile_id_of(const char *name)
-{
-    return static_cast<int>(sp_symbol_plain_hash(name) % INT_MAX) + 1;
-}
-
-void attach_targets(gcall *call)
-{
-    const tag *site = tag_of(gimple_location(call));
-    if (!site || !site->is_indirect || gimple_call_fndecl(call) || gimple_call_internal_p(call))
-        return;
-    auto range = std::equal_range(targets.begin(), targets.end(),
-                                  call_target{site->function_id, site->call, 0, 0, 0},
-                                  [](const call_target &left, const call_target &right) {
-                                      return std::make_pair(left.function_id, left.call) <
-                                             std::make_pair(right.function_id, right.call);
-                                  });
-    if (range.first == range.second)
-        return;
-    /* GCC promotes only a target that takes half of the calls, so the hottest is enough. */
-    const call_target &hottest = *range.first;
-    histogram_value histogram =
-        gimple_alloc_histogram_value(cfun, HIST_TYPE_INDIR_CALL, call, gimple_call_fn(call));
-    const gcov_type counters[] = {static_cast<gcov_type>(hottest.call_count), 1, hottest.profile_id,
-                                  static_cast<gcov_type>(hottest.count)};
-    histogram->n_counters = SP_COUNT_OF(counters);
-    histogram->hvalue.counters = XDUPVEC(gcov_type, counters, SP_COUNT_OF(counters));
-    gimple_add_histogram_value(cfun, call, histogram);
-}
 
 /* What the block's count leaves for one of its incoming edges. */
 uint64_t remaining_inflow(edge wanted)
@@ -141,7 +101,7 @@ void settle_annotated(cgraph_node *node)
             if (gimple_code(gsi_stmt(at)) == GIMPLE_SWITCH)
                 mend_switch(block);
             else if (is_gimple_call(gsi_stmt(at)) && may_promote)
-                attach_targets(as_a<gcall *>(gsi_stmt(at)));
+                attach_call_target(as_a<gcall *>(gsi_stmt(at)));
         }
     }
 }
@@ -183,18 +143,6 @@ void note_fitted_function(const source_function &source, const fitted_function &
     entry_counts.push_back(fitted.block_counts[0]);
 }
 
-void note_call_targets(const source_function &source, const sp_shape &shape,
-                       const fitted_function &fitted)
-{
-    for (uint32_t number = 0; number < fitted.target_count; number++) {
-        const sp_call_target &target = fitted.targets[number];
-        uint64_t call_count = fitted.block_counts[shape.calls[target.call].block];
-        if (target.count && call_count)
-            targets.push_back(
-                {source.id, target.call, profile_id_of(target.name), target.count, call_count});
-    }
-}
-
 /* The samples of a long loop seldom catch the call that led to it.  An inlined or cloned body is
  * scaled to the count of its call, so the hottest loop of all would be optimised for size.  A call
  * that rare costs nothing, so it stays a call. */
@@ -228,7 +176,7 @@ void settle_call_graph()
         if (!body || !body->cfg || !gimple_in_ssa_p(body))
             continue;
         if (!node->split_part)
-            node->profile_id = profile_id_of(symbol_name(node->decl));
+            offer_as_call_target(node);
         keep_labels_together(node);
         if (is_cold(node))
             settle_cold(node);

@@ -21,10 +21,11 @@
 #include "emit-rtl.h"
 #include "ssa.h"
 #include "cgraph.h"
-#include "diagnostic-core.h"
+#include "diagnostic.h"
 #include "fold-const.h"
 #include "attribs.h"
 #include "builtins.h"
+#include "calls.h"
 #include "cfganal.h"
 #include "cfgloop.h"
 #include "context.h"
@@ -105,12 +106,37 @@ inline void relocate_statement(gimple *statement, location_t location)
     *gimple_location_ptr(statement) = location;
 }
 
-/* GCC settles this once, when it reads the command line. */
-inline void imply_unrolling_options(gcc_options *options, const gcc_options *set)
+/* Undoes -Werror, -Werror=NAME and "#pragma GCC diagnostic error".  There is no interface for the
+ * last, and GCC 14 made the fields private, hence -fno-access-control. */
+inline void stop_treating_warnings_as_errors()
 {
-    if (!set->x_flag_cunroll_grow_size)
-        options->x_flag_cunroll_grow_size |=
-            options->x_flag_unroll_loops | options->x_flag_peel_loops;
+#if BUILDING_GCC_MAJOR >= 16
+    const auto as_error = diagnostics::kind::error, as_warning = diagnostics::kind::warning;
+#else
+    const auto as_error = DK_ERROR, as_warning = DK_WARNING;
+#endif
+#if BUILDING_GCC_MAJOR >= 14
+    global_dc->set_warning_as_error_requested(false);
+    auto &classifier = global_dc->m_option_classifier;
+    auto *kinds = classifier.m_classify_diagnostic;
+    auto &pragmas = classifier.m_classification_history;
+#else
+    global_dc->warning_as_error_requested = false;
+    auto *kinds = global_dc->classify_diagnostic;
+    auto &pragmas = global_dc->classification_history;
+#endif
+#if BUILDING_GCC_MAJOR >= 15
+    int pragma_count = pragmas.length();
+#elif BUILDING_GCC_MAJOR == 14
+    int pragma_count = classifier.m_n_classification_history;
+#else
+    int pragma_count = global_dc->n_classification_history;
+#endif
+    std::replace(kinds, kinds + N_OPTS, as_error, as_warning);
+    for (int number = 0; number < pragma_count; number++) {
+        if (pragmas[number].kind == as_error)
+            pragmas[number].kind = as_warning;
+    }
 }
 
 /* Whether cfun is tuned for processors that include Intel's Skylake family.  Code that is tuned

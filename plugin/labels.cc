@@ -50,13 +50,9 @@ void keep_labels_together(cgraph_node *node)
 {
     if (!has_label_differences(node))
         return;
-    tree &own = DECL_FUNCTION_SPECIFIC_OPTIMIZATION(node->decl);
-    gcc_options options = global_options;
-    gcc_options set = global_options_set;
-    cl_optimization_restore(&options, &set,
-                            TREE_OPTIMIZATION(own ? own : optimization_default_node));
-    options.x_flag_reorder_blocks_and_partition = 0;
-    own = build_optimization_node(&options, &set);
+    function_options options(node->decl);
+    options.values.x_flag_reorder_blocks_and_partition = 0;
+    options.give_to(node->decl);
 }
 
 } // namespace staleprof

@@ -3,6 +3,7 @@
  * -fprofile-use turns its optimisations on for the whole unit.  Here they are given to each
  * annotated function, as if by an "optimize" attribute, so that code which the profile does not
  * know is not unrolled or duplicated on a guess.  They then also follow the function through LTO.
+ * An option that the command line or the source turns off stays off, wherever that code is inlined.
  */
 #include "staleprof.h"
 
@@ -21,78 +22,143 @@ const uint64_t hot_ratio = 10000;
 const int tracer_block_limit = 4000;
 
 /* Those that -fprofile-use implies, but for -ftree-loop-distribute-patterns.  -O2 has it already,
- * unless -fno-builtin turned it off, and then it would make a program's own memset call itself. */
-int gcc_options::*const feedback_options[] = {
-    &gcc_options::x_flag_branch_probabilities,
-    &gcc_options::x_flag_value_profile_transformations,
-    &gcc_options::x_flag_unroll_loops,
-    &gcc_options::x_flag_peel_loops,
-    &gcc_options::x_flag_tracer,
-    &gcc_options::x_flag_inline_functions,
-    &gcc_options::x_flag_ipa_cp,
-    &gcc_options::x_flag_ipa_cp_clone,
-    &gcc_options::x_flag_ipa_bit_cp,
-    &gcc_options::x_flag_predictive_commoning,
-    &gcc_options::x_flag_split_loops,
-    &gcc_options::x_flag_unswitch_loops,
-    &gcc_options::x_flag_gcse_after_reload,
-    &gcc_options::x_flag_tree_loop_vectorize,
-    &gcc_options::x_flag_tree_slp_vectorize,
-    &gcc_options::x_flag_version_loops_for_strides,
-    &gcc_options::x_flag_tree_loop_distribution,
-    &gcc_options::x_flag_loop_interchange,
-    &gcc_options::x_flag_unroll_jam,
+ * unless -fno-builtin turned it off, and then it would make a program's own memset call itself.
+ * A plan has a bit for each row, so new rows go last. */
+const struct feedback_option {
+    int gcc_options::*flag;
+    /* Turning this off refuses the option too, although GCC does not mark it as set. */
+    opt_code family;
+} feedback_options[] = {
+    {&gcc_options::x_flag_branch_probabilities, N_OPTS},
+    {&gcc_options::x_flag_value_profile_transformations, N_OPTS},
+    {&gcc_options::x_flag_unroll_loops, N_OPTS},
+    {&gcc_options::x_flag_peel_loops, OPT_funroll_loops},
+    {&gcc_options::x_flag_cunroll_grow_size, OPT_funroll_loops},
+    {&gcc_options::x_flag_tracer, N_OPTS},
+    {&gcc_options::x_flag_inline_functions, N_OPTS},
+    {&gcc_options::x_flag_ipa_cp, N_OPTS},
+    {&gcc_options::x_flag_ipa_cp_clone, N_OPTS},
+    {&gcc_options::x_flag_ipa_bit_cp, N_OPTS},
+    {&gcc_options::x_flag_predictive_commoning, N_OPTS},
+    {&gcc_options::x_flag_split_loops, N_OPTS},
+    {&gcc_options::x_flag_unswitch_loops, N_OPTS},
+    {&gcc_options::x_flag_gcse_after_reload, N_OPTS},
+    {&gcc_options::x_flag_tree_loop_vectorize, OPT_ftree_vectorize},
+    {&gcc_options::x_flag_tree_slp_vectorize, OPT_ftree_vectorize},
+    {&gcc_options::x_flag_version_loops_for_strides, N_OPTS},
+    {&gcc_options::x_flag_tree_loop_distribution, N_OPTS},
+    {&gcc_options::x_flag_loop_interchange, N_OPTS},
+    {&gcc_options::x_flag_unroll_jam, OPT_funroll_loops},
 };
 
-/* Warnings that come and go with inlining, unrolling and threading.  A new profile must not break
- * a build that has -Werror, and no one can mend a warning that only some profiles raise. */
-const char *const unstable_warnings[] = {
-    "Waggressive-loop-optimizations",
-    "Walloc-size-larger-than=",
-    "Walloc-zero",
-    "Warray-bounds",
-    "Warray-bounds=",
-    "Wdangling-pointer=",
-    "Wdisabled-optimization",
-    "Wformat-overflow=",
-    "Wformat-truncation=",
-    "Wfree-nonheap-object",
-    "Winline",
-    "Wmaybe-uninitialized",
-    "Wmismatched-dealloc",
-    "Wmismatched-new-delete",
-    "Wnonnull",
-    "Wnull-dereference",
-    "Wrestrict",
-    "Wreturn-local-addr",
-    "Wstrict-overflow=",
-    "Wstringop-overflow=",
-    "Wstringop-overread",
-    "Wstringop-truncation",
-    "Wsuggest-attribute=cold",
-    "Wuninitialized",
-    "Wuse-after-free=",
-};
+/* A set of rows of the table, and one more bit for the vectoriser's cost model. */
+using option_set = uint64_t;
+const option_set cost_model = option_set{1} << 63;
+const option_set all_options = ~option_set{0};
 
-tree with_feedback_options(tree original, bool is_huge)
+option_set bit_of(const feedback_option &option)
 {
-    gcc_options options = global_options;
-    gcc_options set = global_options_set;
-    cl_optimization_restore(&options, &set, TREE_OPTIMIZATION(original));
-    const cl_decoded_option *vectorize = last_option(OPT_ftree_vectorize);
-    bool refuses_vectors = vectorize && !vectorize->value;
-    for (int gcc_options::*option : feedback_options) {
-        bool is_vector_option = option == &gcc_options::x_flag_tree_loop_vectorize ||
-                                option == &gcc_options::x_flag_tree_slp_vectorize;
-        bool is_too_slow = is_huge && option == &gcc_options::x_flag_tracer;
-        if (!(set.*option) && !(refuses_vectors && is_vector_option) && !is_too_slow)
-            options.*option = 1;
+    return option_set{1} << (&option - feedback_options);
+}
+
+option_set bit_of(int gcc_options::*flag)
+{
+    for (const feedback_option &option : feedback_options) {
+        if (option.flag == flag)
+            return bit_of(option);
     }
-    if (!set.x_flag_vect_cost_model)
-        options.x_flag_vect_cost_model = VECT_COST_MODEL_DYNAMIC;
-    imply_unrolling_options(&options, &set);
-    widen_inlining_limits(&options, &set);
-    return build_optimization_node(&options, &set);
+    gcc_unreachable();
+}
+
+/* Whether a word of an "optimize" attribute, such as "no-tracer" or "-ftracer", is about OPTION.
+ * If so, IS_OFF is set to what it says. */
+void read_attribute_word(const char *word, opt_code option, bool &is_off)
+{
+    word += strncmp(word, "-f", 2) == 0 ? 2 : 0;
+    bool is_negated = strncmp(word, "no-", 3) == 0;
+    word += is_negated ? 3 : 0;
+    const char *name = cl_options[option].opt_text + strlen("-f");
+    if (strcspn(word, ",") == strlen(name) && strncmp(word, name, strlen(name)) == 0)
+        is_off = is_negated;
+}
+
+void read_attribute(tree attribute, opt_code option, bool &is_off)
+{
+    for (tree argument = TREE_VALUE(attribute); argument; argument = TREE_CHAIN(argument)) {
+        if (TREE_CODE(TREE_VALUE(argument)) != STRING_CST)
+            continue;
+        const char *words = TREE_STRING_POINTER(TREE_VALUE(argument));
+        read_attribute_word(words, option, is_off);
+        for (const char *comma = strchr(words, ','); comma; comma = strchr(comma + 1, ','))
+            read_attribute_word(comma + 1, option, is_off);
+    }
+}
+
+/* By the command line and then the function's attributes, which is what pragmas become. */
+bool is_turned_off(tree declaration, opt_code option)
+{
+    const cl_decoded_option *given = last_option(option);
+    bool is_off = given && !given->value;
+    for (tree attribute = lookup_attribute("optimize", DECL_ATTRIBUTES(declaration)); attribute;
+         attribute = lookup_attribute("optimize", TREE_CHAIN(attribute)))
+        read_attribute(attribute, option, is_off);
+    return is_off;
+}
+
+/* Whether the source asks for less than the command line does, and than -O2. */
+bool lowers_level(const gcc_options &own, const gcc_options &unit)
+{
+    return own.x_optimize < std::min(unit.x_optimize, 2) ||
+           own.x_optimize_size > unit.x_optimize_size || own.x_optimize_debug;
+}
+
+option_set find_refused_options(tree declaration)
+{
+    function_options own(declaration);
+    function_options unit(optimization_default_node);
+    if (lowers_level(own.values, unit.values))
+        return all_options;
+    option_set refused = own.set.x_flag_vect_cost_model ? cost_model : 0;
+    for (const feedback_option &option : feedback_options) {
+        bool is_refused = own.set.*option.flag || unit.values.*option.flag ||
+                          (option.family != N_OPTS && is_turned_off(declaration, option.family));
+        if (is_refused && !(own.values.*option.flag))
+            refused |= bit_of(option);
+    }
+    if (refused & bit_of(&gcc_options::x_flag_peel_loops))
+        refused |= bit_of(&gcc_options::x_flag_cunroll_grow_size);
+    /* Where -O2 vectorises, the cost model is what makes it do more. */
+    if (refused & bit_of(&gcc_options::x_flag_tree_loop_vectorize))
+        refused |= cost_model;
+    return refused;
+}
+
+/* What is refused by the functions that were inlined within SCOPE. */
+option_set refused_within(tree scope)
+{
+    option_set refused = 0;
+    std::vector<tree> pending = {scope};
+    while (!pending.empty()) {
+        scope = pending.back();
+        pending.pop_back();
+        tree origin =
+            inlined_function_outer_scope_p(scope) ? block_ultimate_origin(scope) : nullptr;
+        if (origin && TREE_CODE(origin) == FUNCTION_DECL)
+            refused |= plan_of(origin).refused_options;
+        for (tree inner = BLOCK_SUBBLOCKS(scope); inner; inner = BLOCK_CHAIN(inner))
+            pending.push_back(inner);
+    }
+    return refused;
+}
+
+void copy_options(gcc_options &to, const gcc_options &from, option_set chosen)
+{
+    for (const feedback_option &option : feedback_options) {
+        if (chosen & bit_of(option))
+            to.*option.flag = from.*option.flag;
+    }
+    if (chosen & cost_model)
+        to.x_flag_vect_cost_model = from.x_flag_vect_cost_model;
 }
 
 /* Where a few loops do all the work, the share alone would put the threshold right at their count,
@@ -131,16 +197,64 @@ void start_using_counts(const sp_fit *fit)
     profile_info = &summary;
     set_hot_bb_threshold(settings.allow_cold ? hot_threshold(fit) : least_warm_count);
     choose_inlining_threshold(fit);
-    silence_unstable_warnings();
+    soften_warnings();
+}
+
+function_options::function_options(tree source) : values(global_options), set(global_options_set)
+{
+    cl_optimization_restore(&values, &set,
+                            DECL_P(source) ? opts_for_fn(source) : TREE_OPTIMIZATION(source));
+}
+
+void function_options::give_to(tree declaration)
+{
+    DECL_FUNCTION_SPECIFIC_OPTIMIZATION(declaration) = build_optimization_node(&values, &set);
+}
+
+/* The scope of an inlined constructor names the one that it was cloned from. */
+void note_refused_options(cgraph_node *node)
+{
+    function_plan plan = {};
+    plan.refused_options = find_refused_options(node->decl);
+    if (!plan.refused_options)
+        return;
+    set_plan(node->decl, plan);
+    if (DECL_ORIGIN(node->decl) != node->decl)
+        set_plan(DECL_ORIGIN(node->decl), plan);
 }
 
 void enable_feedback_options(cgraph_node *node)
 {
-    tree &options = DECL_FUNCTION_SPECIFIC_OPTIMIZATION(node->decl);
-    function *body = DECL_STRUCT_FUNCTION(node->decl);
-    bool is_huge = body && body->cfg && n_basic_blocks_for_fn(body) > tracer_block_limit;
-    if (!opt_for_fn(node->decl, optimize_debug))
-        options = with_feedback_options(options ? options : optimization_default_node, is_huge);
+    function_plan plan = plan_of(node->decl);
+    option_set refused = plan.refused_options | refused_within(DECL_INITIAL(node->decl));
+    if (plan.refused_options == all_options)
+        return;
+    if (n_basic_blocks_for_fn(DECL_STRUCT_FUNCTION(node->decl)) > tracer_block_limit)
+        refused |= bit_of(&gcc_options::x_flag_tracer);
+    function_options options(node->decl);
+    plan.own_options = build_optimization_node(&options.values, &options.set);
+    set_plan(node->decl, plan);
+    for (const feedback_option &option : feedback_options) {
+        if (!(refused & bit_of(option)))
+            options.values.*option.flag = 1;
+    }
+    if (!(refused & cost_model))
+        options.values.x_flag_vect_cost_model = VECT_COST_MODEL_DYNAMIC;
+    widen_inlining_limits(&options.values, &options.set);
+    options.give_to(node->decl);
+}
+
+/* GCC compiles an inlined body with the options of its caller. */
+void withdraw_refused_options()
+{
+    tree own = plan_of(current_function_decl).own_options;
+    option_set refused = own ? refused_within(DECL_INITIAL(current_function_decl)) : 0;
+    if (!refused)
+        return;
+    function_options options(current_function_decl);
+    copy_options(options.values, function_options(own).values, refused);
+    options.give_to(current_function_decl);
+    set_cfun(cfun, true);
 }
 
 /* The inliner insists on this flag for the whole unit once any function has counts. */
@@ -150,20 +264,6 @@ void require_branch_probabilities()
     flag_branch_probabilities = 1;
     optimization_default_node = build_optimization_node(&global_options, &global_options_set);
     optimization_current_node = optimization_default_node;
-}
-
-void silence_unstable_warnings()
-{
-    for (const char *name : unstable_warnings) {
-        size_t option = find_opt(name, CL_COMMON | CL_LANG_ALL);
-        if (option >= cl_options_count || strcmp(cl_options[option].opt_text + 1, name) != 0)
-            continue;
-        void *value = option_flag_var(option, &global_options);
-        if (value && cl_options[option].cl_byte_size)
-            *static_cast<HOST_WIDE_INT *>(value) = HOST_WIDE_INT_M1; /* no limit */
-        else if (value)
-            *static_cast<int *>(value) = 0;
-    }
 }
 
 } // namespace staleprof

@@ -71,7 +71,7 @@ public:
 void prepare_link_time(void *, void *)
 {
     if (in_lto_p && profile_info && !flag_profile_use && !flag_auto_profile)
-        silence_unstable_warnings();
+        soften_warnings();
 }
 
 } // namespace
@@ -88,6 +88,8 @@ void register_passes(const char *plugin_name)
         {new gimple_step("staleprof-early-contexts", refine_inlined_bodies), "einline", 1,
          PASS_POS_INSERT_AFTER},
         {new gimple_step("staleprof-late-contexts", refine_inlined_bodies), "ehdisp", 1,
+         PASS_POS_INSERT_BEFORE},
+        {new gimple_step("staleprof-options", withdraw_refused_options), "ehdisp", 1,
          PASS_POS_INSERT_BEFORE},
         /* After the passes that damage counts most, and before those that lean on them: the
          * search for cold code, code motion and the loop passes, the tracer, and the back end. */

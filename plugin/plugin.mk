@@ -7,7 +7,8 @@ PLUGIN_BUILD ?= $(BUILD)
 OBJCOPY ?= objcopy
 GCC_PLUGIN_DIR := $(shell $(TARGET_CC) -print-file-name=plugin)
 PLUGIN_CPPFLAGS = $(OWN_CPPFLAGS) -isystem $(GCC_PLUGIN_DIR)/include
-PLUGIN_CXXFLAGS = -std=gnu++14 -fPIC -fvisibility=hidden -fno-rtti -fno-exceptions $(WARNINGS)
+PLUGIN_CXXFLAGS = -std=gnu++14 -fPIC -fvisibility=hidden -fno-rtti -fno-exceptions \
+    -fno-access-control $(WARNINGS)
 PLUGIN_OBJECTS = $(patsubst %.cc,$(PLUGIN_BUILD)/%.o,$(sort $(wildcard plugin/*.cc)))
 
 all: $(PLUGIN_BUILD)/staleprof.so

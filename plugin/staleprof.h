@@ -117,20 +117,52 @@ uint64_t count_value(profile_count count);
 /* callgraph.cc */
 
 void note_fitted_function(const source_function &source, const fitted_function &fitted);
-void note_call_targets(const source_function &source, const sp_shape &shape,
-                       const fitted_function &fitted);
 /* Once all functions are annotated, and before any is inlined. */
 void protect_unseen_calls(const source_function &source, uint64_t sample_unit);
 void settle_call_graph();
 
+/* promotion.cc */
+
+void note_call_targets(const source_function &source, const sp_shape &shape,
+                       const fitted_function &fitted);
+void offer_as_call_target(cgraph_node *node);
+void attach_call_target(gcall *call);
+
+/* plan.cc */
+
+struct function_plan {
+    uint64_t refused_options; /* those that a profile must not turn on; see options.cc */
+    tree own_options;         /* what the function had before a profile added to them, or null */
+};
+
+/* All zero for a function that has none. */
+function_plan plan_of(const_tree declaration);
+void set_plan(tree declaration, const function_plan &plan);
+
 /* options.cc */
+
+/* The options of a function or of an OPTIMIZATION_NODE, unpacked. */
+struct function_options {
+    explicit function_options(tree source);
+    void give_to(tree declaration);
+
+    gcc_options values;
+    gcc_options set; /* nonzero where the user gave the value */
+};
 
 void widen_link_time_threshold();
 const cl_decoded_option *last_option(opt_code option);
 void start_using_counts(const sp_fit *fit);
+/* Before any function is inlined. */
+void note_refused_options(cgraph_node *node);
 void enable_feedback_options(cgraph_node *node);
+/* For cfun, once all is inlined into it. */
+void withdraw_refused_options();
 void require_branch_probabilities();
-void silence_unstable_warnings();
+
+/* warnings.cc */
+
+void soften_warnings();
 
 /* labels.cc */
 

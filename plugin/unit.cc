@@ -164,6 +164,7 @@ void use_profile(unit_state &unit)
     if (!fit)
         fatal_error(UNKNOWN_LOCATION, "staleprof: %s", failure.message);
     for (uint32_t number = 0; number < unit.sources.size(); number++) {
+        note_refused_options(unit.sources[number].node);
         if (is_declared_hot(unit.sources[number]))
             sp_fit_keep_warm(fit, number);
     }

@@ -1,0 +1,52 @@
+/* What the plugin decides about a function early and needs to know late.
+ *
+ * The plan is an attribute of the declaration, under a name that no source can spell.  So clones
+ * inherit it, it outlives the body of an inlined function, and LTO carries it to the link. */
+#include "staleprof.h"
+
+namespace staleprof
+{
+namespace
+{
+
+/* Objects may outlive the plugin that made them, so another layout needs another name. */
+const char plan_name[] = "staleprof plan 1";
+
+uint64_t take_number(tree &list)
+{
+    uint64_t number = tree_to_uhwi(TREE_VALUE(list));
+    list = TREE_CHAIN(list);
+    return number;
+}
+
+void add_number(tree &list, uint64_t number)
+{
+    list = chainon(list, build_tree_list(NULL_TREE, build_int_cstu(uint64_type_node, number)));
+}
+
+} // namespace
+
+function_plan plan_of(const_tree declaration)
+{
+    function_plan plan = {};
+    tree attribute = lookup_attribute(plan_name, DECL_ATTRIBUTES(declaration));
+    if (!attribute)
+        return plan;
+    tree list = TREE_VALUE(attribute);
+    plan.refused_options = take_number(list);
+    plan.own_options = list ? TREE_VALUE(list) : NULL_TREE;
+    return plan;
+}
+
+/* Declarations share their lists of attributes, so an earlier plan is hidden and not changed. */
+void set_plan(tree declaration, const function_plan &plan)
+{
+    tree list = NULL_TREE;
+    add_number(list, plan.refused_options);
+    if (plan.own_options)
+        list = chainon(list, build_tree_list(NULL_TREE, plan.own_options));
+    tree &attributes = DECL_ATTRIBUTES(declaration);
+    attributes = tree_cons(get_identifier(plan_name), list, attributes);
+}
+
+} // namespace staleprof
