@@ -10,7 +10,8 @@ ifneq ($(filter setup,$(MAKECMDGOALS)),)
 SETUP_GROUPS = build $(if $(filter-out setup,$(MAKECMDGOALS)),,test lint) \
 	$(if $(filter check% bench% lint%,$(MAKECMDGOALS)),test) \
 	$(if $(filter lint%,$(MAKECMDGOALS)),lint) \
-	$(if $(filter bench%,$(MAKECMDGOALS)),bench) \
+	$(if $(filter bench% check-packages,$(MAKECMDGOALS)),bench) \
+	$(if $(filter check-packages,$(MAKECMDGOALS)),suites) \
 	$(if $(filter bench-packages,$(MAKECMDGOALS)),package)
 
 ifeq ($(findstring n,$(firstword -$(MAKEFLAGS))),)

@@ -5,7 +5,7 @@ BENCH_TOOLS = $(patsubst %.c,$(BUILD)/%,$(wildcard testsuite/bench/*.c))
 BENCH_ENVIRONMENT = BUILD='$(BUILD)' CC='$(CC)' CXX='$(CXX)' MAKEFLAGS= \
 	$(if $(PROGRAMS),BENCH_PROGRAMS='$(PROGRAMS)')
 
-.PHONY: demo bench-tools bench bench-large bench-own bench-packages bench-publish
+.PHONY: demo bench-tools bench bench-quick bench-large bench-own bench-packages bench-publish
 
 $(BENCH_TOOLS): %: %.o $(BUILD)/libstaleprof.a
 	$(call QUIET,LD) $(LINK) $^ $(LIBRARIES) -o $@
@@ -23,6 +23,9 @@ bench: bench-tools
 ifeq ($(PROGRAMS)$(PIPELINES)$(PARTS)$(AGES)$(ORDERS)$(ROUNDS)$(BENCH_TIMING)$(BUILD_ONLY),)
 	@$(BENCH_ENVIRONMENT) testsuite/bench/report --publish doc
 endif
+
+bench-quick: bench-tools
+	@$(BENCH_ENVIRONMENT) testsuite/bench/quick
 
 bench-large: bench-tools
 	@$(BENCH_ENVIRONMENT) BENCH_PROGRAMS=cc1 PARTS=none \

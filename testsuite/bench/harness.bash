@@ -21,6 +21,9 @@ BUILD=$(realpath -m "${BUILD:-$ROOT/build}")
 BENCH_CACHE=$(realpath -m "${BENCH_CACHE:-$ROOT/build/bench/cache}")
 BENCH_RESULTS=$(realpath -m "${BENCH_RESULTS:-$ROOT/build/bench/results}")
 BENCH_PROGRAMS=${BENCH_PROGRAMS:-lua sqlite zstd}
+# No constant of staleprof is chosen by looking at the programs that are held out.
+BENCH_TUNING='lua sqlite zstd python redis ninja'
+BENCH_HELD_OUT='postgres perl'
 BENCH_TIMER=$BUILD/testsuite/bench/timer
 BENCH_SHUFFLE=$BUILD/testsuite/bench/shuffle
 BENCH_PLUGIN=-fplugin=$BUILD/staleprof.so
@@ -53,6 +56,28 @@ bench_have() {
             return 1
         fi
     done
+}
+
+bench_machine() {
+    echo "$(sed -n 's/^model name\s*: //p' /proc/cpuinfo | sort -u), $(nproc) cores"
+}
+
+# Prints the last commit that changed the product, with a "+" if it has been edited since.
+bench_commit() {
+    local product=(include plugin runtime) commit
+    if [ -n "${BENCH_COMMIT:-}" ]; then
+        echo "$BENCH_COMMIT"
+    elif commit=$(git -C "$ROOT" log -1 --format=%h -- "${product[@]}" 2>/dev/null); then
+        git -C "$ROOT" diff --quiet HEAD -- "${product[@]}" || commit+=+
+        echo "$commit"
+    else
+        echo unknown
+    fi
+}
+
+# bench_with BUILD COMMAND...: runs the command with another build of staleprof
+bench_with() {
+    BUILD=$1 STALEPROF=$1/staleprof BENCH_PLUGIN=-fplugin=$1/staleprof.so "${@:2}"
 }
 
 # bench_source PROGRAM RELEASE: prints the source tree
@@ -118,6 +143,11 @@ bench_build() {
 # bench_binary PROGRAM BUILD: prints the ELF file that is being optimised
 bench_binary() {
     echo "$2/$("$1_binary" "$2")"
+}
+
+# bench_text_bytes PROGRAM BUILD
+bench_text_bytes() {
+    size -A "$(bench_binary "$1" "$2")" | awk '$1 ~ /\.text/ { sum += $2 } END { print sum }'
 }
 
 bench_derive_step() {
@@ -217,5 +247,6 @@ bench_figure() {
     printf '%-68s %20s   %s\n' "$1" "$2" "${3:+target: $3}"
     mkdir -p "$BENCH_RESULTS"
     jq -nc --arg part "$(basename "$0" .sh)" --arg what "$1" --arg value "$2" \
-        --arg target "${3:-}" '$ARGS.named' >>"$BENCH_RESULTS/figures.jsonl"
+        --arg target "${3:-}" --arg machine "$(bench_machine)" --arg commit "$(bench_commit)" \
+        '$ARGS.named' >>"$BENCH_RESULTS/figures.jsonl"
 }

@@ -1,11 +1,16 @@
 # staleprof's own pipelines; peers.bash says what a pipeline function does.
 # shellcheck shell=bash
 
-# our_profile PROGRAM PROFILED [FLAG]...
-our_profile() {
+record_profiled_build() {
     local build
     build=$(profiled_build "$@")
     bench_record "$1" "$build"
+}
+
+# our_profile PROGRAM PROFILED [FLAG]...: $BENCH_RECORDER may name an earlier build of staleprof
+# to make it with, so that a change to this one needs no new profile
+our_profile() {
+    bench_with "${BENCH_RECORDER:-$BUILD}" record_profiled_build "$@"
 }
 
 # plugin_build PROGRAM PROFILE [FLAG]...
@@ -44,11 +49,23 @@ pipeline_rewriter_yaml() {
         @in -o @out -v=1
 }
 
+# both PROGRAM PROFILE [FLAG]...
+both() {
+    local build
+    build=$(plugin_build "$@")
+    rewrite "$1" "$2" "$build"
+}
+
 pipeline_both() {
-    local profile build
+    local profile
     profile=$(our_profile "$1" "$2")
-    build=$(plugin_build "$1" "$profile")
-    rewrite "$1" "$profile" "$build"
+    both "$1" "$profile"
+}
+
+pipeline_cold_size() {
+    local profile
+    profile=$(our_profile "$1" "$2")
+    both "$1" "$profile" "$BENCH_ARG-cold=size"
 }
 
 pipeline_checking() {
@@ -70,9 +87,21 @@ pipeline_unrelated() {
     plugin_build "$1" "$profile"
 }
 
-pipeline_shuffled() {
+shuffled_profile() {
     local profile directory
     profile=$(our_profile "$1" "$2")
     directory=$(bench_cached "$1-shuffled" "$BENCH_SHUFFLE" "$profile" profile.afdo)
-    plugin_build "$1" "$directory/profile.afdo"
+    echo "$directory/profile.afdo"
+}
+
+pipeline_shuffled() {
+    local profile
+    profile=$(shuffled_profile "$@")
+    plugin_build "$1" "$profile"
+}
+
+pipeline_shuffled_both() {
+    local profile
+    profile=$(shuffled_profile "$@")
+    both "$1" "$profile"
 }

@@ -10,18 +10,19 @@ export PROFGEN=${PROFGEN:-llvm-profgen-19} CREATE_GCOV=${CREATE_GCOV:-create_gco
 # The assembler does for every jump what our plugin does for the hot ones.
 export PAD_ALL_JUMPS=-Wa,-mbranches-within-32B-boundaries
 
+# The inlining limits of our plugin, and no "rep movs" for a copy whose size the profile has seen.
+export TUNED_FLAGS="--param=max-inline-insns-auto=80 --param=max-inline-insns-single=300
+    --param=inline-heuristics-hint-percent=600 --param=inline-min-speedup=8
+    -mstringop-strategy=libcall"
+
 # A program says that it is large by having a function PROGRAM_is_large.  It then does without debug
-# information, and its build with a probe map, which has the same code, also stands for plain -O2.
+# information, and by default has only the main rows.
 is_large() {
     declare -F "$1_is_large" >/dev/null && "$1_is_large"
 }
 
 pipeline_O2() {
-    if is_large "$1"; then
-        mapped_build "$1" new
-    else
-        bench_build "$1" new -O2
-    fi
+    bench_build "$1" new -O2
 }
 
 pipeline_control() {
@@ -69,23 +70,27 @@ instrumented_counts() {
     bench_cached "$1-gcda" instrumented_step "$1" "$build" "$(bench_workload_digest "$1")"
 }
 
-# instrumented_build PROGRAM PROFILED BUILT FLAG...
+# instrumented_build PROGRAM PROFILED BUILT MODE [FLAG]...: MODE is -flto or empty.  The flags must
+# act only after GCC has read the counts, since all variants share those.
 instrumented_build() {
     local counts tolerance=(-Wno-coverage-mismatch)
-    counts=$(instrumented_counts "$1" "$2" "${@:4}")
+    counts=$(instrumented_counts "$1" "$2" -O2 ${4:+"$4"})
     # Old counts that happen to pass the checksum of changed code are an error without this.
     [ "$2" = "$3" ] || tolerance+=(-fprofile-correction)
-    bench_build "$1" "$3" "${@:4}" -fprofile-use="$counts/gcda" "${tolerance[@]}"
-}
-
-pipeline_instrumented_padded() {
-    local counts
-    counts=$(instrumented_counts "$1" "$2" -O2)
-    bench_build "$1" new -O2 -fprofile-use="$counts/gcda" "$PAD_ALL_JUMPS"
+    bench_build "$1" "$3" -O2 ${4:+"$4"} "${@:5}" -fprofile-use="$counts/gcda" "${tolerance[@]}"
 }
 
 pipeline_instrumented() {
-    instrumented_build "$1" "$2" "${3:-new}" -O2 "${@:4}"
+    instrumented_build "$1" "$2" "${3:-new}" '' "${@:4}"
+}
+
+pipeline_instrumented_tuned() {
+    # shellcheck disable=SC2086 # several words
+    pipeline_instrumented "$1" "$2" "${3:-new}" $TUNED_FLAGS "${@:4}"
+}
+
+pipeline_instrumented_padded() {
+    pipeline_instrumented "$1" "$2" new "$PAD_ALL_JUMPS"
 }
 
 pipeline_lto() {
@@ -93,7 +98,7 @@ pipeline_lto() {
 }
 
 pipeline_lto_instrumented() {
-    instrumented_build "$1" "$2" new -O2 -flto
+    instrumented_build "$1" "$2" new -flto
 }
 
 traces_step() {
@@ -214,6 +219,10 @@ then_bolt() {
 
 pipeline_instrumented_bolt() {
     then_bolt pipeline_instrumented "$@"
+}
+
+pipeline_instrumented_tuned_bolt() {
+    then_bolt pipeline_instrumented_tuned "$@"
 }
 
 pipeline_autofdo_bolt() {

@@ -1,5 +1,6 @@
 # GCC's C compiler, 11 and then 12: large C++, in which every .c file was renamed .cc.  It trains
-# on the sources of SQLite and zstd, and is measured on Lua's.
+# on the sources of SQLite and zstd, and is measured on Lua's.  Its untrained workload is the
+# sanitizers and the static analyzer.
 # shellcheck shell=bash disable=SC2034 # BENCH_COMMAND is for the caller
 
 cc1_identity() {
@@ -53,11 +54,12 @@ cc1_input_step() {
 # The assembly is the output that all builds must agree on.  A flat profile needs many samples, so
 # training takes over a minute, whatever the scale.
 cc1_command() {
-    local inputs
+    local inputs options='-O2 -g'
+    [ "$2" != untrained ] || options='-w -fanalyzer -fsanitize=address,undefined'
     inputs=$(bench_cached cc1-inputs cc1_input_step "$(bench_source lua old)" \
         "$(bench_source sqlite old)" "$(bench_source zstd old)")
     # shellcheck disable=SC2016 # the inner shell expands these
-    BENCH_COMMAND=(sh -ec 'for input; do
-            "$0" -quiet -fpreprocessed -O2 -g -fdebug-prefix-map="$PWD"=. "$input" -o -
-        done' "$1/tree/gcc/cc1" "$inputs/$2"/*.i)
+    BENCH_COMMAND=(env OPTIONS="$options" sh -ec 'for input; do
+            "$0" -quiet -fpreprocessed $OPTIONS -fdebug-prefix-map="$PWD"=. "$input" -o -
+        done' "$1/tree/gcc/cc1" "$inputs/${2/untrained/measure}"/*.i)
 }

@@ -3,6 +3,7 @@
 #   BUILD_COMMAND        a shell command that builds in a copy of a tree
 #   BINARY               the executable or shared library to optimise, relative to the tree
 #   TRAIN, MEASURE       shell commands that run it, from the top of the tree
+#   UNTRAINED            optionally a third, for uses that TRAIN does not cover
 # shellcheck shell=bash disable=SC2034,SC2153 # BENCH_COMMAND is for the caller
 
 own_tree() {
@@ -47,7 +48,7 @@ own_binary() {
 
 # A run path in the program would lead to the library as it was before the pipeline's last steps.
 own_command() {
-    local command=$MEASURE
-    [ "$2" = measure ] || command=$TRAIN
+    local variable=${2^^}
+    local command=${!variable}
     BENCH_COMMAND=(env -C "$1/tree" LD_LIBRARY_PATH="$(dirname "$1/tree/$BINARY")" sh -c "$command")
 }

@@ -6,6 +6,11 @@ def fixed($places): pow(10; $places) as $scale | (. * $scale | round) as $whole
 
 def signed: fixed(1) | if startswith("-") then . else "+" + . end;
 
+def interval: if . then "\(.speedup | signed) (\(.low | signed) to \(.high | signed))" else null end;
+
+# Of a row, in percent.
+def growth($key): 100 * (.build[$key] / .baseline_build[$key] - 1);
+
 def mean: if length > 0 then add / length else null end;
 
 # Like unique, but in the order of first appearance.
@@ -17,6 +22,11 @@ def programs: map(.program) | unique;
 
 def row($program; $pipeline; $age):
     first((.[] | select(.program == $program and .pipeline == $pipeline and .age == $age)), null);
+
+# The fastest of the fresh rows of these pipelines, among the rows of one program.
+def best($names): map(select(.age == "fresh" and (.pipeline | IN($names[])))) | max_by(.speedup);
+def without_bolt: ["instrumented", "instrumented_tuned", "instrumented_padded"];
+def before_bolt: ["instrumented_bolt", "instrumented_tuned_bolt"];
 
 # The mean gain of one row over that of another, on the programs that have both.  A share of a gain
 # of under 1% would be noise.

@@ -37,12 +37,21 @@ def rewrite_cost($key):
 def clang_over_gcc: [stale("clang"), row(.[0].program; "clang_O2"; "none") | .speedup] | select(all)
     | 100 * ((1 + .[0] / 100) * (1 + .[1] / 100) - 1) | as_points;
 
+def share_of_best($names): [stale("both"), best($names) | .speedup]
+    | select(all and .[1] >= 1) | .[0] / .[1] | as_share;
+
+def worst_when_misled:
+    [stale("unrelated", "shuffled", "shuffled_both").speedup | values] | min | as_points;
+
+def cold_share: [stale("both", "cold_size").build.cold_percent] | select(all)
+    | {value: (.[0] - .[1]), text: (map(fixed(1)) | join(" against "))};
+
 def autofdo: ["autofdo_samples", "autofdo_traces", "autofdo_padded"];
 def with_bolt: ["bolt", "autofdo_bolt", "instrumented_bolt"];
 
 def mean_targets:
     (mean_share("plugin"; "instrumented")
-        | judge("plugin, as a share of fresh -fprofile-use's gain"; at_least(0.9))),
+        | judge("small programs: plugin, as a share of untuned fresh -fprofile-use's gain"; at_least(0.9))),
     (mean_share("both"; "instrumented") | judge("plugin and rewriter, the same"; at_least(1))),
     (mean_share("plugin"; "instrumented_padded")
         | judge("plugin, as a share of that gain with all jumps padded"; null)),
@@ -51,6 +60,36 @@ def mean_targets:
         | judge("plugin, as a share of its own fresh gain"; at_least(0.95))),
     (mean_share("lto_plugin"; "lto_instrumented")
         | judge("plugin with -flto, as a share of fresh -flto -fprofile-use's gain"; at_least(0.85)));
+
+# A mean over programs, which says how many they are.
+def mean_points(measure): [group_by(.program)[] | measure | values] | length as $count
+    | [mean | as_points | .text += " (\($count) programs)"];
+
+def safety_targets:
+    (each_program(stale("both").untrained.speedup | as_points)
+        | judge("untrained workloads, in % over -O2"; at_least(-1))),
+    (mean_points(stale("both").untrained.speedup) | judge("their mean"; at_least(0))),
+    (each_program(worst_when_misled)
+        | judge("the slowest with a shuffled or unrelated profile, in % over -O2"; at_least(-1))),
+    (mean_points([stale("both", "cold_size").speedup] | select(all) | .[0] - .[1])
+        | judge("measuring workloads, mean points ahead of cold=size"; at_least(0))),
+    (mean_points(stale("both") | values | growth("text_bytes"))
+        | judge("text, mean % over -O2"; at_most(10))),
+    (each_program(cold_share)
+        | judge("% of text in cold sections, and with cold=size";
+            at_least(0) + {words: "no smaller"}));
+
+def peer_targets:
+    (map(select(.program == "python")) | each_program(share_of_best(without_bolt))
+        | judge("plugin and rewriter, as a share of the best fresh -fprofile-use's gain";
+            at_least(1))),
+    (map(select(.use == "held out")) | each_program(share_of_best(without_bolt))
+        | judge("that share on the programs that are held out"; at_least(0.9))),
+    (mean_points([stale("both"), best(without_bolt) | .speedup] | select(all) | .[0] - .[1])
+        | judge("mean points ahead of the best fresh -fprofile-use"; null)),
+    (mean_points([stale("both"), best(without_bolt + before_bolt) | .speedup] | select(all)
+            | .[0] - .[1])
+        | judge("the same, where BOLT may follow it"; null));
 
 def large_targets: .[0].program as $program
     | (mean_share("plugin"; "plugin")
@@ -76,5 +115,5 @@ def program_targets:
     (each_program(clang_over_gcc)
         | judge("clang probes in absolute time, in % over GCC's -O2"; null));
 
-def targets: (map(select(.large | not)) | mean_targets),
+def targets: safety_targets, peer_targets, (map(select(.large | not)) | mean_targets),
     (map(select(.large)) | group_by(.program)[] | large_targets), program_targets;
