@@ -271,14 +271,29 @@ static void extend_variable(const char *name, const char *value)
     free(list);
 }
 
+/* The name under which to preload LIBRARY.  In the longer one each child's dynamic linker fills in
+ * its platform, and a 32-bit one finds an empty library instead of complaining. */
+static char *name_to_preload(const struct request *request, const char *library)
+{
+    char *home = sp_memory_format("%.*s", (int)(sp_file_base_name(library) - library - 1), library);
+    /* LD_PRELOAD has no way to quote its separators. */
+    char *link = sp_memory_format("%s/home", request->directory);
+    const char *directory = strpbrk(home, " :") && symlink(home, link) == 0 ? link : home;
+    char *stand_in = sp_memory_format("%s/preload/i686/" SAMPLER_NAME, directory);
+    char *name = sp_memory_format("%s/%s" SAMPLER_NAME, directory,
+                                  access(stand_in, R_OK) == 0 ? "preload/${PLATFORM}/" : "");
+    free(stand_in);
+    free(link);
+    free(home);
+    return name;
+}
+
 static bool preload_sampler(const struct request *request, struct sp_error *error)
 {
     char *library = sp_cli_find_companion(SAMPLER_NAME, error);
     if (!library)
         return false;
-    /* LD_PRELOAD has no way to quote its separators. */
-    char *link = sp_memory_format("%s/" SAMPLER_NAME, request->directory);
-    const char *path = strpbrk(library, " :") && symlink(library, link) == 0 ? link : library;
+    char *path = name_to_preload(request, library);
     bool is_usable = !strpbrk(path, " :");
     if (is_usable)
         extend_variable("LD_PRELOAD", path);
@@ -287,7 +302,7 @@ static bool preload_sampler(const struct request *request, struct sp_error *erro
                      "%s: a path with a space or colon cannot be preloaded; set TMPDIR to a "
                      "directory without them",
                      path);
-    free(link);
+    free(path);
     free(library);
     /* AddressSanitizer otherwise refuses to run behind any preloaded library. */
     extend_variable("ASAN_OPTIONS", "verify_asan_link_order=0");

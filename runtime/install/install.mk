@@ -33,6 +33,10 @@ endif
 install: all install-plugin
 	$(INSTALL) -D -t '$(PRIVATE_DIR)' $(BUILD)/staleprof
 	$(INSTALL) -m 644 $(BUILD)/libstaleprof-sampler.so '$(PRIVATE_DIR)'
+	rm -rf '$(PRIVATE_DIR)/preload'
+	cp -RP $(BUILD)/preload '$(PRIVATE_DIR)'
+	chmod -R u=rwX,go=rX '$(PRIVATE_DIR)/preload'
+	chmod 644 '$(PRIVATE_DIR)/preload/i686/libstaleprof-sampler.so'
 	$(INSTALL) -d '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(LIBDIR)/pkgconfig'
 	ln -sfr '$(PRIVATE_DIR)/staleprof' '$(DESTDIR)$(BINDIR)/staleprof'
 	ln -sf staleprof/staleprof.so '$(DESTDIR)$(LIBDIR)/libstaleprof-loader.so'

@@ -6,9 +6,16 @@
 #include "sampler/writer.h"
 
 enum {
-    BLOCK_LIMIT = 64,   /* instructions */
+    BLOCK_LIMIT = 64, /* instructions */
+    LONGEST_INSTRUCTION = 15,
     LONGEST_RECORD = 32 /* bytes of trace for one branch */
 };
+
+static void check_code(struct sp_machine *machine, uint64_t address)
+{
+    if (sp_pages_find(&machine->pages, address, false) != SP_PAGE_RESIDENT)
+        sp_machine_stop(machine, SP_END_FAULT);
+}
 
 static uint16_t decode_block(struct sp_burst *burst, uint64_t key)
 {
@@ -17,7 +24,10 @@ static uint16_t decode_block(struct sp_burst *burst, uint64_t key)
     struct sp_instruction *instruction;
     do {
         instruction = &burst->cache[first + ++block.count].instruction;
-        sp_decode(burst->machine.next + block.size, instruction);
+        uint64_t address = burst->machine.next + block.size;
+        check_code(&burst->machine, address);
+        check_code(&burst->machine, address + LONGEST_INSTRUCTION - 1);
+        sp_decode(address, instruction);
         block.size += instruction->length;
     } while (!instruction->ends_block && block.count < BLOCK_LIMIT);
     burst->cache[first].block = block;
@@ -30,13 +40,14 @@ static void empty_cache(struct sp_burst *burst)
     memset(burst->buckets, 0, sizeof burst->buckets);
     burst->cache[0].block = (struct sp_block){0};
     burst->cache_size = burst->last_block = 0;
+    burst->has_filled_cache = true;
 }
 
 static uint16_t find_block(struct sp_burst *burst)
 {
     uint64_t address = burst->machine.next;
     uint64_t key = address ^ burst->object.identity * UINT64_C(0x9e3779b97f4a7c15);
-    if (burst->cache_size >= SP_CACHE_ENTRIES - BLOCK_LIMIT - 1)
+    if (burst->cache_size >= burst->cache_capacity - BLOCK_LIMIT - 1)
         empty_cache(burst);
     uint16_t *guess =
         &burst->cache[burst->last_block].block.successors[burst->machine.has_branched];
@@ -129,18 +140,19 @@ bool sp_burst_take(struct sp_burst *burst, const ucontext_t *context, unsigned p
                    uint32_t interval)
 {
     struct sp_slot_header *header = &burst->slot.header;
-    struct sp_slot *place = sp_writer_claim();
+    uint64_t place = sp_writer_claim();
     if (!place)
         return false;
     burst->objects.burst++;
     sp_machine_start(&burst->machine, context);
+    sp_pages_start(&burst->machine.pages);
     *header = (struct sp_slot_header){.interval = interval / parts};
     for (;;) {
         header->size = 0;
         enum sp_burst_end end = sp_machine_try(&burst->machine, fill_slot, burst);
         header->end = end ? end : SP_END_FULL_LENGTH;
         if (place && header->size)
-            sp_writer_fill(place, &burst->slot);
+            sp_writer_fill(burst->objects.window, place, &burst->slot);
         if (end || ++header->part == parts)
             return true;
         place = sp_writer_claim();

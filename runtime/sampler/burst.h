@@ -7,7 +7,7 @@
 
 enum {
     SP_BLOCK_BUCKETS = 16384,
-    SP_CACHE_ENTRIES = 65536
+    SP_MOST_CACHE_ENTRIES = 65536
 };
 
 /* Stands before the decoded instructions up to and including the next branch. */
@@ -23,20 +23,22 @@ union sp_cache_entry {
     struct sp_instruction instruction;
 };
 
+/* Ready for use when zeroed and given a capacity and a window. */
 struct sp_burst {
     struct sp_objects objects;
     struct sp_loaded_object object; /* the one that the machine is in */
     struct sp_slot slot;
+    uint32_t cache_capacity;
+    bool has_filled_cache;
     uint32_t cache_size; /* the last entry in use; entry 0 is an empty block */
     uint32_t last_block;
     struct sp_machine machine;
     uint16_t buckets[SP_BLOCK_BUCKETS];
-    union sp_cache_entry cache[SP_CACHE_ENTRIES];
+    union sp_cache_entry cache[];
 };
 
 /* Fills up to PARTS slots, which together stand for INTERVAL nanoseconds.  Must run under the
- * guard of BURST's machine.  A zeroed burst is ready for use.  False if the table passes it over.
- */
+ * guard of BURST's machine.  False if the table passes it over. */
 bool sp_burst_take(struct sp_burst *burst, const ucontext_t *context, unsigned parts,
                    uint32_t interval);
 

@@ -1,25 +1,25 @@
-/* Keeps the faults of a burst from the program, and our handlers out of the program's sight. */
+/* Keeps a burst from faulting or waiting in the program's name. */
 #ifndef SP_SAMPLER_GUARD_H
 #define SP_SAMPLER_GUARD_H
 
 #include "sampler/machine.h"
 #include "sampler/system.h"
 
-/* Puts our handler in front of the program's for each signal that a burst can raise. */
-void sp_guard_start(void);
-
-/* In the child of a fork. */
-void sp_guard_restart(void);
-
-/* Makes HANDLER that of SP_TIMER_SIGNAL. */
-void sp_guard_catch_timer(void (*handler)(int, siginfo_t *, void *));
-
-/* Calls WORK so that a fault stops MACHINE.  All other signals must be blocked; BLOCKED tells
- * which faults are, too.  False if WORK was stopped or could not be guarded. */
-bool sp_guard_call(struct sp_machine *machine, uint64_t blocked, void (*work)(void *),
-                   void *argument);
+enum sp_guard_outcome {
+    SP_GUARD_FINISHED,
+    SP_GUARD_FAILED,  /* a fault stopped the work, or it could not be guarded */
+    SP_GUARD_STALLED, /* some of the work was stopped while it waited for a page */
+};
 
 /* The signals that a fault raises, as a mask. */
-uint64_t sp_guard_signals(void);
+#define SP_FAULT_SIGNALS (sp_signal_bit(SIGSEGV) | sp_signal_bit(SIGBUS) | sp_signal_bit(SIGILL))
+
+/* Calls WORK so that a fault or a stall stops MACHINE.  All signals must be blocked, and the
+ * handlers of faults and of SP_TIMER_SIGNAL must be ours. */
+enum sp_guard_outcome sp_guard_call(struct sp_machine *machine, void (*work)(void *),
+                                    void *argument);
+
+/* Those handlers call this first.  True if it has dealt with the signal; it may not return. */
+bool sp_guard_intercept(int signal, const siginfo_t *details, const ucontext_t *context);
 
 #endif

@@ -4,12 +4,10 @@
 #include <cpuid.h>
 
 #include "base/array.h"
+#include "sampler/system.h"
 
 enum {
     DIRECTION_FLAG = 1 << 10,
-    /* The kernel marks a frame that has more than the FXSAVE area. */
-    EXTENSION_MARK_OFFSET = 464,
-    EXTENSION_MARK = 0x46505853,
     PRESENT_COMPONENTS_OFFSET = 512
 };
 
@@ -67,7 +65,7 @@ static const uint8_t *find_component(const uint8_t *state, enum component compon
     /* CPUID is slow in a virtual machine.  Threads that race here store the same value. */
     static _Atomic uint32_t offsets[UPPER_REGISTERS + 1] = {
         [LOW_QUARTERS] = offsetof(struct _libc_fpstate, _xmm)};
-    bool is_extended = (uint32_t)sp_word_at(state + EXTENSION_MARK_OFFSET) == EXTENSION_MARK;
+    bool is_extended = sp_system_state_size((const void *)state) > sizeof(struct _libc_fpstate);
     uint64_t present =
         is_extended ? sp_word_at(state + PRESENT_COMPONENTS_OFFSET) : 1U << LOW_QUARTERS;
     if (!(present >> component & 1))
@@ -118,6 +116,16 @@ static unsigned find_bucket(const struct sp_stores *stores, uint64_t start)
     return bucket;
 }
 
+/* What the process has at ADDRESS, up to the end of the line. */
+static const uint8_t *find_original(struct sp_machine *machine, uint64_t address, bool is_store)
+{
+    static const uint8_t zeros[SP_LINE_SIZE];
+    enum sp_page_state state = sp_pages_find(&machine->pages, address, is_store);
+    if (state == SP_PAGE_ABSENT)
+        sp_machine_stop(machine, SP_END_FAULT);
+    return state == SP_PAGE_BLANK ? zeros : (const uint8_t *)address;
+}
+
 uint8_t *sp_machine_own_line(struct sp_machine *machine, uint64_t address)
 {
     struct sp_stores *stores = &machine->stores;
@@ -127,7 +135,7 @@ uint8_t *sp_machine_own_line(struct sp_machine *machine, uint64_t address)
         unsigned line = stores->count + 1;
         if (line == SP_LINE_LIMIT)
             sp_machine_stop(machine, SP_END_NO_ROOM);
-        memcpy(stores->lines[line], (const void *)start, SP_LINE_SIZE);
+        memcpy(stores->lines[line], find_original(machine, start, true), SP_LINE_SIZE);
         /* The copy may fault, and must do so before the line is entered. */
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
         stores->addresses[line] = start;
@@ -145,8 +153,8 @@ void sp_machine_read(struct sp_machine *machine, uint64_t address, void *bytes, 
         size_t offset = address % SP_LINE_SIZE;
         unsigned line = stores->buckets[find_bucket(stores, address - offset)];
         piece = SP_MIN(size - done, SP_LINE_SIZE - offset);
-        memcpy((uint8_t *)bytes + done, line ? stores->lines[line] + offset : (void *)address,
-               piece);
+        memcpy((uint8_t *)bytes + done,
+               line ? stores->lines[line] + offset : find_original(machine, address, false), piece);
     }
 }
 

@@ -1,8 +1,8 @@
 /* An x86-64 machine that runs ahead of a thread without touching it.
  *
  * The registers are a copy, loads read the process's memory, and stores go to private copies of
- * the cache lines that they hit.  Whatever cannot be carried out exactly stops the machine, so it
- * never has to guess. */
+ * the cache lines that they hit.  Whatever cannot be carried out exactly stops the machine; its
+ * one guess is SP_PAGE_BLANK. */
 #ifndef SP_SAMPLER_MACHINE_H
 #define SP_SAMPLER_MACHINE_H
 
@@ -12,6 +12,7 @@
 #include <string.h>
 #include <ucontext.h>
 
+#include "sampler/pages.h"
 #include "sampler/table.h"
 
 #define SP_INLINE static inline __attribute__((always_inline))
@@ -78,6 +79,7 @@ struct sp_machine {
     uint32_t unknown_exceptions; /* its flags that an element outside a mask may have set */
     _Alignas(64) union sp_vector vectors[32];
     struct _libc_fpstate x87;
+    struct sp_pages pages;
     struct sp_stores stores;
 };
 
@@ -199,7 +201,8 @@ SP_INLINE uint64_t sp_machine_load(struct sp_machine *machine, uint64_t address,
     unsigned line = stores->buckets[sp_line_bucket(address)];
     uint64_t start = address - offset;
     uint64_t is_owned = -(uint64_t)(line != 0);
-    if (((stores->addresses[line] ^ start) & is_owned) | (offset + size > SP_LINE_SIZE)) {
+    if (((stores->addresses[line] ^ start) & is_owned) | (offset + size > SP_LINE_SIZE) |
+        !sp_pages_have(&machine->pages, address)) {
         uint64_t value = 0;
         sp_machine_read(machine, address, &value, size);
         return value;

@@ -16,11 +16,17 @@ struct build_id {
     uint32_t size;
 };
 
-static uintptr_t program_headers;
+#pragma weak _dl_find_object
 
-void sp_objects_start(void)
+extern const Elf64_Ehdr own_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+
+static uintptr_t program_headers;
+static const struct link_map *last_at_start;
+
+bool sp_objects_start(void)
 {
     program_headers = getauxval(AT_PHDR);
+    return _dl_find_object != NULL;
 }
 
 static struct build_id find_in_notes(const uint8_t *notes, uint64_t size, uint64_t alignment)
@@ -123,11 +129,10 @@ static void find_path(const struct dl_find_object *found, char *path, size_t roo
     append(end, path + room, name);
 }
 
-static uint16_t enter(struct sp_table_object *object, const struct dl_find_object *found,
+static uint16_t enter(struct sp_objects *objects, const struct dl_find_object *found,
                       struct build_id id)
 {
-    extern const Elf64_Ehdr own_header __asm__("__ehdr_start")
-        __attribute__((visibility("hidden")));
+    struct sp_table_object *object = &objects->description;
     const char *name = found->dlfo_link_map->l_name;
     bool has_file = !*name; /* the program; the vDSO has a name without a slash */
     for (const char *letter = name; *letter; letter++)
@@ -144,7 +149,7 @@ static uint16_t enter(struct sp_table_object *object, const struct dl_find_objec
         object->modified =
             (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
     }
-    uint16_t number = sp_writer_object(object);
+    uint16_t number = sp_writer_object(objects->window, object);
     if (!number)
         __atomic_fetch_add(&sp_writer_header()->lost, 1, __ATOMIC_RELAXED);
     return number;
@@ -173,7 +178,7 @@ static struct sp_loaded_object *remember(struct sp_objects *objects, struct dl_f
         .size = (uintptr_t)found->dlfo_map_end - (uintptr_t)found->dlfo_map_start,
         .bias = found->dlfo_link_map->l_addr,
         .identity = identity,
-        .number = enter(&objects->description, found, id),
+        .number = enter(objects, found, id),
     };
     struct sp_loaded_object *place = &objects->remembered[objects->count++ % SP_REMEMBERED_OBJECTS];
     *place = object;
@@ -198,4 +203,28 @@ const struct sp_loaded_object *sp_objects_find(struct sp_objects *objects, uint6
     struct sp_loaded_object *object = remember(objects, &found);
     object->checked = objects->burst;
     return object;
+}
+
+/* Not dl_iterate_phdr(), whose lock another thread may hold for good.  The list can change under
+ * us, which at worst ends in a fault or at the limit. */
+void sp_objects_enter_all(struct sp_objects *objects)
+{
+    struct dl_find_object found;
+    if (_dl_find_object((void *)&own_header, &found) != 0)
+        return;
+    const struct link_map *map = found.dlfo_link_map;
+    while (map->l_prev)
+        map = map->l_prev;
+    const struct link_map *last = map;
+    for (size_t count = 0; map && count < SP_TABLE_OBJECTS; count++, map = map->l_next) {
+        sp_objects_find(objects, (uintptr_t)map->l_ld);
+        last = map;
+    }
+    if (!last_at_start)
+        last_at_start = last;
+}
+
+bool sp_objects_have_grown(void)
+{
+    return last_at_start && last_at_start->l_next;
 }

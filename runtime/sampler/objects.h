@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "sampler/table.h"
+#include "sampler/writer.h"
 
 enum {
     SP_REMEMBERED_OBJECTS = 64
@@ -21,6 +21,7 @@ struct sp_loaded_object {
 };
 
 struct sp_objects {
+    struct sp_window *window;
     uint64_t burst; /* the owner raises this for each burst */
     uint32_t count;
     struct sp_loaded_object remembered[SP_REMEMBERED_OBJECTS];
@@ -28,7 +29,14 @@ struct sp_objects {
     struct sp_table_object description;
 };
 
-void sp_objects_start(void);
+/* False under a C library other than glibc. */
+bool sp_objects_start(void);
+
+/* Enters all that are loaded into the table.  Must run under the guard. */
+void sp_objects_enter_all(struct sp_objects *objects);
+
+/* Whether dlopen() has added any since the first call of the last function. */
+bool sp_objects_have_grown(void);
 
 /* Must run under the guard.  The result is valid until the next call. */
 const struct sp_loaded_object *sp_objects_find(struct sp_objects *objects, uint64_t address);

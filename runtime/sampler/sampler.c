@@ -1,67 +1,31 @@
 /* The library that runs inside the profiled program: its start, and what it does on a signal.
  *
  * It calls no allocator, keeps no descriptor and prints nothing.  Whatever goes wrong, the program
- * goes on, unsampled.  Bursts run in workspaces, of which there are as many as threads have been
- * in a burst at once, up to a limit; so memory does not grow with the number of threads. */
+ * goes on, unsampled. */
 #include "sampler/sampler.h"
 
-#include <errno.h>
-#include <link.h>
-#include <pthread.h>
 #include <stdlib.h>
 
-#include "sampler/burst.h"
+#include "sampler/actions.h"
 #include "sampler/guard.h"
 #include "sampler/threads.h"
-#include "sampler/writer.h"
+#include "sampler/workspace.h"
 
-enum {
-    WORKSPACE_LIMIT = 32,
-    /* Room for the frame of a fault on top of our own calls. */
-    WORK_STACK_SIZE = 64 * 1024
-};
-
-struct workspace {
-    uint8_t stack[WORK_STACK_SIZE];
-    struct sp_burst burst;
-};
+/* What glibc's pthread_atfork() calls.  That is linked statically, and would ask musl for this. */
+int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *owner)
+    __attribute__((weak));
 
 /* What one signal brings. */
 struct sample {
     struct sp_timer *timer;
     const siginfo_t *details;
     const ucontext_t *context;
-    size_t place;
+    struct sp_burst *burst;
     uint64_t start;
-    uint64_t burst_time;
+    bool has_burst;
 };
 
-static struct workspace *workspaces[WORKSPACE_LIMIT];
-static bool is_busy[WORKSPACE_LIMIT];
 static bool is_started;
-static bool is_forked;
-static unsigned long long entered_loads; /* the dynamic linker's count of objects ever loaded */
-
-/* Inlined, since the stack may be nearly full. */
-SP_INLINE bool claim_workspace(size_t *place)
-{
-    for (*place = 0; *place < WORKSPACE_LIMIT; ++*place) {
-        if (__atomic_exchange_n(&is_busy[*place], true, __ATOMIC_ACQUIRE))
-            continue;
-        if (!workspaces[*place])
-            workspaces[*place] = sp_system_allocate(sizeof(struct workspace));
-        if (workspaces[*place])
-            return true;
-        __atomic_store_n(&is_busy[*place], false, __ATOMIC_RELEASE);
-        break;
-    }
-    return false;
-}
-
-static void release_workspace(size_t place)
-{
-    __atomic_store_n(&is_busy[place], false, __ATOMIC_RELEASE);
-}
 
 /* SYSCALL leaves the address of the next instruction in RCX.  A tick that is delivered there fell
  * in the kernel, and says nothing about the program's code. */
@@ -70,113 +34,95 @@ static bool comes_from_kernel(const ucontext_t *context)
     return context->uc_mcontext.gregs[REG_RCX] == context->uc_mcontext.gregs[REG_RIP];
 }
 
+static enum sp_guard_outcome call_guarded(struct sp_burst *burst, void (*work)(void *),
+                                          void *argument)
+{
+    return sp_actions_catch_faults() ? sp_guard_call(&burst->machine, work, argument)
+                                     : SP_GUARD_FAILED;
+}
+
 static void take_burst(void *argument)
 {
     struct sample *sample = argument;
     struct sp_timer *timer = sample->timer;
     struct sp_table_header *header = sp_writer_header();
     __atomic_fetch_add(&header->timer_time[timer->kind], timer->interval, __ATOMIC_RELAXED);
-    /* A signal that waited for the end of the last burst would see the same future again. */
-    bool is_overdue = timer->last_end && sample->start - timer->last_end < timer->interval / 8;
-    bool has_burst = false;
-    if (!is_overdue && !comes_from_kernel(sample->context)) {
+    if (sample->start >= timer->rest_end && !comes_from_kernel(sample->context)) {
         /* This stays counted if the table faults. */
         __atomic_fetch_add(&header->lost, 1, __ATOMIC_RELAXED);
-        has_burst = sp_burst_take(&workspaces[sample->place]->burst, sample->context, timer->parts,
-                                  timer->interval);
+        sample->has_burst =
+            sp_burst_take(sample->burst, sample->context, timer->parts, timer->interval);
         __atomic_fetch_sub(&header->lost, 1, __ATOMIC_RELAXED);
     }
-    timer->last_end = sp_system_time(CLOCK_MONOTONIC);
-    uint64_t spent = sp_timer_cost(timer, timer->last_end - sample->start);
-    sample->burst_time = has_burst ? spent : 0;
+    uint64_t spent = sp_timer_cost(timer, sp_system_time(CLOCK_MONOTONIC) - sample->start);
     __atomic_fetch_add(&header->sampler_time, spent + SP_SIGNAL_COST, __ATOMIC_RELAXED);
 }
 
 static void sample_in_workspace(void *argument)
 {
     struct sample *sample = argument;
+    struct sp_timer *timer = sample->timer;
     sample->start = sp_system_time(CLOCK_MONOTONIC);
+    enum sp_guard_outcome outcome = SP_GUARD_FAILED;
     /* Now that we have left the alternate stack, the frame of a fault would go to its top, over
      * the frame of this signal.  Returning from the handler brings the stack back. */
     if (SP_SYSTEM(sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0)
-        sp_guard_call(&workspaces[sample->place]->burst.machine,
-                      sample->context->uc_sigmask.__val[0], take_burst, sample);
-    sp_timer_continue(sample->timer, sample->details, sample->burst_time);
+        outcome = call_guarded(sample->burst, take_burst, sample);
+    uint64_t end = sp_system_time(CLOCK_MONOTONIC);
+    sp_timer_rest(timer, sample->start, end, outcome == SP_GUARD_STALLED);
+    sp_timer_continue(timer, sample->details,
+                      sample->has_burst ? sp_timer_cost(timer, end - sample->start) : 0);
 }
 
 static void take_sample(struct sp_timer *timer, const siginfo_t *details, ucontext_t *context)
 {
-    struct sample sample = {.timer = timer, .details = details, .context = context};
-    if (!claim_workspace(&sample.place)) {
+    struct sp_workspace *workspace = sp_workspace_claim();
+    if (!workspace) {
         sp_timer_continue(timer, details, 0);
         return;
     }
-    sp_call_on_stack(&sample, sample_in_workspace,
-                     workspaces[sample.place]->stack + WORK_STACK_SIZE);
-    release_workspace(sample.place);
+    struct sample sample = {
+        .timer = timer, .details = details, .context = context, .burst = workspace->burst};
+    sp_call_on_stack(&sample, sample_in_workspace, workspace->burst);
+    sp_workspace_release(workspace);
 }
 
-/* Calls WORK under the guard, from outside a signal handler. */
-static bool call_guarded(void (*work)(void *), void *argument)
+/* Calls WORK with a struct sp_objects, under the guard, from outside a signal handler. */
+static void work_on_objects(void (*work)(void *))
 {
-    size_t place;
-    if (!claim_workspace(&place))
-        return false;
-    struct sp_burst *burst = &workspaces[place]->burst;
-    burst->objects.burst++;
-    uint64_t mask = sp_system_mask(SIG_SETMASK, ~sp_guard_signals());
-    void *arguments[] = {&burst->objects, argument};
-    bool succeeded = sp_guard_call(&burst->machine, 0, work, (void *)arguments);
+    uint64_t mask = sp_system_mask(SIG_SETMASK, UINT64_MAX);
+    struct sp_workspace *workspace = sp_workspace_claim();
+    if (workspace) {
+        workspace->burst->objects.burst++;
+        call_guarded(workspace->burst, work, &workspace->burst->objects);
+        sp_workspace_release(workspace);
+    }
     sp_system_mask(SIG_SETMASK, mask);
-    release_workspace(place);
-    return succeeded;
-}
-
-static void join_table(void *arguments)
-{
-    (void)arguments;
-    is_started = sp_writer_join();
-}
-
-static void find_object(void *argument)
-{
-    void **arguments = argument;
-    sp_objects_find(arguments[0], (uintptr_t)arguments[1]);
-}
-
-static int find_new_loads(struct dl_phdr_info *object, size_t size, void *unused)
-{
-    (void)size;
-    (void)unused;
-    bool has_new = object->dlpi_adds != entered_loads;
-    entered_loads = object->dlpi_adds;
-    return has_new ? 1 : -1;
 }
 
 /* An object that is never sampled still tells which functions went unused. */
-static int enter_object(struct dl_phdr_info *object, size_t size, void *unused)
+static void enter_objects(void *objects)
 {
-    (void)size;
-    (void)unused;
-    call_guarded(find_object, (void *)object->dlpi_phdr);
-    return 0;
+    sp_objects_enter_all(objects);
 }
 
-/* Again at exit, for what dlopen() has added.  After a fork the list may be locked for good. */
-__attribute__((destructor)) static void enter_objects(void)
+static void join_table(void *objects)
 {
-    if (is_started && !is_forked && dl_iterate_phdr(find_new_loads, NULL) > 0)
-        dl_iterate_phdr(enter_object, NULL);
+    is_started = sp_writer_join();
+    if (is_started)
+        enter_objects(objects);
+}
+
+__attribute__((destructor)) static void enter_later_objects(void)
+{
+    if (sp_objects_have_grown())
+        work_on_objects(enter_objects);
 }
 
 static void restart_in_child(void)
 {
-    is_forked = true;
-    memset(is_busy, 0, sizeof is_busy);
-    /* Another thread may have been in the middle of changing one. */
-    for (size_t place = 0; place < WORKSPACE_LIMIT && workspaces[place]; place++)
-        SP_SYSTEM(madvise, workspaces[place], sizeof(struct workspace), MADV_DONTNEED);
-    sp_guard_restart();
+    sp_workspace_restart();
+    sp_actions_restart();
     sp_threads_restart();
 }
 
@@ -205,15 +151,14 @@ __attribute__((constructor)) void sp_sampler_start(void)
         return;
     int saved_errno = errno;
     const char *directory = secure_getenv(SP_DIRECTORY_VARIABLE);
-    if (directory && sp_writer_open(directory)) {
-        sp_objects_start();
-        sp_guard_start();
-        call_guarded(join_table, NULL);
+    if (directory && sp_objects_start() && sp_writer_open(directory)) {
+        sp_actions_start();
+        sp_threads_catch_timer();
+        work_on_objects(join_table);
     }
     if (is_started) {
-        enter_objects();
         sp_timer_configure(read_overhead(secure_getenv(SP_OVERHEAD_VARIABLE)));
-        pthread_atfork(NULL, NULL, restart_in_child);
+        __register_atfork(NULL, NULL, restart_in_child, NULL);
         sp_threads_start(take_sample);
     }
     errno = saved_errno;

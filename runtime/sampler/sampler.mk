@@ -5,10 +5,12 @@ SAMPLER_SOURCES = $(sort $(wildcard runtime/sampler/*.c runtime/sampler/*.S))
 SAMPLER_OBJECTS = $(patsubst %,$(BUILD)/%.o,$(basename $(SAMPLER_SOURCES)))
 
 # Sanitizers would object to its reads of the program's memory.  The other flags keep the compiler
-# from adding calls of the C library, or of our memcpy() within itself.
-SAMPLER_CFLAGS = -fno-sanitize=all -fno-lto -fno-tree-loop-distribute-patterns -U_FORTIFY_SOURCE
+# from adding calls of the C library, or of our memcpy() within itself.  A program keeps its shadow
+# stack only if all its libraries are marked for one, which not every system's start files are.
+SAMPLER_CFLAGS = -fno-sanitize=all -fno-lto -fno-tree-loop-distribute-patterns -U_FORTIFY_SOURCE \
+	-fno-exceptions -fcf-protection=full
 
-all: $(BUILD)/libstaleprof-sampler.so
+all: $(BUILD)/libstaleprof-sampler.so $(BUILD)/preload/i686/libstaleprof-sampler.so
 
 $(BUILD)/runtime/sampler/%.o: runtime/sampler/%.c
 	@mkdir -p $(@D)
@@ -19,4 +21,17 @@ $(BUILD)/runtime/sampler/%.o: runtime/sampler/%.S
 	$(call QUIET,AS) $(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/libstaleprof-sampler.so: $(SAMPLER_OBJECTS)
-	$(call QUIET,LD) $(LINK) $(SAMPLER_CFLAGS) -shared -Wl,-z,now,-z,defs,-z,nodelete,--gc-sections $^ -o $@
+	$(call QUIET,LD) $(LINK) $(SAMPLER_CFLAGS) -shared -nostartfiles \
+		-Wl,-z,now,-z,defs,-z,nodelete,--gc-sections $^ -o $@
+
+# "record" preloads preload/${PLATFORM}/libstaleprof-sampler.so, where glibc fills in one of these
+# names.  A script that expands the variable to nothing finds the sampler too.
+$(BUILD)/preload/i686/libstaleprof-sampler.so: runtime/sampler/foreign.s
+	@for platform in x86_64 haswell xeon_phi; do \
+		mkdir -p $(BUILD)/preload/$$platform && \
+		ln -sf ../../$(@F) $(BUILD)/preload/$$platform || exit; \
+	done
+	@mkdir -p $(@D) $(BUILD)/preload/i586
+	@ln -sf ../$(@F) $(BUILD)/preload
+	@ln -sf ../i686/$(@F) $(BUILD)/preload/i586
+	$(call QUIET,LD) $(CC) -m32 -shared -nostdlib -Wl,--build-id $< -o $@

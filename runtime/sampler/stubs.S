@@ -93,4 +93,4 @@ sp_stubs:
     page 0x62, 0xf3, wide_and_prefix | 0x7c, 8, \key & 0xff, REGISTERS, number
     .endr
 
-    .section .note.GNU-stack, "", @progbits
+#include "sampler/properties.inc"

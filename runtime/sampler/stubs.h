@@ -62,9 +62,10 @@
 #ifndef __ASSEMBLER__
 extern const unsigned char sp_stubs[] __attribute__((visibility("hidden")));
 
-/* Calls the operand named "stub" from inline assembly, sparing the red zone. */
+/* Calls the operand named "stub" from inline assembly, sparing the red zone.  A stub has no room
+ * for ENDBR64. */
 #define SP_CALL_STUB(before, after)                                                                \
-    "lea -128(%%rsp), %%rsp\n" before "call *%[stub]\n" after "lea 128(%%rsp), %%rsp\n"
+    "lea -128(%%rsp), %%rsp\n" before "notrack call *%[stub]\n" after "lea 128(%%rsp), %%rsp\n"
 #endif
 
 #endif

@@ -33,17 +33,33 @@ void *memset(void *s, int c, size_t n)
 
 void *sp_system_allocate(size_t size)
 {
-    long start = SP_SYSTEM(mmap, 0, size + SP_PAGE_SIZE, PROT_READ | PROT_WRITE,
+    long start = SP_SYSTEM(mmap, 0, size + SP_PAGE_SIZE, PROT_NONE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (start < 0)
         return NULL;
-    SP_SYSTEM(mprotect, start, SP_PAGE_SIZE, PROT_NONE);
-    return (void *)(start + SP_PAGE_SIZE);
+    void *memory = (void *)(start + SP_PAGE_SIZE);
+    /* After mlockall() our pages would use up the program's allowance.  Only then does the first
+     * call fail, so a seccomp filter sees the second only in a program that locks memory. */
+    if (SP_SYSTEM(madvise, start, SP_PAGE_SIZE, MADV_DONTNEED) == -EINVAL)
+        SP_SYSTEM(munlock, start, size + SP_PAGE_SIZE);
+    if (SP_SYSTEM(mprotect, memory, size, PROT_READ | PROT_WRITE) == 0)
+        return memory;
+    sp_system_free(memory, size);
+    return NULL;
 }
 
 void sp_system_free(void *memory, size_t size)
 {
     SP_SYSTEM(munmap, (uint8_t *)memory - SP_PAGE_SIZE, size + SP_PAGE_SIZE);
+}
+
+bool sp_system_create_timer(clockid_t clock, int value, int *timer)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = SP_TIMER_SIGNAL,
+                             .sigev_value.sival_int = value};
+    event._sigev_un._tid = (pid_t)SP_SYSTEM(gettid, 0);
+    return SP_SYSTEM(timer_create, clock, &event, timer) == 0;
 }
 
 uint64_t sp_system_time(clockid_t clock)

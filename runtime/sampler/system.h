@@ -3,19 +3,23 @@
 #ifndef SP_SAMPLER_SYSTEM_H
 #define SP_SAMPLER_SYSTEM_H
 
+#include <errno.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
+
+#include "sampler/pages.h"
 
 /* For a function that replaces the C library's, whose parameter names it keeps. */
 #define SP_EXPORT __attribute__((visibility("default")))
 #define SP_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
 enum {
-    SP_PAGE_SIZE = 4096,
     /* The first of the two signals that glibc keeps for itself.  Through glibc a program can
      * neither block it, catch it nor wait for it. */
     SP_TIMER_SIGNAL = 32
@@ -39,9 +43,11 @@ static inline long sp_system_call(long number, long first, long second, long thi
     return number;
 }
 
+typedef void sp_handler(int signal, siginfo_t *details, void *context);
+
 /* The kernel's own struct sigaction. */
 struct sp_action {
-    void (*handler)(int, siginfo_t *, void *);
+    sp_handler *handler;
     unsigned long flags;
     void (*restorer)(void);
     uint64_t mask;
@@ -66,6 +72,37 @@ static inline uint64_t sp_system_mask(int how, uint64_t mask)
     return old;
 }
 
+/* To the calling thread. */
+static inline void sp_system_send_again(const siginfo_t *details)
+{
+    SP_SYSTEM(rt_tgsigqueueinfo, SP_SYSTEM(getpid, 0), SP_SYSTEM(gettid, 0), details->si_signo,
+              details);
+}
+
+/* A seccomp filter may answer an unusual system call by killing, so under one we make none. */
+static inline bool sp_system_is_filtered(void)
+{
+    return SP_SYSTEM(prctl, PR_GET_SECCOMP) > 0;
+}
+
+static inline uint64_t sp_system_limit(int resource)
+{
+    struct rlimit limit = {0};
+    SP_SYSTEM(getrlimit, resource, &limit);
+    return limit.rlim_cur;
+}
+
+/* Of the floating-point and vector state in a signal frame.  The kernel marks one that has more
+ * than the FXSAVE area. */
+static inline size_t sp_system_state_size(const struct _libc_fpstate *state)
+{
+    const struct _fpx_sw_bytes *extension = (const struct _fpx_sw_bytes *)(state + 1) - 1;
+    return extension->magic1 == FP_XSTATE_MAGIC1 ? extension->extended_size : sizeof *state;
+}
+
+/* A timer that sends SP_TIMER_SIGNAL with VALUE to the calling thread. */
+bool sp_system_create_timer(clockid_t clock, int value, int *timer);
+
 /* Zeroed pages above an inaccessible one, so that they can start with a stack; null on failure. */
 void *sp_system_allocate(size_t size);
 void sp_system_free(void *memory, size_t size);
@@ -73,14 +110,15 @@ void sp_system_free(void *memory, size_t size);
 /* Nanoseconds. */
 uint64_t sp_system_time(clockid_t clock);
 
-/* The definition of NAME that ours hides, remembered in *CACHE. */
+/* The definition of NAME that ours hides, remembered in the variable hidden_NAME. */
+#define SP_HIDDEN(name) ((__typeof__(name) *)sp_system_hidden(&hidden_##name, #name))
 void *sp_system_hidden(void **cache, const char *name);
 
 /* In switch.S.  Calls WORK on the stack that ends at TOP. */
 void sp_call_on_stack(void *argument, void (*work)(void *), void *top);
 
 /* In switch.S.  Calls WORK in a thread made by clone() with FLAGS, which must include CLONE_VFORK:
- * the thread borrows the stack of the caller. */
-void sp_call_in_thread(void *argument, void (*work)(void *), unsigned long flags);
+ * the thread borrows the stack of the caller.  Returns its id, or minus the error number. */
+long sp_call_in_thread(void *argument, void (*work)(void *), unsigned long flags);
 
 #endif

@@ -1,22 +1,23 @@
-/* A signal frame takes several kilobytes, which the stack of a coroutine may not have.  So each
- * thread gets an alternate signal stack, hidden from the program, until it brings its own. */
 #include "sampler/threads.h"
 
-#include <errno.h>
 #include <execinfo.h>
 #include <pthread.h>
-#include <sys/auxv.h>
 #include <threads.h>
 
+#include "sampler/actions.h"
 #include "sampler/guard.h"
 #include "sampler/sampler.h"
+#include "sampler/stacks.h"
+
+/* musl lacks these, and must still be able to load us. */
+#pragma weak backtrace
+#pragma weak __pthread_register_cancel
+#pragma weak __pthread_unregister_cancel
+#pragma weak __pthread_unwind_next
 
 enum {
     /* The program's handlers run here too, if they ask for an alternate stack and there is none. */
-    STACK_SIZE = 256 * 1024 - 1024,
-    /* What our handler needs below the frame before it reaches a stack of its own. */
-    HANDLER_ROOM = 512,
-    USUAL_FRAME_SIZE = 3584
+    STACK_SIZE = 256 * 1024 - 1024
 };
 
 struct thread {
@@ -25,17 +26,17 @@ struct thread {
     int (*iso_routine)(void *);
     void *argument;
     struct sp_timer timer;
-    stack_t program_stack; /* what the program believes while ours is installed */
 };
 
 static SP_THREAD_LOCAL struct thread *current;
 static void (*take_sample)(struct sp_timer *, const siginfo_t *, ucontext_t *);
-static void (*_Atomic cancel_handler)(int, siginfo_t *, void *);
-static size_t least_stack_size;
+static sp_handler *_Atomic cancel_handler;
 
 static void handle_timer(int signal, siginfo_t *details, void *saved)
 {
     ucontext_t *context = saved;
+    if (sp_guard_intercept(signal, details, context))
+        return;
     if (sp_timer_sent(details)) {
         if (current)
             take_sample(&current->timer, details, context);
@@ -46,13 +47,13 @@ static void handle_timer(int signal, siginfo_t *details, void *saved)
 }
 
 /* glibc's handler must be known before ours takes its place: a cancellation may be on its way. */
-static void catch_timer(void)
+void sp_threads_catch_timer(void)
 {
     struct sp_action old = {0};
     sp_system_action(SP_TIMER_SIGNAL, NULL, &old);
     if (old.handler != handle_timer && (uintptr_t)old.handler > (uintptr_t)SIG_IGN)
         cancel_handler = old.handler;
-    sp_guard_catch_timer(handle_timer);
+    sp_actions_catch_timer(handle_timer);
 }
 
 /* glibc installs its handler for our signal at the first call.  That one ignores timers, and a
@@ -60,67 +61,27 @@ static void catch_timer(void)
  * and the slow part of that call, loading the unwinder, is done beforehand for the others' sake. */
 SP_EXPORT int pthread_cancel(pthread_t th)
 {
-    static void *hidden;
-    int (*cancel)(pthread_t) = (int (*)(pthread_t))sp_system_hidden(&hidden, "pthread_cancel");
+    static void *hidden_pthread_cancel;
+    __typeof__(pthread_cancel) *cancel = SP_HIDDEN(pthread_cancel);
     if (!take_sample || cancel_handler)
         return cancel(th);
     void *frame;
     backtrace(&frame, 0);
     uint64_t mask = sp_system_mask(SIG_BLOCK, sp_signal_bit(SP_TIMER_SIGNAL));
     int result = cancel(th);
-    catch_timer();
+    sp_threads_catch_timer();
     sp_system_mask(SIG_SETMASK, mask);
     return result;
 }
 
-static bool is_usable(const stack_t *stack)
-{
-    return !(stack->ss_flags & SS_DISABLE) && stack->ss_size >= least_stack_size;
-}
-
-/* Sets and reads the program's alternate stack.  Ours stands in for one that is no use. */
-static long change_stack(struct thread *thread, const stack_t *wanted, stack_t *old)
-{
-    stack_t previous = {0};
-    stack_t ours = {.ss_sp = thread->stack, .ss_size = sizeof thread->stack};
-    long result = SP_SYSTEM(sigaltstack, wanted, &previous);
-    if (result < 0)
-        return result;
-    if (previous.ss_sp == ours.ss_sp)
-        previous = thread->program_stack;
-    stack_t present = wanted ? *wanted : previous;
-    if (!is_usable(&present)) {
-        bool is_disabled = present.ss_flags & SS_DISABLE;
-        thread->program_stack = is_disabled ? (stack_t){.ss_flags = SS_DISABLE} : present;
-        SP_SYSTEM(sigaltstack, &ours, NULL);
-    }
-    if (old)
-        *old = previous;
-    return 0;
-}
-
-SP_EXPORT int sigaltstack(const stack_t *ss, stack_t *oss)
-{
-    uint64_t mask = sp_system_mask(SIG_BLOCK, sp_signal_bit(SP_TIMER_SIGNAL));
-    long result = current ? change_stack(current, ss, oss) : SP_SYSTEM(sigaltstack, ss, oss);
-    sp_system_mask(SIG_SETMASK, mask);
-    if (result < 0)
-        errno = (int)-result;
-    return result < 0 ? -1 : 0;
-}
-
-static void start_timer(struct thread *thread)
-{
-    uint64_t mask = sp_system_mask(SIG_BLOCK, sp_signal_bit(SP_TIMER_SIGNAL));
-    sp_timer_start(&thread->timer);
-    sp_system_mask(SIG_SETMASK, mask & ~sp_signal_bit(SP_TIMER_SIGNAL));
-}
-
 static void enter_thread(struct thread *thread)
 {
-    change_stack(thread, NULL, NULL);
+    uint64_t mask = sp_system_mask(SIG_SETMASK, UINT64_MAX);
+    if (!current)
+        sp_stacks_enter(thread->stack, sizeof thread->stack);
     current = thread;
-    start_timer(thread);
+    sp_timer_start(&thread->timer);
+    sp_system_mask(SIG_SETMASK, mask & ~sp_signal_bit(SP_TIMER_SIGNAL));
 }
 
 static void leave_thread(void *argument)
@@ -129,10 +90,7 @@ static void leave_thread(void *argument)
     current = NULL;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     sp_timer_stop(&thread->timer);
-    stack_t present = {0};
-    SP_SYSTEM(sigaltstack, NULL, &present);
-    if (present.ss_sp != thread->stack ||
-        SP_SYSTEM(sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0)
+    if (sp_stacks_leave())
         sp_system_free(thread, sizeof *thread);
 }
 
@@ -168,8 +126,8 @@ static struct thread *new_thread(void *argument)
 SP_EXPORT int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
                              void *(*routine)(void *), void *arg)
 {
-    static void *hidden;
-    __typeof__(pthread_create) *create = sp_system_hidden(&hidden, "pthread_create");
+    static void *hidden_pthread_create;
+    __typeof__(pthread_create) *create = SP_HIDDEN(pthread_create);
     struct thread *thread = new_thread(arg);
     if (thread) {
         thread->routine = routine;
@@ -182,8 +140,8 @@ SP_EXPORT int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
 
 SP_EXPORT int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
 {
-    static void *hidden;
-    __typeof__(thrd_create) *create = sp_system_hidden(&hidden, "thrd_create");
+    static void *hidden_thrd_create;
+    __typeof__(thrd_create) *create = SP_HIDDEN(thrd_create);
     struct thread *thread = new_thread(arg);
     if (thread) {
         thread->iso_routine = func;
@@ -196,9 +154,6 @@ SP_EXPORT int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
 
 void sp_threads_start(void (*sample)(struct sp_timer *, const siginfo_t *, ucontext_t *))
 {
-    size_t frame_size = getauxval(AT_MINSIGSTKSZ);
-    least_stack_size = (frame_size ? frame_size : USUAL_FRAME_SIZE) + HANDLER_ROOM;
-    catch_timer();
     take_sample = sample;
     struct thread *thread = new_thread(NULL);
     if (thread)
@@ -208,5 +163,5 @@ void sp_threads_start(void (*sample)(struct sp_timer *, const siginfo_t *, ucont
 void sp_threads_restart(void)
 {
     if (current)
-        start_timer(current);
+        enter_thread(current);
 }

@@ -4,6 +4,9 @@
 
 #include "sampler/timer.h"
 
+/* Makes the timer's signal ours, which the guard needs as well. */
+void sp_threads_catch_timer(void);
+
 /* Starts sampling the calling thread and all later ones, by calls of SAMPLE in a signal handler. */
 void sp_threads_start(void (*sample)(struct sp_timer *, const siginfo_t *, ucontext_t *));
 

@@ -10,13 +10,10 @@
  * descriptor table of its own, and is kept alive by a mapping. */
 #include "sampler/timer.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/close_range.h>
 #include <linux/perf_event.h>
 #include <sched.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 
 #include "base/array.h"
 #include "sampler/system.h"
@@ -29,7 +26,9 @@ enum {
     LEAST_DELAY = 20000,
     NEAR_DELAY = 1000000,
     SHORTEST_TURN = 300000,
+    LONGEST_STALL = 20000000,
     MOST_PARTS = 32,
+    MOST_YIELDS = 1000,
     /* An event stops after so many signals, which bounds what can queue up in a thread that has
      * got round glibc to block them.  Its successor has the rate that the costs then call for. */
     FIRST_SIGNALS = 16,
@@ -94,26 +93,31 @@ static void open_event(void *argument)
     SP_SYSTEM(close, event);
 }
 
-/* A seccomp filter may answer perf_event_open() by killing, so under one we do not ask.  Otherwise
- * a kernel that allows the call gets as far as finding that it has no argument. */
+/* A kernel that allows the call gets as far as finding that it has no argument. */
 static bool may_use_perf(void)
 {
-    struct rlimit queue = {0};
-    SP_SYSTEM(getrlimit, RLIMIT_SIGPENDING, &queue);
-    return SP_SYSTEM(prctl, PR_GET_SECCOMP) <= 0 && queue.rlim_cur >= LEAST_QUEUE_LIMIT &&
+    return !sp_system_is_filtered() && sp_system_limit(RLIMIT_SIGPENDING) >= LEAST_QUEUE_LIMIT &&
            SP_SYSTEM(perf_event_open, NULL) == -EFAULT;
+}
+
+/* A debugger is not told of the thread, which it would take for the child of a vfork(). */
+static void open_event_in_thread(struct event_request *request)
+{
+    long thread =
+        sp_call_in_thread(request, open_event,
+                          CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
+                              CLONE_SYSVSEM | CLONE_VFORK | CLONE_UNTRACED);
+    /* We wake before it is quite gone, and unshare() and setns() refuse a process with threads. */
+    long process = SP_SYSTEM(getpid, 0);
+    for (int turn = 0; turn < MOST_YIELDS && SP_SYSTEM(tgkill, process, thread, 0) == 0; turn++)
+        SP_SYSTEM(sched_yield, 0);
 }
 
 static bool start_task_clock(struct sp_timer *timer, uint64_t interval, uint32_t signals)
 {
     struct event_request request = {SP_SYSTEM(gettid, 0), interval, signals, NULL};
-    if (!timer->is_task_clock_refused && may_use_perf()) {
-        uint64_t mask = sp_system_mask(SIG_SETMASK, UINT64_MAX);
-        sp_call_in_thread(&request, open_event,
-                          CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
-                              CLONE_SYSVSEM | CLONE_VFORK);
-        sp_system_mask(SIG_SETMASK, mask);
-    }
+    if (!timer->is_task_clock_refused && may_use_perf())
+        open_event_in_thread(&request);
     timer->is_task_clock_refused = !request.mapping;
     if (!request.mapping)
         return false;
@@ -131,10 +135,8 @@ static void arm_cpu_clock(struct sp_timer *timer, uint64_t delay)
 {
     if (!timer->has_cpu_clock) {
         sp_timer_stop(timer);
-        struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SP_TIMER_SIGNAL};
-        event._sigev_un._tid = (pid_t)SP_SYSTEM(gettid, 0);
         timer->has_cpu_clock =
-            SP_SYSTEM(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer->cpu_clock) == 0;
+            sp_system_create_timer(CLOCK_THREAD_CPUTIME_ID, 0, &timer->cpu_clock);
     }
     uint64_t interval = SP_MAX(wanted_interval() / tick, 1) * tick;
     double budget = (double)interval * share / (1 + share) - SP_SIGNAL_COST;
@@ -185,6 +187,15 @@ uint64_t sp_timer_cost(const struct sp_timer *timer, uint64_t elapsed)
     /* Far more than the usual means that another thread ran in between. */
     uint64_t usual = burst_cost * timer->parts;
     return elapsed > 4 * usual + SHORTEST_TURN ? usual : elapsed;
+}
+
+void sp_timer_rest(struct sp_timer *timer, uint64_t start, uint64_t end, bool has_stalled)
+{
+    /* A signal that waited for the end of the burst would see the same future again.  A stall takes
+     * no CPU time, but must fit the overhead too. */
+    uint64_t stall = SP_MIN(end - start, LONGEST_STALL);
+    uint64_t rest = has_stalled ? (uint64_t)((double)stall / share) : timer->interval / 8;
+    timer->rest_end = SP_MAX(timer->rest_end, end + rest);
 }
 
 void sp_timer_continue(struct sp_timer *timer, const siginfo_t *details, uint64_t spent)

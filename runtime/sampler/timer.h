@@ -21,13 +21,13 @@ struct sp_timer {
     uint32_t interval; /* nanoseconds of CPU time between signals */
     uint32_t parts;    /* slots to fill for each signal */
     uint32_t signals;  /* that the perf event was allowed */
-    uint64_t last_end; /* when the last burst ended */
+    uint64_t rest_end; /* no burst starts before this time */
 };
 
 /* OVERHEAD is a percentage. */
 void sp_timer_configure(double overhead);
 
-/* Both are for the calling thread. */
+/* Both are for the calling thread.  Starting and continuing need all signals blocked. */
 void sp_timer_start(struct sp_timer *timer);
 void sp_timer_stop(struct sp_timer *timer);
 
@@ -37,6 +37,9 @@ bool sp_timer_sent(const siginfo_t *details);
 /* The CPU time of a burst that lasted ELAPSED nanoseconds.  Asking the kernel for it would run the
  * scheduler, which on a busy machine costs the program more than the burst does. */
 uint64_t sp_timer_cost(const struct sp_timer *timer, uint64_t elapsed);
+
+/* Sets when the next burst may start, after one that ran from START to END. */
+void sp_timer_rest(struct sp_timer *timer, uint64_t start, uint64_t end, bool has_stalled);
 
 /* After each signal, whose burst took SPENT nanoseconds, or 0 if there was none: changes timer or
  * rate if it is time.

@@ -1,22 +1,23 @@
+/* Mapping the whole table would use up what mlockall() and "ulimit -v" allow the program, and a
+ * descriptor would be in its way.  So only the header and the keys stay mapped.  A window starts as
+ * a duplicate of that mapping, and remap_file_pages() slides it over the file. */
 #include "sampler/writer.h"
 
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "sampler/system.h"
 
-/* Under a lower limit on address space, the mapping might take what the program needs. */
-#define LEAST_ADDRESS_SPACE (UINT64_C(4) << 30)
+enum {
+    WINDOW_SIZE = 64 * 1024,
+    /* Under a lower limit on address space, even the little that we map might be missed. */
+    LEAST_ADDRESS_SPACE = 64 << 20
+};
 
 static struct sp_table_header *header;
 
-static uint64_t limit_of(int resource)
-{
-    struct rlimit limit = {0};
-    SP_SYSTEM(getrlimit, resource, &limit);
-    return limit.rlim_cur;
-}
+/* Emulators and sandboxes that stand in for Linux may be unable to slide a window. */
+static bool is_mapped_whole;
 
 static bool has_size(long descriptor, uint64_t size)
 {
@@ -24,39 +25,88 @@ static bool has_size(long descriptor, uint64_t size)
     if (SP_SYSTEM(fstat, descriptor, &status) < 0 || !S_ISREG(status.st_mode))
         return false;
     /* Growing a file beyond the limit would raise SIGXFSZ. */
-    if (status.st_size == 0 && limit_of(RLIMIT_FSIZE) >= size)
+    if (status.st_size == 0 && sp_system_limit(RLIMIT_FSIZE) >= size)
         return SP_SYSTEM(ftruncate, descriptor, size) == 0;
     return (uint64_t)status.st_size == size;
 }
 
 static long open_table(const char *directory)
 {
-    SP_SYSTEM(mkdir, directory, 0777);
+    SP_SYSTEM(mkdir, directory, 0700);
     long parent = SP_SYSTEM(openat, AT_FDCWD, directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (parent < 0)
         return parent;
     long descriptor =
-        SP_SYSTEM(openat, parent, SP_TABLE_NAME, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644);
+        SP_SYSTEM(openat, parent, SP_TABLE_NAME, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
     SP_SYSTEM(close, parent);
     return descriptor;
+}
+
+static bool slide(void *bytes, size_t size, uint64_t offset)
+{
+    if (SP_SYSTEM(remap_file_pages, bytes, size, 0, offset / SP_PAGE_SIZE, MAP_NONBLOCK) < 0)
+        return false;
+    /* Otherwise each fault reads ahead through megabytes of holes. */
+    SP_SYSTEM(madvise, bytes, size, MADV_RANDOM);
+    return true;
+}
+
+static long map_start(long descriptor, uint64_t size)
+{
+    return SP_SYSTEM(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+}
+
+static long map_table(long descriptor, uint64_t size)
+{
+    long start = map_start(descriptor, WINDOW_SIZE);
+    if (start < 0 || slide((void *)start, WINDOW_SIZE, 0))
+        return start;
+    SP_SYSTEM(munmap, start, WINDOW_SIZE);
+    is_mapped_whole = true;
+    start = sp_system_limit(RLIMIT_AS) == RLIM_INFINITY ? map_start(descriptor, size) : -1;
+    if (start >= 0)
+        SP_SYSTEM(madvise, start, size, MADV_RANDOM);
+    return start;
 }
 
 bool sp_writer_open(const char *directory)
 {
     uint64_t size = sp_table_slot_offset(SP_TABLE_OBJECTS, SP_TABLE_SLOTS);
-    long descriptor = limit_of(RLIMIT_AS) < LEAST_ADDRESS_SPACE ? -1 : open_table(directory);
+    long descriptor = sp_system_limit(RLIMIT_AS) < LEAST_ADDRESS_SPACE ? -1 : open_table(directory);
     if (descriptor < 0)
         return false;
-    long start = -1;
-    if (has_size(descriptor, size))
-        start = SP_SYSTEM(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    long start = has_size(descriptor, size) ? map_table(descriptor, size) : -1;
     SP_SYSTEM(close, descriptor);
-    if (start < 0)
-        return false;
-    /* Otherwise each fault reads ahead through megabytes of holes. */
-    SP_SYSTEM(madvise, start, size, MADV_RANDOM);
-    header = (struct sp_table_header *)start;
-    return true;
+    header = start < 0 ? NULL : (struct sp_table_header *)start;
+    return header != NULL;
+}
+
+/* SIZE bytes at OFFSET in the file, until the window is next used; null if they cannot be mapped.
+ */
+static void *reach(struct sp_window *window, uint64_t offset, size_t size)
+{
+    if (is_mapped_whole || offset + size <= WINDOW_SIZE)
+        return (uint8_t *)header + offset;
+    if (!window->bytes) {
+        long start = SP_SYSTEM(mremap, header, 0, WINDOW_SIZE, MREMAP_MAYMOVE);
+        if (start < 0)
+            return NULL;
+        *window = (struct sp_window){.bytes = (uint8_t *)start};
+    }
+    if (offset < window->offset || offset + size > window->offset + WINDOW_SIZE) {
+        uint64_t page = offset - offset % SP_PAGE_SIZE;
+        if (!slide(window->bytes, WINDOW_SIZE, page))
+            return NULL;
+        window->offset = page;
+    }
+    return window->bytes + (offset - window->offset);
+}
+
+void sp_writer_close_window(struct sp_window *window)
+{
+    if (window->bytes)
+        SP_SYSTEM(munmap, window->bytes, WINDOW_SIZE);
+    *window = (struct sp_window){0};
 }
 
 bool sp_writer_join(void)
@@ -90,10 +140,9 @@ static uint64_t key_of(const struct sp_table_object *object)
     return key | UINT64_C(1) << 63;
 }
 
-uint16_t sp_writer_object(const struct sp_table_object *object)
+uint16_t sp_writer_object(struct sp_window *window, const struct sp_table_object *object)
 {
     uint64_t *keys = (uint64_t *)(header + 1);
-    struct sp_table_object *objects = (struct sp_table_object *)(keys + SP_TABLE_OBJECTS);
     uint64_t key = key_of(object);
     /* Searching in order keeps the entries together, and the rest of the file a hole. */
     for (size_t place = 0; place < SP_TABLE_OBJECTS; place++) {
@@ -102,8 +151,11 @@ uint16_t sp_writer_object(const struct sp_table_object *object)
             found = __sync_val_compare_and_swap(&keys[place], 0, key);
         if (found && found != key)
             continue;
+        uint64_t offset = sp_table_objects_offset(SP_TABLE_OBJECTS) + place * sizeof *object;
+        struct sp_table_object *entry = reach(window, offset, sizeof *entry);
+        if (!entry)
+            return 0;
         /* Whoever took the place may have been killed; writing the same again does no harm. */
-        struct sp_table_object *entry = &objects[place];
         if (!__atomic_load_n(&entry->is_ready, __ATOMIC_ACQUIRE)) {
             memcpy(&entry->build_id_size, &object->build_id_size,
                    sizeof *object - sizeof object->is_ready);
@@ -114,18 +166,18 @@ uint16_t sp_writer_object(const struct sp_table_object *object)
     return 0;
 }
 
-struct sp_slot *sp_writer_claim(void)
+uint64_t sp_writer_claim(void)
 {
     uint64_t place = __atomic_fetch_add(&header->offered, 1, __ATOMIC_RELAXED);
     if (place >= SP_TABLE_SLOTS)
         place = sp_hash_mix(place, SP_TABLE_MAGIC) % (place | 1);
-    if (place >= SP_TABLE_SLOTS)
-        return NULL;
-    return (struct sp_slot *)((uint8_t *)header + sp_table_slot_offset(SP_TABLE_OBJECTS, place));
+    return place < SP_TABLE_SLOTS ? sp_table_slot_offset(SP_TABLE_OBJECTS, place) : 0;
 }
 
-void sp_writer_fill(struct sp_slot *place, struct sp_slot *slot)
+void sp_writer_fill(struct sp_window *window, uint64_t place, struct sp_slot *slot)
 {
     slot->header.checksum = sp_slot_checksum(slot);
-    memcpy(place, slot, sizeof slot->header + (slot->header.size + 7U) / 8 * 8);
+    void *bytes = reach(window, place, sizeof *slot);
+    if (bytes)
+        memcpy(bytes, slot, sizeof slot->header + (slot->header.size + 7U) / 8 * 8);
 }

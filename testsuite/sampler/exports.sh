@@ -8,8 +8,12 @@ readelf -d "$SAMPLER" >dynamic
 expect_equal "$(awk '/NEEDED/ && !/ld-linux/ { print $NF }' dynamic)" '[libc.so.6]'
 expect_match dynamic BIND_NOW
 
+# One library without these properties turns them off for the whole program.
+readelf -n "$SAMPLER" >notes
+expect_match notes 'x86 feature: IBT, SHSTK'
+
 # Of these, a handler calls only _dl_find_object, which is safe there.
-nm -D --undefined-only "$SAMPLER" | awk '$1 == "U" { sub(/@.*/, "", $2); print $2 }' >imported
+nm -D --undefined-only "$SAMPLER" | awk '{ sub(/@.*/, "", $2); print $2 }' >imported
 cat >allowed <<'END'
 __errno_location
 __pthread_register_cancel
@@ -20,7 +24,6 @@ __sigsetjmp
 __stack_chk_fail
 _dl_find_object
 backtrace
-dl_iterate_phdr
 dlsym
 getauxval
 secure_getenv

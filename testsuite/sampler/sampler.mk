@@ -2,7 +2,7 @@
 # one that checks a recording against exact counts.
 
 EMULATOR_OBJECTS = $(patsubst %,$(BUILD)/runtime/sampler/%.o, \
-	decode integer machine stubs vector vector_decode vector_forms vector_masks x87)
+	decode integer machine pages stubs vector vector_decode vector_forms vector_masks x87)
 STEPPER = $(BUILD)/testsuite/sampler/stepper
 
 .PHONY: sampler-tools
