@@ -50,12 +50,6 @@ static bool ends_part(const struct sp_cfg *cfg, size_t instruction)
            instruction + 1 == cfg->instructions.count;
 }
 
-static bool is_call(const struct sp_instruction *instruction)
-{
-    return instruction->kind == SP_INSTRUCTION_CALL ||
-           instruction->kind == SP_INSTRUCTION_INDIRECT_CALL;
-}
-
 static void link_direct_jumps(struct sp_cfg_builder *builder)
 {
     struct sp_cfg *cfg = builder->cfg;
@@ -87,9 +81,9 @@ static void link_call_site(struct sp_cfg_builder *builder, const struct sp_call_
     }
     bool has_call = false;
     for (uint32_t number = first; number <= last; number++)
-        has_call |= is_call(&cfg->instructions.items[number]);
+        has_call |= sp_instruction_is_call(&cfg->instructions.items[number]);
     for (uint32_t number = first; number <= last; number++) {
-        if (!has_call || is_call(&cfg->instructions.items[number]))
+        if (!has_call || sp_instruction_is_call(&cfg->instructions.items[number]))
             SP_ARRAY_PUSH(&builder->links, (struct sp_link){number, pad, SP_CFG_EXCEPTION});
     }
 }
@@ -221,10 +215,11 @@ uint64_t sp_part_sequel(const struct sp_program *program, const struct sp_part *
                : 0;
 }
 
-/* A call at the end of a part does not return.  Other code that runs on is either assembly that
- * means to, or the way to a __builtin_unreachable(); a jump to the sequel serves both. */
-static bool runs_off_end(const struct sp_cfg *cfg, const struct sp_cfg_block *block)
+/* A call at the end of an unwind entry does not return.  Other code that runs on is either assembly
+ * that means to, or the way to a __builtin_unreachable(); a jump to the sequel serves both. */
+static bool runs_off_end(const struct sp_cfg_builder *builder, const struct sp_cfg_block *block)
 {
+    const struct sp_cfg *cfg = builder->cfg;
     uint32_t last = block->first_instruction + block->instruction_count - 1;
     if (!ends_part(cfg, last))
         return false;
@@ -232,7 +227,9 @@ static bool runs_off_end(const struct sp_cfg *cfg, const struct sp_cfg_block *bl
            cfg->instructions.items[last].kind == SP_INSTRUCTION_NOP)
         last--;
     const struct sp_instruction *instruction = &cfg->instructions.items[last];
-    return sp_instruction_continues(instruction) && !is_call(instruction);
+    if (sp_instruction_is_call(instruction))
+        return !sp_unwind_find(&builder->program->unwind, instruction->address);
+    return sp_instruction_continues(instruction);
 }
 
 /* A block has at most one way out of its function. */
@@ -250,7 +247,7 @@ static bool follows_call_and_return(const struct sp_cfg *cfg, const struct sp_cf
 {
     const struct sp_instruction *first = &cfg->instructions.items[block->first_instruction];
     return block->first_instruction >= 2 && first[-1].kind == SP_INSTRUCTION_RETURN &&
-           is_call(&first[-2]);
+           sp_instruction_is_call(&first[-2]);
 }
 
 static void judge_blocks(struct sp_cfg_builder *builder)
@@ -258,7 +255,7 @@ static void judge_blocks(struct sp_cfg_builder *builder)
     struct sp_cfg *cfg = builder->cfg;
     for (size_t number = 0; number < cfg->blocks.count; number++) {
         struct sp_cfg_block *block = &cfg->blocks.items[number];
-        block->runs_off = block->is_reachable && runs_off_end(cfg, block);
+        block->runs_off = block->is_reachable && runs_off_end(builder, block);
         if (block->runs_off && !can_follow_sequel(builder, block))
             sp_cfg_doubt(cfg, SP_DOUBT_RUNS_OFF_END);
         if (block->is_reachable || block->is_padding)
@@ -267,6 +264,16 @@ static void judge_blocks(struct sp_cfg_builder *builder)
             sp_cfg_doubt(cfg, SP_DOUBT_INDIRECT_JUMP);
         if (follows_call_and_return(cfg, block))
             sp_cfg_doubt(cfg, SP_DOUBT_ODD_CONTROL_FLOW);
+    }
+}
+
+/* A block whose address is held is not dead, so here the jump that leads to it was mistaken. */
+static void judge_indirect_edges(struct sp_cfg *cfg)
+{
+    for (size_t number = 0; number < cfg->edges.count; number++) {
+        const struct sp_cfg_edge *edge = &cfg->edges.items[number];
+        if (edge->kind == SP_CFG_INDIRECT && !cfg->blocks.items[edge->target].is_reachable)
+            sp_cfg_doubt(cfg, SP_DOUBT_INDIRECT_JUMP);
     }
 }
 
@@ -291,6 +298,7 @@ void sp_cfg_build(struct sp_cfg *cfg, const struct sp_program *program, uint32_t
     make_edges(&builder, scratch);
     mark_reachable(cfg, scratch);
     judge_blocks(&builder);
+    judge_indirect_edges(cfg);
     free(scratch);
     SP_ARRAY_RELEASE(&builder.links);
 }

@@ -46,7 +46,7 @@ struct sp_cfg_block {
     uint8_t part;
     bool is_reachable;
     bool is_padding; /* unreachable, and nothing but nops */
-    bool runs_off;   /* it ends its part, but not with a jump, a return or a call */
+    bool runs_off;   /* it ends its part, and control may pass on */
 };
 
 /* A switch's table.  A relative one has 32-bit entries that count from its start. */
@@ -71,6 +71,7 @@ struct sp_reference {
     uint8_t end;      /* the size of the instruction */
     bool is_relative; /* to the end of the instruction */
     uint8_t use;      /* an sp_use */
+    bool is_base;     /* it takes an address of code, and computes with it */
 };
 
 struct sp_cfg {

@@ -1,7 +1,7 @@
 /* Decodes a function from end to end, and notes each field that names an address.
  *
  * Relative fields show in the encoding.  An absolute one looks like any number, so it takes a
- * relocation to tell; without relocations, a number that lies in the function is taken for one. */
+ * relocation to tell; without relocations, a number that lies in a function is taken for one. */
 #include "binary/cfg_builder.h"
 
 enum {
@@ -85,10 +85,11 @@ static void read_absolute_field(struct decoder *decoder, uint8_t offset, uint8_t
     bool follows =
         relocation && !is_accessed &&
         (relocation->kind == SP_RELOCATION_ABSOLUTE || relocation->kind == SP_RELOCATION_GOT);
-    bool is_inside = sp_function_part_at(decoder->builder->function, value) != SP_NONE;
-    if (!program->pointers.has_relocations && is_inside) {
-        follows = value == decoder->builder->function->parts[0].address;
-        if (!follows)
+    uint32_t named =
+        program->pointers.has_relocations ? SP_NONE : sp_program_function_at(program, value);
+    if (named != SP_NONE) {
+        follows = value == program->functions.items[named].parts[0].address;
+        if (!follows && named == decoder->builder->cfg->function)
             sp_cfg_doubt(decoder->builder->cfg, SP_DOUBT_INNER_REFERENCE);
     } else if (!relocation) {
         return;

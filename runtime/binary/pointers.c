@@ -71,7 +71,8 @@ static void add(struct reader *reader, uint64_t target, uint64_t place, uint8_t 
                 enum sp_pointer_kind kind)
 {
     if (is_among_code(reader, target))
-        SP_ARRAY_PUSH(&reader->pointers->in_data, (struct sp_pointer){target, place, size, kind});
+        SP_ARRAY_PUSH(&reader->pointers->in_data,
+                      (struct sp_pointer){target, place, place, size, kind});
 }
 
 static void add_code_relocation(struct reader *reader, uint64_t place, enum sp_relocation_kind kind)
@@ -97,7 +98,10 @@ static void read_base_relocation(struct reader *reader, const Elf64_Rela *reloca
         add(reader, target, relocation->r_offset, WORD, SP_POINTER_FIXED);
         return;
     }
-    add(reader, target, addend_place, WORD, SP_POINTER_ABSOLUTE);
+    if (is_among_code(reader, target))
+        SP_ARRAY_PUSH(&reader->pointers->in_data,
+                      (struct sp_pointer){target, addend_place, relocation->r_offset, WORD,
+                                          SP_POINTER_ABSOLUTE});
     if (load(reader, relocation->r_offset, WORD) == target)
         add(reader, target, relocation->r_offset, WORD, SP_POINTER_ABSOLUTE);
 }

@@ -16,6 +16,7 @@ enum sp_pointer_kind {
 struct sp_pointer {
     uint64_t target;
     uint64_t place; /* the address of the field */
+    uint64_t slot;  /* where the program finds it; that differs if the field is an addend */
     uint8_t size;
     uint8_t kind; /* an sp_pointer_kind */
 };

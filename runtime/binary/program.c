@@ -233,12 +233,16 @@ const char *sp_doubt_text(enum sp_doubt doubt)
         [SP_DOUBT_UNPROVEN_TABLE] = "a jump table of unproven size",
         [SP_DOUBT_INNER_REFERENCE] = "an address inside it is named elsewhere",
         [SP_DOUBT_FIXED_REFERENCE] = "named by code or data that cannot be changed",
+        [SP_DOUBT_UNREACHED] = "code that no known way reaches",
+        [SP_DOUBT_NEIGHBOUR] = "touched by something unexplained",
+        [SP_DOUBT_RUN] = "one of several that must stay together",
         [SP_DOUBT_RELOCATION] = "an unsupported relocation",
         [SP_DOUBT_UNWIND] = "unusual unwind information",
         [SP_DOUBT_EXCEPTIONS] = "an unusual exception table",
         [SP_DOUBT_SECTION] = "outside .text",
         [SP_DOUBT_NO_ROOM] = "no room for the new order in its old place",
         [SP_DOUBT_EXCLUDED] = "named by --skip-funcs",
+        [SP_DOUBT_SELF_CHECK] = "its new form did not pass the self-check",
     };
     return texts[doubt];
 }

@@ -88,11 +88,10 @@ static bool run(struct job *job, struct sp_error *error)
     if (!job->program || !sp_rewriter_accepts(job->program, error) ||
         !apply_exclusions(job, error) || !read_counts(job, error))
         return false;
-    sp_cli_progress("laying out the code");
+    sp_cli_progress("laying out the code and checking it");
     job->rewriter =
-        sp_rewriter_new(job->program, job->counts, &command->options, &sp_cli_notes, error);
-    sp_cli_progress("checking the result");
-    if (!job->rewriter || !sp_rewriter_check(job->rewriter, error))
+        sp_rewrite_and_check(job->program, job->counts, &command->options, &sp_cli_notes, error);
+    if (!job->rewriter)
         return false;
     if (command->saved_profile &&
         !sp_counts_save_yaml(job->counts, job->program, command->saved_profile, error))

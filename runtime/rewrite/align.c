@@ -76,21 +76,16 @@ struct sp_block_heat sp_block_heat_measure(const struct sp_cfg *cfg, uint32_t nu
     return heat;
 }
 
-static uint32_t size_of(const struct sp_plan_block *block)
-{
-    return block->body_size + block->branch_size + block->jump_size;
-}
-
 /* Fills COSTS for each address, modulo 64, at which the block may start. */
 static void price_block(const struct sp_plan_block *block, const struct sp_block_heat *heat,
                         float *costs)
 {
-    uint32_t size = size_of(block);
+    uint32_t size = sp_plan_block_size(block);
     uint32_t on_line = heat->phases_on_line;
     if (block->branch_size)
         on_line |= phases_on_line(block->body_size - heat->fused_size,
                                   heat->fused_size + block->branch_size);
-    on_line |= phases_on_line(size - block->jump_size, block->jump_size);
+    on_line |= phases_on_line(block->body_size + block->branch_size, block->jump_size);
     for (unsigned start = 0; start < LINE; start++) {
         uint32_t last = start + (size ? size - 1 : 0);
         uint32_t windows = last / WINDOW - start / WINDOW;
@@ -148,7 +143,7 @@ static void take_block(struct search *search, const struct sp_plan *plan, uint32
     price_block(block, heat, costs);
     for (unsigned start = 0; start < LINE; start++) {
         paddings[start] = (uint8_t)choice[start];
-        set_best(search, start + size_of(block), arrival[start] + costs[start]);
+        set_best(search, start + sp_plan_block_size(block), arrival[start] + costs[start]);
     }
 }
 
@@ -162,7 +157,7 @@ static void take_entry(struct search *search, const struct sp_plan *plan, uint64
         set_best(search, end, INFINITY);
     for (unsigned slide = 0; slide < LINE; slide += step) {
         unsigned start = (address + slide) % LINE;
-        set_best(search, start + size_of(&plan->blocks[0]),
+        set_best(search, start + sp_plan_block_size(&plan->blocks[0]),
                  costs[start] + search->byte_cost * (float)slide);
     }
 }
@@ -181,7 +176,7 @@ static unsigned choose_padding(struct search *search, const struct sp_fragment *
     }
     for (uint32_t position = fragment->block_count; position--;) {
         struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
-        phase = (phase - size_of(block)) % LINE;
+        phase = (phase - sp_plan_block_size(block)) % LINE;
         block->padding = search->paddings[position][phase];
         phase = (phase - block->padding) % LINE;
     }

@@ -30,6 +30,17 @@ static uint8_t first_size(const struct sp_plan *plan, const struct sp_plan_block
                                                                                     : long_size;
 }
 
+/* A jump that is no longer needed needs no guard. */
+static bool is_guarded(const struct sp_plan_block *block)
+{
+    return block->has_guard && (block->next == SP_NONE || block->jump_size);
+}
+
+uint32_t sp_plan_block_size(const struct sp_plan_block *block)
+{
+    return block->body_size + block->branch_size + block->jump_size + is_guarded(block);
+}
+
 static void assign_offsets(struct sp_fragment *fragment, struct sp_plan *plan, bool aligns_blocks)
 {
     uint64_t offset = 0;
@@ -38,7 +49,7 @@ static void assign_offsets(struct sp_fragment *fragment, struct sp_plan *plan, b
         if (aligns_blocks && block->alignment)
             block->padding = (uint8_t)(sp_align_up(offset, block->alignment) - offset);
         block->new_address = offset + block->padding;
-        offset = block->new_address + block->body_size + block->branch_size + block->jump_size;
+        offset = block->new_address + sp_plan_block_size(block);
     }
     fragment->size = (uint32_t)offset;
 }
@@ -147,6 +158,8 @@ static void write_block(struct sp_rewriter *rewriter, const struct sp_plan *plan
         write_distance(rewriter, plan, block, block->next, block->new_address + offset,
                        block->jump_size);
     }
+    if (is_guarded(block))
+        bytes[offset + block->jump_size] = OPCODE_INT3;
 }
 
 static void fill_with_traps(struct sp_output *output, struct sp_span span)

@@ -4,13 +4,14 @@
  * old. Of the rewriter's work only one thing is taken, as a claim to be checked: where each block
  * is now. At that place there must be the same instructions, naming the same things, under the same
  * unwind rules and exception handlers, and each way out must arrive at the place claimed for its
- * target. Then each run of the old code has a like run of the new, by induction over the blocks. */
+ * target. Then each run of the old code has a like run of the new, by induction over the blocks.
+ * That holds if the graph is complete, which the audit (audit.c) tests from the other side. */
 #include <Zydis/Zydis.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "binary/exception_table.h"
-#include "rewrite/rewriter.h"
+#include "rewrite/audit.h"
 
 enum {
     PADDING_LIMIT = 64, /* instructions between two blocks */
@@ -38,17 +39,17 @@ struct checker {
     ZydisDecoder zydis;
     ZydisDecodedInstruction decoded;
     const uint8_t *bytes; /* of that instruction */
-    const char *failure;
-    uint64_t failure_address; /* in the old file */
 };
 
-static bool fail(struct checker *checker, uint64_t old_address, const char *failure)
+bool sp_rewriter_object(struct sp_rewriter *rewriter, uint64_t old_address, const char *text)
 {
-    if (!checker->failure) {
-        checker->failure = failure;
-        checker->failure_address = old_address;
-    }
+    SP_ARRAY_PUSH(&rewriter->findings, (struct sp_finding){old_address, text});
     return false;
+}
+
+static bool fail(struct checker *checker, uint64_t old_address, const char *text)
+{
+    return sp_rewriter_object(checker->rewriter, old_address, text);
 }
 
 static bool decode(struct checker *checker, uint64_t address)
@@ -201,8 +202,10 @@ static bool check_copy(struct checker *checker, const struct sp_instruction *old
          field++) {
         uint64_t target = (uint64_t)sp_load_signed(bytes + field->offset, field->size) +
                           (field->is_relative ? moved + old->size : 0);
-        if (target != sp_rewriter_retarget(checker->rewriter, field))
-            return fail(checker, old->address, "another address in an instruction");
+        if (target != sp_rewriter_retarget(checker->rewriter, field)) {
+            fail(checker, old->address, "another address in an instruction");
+            return fail(checker, field->target, "another address in an instruction");
+        }
         memcpy(copy + field->offset, bytes + field->offset, field->size);
     }
     return memcmp(copy, bytes, old->size) == 0 ||
@@ -286,7 +289,7 @@ static void check_tables(struct checker *checker)
         for (uint32_t entry = 0; entry < table->entry_count; entry++) {
             uint64_t old = sp_jump_table_target(rewriter->image, table, entry);
             if (sp_jump_table_target(&checker->image, table, entry) !=
-                sp_rewriter_follow(rewriter, old))
+                sp_rewriter_follow_case(rewriter, checker->cfg.function, old))
                 fail(checker, old, "another entry in a jump table");
         }
     }
@@ -385,17 +388,16 @@ static bool read_back(struct checker *checker, struct sp_error *error)
            sp_unwind_read_loaded(&checker->unwind, &checker->image, error);
 }
 
-static bool report_failure(const struct checker *checker, struct sp_error *error)
+static bool report_first_finding(const struct sp_rewriter *rewriter, struct sp_error *error)
 {
-    const struct sp_program *program = checker->rewriter->program;
-    uint32_t function = sp_program_function_at(program, checker->failure_address);
-    return SP_FAIL(
-        error,
-        "%s: address %#" PRIx64 " in %s: the rewritten file would have %s, so nothing is "
-        "written; use the file as it is, and report this as a bug",
-        program->image.path, checker->failure_address,
-        function == SP_NONE ? "no function" : program->functions.items[function].symbol->name,
-        checker->failure);
+    const struct sp_program *program = rewriter->program;
+    const struct sp_finding *finding = rewriter->findings.items;
+    uint32_t function = sp_program_function_at(program, finding->address);
+    return SP_FAIL(error, "%s: address %#" PRIx64 " in %s: the rewritten file would have %s",
+                   program->image.path, finding->address,
+                   function == SP_NONE ? "no function"
+                                       : program->functions.items[function].symbol->name,
+                   finding->text);
 }
 
 static void release_view(struct view *view)
@@ -413,6 +415,7 @@ bool sp_rewriter_check(struct sp_rewriter *rewriter, struct sp_error *error)
     checker.other_view = checker.new_view;
     ZydisDecoderInit(&checker.zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     ZydisDecoderEnableMode(&checker.zydis, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+    rewriter->findings.count = 0;
     bool is_sound = read_back(&checker, error);
     if (is_sound) {
         for (uint32_t function = 0; function < rewriter->program->functions.count; function++)
@@ -421,7 +424,8 @@ bool sp_rewriter_check(struct sp_rewriter *rewriter, struct sp_error *error)
         check_entries(&checker);
         check_index(&checker);
         check_sframe(&checker);
-        is_sound = !checker.failure || report_failure(&checker, error);
+        sp_rewriter_audit(rewriter, &checker.image, &checker.unwind);
+        is_sound = !rewriter->findings.count || report_first_finding(rewriter, error);
     }
     release_view(&checker.old_view);
     release_view(&checker.new_view);

@@ -220,12 +220,31 @@ static bool update_probe_map(struct sp_rewriter *rewriter, struct sp_error *erro
     return true;
 }
 
+static const char *const STALE_TABLES[] = {".gnu_debuglink", ".gnu_debugdata", ".llvm_bb_addr_map",
+                                           ".pseudo_probe",  ".stack_sizes",   ".stab",
+                                           ".stabstr"};
+
+/* The notes of annobin tell how the file was built, which stays true. */
+bool sp_section_is_metadata(const struct sp_section *section)
+{
+    static const char *const prefixes[] = {".debug_", ".zdebug_", ".note.stapsdt",
+                                           ".gnu.build.attributes", SP_PROBE_MAP_SECTION};
+    for (size_t number = 0; number < SP_COUNT_OF(prefixes); number++) {
+        if (strncmp(section->name, prefixes[number], strlen(prefixes[number])) == 0)
+            return true;
+    }
+    for (size_t number = 0; number < SP_COUNT_OF(STALE_TABLES); number++) {
+        if (strcmp(section->name, STALE_TABLES[number]) == 0)
+            return true;
+    }
+    return false;
+}
+
 static void remove_stale_tables(struct sp_rewriter *rewriter)
 {
-    static const char *const names[] = {".gnu_debuglink", ".gnu_debugdata", ".llvm_bb_addr_map",
-                                        ".pseudo_probe", ".stack_sizes"};
-    for (size_t number = 0; number < SP_COUNT_OF(names); number++) {
-        const struct sp_section *section = sp_image_section_named(rewriter->image, names[number]);
+    for (size_t number = 0; number < SP_COUNT_OF(STALE_TABLES); number++) {
+        const struct sp_section *section =
+            sp_image_section_named(rewriter->image, STALE_TABLES[number]);
         if (!section || (section->header.sh_flags & SHF_ALLOC))
             continue;
         sp_output_section_for(&rewriter->output, section)->is_dropped = true;

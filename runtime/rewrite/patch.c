@@ -22,17 +22,32 @@ const struct sp_plan_block *sp_plan_block_at(const struct sp_plan *plan,
     return low && wanted != SP_NONE ? &plan->blocks[low - 1] : NULL;
 }
 
-uint64_t sp_rewriter_follow(const struct sp_rewriter *rewriter, uint64_t old)
+uint64_t sp_rewriter_find_label(const struct sp_rewriter *rewriter, uint64_t old)
 {
     uint32_t function = sp_program_function_at(rewriter->program, old);
     if (function == SP_NONE || !rewriter->plans[function].moves)
-        return old;
+        return 0;
     const struct sp_plan *plan = &rewriter->plans[function];
     const struct sp_plan_block *block =
         old == plan->blocks[0].old_address
             ? plan->blocks
             : sp_plan_block_at(plan, &rewriter->program->functions.items[function], old);
-    return block && block->is_live && block->old_address == old ? block->new_address : old;
+    return block && block->is_live && block->old_address == old ? block->new_address : 0;
+}
+
+uint64_t sp_rewriter_follow(const struct sp_rewriter *rewriter, uint64_t old)
+{
+    uint64_t moved = sp_rewriter_find_label(rewriter, old);
+    return moved ? moved : old;
+}
+
+/* Without a relocation, what seems to lead to a stranger is an impossible case, or no entry. */
+uint64_t sp_rewriter_follow_case(const struct sp_rewriter *rewriter, uint32_t function,
+                                 uint64_t old)
+{
+    if (rewriter->is_in_place && sp_program_function_at(rewriter->program, old) != function)
+        return old;
+    return sp_rewriter_follow(rewriter, old);
 }
 
 uint64_t sp_rewriter_retarget(const struct sp_rewriter *rewriter,
@@ -76,7 +91,7 @@ static void patch_function(struct sp_rewriter *rewriter, uint32_t function)
         size_t size = sp_jump_table_entry_size(table);
         for (uint32_t entry = 0; entry < table->entry_count; entry++) {
             uint64_t old = sp_jump_table_target(rewriter->image, table, entry);
-            uint64_t target = sp_rewriter_follow(rewriter, old);
+            uint64_t target = sp_rewriter_follow_case(rewriter, function, old);
             if (target != old)
                 sp_output_store(&rewriter->output, table->address + entry * size,
                                 target - (table->is_relative ? table->address : 0), size);

@@ -16,9 +16,28 @@ enum {
     OPCODE_SHORT_JUMP = 0xeb,
 };
 
-static void pin_at(struct sp_rewriter *rewriter, uint64_t address, enum sp_doubt doubt)
+void sp_rewriter_pin_at(struct sp_rewriter *rewriter, uint64_t address, enum sp_doubt doubt)
 {
     sp_rewriter_leave_alone(rewriter, sp_program_function_at(rewriter->program, address), doubt);
+}
+
+void sp_rewriter_pin_span(struct sp_rewriter *rewriter, struct sp_span span, enum sp_doubt doubt)
+{
+    const struct sp_part *parts = rewriter->program->parts.items;
+    size_t count = rewriter->program->parts.count;
+    size_t number = sp_program_part_from(rewriter->program, span.start);
+    bool starts_in_gap = number == count || parts[number].address > span.start;
+    if (starts_in_gap && number &&
+        sp_section_holds(sp_image_section_at(rewriter->image, span.start),
+                         parts[number - 1].address))
+        sp_rewriter_leave_alone(rewriter, parts[number - 1].function, doubt);
+    const struct sp_section *last = sp_image_section_at(rewriter->image, span.end - 1);
+    for (; number < count; number++) {
+        if (parts[number].address < span.end || sp_section_holds(last, parts[number].address))
+            sp_rewriter_leave_alone(rewriter, parts[number].function, doubt);
+        if (parts[number].address + parts[number].size >= span.end)
+            break;
+    }
 }
 
 static void pin_following(struct sp_rewriter *rewriter, uint64_t address)
@@ -63,10 +82,10 @@ void sp_rewriter_pin_from_bytes(struct sp_rewriter *rewriter, struct sp_span spa
         uint64_t near = span.start + offset + 1 + (uint64_t)sp_load_signed(bytes + offset, 1);
         bool may_jump = bytes[offset - 1] == OPCODE_SHORT_JUMP || bytes[offset - 1] >> 4 == 0x7;
         if (may_jump && sp_section_holds(section, near))
-            pin_at(rewriter, near, SP_DOUBT_FIXED_REFERENCE);
+            sp_rewriter_pin_at(rewriter, near, SP_DOUBT_FIXED_REFERENCE);
         if (offset + 4 <= size)
-            pin_at(rewriter, distance_target(program, bytes, span.start, offset),
-                   SP_DOUBT_FIXED_REFERENCE);
+            sp_rewriter_pin_at(rewriter, distance_target(program, bytes, span.start, offset),
+                               SP_DOUBT_FIXED_REFERENCE);
     }
     const struct sp_pointers *pointers = &program->pointers;
     for (size_t number = SP_ARRAY_SEARCH(&pointers->in_code, span.start);
@@ -75,61 +94,99 @@ void sp_rewriter_pin_from_bytes(struct sp_rewriter *rewriter, struct sp_span spa
         uint64_t place = pointers->in_code.items[number].place;
         uint64_t value = (uint64_t)sp_load_signed(bytes + (place - span.start), 4);
         if (pointers->is_fixed)
-            pin_at(rewriter, value, SP_DOUBT_FIXED_REFERENCE);
-        pin_at(rewriter, place + value, SP_DOUBT_FIXED_REFERENCE);
-        pin_at(rewriter, place + 4 + value, SP_DOUBT_FIXED_REFERENCE);
+            sp_rewriter_pin_at(rewriter, value, SP_DOUBT_FIXED_REFERENCE);
+        sp_rewriter_pin_at(rewriter, place + value, SP_DOUBT_FIXED_REFERENCE);
+        sp_rewriter_pin_at(rewriter, place + 4 + value, SP_DOUBT_FIXED_REFERENCE);
     }
     if (sp_section_holds(section, span.end))
         pin_following(rewriter, span.end);
 }
 
-/* Something names an address between functions.  A label at the very end of a function is how GCC
- * spells "unreachable"; but single nops there are the prefix of a patchable entry. */
-static void pin_around_gap(struct sp_rewriter *rewriter, uint64_t target, bool may_be_label)
+/* Something names TARGET, which is no entry.  Between functions, or in the padding that one without
+ * a size takes in, that may be the prefix of a patchable entry. */
+static void pin_around(struct sp_rewriter *rewriter, uint64_t target)
 {
-    const struct sp_section *section = sp_image_section_at(rewriter->image, target);
-    if (!sp_section_is_text(section))
-        return;
     const struct sp_program *program = rewriter->program;
-    const uint8_t *bytes = section->bytes + (target - section->header.sh_addr);
-    if (may_be_label && *bytes != OPCODE_NOP &&
-        sp_program_function_at(program, target - 1) != SP_NONE)
-        return;
-    size_t following = sp_program_part_from(program, target);
-    if (following)
-        sp_rewriter_leave_alone(rewriter, program->parts.items[following - 1].function,
-                                SP_DOUBT_FIXED_REFERENCE);
-    pin_following(rewriter, target);
+    struct sp_span span = {target, target + 1};
+    uint32_t number = sp_program_function_at(program, target);
+    if (number != SP_NONE) {
+        const struct sp_machine_function *function = &program->functions.items[number];
+        uint64_t offset = target - function->parts[0].address;
+        uint64_t size = function->parts[0].size;
+        if (function->symbol->size || offset >= size ||
+            !sp_bytes_are_padding(function->parts[0].bytes + offset, size - offset))
+            return;
+        span.end += size - offset;
+    }
+    if (sp_section_is_text(sp_image_section_at(rewriter->image, target)))
+        sp_rewriter_pin_span(rewriter, span, SP_DOUBT_FIXED_REFERENCE);
+}
+
+/* A jump to the very end of its own function is how GCC spells "unreachable". */
+static bool leads_nowhere(const struct sp_rewriter *rewriter, uint32_t source,
+                          const struct sp_reference *reference)
+{
+    return reference->use == SP_USE_TRANSFER && rewriter->plans[source].has_frame &&
+           sp_program_function_at(rewriter->program, reference->target - 1) == source;
+}
+
+static void note_use(struct sp_plan *plan, const struct sp_reference *reference)
+{
+    plan->is_called |= reference->use == SP_USE_TRANSFER;
+    plan->is_address_taken |= reference->use != SP_USE_TRANSFER;
 }
 
 static void pin_from_reference(struct sp_rewriter *rewriter, uint32_t source,
                                const struct sp_reference *reference)
 {
     uint32_t target = sp_program_function_at(rewriter->program, reference->target);
-    if (target == SP_NONE)
-        pin_around_gap(rewriter, reference->target, reference->use == SP_USE_TRANSFER);
-    else if (reference->use == SP_USE_FIXED)
+    if (reference->use == SP_USE_FIXED)
         sp_rewriter_leave_alone(rewriter, target, SP_DOUBT_FIXED_REFERENCE);
-    else if (is_entry(rewriter->program, target, reference->target))
-        rewriter->plans[target].is_address_taken |= reference->use == SP_USE_ADDRESS;
-    else if (target != source)
+    if (is_entry(rewriter->program, target, reference->target)) {
+        note_use(&rewriter->plans[target], reference);
+        /* In the large code model a function counts from its own address to the GOT. */
+        if (target != source || rewriter->report.doubts[source] != SP_DOUBT_RELOCATION)
+            rewriter->plans[target].is_base |= reference->is_base;
+        return;
+    }
+    if (target != source)
         sp_rewriter_leave_alone(rewriter, target, SP_DOUBT_INNER_REFERENCE);
+    if (!leads_nowhere(rewriter, source, reference))
+        pin_around(rewriter, reference->target);
 }
 
-/* The labels that data names were judged with their function's graph. */
+static void list_absolute_tables(const struct sp_rewriter *rewriter, struct sp_spans *spans)
+{
+    for (size_t function = 0; function < rewriter->program->functions.count; function++) {
+        const struct sp_plan *plan = &rewriter->plans[function];
+        for (uint32_t number = 0; number < plan->table_count; number++) {
+            const struct sp_jump_table *table = &plan->tables[number];
+            uint64_t size = table->entry_count * sp_jump_table_entry_size(table);
+            if (!table->is_relative)
+                SP_ARRAY_PUSH(spans, (struct sp_span){table->address, table->address + size});
+        }
+    }
+    sp_spans_join(spans, 0);
+}
+
+/* The labels that data names were judged with their function's graph, and so were the impossible
+ * cases of its tables. */
 static void pin_from_pointers(struct sp_rewriter *rewriter)
 {
     const struct sp_program *program = rewriter->program;
+    struct sp_spans tables = {0};
+    list_absolute_tables(rewriter, &tables);
     for (size_t number = 0; number < program->pointers.in_data.count; number++) {
         const struct sp_pointer *pointer = &program->pointers.in_data.items[number];
         uint32_t target = sp_program_function_at(program, pointer->target);
-        if (target == SP_NONE && pointer->kind != SP_POINTER_GUESSED)
-            pin_around_gap(rewriter, pointer->target, true);
-        else if (pointer->kind == SP_POINTER_FIXED)
+        if (pointer->kind == SP_POINTER_FIXED)
             sp_rewriter_leave_alone(rewriter, target, SP_DOUBT_FIXED_REFERENCE);
-        else if (is_entry(program, target, pointer->target))
+        if (is_entry(program, target, pointer->target))
             rewriter->plans[target].is_address_taken = true;
+        else if (!sp_spans_hold(&tables, pointer->place))
+            pin_around(rewriter, pointer->target);
     }
+    SP_ARRAY_RELEASE(&tables);
 }
 
 /* A distance that no jump table accounts for counts from its own place, or from the start of the
@@ -154,29 +211,12 @@ static void pin_from_distances(struct sp_rewriter *rewriter)
             continue;
         uint64_t distance = (uint64_t)sp_load_signed(bytes, 4);
         size_t anchor = SP_ARRAY_SEARCH(&pointers->anchors, place + 1);
-        pin_at(rewriter, place + distance, SP_DOUBT_FIXED_REFERENCE);
+        sp_rewriter_pin_at(rewriter, place + distance, SP_DOUBT_FIXED_REFERENCE);
         if (anchor)
-            pin_at(rewriter, pointers->anchors.items[anchor - 1] + distance,
-                   SP_DOUBT_FIXED_REFERENCE);
+            sp_rewriter_pin_at(rewriter, pointers->anchors.items[anchor - 1] + distance,
+                               SP_DOUBT_FIXED_REFERENCE);
     }
     free(is_entry_of_table);
-}
-
-/* Code and data that no function's symbol covers. */
-static void pin_from_gaps(struct sp_rewriter *rewriter, const struct sp_section *section)
-{
-    const struct sp_program *program = rewriter->program;
-    uint64_t end = sp_section_end(section);
-    uint64_t start = section->header.sh_addr;
-    for (size_t number = sp_program_part_from(program, start); start < end; number++) {
-        const struct sp_part *part =
-            number < program->parts.count ? &program->parts.items[number] : NULL;
-        uint64_t stop = part ? SP_MIN(part->address, end) : end;
-        const uint8_t *bytes = section->bytes + (start - section->header.sh_addr);
-        if (start < stop && !sp_bytes_are_padding(bytes, stop - start))
-            sp_rewriter_pin_from_bytes(rewriter, (struct sp_span){start, stop});
-        start = part ? SP_MAX(start, part->address + part->size) : end;
-    }
 }
 
 static void pin_from_exports(struct sp_rewriter *rewriter)
@@ -190,14 +230,17 @@ static void pin_from_exports(struct sp_rewriter *rewriter)
         if (function == SP_NONE || type == STT_TLS || type == STT_SECTION ||
             symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS)
             continue;
-        rewriter->plans[function].is_address_taken = true;
+        rewriter->plans[function].is_exported = true;
         if (!is_entry(program, function, symbol.st_value) ||
             (type != STT_FUNC && type != STT_GNU_IFUNC))
             sp_rewriter_leave_alone(rewriter, function, SP_DOUBT_FIXED_REFERENCE);
     }
     uint64_t start = rewriter->image->header.e_entry;
-    if (!is_entry(program, sp_program_function_at(program, start), start))
-        pin_at(rewriter, start, SP_DOUBT_INNER_REFERENCE);
+    uint32_t function = sp_program_function_at(program, start);
+    if (is_entry(program, function, start))
+        rewriter->plans[function].is_called = true;
+    else
+        sp_rewriter_leave_alone(rewriter, function, SP_DOUBT_INNER_REFERENCE);
 }
 
 static bool is_copied(const struct sp_plan *plan, uint64_t address)
@@ -224,8 +267,32 @@ static void pin_from_tracepoints(struct sp_rewriter *rewriter)
     SP_ARRAY_RELEASE(&tracepoints);
 }
 
-/* Each function that is pinned so may pin others in turn. */
-static void pin_from_short_jumps(struct sp_rewriter *rewriter)
+/* Whoever has the address of a function may count from it to what seems dead. */
+static void pin_for_dead_code(struct sp_rewriter *rewriter)
+{
+    for (uint32_t function = 0; function < rewriter->program->functions.count; function++) {
+        const struct sp_plan *plan = &rewriter->plans[function];
+        if (plan->dropped_block_count && (plan->is_address_taken || plan->is_exported))
+            sp_rewriter_leave_alone(rewriter, function, SP_DOUBT_UNREACHED);
+    }
+}
+
+static void pin_from_staying(struct sp_rewriter *rewriter, const struct sp_plan *plan)
+{
+    for (uint32_t number = 0; number < plan->unknown_count; number++)
+        sp_rewriter_pin_from_bytes(rewriter, plan->unknowns[number]);
+    if (rewriter->is_in_place)
+        return;
+    for (unsigned part = 0; part < SP_PART_LIMIT; part++)
+        sp_rewriter_pin_at(rewriter, plan->sequels[part], SP_DOUBT_FIXED_REFERENCE);
+    for (uint32_t number = 0; number < plan->reference_count; number++) {
+        if (plan->references[number].size < 4)
+            sp_rewriter_pin_at(rewriter, plan->references[number].target, SP_DOUBT_FIXED_REFERENCE);
+    }
+}
+
+/* Each function that is pinned may pin others in turn. */
+static void spread_pins(struct sp_rewriter *rewriter)
 {
     for (bool changed = true; changed;) {
         changed = false;
@@ -234,12 +301,7 @@ static void pin_from_short_jumps(struct sp_rewriter *rewriter)
             if (plan->moves || plan->is_pinning)
                 continue;
             plan->is_pinning = changed = true;
-            for (unsigned part = 0; part < SP_PART_LIMIT; part++)
-                pin_at(rewriter, plan->sequels[part], SP_DOUBT_FIXED_REFERENCE);
-            for (uint32_t number = 0; number < plan->reference_count; number++) {
-                if (plan->references[number].size < 4)
-                    pin_at(rewriter, plan->references[number].target, SP_DOUBT_FIXED_REFERENCE);
-            }
+            pin_from_staying(rewriter, plan);
         }
     }
 }
@@ -260,11 +322,9 @@ void sp_rewriter_pin(struct sp_rewriter *rewriter)
     pin_from_distances(rewriter);
     pin_from_exports(rewriter);
     pin_from_tracepoints(rewriter);
-    for (uint32_t number = 0; number < rewriter->image->section_count; number++) {
-        const struct sp_section *section = &rewriter->image->sections[number];
-        if (section->bytes && (section->header.sh_flags & SHF_EXECINSTR))
-            pin_from_gaps(rewriter, section);
-    }
-    if (!rewriter->is_in_place)
-        pin_from_short_jumps(rewriter);
+    pin_for_dead_code(rewriter);
+    sp_rewriter_pin_unexplained(rewriter);
+    spread_pins(rewriter); /* so that a plain cause is the one that is reported */
+    sp_rewriter_pin_runs(rewriter);
+    spread_pins(rewriter);
 }

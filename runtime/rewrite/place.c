@@ -178,7 +178,7 @@ static uint32_t entry_alignment(const struct sp_rewriter *rewriter, uint32_t fun
 {
     uint64_t old = rewriter->program->functions.items[function].parts[0].address;
     uint64_t alignment = is_aligned ? FUNCTION_ALIGNMENT : LEAST_FUNCTION_ALIGNMENT;
-    if (rewriter->plans[function].is_address_taken) {
+    if (rewriter->plans[function].is_address_taken || rewriter->plans[function].is_exported) {
         uint64_t most = sp_image_section_at(rewriter->image, old)->header.sh_addralign;
         uint64_t bits = old | most | PAGE_BYTES;
         alignment = SP_MAX(alignment, bits & -bits);

@@ -251,6 +251,7 @@ void sp_rewriter_free(struct sp_rewriter *rewriter)
     sp_unwind_release(&rewriter->debug_frame);
     sp_frame_rules_release(&rewriter->rules);
     SP_ARRAY_RELEASE(&rewriter->fragments);
+    SP_ARRAY_RELEASE(&rewriter->findings);
     sp_translation_release(&rewriter->translation);
     sp_output_release(&rewriter->output);
     sp_arena_release(&rewriter->arena);

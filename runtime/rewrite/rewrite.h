@@ -13,6 +13,7 @@ struct sp_rewrite_options {
     bool is_random; /* lays out and splits every function by SEED, for testing */
     uint64_t seed;
     const bool *is_excluded; /* for each function, whether it is to stay as it is; may be null */
+    const bool *is_suspect;  /* the same, for those that an earlier attempt got wrong */
 };
 
 /* What the counts say that a layout costs. */
@@ -45,9 +46,15 @@ void sp_rewriter_free(struct sp_rewriter *rewriter);
 /* Fails, with the remedy, for a file that cannot be rewritten whatever the counts. */
 bool sp_rewriter_accepts(const struct sp_program *program, struct sp_error *error);
 
-/* Decodes the new file and compares it with the graphs of the old.  A file that has not passed
- * this is not to be written. */
+/* Reads the new file back and compares it with the old.  A file that has not passed this is not to
+ * be written. */
 bool sp_rewriter_check(struct sp_rewriter *rewriter, struct sp_error *error);
+
+/* Makes a file that has passed, leaving alone the functions that the check objects to. */
+struct sp_rewriter *sp_rewrite_and_check(const struct sp_program *program,
+                                         const struct sp_counts *counts,
+                                         const struct sp_rewrite_options *options,
+                                         const struct sp_notes *notes, struct sp_error *error);
 
 const struct sp_buffer *sp_rewriter_file(const struct sp_rewriter *rewriter);
 const struct sp_rewrite_report *sp_rewriter_report(const struct sp_rewriter *rewriter);

@@ -31,6 +31,7 @@ struct sp_plan_block {
     uint8_t alignment;   /* wanted, in bytes; or zero */
     uint8_t fragment;
     bool is_live;
+    bool has_guard; /* an int3 followed its return or jump, to stop speculation */
 };
 
 /* What the choice of padding needs to know of a block. */
@@ -56,21 +57,32 @@ struct sp_fragment {
 struct sp_plan {
     bool moves;
     bool is_hot;
+    bool is_called;
     bool is_address_taken;
+    bool is_exported;
+    bool is_base;    /* code computes with its address */
     bool has_frame;  /* unwind information, without which a cold fragment would baffle debuggers */
     bool is_pinning; /* it stays, and so by now does all that it cannot reach from afar */
     uint32_t block_count;
     uint32_t reference_count;
     uint32_t table_count;
     uint32_t dropped_block_count;
+    uint32_t unknown_count;
     struct sp_plan_block *blocks; /* numbered as in its graph */
     struct sp_block_heat *heats;  /* the same; null unless they have counts */
     struct sp_reference *references;
     struct sp_jump_table *tables;
+    struct sp_span *unknowns;        /* bytes that nothing known reaches, and that may be data */
     uint64_t sequels[SP_PART_LIMIT]; /* where its old parts run on to, or zero */
     struct sp_fragment fragments[SP_PART_LIMIT];
     struct sp_layout_figures before;
     struct sp_layout_figures after;
+};
+
+/* What the self-check objects to. */
+struct sp_finding {
+    uint64_t address; /* in the old file */
+    const char *text; /* it completes "the rewritten file would have" */
 };
 
 struct sp_rewriter {
@@ -93,6 +105,7 @@ struct sp_rewriter {
     uint64_t new_frame_mark;
     struct sp_output output;
     struct sp_rewrite_report report;
+    SP_ARRAY(struct sp_finding) findings;
     struct sp_arena arena;
 };
 
@@ -107,6 +120,18 @@ void sp_rewriter_pin(struct sp_rewriter *rewriter);
 
 /* pins.c: the part of that for bytes that may be code, but were not decoded as such. */
 void sp_rewriter_pin_from_bytes(struct sp_rewriter *rewriter, struct sp_span span);
+
+/* pins.c: pins the function that holds ADDRESS, if one does. */
+void sp_rewriter_pin_at(struct sp_rewriter *rewriter, uint64_t address, enum sp_doubt doubt);
+
+/* pins.c: pins each function in SPAN, and both neighbours of any gap that it reaches into. */
+void sp_rewriter_pin_span(struct sp_rewriter *rewriter, struct sp_span span, enum sp_doubt doubt);
+
+/* claims.c: the part of pinning for what lies between and across functions. */
+void sp_rewriter_pin_unexplained(struct sp_rewriter *rewriter);
+
+/* runs.c: the part for functions that must keep their distances. */
+void sp_rewriter_pin_runs(struct sp_rewriter *rewriter);
 
 /* place.c: gives each fragment its address, and makes the translation. */
 void sp_rewriter_place(struct sp_rewriter *rewriter);
@@ -154,17 +179,34 @@ void sp_rewriter_patch(struct sp_rewriter *rewriter);
 /* symbols.c: makes both symbol tables anew, once the sections are final. */
 void sp_rewriter_write_symbols(struct sp_rewriter *rewriter);
 
+/* symbols.c: the symbols in SECTION that are not functions, sorted; most are empty spans. */
+void sp_list_marks(const struct sp_image *image, const struct sp_section *section,
+                   struct sp_spans *marks);
+
+/* metadata.c: whether an unloaded SECTION is updated, left out, or true of any layout. */
+bool sp_section_is_metadata(const struct sp_section *section);
+
 /* metadata.c: DWARF, the probe map, and notes for tracers. */
 bool sp_rewriter_update_metadata(struct sp_rewriter *rewriter, struct sp_error *error);
 
 /* metadata.c: appends the old addresses of the SystemTap probes, as spans of one byte. */
 void sp_rewriter_list_tracepoints(const struct sp_rewriter *rewriter, struct sp_spans *spans);
 
+/* check.c: adds a finding.  It yields false. */
+bool sp_rewriter_object(struct sp_rewriter *rewriter, uint64_t old_address, const char *text);
+
 /* The first doubt about a function is the one that is reported. */
 void sp_rewriter_leave_alone(struct sp_rewriter *rewriter, uint32_t function, enum sp_doubt doubt);
 
-/* The new address of the entry or label at OLD; OLD itself for anything else. */
+/* The new address of the entry or label at OLD, in a function that moves; else zero. */
+uint64_t sp_rewriter_find_label(const struct sp_rewriter *rewriter, uint64_t old);
+
+/* The same, with OLD itself for anything else. */
 uint64_t sp_rewriter_follow(const struct sp_rewriter *rewriter, uint64_t old);
+
+/* Where an entry in a jump table of FUNCTION is to lead, which led to OLD. */
+uint64_t sp_rewriter_follow_case(const struct sp_rewriter *rewriter, uint32_t function,
+                                 uint64_t old);
 
 /* What a reference is to name in the new file. */
 uint64_t sp_rewriter_retarget(const struct sp_rewriter *rewriter,
@@ -174,6 +216,9 @@ uint64_t sp_rewriter_retarget(const struct sp_rewriter *rewriter,
 const struct sp_plan_block *sp_plan_block_at(const struct sp_plan *plan,
                                              const struct sp_machine_function *function,
                                              uint64_t old);
+
+/* Its body, its jumps and its guard. */
+uint32_t sp_plan_block_size(const struct sp_plan_block *block);
 
 /* With the padding before the following block. */
 uint32_t sp_fragment_block_size(const struct sp_fragment *fragment, const struct sp_plan *plan,

@@ -7,7 +7,8 @@
 #include "rewrite/rewriter.h"
 
 enum {
-    LONG_BRANCH_SIZE = 6
+    LONG_BRANCH_SIZE = 6,
+    OPCODE_INT3 = 0xcc,
 };
 
 bool sp_section_is_text(const struct sp_section *section)
@@ -50,6 +51,14 @@ static bool names_data_in_text(const struct sp_rewriter *rewriter, const struct 
     return false;
 }
 
+static uint32_t count_dead_blocks(const struct sp_cfg *cfg)
+{
+    uint32_t count = 0;
+    for (size_t number = 0; number < cfg->blocks.count; number++)
+        count += !cfg->blocks.items[number].is_reachable && !cfg->blocks.items[number].is_padding;
+    return count;
+}
+
 static enum sp_doubt judge(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
 {
     const struct sp_machine_function *function = &rewriter->program->functions.items[cfg->function];
@@ -65,26 +74,43 @@ static enum sp_doubt judge(struct sp_rewriter *rewriter, const struct sp_cfg *cf
         return cfg->doubt;
     if (names_data_in_text(rewriter, cfg))
         return SP_DOUBT_DATA_IN_CODE;
+    /* Only relocations show all ways in, and only a size shows that the bytes are its own. */
+    if (count_dead_blocks(cfg) && (rewriter->is_in_place || !function->symbol->size))
+        return SP_DOUBT_UNREACHED;
     if (!sp_rewriter_understands_frames(rewriter, cfg->function))
         return SP_DOUBT_UNWIND;
     if (!sp_rewriter_understands_exceptions(rewriter, cfg->function))
         return SP_DOUBT_EXCEPTIONS;
+    if (rewriter->options.is_suspect && rewriter->options.is_suspect[cfg->function])
+        return SP_DOUBT_SELF_CHECK;
     return SP_DOUBT_NONE;
 }
 
-/* Alignment starts with a long nop.  A nop of one byte may be a tracepoint, and one that starts a
- * block may be there for a tracer to overwrite. */
+/* Nops at the entry are there for a tracer to overwrite. */
+static bool is_at_entry(const struct sp_cfg *cfg, const struct sp_instruction *nop)
+{
+    const struct sp_instruction *entry = cfg->instructions.items;
+    while (nop > entry && nop->kind == SP_INSTRUCTION_NOP)
+        nop--;
+    return nop == entry &&
+           (entry->kind == SP_INSTRUCTION_NOP || entry->mnemonic == ZYDIS_MNEMONIC_ENDBR64);
+}
+
+/* Padding starts with a long nop, and is shorter than the alignment that it gives.  A nop of one
+ * byte may be a tracepoint. */
 static uint32_t size_without_padding(const struct sp_cfg *cfg, const struct sp_cfg_block *block)
 {
     const struct sp_instruction *first = &cfg->instructions.items[block->first_instruction];
+    const struct sp_instruction *last = sp_cfg_last_instruction(cfg, block);
+    uint64_t end = block->address + block->size;
     uint32_t size = block->size;
-    for (const struct sp_instruction *instruction = sp_cfg_last_instruction(cfg, block);
-         instruction->kind == SP_INSTRUCTION_NOP; instruction--) {
-        bool is_entry = instruction == cfg->instructions.items ||
-                        (instruction > first && instruction[-1].mnemonic == ZYDIS_MNEMONIC_ENDBR64);
-        if (instruction->size > 1 && !is_entry)
-            size = (uint32_t)(instruction->address - block->address);
-        if (instruction == first)
+    if (last->kind != SP_INSTRUCTION_NOP || is_at_entry(cfg, last))
+        return size;
+    for (const struct sp_instruction *nop = last;
+         nop->kind == SP_INSTRUCTION_NOP && end - nop->address < (end & -end); nop--) {
+        if (nop->size > 1)
+            size = (uint32_t)(nop->address - block->address);
+        if (nop == first)
             break;
     }
     return size;
@@ -97,6 +123,16 @@ static uint8_t condition_of(const struct sp_rewriter *rewriter, const struct sp_
     return bytes[branch->size - (is_long ? 5 : 2)] & 0xf;
 }
 
+static bool has_guard(const struct sp_rewriter *rewriter, const struct sp_cfg *cfg,
+                      const struct sp_cfg_block *block)
+{
+    const struct sp_part *part =
+        &rewriter->program->functions.items[cfg->function].parts[block->part];
+    uint64_t offset = block->address + block->size - part->address;
+    return sp_cfg_last_instruction(cfg, block)->kind >= SP_INSTRUCTION_JUMP &&
+           offset < part->size && part->bytes[offset] == OPCODE_INT3;
+}
+
 static struct sp_plan_block plan_block(const struct sp_rewriter *rewriter, const struct sp_cfg *cfg,
                                        const struct sp_cfg_block *block)
 {
@@ -106,7 +142,8 @@ static struct sp_plan_block plan_block(const struct sp_rewriter *rewriter, const
                                     .body_size = size,
                                     .taken = SP_NONE,
                                     .next = SP_NONE,
-                                    .is_live = block->is_reachable};
+                                    .is_live = block->is_reachable,
+                                    .has_guard = has_guard(rewriter, cfg, block)};
     uint32_t target = SP_OUTSIDE;
     for (uint32_t number = 0; number < block->edge_count; number++) {
         const struct sp_cfg_edge *edge = &cfg->edges.items[block->first_edge + number];
@@ -139,23 +176,24 @@ static void plan_blocks(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
     struct sp_plan *plan = &rewriter->plans[cfg->function];
     plan->block_count = (uint32_t)cfg->blocks.count;
     plan->blocks = SP_ARENA_NEW(&rewriter->arena, struct sp_plan_block, plan->block_count);
-    for (uint32_t number = 0; number < plan->block_count; number++) {
-        const struct sp_cfg_block *block = &cfg->blocks.items[number];
-        plan->blocks[number] = plan_block(rewriter, cfg, block);
-        plan->dropped_block_count += !block->is_reachable && !block->is_padding;
-    }
+    for (uint32_t number = 0; number < plan->block_count; number++)
+        plan->blocks[number] = plan_block(rewriter, cfg, &cfg->blocks.items[number]);
+    plan->dropped_block_count = count_dead_blocks(cfg);
 }
 
-static bool may_hold_data(enum sp_doubt doubt)
+/* Where only a jump's targets are unknown, all that was decoded is code. */
+static bool may_hold_data(const struct sp_cfg *cfg)
 {
-    return doubt != SP_DOUBT_NONE && doubt != SP_DOUBT_LABEL_ARITHMETIC &&
-           doubt != SP_DOUBT_UNPROVEN_TABLE;
+    if (!cfg->doubt)
+        return count_dead_blocks(cfg);
+    return cfg->doubt != SP_DOUBT_LABEL_ARITHMETIC && cfg->doubt != SP_DOUBT_UNPROVEN_TABLE;
 }
 
-/* In a doubtful function, what nothing reaches may be data, and what was decoded there fiction. */
-static void pin_from_unreached(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
+/* What nothing reaches may be data, and what was decoded there fiction. */
+static void list_unknowns(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
 {
     const struct sp_machine_function *function = &rewriter->program->functions.items[cfg->function];
+    struct sp_spans spans = {0};
     size_t number = 0;
     for (uint32_t part = 0; part < function->part_count; part++) {
         uint64_t start = function->parts[part].address;
@@ -164,24 +202,30 @@ static void pin_from_unreached(struct sp_rewriter *rewriter, const struct sp_cfg
             const struct sp_cfg_block *block = &cfg->blocks.items[number];
             if (!block->is_reachable && !block->is_padding)
                 continue;
-            sp_rewriter_pin_from_bytes(rewriter, (struct sp_span){start, block->address});
+            if (start < block->address)
+                SP_ARRAY_PUSH(&spans, (struct sp_span){start, block->address});
             start = block->address + block->size;
         }
         /* The last bytes count as unknown too, if control may pass on from them. */
         bool runs_on = number && cfg->blocks.items[number - 1].is_reachable &&
                        sp_cfg_last_instruction(cfg, &cfg->blocks.items[number - 1])->kind <=
                            SP_INSTRUCTION_BRANCH;
-        sp_rewriter_pin_from_bytes(rewriter, (struct sp_span){SP_MIN(start, end - runs_on), end});
+        SP_ARRAY_PUSH(&spans, (struct sp_span){SP_MIN(start, end - runs_on), end});
     }
+    struct sp_plan *plan = &rewriter->plans[cfg->function];
+    plan->unknown_count = (uint32_t)spans.count;
+    plan->unknowns = SP_ARENA_COPY(&rewriter->arena, struct sp_span, spans.items, spans.count);
+    SP_ARRAY_RELEASE(&spans);
 }
 
 static void keep_references(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
 {
     struct sp_plan *plan = &rewriter->plans[cfg->function];
+    bool has_unknowns = may_hold_data(cfg);
     plan->references = SP_ARENA_NEW(&rewriter->arena, struct sp_reference, cfg->references.count);
     for (size_t number = 0; number < cfg->references.count; number++) {
         const struct sp_reference *reference = &cfg->references.items[number];
-        if (!may_hold_data(cfg->doubt) ||
+        if (!has_unknowns ||
             cfg->blocks.items[sp_cfg_block_at(cfg, reference->instruction)].is_reachable)
             plan->references[plan->reference_count++] = *reference;
     }
@@ -195,8 +239,8 @@ static void keep_references(struct sp_rewriter *rewriter, const struct sp_cfg *c
             plan->sequels[block->part] =
                 sp_part_sequel(rewriter->program, &function->parts[block->part]);
     }
-    if (may_hold_data(cfg->doubt))
-        pin_from_unreached(rewriter, cfg);
+    if (has_unknowns)
+        list_unknowns(rewriter, cfg);
 }
 
 static void survey_function(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
@@ -205,9 +249,7 @@ static void survey_function(struct sp_rewriter *rewriter, const struct sp_cfg *c
     const struct sp_function_counts *counts =
         rewriter->counts ? &rewriter->counts->functions[cfg->function] : NULL;
     plan->is_hot = counts && counts->heat >= SP_HEAT_ENTRY_ONLY;
-    enum sp_doubt doubt = judge(rewriter, cfg);
-    if (doubt)
-        rewriter->report.doubts[cfg->function] = doubt;
+    rewriter->report.doubts[cfg->function] = judge(rewriter, cfg);
     keep_references(rewriter, cfg);
     bool gains = !rewriter->is_in_place || !counts || counts->heat == SP_HEAT_COUNTED;
     plan->moves = gains && !rewriter->report.doubts[cfg->function];

@@ -29,6 +29,12 @@ size_t sp_spans_from(const struct sp_spans *spans, uint64_t address)
     return number && spans->items[number - 1].end > address ? number - 1 : number;
 }
 
+bool sp_spans_hold(const struct sp_spans *spans, uint64_t address)
+{
+    size_t number = sp_spans_from(spans, address);
+    return number < spans->count && spans->items[number].start <= address;
+}
+
 void sp_translation_finish(struct sp_translation *translation)
 {
     SP_ARRAY_SORT(&translation->pieces, sp_addresses_compare);

@@ -66,6 +66,9 @@ bool sp_translation_affects(const struct sp_translation *translation, struct sp_
 /* Sorts the spans from number FIRST on, drops empty ones and joins those that touch. */
 void sp_spans_join(struct sp_spans *spans, size_t first);
 
+/* Whether one of the sorted SPANS holds ADDRESS. */
+bool sp_spans_hold(const struct sp_spans *spans, uint64_t address);
+
 /* The number of the first of the sorted SPANS that ends after ADDRESS; their count if none does. */
 size_t sp_spans_from(const struct sp_spans *spans, uint64_t address);
 

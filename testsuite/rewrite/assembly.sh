@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # What is not fully understood stays as it is, with all that it reaches unseen, and is reported.
-# Code that nothing reaches is dropped from the rest.
+# Code that nothing reaches is dropped from the rest, where all ways in are known.
 . "$ROOT/testsuite/rewrite/rewrite.bash"
 
 "$CC" -O2 "$PROGRAMS/main.c" "$PROGRAMS/assembly.c" "$PROGRAMS/assembly.S" -Wl,-q -o app
@@ -9,6 +9,7 @@ expect_match messages 'data_inside at .*: (data among|bytes that are no)'
 expect_no_match messages ' (runs_on|run_into) at'
 expect_match messages 'entered_inside at .*: an address inside it is named elsewhere'
 expect_match messages 'counts_down at .*: control flow that only assembly has'
+expect_match messages 'has_two_halves at .*: code that no known way reaches'
 for name in stays_too short_target called_from_nowhere; do
     expect_match messages "$name at .*: named by code or data that cannot be changed"
     expect_equal "$(address_of app.new "$name")" "$(address_of app "$name")"

@@ -66,6 +66,14 @@ function has_dead_code
     ret
     .size has_dead_code, . - has_dead_code
 
+/* Whoever has its address may count to the second half. */
+function has_two_halves
+    lea 2(%rdi), %eax
+    ret
+    lea 3(%rdi), %eax
+    ret
+    .size has_two_halves, . - has_two_halves
+
     .type called_from_nowhere, @function
 called_from_nowhere:
     lea 7(%rdi), %eax

@@ -1,0 +1,208 @@
+/* Looks at the bytes that were dropped, and at the places where old neighbours were parted.
+ *
+ * Padding and jumps may go, and with relocations so may code that nothing names.  Bytes may be
+ * parted where control is all that led from one to the other.  That is in question before an entry
+ * and before a label that something names, since a program may read what lies there. */
+#include <Zydis/Mnemonic.h>
+
+#include "rewrite/audit.h"
+
+enum {
+    OPCODE_INT3 = 0xcc,
+    OPCODE_CALL = 0xe8,
+    OPCODE_JUMP = 0xe9,
+    OPCODE_SHORT_JUMP = 0xeb,
+    SHORT_JUMP_SIZE = 2,
+    LONG_SIZE = 5, /* of a call or a jump */
+};
+
+static int byte_at(const struct sp_image *image, uint64_t address)
+{
+    const uint8_t *byte = sp_image_bytes_at(image, address, 1);
+    return byte ? *byte : -1;
+}
+
+static unsigned jump_size_at(const struct sp_image *image, uint64_t address)
+{
+    int opcode = byte_at(image, address);
+    if (opcode == OPCODE_SHORT_JUMP)
+        return SHORT_JUMP_SIZE;
+    return opcode == OPCODE_JUMP ? LONG_SIZE : 0;
+}
+
+static bool is_padding(const struct sp_audit *audit, struct sp_span span)
+{
+    const uint8_t *bytes = sp_image_bytes_at(audit->old_image, span.start, span.end - span.start);
+    return bytes && sp_bytes_are_padding(bytes, span.end - span.start);
+}
+
+static bool holds_code(const struct sp_audit *audit, struct sp_encodings *encodings,
+                       struct sp_span span)
+{
+    const uint8_t *bytes = sp_image_bytes_at(audit->old_image, span.start, span.end - span.start);
+    struct sp_encoding encoding;
+    while (span.start < span.end &&
+           sp_encoding_read(encodings, bytes, span.end - span.start, &encoding) &&
+           (encoding.kind == SP_INSTRUCTION_NOP || encoding.kind == SP_INSTRUCTION_JUMP ||
+            encoding.mnemonic == ZYDIS_MNEMONIC_INT3)) {
+        span.start += encoding.size;
+        bytes += encoding.size;
+    }
+    return span.start < span.end && !is_padding(audit, span);
+}
+
+/* The jump of a block that was only padding stands for one byte of a nop. */
+static uint64_t old_end_of(const struct sp_piece *piece)
+{
+    return piece->old_address + piece->old_size - (piece->old_size - piece->copied == 1);
+}
+
+/* An int3 within a function, after a return or a jump, stops speculation. */
+static void audit_guard(struct sp_audit *audit, const struct sp_piece *piece)
+{
+    const struct sp_program *program = audit->rewriter->program;
+    uint64_t end = old_end_of(piece);
+    uint32_t function = sp_program_function_at(program, piece->old_address);
+    if (byte_at(audit->old_image, end) != OPCODE_INT3 ||
+        sp_function_part_at(&program->functions.items[function], end) == SP_NONE)
+        return;
+    uint64_t place = piece->new_address + piece->copied;
+    if (piece->old_size > piece->copied) {
+        unsigned size = jump_size_at(audit->new_image, place);
+        if (!size || piece->new_size < piece->copied + size)
+            return;
+        place += size;
+    }
+    if (byte_at(audit->new_image, place) != OPCODE_INT3)
+        sp_rewriter_object(audit->rewriter, end, "a return or a jump without its int3");
+}
+
+static void audit_dropped(struct sp_audit *audit, struct sp_encodings *encodings,
+                          struct sp_span span)
+{
+    if (!holds_code(audit, encodings, span))
+        return;
+    SP_ARRAY_PUSH(&audit->dropped_code, span);
+    if (audit->rewriter->is_in_place)
+        sp_rewriter_object(audit->rewriter, span.start, "lost code that may be in use");
+}
+
+static void audit_room(struct sp_audit *audit, struct sp_encodings *encodings, struct sp_span room)
+{
+    const struct sp_translation *translation = audit->translation;
+    const struct sp_piece *before = NULL;
+    for (size_t number = sp_translation_piece_from(translation, room.start);; number++) {
+        const struct sp_piece *piece =
+            number < translation->pieces.count ? &translation->pieces.items[number] : NULL;
+        struct sp_span dropped = {before ? old_end_of(before) : room.start,
+                                  piece ? SP_MIN(piece->old_address, room.end) : room.end};
+        if (dropped.start < dropped.end) {
+            audit_dropped(audit, encodings, dropped);
+            if (before)
+                audit_guard(audit, before);
+        }
+        if (dropped.end == room.end)
+            return;
+        before = piece;
+    }
+}
+
+static bool keeps_distance(const struct sp_audit *audit, uint64_t old, uint64_t later)
+{
+    uint64_t moved;
+    return sp_translate_address(audit->translation, old, &moved) &&
+           sp_audit_follows(audit, later, moved + (later - old));
+}
+
+/* Whether the bytes that end at END were copied, and needed a jump to get to what followed. */
+static bool ran_on(const struct sp_audit *audit, uint64_t end)
+{
+    size_t number = sp_translation_piece_from(audit->translation, end - 1);
+    if (number == audit->translation->pieces.count)
+        return false;
+    const struct sp_piece *piece = &audit->translation->pieces.items[number];
+    return piece->copied && piece->old_address + piece->copied == end &&
+           piece->new_size > piece->copied &&
+           jump_size_at(audit->new_image, piece->new_address + piece->copied);
+}
+
+static bool is_lone_jump(const struct sp_audit *audit, const struct sp_part *part)
+{
+    return jump_size_at(audit->old_image, part->address) == LONG_SIZE &&
+           byte_at(audit->old_image, part->address + LONG_SIZE) == OPCODE_INT3;
+}
+
+/* A compiler's function has an unwind entry, so what has none may be a prefix or a slot. */
+static void audit_border(struct sp_audit *audit, const struct sp_part *before,
+                         const struct sp_part *part)
+{
+    const struct sp_unwind *unwind = &audit->rewriter->program->unwind;
+    struct sp_span gap = {before->address + before->size, part->address};
+    if (!sp_translation_affects(audit->translation,
+                                (struct sp_span){before->address, part->address + 1}) ||
+        !sp_section_holds(sp_image_section_at(audit->old_image, before->address), part->address))
+        return;
+    if (gap.start < gap.end && !is_padding(audit, gap)) {
+        sp_rewriter_object(audit->rewriter, gap.start, "unknown bytes parted from a neighbour");
+        return;
+    }
+    if (sp_unwind_find(unwind, before->address))
+        return;
+    bool is_described = sp_unwind_find(unwind, part->address);
+    bool is_prefix = is_described && ran_on(audit, gap.start);
+    bool is_slot = !is_described && is_lone_jump(audit, before) && is_lone_jump(audit, part);
+    if ((is_prefix || is_slot) && !keeps_distance(audit, before->address, part->address)) {
+        const char *finding =
+            is_prefix ? "a prefix parted from its entry" : "a broken row of jumps";
+        sp_rewriter_object(audit->rewriter, before->address, finding);
+        sp_rewriter_object(audit->rewriter, part->address, finding);
+    }
+}
+
+static void audit_marks(struct sp_audit *audit, const struct sp_section *section)
+{
+    struct sp_spans marks = {0};
+    sp_list_marks(audit->old_image, section, &marks);
+    for (size_t number = 0; number < marks.count; number++) {
+        struct sp_span mark = marks.items[number];
+        mark.end = SP_MIN(SP_MAX(mark.end, mark.start + 1), sp_section_end(section));
+        const struct sp_spans *vacated = &audit->translation->vacated;
+        if (sp_translation_affects(audit->translation, mark))
+            sp_rewriter_object(
+                audit->rewriter,
+                SP_MAX(mark.start, vacated->items[sp_spans_from(vacated, mark.start)].start),
+                "other bytes under a symbol that is no function");
+    }
+    SP_ARRAY_RELEASE(&marks);
+}
+
+void sp_audit_neighbours(struct sp_audit *audit)
+{
+    struct sp_encodings encodings = {0};
+    for (size_t number = 0; number < audit->translation->vacated.count; number++)
+        audit_room(audit, &encodings, audit->translation->vacated.items[number]);
+    sp_encodings_release(&encodings);
+    const struct sp_program *program = audit->rewriter->program;
+    for (size_t number = 1; number < program->parts.count; number++)
+        audit_border(audit, &program->parts.items[number - 1], &program->parts.items[number]);
+    for (uint32_t number = 0; number < audit->old_image->section_count; number++) {
+        if (sp_section_is_text(&audit->old_image->sections[number]))
+            audit_marks(audit, &audit->old_image->sections[number]);
+    }
+}
+
+/* Code takes the address after a call in order to compare it with a return address. */
+void sp_audit_label(struct sp_audit *audit, uint64_t label, bool is_named_by_code)
+{
+    const struct sp_program *program = audit->rewriter->program;
+    if (!sp_audit_is_vacated(audit, label))
+        return;
+    size_t number = sp_program_part_from(program, label);
+    if (number == program->parts.count || program->parts.items[number].address >= label)
+        return;
+    if (sp_spans_hold(&audit->dropped_code, label - 1))
+        sp_rewriter_object(audit->rewriter, label, "a label without the bytes before it");
+    if (is_named_by_code && byte_at(audit->old_image, label - LONG_SIZE) == OPCODE_CALL &&
+        !keeps_distance(audit, label - 1, label))
+        sp_rewriter_object(audit->rewriter, label, "a return address parted from its call");
+}

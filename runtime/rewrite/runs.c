@@ -1,0 +1,201 @@
+/* Finds runs of functions that must keep their distances, and keeps them in place.
+ *
+ * A program that counts from one function to another leaves no relocation for the second: clang's
+ * CFI checks that a pointer lies in a row of jumps, kcfi reads a hash just before the entry, V8
+ * finds its builtins by offsets into one blob.  What shows is the base that is counted from, and
+ * that the members are not like a compiler's functions: they have no unwind entry, nothing names
+ * them, or they follow each other at one stride. */
+#include <string.h>
+
+#include "rewrite/rewriter.h"
+
+enum {
+    OPCODE_INT3 = 0xcc,
+    OPCODE_JUMP = 0xe9,
+    JUMP_SIZE = 5,
+};
+
+enum direction {
+    BACKWARD = -1,
+    FORWARD = 1,
+};
+
+/* The part beside PART in its section, or null. */
+static const struct sp_part *beside(const struct sp_rewriter *rewriter, const struct sp_part *part,
+                                    enum direction direction)
+{
+    const struct sp_program *program = rewriter->program;
+    size_t number = (size_t)(part - program->parts.items) + direction;
+    if (number >= program->parts.count)
+        return NULL;
+    const struct sp_part *other = &program->parts.items[number];
+    const struct sp_section *section = sp_image_section_at(rewriter->image, part->address);
+    return sp_section_holds(section, other->address) ? other : NULL;
+}
+
+static bool has_unwind_entry(const struct sp_rewriter *rewriter, const struct sp_part *part)
+{
+    return sp_unwind_find(&rewriter->program->unwind, part->address) ||
+           sp_unwind_find(&rewriter->debug_frame, part->address);
+}
+
+static bool is_used(const struct sp_rewriter *rewriter, const struct sp_part *part)
+{
+    const struct sp_plan *plan = &rewriter->plans[part->function];
+    return plan->is_called || plan->is_address_taken;
+}
+
+static bool is_named(const struct sp_rewriter *rewriter, const struct sp_part *part)
+{
+    return is_used(rewriter, part) || rewriter->plans[part->function].is_exported;
+}
+
+static void pin(struct sp_rewriter *rewriter, const struct sp_part *part)
+{
+    sp_rewriter_leave_alone(rewriter, part->function, SP_DOUBT_RUN);
+}
+
+static void pin_run(struct sp_rewriter *rewriter, const struct sp_part *part,
+                    enum direction direction)
+{
+    pin(rewriter, part);
+    uint64_t stride = 0;
+    for (const struct sp_part *next; (next = beside(rewriter, part, direction)); part = next) {
+        bool is_regular = next->size == part->size || next->address - part->address == stride;
+        if (!is_regular && has_unwind_entry(rewriter, next) && is_named(rewriter, next))
+            return;
+        pin(rewriter, next);
+        stride = next->address - part->address;
+    }
+}
+
+/* Whether only a pointer to FIRST can lead to the functions that follow it. */
+static bool leads_unnamed_run(const struct sp_rewriter *rewriter, const struct sp_part *first)
+{
+    if (!rewriter->plans[first->function].is_address_taken)
+        return false;
+    const struct sp_part *second = beside(rewriter, first, FORWARD);
+    if (!second || is_named(rewriter, second))
+        return false;
+    if (!has_unwind_entry(rewriter, first) && !has_unwind_entry(rewriter, second))
+        return true;
+    const struct sp_part *third = beside(rewriter, second, FORWARD);
+    return third && !is_named(rewriter, third) && first->size == second->size &&
+           third->address - second->address == second->address - first->address;
+}
+
+static void pin_unnamed_run(struct sp_rewriter *rewriter, const struct sp_part *part)
+{
+    do {
+        pin(rewriter, part);
+        part = beside(rewriter, part, FORWARD);
+    } while (part && !is_named(rewriter, part));
+}
+
+/* A jump with traps after it may be a slot in a row of them. */
+static bool is_slot(const struct sp_rewriter *rewriter, const struct sp_part *part)
+{
+    static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
+    bool is_marked =
+        part->size > sizeof(endbr64) && memcmp(part->bytes, endbr64, sizeof(endbr64)) == 0;
+    uint64_t start = part->address + (is_marked ? sizeof(endbr64) : 0);
+    const uint8_t *bytes = sp_image_bytes_at(rewriter->image, start, JUMP_SIZE + 1);
+    return bytes && bytes[0] == OPCODE_JUMP && bytes[JUMP_SIZE] == OPCODE_INT3;
+}
+
+/* Whether PART, which has no unwind entry, may be there to be read from the entry of NEXT. */
+static bool is_prefix(const struct sp_rewriter *rewriter, const struct sp_part *part,
+                      const struct sp_part *next)
+{
+    if (rewriter->plans[part->function].sequels[0] == next->address)
+        return !is_used(rewriter, part) || has_unwind_entry(rewriter, next);
+    const struct sp_plan *following = &rewriter->plans[next->function];
+    return !is_used(rewriter, part) && part->address + part->size == next->address &&
+           (following->is_address_taken || following->is_exported) &&
+           has_unwind_entry(rewriter, next);
+}
+
+static void judge_part(struct sp_rewriter *rewriter, const struct sp_part *part)
+{
+    const struct sp_machine_function *function =
+        &rewriter->program->functions.items[part->function];
+    if (part->address != function->parts[0].address)
+        return;
+    if (rewriter->plans[part->function].is_base) {
+        pin_run(rewriter, part, BACKWARD);
+        pin_run(rewriter, part, FORWARD);
+    } else if (leads_unnamed_run(rewriter, part)) {
+        pin_unnamed_run(rewriter, part);
+    }
+    const struct sp_part *next = beside(rewriter, part, FORWARD);
+    if (!next || has_unwind_entry(rewriter, part))
+        return;
+    bool is_row =
+        is_slot(rewriter, part) && is_slot(rewriter, next) && !has_unwind_entry(rewriter, next);
+    if (is_row || is_prefix(rewriter, part, next)) {
+        pin(rewriter, part);
+        pin(rewriter, next);
+    }
+}
+
+/* Whether there is nothing at ADDRESS but the border between two functions.  Elsewhere a mark names
+ * bytes of its own. */
+static bool is_at_border(const struct sp_rewriter *rewriter, const struct sp_section *section,
+                         uint64_t address)
+{
+    const struct sp_program *program = rewriter->program;
+    size_t number = sp_program_part_from(program, address);
+    struct sp_span gap = {section->header.sh_addr, sp_section_end(section)};
+    if (number < program->parts.count)
+        gap.end = SP_MIN(gap.end, program->parts.items[number].address);
+    if (number) {
+        const struct sp_part *before = &program->parts.items[number - 1];
+        gap.start = SP_MAX(gap.start, before->address + before->size);
+    }
+    return gap.start <= address && address <= gap.end &&
+           sp_bytes_are_padding(section->bytes + (gap.start - section->header.sh_addr),
+                                gap.end - gap.start);
+}
+
+static void pin_from_mark(struct sp_rewriter *rewriter, const struct sp_section *section,
+                          struct sp_span mark)
+{
+    const struct sp_program *program = rewriter->program;
+    if (!sp_section_holds(section, mark.start))
+        return;
+    mark.end = SP_MAX(mark.end, mark.start + 1);
+    sp_rewriter_pin_span(rewriter, mark, SP_DOUBT_NEIGHBOUR);
+    size_t number = sp_program_part_from(program, mark.start);
+    if (number < program->parts.count && program->parts.items[number].address >= mark.start &&
+        sp_section_holds(section, program->parts.items[number].address))
+        pin_run(rewriter, &program->parts.items[number], FORWARD);
+}
+
+/* Two marks at borders may be the ends of a range that the program compares addresses with. */
+static void pin_from_marks(struct sp_rewriter *rewriter, const struct sp_section *section)
+{
+    struct sp_spans marks = {0};
+    sp_list_marks(rewriter->image, section, &marks);
+    uint64_t opening = 0;
+    for (size_t number = 0; number < marks.count; number++) {
+        struct sp_span mark = marks.items[number];
+        pin_from_mark(rewriter, section, mark);
+        if (mark.end > mark.start || !is_at_border(rewriter, section, mark.start))
+            continue;
+        if (opening && opening < mark.start)
+            sp_rewriter_pin_span(rewriter, (struct sp_span){opening, mark.start}, SP_DOUBT_RUN);
+        opening = mark.start;
+    }
+    SP_ARRAY_RELEASE(&marks);
+}
+
+void sp_rewriter_pin_runs(struct sp_rewriter *rewriter)
+{
+    const struct sp_program *program = rewriter->program;
+    for (size_t number = 0; number < program->parts.count; number++)
+        judge_part(rewriter, &program->parts.items[number]);
+    for (uint32_t number = 0; number < rewriter->image->section_count; number++) {
+        if (sp_section_is_text(&rewriter->image->sections[number]))
+            pin_from_marks(rewriter, &rewriter->image->sections[number]);
+    }
+}
