@@ -27,9 +27,15 @@ for architecture in x86-64-v4 icelake-server sapphirerapids; do
         expect_match code '\{%k[1-7]\}'
         STEPS=30000 LD_PRELOAD=$stepper/follow.so ./vectorised 100000000 2>followed
         expect_match followed '^30000 instructions agree, 0 were not emulated'
-        ./vectorised 30000 >expected
-        staleprof record --overhead=50 --binary=vectorised -o p.afdo -- ./vectorised 30000 >actual
+        ./vectorised 100000 >expected
+        staleprof record --overhead=50 --binary=vectorised -o p.afdo -- ./vectorised 100000 >actual
         cmp expected actual
         expect_true "$(query p.afdo '.input["bursts of full length"] / .samples') > 0.95"
     done
 done
+
+echo "an exception outside the mask leads no burst astray"
+build masked_flags -march=x86-64-v4
+staleprof record --overhead=50 --binary=masked_flags -o p.afdo -- ./masked_flags
+expect_equal "$(entries p.afdo raised)" 0
+expect_true "$(query p.afdo '.input["bursts ended by an instruction that is not modelled"]') > 0"
