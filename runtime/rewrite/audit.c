@@ -10,6 +10,15 @@ bool sp_audit_is_vacated(const struct sp_audit *audit, uint64_t old)
     return sp_spans_hold(&audit->translation->vacated, old);
 }
 
+void sp_audit_keep(struct sp_audit *audit, struct sp_span span, const char *finding)
+{
+    const struct sp_spans *vacated = &audit->translation->vacated;
+    if (!sp_translation_affects(audit->translation, span))
+        return;
+    uint64_t room = vacated->items[sp_spans_from(vacated, span.start)].start;
+    sp_rewriter_object(audit->rewriter, SP_MAX(span.start, room), finding);
+}
+
 bool sp_audit_follows(const struct sp_audit *audit, uint64_t old, uint64_t moved)
 {
     const struct sp_rewriter *rewriter = audit->rewriter;

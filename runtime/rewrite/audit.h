@@ -30,6 +30,9 @@ void sp_rewriter_audit(struct sp_rewriter *rewriter, const struct sp_image *imag
 /* audit.c: whether the byte at OLD lay in the room of code that was laid out anew. */
 bool sp_audit_is_vacated(const struct sp_audit *audit, uint64_t old);
 
+/* audit.c: objects with FINDING to the first byte of SPAN that was vacated, if any was. */
+void sp_audit_keep(struct sp_audit *audit, struct sp_span span, const char *finding);
+
 /* audit.c: whether what was at OLD is at MOVED now. */
 bool sp_audit_follows(const struct sp_audit *audit, uint64_t old, uint64_t moved);
 

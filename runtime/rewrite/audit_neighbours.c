@@ -6,6 +6,7 @@
 #include <Zydis/Mnemonic.h>
 
 #include "rewrite/audit.h"
+#include "rewrite/marks.h"
 
 enum {
     OPCODE_INT3 = 0xcc,
@@ -161,18 +162,11 @@ static void audit_border(struct sp_audit *audit, const struct sp_part *before,
 
 static void audit_marks(struct sp_audit *audit, const struct sp_section *section)
 {
-    struct sp_spans marks = {0};
-    sp_list_marks(audit->old_image, section, &marks);
-    for (size_t number = 0; number < marks.count; number++) {
-        struct sp_span mark = marks.items[number];
-        mark.end = SP_MIN(SP_MAX(mark.end, mark.start + 1), sp_section_end(section));
-        const struct sp_spans *vacated = &audit->translation->vacated;
-        if (sp_translation_affects(audit->translation, mark))
-            sp_rewriter_object(
-                audit->rewriter,
-                SP_MAX(mark.start, vacated->items[sp_spans_from(vacated, mark.start)].start),
-                "other bytes under a symbol that is no function");
-    }
+    struct sp_marks marks = {0};
+    sp_marks_read(&marks, audit->old_image, section);
+    for (size_t number = 0; number < marks.count; number++)
+        sp_audit_keep(audit, sp_mark_span(&marks.items[number], section),
+                      "other bytes under a symbol that is no function");
     SP_ARRAY_RELEASE(&marks);
 }
 

@@ -43,11 +43,8 @@ static bool contains(const struct sp_spans *spans, struct sp_span span)
 static void audit_entry(struct sp_audit *audit, struct sp_span old, const struct coverage *after,
                         struct sp_spans *moved)
 {
-    const struct sp_spans *vacated = &audit->translation->vacated;
-    if (sp_translation_affects(audit->translation, old) && !contains(vacated, old)) {
-        uint64_t lost = SP_MAX(old.start, vacated->items[sp_spans_from(vacated, old.start)].start);
-        sp_rewriter_object(audit->rewriter, lost, "an unwind entry over other code");
-    }
+    if (!contains(&audit->translation->vacated, old))
+        sp_audit_keep(audit, old, "an unwind entry over other code");
     moved->count = 0;
     sp_translate_span(audit->translation, old, moved);
     for (size_t number = 0; number < moved->count; number++) {

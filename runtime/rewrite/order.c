@@ -13,6 +13,7 @@ enum {
     CROSSING_COST = 4,
     FRAGMENT_COST = 24,
     LOOP_ALIGNMENT = 16,
+    MOST_ALIGNMENT = 64,
     /* A loop is aligned if it turns this often for each time that the padding would run, */
     LOOP_TURNS = 4,
     /* and if its head does at least this share of the program's work. */
@@ -257,10 +258,27 @@ static void measure_heat(struct orderer *orderer)
     }
 }
 
+/* Padding shows an alignment above its own size. */
+static uint8_t old_alignment(const struct orderer *orderer, uint32_t head)
+{
+    const struct sp_cfg_block *block = &orderer->cfg->blocks.items[head];
+    uint64_t padding = 0;
+    for (uint32_t number = block->first_instruction;
+         number && orderer->cfg->instructions.items[number - 1].kind == SP_INSTRUCTION_NOP;
+         number--)
+        padding += orderer->cfg->instructions.items[number - 1].size;
+    unsigned alignment = LOOP_ALIGNMENT;
+    while (alignment <= padding && alignment < MOST_ALIGNMENT &&
+           block->address % (2UL * alignment) == 0)
+        alignment *= 2;
+    return (uint8_t)alignment;
+}
+
 /* Without counts, the loops that the compiler aligned stay so. */
 static void align_as_before(struct orderer *orderer)
 {
     const struct sp_cfg *cfg = orderer->cfg;
+    bool is_entry_aligned = cfg->blocks.items[0].address % LOOP_ALIGNMENT == 0;
     for (size_t number = 0; number < cfg->edges.count; number++) {
         const struct sp_cfg_edge *edge = &cfg->edges.items[number];
         const struct sp_cfg_block *head = &cfg->blocks.items[edge->target];
@@ -268,8 +286,10 @@ static void align_as_before(struct orderer *orderer)
             continue;
         const struct sp_instruction *last =
             sp_cfg_last_instruction(cfg, &cfg->blocks.items[edge->source]);
-        if (last->kind == SP_INSTRUCTION_BRANCH)
-            orderer->plan->blocks[edge->target].alignment = LOOP_ALIGNMENT;
+        bool is_padded =
+            cfg->instructions.items[head->first_instruction - 1].kind == SP_INSTRUCTION_NOP;
+        if (is_padded || (is_entry_aligned && last->kind == SP_INSTRUCTION_BRANCH))
+            orderer->plan->blocks[edge->target].alignment = old_alignment(orderer, edge->target);
     }
 }
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "rewrite/rewriter.h"
+#include "rewrite/marks.h"
 
 enum {
     OPCODE_NOP = 0x90,
@@ -325,6 +325,7 @@ void sp_rewriter_pin(struct sp_rewriter *rewriter)
     pin_for_dead_code(rewriter);
     sp_rewriter_pin_unexplained(rewriter);
     spread_pins(rewriter); /* so that a plain cause is the one that is reported */
+    sp_rewriter_pin_marked(rewriter);
     sp_rewriter_pin_runs(rewriter);
     spread_pins(rewriter);
 }

@@ -1,9 +1,9 @@
 /* Puts the fragments into the space that their functions leave.
  *
  * Functions that ran come first, in the order of CDSort, and then the rest in their old order.
- * New code is mostly a little larger than old, as jumps between fragments are long.  The room for
- * that comes from the alignment of code that does not run, which is given up step by step.  What
- * still does not fit goes to a new segment. */
+ * Those did not run in training, but may for some user, so they and their loops stay as aligned as
+ * the compiler made them.  New code is mostly a little larger than old, as jumps between fragments
+ * are long.  What does not fit, which is the cold fragments first, goes to a new segment. */
 #include "base/hash.h"
 #include "base/memory.h"
 #include "layout/layout.h"
@@ -16,12 +16,7 @@ enum {
     PAGE_BYTES = 4096,
     /* C++ tells a pointer to a virtual member function from any other by its lowest bit. */
     LEAST_FUNCTION_ALIGNMENT = 2,
-};
-
-enum thrift {
-    ALIGN_ALL,
-    ALIGN_ALL_BUT_COLD, /* all but the functions that the profile shows not to run */
-    ALIGN_HOT,
+    LEAST_WITNESSES = 4, /* functions, before an alignment that they share is more than chance */
 };
 
 /* The old bytes of a part, with the padding after it. */
@@ -162,28 +157,63 @@ static void order_fragments(struct sp_rewriter *rewriter)
         shuffle_fragments(rewriter);
 }
 
-static bool deserves_alignment(const struct sp_rewriter *rewriter, uint32_t function,
-                               enum thrift thrift)
+/* That of -falign-functions: the largest that nearly all entries have which are aligned at all. */
+static uint32_t find_usual_alignment(const struct sp_program *program)
 {
-    if (!rewriter->counts || thrift == ALIGN_ALL || rewriter->plans[function].is_hot)
-        return true;
-    return thrift == ALIGN_ALL_BUT_COLD &&
-           rewriter->counts->functions[function].heat != SP_HEAT_COLD;
+    uint32_t usual = FUNCTION_ALIGNMENT;
+    for (; usual < CACHE_LINE; usual *= 2) {
+        size_t aligned = 0;
+        size_t twice_as_aligned = 0;
+        for (size_t number = 0; number < program->functions.count; number++) {
+            const struct sp_machine_function *function = &program->functions.items[number];
+            uint64_t entry = function->parts[0].address;
+            bool counts = function->symbol->size && entry % FUNCTION_ALIGNMENT == 0;
+            aligned += counts;
+            twice_as_aligned += counts && entry % (UINT64_C(2) * usual) == 0;
+        }
+        if (twice_as_aligned < LEAST_WITNESSES || twice_as_aligned < aligned - aligned / 4)
+            break;
+    }
+    return usual;
+}
+
+/* The fill before an ENTRY shows an alignment above its own size. */
+static uint32_t shown_alignment(const struct sp_rewriter *rewriter, uint64_t entry)
+{
+    size_t number = sp_program_part_from(rewriter->program, entry);
+    if (!number)
+        return 1;
+    const struct sp_part *before = &rewriter->program->parts.items[number - 1];
+    uint32_t alignment = 1;
+    while (alignment < CACHE_LINE && before->address + before->size + alignment <= entry)
+        alignment *= 2;
+    return alignment;
 }
 
 /* A program may keep flags in the low bits of a function's address, so a function whose address is
  * taken stays as aligned as it can have asked to be. */
-static uint32_t entry_alignment(const struct sp_rewriter *rewriter, uint32_t function,
-                                bool is_aligned)
+static uint32_t entry_alignment(const struct sp_rewriter *rewriter, uint32_t function)
 {
+    const struct sp_plan *plan = &rewriter->plans[function];
     uint64_t old = rewriter->program->functions.items[function].parts[0].address;
-    uint64_t alignment = is_aligned ? FUNCTION_ALIGNMENT : LEAST_FUNCTION_ALIGNMENT;
-    if (rewriter->plans[function].is_address_taken || rewriter->plans[function].is_exported) {
-        uint64_t most = sp_image_section_at(rewriter->image, old)->header.sh_addralign;
-        uint64_t bits = old | most | PAGE_BYTES;
-        alignment = SP_MAX(alignment, bits & -bits);
-    }
-    return (uint32_t)alignment;
+    uint64_t bits =
+        old | sp_image_section_at(rewriter->image, old)->header.sh_addralign | PAGE_BYTES;
+    uint32_t had = (uint32_t)(bits & -bits);
+    uint32_t alignment = LEAST_FUNCTION_ALIGNMENT;
+    if (plan->is_hot || rewriter->options.is_random)
+        alignment = FUNCTION_ALIGNMENT;
+    if (!plan->heats && had >= FUNCTION_ALIGNMENT)
+        alignment = SP_MIN(had, SP_MAX(rewriter->usual_alignment, shown_alignment(rewriter, old)));
+    return plan->is_address_taken || plan->is_exported ? SP_MAX(alignment, had) : alignment;
+}
+
+/* Blocks are aligned by their offset, so the fragment must be aligned as well as any of them. */
+static uint32_t alignment_for_blocks(const struct sp_fragment *fragment, const struct sp_plan *plan)
+{
+    uint32_t alignment = 1;
+    for (uint32_t position = 0; position < fragment->block_count; position++)
+        alignment = SP_MAX(alignment, plan->blocks[fragment->order[position]].alignment);
+    return alignment;
 }
 
 /* Hot code is padded for the very address that it gets. */
@@ -203,30 +233,30 @@ static uint64_t place_hot(struct sp_rewriter *rewriter, struct sp_fragment *frag
 
 /* Zero if there is no room. */
 static uint64_t place(struct sp_rewriter *rewriter, struct sp_fragment *fragment,
-                      struct sp_space *space, enum thrift thrift)
+                      struct sp_space *space)
 {
     struct sp_plan *plan = &rewriter->plans[fragment->function];
     bool is_entry = fragment == &plan->fragments[SP_HOT];
-    bool is_aligned = is_entry && deserves_alignment(rewriter, fragment->function, thrift);
-    fragment->alignment = is_entry ? entry_alignment(rewriter, fragment->function, is_aligned) : 1;
-    sp_fragment_measure(fragment, plan, is_aligned);
+    fragment->alignment = 1;
+    if (is_entry)
+        fragment->alignment = SP_MAX(entry_alignment(rewriter, fragment->function),
+                                     alignment_for_blocks(fragment, plan));
+    sp_fragment_measure(fragment, plan, is_entry);
     if (is_entry && plan->heats) {
         uint64_t address = place_hot(rewriter, fragment, space);
         if (address)
             return address;
-        sp_fragment_measure(fragment, plan, is_aligned);
+        sp_fragment_measure(fragment, plan, true);
     }
     return sp_space_take(space, fragment->size, fragment->alignment);
 }
 
-/* Places the fragments from number FIRST up to END. */
-static bool place_all(struct sp_rewriter *rewriter, size_t first, size_t end,
-                      struct sp_space *space, enum thrift thrift)
+static bool place_all(struct sp_rewriter *rewriter, struct sp_space *space)
 {
     bool all_fit = true;
-    for (size_t number = first; number < end; number++) {
+    for (size_t number = 0; number < rewriter->fragments.count; number++) {
         struct sp_fragment *fragment = rewriter->fragments.items[number];
-        fragment->address = place(rewriter, fragment, space, thrift);
+        fragment->address = place(rewriter, fragment, space);
         all_fit &= fragment->address != 0;
     }
     return all_fit;
@@ -269,23 +299,11 @@ static void place_freely(struct sp_rewriter *rewriter)
 {
     collect_space(rewriter);
     order_fragments(rewriter);
-    size_t count = rewriter->fragments.count;
-    size_t hot_count = 0;
-    while (hot_count < count &&
-           rewriter->plans[rewriter->fragments.items[hot_count]->function].is_hot)
-        hot_count++;
-    struct sp_space after_hot = {0};
+    rewriter->usual_alignment = find_usual_alignment(rewriter->program);
     struct sp_space space = {0};
-    sp_space_reset(&after_hot, &rewriter->translation.vacated);
-    bool hot_fits = place_all(rewriter, 0, hot_count, &after_hot, ALIGN_ALL);
-    bool rest_fits = false;
-    for (enum thrift thrift = ALIGN_ALL; thrift <= ALIGN_HOT && !rest_fits; thrift++) {
-        sp_space_reset(&space, &after_hot.free);
-        rest_fits = place_all(rewriter, hot_count, count, &space, thrift);
-    }
-    if (!hot_fits || !rest_fits)
+    sp_space_reset(&space, &rewriter->translation.vacated);
+    if (!place_all(rewriter, &space))
         place_the_rest(rewriter);
-    sp_space_release(&after_hot);
     sp_space_release(&space);
 }
 

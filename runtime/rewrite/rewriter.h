@@ -94,7 +94,8 @@ struct sp_rewriter {
     bool is_in_place; /* without relocations, no function may leave its place */
     uint64_t random_state;
     uint64_t total_work;
-    struct sp_plan *plans; /* one for each function */
+    uint32_t usual_alignment; /* of the old functions */
+    struct sp_plan *plans;    /* one for each function */
     struct sp_buffer old_debug_frame;
     struct sp_buffer new_debug_frame;
     struct sp_unwind debug_frame;
@@ -132,6 +133,9 @@ void sp_rewriter_pin_unexplained(struct sp_rewriter *rewriter);
 
 /* runs.c: the part for functions that must keep their distances. */
 void sp_rewriter_pin_runs(struct sp_rewriter *rewriter);
+
+/* runs.c: pins the run that starts with FIRST, one of the program's parts. */
+void sp_rewriter_pin_run_from(struct sp_rewriter *rewriter, const struct sp_part *first);
 
 /* place.c: gives each fragment its address, and makes the translation. */
 void sp_rewriter_place(struct sp_rewriter *rewriter);
@@ -178,10 +182,6 @@ void sp_rewriter_patch(struct sp_rewriter *rewriter);
 
 /* symbols.c: makes both symbol tables anew, once the sections are final. */
 void sp_rewriter_write_symbols(struct sp_rewriter *rewriter);
-
-/* symbols.c: the symbols in SECTION that are not functions, sorted; most are empty spans. */
-void sp_list_marks(const struct sp_image *image, const struct sp_section *section,
-                   struct sp_spans *marks);
 
 /* metadata.c: whether an unloaded SECTION is updated, left out, or true of any layout. */
 bool sp_section_is_metadata(const struct sp_section *section);

@@ -138,64 +138,13 @@ static void judge_part(struct sp_rewriter *rewriter, const struct sp_part *part)
     }
 }
 
-/* Whether there is nothing at ADDRESS but the border between two functions.  Elsewhere a mark names
- * bytes of its own. */
-static bool is_at_border(const struct sp_rewriter *rewriter, const struct sp_section *section,
-                         uint64_t address)
+void sp_rewriter_pin_run_from(struct sp_rewriter *rewriter, const struct sp_part *first)
 {
-    const struct sp_program *program = rewriter->program;
-    size_t number = sp_program_part_from(program, address);
-    struct sp_span gap = {section->header.sh_addr, sp_section_end(section)};
-    if (number < program->parts.count)
-        gap.end = SP_MIN(gap.end, program->parts.items[number].address);
-    if (number) {
-        const struct sp_part *before = &program->parts.items[number - 1];
-        gap.start = SP_MAX(gap.start, before->address + before->size);
-    }
-    return gap.start <= address && address <= gap.end &&
-           sp_bytes_are_padding(section->bytes + (gap.start - section->header.sh_addr),
-                                gap.end - gap.start);
-}
-
-static void pin_from_mark(struct sp_rewriter *rewriter, const struct sp_section *section,
-                          struct sp_span mark)
-{
-    const struct sp_program *program = rewriter->program;
-    if (!sp_section_holds(section, mark.start))
-        return;
-    mark.end = SP_MAX(mark.end, mark.start + 1);
-    sp_rewriter_pin_span(rewriter, mark, SP_DOUBT_NEIGHBOUR);
-    size_t number = sp_program_part_from(program, mark.start);
-    if (number < program->parts.count && program->parts.items[number].address >= mark.start &&
-        sp_section_holds(section, program->parts.items[number].address))
-        pin_run(rewriter, &program->parts.items[number], FORWARD);
-}
-
-/* Two marks at borders may be the ends of a range that the program compares addresses with. */
-static void pin_from_marks(struct sp_rewriter *rewriter, const struct sp_section *section)
-{
-    struct sp_spans marks = {0};
-    sp_list_marks(rewriter->image, section, &marks);
-    uint64_t opening = 0;
-    for (size_t number = 0; number < marks.count; number++) {
-        struct sp_span mark = marks.items[number];
-        pin_from_mark(rewriter, section, mark);
-        if (mark.end > mark.start || !is_at_border(rewriter, section, mark.start))
-            continue;
-        if (opening && opening < mark.start)
-            sp_rewriter_pin_span(rewriter, (struct sp_span){opening, mark.start}, SP_DOUBT_RUN);
-        opening = mark.start;
-    }
-    SP_ARRAY_RELEASE(&marks);
+    pin_run(rewriter, first, FORWARD);
 }
 
 void sp_rewriter_pin_runs(struct sp_rewriter *rewriter)
 {
-    const struct sp_program *program = rewriter->program;
-    for (size_t number = 0; number < program->parts.count; number++)
-        judge_part(rewriter, &program->parts.items[number]);
-    for (uint32_t number = 0; number < rewriter->image->section_count; number++) {
-        if (sp_section_is_text(&rewriter->image->sections[number]))
-            pin_from_marks(rewriter, &rewriter->image->sections[number]);
-    }
+    for (size_t number = 0; number < rewriter->program->parts.count; number++)
+        judge_part(rewriter, &rewriter->program->parts.items[number]);
 }

@@ -39,34 +39,6 @@ static bool is_function(const Elf64_Sym *symbol)
            ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
 }
 
-/* Assemblers and annobin keep notes to themselves under names that start with a dot. */
-static bool is_mark(const Elf64_Sym *symbol, const char *name)
-{
-    unsigned type = ELF64_ST_TYPE(symbol->st_info);
-    if (is_function(symbol) || type == STT_SECTION || type == STT_FILE)
-        return false;
-    if (strcmp(name + strspn(name, "_"), "etext") == 0)
-        return false;
-    return symbol->st_size || ELF64_ST_BIND(symbol->st_info) != STB_LOCAL || name[0] != '.';
-}
-
-void sp_list_marks(const struct sp_image *image, const struct sp_section *section,
-                   struct sp_spans *marks)
-{
-    const struct sp_section *table = sp_image_section_of_type(image, SHT_SYMTAB);
-    const struct sp_section *names = sp_image_linked(image, table);
-    for (size_t number = 0; number < sp_section_count(table, sizeof(Elf64_Sym)); number++) {
-        Elf64_Sym symbol = sp_section_symbol(table, number);
-        uint64_t offset = symbol.st_value - section->header.sh_addr;
-        if (symbol.st_shndx != section - image->sections || offset > section->header.sh_size ||
-            !is_mark(&symbol, sp_section_string(names, symbol.st_name)))
-            continue;
-        uint64_t size = SP_MIN(symbol.st_size, section->header.sh_size - offset);
-        SP_ARRAY_PUSH(marks, (struct sp_span){symbol.st_value, symbol.st_value + size});
-    }
-    SP_ARRAY_SORT(marks, sp_addresses_compare);
-}
-
 /* The function that moves, and whose entry SYMBOL names; or SP_NONE. */
 static uint32_t moved_function_of(const struct sp_rewriter *rewriter, const Elf64_Sym *symbol)
 {
