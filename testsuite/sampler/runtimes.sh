@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The sampler calls no allocator, and lives with C++'s unwinder and AddressSanitizer.
+# The sampler calls no allocator, and lives with C++'s unwinder and the sanitizers.
 . "$ROOT/testsuite/sampler/sampler.bash"
 
 build allocator -fno-builtin -rdynamic
@@ -14,3 +14,12 @@ expect_true "$ratio > 2.8 && $ratio < 3.2"
 
 build plain -fsanitize=address
 expect_unchanged ./plain 50
+
+# GCC's ThreadSanitizer comes after the sampler in the search for symbols, and Clang's before it.
+for compiler in "$CC" $(command -v clang-19); do
+    CC=$compiler build sanitized -fsanitize=thread -w
+    ./sanitized >expected || skip "ThreadSanitizer does not run here"
+    staleprof record --overhead=50 --binary=sanitized -o p.afdo -- ./sanitized >actual
+    cmp expected actual
+    expect_true "$(query p.afdo .samples) > 0"
+done

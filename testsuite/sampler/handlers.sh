@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# A handler runs where it would without the sampler, to the byte, and leaves the same mask behind.
+. "$ROOT/testsuite/sampler/sampler.bash"
+
+build handlers -U_FORTIFY_SOURCE
+for scenario in jumps cancel-and-exec sizes nested disarmed overflows queries; do
+    expect_unchanged ./handlers $scenario
+done
