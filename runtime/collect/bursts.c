@@ -116,9 +116,13 @@ static uint64_t used_slots(const struct sp_table_header *header)
 static bool check_header(const struct sp_table_header *header, const char *name,
                          struct sp_error *error)
 {
-    if (header->magic != SP_TABLE_MAGIC)
-        return SP_FAIL(error, "%s: not a table of the sampler, or the disk was full; " REMEDY,
+    if (!header->magic)
+        return SP_FAIL(error,
+                       "%s: no process could start sampling; check the free space, and that "
+                       "'ulimit -i' and any seccomp filter allow timers",
                        name);
+    if (header->magic != SP_TABLE_MAGIC)
+        return SP_FAIL(error, "%s: not a table of the sampler; " REMEDY, name);
     if (header->version != SP_TABLE_VERSION)
         return SP_FAIL(error,
                        "%s: the table has version %u, not %u; read it with the staleprof that "

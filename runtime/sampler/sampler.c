@@ -144,6 +144,14 @@ static double read_overhead(const char *text)
     return value >= SP_LEAST_OVERHEAD && value <= SP_MOST_OVERHEAD ? value : SP_DEFAULT_OVERHEAD;
 }
 
+/* Valgrind ends a program at the first system call that it does not expect, and a run under it says
+ * nothing of time. */
+static bool is_under_valgrind(void)
+{
+    const char *preloaded = secure_getenv("LD_PRELOAD");
+    return preloaded && strstr(preloaded, "/vgpreload_core");
+}
+
 __attribute__((constructor)) void sp_sampler_start(void)
 {
     static bool was_called;
@@ -151,7 +159,7 @@ __attribute__((constructor)) void sp_sampler_start(void)
         return;
     int saved_errno = errno;
     const char *directory = secure_getenv(SP_DIRECTORY_VARIABLE);
-    if (directory && sp_objects_start() && sp_writer_open(directory)) {
+    if (directory && !is_under_valgrind() && sp_objects_start() && sp_writer_open(directory)) {
         sp_actions_start();
         sp_threads_catch_timer();
         work_on_objects(join_table);

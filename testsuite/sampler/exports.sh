@@ -28,5 +28,6 @@ dlsym
 getauxval
 secure_getenv
 sigaddset
+strstr
 END
 expect_equal "$(comm -23 imported allowed)" ''

@@ -2,7 +2,7 @@
 # A child that cannot be sampled runs as it would alone, and says nothing about the sampler.
 . "$ROOT/testsuite/sampler/sampler.bash"
 
-# expect_untouched PROGRAM
+# expect_untouched COMMAND
 expect_untouched() {
     local script="./plain 50; $1 2>&1; echo \$?"
     sh -c "$script" >expected
@@ -17,6 +17,10 @@ build plain
 # shellcheck disable=SC2016 # the inner shell expands this
 staleprof record --overhead=50 -o p.afdo -- sh -c 'eval "LD_PRELOAD=$LD_PRELOAD"; ./plain 50'
 expect_known_work p.afdo /plain
+
+if command -v valgrind >/dev/null; then
+    expect_untouched 'valgrind -q --tool=none ./plain 20'
+fi
 
 need_programs musl-gcc
 cat >child.c <<'END'

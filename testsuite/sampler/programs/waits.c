@@ -17,7 +17,7 @@
 
 enum {
     PAGE = 4096,
-    PAGES = 4000,
+    PAGES = 12000,
     SIZE = PAGES * PAGE,
     RETURN = 0xc3,
     SKIP = 77
@@ -58,7 +58,7 @@ static void visit_pages(unsigned char *pages, void (*visit)(unsigned char *))
     CHECK(pages != MAP_FAILED);
     for (size_t page = 0; page < PAGES; page++) {
         pthread_mutex_lock(&lock);
-        work(1, 2000);
+        work(1, 1000);
         pthread_mutex_unlock(&lock);
         visit(pages + page * PAGE);
     }

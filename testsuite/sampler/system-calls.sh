@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# The manual lists the system calls that the sampler makes, for those who write seccomp filters.
+. "$ROOT/testsuite/sampler/sampler.bash"
+
+# listed REGEX: the calls in the rows that start so
+listed() {
+    grep -E "^\| ($1) \|" "$ROOT/doc/recording.md" | grep -oP '`\K\w+(?=`)' | sort
+}
+
+{
+    echo rt_sigreturn
+    grep -ohP '(SP_SYSTEM\(|[$]SYS_)\K(?!name)\w+' "$ROOT"/runtime/sampler/*.[chS]
+} | sort -u >in-source
+listed 'at the start|at any time|only where there is no filter' | diff in-source -
+
+need_programs strace
+build forbid
+build threads -Wl,--build-id=none
+strace -o trace ./forbid true || skip "cannot trace under a filter here"
+
+# calls_of STRACE_OPTION...
+calls_of() {
+    ./forbid strace -f -o trace "$@" ./threads cancelled >/dev/null
+    grep -oP '^\d+ +\K\w+(?=\()' trace | sort -u
+}
+
+calls_of >alone
+calls_of -E LD_PRELOAD="$SAMPLER" -E STALEPROF_DIR=samples -E STALEPROF_OVERHEAD=50 >sampled
+expect_match sampled '^mremap$'
+expect_equal "$(comm -23 sampled <(listed 'at the start|at any time' | sort -u - alone))" ''
