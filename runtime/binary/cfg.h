@@ -71,7 +71,7 @@ struct sp_reference {
     uint8_t end;      /* the size of the instruction */
     bool is_relative; /* to the end of the instruction */
     uint8_t use;      /* an sp_use */
-    bool is_base;     /* it takes an address of code, and computes with it */
+    bool is_base;     /* it takes or loads an address of code, and computes with it */
 };
 
 struct sp_cfg {

@@ -113,8 +113,12 @@ static void mark_bases(struct sp_resolver *resolver)
 {
     for (size_t number = 0; number < resolver->cfg->references.count; number++) {
         struct sp_reference *reference = &resolver->cfg->references.items[number];
-        if (reference->use == SP_USE_ADDRESS &&
-            sp_program_function_at(resolver->builder->program, reference->target) != SP_NONE)
+        bool takes_code =
+            reference->use == SP_USE_ADDRESS &&
+            sp_program_function_at(resolver->builder->program, reference->target) != SP_NONE;
+        bool loads_code = reference->use == SP_USE_FIXED &&
+                          sp_pointers_held_at(resolver->pointers, reference->target);
+        if (takes_code || loads_code)
             reference->is_base = sp_tracer_finds_arithmetic(&resolver->tracer, reference, true);
     }
 }

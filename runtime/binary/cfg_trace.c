@@ -108,10 +108,12 @@ bool sp_tracer_finds_arithmetic(struct sp_tracer *tracer, const struct sp_refere
     const struct sp_cfg *cfg = tracer->builder->cfg;
     uint32_t number = sp_cfg_instruction_at(cfg, reference->instruction);
     ZydisMnemonic mnemonic = cfg->instructions.items[number].mnemonic;
-    if (mnemonic == ZYDIS_MNEMONIC_CMP || mnemonic == ZYDIS_MNEMONIC_PUSH)
-        return false;
-    if (!reference->is_relative && mnemonic != ZYDIS_MNEMONIC_MOV)
+    if (mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB ||
+        (mnemonic == ZYDIS_MNEMONIC_LEA && !reference->is_relative))
         return true;
+    if (mnemonic != ZYDIS_MNEMONIC_MOV && mnemonic != ZYDIS_MNEMONIC_LEA)
+        return !reference->is_relative && reference->use == SP_USE_ADDRESS &&
+               mnemonic != ZYDIS_MNEMONIC_CMP && mnemonic != ZYDIS_MNEMONIC_PUSH;
     sp_tracer_decode(tracer, number);
     ZydisRegister holder = sp_operand_register(&tracer->operands[0]);
     size_t end = SP_MIN(cfg->instructions.count, (size_t)number + SEARCH_LIMIT);

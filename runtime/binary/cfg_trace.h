@@ -24,7 +24,7 @@ ZydisRegister sp_operand_register(const ZydisDecodedOperand *operand);
  * decoded. */
 bool sp_tracer_find_writer(struct sp_tracer *tracer, uint32_t *number, ZydisRegister wanted);
 
-/* Whether the address that REFERENCE takes is soon added to, or is itself an addend.  With
+/* Whether the address that REFERENCE takes or loads is soon added to, or is itself an addend.  With
  * IS_STRAIGHT, the search ends where control leaves the line of instructions. */
 bool sp_tracer_finds_arithmetic(struct sp_tracer *tracer, const struct sp_reference *reference,
                                 bool is_straight);

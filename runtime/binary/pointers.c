@@ -114,9 +114,13 @@ static void read_symbol_relocation(struct reader *reader, const Elf64_Rela *relo
     int64_t plain_addend = type == R_X86_64_PC32 ? -4 : 0;
     bool is_size = type == R_X86_64_SIZE32 || type == R_X86_64_SIZE64;
     if (symbol->st_shndx >= reader->image->section_count ||
-        !is_code(&reader->image->sections[symbol->st_shndx]) ||
-        (relocation->r_addend == plain_addend && !is_size))
+        !is_code(&reader->image->sections[symbol->st_shndx]))
         return;
+    if (relocation->r_addend == plain_addend && !is_size) {
+        SP_ARRAY_PUSH(&reader->pointers->slots,
+                      (struct sp_slot){relocation->r_offset, symbol->st_value});
+        return;
+    }
     uint64_t target = symbol->st_value + (uint64_t)(relocation->r_addend - plain_addend);
     add(reader, symbol->st_value, relocation->r_offset, WORD, SP_POINTER_FIXED);
     add(reader, target, relocation->r_offset, WORD, SP_POINTER_FIXED);
@@ -376,6 +380,24 @@ static void find_code(struct reader *reader)
     }
 }
 
+static void list_slots(struct sp_pointers *pointers)
+{
+    for (size_t number = 0; number < pointers->in_data.count; number++) {
+        const struct sp_pointer *pointer = &pointers->in_data.items[number];
+        if (pointer->size == WORD)
+            SP_ARRAY_PUSH(&pointers->slots, (struct sp_slot){pointer->slot, pointer->target});
+    }
+    SP_ARRAY_COMBINE(&pointers->slots, sp_addresses_compare, NULL);
+}
+
+uint64_t sp_pointers_held_at(const struct sp_pointers *pointers, uint64_t slot)
+{
+    size_t number = SP_ARRAY_SEARCH(&pointers->slots, slot);
+    return number < pointers->slots.count && pointers->slots.items[number].address == slot
+               ? pointers->slots.items[number].target
+               : 0;
+}
+
 void sp_pointers_read(struct sp_pointers *pointers, const struct sp_image *image)
 {
     *pointers = (struct sp_pointers){.is_fixed = image->header.e_type == ET_EXEC};
@@ -399,6 +421,7 @@ void sp_pointers_read(struct sp_pointers *pointers, const struct sp_image *image
     SP_ARRAY_RELEASE(&reader.dynamic_targets);
     SP_ARRAY_RELEASE(&reader.relocations);
     SP_ARRAY_COMBINE(&pointers->in_data, compare_pointers, NULL);
+    list_slots(pointers);
     SP_ARRAY_SORT(&pointers->in_code, compare_relocations);
     SP_ARRAY_COMBINE(&pointers->distances, sp_addresses_compare, NULL);
     SP_ARRAY_COMBINE(&pointers->anchors, sp_addresses_compare, NULL);
@@ -408,6 +431,7 @@ void sp_pointers_release(struct sp_pointers *pointers)
 {
     SP_ARRAY_RELEASE(&pointers->in_data);
     SP_ARRAY_RELEASE(&pointers->in_code);
+    SP_ARRAY_RELEASE(&pointers->slots);
     SP_ARRAY_RELEASE(&pointers->distances);
     SP_ARRAY_RELEASE(&pointers->anchors);
 }

@@ -34,11 +34,18 @@ struct sp_relocation {
     enum sp_relocation_kind kind;
 };
 
+struct sp_slot {
+    uint64_t address;
+    uint64_t target;
+};
+
 struct sp_pointers {
     bool has_relocations;                   /* linked with --emit-relocs */
     bool is_fixed;                          /* not position-independent */
     SP_ARRAY(struct sp_pointer) in_data;    /* by target */
     SP_ARRAY(struct sp_relocation) in_code; /* by place */
+    /* By address.  Words that hold an address of this file's code when the program starts. */
+    SP_ARRAY(struct sp_slot) slots;
     /* Sorted.  Places in data with a distance to a label: entries of jump tables, as a rule. */
     SP_ARRAY(uint64_t) distances;
     /* Sorted.  Addresses of data that code names; a jump table ends at the next one. */
@@ -51,6 +58,9 @@ struct sp_pointers {
 
 void sp_pointers_read(struct sp_pointers *pointers, const struct sp_image *image);
 void sp_pointers_release(struct sp_pointers *pointers);
+
+/* The address of code that the word at SLOT holds, or zero. */
+uint64_t sp_pointers_held_at(const struct sp_pointers *pointers, uint64_t slot);
 
 /* Such a table is written anew for new code, so the addresses in it are no pointers. */
 bool sp_section_is_unwind_table(const struct sp_section *section);

@@ -281,17 +281,31 @@ static bool check_block(struct checker *checker, const struct sp_cfg_block *bloc
            fail(checker, last->address, "another following block");
 }
 
-static void check_tables(struct checker *checker)
+/* Another function may have taken the same bytes for an entry of its own. */
+static void blame_table_at(struct checker *checker, uint64_t place, const char *text)
 {
-    const struct sp_rewriter *rewriter = checker->rewriter;
-    for (size_t number = 0; number < checker->cfg.tables.count; number++) {
-        const struct sp_jump_table *table = &checker->cfg.tables.items[number];
-        for (uint32_t entry = 0; entry < table->entry_count; entry++) {
-            uint64_t old = sp_jump_table_target(rewriter->image, table, entry);
-            if (sp_jump_table_target(&checker->image, table, entry) !=
-                sp_rewriter_follow_case(rewriter, checker->cfg.function, old))
-                fail(checker, old, "another entry in a jump table");
+    const struct sp_program *program = checker->rewriter->program;
+    for (size_t function = 0; function < program->functions.count; function++) {
+        const struct sp_plan *plan = &checker->rewriter->plans[function];
+        for (uint32_t number = 0; number < plan->table_count; number++) {
+            const struct sp_jump_table *table = &plan->tables[number];
+            if (place - table->address < table->entry_count * sp_jump_table_entry_size(table))
+                fail(checker, program->functions.items[function].parts[0].address, text);
         }
+    }
+}
+
+static void check_table(struct checker *checker, const struct sp_jump_table *table)
+{
+    static const char text[] = "another entry in a jump table";
+    const struct sp_rewriter *rewriter = checker->rewriter;
+    for (uint32_t entry = 0; entry < table->entry_count; entry++) {
+        uint64_t old = sp_jump_table_target(rewriter->image, table, entry);
+        if (sp_jump_table_target(&checker->image, table, entry) ==
+            sp_rewriter_follow_case(rewriter, checker->cfg.function, old))
+            continue;
+        fail(checker, old, text);
+        blame_table_at(checker, table->address + entry * sp_jump_table_entry_size(table), text);
     }
 }
 
@@ -317,7 +331,8 @@ static void check_function(struct checker *checker, uint32_t function)
         else if (block->is_reachable)
             check_unmoved_block(checker, block);
     }
-    check_tables(checker);
+    for (size_t number = 0; number < checker->cfg.tables.count; number++)
+        check_table(checker, &checker->cfg.tables.items[number]);
 }
 
 static void check_pointers(struct checker *checker)

@@ -136,17 +136,30 @@ static void note_use(struct sp_plan *plan, const struct sp_reference *reference)
     plan->is_address_taken |= reference->use != SP_USE_TRANSFER;
 }
 
+/* In the large code model a function counts from its own address to the GOT. */
+static void note_base(struct sp_rewriter *rewriter, uint32_t source,
+                      const struct sp_reference *reference)
+{
+    const struct sp_program *program = rewriter->program;
+    uint64_t address = reference->use == SP_USE_ADDRESS
+                           ? reference->target
+                           : sp_pointers_held_at(&program->pointers, reference->target);
+    uint32_t base = sp_program_function_at(program, address);
+    if (is_entry(program, base, address) &&
+        (base != source || rewriter->report.doubts[source] != SP_DOUBT_RELOCATION))
+        rewriter->plans[base].is_base = true;
+}
+
 static void pin_from_reference(struct sp_rewriter *rewriter, uint32_t source,
                                const struct sp_reference *reference)
 {
     uint32_t target = sp_program_function_at(rewriter->program, reference->target);
+    if (reference->is_base)
+        note_base(rewriter, source, reference);
     if (reference->use == SP_USE_FIXED)
         sp_rewriter_leave_alone(rewriter, target, SP_DOUBT_FIXED_REFERENCE);
     if (is_entry(rewriter->program, target, reference->target)) {
         note_use(&rewriter->plans[target], reference);
-        /* In the large code model a function counts from its own address to the GOT. */
-        if (target != source || rewriter->report.doubts[source] != SP_DOUBT_RELOCATION)
-            rewriter->plans[target].is_base |= reference->is_base;
         return;
     }
     if (target != source)
