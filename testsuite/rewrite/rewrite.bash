@@ -38,7 +38,7 @@ run_file() {
         [ -e loader ] || "$CC" -DLOADS_LIBRARY "$PROGRAMS/main.c" -ldl -o loader
         ./loader "./$1"
     else
-        "./$1"
+        timeout 60 "./$1"
     fi
 }
 
@@ -50,8 +50,8 @@ expect_same_run() {
     cmp expected actual || fail "$2 does not print what $1 prints"
 }
 
-# shuffle FILE [SEED]...: the file does the same after each random layout.  The last of them stays
-# as FILE.new, and its messages as "messages".
+# shuffle FILE [SEED]...: the file does the same after each random layout, which passes the
+# self-check at the first attempt.  The last stays as FILE.new, and its messages as "messages".
 shuffle() {
     local file=$1 seed
     shift
@@ -59,8 +59,51 @@ shuffle() {
     for seed; do
         staleprof rewrite "$file" -o "$file.new" --random="$seed" -v=1 2>messages ||
             fail "$(cat messages)"
+        expect_no_match messages 'would have'
         expect_same_run "$file" "$file.new"
     done
+}
+
+# expect_caught FILE PRECAUTIONS FINDING: if the rewriter forgets those (see forgetful.c), the
+# self-check objects so, in one of a few random layouts.  What is written then stays as FILE.new.
+expect_caught() {
+    local seed
+    for seed in 1 2 3 4 5 6 7 8; do
+        rm -f "$1.new"
+        FORGET=$2 "$BUILD/testsuite/rewrite/forgetful" rewrite "$1" -o "$1.new" --random="$seed" \
+            -v=1 2>messages || true
+        ! grep -qE "would have ($3)" messages || return 0
+    done
+    fail "the self-check does not find '$3' in $1: $(cat messages)"
+}
+
+# expect_mended FILE PRECAUTIONS FINDING: the same, and a later attempt gives a file that works
+expect_mended() {
+    expect_caught "$@"
+    expect_match messages 'left alone: .*did not pass the self-check'
+    expect_same_run "$1" "$1.new"
+}
+
+# expect_pinned REASON NAME...
+expect_pinned() {
+    local name
+    for name in "${@:2}"; do
+        expect_match messages "left alone: $name at .*: ($1)"
+    done
+}
+
+# expect_rewritten NAME...
+expect_rewritten() {
+    local name
+    for name; do
+        expect_no_match messages "left alone: $name at"
+    done
+}
+
+# assemble NAME: makes NAME.o from the standard input, which can use the macros "begin" and "end"
+assemble() {
+    cat "$PROGRAMS/macros.s" - >"$1.s"
+    "$CC" -c "$1.s"
 }
 
 # expect_left_alone NAME...: exactly these functions, apart from those outside .text

@@ -9,3 +9,13 @@ $(REWRITE_SUBJECT): $(addprefix testsuite/rewrite/programs/,main.c control.c twi
 
 $(BUILD)/testsuite/unit/rewrite.o: OWN_CPPFLAGS += -DSP_REWRITE_SUBJECT='"$(abspath $(REWRITE_SUBJECT))"'
 $(BUILD)/testsuite/unit/rewrite: | $(REWRITE_SUBJECT)
+
+# The command, with precautions that tests can switch off.
+
+FORGETFUL = $(BUILD)/testsuite/rewrite/forgetful
+
+$(FORGETFUL): $(FORGETFUL).o $(COMMAND_OBJECTS) $(BUILD)/libstaleprof.a
+	$(call QUIET,LD) $(LINK) $^ $(LIBRARIES) -o $@ \
+		$$(sed -n 's/^WRAP(\(.*\));/-Wl,--wrap=\1/p' testsuite/rewrite/forgetful.c)
+
+check: $(FORGETFUL)

@@ -1,0 +1,84 @@
+/* Linked into a copy of the command, this makes the rewriter forget the precautions that $FORGET
+ * names, so that tests can see the self-check catch what follows. */
+#include <string.h>
+
+#include "rewrite/marks.h"
+
+/* The linker sends each call of NAME to wrap_NAME, which can pass it on to real_NAME. */
+#define WRAP(name)                                                                                 \
+    __typeof__(name) wrap_##name __asm__("__wrap_" #name);                                         \
+    __typeof__(name) real_##name __asm__("__real_" #name)
+
+WRAP(sp_rewriter_pin_unexplained);
+WRAP(sp_rewriter_pin_runs);
+WRAP(sp_rewriter_pin_marked);
+WRAP(sp_rewriter_order_blocks);
+WRAP(sp_cfg_build);
+WRAP(sp_pointers_read);
+
+static bool forgets(const char *precaution)
+{
+    const char *list = getenv("FORGET");
+    return list && strstr(list, precaution);
+}
+
+void wrap_sp_rewriter_pin_unexplained(struct sp_rewriter *rewriter)
+{
+    if (!forgets("claims"))
+        real_sp_rewriter_pin_unexplained(rewriter);
+}
+
+void wrap_sp_rewriter_pin_runs(struct sp_rewriter *rewriter)
+{
+    if (!forgets("runs"))
+        real_sp_rewriter_pin_runs(rewriter);
+}
+
+void wrap_sp_rewriter_pin_marked(struct sp_rewriter *rewriter)
+{
+    if (!forgets("marks"))
+        real_sp_rewriter_pin_marked(rewriter);
+}
+
+void wrap_sp_rewriter_order_blocks(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
+{
+    struct sp_plan *plan = &rewriter->plans[cfg->function];
+    for (uint32_t number = 0; number < plan->block_count && forgets("guards"); number++)
+        plan->blocks[number].has_guard = false;
+    if (forgets("doubts"))
+        plan->dropped_block_count = 0;
+    real_sp_rewriter_order_blocks(rewriter, cfg);
+}
+
+void wrap_sp_cfg_build(struct sp_cfg *cfg, const struct sp_program *program, uint32_t function)
+{
+    real_sp_cfg_build(cfg, program, function);
+    if (forgets("doubts") && cfg->doubt >= SP_DOUBT_LABEL_ARITHMETIC &&
+        cfg->doubt <= SP_DOUBT_INNER_REFERENCE)
+        cfg->doubt = SP_DOUBT_NONE;
+    if (forgets("tables"))
+        cfg->tables.count = 0;
+}
+
+static void forget_pointers(struct sp_pointers *pointers, const struct sp_section *section)
+{
+    size_t kept = 0;
+    for (size_t number = 0; number < pointers->in_data.count; number++) {
+        if (!sp_section_holds(section, pointers->in_data.items[number].slot))
+            pointers->in_data.items[kept++] = pointers->in_data.items[number];
+    }
+    pointers->in_data.count = kept;
+}
+
+void wrap_sp_pointers_read(struct sp_pointers *pointers, const struct sp_image *image)
+{
+    real_sp_pointers_read(pointers, image);
+    if (forgets("anchors"))
+        pointers->anchors.count = 0;
+    if (forgets("constants"))
+        forget_pointers(pointers, sp_image_section_named(image, ".rodata"));
+    if (forgets("text-relocations"))
+        forget_pointers(pointers, sp_image_section_named(image, ".text"));
+    if (forgets("unread"))
+        pointers->has_relocations = true;
+}
