@@ -47,7 +47,7 @@ for flags in '-fPIE -pie' '-fno-pie -no-pie'; do
         --ld-path="$(command -v ld.lld-22)" "$PROGRAMS/calls.c" -Wl,-q -o app
     expect_match <(readelf -SW app) '\.crel\.'
     shuffle app
-    expect_left_alone
+    expect_rewritten halve grow flip apply main
     [ "$(address_of app.new grow)" != "$(address_of app grow)" ] || fail "nothing moved"
     expect_no_match <(readelf -SW app.new) '\.crel\.'
 done
