@@ -138,9 +138,13 @@ static bool has_extra_code(const struct sp_output *output)
 bool sp_output_add_extra_segment(struct sp_output *output, struct sp_error *error)
 {
     if (!make_room(output))
-        return SP_FAIL(error, "the new code needs another segment, and there is no room for its "
-                              "program header; link with -Wl,--build-id, or use "
-                              "--split-functions=0");
+        return SP_FAIL(error,
+                       "the new code needs another segment, and there is no room for its program "
+                       "header; %s",
+                       output->header.e_phoff == sizeof(Elf64_Ehdr)
+                           ? "link with -Wl,--build-id, or use --split-functions=0"
+                           : "a tool such as BOLT has moved the headers, so rewrite the file as "
+                             "the linker made it");
     size_t position = 0;
     for (size_t number = 0; number < output->segments.count; number++) {
         Elf64_Phdr *segment = &output->segments.items[number];
