@@ -68,4 +68,18 @@ static inline size_t sp_search_numbers(const uint32_t *numbers, size_t count, ui
 #define SP_SEARCH_AFTER(items, count, field, value)                                                \
     sp_search_through((items), (count), SP_SEARCH_KEY(items, field), (value))
 
+/* Orders items by the address that each starts with. */
+static inline int sp_addresses_compare(const void *left, const void *right)
+{
+    uint64_t first = *(const uint64_t *)left;
+    uint64_t second = *(const uint64_t *)right;
+    return (first > second) - (first < second);
+}
+
+/* In an array so sorted, the number of the first item at or after ADDRESS. */
+#define SP_ARRAY_SEARCH(array, address)                                                            \
+    sp_search_below((array)->items, (array)->count,                                                \
+                    (struct sp_search_key){sizeof(*(array)->items), 0, sizeof(uint64_t)},          \
+                    (address))
+
 #endif

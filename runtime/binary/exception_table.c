@@ -5,7 +5,7 @@
 #include <dwarf.h>
 #include <string.h>
 
-#include "binary/pointers.h"
+#include "base/search.h"
 
 enum {
     CHAIN_LIMIT = 4096 /* handlers of one call; a longer chain is a loop */

@@ -26,11 +26,6 @@ struct reader {
     struct sp_relocations relocations; /* of the section being read */
 };
 
-int sp_addresses_compare(const void *left, const void *right)
-{
-    return SP_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 static int compare_pointers(const void *left_item, const void *right_item)
 {
     const struct sp_pointer *left = left_item;
@@ -118,7 +113,7 @@ static void read_symbol_relocation(struct reader *reader, const Elf64_Rela *relo
         return;
     if (relocation->r_addend == plain_addend && !is_size) {
         SP_ARRAY_PUSH(&reader->pointers->slots,
-                      (struct sp_slot){relocation->r_offset, symbol->st_value});
+                      (struct sp_code_slot){relocation->r_offset, symbol->st_value});
         return;
     }
     uint64_t target = symbol->st_value + (uint64_t)(relocation->r_addend - plain_addend);
@@ -385,7 +380,7 @@ static void list_slots(struct sp_pointers *pointers)
     for (size_t number = 0; number < pointers->in_data.count; number++) {
         const struct sp_pointer *pointer = &pointers->in_data.items[number];
         if (pointer->size == WORD)
-            SP_ARRAY_PUSH(&pointers->slots, (struct sp_slot){pointer->slot, pointer->target});
+            SP_ARRAY_PUSH(&pointers->slots, (struct sp_code_slot){pointer->slot, pointer->target});
     }
     SP_ARRAY_COMBINE(&pointers->slots, sp_addresses_compare, NULL);
 }

@@ -34,7 +34,7 @@ struct sp_relocation {
     enum sp_relocation_kind kind;
 };
 
-struct sp_slot {
+struct sp_code_slot {
     uint64_t address;
     uint64_t target;
 };
@@ -45,7 +45,7 @@ struct sp_pointers {
     SP_ARRAY(struct sp_pointer) in_data;    /* by target */
     SP_ARRAY(struct sp_relocation) in_code; /* by place */
     /* By address.  Words that hold an address of this file's code when the program starts. */
-    SP_ARRAY(struct sp_slot) slots;
+    SP_ARRAY(struct sp_code_slot) slots;
     /* Sorted.  Places in data with a distance to a label: entries of jump tables, as a rule. */
     SP_ARRAY(uint64_t) distances;
     /* Sorted.  Addresses of data that code names; a jump table ends at the next one. */
@@ -68,14 +68,5 @@ bool sp_section_is_unwind_table(const struct sp_section *section);
 /* The address that a "lea X(%rip), %reg" at ADDRESS takes; zero if the SIZE bytes start with none.
  */
 uint64_t sp_lea_target(const uint8_t *bytes, size_t size, uint64_t address);
-
-/* Orders items by the address that each starts with. */
-int sp_addresses_compare(const void *left, const void *right);
-
-/* In an array so sorted, the number of the first item at or after ADDRESS. */
-#define SP_ARRAY_SEARCH(array, address)                                                            \
-    sp_search_below((array)->items, (array)->count,                                                \
-                    (struct sp_search_key){sizeof(*(array)->items), 0, sizeof(uint64_t)},          \
-                    (address))
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <dwarf.h>
 
-#include "binary/pointers.h"
+#include "base/search.h"
 
 enum {
     FORMAT_MASK = 0x0f,

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "binary/pointers.h"
+#include "base/search.h"
 
 enum {
     OPERAND_MASK = 0x3f, /* of the three instructions that keep an operand in their first byte */

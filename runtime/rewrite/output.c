@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "binary/pointers.h"
+#include "base/search.h"
 #include "binary/relocations.h"
 #include "rewrite/space.h"
 

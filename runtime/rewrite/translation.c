@@ -2,7 +2,7 @@
 #include "rewrite/translation.h"
 
 #include "base/memory.h"
-#include "binary/pointers.h"
+#include "base/search.h"
 
 void sp_spans_join(struct sp_spans *spans, size_t first)
 {
