@@ -1,9 +1,11 @@
-# "make lint" checks the layout of the code, runs clang-tidy and shellcheck, and compiles with
-# warnings as errors.  "make lint-tidy/FILE" runs clang-tidy on one file.
+# "make lint" checks the layout of the code, runs clang-tidy, shellcheck and a Python linter, and
+# compiles with warnings as errors.  "make lint-tidy/FILE" runs clang-tidy on one file.
 
 CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
 SHELLCHECK ?= shellcheck
+# Debian 12 has no ruff.
+PYTHON_LINT ?= $(if $(shell command -v ruff),ruff check --no-cache,pyflakes3)
 
 LINT_DIRECTORIES = $(wildcard .ci include plugin runtime testsuite doc debian/debhelper)
 LINT_CODE = $(sort $(shell find $(LINT_DIRECTORIES) -name '*.[ch]' -o -name '*.cc'))
@@ -16,15 +18,18 @@ TIDY_SOURCES = $(wildcard plugin/*.cc runtime/*/*.c testsuite/unit/*.c testsuite
 TIDY_FLAGS.c = -std=c11
 TIDY_FLAGS.cc = -std=gnu++17 -fno-rtti -isystem $(shell $(CC) -print-file-name=plugin)/include
 
-.PHONY: lint lint-format lint-shell lint-warnings
+.PHONY: lint lint-format lint-shell lint-python lint-warnings
 
-lint: lint-format lint-shell $(TIDY_SOURCES:%=lint-tidy/%) lint-warnings
+lint: lint-format lint-shell lint-python $(TIDY_SOURCES:%=lint-tidy/%) lint-warnings
 
 lint-format:
 	$(call QUIET,LINT) $(CLANG_FORMAT) --dry-run --Werror $(LINT_CODE)
 
 lint-shell:
 	$(call QUIET,LINT) printf '%s\n' $(LINT_SCRIPTS) | xargs -n 20 $(SHELLCHECK)
+
+lint-python:
+	$(call QUIET,LINT) $(PYTHON_LINT) $(shell find $(LINT_DIRECTORIES) -name '*.py')
 
 lint-tidy/%: %
 	$(call QUIET,LINT) $(CLANG_TIDY) --quiet $< -- $(OWN_CPPFLAGS) $(TIDY_FLAGS$(suffix $<)) \

@@ -28,8 +28,8 @@ postgres_compile() {
     cp -a source/ tree
     wrapped_run "./configure -C $(postgres_options)"
     # shellcheck disable=SC2016 # the build's shell expands these
-    wrapped_build src/backend/postgres 'for part in backend backend/snowball timezone pl/plpgsql \
-            interfaces/libpq bin/initdb; do
+    wrapped_build src/backend/postgres 'for part in backend backend/snowball include timezone \
+            pl/plpgsql interfaces/libpq bin/initdb; do
             make -C src/$part DESTDIR="$PWD" install
         done
         LD_LIBRARY_PATH=$PWD/pgsql/lib "$BENCH_HOME/unprivileged" pgsql/bin/initdb --no-sync \

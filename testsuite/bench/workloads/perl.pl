@@ -6,7 +6,7 @@
 use strict;
 use warnings;
 
-my $ROUNDS_PER_SECOND = 10;
+my $ROUNDS_PER_SECOND = 6;
 my @SYLLABLES = qw(ka lo mi ter su ra ven o dis pe nu gar);
 my $state;
 

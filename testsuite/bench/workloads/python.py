@@ -101,7 +101,7 @@ def orbits(steps: int) -> int:
 def words(count: int) -> int:
     source = text(count)
     seen = collections.Counter(re.findall(r"[a-z]+", source))
-    changed = re.sub(r"(\d+)\.", lambda found: "%x" % int(found[1]), source)
+    changed = re.sub(r"(\d+)\.", lambda found: f"{int(found[1]):x}", source)
     lines = [line.strip().upper().replace("KA", "C") for line in changed.splitlines()]
     long_names = {name[:3] for name in source.split() if name.startswith(("su", "ve"))}
     return seen.most_common(1)[0][1] + len("|".join(lines)) + len(long_names)
@@ -171,7 +171,7 @@ def compiler(count: int) -> int:
             f"while total < {number}: total += {1 + random(3)}",
         ]
     names: dict[str, Any] = {}
-    exec("\n".join(lines), names)
+    exec("\n".join(lines), names)  # noqa: S102
     return int(names["total"])
 
 
@@ -274,7 +274,7 @@ def encodings(count: int) -> int:
 
 
 def calendar(count: int) -> int:
-    start = datetime.datetime(2001, 2, 3, 4, 5)
+    start = datetime.datetime(2001, 2, 3, 4, 5, tzinfo=datetime.UTC)
     moments = [start + datetime.timedelta(hours=7.5) * step for step in range(count)]
     sheet = io.StringIO()
     csv.writer(sheet).writerows((moment, 'a "quoted", long cell ' * 4) for moment in moments)
