@@ -9,6 +9,7 @@
 #pragma GCC diagnostic ignored "-Wshadow"
 extern "C" {
 #include "base/count.h"
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/index.h"
 #include "base/memory.h"

@@ -121,6 +121,87 @@ uint64_t hash_statement(const gimple *statement)
     return hash;
 }
 
+/* How large and how deeply nested a function may be that stands in for a macro. */
+const int helper_block_limit = 12;
+const unsigned helper_statement_limit = 40;
+const unsigned helper_depth_limit = 3;
+
+uint64_t word_bit(uint64_t hash)
+{
+    return hash ? UINT64_C(1) << hash % SP_VOCABULARY_BITS : 0;
+}
+
+uint64_t words_of_operand(tree operand, unsigned depth = 0)
+{
+    if (!operand || depth > depth_limit || TREE_CODE(operand) == INTEGER_CST)
+        return 0;
+    if (!EXPR_P(operand))
+        return word_bit(hash_operand(operand));
+    uint64_t words = 0;
+    for (int number = 0; number < std::min(TREE_OPERAND_LENGTH(operand), 2); number++)
+        words |= words_of_operand(TREE_OPERAND(operand, number), depth + 1);
+    return words;
+}
+
+/* The body of CALLEE if it is small, and inline or static; else null. */
+function *helper_body(tree callee)
+{
+    function *body = callee ? DECL_STRUCT_FUNCTION(callee) : nullptr;
+    if (!body || !body->cfg || n_basic_blocks_for_fn(body) > helper_block_limit ||
+        (TREE_PUBLIC(callee) && !DECL_DECLARED_INLINE_P(callee)))
+        return nullptr;
+    return body;
+}
+
+uint64_t words_of_statement(const gimple *statement, unsigned helper_depth);
+
+uint64_t words_of_helper(function *body, unsigned helper_depth)
+{
+    uint64_t words = 0;
+    unsigned size = 0;
+    basic_block block;
+    FOR_EACH_BB_FN (block, body) {
+        for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
+            if (is_ignored(gsi_stmt(at)))
+                continue;
+            if (++size > helper_statement_limit)
+                return word_bit(hash_operand(body->decl));
+            words |= words_of_statement(gsi_stmt(at), helper_depth);
+        }
+    }
+    return words;
+}
+
+uint64_t words_of_callee(tree callee, unsigned helper_depth)
+{
+    function *body = helper_depth < helper_depth_limit ? helper_body(callee) : nullptr;
+    if (!body)
+        return word_bit(hash_operand(callee));
+    static sp_index places;
+    static std::vector<uint64_t> known;
+    uint64_t key = uint64_t{DECL_UID(callee)} * helper_depth_limit + helper_depth;
+    if (sp_index_find(&places, key) == SP_NONE) {
+        uint64_t words = words_of_helper(body, helper_depth + 1);
+        sp_index_set(&places, key, known.size());
+        known.push_back(words);
+    }
+    return known[sp_index_find(&places, key)];
+}
+
+uint64_t words_of_statement(const gimple *statement, unsigned helper_depth)
+{
+    if (!is_gimple_assign(statement) && !is_gimple_call(statement) &&
+        gimple_code(statement) != GIMPLE_COND)
+        return 0;
+    tree callee = is_gimple_call(statement) ? gimple_call_fndecl(statement) : NULL_TREE;
+    uint64_t words = words_of_callee(callee, helper_depth);
+    for (unsigned number = 0; number < gimple_num_ops(statement); number++) {
+        if (!callee || gimple_op(statement, number) != gimple_call_fn(statement))
+            words |= words_of_operand(gimple_op(statement, number));
+    }
+    return words;
+}
+
 tree first_input(const gimple *statement)
 {
     return is_gimple_call(statement) ? gimple_call_arg(statement, 0)
@@ -177,6 +258,43 @@ relation find_relation(const gcond *condition)
             break;
     }
     return found;
+}
+
+/* How VALUE is computed, back to the loads and calls that it comes from.  Sets IS_NAMED if a field,
+ * global or callee is among them. */
+uint64_t hash_derivation(tree value, bool &is_named, unsigned depth = 0)
+{
+    /* A field may move into a union or an inner structure. */
+    if (TREE_CODE(value) == COMPONENT_REF)
+        value = TREE_OPERAND(value, 1);
+    if (TREE_CODE(value) != SSA_NAME) {
+        is_named |= words_of_operand(value) != 0;
+        return hash_operand(value);
+    }
+    const gimple *definition = SSA_NAME_DEF_STMT(value);
+    if (depth > depth_limit || (!is_gimple_assign(definition) && !is_gimple_call(definition)))
+        return 0;
+    if (is_plumbing(definition))
+        return hash_derivation(first_input(definition), is_named, depth + 1);
+    if (is_gimple_call(definition)) {
+        is_named |= gimple_call_fndecl(definition) != NULL_TREE;
+        return hash_operand(gimple_call_fndecl(definition));
+    }
+    /* Operations count threefold, so that a tree of them stays small. */
+    uint64_t hash = hash_kind(definition);
+    for (unsigned number = 1; number < gimple_num_ops(definition); number++)
+        hash += hash_derivation(gimple_op(definition, number), is_named, depth + 3);
+    return sp_hash_mix(0, hash);
+}
+
+uint16_t hash_test(const gcond *condition)
+{
+    relation test = find_relation(condition);
+    bool is_named = false;
+    uint64_t sides = hash_derivation(test.left, is_named) + hash_derivation(test.right, is_named);
+    return is_named
+               ? sp_hash_mix(sides, test.code == EQ_EXPR || test.code == NE_EXPR) % UINT16_MAX + 1
+               : 0;
 }
 
 uint64_t label_arm(const gcond *condition, bool is_true_arm)
@@ -249,6 +367,9 @@ void fingerprint_block(basic_block block, sp_shape_block &shape)
             continue;
         kinds.push_back(hash_kind(statement));
         strict = sp_hash_mix(strict, hash_statement(statement));
+        shape.vocabulary |= words_of_statement(statement, 0);
+        if (const gcond *condition = dyn_cast<const gcond *>(statement))
+            shape.test_hash = hash_test(condition);
         if (is_real_call(statement))
             callees = sp_hash_mix(callees, hash_operand(gimple_call_fndecl(statement)));
     }

@@ -10,6 +10,9 @@ namespace
 #define FOR_EACH_NUMBERED_BLOCK(block)                                                             \
     FOR_BB_BETWEEN(block, ENTRY_BLOCK_PTR_FOR_FN(cfun), EXIT_BLOCK_PTR_FOR_FN(cfun), next_bb)
 
+/* A few are enough to find a block that serves many cases. */
+const size_t names_per_block = 3;
+
 bool has_location(const gimple *statement)
 {
     return !is_gimple_debug(statement) && gimple_code(statement) != GIMPLE_LABEL &&
@@ -89,6 +92,8 @@ public:
         shape.call_count = calls.size();
         shape.lines = SP_ARENA_COPY(arena, sp_shape_line, lines.data(), lines.size());
         shape.line_count = lines.size();
+        if (has_dispatch())
+            add_names();
         shape.checksum = sp_shape_checksum(&shape);
         return shape;
     }
@@ -129,6 +134,27 @@ private:
         lines.back().has_effect |= is_real_call(statement) || gimple_store_p(statement) ||
                                    gimple_code(statement) == GIMPLE_COND ||
                                    gimple_code(statement) == GIMPLE_SWITCH;
+    }
+
+    void add_names()
+    {
+        std::vector<sp_shape_name> names;
+        basic_block block;
+        FOR_EACH_BB_FN (block, cfun)
+            list_block_names(block, names, arena);
+        for (sp_shape_name &name : names)
+            name.block = numbers[name.block];
+        std::sort(names.begin(), names.end(),
+                  [](const sp_shape_name &left, const sp_shape_name &right) {
+                      return left.block != right.block ? left.block < right.block
+                                                       : strcmp(left.text, right.text) < 0;
+                  });
+        shape.names = SP_ARENA_NEW(arena, sp_shape_name, names.size());
+        for (size_t place = 0; place < names.size(); place++) {
+            if (place < names_per_block ||
+                names[place - names_per_block].block != names[place].block)
+                shape.names[shape.name_count++] = names[place];
+        }
     }
 
     void add_edges(basic_block block)

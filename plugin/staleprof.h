@@ -75,6 +75,14 @@ const char *symbol_name(tree declaration);
 /* Whether STATEMENT calls a function, rather than being a hint or a built-in operation. */
 bool is_real_call(const gimple *statement);
 
+/* names.cc */
+
+/* Adds the names of BLOCK in cfun, and of the targets of its switch, under GCC's block indices. */
+void list_block_names(basic_block block, std::vector<sp_shape_name> &names, sp_arena *arena);
+
+/* Whether cfun has a switch or computed goto with at least SP_DISPATCH_TARGETS targets. */
+bool has_dispatch();
+
 /* shapes.cc */
 
 /* A source function between its numbering and its annotation, while EDGES is still valid. */

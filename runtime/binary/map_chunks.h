@@ -8,7 +8,7 @@
 #include "binary/probe_map.h"
 
 #define SP_CHUNK_MAGIC UINT32_C(0x704d7053) /* "SpMp" */
-#define SP_CHUNK_VERSION 1
+#define SP_CHUNK_VERSION 2
 
 /* No chunk may unpack to more than this. */
 #define SP_CHUNK_SIZE_LIMIT (UINT32_C(1) << 29)

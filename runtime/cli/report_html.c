@@ -57,10 +57,11 @@ static const char script[] =
 #define REST_COLOUR "#6b7280"
 
 static const char *const fate_colours[SP_FATE_COUNT] = {
-    [SP_BLOCK_IDENTICAL] = "#123d6e",   [SP_BLOCK_BY_STRICT_HASH] = KEPT_COLOUR,
-    [SP_BLOCK_BY_CALLS] = "#3b8ad9",    [SP_BLOCK_BY_LOOSE_HASH] = "#7fb5ea",
-    [SP_BLOCK_BY_POSITION] = "#bcd9f5", [SP_FATE_MOVED] = "#14918b",
-    [SP_FATE_BY_LINE] = "#7d6bc4",      [SP_FATE_SET_ASIDE] = "#eab308",
+    [SP_BLOCK_IDENTICAL] = "#123d6e",     [SP_BLOCK_BY_STRICT_HASH] = KEPT_COLOUR,
+    [SP_BLOCK_BY_TEST] = "#2f78c4",       [SP_BLOCK_BY_CALLS] = "#3b8ad9",
+    [SP_BLOCK_BY_LOOSE_HASH] = "#7fb5ea", [SP_BLOCK_BY_NAMES] = "#9dc7f0",
+    [SP_BLOCK_BY_POSITION] = "#bcd9f5",   [SP_FATE_MOVED] = "#14918b",
+    [SP_FATE_BY_LINE] = "#7d6bc4",        [SP_FATE_SET_ASIDE] = "#eab308",
     [SP_FATE_UNMATCHED] = "#f28c3b",
 };
 

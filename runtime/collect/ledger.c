@@ -207,11 +207,14 @@ static struct sp_shape copy_shape(struct sp_arena *arena, const struct sp_shape 
             SP_ARENA_COPY(arena, struct sp_shape_block, shape->blocks, shape->block_count);
         copy.edges = SP_ARENA_COPY(arena, struct sp_shape_edge, shape->edges, shape->edge_count);
         copy.calls = SP_ARENA_COPY(arena, struct sp_shape_call, shape->calls, shape->call_count);
+        copy.names = SP_ARENA_COPY(arena, struct sp_shape_name, shape->names, shape->name_count);
     }
     copy.name = sp_arena_string(arena, shape->name);
     copy.file = sp_arena_string(arena, shape->file);
     for (uint32_t call = 0; call < copy.call_count; call++)
         copy.calls[call].callee = sp_arena_string(arena, copy.calls[call].callee);
+    for (uint32_t name = 0; name < copy.name_count; name++)
+        copy.names[name].text = sp_arena_string(arena, copy.names[name].text);
     return copy;
 }
 

@@ -58,8 +58,10 @@ static struct sp_shape with_plain_fingerprints(struct sp_shape shape, struct sp_
     shape.edges = SP_ARENA_COPY(arena, struct sp_shape_edge, shape.edges, shape.edge_count);
     for (uint32_t edge = 0; edge < shape.edge_count; edge++)
         shape.edges[edge].label = 0;
-    for (uint32_t block = 0; block < shape.block_count; block++)
-        shape.blocks[block].callee_hash = 0;
+    for (uint32_t block = 0; block < shape.block_count; block++) {
+        shape.blocks[block].callee_hash = shape.blocks[block].test_hash = 0;
+        shape.blocks[block].vocabulary = 0;
+    }
     for (uint32_t call = 0; call < shape.call_count; call++) {
         const char *callee = shape.calls[call].callee;
         uint32_t *hash = &shape.blocks[shape.calls[call].block].callee_hash;
@@ -153,6 +155,7 @@ void sp_fit_carry_counts(struct sp_fit_release *release, struct sp_fit_pair *pai
     struct sp_fit_evidence *evidence = pair->evidence = sp_fit_evidence_new(fit, pair->function);
     sp_fit_transfer(release, pair->counts, &pair->match, shape, evidence);
     mark_new_edges(pair, shape);
+    sp_fit_carry_handlers(release, pair);
     evidence->entry_count = sp_fit_scale(fit, release->number, pair->counts.blocks[0].count);
     evidence->work = sp_fit_scale(fit, release->number, sp_function_work(old));
     evidence->proves_zeros = !pair->is_incomparable && sp_fit_object_samples(fit, pair->object) >=

@@ -27,6 +27,7 @@ static struct sp_shape without_taken_blocks(struct sp_shape shape, const uint8_t
             continue;
         block->strict_hash = block->loose_hash = (uint32_t)sp_hash_mix(block->strict_hash, number);
         block->callee_hash = 0;
+        block->vocabulary = block->test_hash = 0;
     }
     uint32_t kept = 0;
     for (uint32_t call = 0; call < shape.call_count; call++) {

@@ -12,6 +12,13 @@ enum {
     OBJECT_BYTES = 4
 };
 
+/* The order in which fates are stored.  Version 1 has only the first nine. */
+#define VERSION_1_FATE_COUNT 9
+static const unsigned stored_fates[SP_FATE_COUNT] = {
+    SP_FATE_UNMATCHED,      SP_BLOCK_IDENTICAL,   SP_BLOCK_BY_STRICT_HASH, SP_BLOCK_BY_CALLS,
+    SP_BLOCK_BY_LOOSE_HASH, SP_BLOCK_BY_POSITION, SP_FATE_MOVED,           SP_FATE_BY_LINE,
+    SP_FATE_SET_ASIDE,      SP_BLOCK_BY_TEST,     SP_BLOCK_BY_NAMES};
+
 uint64_t sp_outcome_key(uint32_t object, uint32_t number, const char *name)
 {
     if (number != SP_NONE)
@@ -40,12 +47,12 @@ static void write_claim(const struct sp_outcome_claim *claim, struct sp_buffer *
     sp_buffer_uleb(output, claim->object);
     sp_buffer_uleb(output, claim->key);
     unsigned present = 0;
-    for (unsigned fate = 0; fate < SP_FATE_COUNT; fate++)
-        present |= claim->work[fate] ? 1U << fate : 0;
+    for (unsigned place = 0; place < SP_FATE_COUNT; place++)
+        present |= claim->work[stored_fates[place]] ? 1U << place : 0;
     sp_buffer_uleb(output, present);
-    for (unsigned fate = 0; fate < SP_FATE_COUNT; fate++) {
-        if (claim->work[fate])
-            sp_buffer_uleb(output, claim->work[fate]);
+    for (unsigned place = 0; place < SP_FATE_COUNT; place++) {
+        if (present >> place & 1)
+            sp_buffer_uleb(output, claim->work[stored_fates[place]]);
     }
 }
 
@@ -61,8 +68,8 @@ static void write_function(const struct sp_outcome_function *function, struct sp
         write_claim(&function->claims.items[claim], output);
     if (!sp_treatment_has_counts(function->treatment))
         return;
-    for (unsigned method = 0; method < SP_FATE_COUNT; method++)
-        sp_buffer_uleb(output, function->blocks[method]);
+    for (unsigned place = 0; place < SP_FATE_COUNT; place++)
+        sp_buffer_uleb(output, function->blocks[stored_fates[place]]);
     sp_buffer_uleb(output, function->cold_block_count);
     for (uint32_t place = 0; place < function->cold_block_count; place++)
         sp_buffer_uleb(output, function->cold_blocks[place] -
@@ -135,17 +142,19 @@ static void read_claim(struct sp_cursor *input, struct sp_outcome_claim *claim)
     claim->object = sp_cursor_index(input, SP_NONE);
     claim->key = sp_cursor_uleb(input);
     uint32_t present = sp_cursor_index(input, 1U << SP_FATE_COUNT);
-    for (unsigned fate = 0; fate < SP_FATE_COUNT; fate++)
-        claim->work[fate] = present >> fate & 1 ? sp_cursor_uleb(input) : 0;
+    for (unsigned place = 0; place < SP_FATE_COUNT; place++)
+        claim->work[stored_fates[place]] = present >> place & 1 ? sp_cursor_uleb(input) : 0;
 }
 
-static void read_counts(struct sp_cursor *input, const struct sp_shape *shape,
+static void read_counts(struct sp_cursor *input, uint64_t version, const struct sp_shape *shape,
                         struct sp_arena *arena, struct sp_outcome_function *function)
 {
     if (!shape->block_count)
         sp_cursor_fail(input, "a function without blocks has counts");
-    for (unsigned method = 0; method < SP_FATE_COUNT; method++)
-        function->blocks[method] = sp_cursor_index(input, shape->block_count + UINT64_C(1));
+    unsigned fate_count = version == 1 ? VERSION_1_FATE_COUNT : SP_FATE_COUNT;
+    for (unsigned place = 0; place < fate_count; place++)
+        function->blocks[stored_fates[place]] =
+            sp_cursor_index(input, shape->block_count + UINT64_C(1));
     function->cold_block_count = sp_cursor_index(input, shape->block_count + UINT64_C(1));
     uint32_t *cold_blocks = SP_ARENA_NEW(arena, uint32_t, function->cold_block_count);
     for (uint32_t place = 0, block = 0; place < function->cold_block_count; place++) {
@@ -161,7 +170,7 @@ static void read_counts(struct sp_cursor *input, const struct sp_shape *shape,
     function->edge_counts = counts;
 }
 
-static void read_function(struct sp_cursor *input, const struct sp_shape *shape,
+static void read_function(struct sp_cursor *input, uint64_t version, const struct sp_shape *shape,
                           struct sp_arena *arena, struct sp_outcome_function *function)
 {
     function->treatment = (enum sp_treatment)sp_cursor_index(input, SP_TREATMENT_COUNT);
@@ -174,7 +183,7 @@ static void read_function(struct sp_cursor *input, const struct sp_shape *shape,
     for (size_t claim = 0; claim < function->claims.count; claim++)
         read_claim(input, &function->claims.items[claim]);
     if (sp_treatment_has_counts(function->treatment))
-        read_counts(input, shape, arena, function);
+        read_counts(input, version, shape, arena, function);
 }
 
 static struct sp_outcome_old *read_old_functions(struct sp_cursor *input, struct sp_arena *arena,
@@ -192,11 +201,12 @@ static struct sp_outcome_old *read_old_functions(struct sp_cursor *input, struct
     return functions;
 }
 
-static uint64_t read_header(struct sp_cursor *input)
+static uint64_t read_version(struct sp_cursor *input)
 {
-    if (sp_cursor_uleb(input) != SP_OUTCOME_VERSION)
+    uint64_t version = sp_cursor_uleb(input);
+    if (version < 1 || version > SP_OUTCOME_VERSION)
         sp_cursor_fail(input, "it was written by another version of the plugin");
-    return sp_cursor_u64(input);
+    return version;
 }
 
 static void expect_end(struct sp_cursor *input)
@@ -208,7 +218,8 @@ static void expect_end(struct sp_cursor *input)
 void sp_outcome_read(struct sp_cursor *input, const struct sp_shape *shapes, uint32_t shape_count,
                      struct sp_arena *arena, struct sp_outcome *outcome)
 {
-    outcome->profile_hash = read_header(input);
+    uint64_t version = read_version(input);
+    outcome->profile_hash = sp_cursor_u64(input);
     outcome->object_count = read_count(input, 1);
     outcome->objects = SP_ARENA_NEW(arena, uint32_t, outcome->object_count);
     for (uint32_t number = 0; number < outcome->object_count; number++)
@@ -218,14 +229,15 @@ void sp_outcome_read(struct sp_cursor *input, const struct sp_shape *shapes, uin
     outcome->function_count = shape_count;
     outcome->functions = SP_ARENA_NEW(arena, struct sp_outcome_function, shape_count);
     for (uint32_t number = 0; number < shape_count; number++)
-        read_function(input, &shapes[number], arena, &outcome->functions[number]);
+        read_function(input, version, &shapes[number], arena, &outcome->functions[number]);
     outcome->leftovers = read_old_functions(input, arena, &outcome->leftover_count);
     expect_end(input);
 }
 
 void sp_digest_read(struct sp_cursor *input, struct sp_arena *arena, struct sp_digest *digest)
 {
-    digest->profile_hash = read_header(input);
+    read_version(input);
+    digest->profile_hash = sp_cursor_u64(input);
     digest->release_count = read_count(input, RELEASE_BYTES);
     digest->releases = SP_ARENA_NEW(arena, struct sp_digest_release, digest->release_count);
     for (uint32_t number = 0; number < digest->release_count; number++) {

@@ -9,7 +9,7 @@
 #include "match/blocks.h"
 #include "match/functions.h"
 
-#define SP_OUTCOME_VERSION 1
+#define SP_OUTCOME_VERSION 2
 
 /* What became of old work.  It continues enum sp_block_method. */
 enum sp_fate {

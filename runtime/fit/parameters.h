@@ -36,6 +36,10 @@ static const struct sp_fit_parameters {
     /* So much of a new helper must be found in its caller's old body. */
     uint32_t helper_percent;
 
+    /* New handlers share so much of the executions of the old one that they resemble: enough to
+     * be hot with it, and little to lose if they never run. */
+    uint32_t family_percent;
+
     /* A new branch that leads around measured code takes at most this share: most are guards. */
     uint32_t bypass_percent;
     /* Divides the estimate of a branch to a call of a function that never ran. */
@@ -74,8 +78,10 @@ static const struct sp_fit_parameters {
     .rival_limit = 16,
     .method_percent = {[SP_BLOCK_IDENTICAL] = 100,
                        [SP_BLOCK_BY_STRICT_HASH] = 100,
+                       [SP_BLOCK_BY_TEST] = 100,
                        [SP_BLOCK_BY_CALLS] = 100,
                        [SP_BLOCK_BY_LOOSE_HASH] = 80,
+                       [SP_BLOCK_BY_NAMES] = 60,
                        [SP_BLOCK_BY_POSITION] = 35},
     .good_match_percent = 45,
     .recognised_percent = 35,
@@ -85,6 +91,7 @@ static const struct sp_fit_parameters {
     .move_limit = 8,
     .move_block_limit = 4000,
     .helper_percent = 40,
+    .family_percent = 12,
     .bypass_percent = 12,
     .silent_discount = 16,
     .hot_millionths = 999000,

@@ -70,6 +70,7 @@ struct sp_store_numbers sp_fit_numbers_between(struct sp_store_numbers numbers, 
 void sp_fit_find_units(struct sp_fit_release *release);
 void sp_fit_pair_functions(struct sp_fit_release *release);
 void sp_fit_carry_counts(struct sp_fit_release *release, struct sp_fit_pair *pair);
+void sp_fit_carry_handlers(const struct sp_fit_release *release, struct sp_fit_pair *pair);
 void sp_fit_follow_moves(struct sp_fit_release *release, struct sp_fit_pair *pair);
 void sp_fit_carry_calls(struct sp_fit_release *release, const struct sp_fit_pair *pair);
 

@@ -189,10 +189,10 @@ bool sp_container_open(struct sp_container *container, const uint8_t *bytes, siz
     uint64_t directory_size = (uint64_t)sp_cursor_u32(&footer) * DIRECTORY_ENTRY_SIZE;
     uint32_t version = sp_cursor_u32(&footer);
     container->checksum = sp_cursor_u64(&footer);
-    if (version != SP_CONTAINER_VERSION)
+    if (version < 1 || version > SP_CONTAINER_VERSION)
         return SP_FAIL(error,
                        "%s: the profile has format version %u, but this staleprof reads only "
-                       "version %d; use a newer staleprof",
+                       "versions 1 to %d; use a newer staleprof",
                        name, version, SP_CONTAINER_VERSION);
 
     struct sp_cursor tail = slice_at(container->file, size - FOOTER_SIZE - directory_size,

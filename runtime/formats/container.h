@@ -10,7 +10,7 @@
 #include "base/buffer.h"
 #include "base/cursor.h"
 
-#define SP_CONTAINER_VERSION 1
+#define SP_CONTAINER_VERSION 2
 
 /* A writer starts as {.kind = ..., .page_size = ..., .is_packed = ...}. */
 struct sp_section_writer {

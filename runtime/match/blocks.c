@@ -47,6 +47,16 @@ static uint64_t loose_key(const struct sp_matcher_side *side, uint32_t block)
     return side->shape->blocks[block].loose_hash;
 }
 
+static uint64_t test_key(const struct sp_matcher_side *side, uint32_t block)
+{
+    return side->shape->blocks[block].test_hash;
+}
+
+static uint64_t vocabulary_key(const struct sp_matcher_side *side, uint32_t block)
+{
+    return side->shape->blocks[block].vocabulary;
+}
+
 static uint64_t surroundings_key(const struct sp_matcher_side *side, uint32_t index)
 {
     const struct sp_matcher_block *block = &side->blocks[index];
@@ -119,7 +129,7 @@ static void join_unique_blocks(struct sp_matcher *matcher)
     pair_free_blocks(matcher, exact_key, FENCE_NONE);
     for (size_t i = 0; i < matcher->pairing.pairs.count; i++) {
         struct sp_pair pair = matcher->pairing.pairs.items[i];
-        if (is_telling(matcher, pair.index[SP_NEW]))
+        if (is_telling(matcher, pair.index[SP_NEW]) && !sp_matcher_are_apart(matcher, pair))
             sp_matcher_join(matcher, pair);
     }
 }
@@ -138,6 +148,14 @@ static void offer_call_anchors(struct sp_matcher *matcher)
     sp_pairing_run(&matcher->pairing, SP_REPEATS_NEVER);
     for (size_t i = 0; i < matcher->pairing.pairs.count; i++)
         sp_matcher_offer(matcher, matcher->pairing.pairs.items[i], unique_bonus);
+}
+
+static bool has_vocabulary(const struct sp_shape *shape)
+{
+    for (uint32_t block = 0; block < shape->block_count; block++)
+        if (shape->blocks[block].vocabulary)
+            return true;
+    return false;
 }
 
 static bool is_finished(const struct sp_matcher *matcher)
@@ -177,8 +195,9 @@ static void drop_chance_matches(struct sp_matcher *matcher)
     for (uint32_t index = 1; index < matcher->sides[SP_NEW].shape->block_count; index++) {
         const struct sp_matcher_block *block = sp_matcher_block(matcher, SP_NEW, index);
         bool is_weak =
-            matcher->result.method[index] == SP_BLOCK_BY_LOOSE_HASH || !is_telling(matcher, index);
-        if (block->mate != SP_NONE && is_weak && !has_matched_edge(matcher, block))
+            matcher->result.method[index] >= SP_BLOCK_BY_LOOSE_HASH || !is_telling(matcher, index);
+        if (block->mate != SP_NONE && is_weak && !block->is_settled &&
+            !has_matched_edge(matcher, block))
             sp_matcher_part(matcher, index);
     }
 }
@@ -252,14 +271,64 @@ static void follow_unchanged_tests(struct sp_matcher *matcher)
     }
 }
 
+/* Joins two blocks on the word of their handlers, if both are free. */
+static void settle(struct sp_matcher *matcher, struct sp_pair pair, enum sp_block_method method)
+{
+    struct sp_matcher_block *block = sp_matcher_block(matcher, SP_NEW, pair.index[SP_NEW]);
+    if (block->mate != SP_NONE ||
+        sp_matcher_block(matcher, SP_OLD, pair.index[SP_OLD])->mate != SP_NONE)
+        return;
+    sp_matcher_join(matcher, pair);
+    block->is_settled = true;
+    uint8_t *found = &matcher->result.method[pair.index[SP_NEW]];
+    *found = SP_MIN(*found, (uint8_t)method);
+}
+
+static void match_handler(struct sp_matcher *matcher, uint32_t old_handler, uint32_t new_handler)
+{
+    const struct sp_handlers *sides = matcher->result.handlers;
+    struct sp_arena arena = {0};
+    struct sp_slice old = sp_handlers_slice(&sides[SP_OLD], old_handler, &arena);
+    struct sp_slice new = sp_handlers_slice(&sides[SP_NEW], new_handler, &arena);
+    struct sp_block_match match = sp_match_slices(&old, &new, &arena);
+    for (uint32_t block = SP_SLICE_HEAD; block < new.shape.block_count; block++) {
+        if (match.old_block[block] != SP_NONE)
+            settle(
+                matcher,
+                (struct sp_pair){{old.whole_block[match.old_block[block]], new.whole_block[block]}},
+                match.method[block]);
+    }
+    struct sp_pair dispatches = {{sp_matcher_edge(matcher, SP_OLD, old.whole_edge[0])->source,
+                                  sp_matcher_edge(matcher, SP_NEW, new.whole_edge[0])->source}};
+    settle(matcher, dispatches, SP_BLOCK_BY_NAMES);
+    sp_arena_release(&arena);
+}
+
+static void match_handlers(struct sp_matcher *matcher)
+{
+    const struct sp_handlers *sides = matcher->result.handlers;
+    for (uint32_t number = 0; sides && number < sides[SP_NEW].count; number++) {
+        if (sides[SP_NEW].items[number].mate != SP_NONE)
+            match_handler(matcher, sides[SP_NEW].items[number].mate, number);
+    }
+}
+
 static void match_changed_blocks(struct sp_matcher *matcher)
 {
     sp_matcher_join(matcher, (struct sp_pair){{0, 0}});
+    match_handlers(matcher);
 
     matcher->level = SP_BLOCK_BY_STRICT_HASH;
     join_unique_blocks(matcher);
     sp_matcher_grow(matcher);
     grow_within_fences(matcher, exact_key);
+
+    if (has_vocabulary(matcher->sides[SP_OLD].shape)) {
+        matcher->level = SP_BLOCK_BY_TEST;
+        offer_by_key(matcher, test_key, FENCE_NONE);
+        sp_matcher_grow(matcher);
+        grow_within_fences(matcher, test_key);
+    }
 
     matcher->level = SP_BLOCK_BY_CALLS;
     offer_by_key(matcher, callee_key, FENCE_NONE);
@@ -273,6 +342,12 @@ static void match_changed_blocks(struct sp_matcher *matcher)
     sp_matcher_grow(matcher);
     offer_by_key(matcher, loose_key, FENCE_NONE);
     grow_within_fences(matcher, loose_key);
+
+    if (has_vocabulary(matcher->sides[SP_OLD].shape)) {
+        matcher->level = SP_BLOCK_BY_NAMES;
+        sp_matcher_grow(matcher);
+        grow_within_fences(matcher, vocabulary_key);
+    }
     drop_chance_matches(matcher);
 
     matcher->level = SP_BLOCK_BY_POSITION;
@@ -312,6 +387,19 @@ static uint32_t *make_map(struct sp_arena *arena, uint32_t count, bool is_identi
     return map;
 }
 
+static const struct sp_handlers *pair_handlers(const struct sp_shape *old_shape,
+                                               const struct sp_shape *new_shape,
+                                               struct sp_arena *arena)
+{
+    if (!old_shape->name_count || !new_shape->name_count)
+        return NULL;
+    struct sp_handlers *sides = SP_ARENA_NEW(arena, struct sp_handlers, 2);
+    sides[SP_OLD] = sp_handlers_find(old_shape, arena);
+    sides[SP_NEW] = sp_handlers_find(new_shape, arena);
+    sp_handlers_pair(sides);
+    return sides;
+}
+
 struct sp_block_match sp_match_blocks(const struct sp_shape *old_shape,
                                       const struct sp_shape *new_shape, struct sp_arena *arena)
 {
@@ -327,6 +415,7 @@ struct sp_block_match sp_match_blocks(const struct sp_shape *old_shape,
     if (is_identical || !old_shape->block_count || !new_shape->block_count)
         return result;
 
+    result.handlers = pair_handlers(old_shape, new_shape, arena);
     struct sp_matcher matcher;
     sp_matcher_init(&matcher, old_shape, new_shape, result);
     match_changed_blocks(&matcher);
@@ -334,4 +423,25 @@ struct sp_block_match sp_match_blocks(const struct sp_shape *old_shape,
     sp_matcher_match_calls(&matcher);
     sp_matcher_release(&matcher);
     return result;
+}
+
+struct sp_block_match sp_match_slices(const struct sp_slice *old_slice,
+                                      const struct sp_slice *new_slice, struct sp_arena *arena)
+{
+    struct sp_block_match match = sp_match_blocks(&old_slice->shape, &new_slice->shape, arena);
+    for (uint32_t block = SP_SLICE_HEAD; block < new_slice->shape.block_count; block++) {
+        uint32_t old_block = match.old_block[block];
+        if (old_block == SP_NONE)
+            continue;
+        if (new_slice->whole_block[block] == SP_NONE ||
+            old_slice->whole_block[old_block] == SP_NONE) {
+            match.old_block[block] = SP_NONE;
+            match.method[block] = SP_BLOCK_UNMATCHED;
+        } else if (match.method[block] == SP_BLOCK_IDENTICAL) {
+            match.method[block] = SP_BLOCK_BY_STRICT_HASH;
+        } else if (block == SP_SLICE_HEAD && old_block == SP_SLICE_HEAD) {
+            match.method[block] = SP_MIN(match.method[block], SP_BLOCK_BY_NAMES);
+        }
+    }
+    return match;
 }

@@ -75,11 +75,29 @@ static void match_edges_of(struct edge_matcher *edges, const struct sp_matcher_b
                   new_edge);
 }
 
+/* A handler is entered as often as its mate was, whichever block it now starts with. */
+static void match_dispatch_edges(struct edge_matcher *edges, const struct sp_handlers *sides)
+{
+    const struct sp_matcher *matcher = edges->matcher;
+    for (uint32_t number = 0; number < sides[SP_NEW].count; number++) {
+        const struct sp_handler *handler = &sides[SP_NEW].items[number];
+        if (handler->mate == SP_NONE)
+            continue;
+        uint32_t old_edge = sides[SP_OLD].items[handler->mate].edge;
+        uint32_t dispatch = sp_matcher_edge(matcher, SP_NEW, handler->edge)->source;
+        if (matcher->result.old_block[dispatch] ==
+            sp_matcher_edge(matcher, SP_OLD, old_edge)->source)
+            take_edge(edges, old_edge, handler->edge);
+    }
+}
+
 void sp_matcher_match_edges(struct sp_matcher *matcher)
 {
     uint32_t old_count = matcher->sides[SP_OLD].shape->edge_count;
     struct edge_matcher edges = {matcher, SP_ARENA_NEW(&matcher->arena, bool, old_count)};
     sp_matcher_judge_labels(matcher);
+    if (matcher->result.handlers)
+        match_dispatch_edges(&edges, matcher->result.handlers);
     for (uint32_t block = 0; block < matcher->sides[SP_NEW].shape->block_count; block++)
         if (matcher->result.old_block[block] != SP_NONE)
             match_edges_of(&edges, sp_matcher_block(matcher, SP_NEW, block));

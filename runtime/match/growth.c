@@ -15,6 +15,8 @@ enum {
 static const struct {
     double kinship[SP_BLOCK_METHOD_COUNT];
     double same_operations; /* beside a callee in common */
+    double same_vocabulary;
+    double other_test;
     double same_labels;
     double same_size;
     double other_degree;
@@ -25,9 +27,14 @@ static const struct {
     double same_order;
     double least_by_position;
 } weights = {
-    .kinship =
-        {[SP_BLOCK_BY_STRICT_HASH] = 9, [SP_BLOCK_BY_CALLS] = 4, [SP_BLOCK_BY_LOOSE_HASH] = 3},
+    .kinship = {[SP_BLOCK_BY_STRICT_HASH] = 9,
+                [SP_BLOCK_BY_TEST] = 7,
+                [SP_BLOCK_BY_CALLS] = 4,
+                [SP_BLOCK_BY_LOOSE_HASH] = 3,
+                [SP_BLOCK_BY_NAMES] = 1},
     .same_operations = 3,
+    .same_vocabulary = 3,
+    .other_test = -4,
     .same_labels = 1.5,
     .same_size = 1,
     .other_degree = -2.5,
@@ -121,6 +128,20 @@ static void add_support(const struct sp_matcher *matcher, struct sp_pair pair, e
     support->is_compelling |= choices == 1;
 }
 
+static bool tests_differ(const struct sp_shape_block *before, const struct sp_shape_block *now)
+{
+    return before->test_hash && now->test_hash && before->test_hash != now->test_hash;
+}
+
+/* Its place is no reason to take a branch for one that tested something else altogether. */
+static bool are_strangers(const struct sp_matcher *matcher, struct sp_pair pair)
+{
+    const struct sp_shape_block *before = contents(matcher, SP_OLD, pair);
+    const struct sp_shape_block *now = contents(matcher, SP_NEW, pair);
+    return tests_differ(before, now) && now->callee_hash && before->vocabulary && now->vocabulary &&
+           !(before->vocabulary & now->vocabulary);
+}
+
 static double score_contents(const struct sp_matcher *matcher, struct sp_pair pair,
                              enum sp_block_method kinship)
 {
@@ -131,6 +152,10 @@ static double score_contents(const struct sp_matcher *matcher, struct sp_pair pa
     double score = weights.kinship[kinship];
     if (kinship == SP_BLOCK_BY_CALLS && before->loose_hash == now->loose_hash)
         score += weights.same_operations;
+    if (kinship != SP_BLOCK_BY_STRICT_HASH)
+        score += weights.same_vocabulary * sp_matcher_shared_vocabulary(before, now);
+    if (tests_differ(before, now))
+        score += weights.other_test;
     if (new->label_key &&new->label_key == old->label_key)
         score += weights.same_labels;
     if (SP_MIN(old->degree[SP_SUCCESSORS], 3) != SP_MIN(new->degree[SP_SUCCESSORS], 3))
@@ -148,7 +173,7 @@ static bool rate(const struct sp_matcher *matcher, const struct sp_offer *offer,
         sp_matcher_block(matcher, SP_OLD, pair.index[SP_OLD])->mate != SP_NONE)
         return false;
     enum sp_block_method kinship = sp_matcher_kinship(matcher, pair);
-    if (kinship > matcher->level)
+    if (kinship > matcher->level || sp_matcher_are_apart(matcher, pair))
         return false;
     struct support support = {0};
     for (int way = SP_SUCCESSORS; way <= SP_PREDECESSORS; way++)
@@ -159,7 +184,7 @@ static bool rate(const struct sp_matcher *matcher, const struct sp_offer *offer,
     if (kinship != SP_BLOCK_BY_POSITION)
         return *score > 0;
     return (support.is_compelling || offer->bonus > 0) && !support.is_contradicted &&
-           *score >= weights.least_by_position;
+           !are_strangers(matcher, pair) && *score >= weights.least_by_position;
 }
 
 void sp_matcher_offer(struct sp_matcher *matcher, struct sp_pair pair, double bonus)

@@ -8,7 +8,7 @@
 static const double body_weights[] = {
     [SP_TRAIT_STRICT] = 0.45, [SP_TRAIT_LOOSE] = 0.3, [SP_TRAIT_CALLEE] = 0.25};
 
-static int compare_traits(const void *left, const void *right)
+int sp_trait_compare(const void *left, const void *right)
 {
     return SP_COMPARE(((const struct sp_trait *)left)->key, ((const struct sp_trait *)right)->key);
 }
@@ -52,13 +52,13 @@ struct sp_portrait sp_portrait_make(const struct sp_shape *shape, struct sp_aren
 
     for (int kind = 0; kind < SP_TRAIT_KIND_COUNT; kind++) {
         struct sp_trait_set *set = &portrait.sets[kind];
-        set->count = sp_array_combine(set->traits, set->count, sizeof *set->traits, compare_traits,
-                                      add_weights);
+        set->count = sp_array_combine(set->traits, set->count, sizeof *set->traits,
+                                      sp_trait_compare, add_weights);
     }
     return portrait;
 }
 
-static double likeness_of_sets(const struct sp_trait_set *left, const struct sp_trait_set *right)
+double sp_likeness_of_sets(const struct sp_trait_set *left, const struct sp_trait_set *right)
 {
     uint64_t shared = 0;
     for (size_t i = 0, j = 0; i < left->count && j < right->count;) {
@@ -78,7 +78,7 @@ double sp_likeness_of_bodies(const struct sp_portrait *left, const struct sp_por
     for (int kind = SP_TRAIT_STRICT; kind <= SP_TRAIT_CALLEE; kind++) {
         if (!left->sets[kind].count && !right->sets[kind].count)
             continue;
-        sum += body_weights[kind] * likeness_of_sets(&left->sets[kind], &right->sets[kind]);
+        sum += body_weights[kind] * sp_likeness_of_sets(&left->sets[kind], &right->sets[kind]);
         total += body_weights[kind];
     }
     return total > 0 ? sum / total : 0;
@@ -86,5 +86,5 @@ double sp_likeness_of_bodies(const struct sp_portrait *left, const struct sp_por
 
 double sp_likeness_of_names(const struct sp_portrait *left, const struct sp_portrait *right)
 {
-    return likeness_of_sets(&left->sets[SP_TRAIT_TRIGRAM], &right->sets[SP_TRAIT_TRIGRAM]);
+    return sp_likeness_of_sets(&left->sets[SP_TRAIT_TRIGRAM], &right->sets[SP_TRAIT_TRIGRAM]);
 }

@@ -31,6 +31,10 @@ struct sp_portrait {
 
 struct sp_portrait sp_portrait_make(const struct sp_shape *shape, struct sp_arena *arena);
 
+/* Orders traits by key, for sorting. */
+int sp_trait_compare(const void *left, const void *right);
+
+double sp_likeness_of_sets(const struct sp_trait_set *left, const struct sp_trait_set *right);
 double sp_likeness_of_bodies(const struct sp_portrait *left, const struct sp_portrait *right);
 double sp_likeness_of_names(const struct sp_portrait *left, const struct sp_portrait *right);
 

@@ -8,6 +8,8 @@ enum {
     CALLS_COMPARED = 16 /* of one block, when looking for a callee in common */
 };
 
+static const double least_shared_vocabulary = 0.5;
+
 static uint64_t pair_key(uint32_t high, uint32_t low)
 {
     return (uint64_t)high << 32 | low;
@@ -126,6 +128,14 @@ static bool share_a_callee(const struct sp_matcher *matcher, struct sp_pair pair
     return false;
 }
 
+double sp_matcher_shared_vocabulary(const struct sp_shape_block *before,
+                                    const struct sp_shape_block *now)
+{
+    int shared = __builtin_popcountll(before->vocabulary & now->vocabulary);
+    int both = __builtin_popcountll(before->vocabulary) + __builtin_popcountll(now->vocabulary);
+    return shared ? 2.0 * shared / both : 0;
+}
+
 enum sp_block_method sp_matcher_kinship(const struct sp_matcher *matcher, struct sp_pair pair)
 {
     const struct sp_matcher_side *old = &matcher->sides[SP_OLD];
@@ -136,12 +146,28 @@ enum sp_block_method sp_matcher_kinship(const struct sp_matcher *matcher, struct
     if (old->blocks[pair.index[SP_OLD]].exact_key == new->blocks[pair.index[SP_NEW]].exact_key &&
         !lacks_strict_hash)
         return SP_BLOCK_BY_STRICT_HASH;
+    if (now->test_hash && now->test_hash == before->test_hash)
+        return SP_BLOCK_BY_TEST;
     if ((now->callee_hash && now->callee_hash == before->callee_hash) ||
         share_a_callee(matcher, pair))
         return SP_BLOCK_BY_CALLS;
     if (now->loose_hash && now->loose_hash == before->loose_hash)
         return SP_BLOCK_BY_LOOSE_HASH;
+    if (sp_matcher_shared_vocabulary(before, now) >= least_shared_vocabulary)
+        return SP_BLOCK_BY_NAMES;
     return SP_BLOCK_BY_POSITION;
+}
+
+bool sp_matcher_are_apart(const struct sp_matcher *matcher, struct sp_pair pair)
+{
+    const struct sp_handlers *sides = matcher->result.handlers;
+    if (!sides)
+        return false;
+    uint32_t old = sides[SP_OLD].owner[pair.index[SP_OLD]];
+    uint32_t new = sides[SP_NEW].owner[pair.index[SP_NEW]];
+    if (old == SP_NONE || new == SP_NONE || sides[SP_OLD].items[old].mate == new)
+        return false;
+    return sides[SP_OLD].items[old].mate != SP_NONE || sides[SP_NEW].items[new].mate != SP_NONE;
 }
 
 static void set_mate(struct sp_matcher *matcher, enum sp_side side, uint32_t index, uint32_t mate)

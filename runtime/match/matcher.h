@@ -21,6 +21,7 @@ struct sp_matcher_block {
     uint32_t mate;       /* on the other side, or SP_NONE */
     uint64_t exact_key;  /* all its hashes */
     uint64_t label_key;  /* the labels of its edges, in any order; zero without any */
+    bool is_settled;     /* it was matched within its handler */
     bool labels_mislead; /* its matched successors contradict them, as after renumbered cases */
     bool labels_prevail; /* they overruled its successors' fingerprints */
 };
@@ -77,6 +78,13 @@ void sp_matcher_init(struct sp_matcher *matcher, const struct sp_shape *old_shap
 void sp_matcher_release(struct sp_matcher *matcher);
 void sp_matcher_join(struct sp_matcher *matcher, struct sp_pair pair);
 void sp_matcher_part(struct sp_matcher *matcher, uint32_t new_block);
+
+/* matcher.c: from 0 to 1. */
+double sp_matcher_shared_vocabulary(const struct sp_shape_block *before,
+                                    const struct sp_shape_block *now);
+
+/* matcher.c: whether the blocks are in handlers that were found to be different ones. */
+bool sp_matcher_are_apart(const struct sp_matcher *matcher, struct sp_pair pair);
 
 /* matcher.c: the most certain method that the contents of two blocks justify. */
 enum sp_block_method sp_matcher_kinship(const struct sp_matcher *matcher, struct sp_pair pair);

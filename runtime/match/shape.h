@@ -9,8 +9,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Stored with every source shape; raised whenever a fingerprint is computed differently. */
+/* Stored with every source shape; raised whenever a fingerprint is computed differently.  A new
+ * fingerprint needs no new version, if zero says that a shape lacks it. */
 #define SP_FINGERPRINT_VERSION 1
+
+/* A switch or computed goto with so many targets is a dispatch, and their names are kept. */
+#define SP_DISPATCH_TARGETS 4
+
+#define SP_VOCABULARY_BITS 64
 
 /* Probabilities are fractions of this. */
 #define SP_PROBABILITY_ONE (1u << 16)
@@ -33,6 +39,11 @@ struct sp_shape_block {
     uint32_t size;        /* statements, or bytes of machine code */
     uint32_t flags;
     struct sp_source_position position; /* of the last statement that has one */
+    /* One of 64 bits for each field, global, string and callee that it mentions.  A small inline
+     * callee gives its own in place of its name, as a macro would.  Zero if unknown. */
+    uint64_t vocabulary;
+    /* What its condition compares, if that comes from a field, a global or a call; else zero. */
+    uint16_t test_hash;
 };
 
 enum sp_edge_kind {
@@ -60,6 +71,12 @@ struct sp_shape_call {
     struct sp_source_position position;
 };
 
+/* What the source calls a block: a label, or the enumerator or macro after "case". */
+struct sp_shape_name {
+    uint32_t block;
+    const char *text;
+};
+
 /* A source position at which a block has statements. */
 struct sp_shape_line {
     uint32_t block;
@@ -74,8 +91,8 @@ enum sp_shape_flag {
 };
 
 /* Block 0 is the entry.  In a source shape it is empty and has no predecessors.
- * Edges are sorted by source, with at most one for each pair of blocks; calls are sorted by block.
- */
+ * Edges are sorted by source, with at most one for each pair of blocks.  Calls and names are sorted
+ * by block. */
 struct sp_shape {
     const char *name; /* as the assembler sees it */
     const char *file; /* "" if unknown */
@@ -88,6 +105,8 @@ struct sp_shape {
     uint32_t block_count;
     uint32_t edge_count;
     uint32_t call_count;
+    uint32_t name_count;
+    struct sp_shape_name *names; /* only in a function with a dispatch */
     /* For profiles that count by line; sorted by block.  They are not stored. */
     uint32_t line_count;
     struct sp_shape_line *lines;

@@ -5,7 +5,14 @@
 enum {
     BLOCK_BYTES = 16,
     EDGE_BYTES = 4,
-    CALL_BYTES = 4
+    CALL_BYTES = 4,
+    NAME_BYTES = 2
+};
+
+enum {
+    /* Among the stored flags: vocabularies, tests and names follow the calls.  Never set in
+     * version 1. */
+    HAS_WORDS = 1 << 3
 };
 
 static void write_position(struct sp_buffer *output, struct sp_source_position position,
@@ -58,12 +65,47 @@ static void write_calls(struct sp_buffer *output, const struct sp_shape *shape)
         sp_buffer_string(output, call->callee ? call->callee : "");
 }
 
+static bool has_words(const struct sp_shape *shape)
+{
+    for (uint32_t block = 0; block < shape->block_count; block++)
+        if (shape->blocks[block].vocabulary || shape->blocks[block].test_hash)
+            return true;
+    return shape->name_count;
+}
+
+static void write_vocabularies(struct sp_buffer *output, const struct sp_shape *shape)
+{
+    const struct sp_shape_block *end = shape->blocks + shape->block_count;
+    for (const struct sp_shape_block *block = shape->blocks; block < end; block++) {
+        sp_buffer_uleb(output, (uint64_t)__builtin_popcountll(block->vocabulary));
+        for (uint64_t bits = block->vocabulary; bits; bits &= bits - 1)
+            sp_buffer_uleb(output, (uint64_t)__builtin_ctzll(bits));
+    }
+}
+
+static void write_tests(struct sp_buffer *output, const struct sp_shape *shape)
+{
+    for (uint32_t block = 0; block < shape->block_count; block++)
+        sp_buffer_uleb(output, shape->blocks[block].test_hash);
+}
+
+static void write_names(struct sp_buffer *output, const struct sp_shape *shape)
+{
+    sp_buffer_uleb(output, shape->name_count);
+    uint32_t last_block = 0;
+    for (uint32_t name = 0; name < shape->name_count; name++) {
+        sp_buffer_uleb(output, shape->names[name].block - last_block);
+        sp_buffer_string(output, shape->names[name].text);
+        last_block = shape->names[name].block;
+    }
+}
+
 void sp_shape_write(struct sp_buffer *output, const struct sp_shape *shape)
 {
     sp_buffer_string(output, shape->name);
     sp_buffer_string(output, shape->file);
     sp_buffer_uleb(output, shape->line);
-    sp_buffer_uleb(output, shape->flags);
+    sp_buffer_uleb(output, shape->flags | (has_words(shape) ? HAS_WORDS : 0));
     sp_buffer_uleb(output, shape->block_count);
     sp_buffer_uleb(output, shape->edge_count);
     sp_buffer_uleb(output, shape->call_count);
@@ -72,6 +114,11 @@ void sp_shape_write(struct sp_buffer *output, const struct sp_shape *shape)
     write_edges(output, shape);
     if (shape->call_count)
         write_calls(output, shape);
+    if (has_words(shape)) {
+        write_vocabularies(output, shape);
+        write_tests(output, shape);
+        write_names(output, shape);
+    }
 }
 
 static uint32_t read_number(struct sp_cursor *input)
@@ -132,12 +179,38 @@ static void read_calls(struct sp_cursor *input, struct sp_shape *shape)
     }
 }
 
+static void read_vocabularies(struct sp_cursor *input, struct sp_shape *shape)
+{
+    for (uint32_t block = 0; block < shape->block_count; block++)
+        for (uint32_t left = sp_cursor_index(input, SP_VOCABULARY_BITS + 1); left; left--)
+            shape->blocks[block].vocabulary |= UINT64_C(1)
+                                               << sp_cursor_index(input, SP_VOCABULARY_BITS);
+}
+
+static void read_tests(struct sp_cursor *input, struct sp_shape *shape)
+{
+    for (uint32_t block = 0; block < shape->block_count; block++)
+        shape->blocks[block].test_hash = (uint16_t)sp_cursor_index(input, UINT16_MAX + 1);
+}
+
+static void read_names(struct sp_cursor *input, struct sp_arena *arena, struct sp_shape *shape)
+{
+    shape->name_count = sp_cursor_count(input, sp_cursor_uleb(input), NAME_BYTES);
+    shape->names = SP_ARENA_NEW(arena, struct sp_shape_name, shape->name_count);
+    uint32_t block = 0;
+    for (uint32_t name = 0; name < shape->name_count; name++) {
+        block += sp_cursor_index(input, shape->block_count - block);
+        shape->names[name] = (struct sp_shape_name){block, sp_cursor_string(input)};
+    }
+}
+
 void sp_shape_read(struct sp_cursor *input, struct sp_arena *arena, struct sp_shape *shape)
 {
     shape->name = sp_cursor_string(input);
     shape->file = sp_cursor_string(input);
     shape->line = read_number(input);
-    shape->flags = read_number(input);
+    uint32_t flags = read_number(input);
+    shape->flags = flags & ~(uint32_t)HAS_WORDS;
     shape->block_count = sp_cursor_count(input, sp_cursor_uleb(input), BLOCK_BYTES);
     shape->edge_count = sp_cursor_count(input, sp_cursor_uleb(input), EDGE_BYTES);
     shape->call_count = sp_cursor_count(input, sp_cursor_uleb(input), CALL_BYTES);
@@ -147,7 +220,13 @@ void sp_shape_read(struct sp_cursor *input, struct sp_arena *arena, struct sp_sh
     read_blocks(input, shape);
     read_edges(input, shape);
     read_calls(input, shape);
+    shape->name_count = 0;
+    if (flags & HAS_WORDS) {
+        read_vocabularies(input, shape);
+        read_tests(input, shape);
+        read_names(input, arena, shape);
+    }
     if (input->failure)
-        shape->block_count = shape->edge_count = shape->call_count = 0;
+        shape->block_count = shape->edge_count = shape->call_count = shape->name_count = 0;
     shape->checksum = sp_shape_checksum(shape);
 }

@@ -9,8 +9,8 @@
 
 void sp_shape_write(struct sp_buffer *output, const struct sp_shape *shape);
 
-/* Checks every index and the order of edges and calls, failing the cursor.  The arrays come from
- * ARENA, but strings point into the cursor's bytes, which must outlive the shape. */
+/* Checks every index and the order of edges, calls and names, failing the cursor.  The arrays come
+ * from ARENA, but strings point into the cursor's bytes, which must outlive the shape. */
 void sp_shape_read(struct sp_cursor *input, struct sp_arena *arena, struct sp_shape *shape);
 
 #endif

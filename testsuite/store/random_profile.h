@@ -39,9 +39,14 @@ static inline void make_graph(struct maker *maker, struct sp_shape *shape, const
     shape->edges = SP_ARENA_NEW(arena, struct sp_shape_edge, 4 * diamonds);
     for (uint32_t block = 1; block < shape->block_count; block++) {
         uint64_t bits = sp_random_next(&maker->code_seed);
-        shape->blocks[block] = (struct sp_shape_block){
-            (uint32_t)bits,        (uint32_t)(bits >> 56), 0, 1 + (uint32_t)(bits >> 40) % 5,
-            SP_BLOCK_HAS_POSITION, {(int32_t)block, 0}};
+        shape->blocks[block] =
+            (struct sp_shape_block){.strict_hash = (uint32_t)bits,
+                                    .loose_hash = (uint32_t)(bits >> 56),
+                                    .size = 1 + (uint32_t)(bits >> 40) % 5,
+                                    .flags = SP_BLOCK_HAS_POSITION,
+                                    .position = {(int32_t)block, 0},
+                                    .vocabulary = bits & bits << 7 & bits >> 9 & bits >> 20,
+                                    .test_hash = (uint16_t)(bits >> 32)};
     }
     for (uint32_t top = 0; top + 1 < shape->block_count; top += 3) {
         struct sp_shape_edge *edges = &shape->edges[shape->edge_count];

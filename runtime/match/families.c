@@ -1,0 +1,250 @@
+/* Pairs the handlers of two dispatches.
+ *
+ * Equal names pair first.  The rest are compared by the words of their names, the vocabulary of
+ * their blocks and their callees.  Each of these weighs as much as it is rare, so a prefix that all
+ * names have, or the code that fetches the next instruction, counts for nothing. */
+#include <limits.h>
+#include <math.h>
+
+#include "base/hash.h"
+#include "base/heap.h"
+#include "base/index.h"
+#include "match/handlers.h"
+#include "match/likeness.h"
+#include "match/symbol.h"
+
+/* Likeness is from 0 to 1. */
+static const struct {
+    double name_share; /* of the likeness; the rest is the body's */
+    double least_for_mates;
+    double least_share_of_best; /* a mate must be nearly as like as any other, taken or not */
+    /* By side.  A wrong heir takes all of a handler's counts, and a wrong newcomer few. */
+    double least_for_relatives[2];
+    double least_in_names; /* of relatives */
+} limits = {
+    .name_share = 0.6,
+    .least_for_mates = 0.4,
+    .least_share_of_best = 0.9,
+    .least_for_relatives = {[SP_OLD] = 0.3, [SP_NEW] = 0.2},
+    .least_in_names = 0.2,
+};
+
+enum {
+    COMPARISON_LIMIT = 1 << 19, /* of handlers with each other; beyond it, only names pair */
+    WEIGHT_UNIT = 16
+};
+
+enum aspect {
+    NAME,
+    BODY,
+    ASPECT_COUNT
+};
+
+struct member {
+    SP_ARRAY(struct sp_trait) traits[ASPECT_COUNT];
+    struct sp_trait_set sets[ASPECT_COUNT];
+    bool has_namesake; /* on the other side */
+    double best_likeness;
+};
+
+struct families {
+    struct sp_handlers *sides;
+    struct member *members[2];
+    struct sp_index holders; /* for each trait, how many handlers have it */
+    SP_ARRAY(struct sp_pair) offers;
+    struct sp_heap queue;
+    struct sp_arena arena;
+};
+
+static void join_if_free(struct sp_handlers *sides, struct sp_pair pair)
+{
+    struct sp_handler *old = &sides[SP_OLD].items[pair.index[SP_OLD]];
+    struct sp_handler *new = &sides[SP_NEW].items[pair.index[SP_NEW]];
+    if (old->mate != SP_NONE || new->mate != SP_NONE)
+        return;
+    old->mate = pair.index[SP_NEW];
+    new->mate = pair.index[SP_OLD];
+    old->relative = new->relative = SP_NONE;
+}
+
+/* Several switches may have the same cases.  Unless they are as many as before, names cannot tell
+ * which is which, and neither can likeness. */
+static void pair_by_names(struct families *families)
+{
+    struct sp_pairing pairing = {0};
+    struct sp_index uses[2] = {0};
+    for (int side = SP_OLD; side <= SP_NEW; side++) {
+        for (uint32_t number = 0; number < families->sides[side].count; number++) {
+            const struct sp_handler *handler = &families->sides[side].items[number];
+            for (uint32_t name = 0; name < handler->name_count; name++) {
+                uint64_t key = sp_hash_string(handler->names[name].text);
+                sp_pairing_add(&pairing, side, key, number);
+                sp_index_set(&uses[side], key, sp_index_intern(&uses[side], key, 0) + 1);
+            }
+        }
+    }
+    sp_pairing_run(&pairing, SP_REPEATS_IF_AS_MANY);
+    for (size_t place = 0; place < pairing.pairs.count; place++)
+        join_if_free(families->sides, pairing.pairs.items[place]);
+    for (int side = SP_OLD; side <= SP_NEW; side++) {
+        for (uint32_t number = 0; number < families->sides[side].count; number++) {
+            uint64_t key = sp_hash_string(families->sides[side].items[number].names[0].text);
+            uint32_t others = sp_index_find(&uses[!side], key);
+            families->members[side][number].has_namesake =
+                others != SP_NONE && others != sp_index_find(&uses[side], key);
+        }
+    }
+    sp_index_release(&uses[SP_OLD]);
+    sp_index_release(&uses[SP_NEW]);
+    sp_pairing_release(&pairing);
+}
+
+static void add_trait(struct member *member, enum aspect aspect, uint64_t value)
+{
+    SP_ARRAY_PUSH(&member->traits[aspect], (struct sp_trait){sp_hash_mix(aspect, value), 0});
+}
+
+/* Whatever the locale. */
+static bool is_upper(char letter)
+{
+    return letter >= 'A' && letter <= 'Z';
+}
+
+/* "LOAD_NAME" and "LoadName" have the same two words.  Runs of letters within a word count too, so
+ * that "ADDI" is like "ADD". */
+static void add_words(struct member *member, const char *name)
+{
+    uint64_t word = 0;
+    uint32_t last_three = 0;
+    for (const char *at = name; *at; at++) {
+        if (*at == '_')
+            continue;
+        uint8_t letter = (uint8_t)(is_upper(*at) ? *at - 'A' + 'a' : *at);
+        word = sp_hash_mix(word, letter);
+        last_three = (last_three << CHAR_BIT | letter) & 0xffffff;
+        if (last_three > letter)
+            add_trait(member, NAME, last_three);
+        if (!at[1] || at[1] == '_' || (*at >= 'a' && *at <= 'z' && is_upper(at[1]))) {
+            add_trait(member, NAME, word);
+            word = last_three = 0;
+        }
+    }
+}
+
+static void add_body(struct member *member, const struct sp_handlers *handlers,
+                     const struct sp_handler *handler)
+{
+    const struct sp_shape *shape = &handlers->shape;
+    uint64_t vocabulary = 0;
+    for (uint32_t block = handler->head; block < handler->end; block++) {
+        vocabulary |= shape->blocks[block].vocabulary;
+        add_trait(member, BODY, shape->blocks[block].strict_hash);
+    }
+    for (unsigned bit = 0; bit < SP_VOCABULARY_BITS; bit++) {
+        if (vocabulary >> bit & 1)
+            add_trait(member, BODY, bit);
+    }
+    for (uint32_t call = handlers->first_call[handler->head];
+         call < handlers->first_call[handler->end]; call++) {
+        if (shape->calls[call].callee)
+            add_trait(member, BODY, sp_symbol_base_hash(shape->calls[call].callee));
+    }
+}
+
+static void collect_traits(struct families *families, enum sp_side side, uint32_t number)
+{
+    const struct sp_handler *handler = &families->sides[side].items[number];
+    struct member *member = &families->members[side][number];
+    for (uint32_t name = 0; name < handler->name_count; name++)
+        add_words(member, handler->names[name].text);
+    add_body(member, &families->sides[side], handler);
+    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
+        SP_ARRAY_COMBINE(&member->traits[aspect], sp_trait_compare, NULL);
+        for (size_t place = 0; place < member->traits[aspect].count; place++) {
+            uint64_t key = member->traits[aspect].items[place].key;
+            sp_index_set(&families->holders, key, sp_index_intern(&families->holders, key, 0) + 1);
+        }
+    }
+}
+
+/* A trait weighs the bits that it takes to single out its holders. */
+static void weigh_traits(struct families *families, struct member *member)
+{
+    uint32_t all = families->sides[SP_OLD].count + families->sides[SP_NEW].count;
+    for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
+        struct sp_trait_set *set = &member->sets[aspect];
+        set->count = member->traits[aspect].count;
+        set->traits = SP_ARENA_COPY(&families->arena, struct sp_trait, member->traits[aspect].items,
+                                    set->count);
+        SP_ARRAY_RELEASE(&member->traits[aspect]);
+        for (struct sp_trait *trait = set->traits; trait < set->traits + set->count; trait++) {
+            uint32_t holders = sp_index_find(&families->holders, trait->key);
+            trait->weight = (uint64_t)(WEIGHT_UNIT * log2((double)all / holders));
+            set->weight += trait->weight;
+        }
+    }
+}
+
+static void compare(struct families *families, struct sp_pair pair)
+{
+    const struct member *old = &families->members[SP_OLD][pair.index[SP_OLD]];
+    const struct member *new = &families->members[SP_NEW][pair.index[SP_NEW]];
+    unsigned single_count = 0;
+    for (int side = SP_OLD; side <= SP_NEW; side++)
+        single_count += families->sides[side].items[pair.index[side]].mate == SP_NONE;
+    if (!single_count || old->has_namesake || new->has_namesake)
+        return;
+    double names = sp_likeness_of_sets(&old->sets[NAME], &new->sets[NAME]);
+    double likeness =
+        limits.name_share * names +
+        (1 - limits.name_share) * sp_likeness_of_sets(&old->sets[BODY], &new->sets[BODY]);
+    for (int side = SP_OLD; side <= SP_NEW; side++) {
+        struct sp_handler *handler = &families->sides[side].items[pair.index[side]];
+        struct member *member = &families->members[side][pair.index[side]];
+        if (handler->mate == SP_NONE && likeness > member->best_likeness) {
+            member->best_likeness = likeness;
+            bool is_related =
+                likeness >= limits.least_for_relatives[side] && names >= limits.least_in_names;
+            handler->relative = is_related ? pair.index[!side] : SP_NONE;
+        }
+    }
+    if (single_count == 2 && likeness >= limits.least_for_mates) {
+        sp_heap_push(&families->queue, -likeness, (uint32_t)families->offers.count);
+        SP_ARRAY_PUSH(&families->offers, pair);
+    }
+}
+
+static void pair_by_likeness(struct families *families)
+{
+    struct sp_handlers *sides = families->sides;
+    for (int side = SP_OLD; side <= SP_NEW; side++)
+        for (uint32_t number = 0; number < sides[side].count; number++)
+            collect_traits(families, side, number);
+    for (int side = SP_OLD; side <= SP_NEW; side++)
+        for (uint32_t number = 0; number < sides[side].count; number++)
+            weigh_traits(families, &families->members[side][number]);
+    for (uint32_t old = 0; old < sides[SP_OLD].count; old++)
+        for (uint32_t new = 0; new < sides[SP_NEW].count; new ++)
+            compare(families, (struct sp_pair){{old, new}});
+    for (struct sp_heap_item item; sp_heap_pop(&families->queue, &item);) {
+        struct sp_pair pair = families->offers.items[item.value];
+        double best = SP_MAX(families->members[SP_OLD][pair.index[SP_OLD]].best_likeness,
+                             families->members[SP_NEW][pair.index[SP_NEW]].best_likeness);
+        if (-item.key >= limits.least_share_of_best * best)
+            join_if_free(sides, pair);
+    }
+}
+
+void sp_handlers_pair(struct sp_handlers *sides)
+{
+    struct families families = {.sides = sides};
+    for (int side = SP_OLD; side <= SP_NEW; side++)
+        families.members[side] = SP_ARENA_NEW(&families.arena, struct member, sides[side].count);
+    pair_by_names(&families);
+    if ((uint64_t)sides[SP_OLD].count * sides[SP_NEW].count <= COMPARISON_LIMIT)
+        pair_by_likeness(&families);
+    sp_index_release(&families.holders);
+    SP_ARRAY_RELEASE(&families.offers);
+    sp_heap_release(&families.queue);
+    sp_arena_release(&families.arena);
+}
