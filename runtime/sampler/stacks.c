@@ -13,7 +13,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "sampler/system.h"
+#include "sampler/actions.h"
 
 #define AUTODISARM (1U << 31) /* SS_AUTODISARM, which glibc's headers lack */
 
@@ -140,17 +140,37 @@ static uintptr_t interrupted_pointer(const ucontext_t *context)
 
 bool sp_stacks_need_change(const ucontext_t *context)
 {
-    if (!our_stack.ss_sp || holds(&our_stack, interrupted_pointer(context)))
+    if (!our_stack.ss_sp)
         return false;
     if (!is_ours(&context->uc_stack))
-        return is_enabled(&context->uc_stack);
+        return is_enabled(&context->uc_stack) && !holds(&our_stack, interrupted_pointer(context));
     return is_enabled(&program_stack) && holds(&our_stack, (uintptr_t)context);
+}
+
+static intptr_t move_frame(ucontext_t *context);
+
+/* Of signals that arrive at once, each interrupts the handler of the one before at its entry. */
+static void move_earlier_frame(ucontext_t *context)
+{
+    greg_t *registers = context->uc_mcontext.gregs;
+    if (registers[REG_RIP] != (greg_t)sp_enter_handler ||
+        registers[REG_RDX] != registers[REG_RSP] + (greg_t)sizeof(void *))
+        return;
+    intptr_t distance = move_frame((ucontext_t *)registers[REG_RDX]);
+    registers[REG_RSP] += distance;
+    registers[REG_RSI] += distance;
+    registers[REG_RDX] += distance;
 }
 
 /* The kernel's frame is a return address, CONTEXT, the signal's details, and the saved state. */
 static intptr_t move_frame(ucontext_t *context)
 {
+    if (holds(&our_stack, interrupted_pointer(context)))
+        move_earlier_frame(context);
     uintptr_t interrupted = interrupted_pointer(context);
+    /* The timer's signal would overwrite what is left on our stack. */
+    if (holds(&our_stack, interrupted))
+        return 0;
     bool is_nested = holds(&program_stack, interrupted);
     uintptr_t top = is_nested ? interrupted - RED_ZONE : (uintptr_t)top_of(&program_stack);
     uint8_t *start = (uint8_t *)context - sizeof(void *);

@@ -3,6 +3,6 @@
 . "$ROOT/testsuite/sampler/sampler.bash"
 
 build handlers -U_FORTIFY_SOURCE
-for scenario in jumps cancel-and-exec sizes nested disarmed overflows queries; do
+for scenario in jumps cancel-and-exec sizes nested two-at-once disarmed overflows queries; do
     expect_unchanged ./handlers $scenario
 done

@@ -3,6 +3,7 @@
 . "$ROOT/testsuite/sampler/sampler.bash"
 
 # listed REGEX: the calls in the rows that start so
+# shellcheck disable=SC2016 # the backquotes are Markdown's
 listed() {
     grep -E "^\| ($1) \|" "$ROOT/doc/recording.md" | grep -oP '`\K\w+(?=`)' | sort
 }

@@ -173,6 +173,26 @@ static void nested(void)
     }
 }
 
+static void two_at_once(void)
+{
+    sigset_t both;
+    sigemptyset(&both);
+    sigaddset(&both, SIGUSR1);
+    sigaddset(&both, SIGUSR2);
+    for (volatile int round = 0; round < 6; round++) {
+        if (round % 3 == 0)
+            set_stack(ROOMY, 0);
+        handle(SIGUSR1, round % 3 == 2 ? leave_by_jump : look, SA_NODEFER);
+        handle(SIGUSR2, round % 3 == 2 ? look : leave_by_jump, SA_NODEFER);
+        sigprocmask(SIG_BLOCK, &both, NULL);
+        raise(SIGUSR1);
+        raise(SIGUSR2);
+        if (!sigsetjmp(resumption, 0))
+            sigprocmask(SIG_UNBLOCK, &both, NULL);
+        report();
+    }
+}
+
 static void disarmed(void)
 {
     for (int round = 0; round < 5; round++) {
@@ -230,15 +250,12 @@ static void queries(void)
 int main(int count, char **arguments)
 {
     (void)count;
-    static const struct scenario scenarios[] = {{"jumps", jumps},
-                                                {"cancel-and-exec", cancel_and_exec},
-                                                {"idle", idle},
-                                                {"sizes", sizes},
-                                                {"nested", nested},
-                                                {"disarmed", disarmed},
-                                                {"overflows", overflows},
-                                                {"queries", queries},
-                                                {0}};
+    static const struct scenario scenarios[] = {
+        {"jumps", jumps},       {"cancel-and-exec", cancel_and_exec},
+        {"idle", idle},         {"sizes", sizes},
+        {"nested", nested},     {"two-at-once", two_at_once},
+        {"disarmed", disarmed}, {"overflows", overflows},
+        {"queries", queries},   {0}};
     alarm(60);
     print_work(30);
     return run_scenario(scenarios, arguments);
