@@ -20,6 +20,7 @@ struct estate {
     const struct sp_handlers *old;
     const struct sp_handlers *new;
     struct legacy *legacies; /* by new handler */
+    uint64_t budget;         /* of blocks to match */
     struct sp_arena arena;
 };
 
@@ -82,6 +83,18 @@ static void share_with_newcomers(struct estate *estate)
     }
 }
 
+/* One large handler may have many relatives, and is matched with each. */
+static bool can_afford(struct estate *estate, uint32_t giver, uint32_t taker)
+{
+    const struct sp_handler *old = &estate->old->items[giver];
+    const struct sp_handler *new = &estate->new->items[taker];
+    uint64_t cost = (uint64_t)(old->end - old->head) + (new->end - new->head);
+    if (cost > estate->budget)
+        return false;
+    estate->budget -= cost;
+    return true;
+}
+
 /* The old COUNT of a block or edge of the greatest giver, as it is in the taker. */
 static struct sp_fit_count inherited(const struct estate *estate, const struct legacy *legacy,
                                      struct sp_fit_count count, bool is_sure)
@@ -140,17 +153,22 @@ void sp_fit_carry_handlers(const struct sp_fit_release *release, struct sp_fit_p
     const struct sp_handlers *sides = pair->match.handlers;
     if (!sides)
         return;
-    struct estate estate = {release, pair, &sides[SP_OLD], &sides[SP_NEW], NULL, {0}};
+    struct estate estate = {.release = release,
+                            .pair = pair,
+                            .old = &sides[SP_OLD],
+                            .new = &sides[SP_NEW],
+                            .budget = sp_fit_parameters.family_block_limit};
     estate.legacies = SP_ARENA_NEW(&estate.arena, struct legacy, estate.new->count);
     give_to_heirs(&estate);
     share_with_newcomers(&estate);
     for (uint32_t taker = 0; taker < estate.new->count; taker++) {
-        if (estate.legacies[taker].is_changed && estate.legacies[taker].total)
+        const struct legacy *legacy = &estate.legacies[taker];
+        if (legacy->is_changed && legacy->total && can_afford(&estate, legacy->giver, taker))
             inherit(&estate, taker);
     }
     for (uint32_t giver = 0; giver < estate.old->count; giver++) {
         uint32_t heir = estate.old->items[giver].relative;
-        if (heir != SP_NONE && executions(&estate, giver))
+        if (heir != SP_NONE && executions(&estate, giver) && can_afford(&estate, giver, heir))
             note_fates(&estate, giver, heir);
     }
     sp_arena_release(&estate.arena);

@@ -39,6 +39,8 @@ static const struct sp_fit_parameters {
     /* New handlers share so much of the executions of the old one that they resemble: enough to
      * be hot with it, and little to lose if they never run. */
     uint32_t family_percent;
+    /* The blocks that one function may match again, between handlers and their relatives. */
+    uint32_t family_block_limit;
 
     /* A new branch that leads around measured code takes at most this share: most are guards. */
     uint32_t bypass_percent;
@@ -92,6 +94,7 @@ static const struct sp_fit_parameters {
     .move_block_limit = 4000,
     .helper_percent = 40,
     .family_percent = 12,
+    .family_block_limit = 100000,
     .bypass_percent = 12,
     .silent_discount = 16,
     .hot_millionths = 999000,

@@ -98,6 +98,14 @@ static bool matches_well(const struct sp_fit_pair *pair, const struct sp_shape *
     return !work || sp_count_scale(kept, 100, work) >= sp_fit_parameters.good_match_percent;
 }
 
+/* The count of its calls is all that a function of one block has to tell, so no edit can make
+ * its counts wrong. */
+static bool is_one_block(const struct sp_fit_pair *pair)
+{
+    return !pair->is_incomparable && pair->old->shape.block_count <= 2 && !pair->absorbed_work &&
+           !pair->folded_work;
+}
+
 static bool has_same_body(const struct sp_fit_release *release, const struct sp_fit_pair *pair)
 {
     return !pair->is_incomparable && pair->old->body_hash == release->body_hashes[pair->function];
@@ -109,8 +117,10 @@ static bool is_recognised(const struct sp_fit_release *release, const struct sp_
 {
     if (!pair->evidence)
         return has_same_body(release, pair);
-    if (!pair->evidence->is_good || pair->is_incomparable)
-        return pair->evidence->is_good;
+    if (!pair->evidence->is_good || pair->is_rewritten)
+        return false;
+    if (pair->is_incomparable)
+        return true;
     if (has_same_body(release, pair))
         return true;
     struct sp_outcome_claim claim = make_claim(pair);
@@ -160,7 +170,7 @@ static struct standing find_standing(const struct sp_fit_release *release)
         bool is_known = is_recognised(release, pair);
         standing.good_count += is_known;
         standing.has_proof |= is_known && is_distinctive;
-        standing.bad_count += pair->evidence && !pair->evidence->is_good;
+        standing.bad_count += pair->is_rewritten || pair->is_contradictory;
         standing.name_count += is_named_alike(pair) && !(shape->flags & SP_SHAPE_IN_HEADER) &&
                                strcmp(shape->name, "main") != 0;
     }
@@ -309,7 +319,8 @@ void sp_fit_read_probes(struct sp_fit *fit, uint32_t release_number)
         if (pair->is_contradictory)
             continue;
         sp_fit_follow_moves(&release, pair);
-        pair->evidence->is_good = matches_well(pair, &fit->request.functions[pair->function]);
+        pair->is_rewritten = !matches_well(pair, &fit->request.functions[pair->function]);
+        pair->evidence->is_good = !pair->is_rewritten || is_one_block(pair);
     }
     submit_pairs(&release);
 

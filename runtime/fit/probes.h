@@ -26,6 +26,7 @@ struct sp_fit_pair {
     uint64_t folded_work;   /* of old callees whose blocks were found in today's function */
     uint64_t absorbed_work; /* of those that have vanished into it without a trace */
     bool calls_new_function;
+    bool is_rewritten;                /* too little of its work was found */
     bool is_contradictory;            /* its counts are no flow, and say nothing but that it ran */
     struct sp_fit_evidence *evidence; /* null if it was not sampled */
 };

@@ -3,7 +3,9 @@
  * Blocks whose fingerprints are unique on both sides are matched first.  From these the match
  * grows along the edges (growth.c), and they fence in the search among the rest: a repeated block
  * need only be unique between two matched ones.  The same is then done on weaker and weaker
- * likeness: a callee in common, the same set of operations, and at last position alone.
+ * likeness: the same test, a callee in common, the same set of operations, much the same
+ * vocabulary, and at last position alone.  Before all that, each handler of a dispatch is matched
+ * with its mate in the same way (handlers.h).
  * Nothing is compared with everything, so the cost is that of a few sorts.
  *
  * The hashes follow "Stale Profile Matching" (Ayupov, Panchenko and Pupyrev, 2024). */
@@ -271,7 +273,7 @@ static void follow_unchanged_tests(struct sp_matcher *matcher)
     }
 }
 
-/* Joins two blocks on the word of their handlers, if both are free. */
+/* Joins two blocks for a reason outside them, if both are free. */
 static void settle(struct sp_matcher *matcher, struct sp_pair pair, enum sp_block_method method)
 {
     struct sp_matcher_block *block = sp_matcher_block(matcher, SP_NEW, pair.index[SP_NEW]);
@@ -311,6 +313,24 @@ static void match_handlers(struct sp_matcher *matcher)
         if (sides[SP_NEW].items[number].mate != SP_NONE)
             match_handler(matcher, sides[SP_NEW].items[number].mate, number);
     }
+}
+
+/* The block that follows an empty entry and nothing else, or SP_NONE. */
+static uint32_t first_block(const struct sp_matcher *matcher, enum sp_side side)
+{
+    const struct sp_matcher_block *entry = sp_matcher_block(matcher, side, 0);
+    if (matcher->sides[side].shape->blocks[0].size || entry->degree[SP_SUCCESSORS] != 1)
+        return SP_NONE;
+    uint32_t first = successor(matcher, side, entry, 0);
+    return sp_matcher_block(matcher, side, first)->degree[SP_PREDECESSORS] == 1 ? first : SP_NONE;
+}
+
+/* They run once for each call, however little they are alike. */
+static void join_first_blocks(struct sp_matcher *matcher)
+{
+    struct sp_pair pair = {{first_block(matcher, SP_OLD), first_block(matcher, SP_NEW)}};
+    if (pair.index[SP_OLD] != SP_NONE && pair.index[SP_NEW] != SP_NONE)
+        settle(matcher, pair, SP_BLOCK_BY_POSITION);
 }
 
 static void match_changed_blocks(struct sp_matcher *matcher)
@@ -355,6 +375,7 @@ static void match_changed_blocks(struct sp_matcher *matcher)
     offer_by_key(matcher, degree_key, FENCE_BOTH);
     sp_matcher_grow(matcher);
     follow_unchanged_tests(matcher);
+    join_first_blocks(matcher);
 }
 
 /* The checksum is not consulted: it is no proof, and this is as quick. */

@@ -43,7 +43,7 @@ enum aspect {
 struct member {
     SP_ARRAY(struct sp_trait) traits[ASPECT_COUNT];
     struct sp_trait_set sets[ASPECT_COUNT];
-    bool has_namesake; /* on the other side */
+    bool is_ambiguous; /* the other side uses its name more often, or less */
     double best_likeness;
 };
 
@@ -67,6 +67,18 @@ static void join_if_free(struct sp_handlers *sides, struct sp_pair pair)
     old->relative = new->relative = SP_NONE;
 }
 
+/* Two cases now share a body, or no longer do. */
+static void relate_namesakes(struct families *families, struct sp_pair pair)
+{
+    for (int side = SP_OLD; side <= SP_NEW; side++) {
+        struct sp_handler *handler = &families->sides[side].items[pair.index[side]];
+        if (handler->mate == SP_NONE) {
+            handler->relative = pair.index[!side];
+            families->members[side][pair.index[side]].best_likeness = 1;
+        }
+    }
+}
+
 /* Several switches may have the same cases.  Unless they are as many as before, names cannot tell
  * which is which, and neither can likeness. */
 static void pair_by_names(struct families *families)
@@ -86,11 +98,13 @@ static void pair_by_names(struct families *families)
     sp_pairing_run(&pairing, SP_REPEATS_IF_AS_MANY);
     for (size_t place = 0; place < pairing.pairs.count; place++)
         join_if_free(families->sides, pairing.pairs.items[place]);
+    for (size_t place = 0; place < pairing.pairs.count; place++)
+        relate_namesakes(families, pairing.pairs.items[place]);
     for (int side = SP_OLD; side <= SP_NEW; side++) {
         for (uint32_t number = 0; number < families->sides[side].count; number++) {
             uint64_t key = sp_hash_string(families->sides[side].items[number].names[0].text);
             uint32_t others = sp_index_find(&uses[!side], key);
-            families->members[side][number].has_namesake =
+            families->members[side][number].is_ambiguous =
                 others != SP_NONE && others != sp_index_find(&uses[side], key);
         }
     }
@@ -192,7 +206,7 @@ static void compare(struct families *families, struct sp_pair pair)
     unsigned single_count = 0;
     for (int side = SP_OLD; side <= SP_NEW; side++)
         single_count += families->sides[side].items[pair.index[side]].mate == SP_NONE;
-    if (!single_count || old->has_namesake || new->has_namesake)
+    if (!single_count || old->is_ambiguous || new->is_ambiguous)
         return;
     double names = sp_likeness_of_sets(&old->sets[NAME], &new->sets[NAME]);
     double likeness =

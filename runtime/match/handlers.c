@@ -109,10 +109,12 @@ static void add_handlers_of(struct finder *finder, uint32_t dispatch)
     for (size_t place = 0; place < finder->targets.count; place++) {
         const struct ranked_block *target = &finder->targets.items[place];
         uint32_t head = target->rank;
+        if (!head || found->owner[head] != SP_NONE ||
+            found->first_name[head] == found->first_name[head + 1])
+            continue;
         bool is_last = place + 1 == finder->targets.count;
         uint32_t end = is_last ? end_of_last(finder, head) : target[1].rank;
-        if (head && head < end && found->owner[head] == SP_NONE &&
-            found->first_name[head] < found->first_name[head + 1])
+        if (head < end)
             add_handler(found, target->index, end);
     }
 }

@@ -21,7 +21,7 @@ struct sp_matcher_block {
     uint32_t mate;       /* on the other side, or SP_NONE */
     uint64_t exact_key;  /* all its hashes */
     uint64_t label_key;  /* the labels of its edges, in any order; zero without any */
-    bool is_settled;     /* it was matched within its handler */
+    bool is_settled;     /* its match needs no neighbour to confirm it */
     bool labels_mislead; /* its matched successors contradict them, as after renumbered cases */
     bool labels_prevail; /* they overruled its successors' fingerprints */
 };

@@ -29,7 +29,11 @@ KEEP void classify(struct cell *cell) {
     if (is_aged(cell)) add_aged(1);
 #endif
 }
+#ifdef NEW
+KEEP void note(struct cell *cell) { if (cell->weight != 3) freed ^= heavy >> 31; }
+#else
 KEEP void note(struct cell *cell) { cell->kind++; }
+#endif
 /* The new guard splits a block, whose call stays before it and whose branch comes after it. */
 KEEP void release(struct cell *cell) {
     note(cell);
@@ -50,6 +54,9 @@ two_releases app.c
 expect_field classify treatment annotated
 expect_calls add_heavy 1000
 expect_calls add_aged 6000
+# All that a single block had to tell was how often it ran.
+expect_field note treatment annotated
+expect_calls note 8000
 dump release old.afdo -DNEW app.c
 expect_equal "$(count_at app.c freed)" $((1600 * 1024))
 
