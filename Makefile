@@ -22,7 +22,7 @@ LIBRARIES = -Wl,--as-needed -ldw -lelf -lZydis -lzstd -lyaml -lz -liberty -lm
 COMPILE = $(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) $(OWN_CFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 
-LIBRARY_PARTS = base flow match layout profile formats binary collect fit rewrite api
+LIBRARY_PARTS = base flow match layout profile formats arch arch/x86_64 binary collect fit rewrite api
 LIBRARY_SOURCES = $(sort $(wildcard $(LIBRARY_PARTS:%=runtime/%/*.c)))
 LIBRARY_OBJECTS = $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
 COMMAND_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard runtime/cli/*.c)))
@@ -51,4 +51,4 @@ clean:
 	rm -rf $(BUILD)
 
 include $(sort $(wildcard plugin/*.mk runtime/*/*.mk testsuite/*.mk testsuite/*/*.mk))
--include $(wildcard $(BUILD)/runtime/*/*.d $(BUILD)/testsuite/*/*.d)
+-include $(wildcard $(BUILD)/runtime/*/*.d $(BUILD)/runtime/*/*/*.d $(BUILD)/testsuite/*/*.d)

@@ -123,7 +123,7 @@ static void cut_blocks(struct sp_cfg_builder *builder, uint32_t *block_of)
         block->size += instruction->size;
         block->instruction_count++;
         block->is_padding &=
-            instruction->kind == SP_INSTRUCTION_NOP || instruction->mnemonic == ZYDIS_MNEMONIC_INT3;
+            instruction->kind == SP_INSTRUCTION_NOP || (instruction->flags & SP_IS_BREAKPOINT);
         if (instruction->kind >= SP_INSTRUCTION_BRANCH || ends_part(cfg, number))
             block = NULL;
     }
@@ -209,7 +209,7 @@ uint64_t sp_part_sequel(const struct sp_program *program, const struct sp_part *
     size_t number = sp_program_part_from(program, end);
     uint64_t next = number < program->parts.count ? program->parts.items[number].address : 0;
     const uint8_t *gap = sp_image_bytes_at(&program->image, end, next - end);
-    return next >= end && gap && sp_bytes_are_padding(gap, next - end) &&
+    return next >= end && gap && program->image.arch->is_padding(gap, next - end) &&
                    sp_section_holds(sp_image_section_at(&program->image, part->address), next)
                ? next
                : 0;
@@ -280,6 +280,7 @@ static void judge_indirect_edges(struct sp_cfg *cfg)
 void sp_cfg_build(struct sp_cfg *cfg, const struct sp_program *program, uint32_t function)
 {
     cfg->function = function;
+    cfg->arch = program->image.arch;
     cfg->instructions.count = cfg->blocks.count = cfg->edges.count = 0;
     cfg->tables.count = cfg->references.count = 0;
     struct sp_cfg_builder builder = {
@@ -310,5 +311,7 @@ void sp_cfg_release(struct sp_cfg *cfg)
     SP_ARRAY_RELEASE(&cfg->edges);
     SP_ARRAY_RELEASE(&cfg->tables);
     SP_ARRAY_RELEASE(&cfg->references);
-    sp_encodings_release(&cfg->encodings);
+    if (cfg->decoder)
+        cfg->arch->free_decoder(cfg->decoder);
+    cfg->decoder = NULL;
 }

@@ -1,4 +1,4 @@
-/* The control-flow graph of one function's x86-64 machine code.
+/* The control-flow graph of one function's machine code.
  *
  *     struct sp_program *program = sp_program_open(elf, error);     (binary/program.h)
  *     struct sp_cfg cfg = {0};
@@ -11,16 +11,7 @@
 #ifndef SP_BINARY_CFG_H
 #define SP_BINARY_CFG_H
 
-#include "binary/encoding.h"
 #include "binary/program.h"
-
-struct sp_instruction {
-    uint64_t address;
-    uint64_t target;   /* of a direct call or jump, or of a %rip-relative operand; else zero */
-    uint16_t mnemonic; /* a ZydisMnemonic */
-    uint8_t size;
-    uint8_t kind; /* an sp_instruction_kind */
-};
 
 enum sp_cfg_edge_kind {
     SP_CFG_TAKEN,
@@ -66,12 +57,9 @@ enum sp_use {
 struct sp_reference {
     uint64_t instruction;
     uint64_t target;
-    uint8_t offset; /* of the field, in the instruction */
-    uint8_t size;
-    uint8_t end;      /* the size of the instruction */
-    bool is_relative; /* to the end of the instruction */
-    uint8_t use;      /* an sp_use */
-    bool is_base;     /* it takes or loads an address of code, and computes with it */
+    struct sp_address_field field;
+    uint8_t use;  /* an sp_use */
+    bool is_base; /* it takes or loads an address of code, and computes with it */
 };
 
 struct sp_cfg {
@@ -85,7 +73,8 @@ struct sp_cfg {
      * must not be moved.  After SP_DOUBT_UNDECODABLE, blocks may be missing too, or all be. */
     enum sp_doubt doubt;
     uint32_t main_instruction_count; /* those of the cold part follow */
-    struct sp_encodings encodings;   /* kept from graph to graph */
+    const struct sp_arch *arch;
+    struct sp_decoder *decoder; /* kept from graph to graph */
 };
 
 /* CFG is zeroed, or holds an earlier graph, whose memory is used again. */
@@ -99,9 +88,6 @@ uint32_t sp_cfg_instruction_at(const struct sp_cfg *cfg, uint64_t address);
 /* Where control arrives that runs off the end of PART: at the next part, across any padding.  Zero
  * if something else comes first. */
 uint64_t sp_part_sequel(const struct sp_program *program, const struct sp_part *part);
-
-/* Whether SIZE bytes are nothing but what linkers and assemblers put between functions. */
-bool sp_bytes_are_padding(const uint8_t *bytes, size_t size);
 
 /* Where an entry of TABLE leads; zero if the file does not hold it. */
 uint64_t sp_jump_table_target(const struct sp_image *image, const struct sp_jump_table *table,

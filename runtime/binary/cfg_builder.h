@@ -2,8 +2,6 @@
 #ifndef SP_BINARY_CFG_BUILDER_H
 #define SP_BINARY_CFG_BUILDER_H
 
-#include <Zydis/Zydis.h>
-
 #include "binary/cfg.h"
 
 /* Control may pass from one instruction to another, both given by number. */
@@ -36,17 +34,5 @@ void sp_cfg_resolve_indirect_jumps(struct sp_cfg_builder *builder);
 
 /* The number of the instruction that starts at ADDRESS, or SP_NONE. */
 uint32_t sp_cfg_instruction_starting(const struct sp_cfg *cfg, uint64_t address);
-
-static inline bool sp_instruction_is_call(const struct sp_instruction *instruction)
-{
-    return instruction->kind == SP_INSTRUCTION_CALL ||
-           instruction->kind == SP_INSTRUCTION_INDIRECT_CALL;
-}
-
-/* Whether the next instruction can run after one of this kind. */
-static inline bool sp_instruction_continues(const struct sp_instruction *instruction)
-{
-    return instruction->kind <= SP_INSTRUCTION_BRANCH;
-}
 
 #endif

@@ -10,39 +10,36 @@
  * nothing reaches.  Each of these puts the function in doubt too. */
 #include "binary/cfg_resolver.h"
 
-static void read_sum(const struct sp_tracer *tracer, uint32_t number, struct sp_indirect_jump *jump)
+static void read_sum(const struct sp_effect *effect, uint32_t number, struct sp_indirect_jump *jump)
 {
-    const ZydisDecodedOperand *source = &tracer->operands[1];
-    bool is_lea = tracer->decoded.mnemonic == ZYDIS_MNEMONIC_LEA;
-    if (is_lea && source->mem.base == ZYDIS_REGISTER_RIP)
+    bool is_address = effect->operation == SP_OPERATION_ADDRESS;
+    if (is_address && effect->source.base == SP_PROGRAM_COUNTER)
         return;
     jump->form = SP_JUMP_SUM;
     jump->sum = number;
-    jump->terms[0] = is_lea ? source->mem.base : sp_operand_register(source);
-    jump->terms[1] = is_lea ? source->mem.index : sp_operand_register(&tracer->operands[0]);
+    jump->terms[0] = is_address ? effect->source.base : sp_operand_register(effect->source);
+    jump->terms[1] = is_address ? effect->source.index : sp_operand_register(effect->destination);
 }
 
 /* The jump of that NUMBER goes to the address in SOURCE. */
 static struct sp_indirect_jump read_jump(struct sp_resolver *resolver, uint32_t number,
-                                         ZydisDecodedOperand source)
+                                         struct sp_operand source)
 {
-    struct sp_tracer *tracer = &resolver->tracer;
     struct sp_indirect_jump jump = {.instruction = number};
-    while (source.type == ZYDIS_OPERAND_TYPE_REGISTER) {
-        if (!sp_tracer_find_writer(tracer, &number, sp_operand_register(&source)))
+    while (source.kind == SP_OPERAND_REGISTER) {
+        struct sp_effect effect;
+        if (!sp_trace_writer(resolver->builder, &number, source.base, &effect))
             return jump;
-        ZydisMnemonic mnemonic = tracer->decoded.mnemonic;
-        if (mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB ||
-            mnemonic == ZYDIS_MNEMONIC_LEA)
-            read_sum(tracer, number, &jump);
-        if (mnemonic != ZYDIS_MNEMONIC_MOV)
+        if (effect.operation == SP_OPERATION_SUM || effect.operation == SP_OPERATION_ADDRESS)
+            read_sum(&effect, number, &jump);
+        if (effect.operation != SP_OPERATION_COPY)
             return jump;
-        source = tracer->operands[1];
+        source = effect.source;
     }
-    if (source.type == ZYDIS_OPERAND_TYPE_MEMORY && source.mem.base == ZYDIS_REGISTER_NONE &&
-        source.mem.scale == 8 && resolver->pointers->is_fixed) {
+    if (source.kind == SP_OPERAND_MEMORY && !source.base && source.scale == sizeof(uint64_t) &&
+        resolver->pointers->is_fixed) {
         jump.form = SP_JUMP_INDEXED;
-        jump.table = (uint64_t)source.mem.disp.value;
+        jump.table = source.value;
     }
     return jump;
 }
@@ -50,18 +47,17 @@ static struct sp_indirect_jump read_jump(struct sp_resolver *resolver, uint32_t 
 /* A direct jump to a thunk stands for the indirect jump that the thunk makes. */
 static void find_jumps(struct sp_resolver *resolver)
 {
-    struct sp_tracer *tracer = &resolver->tracer;
+    const struct sp_cfg_builder *builder = resolver->builder;
     for (uint32_t number = 0; number < resolver->cfg->instructions.count; number++) {
         const struct sp_instruction *instruction = &resolver->cfg->instructions.items[number];
         if (instruction->kind == SP_INSTRUCTION_INDIRECT_JUMP) {
-            sp_tracer_decode(tracer, number);
-            SP_ARRAY_PUSH(&resolver->jumps, read_jump(resolver, number, tracer->operands[0]));
+            struct sp_operand source = sp_trace_effect(builder, number).destination;
+            SP_ARRAY_PUSH(&resolver->jumps, read_jump(resolver, number, source));
         } else if (instruction->kind == SP_INSTRUCTION_JUMP &&
-                   sp_function_part_at(resolver->builder->function, instruction->target) ==
-                       SP_NONE) {
-            ZydisDecodedOperand source = {.type = ZYDIS_OPERAND_TYPE_REGISTER};
-            source.reg.value = sp_tracer_read_thunk(tracer, instruction->target);
-            if (source.reg.value)
+                   sp_function_part_at(builder->function, instruction->target) == SP_NONE) {
+            struct sp_operand source = {
+                SP_OPERAND_REGISTER, .base = sp_trace_thunk(builder->program, instruction->target)};
+            if (source.base)
                 SP_ARRAY_PUSH(&resolver->jumps, read_jump(resolver, number, source));
         }
     }
@@ -119,7 +115,7 @@ static void mark_bases(struct sp_resolver *resolver)
         bool loads_code = reference->use == SP_USE_FIXED &&
                           sp_pointers_held_at(resolver->pointers, reference->target);
         if (takes_code || loads_code)
-            reference->is_base = sp_tracer_finds_arithmetic(&resolver->tracer, reference, true);
+            reference->is_base = sp_trace_arithmetic(resolver->builder, reference, true);
     }
 }
 
@@ -127,7 +123,6 @@ void sp_cfg_resolve_indirect_jumps(struct sp_cfg_builder *builder)
 {
     struct sp_resolver resolver = {
         .builder = builder, .cfg = builder->cfg, .pointers = &builder->program->pointers};
-    sp_tracer_start(&resolver.tracer, builder);
     find_jumps(&resolver);
     list_named(&resolver);
     sp_resolver_find_tables(&resolver);

@@ -51,7 +51,7 @@ static bool is_run_into(const struct sp_cfg *cfg, uint32_t number)
     if (number == cfg->main_instruction_count)
         return false;
     return !number || (sp_instruction_continues(&instructions[number - 1]) &&
-                       instructions[number - 1].mnemonic != ZYDIS_MNEMONIC_INT3);
+                       !(instructions[number - 1].flags & SP_IS_BREAKPOINT));
 }
 
 static void find_held_labels(struct sp_resolver *resolver, const struct sp_part *part,
@@ -141,8 +141,7 @@ static bool find_labels_in_code(struct sp_resolver *resolver)
             continue;
         if (reference->use == SP_USE_FIXED)
             sp_cfg_doubt(cfg, SP_DOUBT_DATA_IN_CODE);
-        else if (resolver->jumps.count &&
-                 sp_tracer_finds_arithmetic(&resolver->tracer, reference, false))
+        else if (resolver->jumps.count && sp_trace_arithmetic(resolver->builder, reference, false))
             sp_cfg_doubt(cfg, SP_DOUBT_LABEL_ARITHMETIC);
         if (reference->target == function->parts[0].address)
             continue;

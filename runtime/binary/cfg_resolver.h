@@ -13,16 +13,15 @@ enum sp_jump_form {
 struct sp_indirect_jump {
     uint32_t instruction;
     enum sp_jump_form form;
-    uint32_t sum;           /* the instruction that adds, */
-    ZydisRegister terms[2]; /* and what */
-    uint64_t table;         /* its address; zero if not known */
+    uint32_t sum;      /* the instruction that adds, */
+    uint16_t terms[2]; /* and what */
+    uint64_t table;    /* its address; zero if not known */
 };
 
 struct sp_resolver {
     struct sp_cfg_builder *builder;
     struct sp_cfg *cfg;
     const struct sp_pointers *pointers;
-    struct sp_tracer tracer;
     SP_ARRAY(struct sp_indirect_jump) jumps;
     SP_ARRAY(uint64_t) named;  /* sorted: the addresses that the function names */
     SP_ARRAY(uint32_t) labels; /* instructions whose address is held outside the tables */

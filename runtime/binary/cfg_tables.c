@@ -79,7 +79,7 @@ static void try_named_data(struct sp_resolver *resolver)
         if (reference->use == SP_USE_TRANSFER)
             continue;
         uint32_t instruction = sp_cfg_instruction_at(cfg, reference->instruction);
-        if (cfg->instructions.items[instruction].mnemonic != ZYDIS_MNEMONIC_LEA)
+        if (!(cfg->instructions.items[instruction].flags & SP_IS_ADDRESSING))
             continue;
         const struct sp_section *section =
             sp_image_section_at(&resolver->builder->program->image, reference->target);
@@ -100,8 +100,8 @@ static uint64_t table_of_sum(struct sp_resolver *resolver, const struct sp_indir
         uint32_t instruction = sp_cfg_instruction_at(cfg, reference->instruction);
         if (found && instruction > jump->instruction)
             break;
-        sp_tracer_decode(&resolver->tracer, instruction);
-        ZydisRegister destination = sp_operand_register(&resolver->tracer.operands[0]);
+        uint16_t destination =
+            sp_operand_register(sp_trace_effect(resolver->builder, instruction).destination);
         if (destination && (destination == jump->terms[0] || destination == jump->terms[1]))
             found = reference->target;
     }
@@ -109,14 +109,14 @@ static uint64_t table_of_sum(struct sp_resolver *resolver, const struct sp_indir
 }
 
 /* The number of cases that the comparison before BRANCH lets through; zero if there is none. */
-static uint64_t cases_compared(struct sp_tracer *tracer, uint32_t branch)
+static uint64_t cases_compared(const struct sp_cfg_builder *builder, uint32_t branch)
 {
-    if (!sp_tracer_find_writer(tracer, &branch, ZYDIS_REGISTER_RFLAGS) ||
-        tracer->decoded.mnemonic != ZYDIS_MNEMONIC_CMP ||
-        tracer->operands[1].type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
-        return 0;
-    uint64_t mask = UINT64_MAX >> (64 - tracer->decoded.operand_width);
-    return (tracer->operands[1].imm.value.u & mask) + 1;
+    struct sp_effect effect;
+    return sp_trace_writer(builder, &branch, SP_CONDITION_FLAGS, &effect) &&
+                   effect.operation == SP_OPERATION_COMPARE &&
+                   effect.source.kind == SP_OPERAND_IMMEDIATE
+               ? effect.source.value + 1
+               : 0;
 }
 
 /* The number of cases that the range check before JUMP allows; zero if there is none. */
@@ -126,13 +126,13 @@ static uint64_t cases_allowed(struct sp_resolver *resolver, uint32_t jump)
     uint32_t first = jump;
     while (first && instructions[first - 1].kind <= SP_INSTRUCTION_NOP)
         first--;
-    if (first && instructions[first - 1].mnemonic == ZYDIS_MNEMONIC_JNBE)
-        return cases_compared(&resolver->tracer, first - 1);
+    if (first && (instructions[first - 1].flags & SP_IS_IF_ABOVE))
+        return cases_compared(resolver->builder, first - 1);
     for (uint32_t number = 0; number < resolver->cfg->instructions.count; number++) {
-        if (instructions[number].mnemonic == ZYDIS_MNEMONIC_JBE &&
+        if ((instructions[number].flags & SP_IS_IF_NOT_ABOVE) &&
             instructions[number].target >= instructions[first].address &&
             instructions[number].target <= instructions[jump].address)
-            return cases_compared(&resolver->tracer, number);
+            return cases_compared(resolver->builder, number);
     }
     return 0;
 }
@@ -167,7 +167,7 @@ static bool reaches_a_sum(struct sp_resolver *resolver, const struct sp_jump_tab
         const struct sp_indirect_jump *jump = &resolver->jumps.items[number];
         for (unsigned term = 0; term < 2 && jump->form == SP_JUMP_SUM; term++) {
             if (jump->terms[term] &&
-                sp_tracer_can_hold(&resolver->tracer, jump->sum, jump->terms[term], table->address))
+                sp_trace_can_hold(resolver->builder, jump->sum, jump->terms[term], table->address))
                 return true;
         }
     }

@@ -13,59 +13,41 @@ enum {
     SLOT_OF_FRAME = 1 << 30,
 };
 
-void sp_tracer_start(struct sp_tracer *tracer, const struct sp_cfg_builder *builder)
+static struct sp_effect effect_at(const struct sp_program *program, uint64_t address)
 {
-    tracer->builder = builder;
-    ZydisDecoderInit(&tracer->zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    struct sp_effect effect;
+    program->image.arch->read_effect(sp_image_code_at(&program->image, address), &effect);
+    return effect;
 }
 
-static void decode_bytes(struct sp_tracer *tracer, const uint8_t *bytes, size_t size)
+struct sp_effect sp_trace_effect(const struct sp_cfg_builder *builder, uint32_t number)
 {
-    if (!bytes || ZYAN_FAILED(ZydisDecoderDecodeFull(&tracer->zydis, bytes, size, &tracer->decoded,
-                                                     tracer->operands)))
-        tracer->decoded = (ZydisDecodedInstruction){0};
+    return effect_at(builder->program, builder->cfg->instructions.items[number].address);
 }
 
-void sp_tracer_decode(struct sp_tracer *tracer, uint32_t number)
+uint16_t sp_operand_register(struct sp_operand operand)
 {
-    const struct sp_instruction *instruction = &tracer->builder->cfg->instructions.items[number];
-    const struct sp_image *image = &tracer->builder->program->image;
-    decode_bytes(tracer, sp_image_bytes_at(image, instruction->address, instruction->size),
-                 instruction->size);
-}
-
-ZydisRegister sp_operand_register(const ZydisDecodedOperand *operand)
-{
-    if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
-        return ZYDIS_REGISTER_NONE;
-    ZydisRegister whole =
-        ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value);
-    return whole ? whole : operand->reg.value;
+    return operand.kind == SP_OPERAND_REGISTER ? operand.base : SP_NO_REGISTER;
 }
 
 /* Zero for an operand that is neither a register nor a slot. */
-static uint32_t location_of(const ZydisDecodedOperand *operand)
+static uint32_t location_of(struct sp_operand operand)
 {
-    if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY)
+    if (operand.kind != SP_OPERAND_MEMORY)
         return sp_operand_register(operand);
-    const ZydisDecodedOperandMem *memory = &operand->mem;
-    uint32_t offset = (uint32_t)memory->disp.value % SLOT_OF_STACK;
-    if (memory->index || (memory->base != ZYDIS_REGISTER_RSP && memory->base != ZYDIS_REGISTER_RBP))
+    if (operand.index || (operand.base != SP_STACK_POINTER && operand.base != SP_FRAME_POINTER))
         return 0;
-    return offset | (memory->base == ZYDIS_REGISTER_RSP ? SLOT_OF_STACK : SLOT_OF_FRAME);
+    return (uint32_t)operand.value % SLOT_OF_STACK |
+           (operand.base == SP_STACK_POINTER ? SLOT_OF_STACK : SLOT_OF_FRAME);
 }
 
-static bool writes(const struct sp_tracer *tracer, uint32_t location)
+static bool writes(const struct sp_effect *effect, uint32_t location)
 {
-    for (unsigned number = 0; number < tracer->decoded.operand_count; number++) {
-        const ZydisDecodedOperand *operand = &tracer->operands[number];
-        bool is_pushed = operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-                         operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN;
-        if ((operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) && !is_pushed &&
-            location_of(operand) == location)
+    for (unsigned number = 0; number < effect->written_count; number++) {
+        if (effect->written[number] == location)
             return true;
     }
-    return false;
+    return effect->stores && location_of(effect->destination) == location;
 }
 
 static bool leaves_line(const struct sp_instruction *instruction)
@@ -73,56 +55,48 @@ static bool leaves_line(const struct sp_instruction *instruction)
     return !sp_instruction_continues(instruction) || sp_instruction_is_call(instruction);
 }
 
-bool sp_tracer_find_writer(struct sp_tracer *tracer, uint32_t *number, ZydisRegister wanted)
+bool sp_trace_writer(const struct sp_cfg_builder *builder, uint32_t *number, uint16_t wanted,
+                     struct sp_effect *effect)
 {
     for (unsigned step = 0; step < SEARCH_LIMIT && *number; step++) {
-        if (leaves_line(&tracer->builder->cfg->instructions.items[--*number]))
+        if (leaves_line(&builder->cfg->instructions.items[--*number]))
             return false;
-        sp_tracer_decode(tracer, *number);
-        if (writes(tracer, wanted))
+        *effect = sp_trace_effect(builder, *number);
+        if (writes(effect, wanted))
             return true;
     }
     return false;
 }
 
-static bool computes_with(const struct sp_tracer *tracer, ZydisRegister holder)
+static bool computes_with(const struct sp_effect *effect, uint16_t holder)
 {
-    const ZydisDecodedOperand *operands = tracer->operands;
-    switch (tracer->decoded.mnemonic) {
-    case ZYDIS_MNEMONIC_LEA:
-        return operands[1].mem.base == holder || operands[1].mem.index == holder;
-    case ZYDIS_MNEMONIC_NEG:
-        return sp_operand_register(&operands[0]) == holder;
-    case ZYDIS_MNEMONIC_ADD:
-    case ZYDIS_MNEMONIC_SUB:
-        return sp_operand_register(&operands[0]) == holder ||
-               sp_operand_register(&operands[1]) == holder;
-    default:
-        return false;
-    }
+    if (effect->operation == SP_OPERATION_ADDRESS)
+        return effect->source.base == holder || effect->source.index == holder;
+    return (effect->operation == SP_OPERATION_SUM || effect->operation == SP_OPERATION_NEGATE) &&
+           (sp_operand_register(effect->destination) == holder ||
+            sp_operand_register(effect->source) == holder);
 }
 
-bool sp_tracer_finds_arithmetic(struct sp_tracer *tracer, const struct sp_reference *reference,
-                                bool is_straight)
+bool sp_trace_arithmetic(const struct sp_cfg_builder *builder, const struct sp_reference *reference,
+                         bool is_straight)
 {
-    const struct sp_cfg *cfg = tracer->builder->cfg;
+    const struct sp_cfg *cfg = builder->cfg;
     uint32_t number = sp_cfg_instruction_at(cfg, reference->instruction);
-    ZydisMnemonic mnemonic = cfg->instructions.items[number].mnemonic;
-    if (mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB ||
-        (mnemonic == ZYDIS_MNEMONIC_LEA && !reference->is_relative))
+    struct sp_effect effect = sp_trace_effect(builder, number);
+    bool is_immediate = !reference->field.is_relative && reference->use == SP_USE_ADDRESS;
+    if (effect.operation == SP_OPERATION_COMPARE || effect.operation == SP_OPERATION_PUSH)
+        return false;
+    if (effect.operation == SP_OPERATION_SUM ||
+        (is_immediate && effect.operation != SP_OPERATION_COPY))
         return true;
-    if (mnemonic != ZYDIS_MNEMONIC_MOV && mnemonic != ZYDIS_MNEMONIC_LEA)
-        return !reference->is_relative && reference->use == SP_USE_ADDRESS &&
-               mnemonic != ZYDIS_MNEMONIC_CMP && mnemonic != ZYDIS_MNEMONIC_PUSH;
-    sp_tracer_decode(tracer, number);
-    ZydisRegister holder = sp_operand_register(&tracer->operands[0]);
+    uint16_t holder = sp_operand_register(effect.destination);
     size_t end = SP_MIN(cfg->instructions.count, (size_t)number + SEARCH_LIMIT);
     while (holder && ++number < end &&
            !(is_straight && leaves_line(&cfg->instructions.items[number]))) {
-        sp_tracer_decode(tracer, number);
-        if (computes_with(tracer, holder))
+        effect = sp_trace_effect(builder, number);
+        if (computes_with(&effect, holder))
             return true;
-        if (writes(tracer, holder))
+        if (writes(&effect, holder))
             break;
     }
     return false;
@@ -182,26 +156,23 @@ static void visit_predecessors(struct search *search, const struct sp_cfg *cfg, 
     }
 }
 
-bool sp_tracer_can_hold(struct sp_tracer *tracer, uint32_t number, ZydisRegister holder,
-                        uint64_t address)
+bool sp_trace_can_hold(const struct sp_cfg_builder *builder, uint32_t number, uint16_t holder,
+                       uint64_t address)
 {
-    const struct sp_cfg *cfg = tracer->builder->cfg;
+    const struct sp_cfg *cfg = builder->cfg;
     struct search search = {0};
-    start_search(&search, tracer->builder);
+    start_search(&search, builder);
     visit_predecessors(&search, cfg, number, holder);
     bool is_found = false;
     while (search.open.count && !is_found) {
         uint64_t key = search.open.items[--search.open.count];
         uint32_t location = (uint32_t)key;
         number = (uint32_t)(key >> 32);
-        sp_tracer_decode(tracer, number);
-        if (writes(tracer, location)) {
-            ZydisMnemonic mnemonic = tracer->decoded.mnemonic;
-            is_found =
-                mnemonic == ZYDIS_MNEMONIC_LEA && cfg->instructions.items[number].target == address;
-            bool is_copy = mnemonic == ZYDIS_MNEMONIC_MOV || mnemonic == ZYDIS_MNEMONIC_MOVQ ||
-                           mnemonic == ZYDIS_MNEMONIC_VMOVQ;
-            location = is_copy ? location_of(&tracer->operands[1]) : 0;
+        struct sp_effect effect = sp_trace_effect(builder, number);
+        if (writes(&effect, location)) {
+            is_found = effect.operation == SP_OPERATION_ADDRESS &&
+                       cfg->instructions.items[number].target == address;
+            location = effect.operation == SP_OPERATION_COPY ? location_of(effect.source) : 0;
         }
         if (location)
             visit_predecessors(&search, cfg, number, location);
@@ -214,33 +185,24 @@ bool sp_tracer_can_hold(struct sp_tracer *tracer, uint32_t number, ZydisRegister
 }
 
 /* A retpoline calls ahead, and there overwrites the return address. */
-ZydisRegister sp_tracer_read_thunk(struct sp_tracer *tracer, uint64_t address)
+uint16_t sp_trace_thunk(const struct sp_program *program, uint64_t address)
 {
-    const ZydisDecodedOperand *operands = tracer->operands;
     bool has_called = false;
     for (unsigned step = 0; step < THUNK_LIMIT; step++) {
-        struct sp_cursor code = sp_image_cursor_at(&tracer->builder->program->image, address);
-        decode_bytes(tracer, code.bytes + code.position, sp_cursor_left(&code));
-        address += tracer->decoded.length;
-        switch (tracer->decoded.mnemonic) {
-        case ZYDIS_MNEMONIC_ENDBR64:
-        case ZYDIS_MNEMONIC_LFENCE:
-            break;
-        case ZYDIS_MNEMONIC_CALL:
-            if (has_called || operands[0].type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
-                return ZYDIS_REGISTER_NONE;
+        struct sp_effect effect = effect_at(program, address);
+        address += effect.size;
+        if (effect.operation == SP_OPERATION_JUMP && !has_called)
+            return sp_operand_register(effect.destination);
+        if (effect.operation == SP_OPERATION_COPY && has_called &&
+            location_of(effect.destination) == SLOT_OF_STACK)
+            return sp_operand_register(effect.source);
+        if (effect.operation == SP_OPERATION_CALL && !has_called &&
+            effect.destination.kind == SP_OPERAND_IMMEDIATE) {
             has_called = true;
-            address += operands[0].imm.value.u;
+            address = effect.destination.value;
+        } else if (effect.operation != SP_OPERATION_BARRIER) {
             break;
-        case ZYDIS_MNEMONIC_JMP:
-            return has_called ? ZYDIS_REGISTER_NONE : sp_operand_register(&operands[0]);
-        case ZYDIS_MNEMONIC_MOV:
-            return has_called && location_of(&operands[0]) == SLOT_OF_STACK
-                       ? sp_operand_register(&operands[1])
-                       : ZYDIS_REGISTER_NONE;
-        default:
-            return ZYDIS_REGISTER_NONE;
         }
     }
-    return ZYDIS_REGISTER_NONE;
+    return SP_NO_REGISTER;
 }

@@ -140,7 +140,7 @@ static void try_name(struct search *search)
 struct sp_elf_file *sp_debug_file_open(const struct sp_elf_file *binary)
 {
     struct search search = {.origin = binary, .id = binary->build_id};
-    search.name = dwelf_elf_gnu_debuglink(binary->handle, &search.crc);
+    search.name = dwelf_elf_gnu_debuglink(binary->image.handle, &search.crc);
     search.has_crc = search.name != NULL;
     begin_search(&search);
     try_build_id(&search);

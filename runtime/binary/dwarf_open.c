@@ -17,15 +17,9 @@ static const char *const needed_sections[] = {
 
 static bool is_compressed(const struct sp_elf_file *file)
 {
-    size_t names;
-    if (elf_getshdrstrndx(file->handle, &names) != 0)
-        return false;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->handle, section));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(section, &header))
-            continue;
-        const char *name = elf_strptr(file->handle, names, header.sh_name);
-        if ((header.sh_flags & SHF_COMPRESSED) || (name && !strncmp(name, ".zdebug", 7)))
+    for (uint32_t number = 0; number < file->image.section_count; number++) {
+        const struct sp_section *section = &file->image.sections[number];
+        if ((section->header.sh_flags & SHF_COMPRESSED) || !strncmp(section->name, ".zdebug", 7))
             return true;
     }
     return false;
@@ -35,15 +29,15 @@ static void finish_image(const struct sp_elf_file *file, const Elf64_Shdr *secti
                          struct sp_buffer *image)
 {
     sp_buffer_extend(image, -image->size % sizeof(uint64_t));
-    Elf64_Ehdr header = {.e_type = file->header.e_type,
-                         .e_machine = file->header.e_machine,
+    Elf64_Ehdr header = {.e_type = file->image.header.e_type,
+                         .e_machine = file->image.header.e_machine,
                          .e_version = EV_CURRENT,
                          .e_ehsize = sizeof header,
                          .e_shoff = image->size,
                          .e_shentsize = sizeof *sections,
                          .e_shnum = count,
                          .e_shstrndx = (uint16_t)(count - 1)};
-    memcpy(header.e_ident, file->header.e_ident, EI_NIDENT);
+    memcpy(header.e_ident, file->image.header.e_ident, EI_NIDENT);
     header.e_ident[EI_CLASS] = ELFCLASS64;
     sp_buffer_bytes(image, sections, count * sizeof *sections);
     memcpy(image->bytes, &header, sizeof header);
@@ -80,7 +74,7 @@ static bool build_image(const struct sp_elf_file *file, struct sp_buffer *image,
 static bool open_view(struct sp_dwarf_view *view, const struct sp_elf_file *file,
                       struct sp_error *error)
 {
-    Elf *handle = file->handle;
+    Elf *handle = file->image.handle;
     if (is_compressed(file)) {
         if (!build_image(file, &view->image, error))
             return false;

@@ -14,24 +14,16 @@ enum {
     ENCLOSING_SEARCH_LIMIT = 16,
 };
 
-struct segment {
-    uint64_t address;
-    uint64_t offset;
-    uint64_t size; /* in the file */
-    bool is_executable;
-};
-
 struct sp_elf {
     struct sp_elf_file *file;
     struct sp_elf_file *debug_file;
     struct sp_elf_facts facts;
-    SP_ARRAY(struct segment) segments;
     SP_ARRAY(struct sp_elf_function) functions;
 };
 
-static bool is_pie(const struct sp_elf *elf, const GElf_Phdr *dynamic)
+static bool is_pie(const struct sp_image *image, const Elf64_Phdr *dynamic)
 {
-    Elf_Data *data = elf_getdata_rawchunk(elf->file->handle, (int64_t)dynamic->p_offset,
+    Elf_Data *data = elf_getdata_rawchunk(image->handle, (int64_t)dynamic->p_offset,
                                           dynamic->p_filesz, ELF_T_DYN);
     GElf_Dyn entry;
     for (int number = 0; data && gelf_getdyn(data, number, &entry); number++) {
@@ -41,37 +33,27 @@ static bool is_pie(const struct sp_elf *elf, const GElf_Phdr *dynamic)
     return false;
 }
 
-static bool read_segments(struct sp_elf *elf, struct sp_error *error)
+static bool is_code(const Elf64_Phdr *segment)
 {
-    struct sp_elf_file *file = elf->file;
-    bool is_program = file->header.e_type == ET_EXEC;
-    bool has_code = false;
-    GElf_Phdr header;
-    for (int number = 0; gelf_getphdr(file->handle, number, &header); number++) {
-        if (!header.p_filesz)
-            continue;
-        if (header.p_offset > file->contents.size ||
-            header.p_filesz > file->contents.size - header.p_offset)
-            return SP_FAIL(error,
-                           "%s: segment %d lies beyond the end of the file, which is truncated "
-                           "or only a debug file; name the whole program or library",
-                           file->path, number);
-        const char *bytes = (const char *)file->contents.bytes + header.p_offset;
-        if (header.p_type == PT_INTERP)
-            elf->facts.interpreter = sp_arena_substring(&file->arena, bytes, header.p_filesz);
-        if (header.p_type == PT_DYNAMIC)
-            is_program |= is_pie(elf, &header);
-        if (header.p_type != PT_LOAD)
-            continue;
-        bool is_executable = header.p_flags & PF_X;
-        if (is_executable && !has_code)
-            elf->facts.text_page = header.p_vaddr - header.p_vaddr % PAGE_BYTES;
-        has_code |= is_executable;
-        SP_ARRAY_PUSH(&elf->segments, (struct segment){header.p_vaddr, header.p_offset,
-                                                       header.p_filesz, is_executable});
+    return segment->p_type == PT_LOAD && segment->p_filesz && (segment->p_flags & PF_X);
+}
+
+static void read_segments(struct sp_elf *elf)
+{
+    const struct sp_image *image = &elf->file->image;
+    bool is_program = image->header.e_type == ET_EXEC;
+    for (uint32_t number = image->segment_count; number--;) {
+        const Elf64_Phdr *segment = &image->segments[number];
+        if (segment->p_type == PT_INTERP && segment->p_filesz)
+            elf->facts.interpreter = sp_arena_substring(
+                &elf->file->arena, (const char *)image->bytes + segment->p_offset,
+                segment->p_filesz);
+        if (segment->p_type == PT_DYNAMIC && segment->p_filesz)
+            is_program |= is_pie(image, segment);
+        if (is_code(segment))
+            elf->facts.text_page = segment->p_vaddr - segment->p_vaddr % PAGE_BYTES;
     }
     elf->facts.is_static = is_program && !elf->facts.interpreter;
-    return true;
 }
 
 static int compare_functions(const void *left_item, const void *right_item)
@@ -86,33 +68,30 @@ static int compare_functions(const void *left_item, const void *right_item)
 }
 
 /* Bytes from SYMBOL to the end of its section; zero if it is not in code. */
-static uint64_t room_in_code(Elf *handle, const GElf_Sym *symbol)
+static uint64_t room_in_code(const struct sp_image *image, const Elf64_Sym *symbol)
 {
-    GElf_Shdr section;
-    if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= SHN_LORESERVE ||
-        !gelf_getshdr(elf_getscn(handle, symbol->st_shndx), &section) ||
-        !(section.sh_flags & SHF_EXECINSTR) || symbol->st_value < section.sh_addr ||
-        symbol->st_value - section.sh_addr >= section.sh_size)
+    if (symbol->st_shndx >= SP_MIN(image->section_count, SHN_LORESERVE))
         return 0;
-    return section.sh_size - (symbol->st_value - section.sh_addr);
+    const struct sp_section *section = &image->sections[symbol->st_shndx];
+    return (section->header.sh_flags & SHF_EXECINSTR) && sp_section_holds(section, symbol->st_value)
+               ? sp_section_end(section) - symbol->st_value
+               : 0;
 }
 
-static void read_table(struct sp_elf *elf, Elf *handle, Elf_Scn *table, size_t names)
+static void read_table(struct sp_elf *elf, const struct sp_image *image,
+                       const struct sp_section *table)
 {
-    Elf_Data *data = elf_getdata(table, NULL);
+    const struct sp_section *names = sp_image_linked(image, table);
     const char *source_file = NULL;
-    GElf_Sym symbol;
-    for (int number = 0; data && gelf_getsym(data, number, &symbol); number++) {
+    size_t count = sp_section_count(table, gelf_fsize(image->handle, ELF_T_SYM, 1, EV_CURRENT));
+    for (size_t number = 0; number < count; number++) {
+        Elf64_Sym symbol = sp_section_symbol(table, number);
+        const char *name = sp_section_string(names, symbol.st_name);
         int type = GELF_ST_TYPE(symbol.st_info);
-        if (type != STT_FILE && type != STT_FUNC && type != STT_GNU_IFUNC)
-            continue;
-        const char *name = elf_strptr(handle, names, symbol.st_name);
-        if (type == STT_FILE) {
-            source_file = name && *name ? name : NULL;
-            continue;
-        }
-        uint64_t room = room_in_code(handle, &symbol);
-        if (!name || !*name || !room)
+        if (type == STT_FILE)
+            source_file = *name ? name : NULL;
+        uint64_t room = room_in_code(image, &symbol);
+        if ((type != STT_FUNC && type != STT_GNU_IFUNC) || !*name || !room)
             continue;
         struct sp_elf_function *function = SP_ARRAY_ADD(&elf->functions);
         function->name = name;
@@ -126,11 +105,8 @@ static void read_table(struct sp_elf *elf, Elf *handle, Elf_Scn *table, size_t n
 
 static bool read_symbols(struct sp_elf *elf, const struct sp_elf_file *file, GElf_Word type)
 {
-    for (Elf_Scn *section = NULL; file && (section = elf_nextscn(file->handle, section));) {
-        GElf_Shdr header;
-        if (gelf_getshdr(section, &header) && header.sh_type == type)
-            read_table(elf, file->handle, section, header.sh_link);
-    }
+    if (file)
+        read_table(elf, &file->image, sp_image_section_of_type(&file->image, type));
     return elf->functions.count > 0;
 }
 
@@ -156,15 +132,16 @@ static void settle_extents(struct sp_elf *elf)
 
 static bool load(struct sp_elf *elf, struct sp_error *error)
 {
-    const GElf_Ehdr *header = &elf->file->header;
-    if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
+    const struct sp_image *image = &elf->file->image;
+    if (image->header.e_type != ET_EXEC && image->header.e_type != ET_DYN)
         return SP_FAIL(error, "%s: not a linked file; name the program or the shared library",
-                       elf->file->path);
-    elf->facts.is_x86_64 = header->e_machine == EM_X86_64 &&
-                           header->e_ident[EI_CLASS] == ELFCLASS64 &&
-                           header->e_ident[EI_DATA] == ELFDATA2LSB;
-    if (!read_segments(elf, error))
-        return false;
+                       image->path);
+    if (image->cut_segment != SP_NONE)
+        return SP_FAIL(error,
+                       "%s: segment %u lies beyond the end of the file, which is truncated or only "
+                       "a debug file; name the whole program or library",
+                       image->path, image->cut_segment);
+    read_segments(elf);
     elf->debug_file = sp_debug_file_open(elf->file);
     elf->facts.has_symbol_table =
         read_symbols(elf, elf->file, SHT_SYMTAB) || read_symbols(elf, elf->debug_file, SHT_SYMTAB);
@@ -189,7 +166,6 @@ void sp_elf_close(struct sp_elf *elf)
 {
     if (!elf)
         return;
-    SP_ARRAY_RELEASE(&elf->segments);
     SP_ARRAY_RELEASE(&elf->functions);
     sp_elf_file_close(elf->debug_file);
     sp_elf_file_close(elf->file);
@@ -214,6 +190,11 @@ const struct sp_elf_facts *sp_elf_facts(const struct sp_elf *elf)
 const struct sp_elf_file *sp_elf_main_file(const struct sp_elf *elf)
 {
     return elf->file;
+}
+
+const struct sp_image *sp_elf_image(const struct sp_elf *elf)
+{
+    return &elf->file->image;
 }
 
 const struct sp_elf_file *sp_elf_debug_file(const struct sp_elf *elf)
@@ -243,36 +224,22 @@ const struct sp_elf_function *sp_elf_function_at(const struct sp_elf *elf, uint6
 
 bool sp_elf_offset_to_address(const struct sp_elf *elf, uint64_t offset, uint64_t *address)
 {
-    for (size_t number = 0; number < elf->segments.count; number++) {
-        const struct segment *segment = &elf->segments.items[number];
-        if (segment->is_executable && offset - segment->offset < segment->size) {
-            *address = offset - segment->offset + segment->address;
+    const struct sp_image *image = &elf->file->image;
+    for (uint32_t number = 0; number < image->segment_count; number++) {
+        const Elf64_Phdr *segment = &image->segments[number];
+        if (is_code(segment) && offset - segment->p_offset < segment->p_filesz) {
+            *address = offset - segment->p_offset + segment->p_vaddr;
             return true;
         }
     }
     return false;
 }
 
-const uint8_t *sp_elf_bytes_at(const struct sp_elf *elf, uint64_t address, size_t *available)
-{
-    for (size_t number = 0; number < elf->segments.count; number++) {
-        const struct segment *segment = &elf->segments.items[number];
-        uint64_t within = address - segment->address;
-        if (within < segment->size) {
-            *available = segment->size - within;
-            return elf->file->contents.bytes + segment->offset + within;
-        }
-    }
-    *available = 0;
-    return NULL;
-}
-
 bool sp_elf_address_to_offset(const struct sp_elf *elf, uint64_t address, uint64_t *offset)
 {
-    size_t available;
-    const uint8_t *bytes = sp_elf_bytes_at(elf, address, &available);
+    const uint8_t *bytes = sp_image_bytes_at(&elf->file->image, address, 1);
     if (bytes)
-        *offset = (uint64_t)(bytes - elf->file->contents.bytes);
+        *offset = (uint64_t)(bytes - elf->file->image.bytes);
     return bytes != NULL;
 }
 

@@ -22,7 +22,6 @@ struct sp_elf_function {
 };
 
 struct sp_elf_facts {
-    bool is_x86_64;          /* and 64-bit: not x32 */
     bool is_static;          /* a program that is started without the dynamic linker */
     bool has_symbol_table;   /* .symtab, here or in the debug file, and not just .dynsym */
     const char *interpreter; /* null if it names none */
@@ -40,8 +39,9 @@ const char *sp_elf_build_id(const struct sp_elf *elf);
 
 const struct sp_elf_facts *sp_elf_facts(const struct sp_elf *elf);
 
-/* The file itself, with its bytes and its libelf handle. */
+/* The file itself, and its sections and segments. */
 const struct sp_elf_file *sp_elf_main_file(const struct sp_elf *elf);
+const struct sp_image *sp_elf_image(const struct sp_elf *elf);
 
 /* The separate debug file, or null. */
 const struct sp_elf_file *sp_elf_debug_file(const struct sp_elf *elf);
@@ -58,9 +58,6 @@ bool sp_elf_offset_to_address(const struct sp_elf *elf, uint64_t offset, uint64_
 
 /* The file offset of a link-time address, if any segment holds it in the file. */
 bool sp_elf_address_to_offset(const struct sp_elf *elf, uint64_t address, uint64_t *offset);
-
-/* The code or data at ADDRESS, or null.  *AVAILABLE gets the bytes left in its segment. */
-const uint8_t *sp_elf_bytes_at(const struct sp_elf *elf, uint64_t address, size_t *available);
 
 /* Reads the probe map of the file or of its debug file; the caller frees it.  A file without one
  * is no error: *MAP is then null. */

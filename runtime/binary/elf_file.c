@@ -1,4 +1,4 @@
-/* Opens an ELF file through libelf and finds its sections.
+/* Opens an ELF file, and unpacks its sections.
  *
  * Compressed sections are unpacked here and not by libelf, which knows zstd only from release
  * 0.189 on, and which would write to the section headers. */
@@ -30,32 +30,12 @@ const char *sp_elf_file_hex(struct sp_arena *arena, const uint8_t *bytes, size_t
     return text;
 }
 
-static bool holds(const struct sp_elf_file *file, uint64_t offset, uint64_t size)
+static bool read_headers(struct sp_elf_file *file, struct sp_error *error)
 {
-    return offset <= file->contents.size && size <= file->contents.size - offset;
-}
-
-static bool tables_are_whole(const struct sp_elf_file *file)
-{
-    const GElf_Ehdr *header = &file->header;
-    return holds(file, header->e_phoff, (uint64_t)header->e_phnum * header->e_phentsize) &&
-           holds(file, header->e_shoff, (uint64_t)header->e_shnum * header->e_shentsize);
-}
-
-static bool read_header(struct sp_elf_file *file, struct sp_error *error)
-{
-    if (file->contents.size < SELFMAG || memcmp(file->contents.bytes, ELFMAG, SELFMAG) != 0)
-        return SP_FAIL(error, "%s: not an ELF file; name the linked program or library",
-                       file->path);
-    elf_version(EV_CURRENT);
-    file->handle = elf_memory((char *)file->contents.bytes, file->contents.size);
-    if (!file->handle || !gelf_getehdr(file->handle, &file->header) || !tables_are_whole(file))
-        return SP_FAIL(error,
-                       "%s: the ELF file is truncated or damaged, its headers do not fit its %zu "
-                       "bytes; copy or link it again",
-                       file->path, file->contents.size);
+    if (!sp_image_read(&file->image, file->contents.bytes, file->contents.size, file->path, error))
+        return false;
     const void *id = NULL;
-    ssize_t length = dwelf_elf_gnu_build_id(file->handle, &id);
+    ssize_t length = dwelf_elf_gnu_build_id(file->image.handle, &id);
     file->build_id = sp_elf_file_hex(&file->arena, id, length > 0 ? (size_t)length : 0);
     return true;
 }
@@ -64,7 +44,7 @@ struct sp_elf_file *sp_elf_file_open(const char *path, struct sp_error *error)
 {
     struct sp_elf_file *file = SP_ALLOCATE(struct sp_elf_file, 1);
     file->path = sp_arena_string(&file->arena, path);
-    if (sp_file_open(&file->contents, path, error) && read_header(file, error))
+    if (sp_file_open(&file->contents, path, error) && read_headers(file, error))
         return file;
     sp_elf_file_close(file);
     return NULL;
@@ -74,7 +54,7 @@ void sp_elf_file_close(struct sp_elf_file *file)
 {
     if (!file)
         return;
-    elf_end(file->handle);
+    sp_image_release(&file->image);
     sp_file_close(&file->contents);
     sp_arena_release(&file->arena);
     free(file);
@@ -84,7 +64,7 @@ static bool read_compression_header(const struct sp_elf_file *file, Elf_Scn *han
                                     struct sp_elf_section *section)
 {
     GElf_Chdr header;
-    size_t header_size = gelf_fsize(file->handle, ELF_T_CHDR, 1, EV_CURRENT);
+    size_t header_size = gelf_fsize(file->image.handle, ELF_T_CHDR, 1, EV_CURRENT);
     if (!gelf_getchdr(handle, &header) || header_size > section->stored_size || !header.ch_type)
         return false;
     section->stored += header_size;
@@ -109,24 +89,17 @@ static bool read_zdebug_header(struct sp_elf_section *section)
 bool sp_elf_file_find_section(const struct sp_elf_file *file, const char *name,
                               struct sp_elf_section *section)
 {
-    size_t names;
-    if (!file || elf_getshdrstrndx(file->handle, &names) != 0)
-        return false;
-    for (Elf_Scn *handle = NULL; (handle = elf_nextscn(file->handle, handle));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(handle, &header) || header.sh_type == SHT_NOBITS || !header.sh_size ||
-            !holds(file, header.sh_offset, header.sh_size))
+    for (uint32_t number = 0; file && number < file->image.section_count; number++) {
+        const struct sp_section *found = &file->image.sections[number];
+        bool is_zdebug = !strncmp(found->name, ".zdebug", 7) && !strcmp(found->name + 2, name + 1);
+        if (!sp_section_count(found, 1) || (!is_zdebug && strcmp(found->name, name) != 0))
             continue;
-        const char *found = elf_strptr(file->handle, names, header.sh_name);
-        bool is_zdebug = found && !strncmp(found, ".zdebug", 7) && !strcmp(found + 2, name + 1);
-        if (!found || (!is_zdebug && strcmp(found, name) != 0))
-            continue;
-        *section = (struct sp_elf_section){.name = found,
-                                           .stored = file->contents.bytes + header.sh_offset,
-                                           .stored_size = header.sh_size,
-                                           .size = header.sh_size};
-        if (header.sh_flags & SHF_COMPRESSED)
-            return read_compression_header(file, handle, section);
+        *section = (struct sp_elf_section){.name = found->name,
+                                           .stored = found->bytes,
+                                           .stored_size = found->header.sh_size,
+                                           .size = found->header.sh_size};
+        if (found->header.sh_flags & SHF_COMPRESSED)
+            return read_compression_header(file, elf_getscn(file->image.handle, number), section);
         return !is_zdebug || read_zdebug_header(section);
     }
     return false;

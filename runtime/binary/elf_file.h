@@ -2,19 +2,17 @@
 #ifndef SP_BINARY_ELF_FILE_H
 #define SP_BINARY_ELF_FILE_H
 
-#include <gelf.h>
-
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "binary/image.h"
 
 struct sp_elf_file {
     const char *path;
     const char *build_id; /* lower-case hex; "" if there is none */
     struct sp_file contents;
-    Elf *handle; /* over CONTENTS, which cannot be written */
-    GElf_Ehdr header;
+    struct sp_image image; /* over CONTENTS, which cannot be written */
     struct sp_arena arena;
 };
 

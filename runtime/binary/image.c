@@ -1,7 +1,8 @@
-/* Reads the headers of an ELF file and checks each against the size of the file, once, so that
- * the code that follows pointers through it needs no checks of its own. */
+/* Reads the headers of an ELF file through libelf and checks each against the size of the file,
+ * once, so that the code that follows pointers through it needs no checks of its own. */
 #include "binary/image.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "base/array.h"
@@ -10,6 +11,88 @@
 static bool holds(const struct sp_image *image, uint64_t offset, uint64_t size)
 {
     return offset <= image->size && size <= image->size - offset;
+}
+
+static void read_segments(struct sp_image *image)
+{
+    size_t count = 0;
+    elf_getphdrnum(image->handle, &count);
+    image->segments = SP_ALLOCATE(Elf64_Phdr, count);
+    image->segment_count = (uint32_t)count;
+    for (uint32_t number = 0; number < count; number++) {
+        Elf64_Phdr *segment = &image->segments[number];
+        if (gelf_getphdr(image->handle, (int)number, segment) &&
+            (!segment->p_filesz || holds(image, segment->p_offset, segment->p_filesz)))
+            continue;
+        image->cut_segment = SP_MIN(image->cut_segment, number);
+        segment->p_filesz = 0;
+    }
+}
+
+static bool read_section(const struct sp_image *image, Elf_Scn *handle, struct sp_section *section)
+{
+    const Elf64_Shdr *header = gelf_getshdr(handle, &section->header);
+    if (!header || header->sh_type == SHT_NOBITS || header->sh_type == SHT_NULL)
+        return header;
+    if (!holds(image, header->sh_offset, header->sh_size) || header->sh_addr > INT64_MAX)
+        return false;
+    section->bytes = image->bytes + header->sh_offset;
+    if (header->sh_type == SHT_SYMTAB || header->sh_type == SHT_DYNSYM ||
+        header->sh_type == SHT_RELA)
+        section->entries = elf_getdata(handle, NULL);
+    return true;
+}
+
+static void read_sections(struct sp_image *image)
+{
+    size_t count = 0;
+    size_t names = SIZE_MAX;
+    elf_getshdrnum(image->handle, &count);
+    elf_getshdrstrndx(image->handle, &names);
+    image->sections = SP_ALLOCATE(struct sp_section, count);
+    image->section_count = (uint32_t)count;
+    for (uint32_t number = 0; number < count; number++) {
+        if (!read_section(image, elf_getscn(image->handle, number), &image->sections[number]))
+            image->cut_section = SP_MIN(image->cut_section, number);
+    }
+    for (uint32_t number = 0; number < count; number++)
+        image->sections[number].name = sp_section_string(
+            names < count ? &image->sections[names] : NULL, image->sections[number].header.sh_name);
+}
+
+static bool tables_are_whole(const struct sp_image *image)
+{
+    const Elf64_Ehdr *header = &image->header;
+    return holds(image, header->e_phoff, (uint64_t)header->e_phnum * header->e_phentsize) &&
+           holds(image, header->e_shoff, (uint64_t)header->e_shnum * header->e_shentsize);
+}
+
+bool sp_image_read(struct sp_image *image, const void *bytes, size_t size, const char *path,
+                   struct sp_error *error)
+{
+    *image = (struct sp_image){
+        .path = path, .bytes = bytes, .size = size, .cut_section = SP_NONE, .cut_segment = SP_NONE};
+    if (size < SELFMAG || memcmp(bytes, ELFMAG, SELFMAG) != 0)
+        return SP_FAIL(error, "%s: not an ELF file; name the linked program or library", path);
+    elf_version(EV_CURRENT);
+    image->handle = elf_memory((char *)bytes, size);
+    if (!image->handle || !gelf_getehdr(image->handle, &image->header) || !tables_are_whole(image))
+        return SP_FAIL(error,
+                       "%s: the ELF file is truncated or damaged, its headers do not fit its %zu "
+                       "bytes; copy or link it again",
+                       path, size);
+    image->arch = sp_arch_of(&image->header);
+    read_segments(image);
+    read_sections(image);
+    return true;
+}
+
+void sp_image_release(struct sp_image *image)
+{
+    elf_end(image->handle);
+    free(image->sections);
+    free(image->segments);
+    *image = (struct sp_image){0};
 }
 
 static bool fail_as_damaged(const struct sp_image *image, const char *what, uint32_t number,
@@ -21,71 +104,22 @@ static bool fail_as_damaged(const struct sp_image *image, const char *what, uint
                    image->path, what, number);
 }
 
-static bool read_segments(struct sp_image *image, struct sp_error *error)
+bool sp_image_check(const struct sp_image *image, struct sp_error *error)
 {
     const Elf64_Ehdr *header = &image->header;
-    if (header->e_phentsize != sizeof(Elf64_Phdr) ||
-        !holds(image, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr)))
-        return fail_as_damaged(image, "segment", 0, error);
-    image->segment_count = header->e_phnum;
-    image->segments = SP_ALLOCATE(Elf64_Phdr, header->e_phnum);
-    memcpy(image->segments, image->bytes + header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr));
-    for (uint32_t number = 0; number < image->segment_count; number++) {
-        const Elf64_Phdr *segment = &image->segments[number];
-        if (segment->p_filesz && !holds(image, segment->p_offset, segment->p_filesz))
-            return fail_as_damaged(image, "segment", number, error);
-    }
-    return true;
-}
-
-static bool read_sections(struct sp_image *image, struct sp_error *error)
-{
-    const Elf64_Ehdr *header = &image->header;
-    if (header->e_shnum && (header->e_shentsize != sizeof(Elf64_Shdr) ||
-                            !holds(image, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr))))
-        return fail_as_damaged(image, "section", 0, error);
-    image->section_count = header->e_shnum;
-    image->sections = SP_ALLOCATE(struct sp_section, header->e_shnum);
-    for (uint32_t number = 0; number < image->section_count; number++) {
-        struct sp_section *section = &image->sections[number];
-        memcpy(&section->header, image->bytes + header->e_shoff + number * sizeof(Elf64_Shdr),
-               sizeof(Elf64_Shdr));
-        if (section->header.sh_type == SHT_NOBITS || section->header.sh_type == SHT_NULL)
-            continue;
-        if (!holds(image, section->header.sh_offset, section->header.sh_size) ||
-            section->header.sh_addr > INT64_MAX)
-            return fail_as_damaged(image, "section", number, error);
-        section->bytes = image->bytes + section->header.sh_offset;
-    }
-    const struct sp_section *names =
-        header->e_shstrndx < image->section_count ? &image->sections[header->e_shstrndx] : NULL;
-    for (uint32_t number = 0; number < image->section_count; number++)
-        image->sections[number].name =
-            sp_section_string(names, image->sections[number].header.sh_name);
-    return true;
-}
-
-bool sp_image_read(struct sp_image *image, const void *bytes, size_t size, const char *path,
-                   struct sp_error *error)
-{
-    *image = (struct sp_image){.path = path, .bytes = bytes, .size = size};
-    if (size >= sizeof(Elf64_Ehdr))
-        memcpy(&image->header, bytes, sizeof(Elf64_Ehdr));
-    const Elf64_Ehdr *header = &image->header;
-    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB ||
-        header->e_machine != EM_X86_64)
+    if (!image->arch)
         return SP_FAIL(error,
-                       "%s: not built for 64-bit x86, the only machine code that is understood; "
-                       "name an x86-64 program or library",
-                       path);
-    return read_segments(image, error) && read_sections(image, error);
-}
-
-void sp_image_release(struct sp_image *image)
-{
-    free(image->sections);
-    free(image->segments);
-    *image = (struct sp_image){0};
+                       "%s: not built for %s, the only machine code that is understood; name a "
+                       "program or library that is",
+                       image->path, sp_known_processors);
+    if (header->e_phentsize != sizeof(Elf64_Phdr) || header->e_phnum != image->segment_count)
+        return fail_as_damaged(image, "segment", 0, error);
+    if (header->e_shnum && header->e_shentsize != sizeof(Elf64_Shdr))
+        return fail_as_damaged(image, "section", 0, error);
+    if (image->cut_segment != SP_NONE)
+        return fail_as_damaged(image, "segment", image->cut_segment, error);
+    return image->cut_section == SP_NONE ||
+           fail_as_damaged(image, "section", image->cut_section, error);
 }
 
 const struct sp_section *sp_image_section_named(const struct sp_image *image, const char *name)
@@ -117,16 +151,35 @@ const struct sp_section *sp_image_section_at(const struct sp_image *image, uint6
     return NULL;
 }
 
-const uint8_t *sp_image_bytes_at(const struct sp_image *image, uint64_t address, uint64_t size)
+struct sp_code sp_image_code_at(const struct sp_image *image, uint64_t address)
 {
     for (uint32_t number = 0; number < image->segment_count; number++) {
         const Elf64_Phdr *segment = &image->segments[number];
         uint64_t offset = address - segment->p_vaddr;
-        if (offset < segment->p_filesz && size <= segment->p_filesz - offset &&
-            segment->p_type == PT_LOAD)
-            return image->bytes + segment->p_offset + offset;
+        if (offset < segment->p_filesz && segment->p_type == PT_LOAD)
+            return (struct sp_code){image->bytes + segment->p_offset + offset,
+                                    segment->p_filesz - offset, address};
     }
-    return NULL;
+    return (struct sp_code){.address = address};
+}
+
+const uint8_t *sp_image_bytes_at(const struct sp_image *image, uint64_t address, uint64_t size)
+{
+    struct sp_code code = sp_image_code_at(image, address);
+    return size <= code.size ? code.bytes : NULL;
+}
+
+bool sp_image_decode(const struct sp_image *image, uint64_t address, struct sp_decoded *decoded)
+{
+    return image->arch->decode(NULL, sp_image_code_at(image, address), decoded);
+}
+
+bool sp_image_has_breakpoint(const struct sp_image *image, uint64_t address)
+{
+    uint8_t breakpoint[SP_INSTRUCTION_SIZE_LIMIT];
+    const uint8_t *bytes = sp_image_bytes_at(image, address, image->arch->unit);
+    image->arch->emit_breakpoints(breakpoint, image->arch->unit);
+    return bytes && memcmp(bytes, breakpoint, image->arch->unit) == 0;
 }
 
 struct sp_cursor sp_image_cursor_at(const struct sp_image *image, uint64_t address)
@@ -160,16 +213,16 @@ size_t sp_section_count(const struct sp_section *table, size_t entry_size)
 Elf64_Sym sp_section_symbol(const struct sp_section *table, size_t number)
 {
     Elf64_Sym symbol = {0};
-    if (number < sp_section_count(table, sizeof(symbol)))
-        memcpy(&symbol, table->bytes + number * sizeof(symbol), sizeof(symbol));
+    if (table && number <= INT_MAX)
+        gelf_getsym(table->entries, (int)number, &symbol);
     return symbol;
 }
 
 Elf64_Rela sp_section_relocation(const struct sp_section *table, size_t number)
 {
     Elf64_Rela relocation = {0};
-    if (number < sp_section_count(table, sizeof(relocation)))
-        memcpy(&relocation, table->bytes + number * sizeof(relocation), sizeof(relocation));
+    if (table && number <= INT_MAX)
+        gelf_getrela(table->entries, (int)number, &relocation);
     return relocation;
 }
 
@@ -179,13 +232,4 @@ const char *sp_section_string(const struct sp_section *table, size_t offset)
     if (offset >= size || table->bytes[size - 1])
         return "";
     return (const char *)table->bytes + offset;
-}
-
-int64_t sp_load_signed(const uint8_t *bytes, size_t size)
-{
-    uint64_t value = 0;
-    for (size_t position = 0; position < size; position++)
-        value |= (uint64_t)bytes[position] << (8 * position);
-    uint64_t sign = UINT64_C(1) << (8 * size - 1);
-    return (int64_t)((value ^ sign) - sign);
 }

@@ -10,17 +10,11 @@
 #include "base/buffer.h"
 #include "base/hash.h"
 #include "base/memory.h"
-#include "binary/spelling.h"
-
-enum {
-    LONG_BRANCH_SIZE = 6
-};
 
 struct hasher {
     const struct sp_program *program;
     const struct sp_cfg *cfg;
     const struct sp_part *part;
-    ZydisDecoder decoder;
     struct sp_buffer opcodes;               /* of the whole part */
     SP_ARRAY(struct sp_spelling) mnemonics; /* of one block */
     bool is_negated;                        /* the condition of its branch */
@@ -49,88 +43,56 @@ static uint64_t combine(uint64_t low, uint64_t high)
 /* An address, in a program that is not position-independent, says nothing about the code. */
 static uint64_t constant_or_zero(const struct hasher *hasher, uint64_t value)
 {
-    size_t available;
     bool is_address = hasher->program->pointers.is_fixed &&
                       value >= sp_elf_facts(hasher->program->elf)->text_page &&
-                      sp_elf_bytes_at(hasher->program->elf, value, &available);
+                      sp_image_bytes_at(&hasher->program->image, value, 1);
     return is_address ? 0 : value;
 }
 
-static uint64_t hash_operands(const struct hasher *hasher, const struct sp_decoded *decoded)
+static uint64_t hash_operands(const struct hasher *hasher, const struct sp_llvm_form *form)
 {
     uint64_t hash = 0;
-    for (unsigned number = 0; number < decoded->instruction.operand_count_visible; number++) {
-        const ZydisDecodedOperand *operand = &decoded->operands[number];
-        uint64_t value = 0;
-        if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && !operand->imm.is_relative)
-            value = operand->imm.value.u;
-        else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-                 operand->mem.base != ZYDIS_REGISTER_RIP && operand->mem.base != ZYDIS_REGISTER_RSP)
-            value = (uint64_t)operand->mem.disp.value;
-        hash = sp_hash_mix(sp_hash_mix(hash, operand->type), constant_or_zero(hasher, value));
-    }
+    for (unsigned number = 0; number < form->operand_count; number++)
+        hash = sp_hash_mix(sp_hash_mix(hash, form->operands[number].kind),
+                           constant_or_zero(hasher, form->operands[number].constant));
     return hash;
 }
 
-static void add_names(struct hasher *hasher, const char *mnemonic, const char *opcode)
+static void add_names(struct hasher *hasher, const struct sp_llvm_form *form)
 {
-    sp_buffer_bytes(&hasher->opcodes, opcode, strlen(opcode));
-    if (*mnemonic)
-        memcpy(SP_ARRAY_ADD(&hasher->mnemonics)->text, mnemonic, strlen(mnemonic));
+    for (unsigned number = 0; number < form->name_count; number++) {
+        const char *opcode = form->opcodes[number].text;
+        sp_buffer_bytes(&hasher->opcodes, opcode, strlen(opcode));
+        if (form->mnemonics[number].text[0])
+            SP_ARRAY_PUSH(&hasher->mnemonics, form->mnemonics[number]);
+    }
 }
 
-/* BOLT takes all but a switch for a tail call, and gives that the names of the 32-bit form. */
-static void add_indirect_jump(struct hasher *hasher, const struct sp_decoded *decoded,
-                              bool is_tail_call)
-{
-    bool is_memory = decoded->operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY;
-    if (is_tail_call)
-        add_names(hasher, "jmpl*", is_memory ? "JMP32m" : "JMP32r");
-    else
-        add_names(hasher, "jmpq*", is_memory ? "JMP64m" : "JMP64r");
-}
-
-/* Conditions come in pairs, which differ in the lowest bit. */
-static unsigned condition_of(const struct sp_part *part, const struct sp_instruction *branch)
-{
-    const uint8_t *end = part->bytes + (branch->address - part->address) + branch->size;
-    return end[branch->size >= LONG_BRANCH_SIZE ? -5 : -2] & 15;
-}
-
-/* Returns the instruction's share of the strict hash; zero for one that layout may add. */
+/* Returns the instruction's share of the strict hash; zero for one that layout may add.  BOLT takes
+ * every indirect jump but a switch for a tail call. */
 static uint64_t add_instruction(struct hasher *hasher, const struct sp_outline_block *block,
                                 const struct sp_instruction *instruction)
 {
     const struct sp_part *part = hasher->part;
-    if (instruction->kind == SP_INSTRUCTION_BRANCH) {
-        add_names(hasher, "JMP", "JCC_1");
-        unsigned condition = condition_of(part, instruction);
-        hasher->is_negated = condition & 1;
-        return sp_hash_mix(instruction->kind, condition >> 1);
-    }
-    if (instruction->kind == SP_INSTRUCTION_JUMP) {
-        if (instruction->target - part->address < part->size)
-            return 0;
-        add_names(hasher, "jmp", "JMP_4");
+    struct sp_code code = sp_code_after(sp_part_code(part), instruction->address - part->address);
+    struct sp_llvm_form form;
+    if ((instruction->kind == SP_INSTRUCTION_JUMP &&
+         instruction->target - part->address < part->size) ||
+        !hasher->program->image.arch->spell(code, instruction, !block->successor_count, &form))
+        return 0;
+    add_names(hasher, &form);
+    switch (instruction->kind) {
+    case SP_INSTRUCTION_NOP:
+        return 0;
+    case SP_INSTRUCTION_BRANCH:
+        hasher->is_negated = instruction->condition & 1;
+        return sp_hash_mix(instruction->kind, instruction->condition >> 1);
+    case SP_INSTRUCTION_JUMP:
         return instruction->kind;
+    default:
+        return sp_hash_mix(sp_hash_string(form.mnemonics[form.name_count - 1].text),
+                           hash_operands(hasher, &form));
     }
-    struct sp_decoded decoded;
-    if (ZYAN_FAILED(ZydisDecoderDecodeFull(
-            &hasher->decoder, part->bytes + (instruction->address - part->address),
-            instruction->size, &decoded.instruction, decoded.operands)))
-        return 0;
-    if (instruction->kind == SP_INSTRUCTION_NOP) {
-        add_names(hasher, "", sp_spell_opcode(&decoded).text);
-        return 0;
-    }
-    if (decoded.instruction.attributes & ZYDIS_ATTRIB_HAS_LOCK)
-        add_names(hasher, "lock", "LOCK_PREFIX");
-    if (instruction->kind == SP_INSTRUCTION_INDIRECT_JUMP)
-        add_indirect_jump(hasher, &decoded, !block->successor_count);
-    else
-        add_names(hasher, sp_spell_mnemonic(&decoded).text, sp_spell_opcode(&decoded).text);
-    const char *mnemonic = hasher->mnemonics.items[hasher->mnemonics.count - 1].text;
-    return sp_hash_mix(sp_hash_string(mnemonic), hash_operands(hasher, &decoded));
 }
 
 static int compare_spellings(const void *left, const void *right)
@@ -192,7 +154,6 @@ void sp_outline_hash(struct sp_outline *outline, const struct sp_program *progra
     struct hasher hasher = {.program = program,
                             .cfg = cfg,
                             .part = &program->functions.items[cfg->function].parts[outline->part]};
-    ZydisDecoderInit(&hasher.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     struct digest *digests = SP_ALLOCATE(struct digest, outline->blocks.count);
     for (size_t block = 0; block < outline->blocks.count; block++)
         digests[block] = digest_block(&hasher, &outline->blocks.items[block]);

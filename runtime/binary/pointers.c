@@ -13,7 +13,6 @@
 
 enum {
     WORD = sizeof(uint64_t),
-    LEA_SIZE = 7,
 };
 
 struct reader {
@@ -105,9 +104,10 @@ static void read_base_relocation(struct reader *reader, const Elf64_Rela *reloca
 static void read_symbol_relocation(struct reader *reader, const Elf64_Rela *relocation,
                                    const Elf64_Sym *symbol)
 {
-    uint32_t type = ELF64_R_TYPE(relocation->r_info);
-    int64_t plain_addend = type == R_X86_64_PC32 ? -4 : 0;
-    bool is_size = type == R_X86_64_SIZE32 || type == R_X86_64_SIZE64;
+    struct sp_relocation_type type = sp_relocation_type_of(reader->image, relocation);
+    int64_t plain_addend =
+        type.class == SP_RELOCATES_RELATIVE ? -reader->image->arch->distance_bias : 0;
+    bool is_size = type.class == SP_RELOCATES_SIZE;
     if (symbol->st_shndx >= reader->image->section_count ||
         !is_code(&reader->image->sections[symbol->st_shndx]))
         return;
@@ -128,13 +128,13 @@ static void read_dynamic_relocations(struct reader *reader, const struct sp_sect
         reader->pointers->unread_dynamic = table;
     for (size_t number = 0; number < reader->relocations.count; number++) {
         const Elf64_Rela *relocation = &reader->relocations.items[number];
-        uint32_t type = ELF64_R_TYPE(relocation->r_info);
-        if (type == R_X86_64_NONE)
+        struct sp_relocation_type type = sp_relocation_type_of(reader->image, relocation);
+        if (type.class == SP_RELOCATES_NOTHING)
             continue;
         note_dynamic_place(reader, relocation->r_offset,
-                           type == R_X86_64_RELATIVE ? (uint64_t)relocation->r_addend : 0);
+                           type.class == SP_RELOCATES_BY_BASE ? (uint64_t)relocation->r_addend : 0);
         Elf64_Sym symbol = sp_section_symbol(symbols, ELF64_R_SYM(relocation->r_info));
-        if (type == R_X86_64_RELATIVE || type == R_X86_64_IRELATIVE)
+        if (type.class == SP_RELOCATES_BY_BASE || type.class == SP_RELOCATES_BY_RESOLVER)
             read_base_relocation(reader, relocation,
                                  sp_relocation_addend_place(table, number, relocation));
         else
@@ -152,69 +152,65 @@ static bool names_code(const struct reader *reader, const Elf64_Sym *symbol)
     return type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_SECTION;
 }
 
-static enum sp_relocation_kind classify(uint32_t type, bool of_code)
+static enum sp_relocation_kind classify(struct sp_relocation_type type, bool of_code)
 {
-    switch (type) {
-    case R_X86_64_64:
-    case R_X86_64_32:
-    case R_X86_64_32S:
-        return of_code ? SP_RELOCATION_ABSOLUTE : SP_RELOCATION_FOREIGN;
-    case R_X86_64_PC32:
-    case R_X86_64_PLT32:
-        return of_code ? SP_RELOCATION_RELATIVE : SP_RELOCATION_FOREIGN;
-    case R_X86_64_GOTPCREL:
-    case R_X86_64_GOTPCRELX:
-    case R_X86_64_REX_GOTPCRELX:
-        return of_code ? SP_RELOCATION_GOT : SP_RELOCATION_FOREIGN;
-    case R_X86_64_GOTPC64:
-    case R_X86_64_PC64:
-    case R_X86_64_SIZE32:
-    case R_X86_64_SIZE64:
+    bool is_distance = type.class == SP_RELOCATES_RELATIVE || type.class == SP_RELOCATES_CALL;
+    if (type.class == SP_RELOCATES_SIZE ||
+        (type.size == WORD && (is_distance || type.class == SP_RELOCATES_TO_GOT)))
         return SP_RELOCATION_UNKNOWN;
-    default:
-        return of_code ? SP_RELOCATION_UNKNOWN : SP_RELOCATION_FOREIGN;
-    }
+    if (!of_code)
+        return SP_RELOCATION_FOREIGN;
+    if (is_distance)
+        return SP_RELOCATION_RELATIVE;
+    if (type.class == SP_RELOCATES_ABSOLUTE)
+        return SP_RELOCATION_ABSOLUTE;
+    return type.class == SP_RELOCATES_GOT_SLOT ? SP_RELOCATION_GOT : SP_RELOCATION_UNKNOWN;
+}
+
+static bool is_short_distance(struct sp_relocation_type type)
+{
+    return type.class == SP_RELOCATES_RELATIVE && type.size < WORD;
 }
 
 /* Whether a relocation names a function plus an offset, which may point anywhere. */
-static bool has_offset(const Elf64_Rela *relocation, const Elf64_Sym *symbol,
-                       enum sp_relocation_kind kind, bool is_in_code)
+static bool has_offset(const struct reader *reader, const Elf64_Rela *relocation,
+                       const Elf64_Sym *symbol, enum sp_relocation_kind kind, bool is_in_code)
 {
     if (ELF64_ST_TYPE(symbol->st_info) == STT_SECTION)
         return false;
     if (kind == SP_RELOCATION_RELATIVE && is_in_code)
-        return relocation->r_addend != -4; /* the field ends the instruction */
+        return relocation->r_addend != -reader->image->arch->distance_bias;
     return (kind == SP_RELOCATION_RELATIVE || kind == SP_RELOCATION_ABSOLUTE) &&
            relocation->r_addend;
 }
 
 /* The GOT holds a mark of the linker just as it holds the function that may lie there. */
-static bool is_mark_in_got(uint32_t type, const Elf64_Sym *symbol)
+static bool is_mark_in_got(struct sp_relocation_type type, const Elf64_Sym *symbol)
 {
     return classify(type, true) == SP_RELOCATION_GOT && symbol->st_shndx != SHN_UNDEF &&
            ELF64_ST_TYPE(symbol->st_info) == STT_NOTYPE;
 }
 
-static void read_relocation_of_code(struct reader *reader, uint64_t place, uint32_t type,
-                                    enum sp_relocation_kind kind)
+static void read_relocation_of_code(struct reader *reader, uint64_t place,
+                                    struct sp_relocation_type type, enum sp_relocation_kind kind)
 {
     add_code_relocation(reader, place, kind);
-    if (type == R_X86_64_PC32 && kind == SP_RELOCATION_FOREIGN)
-        SP_ARRAY_PUSH(&reader->pointers->anchors, place + 4 + load(reader, place, 4));
+    if (is_short_distance(type) && kind == SP_RELOCATION_FOREIGN)
+        SP_ARRAY_PUSH(&reader->pointers->anchors,
+                      place + reader->image->arch->distance_bias + load(reader, place, type.size));
 }
 
 static void read_relocation_of_data(struct reader *reader, const Elf64_Rela *relocation,
                                     const Elf64_Sym *symbol, enum sp_relocation_kind kind)
 {
     uint64_t place = relocation->r_offset;
-    uint32_t type = ELF64_R_TYPE(relocation->r_info);
+    struct sp_relocation_type type = sp_relocation_type_of(reader->image, relocation);
     uint32_t dynamic = sp_index_find(&reader->dynamic_places, place);
     if (dynamic < reader->dynamic_targets.count) {
         if (kind == SP_RELOCATION_FOREIGN)
             add(reader, reader->dynamic_targets.items[dynamic], place, WORD, SP_POINTER_FIXED);
-    } else if (type == R_X86_64_64 || type == R_X86_64_32 || type == R_X86_64_32S) {
-        uint8_t size = type == R_X86_64_64 ? WORD : 4;
-        add(reader, load(reader, place, size), place, size,
+    } else if (type.class == SP_RELOCATES_ABSOLUTE) {
+        add(reader, load(reader, place, type.size), place, type.size,
             kind == SP_RELOCATION_ABSOLUTE ? SP_POINTER_ABSOLUTE : SP_POINTER_FIXED);
     } else if (kind == SP_RELOCATION_RELATIVE) {
         uint64_t target = place + load(reader, place, 4);
@@ -222,7 +218,7 @@ static void read_relocation_of_data(struct reader *reader, const Elf64_Rela *rel
             add(reader, target, place, 4, SP_POINTER_RELATIVE);
         else
             SP_ARRAY_PUSH(&reader->pointers->distances, place);
-    } else if (type == R_X86_64_PC32 && is_among_code(reader, symbol->st_value)) {
+    } else if (is_short_distance(type) && is_among_code(reader, symbol->st_value)) {
         SP_ARRAY_PUSH(&reader->pointers->distances, place); /* from a label that has a symbol */
     }
 }
@@ -230,7 +226,7 @@ static void read_relocation_of_data(struct reader *reader, const Elf64_Rela *rel
 static void read_static_relocation(struct reader *reader, const Elf64_Rela *relocation,
                                    const Elf64_Sym *symbol, bool is_in_code)
 {
-    uint32_t type = ELF64_R_TYPE(relocation->r_info);
+    struct sp_relocation_type type = sp_relocation_type_of(reader->image, relocation);
     bool of_code = names_code(reader, symbol);
     enum sp_relocation_kind kind = classify(type, of_code);
     if (kind == SP_RELOCATION_UNKNOWN && of_code) {
@@ -239,7 +235,7 @@ static void read_static_relocation(struct reader *reader, const Elf64_Rela *relo
     }
     if (is_mark_in_got(type, symbol))
         add(reader, symbol->st_value, relocation->r_offset, WORD, SP_POINTER_FIXED);
-    if (has_offset(relocation, symbol, kind, is_in_code)) {
+    if (has_offset(reader, relocation, symbol, kind, is_in_code)) {
         add(reader, symbol->st_value, relocation->r_offset, WORD, SP_POINTER_FIXED);
         kind = SP_RELOCATION_FOREIGN;
     }
@@ -275,7 +271,7 @@ static void read_static_relocations(struct reader *reader, const struct sp_secti
     for (size_t number = 0; number < reader->relocations.count; number++) {
         const Elf64_Rela *relocation = &reader->relocations.items[number];
         Elf64_Sym symbol = sp_section_symbol(symbols, ELF64_R_SYM(relocation->r_info));
-        if (ELF64_R_TYPE(relocation->r_info) != R_X86_64_NONE)
+        if (sp_relocation_type_of(reader->image, relocation).class != SP_RELOCATES_NOTHING)
             read_static_relocation(reader, relocation, &symbol, is_code(subject));
     }
 }
@@ -343,26 +339,6 @@ static void scan_fixed_data(struct reader *reader, const struct sp_section *sect
                    reader->pointers->has_relocations ? SP_POINTER_FIXED : SP_POINTER_GUESSED);
 }
 
-uint64_t sp_lea_target(const uint8_t *bytes, size_t size, uint64_t address)
-{
-    bool is_lea = size >= LEA_SIZE && bytes[1] == 0x8d && (bytes[0] & 0xf8) == 0x48 &&
-                  (bytes[2] & 0xc7) == 0x05;
-    return is_lea ? address + LEA_SIZE + (uint64_t)sp_load_signed(bytes + LEA_SIZE - 4, 4) : 0;
-}
-
-/* Without relocations, the bytes of code show which data it names.  A false find can only cut a
- * jump table short, which its range check then does not confirm. */
-static void scan_for_anchors(struct reader *reader, const struct sp_section *section)
-{
-    size_t size = section->header.sh_size;
-    for (size_t offset = 0; offset < size; offset++) {
-        uint64_t target =
-            sp_lea_target(section->bytes + offset, size - offset, section->header.sh_addr + offset);
-        if (target)
-            SP_ARRAY_PUSH(&reader->pointers->anchors, target);
-    }
-}
-
 static void find_code(struct reader *reader)
 {
     reader->code_start = UINT64_MAX;
@@ -407,8 +383,8 @@ void sp_pointers_read(struct sp_pointers *pointers, const struct sp_image *image
     for (const struct sp_section *section = image->sections; section < end; section++) {
         if (pointers->has_relocations)
             read_static_relocations(&reader, section);
-        else if (is_code(section))
-            scan_for_anchors(&reader, section);
+        else if (is_code(section)) /* a false find cuts a table short, and so leaves it unproved */
+            image->arch->scan_taken_addresses(sp_section_code(section), &pointers->anchors);
         if (pointers->is_fixed)
             scan_fixed_data(&reader, section);
     }

@@ -49,7 +49,7 @@ struct sp_pointers {
     /* Sorted.  Places in data with a distance to a label: entries of jump tables, as a rule. */
     SP_ARRAY(uint64_t) distances;
     /* Sorted.  Addresses of data that code names; a jump table ends at the next one. */
-    SP_ARRAY(uint64_t) anchors;
+    struct sp_addresses anchors;
     /* A section of relocations that could not be read, or null.  With a static one, the file counts
      * as linked without --emit-relocs. */
     const struct sp_section *unread_static;
@@ -64,9 +64,5 @@ uint64_t sp_pointers_held_at(const struct sp_pointers *pointers, uint64_t slot);
 
 /* Such a table is written anew for new code, so the addresses in it are no pointers. */
 bool sp_section_is_unwind_table(const struct sp_section *section);
-
-/* The address that a "lea X(%rip), %reg" at ADDRESS takes; zero if the SIZE bytes start with none.
- */
-uint64_t sp_lea_target(const uint8_t *bytes, size_t size, uint64_t address);
 
 #endif

@@ -47,24 +47,25 @@ static void gather_aliases(struct sp_program *program)
     }
 }
 
-/* Whether any four bytes of FROM, taken for the distance of a jump, lead into TO. */
-static bool seems_to_jump(const struct sp_part *from, const struct sp_part *to)
+/* Whether any bytes of FROM, taken for a far jump, lead into TO. */
+static bool seems_to_jump(const struct sp_arch *arch, const struct sp_part *from,
+                          const struct sp_part *to)
 {
-    for (size_t end = 4; end <= from->size; end++) {
-        uint64_t target = from->address + end + (uint64_t)sp_load_signed(from->bytes + end - 4, 4);
-        if (target - to->address < to->size)
+    for (size_t offset = 0; offset < from->size; offset++) {
+        struct sp_guess guess = arch->guess_target(sp_part_code(from), offset);
+        if (!guess.is_near_jump && guess.target - to->address < to->size)
             return true;
     }
     return false;
 }
 
-static unsigned kinship(const struct sp_machine_function *parent,
+static unsigned kinship(const struct sp_arch *arch, const struct sp_machine_function *parent,
                         const struct sp_machine_function *cold)
 {
     const char *file = parent->symbol->file;
     bool shares_file = file && cold->symbol->file && strcmp(file, cold->symbol->file) == 0;
-    return 8 * seems_to_jump(&parent->parts[0], &cold->parts[0]) +
-           4 * seems_to_jump(&cold->parts[0], &parent->parts[0]) + 2 * shares_file + !file;
+    return 8 * seems_to_jump(arch, &parent->parts[0], &cold->parts[0]) +
+           4 * seems_to_jump(arch, &cold->parts[0], &parent->parts[0]) + 2 * shares_file + !file;
 }
 
 struct namesake {
@@ -107,7 +108,7 @@ static struct sp_machine_function *find_parent(struct sp_program *program,
         if (parent->part_count != 1 || parent == cold)
             continue;
         bool is_alone = link == first && namesake->next == SP_NONE;
-        unsigned score = is_alone ? 0 : kinship(parent, cold);
+        unsigned score = is_alone ? 0 : kinship(program->image.arch, parent, cold);
         if (!best || score > best_kinship) {
             best = parent;
             best_kinship = score;
@@ -164,11 +165,10 @@ static void list_parts(struct sp_program *program)
 
 struct sp_program *sp_program_open(const struct sp_elf *elf, struct sp_error *error)
 {
-    const struct sp_elf_file *file = sp_elf_main_file(elf);
     struct sp_program *program = SP_ALLOCATE(struct sp_program, 1);
     program->elf = elf;
-    if (!sp_image_read(&program->image, file->contents.bytes, file->contents.size, file->path,
-                       error) ||
+    program->image = *sp_elf_image(elf);
+    if (!sp_image_check(&program->image, error) ||
         !sp_unwind_read_loaded(&program->unwind, &program->image, error)) {
         sp_program_close(program);
         return NULL;
@@ -184,7 +184,6 @@ void sp_program_close(struct sp_program *program)
 {
     if (!program)
         return;
-    sp_image_release(&program->image);
     SP_ARRAY_RELEASE(&program->functions);
     SP_ARRAY_RELEASE(&program->parts);
     sp_pointers_release(&program->pointers);

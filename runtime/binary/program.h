@@ -55,14 +55,14 @@ struct sp_machine_function {
 
 struct sp_program {
     const struct sp_elf *elf;
-    struct sp_image image;
+    struct sp_image image; /* a copy of the ELF file's, which owns what it points to */
     SP_ARRAY(struct sp_machine_function) functions; /* by address; a cold part is not one */
     SP_ARRAY(struct sp_part) parts;                 /* of all functions, by address */
     struct sp_pointers pointers;
     struct sp_unwind unwind; /* .eh_frame */
 };
 
-/* ELF must outlive the program.  It fails for any machine but x86-64. */
+/* ELF must outlive the program.  It fails for a processor that arch/ does not know. */
 struct sp_program *sp_program_open(const struct sp_elf *elf, struct sp_error *error);
 void sp_program_close(struct sp_program *program);
 
@@ -74,6 +74,11 @@ uint32_t sp_program_function_at(const struct sp_program *program, uint64_t addre
 
 /* The number of the part of FUNCTION that holds ADDRESS, or SP_NONE. */
 uint32_t sp_function_part_at(const struct sp_machine_function *function, uint64_t address);
+
+static inline struct sp_code sp_part_code(const struct sp_part *part)
+{
+    return (struct sp_code){part->bytes, part->size, part->address};
+}
 
 /* A phrase for messages, such as "data among its instructions". */
 const char *sp_doubt_text(enum sp_doubt doubt);

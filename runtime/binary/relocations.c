@@ -77,7 +77,7 @@ static void add_packed(struct sp_relocations *relocations, const struct sp_image
 {
     const uint8_t *bytes = sp_image_bytes_at(image, place, WORD);
     SP_ARRAY_PUSH(relocations, (Elf64_Rela){.r_offset = place,
-                                            .r_info = ELF64_R_INFO(0, R_X86_64_RELATIVE),
+                                            .r_info = ELF64_R_INFO(0, image->arch->base_relocation),
                                             .r_addend = bytes ? sp_load_signed(bytes, WORD) : 0});
 }
 

@@ -19,9 +19,15 @@ const struct sp_section *sp_relocations_subject(const struct sp_image *image,
                                                 const struct sp_section *table);
 
 /* Replaces the contents of RELOCATIONS with those of TABLE.  It reads RELA, RELR, whose entries
- * come as R_X86_64_RELATIVE, and static CREL.  False for any other encoding, and for damage. */
+ * come as plain ones, and static CREL.  False for any other encoding, and for damage. */
 bool sp_relocations_read(struct sp_relocations *relocations, const struct sp_image *image,
                          const struct sp_section *table);
+
+static inline struct sp_relocation_type sp_relocation_type_of(const struct sp_image *image,
+                                                              const Elf64_Rela *relocation)
+{
+    return image->arch->classify_relocation(ELF64_R_TYPE(relocation->r_info));
+}
 
 /* The address of the field from which the dynamic linker takes the addend of entry NUMBER. */
 uint64_t sp_relocation_addend_place(const struct sp_section *table, size_t number,

@@ -14,7 +14,6 @@ enum {
     SECTION_SFRAME = 0x6ffffff4, /* SHT_GNU_SFRAME; before binutils 2.45, only the name tells */
     MAGIC = 0xdee2,
     LAST_VERSION = 3,
-    ABI_AMD64 = 3,
     HEADER_SIZE = 28,
     ATTRIBUTES_SIZE = 5, /* in version 3 */
     PLT_BLOCK_SIZE = 16, /* where the entry does not say */
@@ -69,7 +68,7 @@ static struct sp_cursor slice_at(struct sp_cursor *input, uint64_t position, uin
 }
 
 /* Leaves INPUT after the table. */
-static void read_header(struct sp_cursor *input, struct part *part)
+static void read_header(struct sp_cursor *input, struct part *part, const struct sp_arch *arch)
 {
     if (sp_cursor_u16(input) != MAGIC)
         sp_cursor_fail(input, "no SFrame table");
@@ -79,11 +78,12 @@ static void read_header(struct sp_cursor *input, struct part *part)
         return;
     }
     part->header.flags = sp_cursor_u8(input);
-    uint8_t abi = sp_cursor_u8(input);
+    part->header.abi = sp_cursor_u8(input);
     part->header.fixed_frame_offset = sp_cursor_u8(input);
     part->header.fixed_return_offset = sp_cursor_u8(input);
     uint8_t auxiliary_size = sp_cursor_u8(input);
-    if ((part->header.flags & ~KNOWN_FLAGS) || abi != ABI_AMD64 || auxiliary_size)
+    if ((part->header.flags & ~KNOWN_FLAGS) || part->header.abi != arch->sframe_abi ||
+        auxiliary_size)
         sp_cursor_fail(input, "an unknown flag, ABI or auxiliary header");
     part->entry_count = sp_cursor_u32(input);
     part->rows_left = sp_cursor_u32(input);
@@ -201,7 +201,7 @@ static void read_part(struct sp_sframe *table, const struct sp_image *image,
                       uint64_t section_address, struct sp_cursor *input)
 {
     struct part part = {.address = section_address + input->position};
-    read_header(input, &part);
+    read_header(input, &part, image->arch);
     merge_header(table, part.header, input);
     for (uint32_t number = 0; number < part.entry_count && !input->failure; number++) {
         struct sp_sframe_entry entry = read_entry(table, &part, section_address);
@@ -370,7 +370,7 @@ static void write_header(const struct sp_sframe *table, struct sp_buffer *bytes)
     sp_buffer_u16(bytes, MAGIC);
     sp_buffer_u8(bytes, table->header.version);
     sp_buffer_u8(bytes, table->header.flags | IS_SORTED);
-    sp_buffer_u8(bytes, ABI_AMD64);
+    sp_buffer_u8(bytes, table->header.abi);
     sp_buffer_u8(bytes, table->header.fixed_frame_offset);
     sp_buffer_u8(bytes, table->header.fixed_return_offset);
     sp_buffer_u8(bytes, 0); /* no auxiliary header */

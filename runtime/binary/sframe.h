@@ -1,4 +1,4 @@
-/* The SFrame stack trace table of a linked x86-64 file, in versions 1 to 3.
+/* The SFrame stack trace table of a linked file, in versions 1 to 3.
  *
  * An entry covers a range of code, and each of its rows tells how to find the caller's frame from
  * some address on.  Unlike DWARF's rules a row stands alone and names no address, so it can be
@@ -34,6 +34,7 @@ struct sp_sframe_entry {
 struct sp_sframe_header {
     uint8_t version;
     uint8_t flags;
+    uint8_t abi;
     uint8_t fixed_frame_offset;
     uint8_t fixed_return_offset;
 };

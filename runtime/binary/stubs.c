@@ -1,42 +1,31 @@
-/* Each linker lays out its PLT in its own way, but every entry comes to "jmp *slot(%rip)" within
- * a few known instructions, and the dynamic relocation of that slot names the symbol. */
+/* An entry of the PLT jumps through a slot of the GOT, whose dynamic relocation names the symbol.
+ */
 #include "binary/stubs.h"
 
-#include <string.h>
+#include "binary/relocations.h"
 
-#include "base/cursor.h"
-
-static void read_relocations(struct sp_stubs *stubs, Elf *handle, Elf_Scn *section, size_t link)
+static void read_relocations(struct sp_stubs *stubs, const struct sp_section *table)
 {
-    Elf_Scn *table = elf_getscn(handle, link);
-    Elf_Data *symbols = elf_getdata(table, NULL);
-    Elf_Data *relocations = elf_getdata(section, NULL);
-    GElf_Shdr table_header;
-    if (!symbols || !relocations || !gelf_getshdr(table, &table_header))
-        return;
-    GElf_Rela relocation;
-    for (int number = 0; gelf_getrela(relocations, number, &relocation); number++) {
-        uint64_t type = GELF_R_TYPE(relocation.r_info);
-        GElf_Sym symbol;
-        if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) ||
-            !gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &symbol))
+    const struct sp_section *symbols = sp_image_linked(stubs->image, table);
+    const struct sp_section *names = sp_image_linked(stubs->image, symbols);
+    for (size_t number = 0; symbols && number < sp_section_count(table, sizeof(Elf64_Rela));
+         number++) {
+        Elf64_Rela relocation = sp_section_relocation(table, number);
+        if (sp_relocation_type_of(stubs->image, &relocation).class != SP_RELOCATES_SLOT)
             continue;
+        Elf64_Sym symbol = sp_section_symbol(symbols, ELF64_R_SYM(relocation.r_info));
         sp_index_set(&stubs->slots, relocation.r_offset, (uint32_t)stubs->names.count);
-        SP_ARRAY_PUSH(&stubs->names, elf_strptr(handle, table_header.sh_link, symbol.st_name));
+        SP_ARRAY_PUSH(&stubs->names, sp_section_string(names, symbol.st_name));
     }
 }
 
 struct sp_stubs sp_stubs_read(const struct sp_elf *elf)
 {
-    struct sp_stubs stubs = {.elf = elf};
-    if (!sp_elf_facts(elf)->is_x86_64)
-        return stubs;
-    Elf *handle = sp_elf_main_file(elf)->handle;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(handle, section));) {
-        GElf_Shdr header;
-        if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
-            (header.sh_flags & SHF_ALLOC))
-            read_relocations(&stubs, handle, section, header.sh_link);
+    struct sp_stubs stubs = {.image = sp_elf_image(elf)};
+    for (uint32_t number = 0; stubs.image->arch && number < stubs.image->section_count; number++) {
+        const struct sp_section *section = &stubs.image->sections[number];
+        if (section->header.sh_type == SHT_RELA && (section->header.sh_flags & SHF_ALLOC))
+            read_relocations(&stubs, section);
     }
     return stubs;
 }
@@ -47,25 +36,11 @@ void sp_stubs_release(struct sp_stubs *stubs)
     sp_index_release(&stubs->slots);
 }
 
-/* Passes an instruction of SIZE bytes if it starts with OPCODE. */
-static bool pass(struct sp_cursor *code, const char *opcode, size_t size)
-{
-    return sp_cursor_left(code) >= size &&
-           memcmp(code->bytes + code->position, opcode, strlen(opcode)) == 0 &&
-           sp_cursor_bytes(code, size);
-}
-
 const char *sp_stubs_target(const struct sp_stubs *stubs, uint64_t address)
 {
-    size_t available;
-    const uint8_t *bytes = sp_elf_bytes_at(stubs->elf, address, &available);
-    struct sp_cursor code = sp_cursor_make(bytes, available, "PLT");
-    pass(&code, "\xf3\x0f\x1e\xfa", 4); /* endbr64 */
-    pass(&code, "\x41\xbb", 6);         /* mold's "mov $index, %r11d" */
-    pass(&code, "\xf2", 1);             /* bnd */
-    if (!pass(&code, "\xff\x25", 2))
+    if (!stubs->names.count)
         return NULL;
-    int64_t distance = (int32_t)sp_cursor_u32(&code);
-    uint32_t number = sp_index_find(&stubs->slots, address + code.position + (uint64_t)distance);
-    return number == SP_NONE ? NULL : stubs->names.items[number];
+    uint64_t slot = stubs->image->arch->plt_slot(sp_image_code_at(stubs->image, address));
+    uint32_t number = sp_index_find(&stubs->slots, slot);
+    return slot && number != SP_NONE ? stubs->names.items[number] : NULL;
 }

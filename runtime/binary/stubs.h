@@ -1,4 +1,4 @@
-/* The names behind calls that go through the PLT or the GOT of an x86-64 file. */
+/* The names behind calls that go through the PLT or the GOT. */
 #ifndef SP_BINARY_STUBS_H
 #define SP_BINARY_STUBS_H
 
@@ -6,7 +6,7 @@
 #include "binary/elf.h"
 
 struct sp_stubs {
-    const struct sp_elf *elf;
+    const struct sp_image *image;
     SP_ARRAY(const char *) names;
     struct sp_index slots; /* from the address of a GOT slot to its name */
 };

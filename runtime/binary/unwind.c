@@ -9,7 +9,6 @@
 enum {
     FORMAT_MASK = 0x0f,
     BASE_MASK = 0x70,
-    RETURN_ADDRESS_COLUMN = 16,
 };
 
 size_t sp_unwind_pointer_size(uint8_t encoding)
@@ -95,7 +94,7 @@ static void read_cie(struct sp_unwind *unwind, struct sp_cursor *record, size_t 
     uint64_t code_alignment = sp_cursor_uleb(record);
     cie.data_alignment = (int32_t)sp_cursor_sleb(record);
     uint64_t column = version == 1 ? sp_cursor_u8(record) : sp_cursor_uleb(record);
-    cie.is_ordinary = code_alignment == 1 && column == RETURN_ADDRESS_COLUMN;
+    cie.is_ordinary = code_alignment == 1 && column == unwind->arch->return_address_column;
     cie.has_augmentation = *letters == 'z';
     if (cie.has_augmentation)
         read_augmentation(&cie, letters + 1, record);
@@ -142,10 +141,10 @@ static int compare_fdes(const void *left_item, const void *right_item)
     return SP_COMPARE(left->end, right->end);
 }
 
-bool sp_unwind_read(struct sp_unwind *unwind, struct sp_cursor input, bool is_debug,
-                    struct sp_error *error)
+bool sp_unwind_read(struct sp_unwind *unwind, const struct sp_arch *arch, struct sp_cursor input,
+                    bool is_debug, struct sp_error *error)
 {
-    *unwind = (struct sp_unwind){.bytes = input.bytes, .is_debug = is_debug};
+    *unwind = (struct sp_unwind){.arch = arch, .bytes = input.bytes, .is_debug = is_debug};
     if (input.size > UINT32_MAX)
         sp_cursor_fail(&input, "over 4 GiB of unwind tables");
     while (sp_cursor_left(&input) >= sizeof(uint32_t)) {
@@ -174,7 +173,7 @@ bool sp_unwind_read_loaded(struct sp_unwind *unwind, const struct sp_image *imag
         return true;
     struct sp_cursor input = sp_cursor_make(section->bytes, section->header.sh_size, section->name);
     input.origin = section->header.sh_addr;
-    if (sp_unwind_read(unwind, input, false, error))
+    if (sp_unwind_read(unwind, image->arch, input, false, error))
         return true;
     sp_error_prefix(error, "%s", image->path);
     return false;

@@ -32,6 +32,7 @@ struct sp_fde {
 };
 
 struct sp_unwind {
+    const struct sp_arch *arch;
     const uint8_t *bytes;
     bool is_debug;
     SP_ARRAY(struct sp_cie) cies;
@@ -40,8 +41,8 @@ struct sp_unwind {
 
 /* Reads .eh_frame, whose address is the origin of INPUT, or .debug_frame.  The bytes must outlive
  * UNWIND, which is to be released also after a failure. */
-bool sp_unwind_read(struct sp_unwind *unwind, struct sp_cursor input, bool is_debug,
-                    struct sp_error *error);
+bool sp_unwind_read(struct sp_unwind *unwind, const struct sp_arch *arch, struct sp_cursor input,
+                    bool is_debug, struct sp_error *error);
 
 /* The same for the .eh_frame of IMAGE, into a zeroed UNWIND.  A file may have none. */
 bool sp_unwind_read_loaded(struct sp_unwind *unwind, const struct sp_image *image,

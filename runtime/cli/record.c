@@ -194,7 +194,7 @@ static const char *find_obstacle(const char *path)
         return NULL;
     const struct sp_elf_facts *facts = sp_elf_facts(elf);
     const char *obstacle = NULL;
-    if (!facts->is_x86_64)
+    if (sp_elf_image(elf)->arch != sp_arch_of_sampler())
         obstacle = "it is for another architecture than x86-64";
     else if (facts->is_static)
         obstacle = "it is linked statically";

@@ -1,39 +1,37 @@
 /* Nearly any address falls within some function of the wrong binary, but few fall on a jump to
- * just the recorded target, and only about a quarter on the start of an instruction.  For machines
- * other than x86-64 there is only the weak test. */
+ * just the recorded target, and only about a quarter on the start of an instruction.  For a
+ * processor whose code is not understood there is only the weak test. */
 #include "collect/agreement.h"
-
-#include <Zydis/Zydis.h>
 
 #include "base/count.h"
 #include "collect/locate.h"
 
 struct checker {
     const struct sp_elf *elf;
-    ZydisDecoder decoder;
+    const struct sp_image *image;
     const struct sp_elf_function *function; /* being swept, up to POSITION */
     uint64_t position;
 };
 
-static bool decode(const struct checker *checker, uint64_t address,
-                   ZydisDecodedInstruction *instruction)
-{
-    size_t available;
-    const uint8_t *bytes = sp_elf_bytes_at(checker->elf, address, &available);
-    return bytes && ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&checker->decoder, NULL, bytes,
-                                                               available, instruction));
-}
-
 static bool is_branch(const struct checker *checker, uint64_t from, uint64_t to)
 {
-    ZydisDecodedInstruction instruction;
-    if (from == SP_ADDRESS_OUTSIDE || !sp_elf_facts(checker->elf)->is_x86_64)
+    struct sp_decoded decoded;
+    if (from == SP_ADDRESS_OUTSIDE || !checker->image->arch)
         return from != SP_ADDRESS_OUTSIDE;
-    if (!decode(checker, from, &instruction) ||
-        instruction.meta.branch_type == ZYDIS_BRANCH_TYPE_NONE)
+    if (!sp_image_decode(checker->image, from, &decoded))
         return false;
-    return !instruction.raw.imm[0].is_relative ||
-           from + instruction.length + instruction.raw.imm[0].value.u == to;
+    switch (decoded.instruction.kind) {
+    case SP_INSTRUCTION_CALL:
+    case SP_INSTRUCTION_BRANCH:
+    case SP_INSTRUCTION_JUMP:
+        return decoded.instruction.target == to;
+    case SP_INSTRUCTION_INDIRECT_CALL:
+    case SP_INSTRUCTION_INDIRECT_JUMP:
+    case SP_INSTRUCTION_RETURN:
+        return true;
+    default:
+        return false;
+    }
 }
 
 /* Is fast when asked in order of address. */
@@ -42,15 +40,16 @@ static bool is_instruction(struct checker *checker, uint64_t address)
     if (address == SP_ADDRESS_OUTSIDE)
         return false;
     const struct sp_elf_function *function = sp_elf_function_at(checker->elf, address);
-    if (!function || !sp_elf_facts(checker->elf)->is_x86_64)
+    if (!function || !checker->image->arch)
         return true;
     if (function != checker->function) {
         checker->function = function;
         checker->position = function->address;
     }
-    ZydisDecodedInstruction instruction;
-    while (checker->position < address && decode(checker, checker->position, &instruction))
-        checker->position += instruction.length;
+    struct sp_decoded decoded;
+    while (checker->position < address &&
+           sp_image_decode(checker->image, checker->position, &decoded))
+        checker->position += decoded.instruction.size;
     return checker->position == address;
 }
 
@@ -68,8 +67,7 @@ static void tally(struct tally *sums, uint64_t count, bool agrees)
 double sp_collect_agreement(const struct sp_address_profile *addresses, enum sp_address_space space,
                             const struct sp_elf *elf)
 {
-    struct checker checker = {.elf = elf};
-    ZydisDecoderInit(&checker.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    struct checker checker = {.elf = elf, .image = sp_elf_image(elf)};
     struct tally sums = {0};
     for (size_t number = 0; number < addresses->branches.count; number++) {
         const struct sp_branch *branch = &addresses->branches.items[number];

@@ -12,7 +12,7 @@
 
 #define REMEDY "record again into an empty directory"
 
-/* Beyond any address of x86-64, so that sums of addresses and lengths cannot wrap. */
+/* Beyond any address of a program, so that sums of addresses and lengths cannot wrap. */
 #define ADDRESS_LIMIT (UINT64_C(1) << 57)
 #define RANGE_LIMIT (UINT64_C(1) << 20)
 

@@ -177,7 +177,7 @@ static bool collect(struct collection *collection, uint32_t levels, struct sp_er
     bool wants_machine = levels & (SP_LEVEL_CODE | SP_LEVEL_OFFSETS);
     bool needs_blocks = wants_machine || !object->addresses.ranges.count;
     /* Lines and probes are worth having even if the machine code cannot be read. */
-    if (needs_blocks && sp_elf_facts(collection->elf)->is_x86_64 &&
+    if (needs_blocks && sp_elf_image(collection->elf)->arch &&
         !(collection->program = sp_program_open(collection->elf, error)) &&
         !(levels & SP_LEVEL_LINES))
         return false;

@@ -8,19 +8,12 @@
 #include "base/search.h"
 
 enum {
-    CALL_OPCODE = 0xe8,
     /* Static weights of edges: the compiler has already laid out the code by its own guess. */
     WEIGHT_BACKWARD = 120,
     WEIGHT_FALL_THROUGH = 100,
     WEIGHT_FORWARD = 50,
     WEIGHT_RARE = 1,
 };
-
-static bool is_call(const struct sp_instruction *instruction)
-{
-    return instruction->kind == SP_INSTRUCTION_CALL ||
-           instruction->kind == SP_INSTRUCTION_INDIRECT_CALL;
-}
 
 static bool has_edge(const struct sp_cfg *cfg, const struct sp_cfg_block *block,
                      enum sp_cfg_edge_kind kind)
@@ -147,9 +140,10 @@ bool sp_graph_enters(const struct sp_elf *elf, const struct sp_branch *branch,
 {
     if (branch->from - callee->address >= callee->extent)
         return true;
-    size_t available;
-    const uint8_t *code = sp_elf_bytes_at(elf, branch->from, &available);
-    return code && (!sp_elf_facts(elf)->is_x86_64 || *code == CALL_OPCODE);
+    const struct sp_image *image = sp_elf_image(elf);
+    struct sp_decoded decoded;
+    return !image->arch || (sp_image_decode(image, branch->from, &decoded) &&
+                            decoded.instruction.kind == SP_INSTRUCTION_CALL);
 }
 
 static void mark_function(const struct sp_program *program, uint64_t address, bool *marks)
@@ -272,7 +266,8 @@ void sp_graph_normalise_samples(struct sp_graph *graph, enum sp_sample_kind kind
             continue;
         uint32_t branches = 1;
         for (uint32_t place = 0; place < block->instruction_count; place++)
-            branches += is_call(&graph->cfg.instructions.items[block->first_instruction + place]);
+            branches += sp_instruction_is_call(
+                &graph->cfg.instructions.items[block->first_instruction + place]);
         *count = kind == SP_SAMPLES_BY_CALLS
                      ? sp_count_scale(*count, 1, branches)
                      : sp_count_scale(*count, SP_TYPICAL_BLOCK_SIZE, block->instruction_count);
@@ -312,9 +307,10 @@ void sp_graph_derive_departures(struct sp_graph *graph)
         for (uint32_t place = 0; counted->count && place < block->instruction_count; place++) {
             const struct sp_instruction *site =
                 &cfg->instructions.items[block->first_instruction + place];
-            if (!is_direct(site) || (!is_call(site) && !counted->may_exit))
+            if (!is_direct(site) || (!sp_instruction_is_call(site) && !counted->may_exit))
                 continue;
-            uint64_t count = is_call(site) ? counted->count : leaving_count(graph, number);
+            uint64_t count =
+                sp_instruction_is_call(site) ? counted->count : leaving_count(graph, number);
             if (count)
                 SP_ARRAY_PUSH(&graph->departures,
                               (struct sp_branch){site->address, site->target, count, 0});

@@ -81,8 +81,7 @@ bool sp_join_is_recording_of(const struct sp_release *release, const struct sp_o
         if (has_same_name(other, elf) || is_same_build(other, elf))
             return false;
     }
-    return sp_elf_facts(elf)->is_x86_64 &&
-           sp_collect_recorded(&object->addresses) >= PROVING_COUNT &&
+    return sp_elf_image(elf)->arch && sp_collect_recorded(&object->addresses) >= PROVING_COUNT &&
            sp_collect_agreement(&object->addresses, *space, elf) >= PROVING_AGREEMENT;
 }
 
@@ -234,11 +233,11 @@ static bool judge(const struct sp_collect_totals *totals, const struct sp_elf *e
                            path, "code with line information or probes", notes, error);
     if (!(levels & (SP_LEVEL_CODE | SP_LEVEL_OFFSETS)))
         return true;
-    if (!sp_elf_facts(elf)->is_x86_64)
+    if (!sp_elf_image(elf)->arch)
         return SP_FAIL(error,
-                       "%s: machine blocks are known only for x86-64; choose a format of "
+                       "%s: machine blocks are known only for %s; choose a format of "
                        "source lines, such as the default",
-                       path);
+                       path, sp_known_processors);
     return judge_share(totals->in_functions, totals->recorded, path, "functions with symbols",
                        notes, error);
 }

@@ -1,14 +1,11 @@
 /* Chooses the padding of hot code.
  *
  * Processors fetch and cache decoded instructions by windows of 32 and 64 bytes, so a block costs
- * more the more windows it touches.  On Intel's cores from Skylake to Comet Lake a jump, call or
- * return that crosses or ends on a 32-byte line keeps its window out of that cache altogether
- * (Intel, "Mitigations for Jump Conditional Code Erratum", 2019).  Padding avoids both, but takes
- * room, and time if it is run through.
+ * more the more windows it touches.  On some, a jump, call or return that meets the border of a
+ * window costs more still.  Padding avoids both, but takes room, and time if it is run through.
  *
  * What a block costs depends only on its address modulo 64.  So the cheapest padding of a whole
  * fragment is a shortest path through 64 states for each block.  Costs are in rough cycles. */
-#include <Zydis/Mnemonic.h>
 #include <math.h>
 
 #include "base/memory.h"
@@ -18,35 +15,11 @@ enum {
     WINDOW = 32,
     LINE = 64,
     MOST_PADDING = 31,
-    BYTES_PER_NOP = 9,
-    BYTES_PER_CYCLE = 8,
     ROUND_LIMIT = 6, /* padding may make jumps longer, which asks for other padding */
 };
 
-/* For each run of a block: each further window or line, a jump on a line, and a nop. */
-static const float WINDOW_COST = 0.25F;
-static const float LINE_COST = 0.25F;
-static const float ERRATUM_COST = 3;
-static const float NOP_COST = 0.3F;
-
 /* For each byte of padding, as a share of all cycles: 10 KiB more of hot code cost about 1%. */
 static const float BYTE_SHARE = 1e-6F;
-
-static bool fuses_with_branch(uint16_t mnemonic)
-{
-    switch (mnemonic) {
-    case ZYDIS_MNEMONIC_CMP:
-    case ZYDIS_MNEMONIC_TEST:
-    case ZYDIS_MNEMONIC_ADD:
-    case ZYDIS_MNEMONIC_SUB:
-    case ZYDIS_MNEMONIC_AND:
-    case ZYDIS_MNEMONIC_INC:
-    case ZYDIS_MNEMONIC_DEC:
-        return true;
-    default:
-        return false;
-    }
-}
 
 /* Bit N is set if a jump at OFFSET meets a line when its block starts at N modulo 32. */
 static uint32_t phases_on_line(uint64_t offset, unsigned size)
@@ -71,14 +44,14 @@ struct sp_block_heat sp_block_heat_measure(const struct sp_cfg *cfg, uint32_t nu
             heat.phases_on_line |=
                 phases_on_line(instruction->address - block->address, instruction->size);
     }
-    if (last->kind == SP_INSTRUCTION_BRANCH && last > first && fuses_with_branch(last[-1].mnemonic))
+    if (last->kind == SP_INSTRUCTION_BRANCH && last > first && (last[-1].flags & SP_IS_FUSING))
         heat.fused_size = last[-1].size;
     return heat;
 }
 
 /* Fills COSTS for each address, modulo 64, at which the block may start. */
-static void price_block(const struct sp_plan_block *block, const struct sp_block_heat *heat,
-                        float *costs)
+static void price_block(const struct sp_fetch_costs *fetch, const struct sp_plan_block *block,
+                        const struct sp_block_heat *heat, float *costs)
 {
     uint32_t size = sp_plan_block_size(block);
     uint32_t on_line = heat->phases_on_line;
@@ -90,14 +63,16 @@ static void price_block(const struct sp_plan_block *block, const struct sp_block
         uint32_t last = start + (size ? size - 1 : 0);
         uint32_t windows = last / WINDOW - start / WINDOW;
         uint32_t lines = last / LINE;
-        costs[start] = heat->count * (WINDOW_COST * (float)windows + LINE_COST * (float)lines +
-                                      ERRATUM_COST * (float)(on_line >> start % WINDOW & 1));
+        costs[start] =
+            heat->count * (fetch->window * (float)windows + fetch->line * (float)lines +
+                           fetch->jump_on_border * (float)(on_line >> start % WINDOW & 1));
         if (block->alignment && start % block->alignment)
             costs[start] = INFINITY;
     }
 }
 
 struct search {
+    const struct sp_arch *arch;
     float byte_cost;
     float best[2 * LINE]; /* of all blocks so far, by where they end; twice, to spare a modulo */
     uint8_t (*paddings)[LINE]; /* for each block, by where it starts */
@@ -108,10 +83,11 @@ struct search {
 static void try_padding(const struct search *search, float fall_count, int padding,
                         float *restrict arrival, int *restrict choice)
 {
-    int nops = (padding + BYTES_PER_NOP - 1) / BYTES_PER_NOP;
-    float price = search->byte_cost * (float)padding + fall_count * NOP_COST * (float)nops;
-    float window_price = fall_count * WINDOW_COST;
-    float line_price = fall_count * LINE_COST;
+    const struct sp_fetch_costs *fetch = &search->arch->fetch_costs;
+    int nops = (padding + (int)fetch->bytes_per_nop - 1) / (int)fetch->bytes_per_nop;
+    float price = search->byte_cost * (float)padding + fall_count * fetch->nop * (float)nops;
+    float window_price = fall_count * fetch->window;
+    float line_price = fall_count * fetch->line;
     const float *ends = search->best + LINE - padding;
     for (int start = 0; start < LINE; start++) {
         float cost = ends[start] + price + (start % WINDOW <= padding ? window_price : 0) +
@@ -132,15 +108,16 @@ static void take_block(struct search *search, const struct sp_plan *plan, uint32
 {
     const struct sp_plan_block *block = &plan->blocks[number];
     const struct sp_block_heat *heat = &plan->heats[number];
-    bool may_pad = block->alignment || heat->count * ERRATUM_COST > search->byte_cost;
+    const struct sp_fetch_costs *fetch = &search->arch->fetch_costs;
+    bool may_pad = block->alignment || heat->count * fetch->jump_on_border > search->byte_cost;
     float arrival[LINE];
     int choice[LINE] = {0};
     for (unsigned start = 0; start < LINE; start++)
         arrival[start] = INFINITY;
-    for (int padding = 0; padding <= (may_pad ? MOST_PADDING : 0); padding++)
+    for (int padding = 0; padding <= (may_pad ? MOST_PADDING : 0); padding += search->arch->unit)
         try_padding(search, heat->fall_count, padding, arrival, choice);
     float costs[LINE];
-    price_block(block, heat, costs);
+    price_block(fetch, block, heat, costs);
     for (unsigned start = 0; start < LINE; start++) {
         paddings[start] = (uint8_t)choice[start];
         set_best(search, start + sp_plan_block_size(block), arrival[start] + costs[start]);
@@ -152,7 +129,7 @@ static void take_entry(struct search *search, const struct sp_plan *plan, uint64
                        uint32_t step)
 {
     float costs[LINE];
-    price_block(&plan->blocks[0], &plan->heats[0], costs);
+    price_block(&search->arch->fetch_costs, &plan->blocks[0], &plan->heats[0], costs);
     for (unsigned end = 0; end < LINE; end++)
         set_best(search, end, INFINITY);
     for (unsigned slide = 0; slide < LINE; slide += step) {
@@ -188,13 +165,15 @@ uint64_t sp_fragment_pad(const struct sp_rewriter *rewriter, struct sp_fragment 
 {
     struct sp_plan *plan = &rewriter->plans[fragment->function];
     struct search search = {
-        .byte_cost = (float)rewriter->total_work / BYTES_PER_CYCLE * BYTE_SHARE,
+        .arch = rewriter->arch,
+        .byte_cost = (float)rewriter->total_work /
+                     (float)rewriter->arch->fetch_costs.bytes_per_cycle * BYTE_SHARE,
         .paddings = sp_memory_allocate(fragment->block_count, sizeof(*search.paddings))};
-    sp_fragment_measure(fragment, plan, false);
+    sp_fragment_measure(rewriter, fragment, false);
     unsigned slide = 0;
     for (unsigned round = 0; round < ROUND_LIMIT; round++) {
         slide = choose_padding(&search, fragment, plan, address, step);
-        if (!sp_fragment_relax(fragment, plan, false))
+        if (!sp_fragment_relax(rewriter, fragment, false))
             break;
     }
     free(search.paddings);

@@ -8,37 +8,24 @@
 #include "rewrite/rewriter.h"
 #include "rewrite/space.h"
 
-enum {
-    SHORT_SIZE = 2,
-    LONG_JUMP_SIZE = 5,
-    LONG_BRANCH_SIZE = 6,
-    LONGEST_NOP = 9,
-    OPCODE_SHORT_BRANCH = 0x70,
-    OPCODE_LONG_BRANCH = 0x80, /* after the escape */
-    OPCODE_ESCAPE = 0x0f,
-    OPCODE_INT3 = 0xcc,
-    OPCODE_LONG_JUMP = 0xe9,
-    OPCODE_SHORT_JUMP = 0xeb,
-};
-
-static uint8_t first_size(const struct sp_plan *plan, const struct sp_plan_block *block,
-                          uint32_t target, uint8_t long_size)
+static uint8_t first_size(const struct sp_arch *arch, const struct sp_plan *plan,
+                          const struct sp_plan_block *block, uint32_t target, uint16_t condition)
 {
     if (target == SP_NONE)
         return 0;
-    return target != SP_OUTSIDE && plan->blocks[target].fragment == block->fragment ? SHORT_SIZE
-                                                                                    : long_size;
+    bool is_near = target != SP_OUTSIDE && plan->blocks[target].fragment == block->fragment;
+    return arch->branch_size(condition, is_near ? 0 : INT32_MAX);
 }
 
 /* A jump that is no longer needed needs no guard. */
-static bool is_guarded(const struct sp_plan_block *block)
+static uint8_t guard_size_of(const struct sp_plan_block *block)
 {
-    return block->has_guard && (block->next == SP_NONE || block->jump_size);
+    return block->next == SP_NONE || block->jump_size ? block->guard_size : 0;
 }
 
 uint32_t sp_plan_block_size(const struct sp_plan_block *block)
 {
-    return block->body_size + block->branch_size + block->jump_size + is_guarded(block);
+    return block->body_size + block->branch_size + block->jump_size + guard_size_of(block);
 }
 
 static void assign_offsets(struct sp_fragment *fragment, struct sp_plan *plan, bool aligns_blocks)
@@ -54,47 +41,55 @@ static void assign_offsets(struct sp_fragment *fragment, struct sp_plan *plan, b
     fragment->size = (uint32_t)offset;
 }
 
-static bool lengthen(const struct sp_plan *plan, uint64_t end, uint32_t target, uint8_t *size,
-                     uint8_t long_size)
+/* A jump to another fragment has its longest size from the start. */
+static bool lengthen(const struct sp_arch *arch, const struct sp_plan *plan, uint64_t start,
+                     uint32_t target, uint16_t condition, uint8_t *size)
 {
-    if (*size != SHORT_SIZE)
+    if (!*size || target == SP_OUTSIDE)
         return false;
-    int64_t distance = (int64_t)(plan->blocks[target].new_address - end);
-    if (distance >= INT8_MIN && distance <= INT8_MAX)
+    uint8_t needed =
+        arch->branch_size(condition, (int64_t)(plan->blocks[target].new_address - start));
+    if (needed <= *size)
         return false;
-    *size = long_size;
+    *size = needed;
     return true;
 }
 
-bool sp_fragment_relax(struct sp_fragment *fragment, struct sp_plan *plan, bool aligns_blocks)
+bool sp_fragment_relax(const struct sp_rewriter *rewriter, struct sp_fragment *fragment,
+                       bool aligns_blocks)
 {
+    const struct sp_arch *arch = rewriter->arch;
+    struct sp_plan *plan = &rewriter->plans[fragment->function];
     for (unsigned round = 0;; round++) {
         assign_offsets(fragment, plan, aligns_blocks);
         bool changed = false;
         for (uint32_t position = 0; position < fragment->block_count; position++) {
             struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
-            uint64_t branch_end = block->new_address + block->body_size + block->branch_size;
-            uint64_t jump_end = branch_end + block->jump_size;
+            uint64_t branch = block->new_address + block->body_size;
+            uint64_t jump = branch + block->branch_size;
             changed |=
-                lengthen(plan, branch_end, block->taken, &block->branch_size, LONG_BRANCH_SIZE);
-            changed |= lengthen(plan, jump_end, block->next, &block->jump_size, LONG_JUMP_SIZE);
+                lengthen(arch, plan, branch, block->taken, block->condition, &block->branch_size);
+            changed |= lengthen(arch, plan, jump, block->next, SP_ALWAYS, &block->jump_size);
         }
         if (!changed)
             return round > 0;
     }
 }
 
-void sp_fragment_measure(struct sp_fragment *fragment, struct sp_plan *plan, bool aligns_blocks)
+void sp_fragment_measure(const struct sp_rewriter *rewriter, struct sp_fragment *fragment,
+                         bool aligns_blocks)
 {
+    const struct sp_arch *arch = rewriter->arch;
+    struct sp_plan *plan = &rewriter->plans[fragment->function];
     for (uint32_t position = 0; position < fragment->block_count; position++) {
         struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
         bool falls =
             position + 1 < fragment->block_count && fragment->order[position + 1] == block->next;
-        block->branch_size = first_size(plan, block, block->taken, LONG_BRANCH_SIZE);
-        block->jump_size = falls ? 0 : first_size(plan, block, block->next, LONG_JUMP_SIZE);
+        block->branch_size = first_size(arch, plan, block, block->taken, block->condition);
+        block->jump_size = falls ? 0 : first_size(arch, plan, block, block->next, SP_ALWAYS);
         block->padding = 0;
     }
-    sp_fragment_relax(fragment, plan, aligns_blocks);
+    sp_fragment_relax(rewriter, fragment, aligns_blocks);
 }
 
 uint32_t sp_fragment_block_size(const struct sp_fragment *fragment, const struct sp_plan *plan,
@@ -106,67 +101,40 @@ uint32_t sp_fragment_block_size(const struct sp_fragment *fragment, const struct
     return (uint32_t)(end - plan->blocks[fragment->order[position]].new_address);
 }
 
-static void write_nops(uint8_t *bytes, size_t size)
-{
-    /* The encodings that both Intel and AMD recommend. */
-    static const uint8_t nops[LONGEST_NOP][LONGEST_NOP] = {
-        {0x90},
-        {0x66, 0x90},
-        {0x0f, 0x1f, 0x00},
-        {0x0f, 0x1f, 0x40},
-        {0x0f, 0x1f, 0x44},
-        {0x66, 0x0f, 0x1f, 0x44},
-        {0x0f, 0x1f, 0x80},
-        {0x0f, 0x1f, 0x84},
-        {0x66, 0x0f, 0x1f, 0x84},
-    };
-    for (size_t length; (length = SP_MIN(size, LONGEST_NOP)); bytes += length, size -= length)
-        memcpy(bytes, nops[length - 1], length);
-}
-
-/* Writes the distance that ends a jump of SIZE bytes at ADDRESS. */
-static void write_distance(struct sp_rewriter *rewriter, const struct sp_plan *plan,
-                           const struct sp_plan_block *block, uint32_t target, uint64_t address,
-                           uint8_t size)
+/* The distance from OFFSET in BLOCK to TARGET. */
+static int64_t distance_to(const struct sp_rewriter *rewriter, const struct sp_plan *plan,
+                           const struct sp_plan_block *block, uint32_t offset, uint32_t target)
 {
     uint64_t goal = target == SP_OUTSIDE ? sp_rewriter_follow(rewriter, block->outside)
                                          : plan->blocks[target].new_address;
-    size_t field_size = size == SHORT_SIZE ? 1 : 4;
-    sp_output_store(&rewriter->output, address + size - field_size, goal - (address + size),
-                    field_size);
+    return (int64_t)(goal - (block->new_address + offset));
 }
 
 static void write_block(struct sp_rewriter *rewriter, const struct sp_plan *plan,
                         const struct sp_plan_block *block, uint8_t *bytes)
 {
-    write_nops(bytes - block->padding, block->padding);
+    const struct sp_arch *arch = rewriter->arch;
+    arch->emit_nops(bytes - block->padding, block->padding);
     memcpy(bytes, sp_image_bytes_at(rewriter->image, block->old_address, block->body_size),
            block->body_size);
-    uint32_t offset = block->body_size;
-    if (block->branch_size == SHORT_SIZE) {
-        bytes[offset] = OPCODE_SHORT_BRANCH | block->condition;
-    } else if (block->branch_size) {
-        bytes[offset] = OPCODE_ESCAPE;
-        bytes[offset + 1] = OPCODE_LONG_BRANCH | block->condition;
-    }
-    if (block->branch_size)
-        write_distance(rewriter, plan, block, block->taken, block->new_address + offset,
-                       block->branch_size);
-    offset += block->branch_size;
-    if (block->jump_size) {
-        bytes[offset] = block->jump_size == SHORT_SIZE ? OPCODE_SHORT_JUMP : OPCODE_LONG_JUMP;
-        write_distance(rewriter, plan, block, block->next, block->new_address + offset,
-                       block->jump_size);
-    }
-    if (is_guarded(block))
-        bytes[offset + block->jump_size] = OPCODE_INT3;
+    uint32_t branch = block->body_size;
+    uint32_t jump = branch + block->branch_size;
+    if (block->branch_size &&
+        !arch->emit_branch(bytes + branch, block->branch_size, block->condition,
+                           distance_to(rewriter, plan, block, branch, block->taken)))
+        sp_output_overflow(&rewriter->output, block->new_address + branch);
+    if (block->jump_size &&
+        !arch->emit_branch(bytes + jump, block->jump_size, SP_ALWAYS,
+                           distance_to(rewriter, plan, block, jump, block->next)))
+        sp_output_overflow(&rewriter->output, block->new_address + jump);
+    arch->emit_breakpoints(bytes + jump + block->jump_size, guard_size_of(block));
 }
 
 static void fill_with_traps(struct sp_output *output, struct sp_span span)
 {
+    size_t size = span.end - span.start;
     if (span.start < span.end)
-        memset(sp_output_at(output, span.start, span.end - span.start), OPCODE_INT3,
-               span.end - span.start);
+        output->image->arch->emit_breakpoints(sp_output_at(output, span.start, size), size);
 }
 
 void sp_rewriter_write_code(struct sp_rewriter *rewriter)

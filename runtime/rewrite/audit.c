@@ -76,17 +76,6 @@ uint64_t sp_audit_anchor_of(const struct sp_audit *audit, uint64_t place)
     return after ? audit->anchors.items[after - 1] : 0;
 }
 
-static void find_anchors(struct sp_audit *audit, const struct sp_section *section)
-{
-    size_t size = section->header.sh_size;
-    for (size_t offset = 0; offset < size; offset++) {
-        uint64_t target =
-            sp_lea_target(section->bytes + offset, size - offset, section->header.sh_addr + offset);
-        if (target)
-            SP_ARRAY_PUSH(&audit->anchors, target);
-    }
-}
-
 void sp_rewriter_audit(struct sp_rewriter *rewriter, const struct sp_image *image,
                        const struct sp_unwind *unwind)
 {
@@ -97,7 +86,7 @@ void sp_rewriter_audit(struct sp_rewriter *rewriter, const struct sp_image *imag
     for (uint32_t number = 0; number < audit.old_image->section_count; number++) {
         const struct sp_section *section = &audit.old_image->sections[number];
         if (section->bytes && (section->header.sh_flags & SHF_EXECINSTR))
-            find_anchors(&audit, section);
+            rewriter->arch->scan_taken_addresses(sp_section_code(section), &audit.anchors);
     }
     SP_ARRAY_COMBINE(&audit.anchors, sp_addresses_compare, NULL);
     sp_audit_unwind(&audit, unwind);
@@ -108,5 +97,6 @@ void sp_rewriter_audit(struct sp_rewriter *rewriter, const struct sp_image *imag
     sp_audit_changes(&audit);
     SP_ARRAY_RELEASE(&audit.anchors);
     SP_ARRAY_RELEASE(&audit.dropped_code);
+    rewriter->arch->free_decoder(audit.decoder);
     sp_index_release(&audit.dynamic_places);
 }

@@ -10,8 +10,9 @@ struct sp_audit {
     const struct sp_translation *translation;
     const struct sp_image *old_image;
     const struct sp_image *new_image;
-    SP_ARRAY(uint64_t) anchors;   /* sorted: each address that bytes like a "lea" take */
+    struct sp_addresses anchors;  /* sorted: each address that any bytes of code would take */
     struct sp_spans dropped_code; /* sorted: old bytes that are gone, and were no padding or jump */
+    struct sp_decoder *decoder;
     struct sp_index dynamic_places; /* what the file holds there is overwritten on loading */
 };
 

@@ -38,7 +38,8 @@ static bool is_corrected(const struct sp_audit *audit, uint64_t place, size_t si
     struct sp_field field;
     if (!sp_audit_read_field(audit, place, size, &field))
         return false;
-    const uint64_t bases[] = {0, place + size, place, sp_audit_anchor_of(audit, place)};
+    const uint64_t bases[] = {0, place + audit->rewriter->arch->distance_bias, place,
+                              sp_audit_anchor_of(audit, place)};
     for (size_t number = 0; number < (size == WORD ? 1 : sizeof(bases) / sizeof(*bases));
          number++) {
         if (sp_audit_follows(audit, bases[number] + field.old_value,

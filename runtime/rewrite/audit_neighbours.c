@@ -3,53 +3,36 @@
  * Padding and jumps may go, and with relocations so may code that nothing names.  Bytes may be
  * parted where control is all that led from one to the other.  That is in question before an entry
  * and before a label that something names, since a program may read what lies there. */
-#include <Zydis/Mnemonic.h>
-
 #include "rewrite/audit.h"
 #include "rewrite/marks.h"
 
-enum {
-    OPCODE_INT3 = 0xcc,
-    OPCODE_CALL = 0xe8,
-    OPCODE_JUMP = 0xe9,
-    OPCODE_SHORT_JUMP = 0xeb,
-    SHORT_JUMP_SIZE = 2,
-    LONG_SIZE = 5, /* of a call or a jump */
-};
-
-static int byte_at(const struct sp_image *image, uint64_t address)
+/* The size of the direct jump or call at ADDRESS, if it is of that KIND; else zero. */
+static unsigned size_at(const struct sp_image *image, uint64_t address,
+                        enum sp_instruction_kind kind)
 {
-    const uint8_t *byte = sp_image_bytes_at(image, address, 1);
-    return byte ? *byte : -1;
-}
-
-static unsigned jump_size_at(const struct sp_image *image, uint64_t address)
-{
-    int opcode = byte_at(image, address);
-    if (opcode == OPCODE_SHORT_JUMP)
-        return SHORT_JUMP_SIZE;
-    return opcode == OPCODE_JUMP ? LONG_SIZE : 0;
+    struct sp_decoded decoded;
+    return sp_image_decode(image, address, &decoded) && decoded.instruction.kind == kind
+               ? decoded.instruction.size
+               : 0;
 }
 
 static bool is_padding(const struct sp_audit *audit, struct sp_span span)
 {
     const uint8_t *bytes = sp_image_bytes_at(audit->old_image, span.start, span.end - span.start);
-    return bytes && sp_bytes_are_padding(bytes, span.end - span.start);
+    return bytes && audit->rewriter->arch->is_padding(bytes, span.end - span.start);
 }
 
-static bool holds_code(const struct sp_audit *audit, struct sp_encodings *encodings,
-                       struct sp_span span)
+static bool holds_code(struct sp_audit *audit, struct sp_span span)
 {
-    const uint8_t *bytes = sp_image_bytes_at(audit->old_image, span.start, span.end - span.start);
-    struct sp_encoding encoding;
-    while (span.start < span.end &&
-           sp_encoding_read(encodings, bytes, span.end - span.start, &encoding) &&
-           (encoding.kind == SP_INSTRUCTION_NOP || encoding.kind == SP_INSTRUCTION_JUMP ||
-            encoding.mnemonic == ZYDIS_MNEMONIC_INT3)) {
-        span.start += encoding.size;
-        bytes += encoding.size;
-    }
-    return span.start < span.end && !is_padding(audit, span);
+    struct sp_code code = sp_image_code_at(audit->old_image, span.start);
+    struct sp_decoded decoded;
+    const struct sp_instruction *first = &decoded.instruction;
+    code.size = span.end - span.start;
+    while (audit->rewriter->arch->decode(&audit->decoder, code, &decoded) &&
+           (first->kind == SP_INSTRUCTION_NOP || first->kind == SP_INSTRUCTION_JUMP ||
+            (first->flags & SP_IS_BREAKPOINT)))
+        code = sp_code_after(code, first->size);
+    return code.size && !is_padding(audit, (struct sp_span){code.address, span.end});
 }
 
 /* The jump of a block that was only padding stands for one byte of a nop. */
@@ -58,37 +41,36 @@ static uint64_t old_end_of(const struct sp_piece *piece)
     return piece->old_address + piece->old_size - (piece->old_size - piece->copied == 1);
 }
 
-/* An int3 within a function, after a return or a jump, stops speculation. */
+/* A breakpoint within a function, after a return or a jump, stops speculation. */
 static void audit_guard(struct sp_audit *audit, const struct sp_piece *piece)
 {
     const struct sp_program *program = audit->rewriter->program;
     uint64_t end = old_end_of(piece);
     uint32_t function = sp_program_function_at(program, piece->old_address);
-    if (byte_at(audit->old_image, end) != OPCODE_INT3 ||
+    if (!sp_image_has_breakpoint(audit->old_image, end) ||
         sp_function_part_at(&program->functions.items[function], end) == SP_NONE)
         return;
     uint64_t place = piece->new_address + piece->copied;
     if (piece->old_size > piece->copied) {
-        unsigned size = jump_size_at(audit->new_image, place);
+        unsigned size = size_at(audit->new_image, place, SP_INSTRUCTION_JUMP);
         if (!size || piece->new_size < piece->copied + size)
             return;
         place += size;
     }
-    if (byte_at(audit->new_image, place) != OPCODE_INT3)
-        sp_rewriter_object(audit->rewriter, end, "a return or a jump without its int3");
+    if (!sp_image_has_breakpoint(audit->new_image, place))
+        sp_rewriter_object(audit->rewriter, end, "a return or a jump without its guard");
 }
 
-static void audit_dropped(struct sp_audit *audit, struct sp_encodings *encodings,
-                          struct sp_span span)
+static void audit_dropped(struct sp_audit *audit, struct sp_span span)
 {
-    if (!holds_code(audit, encodings, span))
+    if (!holds_code(audit, span))
         return;
     SP_ARRAY_PUSH(&audit->dropped_code, span);
     if (audit->rewriter->is_in_place)
         sp_rewriter_object(audit->rewriter, span.start, "lost code that may be in use");
 }
 
-static void audit_room(struct sp_audit *audit, struct sp_encodings *encodings, struct sp_span room)
+static void audit_room(struct sp_audit *audit, struct sp_span room)
 {
     const struct sp_translation *translation = audit->translation;
     const struct sp_piece *before = NULL;
@@ -98,7 +80,7 @@ static void audit_room(struct sp_audit *audit, struct sp_encodings *encodings, s
         struct sp_span dropped = {before ? old_end_of(before) : room.start,
                                   piece ? SP_MIN(piece->old_address, room.end) : room.end};
         if (dropped.start < dropped.end) {
-            audit_dropped(audit, encodings, dropped);
+            audit_dropped(audit, dropped);
             if (before)
                 audit_guard(audit, before);
         }
@@ -124,13 +106,13 @@ static bool ran_on(const struct sp_audit *audit, uint64_t end)
     const struct sp_piece *piece = &audit->translation->pieces.items[number];
     return piece->copied && piece->old_address + piece->copied == end &&
            piece->new_size > piece->copied &&
-           jump_size_at(audit->new_image, piece->new_address + piece->copied);
+           size_at(audit->new_image, piece->new_address + piece->copied, SP_INSTRUCTION_JUMP);
 }
 
 static bool is_lone_jump(const struct sp_audit *audit, const struct sp_part *part)
 {
-    return jump_size_at(audit->old_image, part->address) == LONG_SIZE &&
-           byte_at(audit->old_image, part->address + LONG_SIZE) == OPCODE_INT3;
+    unsigned size = size_at(audit->old_image, part->address, SP_INSTRUCTION_JUMP);
+    return size && sp_image_has_breakpoint(audit->old_image, part->address + size);
 }
 
 /* A compiler's function has an unwind entry, so what has none may be a prefix or a slot. */
@@ -172,10 +154,8 @@ static void audit_marks(struct sp_audit *audit, const struct sp_section *section
 
 void sp_audit_neighbours(struct sp_audit *audit)
 {
-    struct sp_encodings encodings = {0};
     for (size_t number = 0; number < audit->translation->vacated.count; number++)
-        audit_room(audit, &encodings, audit->translation->vacated.items[number]);
-    sp_encodings_release(&encodings);
+        audit_room(audit, audit->translation->vacated.items[number]);
     const struct sp_program *program = audit->rewriter->program;
     for (size_t number = 1; number < program->parts.count; number++)
         audit_border(audit, &program->parts.items[number - 1], &program->parts.items[number]);
@@ -183,6 +163,12 @@ void sp_audit_neighbours(struct sp_audit *audit)
         if (sp_section_is_text(&audit->old_image->sections[number]))
             audit_marks(audit, &audit->old_image->sections[number]);
     }
+}
+
+static bool follows_call(const struct sp_audit *audit, uint64_t label)
+{
+    unsigned size = audit->rewriter->arch->branch_size(SP_ALWAYS, INT32_MAX);
+    return size_at(audit->old_image, label - size, SP_INSTRUCTION_CALL) == size;
 }
 
 /* Code takes the address after a call in order to compare it with a return address. */
@@ -196,7 +182,6 @@ void sp_audit_label(struct sp_audit *audit, uint64_t label, bool is_named_by_cod
         return;
     if (sp_spans_hold(&audit->dropped_code, label - 1))
         sp_rewriter_object(audit->rewriter, label, "a label without the bytes before it");
-    if (is_named_by_code && byte_at(audit->old_image, label - LONG_SIZE) == OPCODE_CALL &&
-        !keeps_distance(audit, label - 1, label))
+    if (is_named_by_code && follows_call(audit, label) && !keeps_distance(audit, label - 1, label))
         sp_rewriter_object(audit->rewriter, label, "a return address parted from its call");
 }

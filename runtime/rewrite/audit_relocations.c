@@ -5,17 +5,12 @@
 #include "binary/relocations.h"
 #include "rewrite/audit.h"
 
-enum {
-    DISTANCE_SIZE = 4,
-    WORD = 8,
-};
-
 static const char LOST[] = "a relocation without its counterpart";
 
 /* A static relocation, with what it applies to. */
 struct mention {
     struct sp_field field;
-    uint32_t type;
+    struct sp_relocation_type type;
     bool is_in_code;
     bool is_constant;
 };
@@ -71,103 +66,86 @@ static void audit_distance_in_data(struct sp_audit *audit, const struct mention 
     object(audit, field->old_place, field->old_place + field->old_value);
 }
 
-/* The linker may have made an immediate of it, or a jump that starts a byte earlier. */
-static bool holds_relaxed(const struct sp_audit *audit, const struct sp_field *field)
+/* The linker may have made an immediate of it, or a jump that starts a little earlier. */
+static bool holds_relaxed(const struct sp_audit *audit, const struct mention *mention)
 {
+    const struct sp_arch *arch = audit->rewriter->arch;
+    const struct sp_field *field = &mention->field;
     struct sp_field earlier;
-    return holds_relative(audit, field, DISTANCE_SIZE) || holds_absolute(audit, field) ||
-           (sp_audit_read_field(audit, field->old_place - 1, DISTANCE_SIZE, &earlier) &&
-            holds_relative(audit, &earlier, DISTANCE_SIZE));
+    return holds_relative(audit, field, arch->distance_bias) || holds_absolute(audit, field) ||
+           (sp_audit_read_field(audit, field->old_place - arch->unit, mention->type.size,
+                                &earlier) &&
+            holds_relative(audit, &earlier, arch->distance_bias));
 }
 
 static void audit_mention(struct sp_audit *audit, const struct mention *mention)
 {
     const struct sp_field *field = &mention->field;
-    uint64_t target = field->old_place + DISTANCE_SIZE + field->old_value;
+    bool is_wide = mention->type.size == sizeof(uint64_t);
+    uint64_t bias = is_wide ? 0 : audit->rewriter->arch->distance_bias;
     bool holds = true;
-    switch (mention->type) {
-    case R_X86_64_64:
-    case R_X86_64_32:
-    case R_X86_64_32S:
+    switch (mention->type.class) {
+    case SP_RELOCATES_ABSOLUTE:
         audit_absolute(audit, mention);
         break;
-    case R_X86_64_PC32:
-    case R_X86_64_PLT32:
-    case R_X86_64_GOTPC32:
-        if (mention->is_in_code)
-            holds = holds_relative(audit, field, DISTANCE_SIZE);
+    case SP_RELOCATES_RELATIVE:
+    case SP_RELOCATES_CALL:
+    case SP_RELOCATES_TO_GOT:
+        if (mention->is_in_code || is_wide)
+            holds = holds_relative(audit, field, bias);
         else
             audit_distance_in_data(audit, mention);
         break;
-    case R_X86_64_PC64:
-    case R_X86_64_GOTPC64:
-        target -= DISTANCE_SIZE;
-        holds = holds_relative(audit, field, 0);
-        break;
-    case R_X86_64_GOTPCREL:
-    case R_X86_64_GOTPCRELX:
-    case R_X86_64_REX_GOTPCRELX:
-        holds = holds_relaxed(audit, field);
+    case SP_RELOCATES_GOT_SLOT:
+        holds = holds_relaxed(audit, mention);
         break;
     default: /* an offset in the GOT or in thread-local storage, in a form that the linker chose */
         break;
     }
     if (!holds)
-        object(audit, field->old_place, target);
+        object(audit, field->old_place, field->old_place + bias + field->old_value);
 }
 
-static size_t field_size(uint32_t type)
+/* What counts from the GOT, or is a size, is never corrected. */
+static void audit_rigid(struct sp_audit *audit, const struct sp_section *table,
+                        const Elf64_Rela *relocation)
 {
-    return type == R_X86_64_64 || type == R_X86_64_PC64 || type == R_X86_64_GOTPC64 ? WORD
-                                                                                    : DISTANCE_SIZE;
-}
-
-/* The call that follows these is replaced when the linker relaxes them; its relocation may stay. */
-static bool starts_tls_call(uint32_t type)
-{
-    return type == R_X86_64_TLSGD || type == R_X86_64_TLSLD;
-}
-
-/* These count from the GOT, or are sizes, and are never corrected. */
-static bool is_rigid(uint32_t type)
-{
-    return type == R_X86_64_GOTOFF64 || type == R_X86_64_PLTOFF64 || type == R_X86_64_SIZE32 ||
-           type == R_X86_64_SIZE64;
+    const struct sp_section *symbols = sp_image_linked(audit->old_image, table);
+    uint64_t target = sp_section_symbol(symbols, ELF64_R_SYM(relocation->r_info)).st_value +
+                      (uint64_t)relocation->r_addend;
+    if (!sp_audit_follows(audit, target, target))
+        object(audit, relocation->r_offset, target);
 }
 
 static void audit_static(struct sp_audit *audit, const struct sp_section *table,
                          const struct sp_relocations *relocations)
 {
     const struct sp_section *subject = sp_relocations_subject(audit->old_image, table);
-    const struct sp_section *symbols = sp_image_linked(audit->old_image, table);
     struct mention mention = {.is_in_code = subject->header.sh_flags & SHF_EXECINSTR,
                               .is_constant = !(subject->header.sh_flags & SHF_WRITE)};
     for (size_t number = 0; number < relocations->count; number++) {
         const Elf64_Rela *relocation = &relocations->items[number];
-        bool is_tls_call = starts_tls_call(mention.type);
-        mention.type = ELF64_R_TYPE(relocation->r_info);
-        if (sp_index_find(&audit->dynamic_places, relocation->r_offset) != SP_NONE)
+        bool may_be_void = mention.type.class == SP_RELOCATES_TLS_CALL;
+        mention.type = sp_relocation_type_of(audit->old_image, relocation);
+        if (mention.type.class == SP_RELOCATES_NOTHING ||
+            sp_index_find(&audit->dynamic_places, relocation->r_offset) != SP_NONE)
             continue;
-        if (is_rigid(mention.type)) {
-            uint64_t target = sp_section_symbol(symbols, ELF64_R_SYM(relocation->r_info)).st_value +
-                              (uint64_t)relocation->r_addend;
-            if (!sp_audit_follows(audit, target, target))
-                object(audit, relocation->r_offset, target);
-        } else if (!is_tls_call && sp_audit_read_field(audit, relocation->r_offset,
-                                                       field_size(mention.type), &mention.field)) {
+        if (mention.type.class == SP_RELOCATES_FROM_GOT || mention.type.class == SP_RELOCATES_SIZE)
+            audit_rigid(audit, table, relocation);
+        else if (!may_be_void && sp_audit_read_field(audit, relocation->r_offset, mention.type.size,
+                                                     &mention.field))
             audit_mention(audit, &mention);
-        }
     }
 }
 
 static void audit_dynamic_pair(struct sp_audit *audit, const Elf64_Rela *before,
                                const Elf64_Rela *after)
 {
-    uint32_t type = ELF64_R_TYPE(before->r_info);
+    enum sp_relocation_class class = sp_relocation_type_of(audit->old_image, before).class;
     uint64_t target = (uint64_t)before->r_addend;
-    bool is_address = type == R_X86_64_RELATIVE || type == R_X86_64_IRELATIVE;
+    bool is_address = class == SP_RELOCATES_BY_BASE || class == SP_RELOCATES_BY_RESOLVER;
     sp_index_set(&audit->dynamic_places, before->r_offset, 0);
-    if (type != R_X86_64_NONE && sp_audit_is_vacated(audit, before->r_offset))
+    if (class != SP_RELOCATES_NOTHING && sp_audit_is_vacated(audit, before->r_offset))
         sp_rewriter_object(audit->rewriter, before->r_offset, LOST);
     if (before->r_offset != after->r_offset || before->r_info != after->r_info ||
         (is_address ? !sp_audit_follows(audit, target, (uint64_t)after->r_addend)
@@ -180,10 +158,10 @@ static void audit_dynamic_pair(struct sp_audit *audit, const Elf64_Rela *before,
 static void audit_dynamic(struct sp_audit *audit, const struct sp_section *table,
                           const struct sp_relocations *before)
 {
-    struct sp_section copy = *table;
-    copy.bytes = sp_image_bytes_at(audit->new_image, table->header.sh_addr, table->header.sh_size);
+    const struct sp_section *copy = sp_image_section_at(audit->new_image, table->header.sh_addr);
     struct sp_relocations after = {0};
-    sp_relocations_read(&after, audit->new_image, &copy);
+    if (copy && table->header.sh_size)
+        sp_relocations_read(&after, audit->new_image, copy);
     if (after.count != before->count)
         sp_rewriter_object(audit->rewriter, table->header.sh_addr, LOST);
     for (size_t number = 0; number < SP_MIN(before->count, after.count); number++)

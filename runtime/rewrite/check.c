@@ -6,7 +6,6 @@
  * unwind rules and exception handlers, and each way out must arrive at the place claimed for its
  * target. Then each run of the old code has a like run of the new, by induction over the blocks.
  * That holds if the graph is complete, which the audit (audit.c) tests from the other side. */
-#include <Zydis/Zydis.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -36,9 +35,7 @@ struct checker {
     struct view new_view;
     struct view other_view; /* of the new file too, as blocks alternate between two fragments */
     struct sp_cfg cfg;
-    ZydisDecoder zydis;
-    ZydisDecodedInstruction decoded;
-    const uint8_t *bytes; /* of that instruction */
+    size_t reference; /* the first that is not before the instruction being checked */
 };
 
 bool sp_rewriter_object(struct sp_rewriter *rewriter, uint64_t old_address, const char *text)
@@ -52,36 +49,17 @@ static bool fail(struct checker *checker, uint64_t old_address, const char *text
     return sp_rewriter_object(checker->rewriter, old_address, text);
 }
 
-static bool decode(struct checker *checker, uint64_t address)
-{
-    size_t size = ZYDIS_MAX_INSTRUCTION_LENGTH;
-    while (size && !(checker->bytes = sp_image_bytes_at(&checker->image, address, size)))
-        size--;
-    return size && ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&checker->zydis, NULL, checker->bytes,
-                                                              size, &checker->decoded));
-}
-
-static uint64_t decoded_target(const struct checker *checker, uint64_t address)
-{
-    return address + checker->decoded.length + checker->decoded.raw.imm[0].value.u;
-}
-
-static bool is_direct_jump(const ZydisDecodedInstruction *decoded)
-{
-    return decoded->mnemonic == ZYDIS_MNEMONIC_JMP && decoded->raw.imm[0].is_relative;
-}
-
 /* Whether control comes from ADDRESS to GOAL by nothing but nops, or by one jump. */
-static bool arrives(struct checker *checker, uint64_t address, uint64_t goal)
+static bool arrives(const struct checker *checker, uint64_t address, uint64_t goal)
 {
+    struct sp_decoded decoded;
     for (unsigned step = 0; step < PADDING_LIMIT && address != goal; step++) {
-        if (!decode(checker, address))
+        if (!sp_image_decode(&checker->image, address, &decoded))
             return false;
-        if (is_direct_jump(&checker->decoded))
-            return decoded_target(checker, address) == goal;
-        if (checker->decoded.mnemonic != ZYDIS_MNEMONIC_NOP)
-            return false;
-        address += checker->decoded.length;
+        if (decoded.instruction.kind != SP_INSTRUCTION_NOP)
+            return decoded.instruction.kind == SP_INSTRUCTION_JUMP &&
+                   decoded.instruction.target == goal;
+        address += decoded.instruction.size;
     }
     return address == goal;
 }
@@ -166,7 +144,7 @@ static bool check_unwinding(struct checker *checker, const struct sp_instruction
 }
 
 /* The first reference of the instruction at ADDRESS, or of one after it in the same part. */
-static const struct sp_reference *references_from(const struct checker *checker, uint64_t address)
+static size_t references_from(const struct checker *checker, uint64_t address)
 {
     const struct sp_cfg *cfg = &checker->cfg;
     const struct sp_machine_function *function =
@@ -182,59 +160,58 @@ static const struct sp_reference *references_from(const struct checker *checker,
         else
             high = middle;
     }
-    return low < cfg->references.count ? &cfg->references.items[low] : NULL;
+    return low;
 }
 
-/* The bytes at MOVED must be the old ones, but for the fields, which must name the same things. */
+static bool names(const struct sp_decoded *decoded, struct sp_address_field field, uint64_t target)
+{
+    for (unsigned number = 0; number < decoded->field_count; number++) {
+        if (decoded->fields[number].offset == field.offset)
+            return decoded->targets[number] == target;
+    }
+    return false;
+}
+
+/* The bytes at MOVED must name the same things, and be the old ones once they name the old places.
+ * They are decoded without the cache that the graph was built with. */
 static bool check_copy(struct checker *checker, const struct sp_instruction *old, uint64_t moved)
 {
+    const struct sp_rewriter *rewriter = checker->rewriter;
     const uint8_t *bytes = sp_image_bytes_at(&checker->image, moved, old->size);
     if (!bytes)
         return fail(checker, old->address, "no instruction");
-    uint8_t copy[ZYDIS_MAX_INSTRUCTION_LENGTH];
-    memcpy(copy, sp_image_bytes_at(checker->rewriter->image, old->address, old->size), old->size);
+    uint8_t copy[SP_INSTRUCTION_SIZE_LIMIT];
+    memcpy(copy, bytes, old->size);
     const struct sp_cfg *cfg = &checker->cfg;
-    bool has_fields = old->target || old->size > 4;
-    for (const struct sp_reference *field = has_fields ? references_from(checker, old->address)
-                                                       : NULL;
-         field && field < cfg->references.items + cfg->references.count &&
-         field->instruction == old->address;
-         field++) {
-        uint64_t target = (uint64_t)sp_load_signed(bytes + field->offset, field->size) +
-                          (field->is_relative ? moved + old->size : 0);
-        if (target != sp_rewriter_retarget(checker->rewriter, field)) {
+    while (checker->reference < cfg->references.count &&
+           cfg->references.items[checker->reference].instruction == old->address) {
+        const struct sp_reference *reference = &cfg->references.items[checker->reference++];
+        struct sp_decoded decoded;
+        if (!sp_image_decode(&checker->image, moved, &decoded) ||
+            !names(&decoded, reference->field, sp_rewriter_retarget(rewriter, reference))) {
             fail(checker, old->address, "another address in an instruction");
-            return fail(checker, field->target, "another address in an instruction");
+            return fail(checker, reference->target, "another address in an instruction");
         }
-        memcpy(copy + field->offset, bytes + field->offset, field->size);
+        rewriter->arch->write_field(copy, old->address, reference->field, reference->target);
     }
-    return memcmp(copy, bytes, old->size) == 0 ||
+    return memcmp(copy, sp_image_bytes_at(rewriter->image, old->address, old->size), old->size) ==
+               0 ||
            fail(checker, old->address, "another instruction");
-}
-
-static uint8_t condition_of(const ZydisDecodedInstruction *decoded)
-{
-    return decoded->opcode & 0xf;
 }
 
 static bool check_branch(struct checker *checker, const struct sp_instruction *old, uint64_t moved,
                          uint64_t passed)
 {
-    const struct sp_rewriter *rewriter = checker->rewriter;
-    ZydisDecodedInstruction before;
-    ZydisDecoderDecodeInstruction(&checker->zydis, NULL,
-                                  sp_image_bytes_at(rewriter->image, old->address, old->size),
-                                  old->size, &before);
-    uint64_t taken = sp_rewriter_follow(rewriter, old->target);
-
-    const ZydisDecodedInstruction *after = &checker->decoded;
-    if (!decode(checker, moved) || !after->raw.imm[0].is_relative ||
-        (after->opcode & 0xf0) != (after->opcode_map == ZYDIS_OPCODE_MAP_0F ? 0x80 : 0x70) ||
-        (condition_of(after) ^ condition_of(&before)) > 1)
+    struct sp_decoded decoded;
+    const struct sp_instruction *after = &decoded.instruction;
+    if (!sp_image_decode(&checker->image, moved, &decoded) ||
+        after->kind != SP_INSTRUCTION_BRANCH || (after->flags & SP_IS_ODD_BRANCH) ||
+        (after->condition ^ old->condition) > 1)
         return fail(checker, old->address, "another condition");
-    bool is_inverted = condition_of(after) != condition_of(&before);
-    if (decoded_target(checker, moved) != (is_inverted ? passed : taken) ||
-        !arrives(checker, moved + after->length, is_inverted ? taken : passed))
+    uint64_t taken = sp_rewriter_follow(checker->rewriter, old->target);
+    bool is_inverted = after->condition != old->condition;
+    if (after->target != (is_inverted ? passed : taken) ||
+        !arrives(checker, moved + after->size, is_inverted ? taken : passed))
         return fail(checker, old->address, "another target of a branch");
     return check_unwinding(checker, old, moved);
 }
@@ -315,8 +292,9 @@ static void check_unmoved_block(struct checker *checker, const struct sp_cfg_blo
     for (uint32_t number = 0; number < block->instruction_count; number++) {
         const struct sp_instruction *old =
             &checker->cfg.instructions.items[block->first_instruction + number];
-        if (check_copy(checker, old, old->address) &&
-            !checker->rewriter->report.doubts[checker->cfg.function])
+        if (!check_copy(checker, old, old->address))
+            return;
+        if (!checker->rewriter->report.doubts[checker->cfg.function])
             check_unwinding(checker, old, old->address);
     }
 }
@@ -326,6 +304,7 @@ static void check_function(struct checker *checker, uint32_t function)
     sp_cfg_build(&checker->cfg, checker->rewriter->program, function);
     for (size_t number = 0; number < checker->cfg.blocks.count; number++) {
         const struct sp_cfg_block *block = &checker->cfg.blocks.items[number];
+        checker->reference = references_from(checker, block->address);
         if (block->is_reachable && checker->rewriter->plans[function].moves)
             check_block(checker, block);
         else if (block->is_reachable)
@@ -400,6 +379,7 @@ static bool read_back(struct checker *checker, struct sp_error *error)
 {
     const struct sp_buffer *file = &checker->rewriter->output.file;
     return sp_image_read(&checker->image, file->bytes, file->size, "the new file", error) &&
+           sp_image_check(&checker->image, error) &&
            sp_unwind_read_loaded(&checker->unwind, &checker->image, error);
 }
 
@@ -428,8 +408,6 @@ bool sp_rewriter_check(struct sp_rewriter *rewriter, struct sp_error *error)
         .old_view = {.image = rewriter->image, .unwind = &rewriter->program->unwind},
         .new_view = {.image = &checker.image, .unwind = &checker.unwind}};
     checker.other_view = checker.new_view;
-    ZydisDecoderInit(&checker.zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    ZydisDecoderEnableMode(&checker.zydis, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
     rewriter->findings.count = 0;
     bool is_sound = read_back(&checker, error);
     if (is_sound) {

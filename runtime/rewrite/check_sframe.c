@@ -81,7 +81,7 @@ static bool check_rows(struct checker *checker)
     /* Functions that had no entry. */
     for (size_t number = 0; number < program->functions.count; number++) {
         const struct sp_part *part = &program->functions.items[number].parts[0];
-        if (!sp_bytes_are_padding(part->bytes, part->size) &&
+        if (!program->image.arch->is_padding(part->bytes, part->size) &&
             !check_what_stayed(checker, part->address, 1))
             return false;
     }

@@ -11,7 +11,6 @@
 #include "rewrite/rewriter.h"
 
 enum {
-    OPCODE_INT3 = 0xcc,
     DISTANCE_SIZE = 4,
 };
 
@@ -31,9 +30,11 @@ static bool is_fill(const struct sp_image *image, const struct sp_section *secti
 {
     const uint8_t *bytes = section->bytes + (gap.start - section->header.sh_addr);
     size_t size = gap.end - gap.start;
-    if (bytes[0] == OPCODE_INT3 && memcmp(bytes, bytes + 1, size - 1) == 0)
+    size_t unit = image->arch->unit;
+    if (size >= unit && sp_image_has_breakpoint(image, gap.start) &&
+        memcmp(bytes, bytes + unit, size - unit) == 0)
         return true;
-    return size <= longest_fill(image, section, gap.end) && sp_bytes_are_padding(bytes, size);
+    return size <= longest_fill(image, section, gap.end) && image->arch->is_padding(bytes, size);
 }
 
 static bool has_relocation_in(const struct sp_pointers *pointers, struct sp_span span)
@@ -119,7 +120,7 @@ static void pin_from_unloaded_section(struct sp_rewriter *rewriter, const struct
         Elf64_Sym symbol =
             sp_section_symbol(sp_image_linked(image, table), ELF64_R_SYM(relocation->r_info));
         uint64_t target = symbol.st_value + (uint64_t)relocation->r_addend;
-        if (ELF64_R_TYPE(relocation->r_info) != R_X86_64_NONE &&
+        if (sp_relocation_type_of(image, relocation).class != SP_RELOCATES_NOTHING &&
             symbol.st_shndx < image->section_count &&
             sp_section_is_text(&image->sections[symbol.st_shndx]))
             sp_rewriter_pin_span(rewriter, (struct sp_span){target, target + 1},

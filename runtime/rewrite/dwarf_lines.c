@@ -299,7 +299,7 @@ static void read_header(struct program *program, struct sp_cursor *input, size_t
     program->opcode_base = sp_cursor_u8(&header);
     if (instruction_size != 1 || !program->line_range ||
         program->opcode_base <= DW_LNS_fixed_advance_pc)
-        sp_cursor_fail(&header, "a line program has parameters that do not suit x86-64");
+        sp_cursor_fail(&header, "a line program has parameters that are not supported");
     program->operand_counts = sp_cursor_bytes(&header, program->opcode_base - 1U);
     sp_cursor_join(input, &header);
 }

@@ -6,7 +6,7 @@
 #include "binary/unwind.h"
 
 enum {
-    SP_FRAME_REGISTER_COUNT = 34 /* the integer registers, the return address and %xmm0-15 */
+    SP_FRAME_REGISTER_COUNT = 34 /* rules for a register of a higher number are not understood */
 };
 
 /* A rule is the instruction that states it, by its number plus one.  Zero is no rule. */

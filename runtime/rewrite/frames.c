@@ -66,7 +66,7 @@ static bool covers_just(const struct sp_unwind *unwind, const struct sp_fde *fde
         (after == unwind->fdes.items + unwind->fdes.count ||
          after->address >= part->address + part->size);
     return is_alone && fde->address == part->address && fde->code_size <= part->size &&
-           sp_bytes_are_padding(part->bytes + fde->code_size, part->size - fde->code_size);
+           unwind->arch->is_padding(part->bytes + fde->code_size, part->size - fde->code_size);
 }
 
 static bool is_undescribed(const struct sp_unwind *unwind, const struct sp_part *part)
@@ -316,7 +316,7 @@ static bool can_join(struct writer *writer, const struct entry *before, const st
         gap >= JOINED_GAP_LIMIT)
         return false;
     const uint8_t *between = sp_output_at(&writer->rewriter->output, end, gap);
-    return between && sp_bytes_are_padding(between, gap);
+    return between && writer->rewriter->arch->is_padding(between, gap);
 }
 
 /* Joins up to COUNT more pairs, the readiest first.  False if there was none left. */

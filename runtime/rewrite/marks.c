@@ -77,8 +77,8 @@ static bool is_at_border(const struct sp_program *program, const struct sp_secti
         gap.start = SP_MAX(gap.start, before->address + before->size);
     }
     return !mark->size && gap.start <= mark->address && mark->address <= gap.end &&
-           sp_bytes_are_padding(section->bytes + (gap.start - section->header.sh_addr),
-                                gap.end - gap.start);
+           program->image.arch->is_padding(section->bytes + (gap.start - section->header.sh_addr),
+                                           gap.end - gap.start);
 }
 
 /* As "probe_begin" and "probe_end" are, or "__start_hot" and "__stop_hot". */

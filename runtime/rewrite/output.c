@@ -76,15 +76,18 @@ uint8_t *sp_output_at(struct sp_output *output, uint64_t address, uint64_t size)
     return old ? output->file.bytes + (old - output->image->bytes) : NULL;
 }
 
+void sp_output_overflow(struct sp_output *output, uint64_t address)
+{
+    if (!output->has_failed)
+        output->failed_address = address;
+    output->has_failed = true;
+}
+
 void sp_output_store(struct sp_output *output, uint64_t address, uint64_t value, size_t size)
 {
     uint8_t *field = sp_output_at(output, address, size);
-    for (size_t position = 0; field && position < size; position++)
-        field[position] = (uint8_t)(value >> (8 * position));
-    if (!output->has_failed && (!field || (uint64_t)sp_load_signed(field, size) != value)) {
-        output->has_failed = true;
-        output->failed_address = address;
-    }
+    if (!field || !sp_store_signed(field, value, size))
+        sp_output_overflow(output, address);
 }
 
 uint64_t sp_output_extend(struct sp_output *output, uint64_t size, uint64_t alignment)

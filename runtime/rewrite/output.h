@@ -37,7 +37,10 @@ void sp_output_release(struct sp_output *output);
 /* The SIZE bytes at ADDRESS, valid until the extra segment next grows; null if there are none. */
 uint8_t *sp_output_at(struct sp_output *output, uint64_t address, uint64_t size);
 
-/* Stores VALUE in a signed field.  A failure is reported by sp_output_settle(). */
+/* Notes that the field at ADDRESS cannot hold its value, for sp_output_settle() to report. */
+void sp_output_overflow(struct sp_output *output, uint64_t address);
+
+/* Stores VALUE in a signed field. */
 void sp_output_store(struct sp_output *output, uint64_t address, uint64_t value, size_t size);
 
 /* The address of SIZE new bytes in the extra segment. */

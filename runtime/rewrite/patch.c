@@ -80,11 +80,12 @@ static void patch_function(struct sp_rewriter *rewriter, uint32_t function)
         uint64_t address;
         uint64_t target = sp_rewriter_retarget(rewriter, reference);
         if (!find_instruction(rewriter, function, reference->instruction, &address) ||
-            (target == reference->target && !(reference->is_relative && plan->moves)))
+            (target == reference->target && !(reference->field.is_relative && plan->moves)))
             continue;
-        uint64_t base = reference->is_relative ? address + reference->end : 0;
-        sp_output_store(&rewriter->output, address + reference->offset, target - base,
-                        reference->size);
+        uint8_t *bytes =
+            sp_output_at(&rewriter->output, address, reference->field.instruction_size);
+        if (!rewriter->arch->write_field(bytes, address, reference->field, target))
+            sp_output_overflow(&rewriter->output, address);
     }
     for (uint32_t number = 0; number < plan->table_count; number++) {
         const struct sp_jump_table *table = &plan->tables[number];

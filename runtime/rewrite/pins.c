@@ -9,13 +9,6 @@
 #include "base/memory.h"
 #include "rewrite/marks.h"
 
-enum {
-    OPCODE_NOP = 0x90,
-    OPCODE_CALL = 0xe8,
-    OPCODE_JUMP = 0xe9,
-    OPCODE_SHORT_JUMP = 0xeb,
-};
-
 void sp_rewriter_pin_at(struct sp_rewriter *rewriter, uint64_t address, enum sp_doubt doubt)
 {
     sp_rewriter_leave_alone(rewriter, sp_program_function_at(rewriter->program, address), doubt);
@@ -56,20 +49,6 @@ static bool is_entry(const struct sp_program *program, uint32_t function, uint64
     return function != SP_NONE && program->functions.items[function].parts[0].address == address;
 }
 
-/* Where the four bytes at OFFSET lead, if what precedes them makes them a distance; else zero. */
-static uint64_t distance_target(const struct sp_program *program, const uint8_t *bytes,
-                                uint64_t address, size_t offset)
-{
-    uint8_t before = bytes[offset - 1];
-    uint64_t target = address + offset + 4 + (uint64_t)sp_load_signed(bytes + offset, 4);
-    if (before == OPCODE_CALL || before == OPCODE_JUMP ||
-        (offset > 1 && bytes[offset - 2] == 0x0f && before >> 4 == 0x8))
-        return target;
-    bool is_operand = (before & 0xc7) == 0x05;
-    return is_operand && is_entry(program, sp_program_function_at(program, target), target) ? target
-                                                                                            : 0;
-}
-
 void sp_rewriter_pin_from_bytes(struct sp_rewriter *rewriter, struct sp_span span)
 {
     const struct sp_program *program = rewriter->program;
@@ -78,14 +57,13 @@ void sp_rewriter_pin_from_bytes(struct sp_rewriter *rewriter, struct sp_span spa
     if (!bytes)
         return;
     const struct sp_section *section = sp_image_section_at(rewriter->image, span.start);
-    for (size_t offset = 1; offset < size; offset++) {
-        uint64_t near = span.start + offset + 1 + (uint64_t)sp_load_signed(bytes + offset, 1);
-        bool may_jump = bytes[offset - 1] == OPCODE_SHORT_JUMP || bytes[offset - 1] >> 4 == 0x7;
-        if (may_jump && sp_section_holds(section, near))
-            sp_rewriter_pin_at(rewriter, near, SP_DOUBT_FIXED_REFERENCE);
-        if (offset + 4 <= size)
-            sp_rewriter_pin_at(rewriter, distance_target(program, bytes, span.start, offset),
-                               SP_DOUBT_FIXED_REFERENCE);
+    for (size_t offset = 0; offset < size; offset += rewriter->arch->unit) {
+        struct sp_guess guess =
+            rewriter->arch->guess_target((struct sp_code){bytes, size, span.start}, offset);
+        uint32_t function = guess.target ? sp_program_function_at(program, guess.target) : SP_NONE;
+        if ((!guess.is_near_jump || sp_section_holds(section, guess.target)) &&
+            (!guess.is_operand || is_entry(program, function, guess.target)))
+            sp_rewriter_leave_alone(rewriter, function, SP_DOUBT_FIXED_REFERENCE);
     }
     const struct sp_pointers *pointers = &program->pointers;
     for (size_t number = SP_ARRAY_SEARCH(&pointers->in_code, span.start);
@@ -96,7 +74,8 @@ void sp_rewriter_pin_from_bytes(struct sp_rewriter *rewriter, struct sp_span spa
         if (pointers->is_fixed)
             sp_rewriter_pin_at(rewriter, value, SP_DOUBT_FIXED_REFERENCE);
         sp_rewriter_pin_at(rewriter, place + value, SP_DOUBT_FIXED_REFERENCE);
-        sp_rewriter_pin_at(rewriter, place + 4 + value, SP_DOUBT_FIXED_REFERENCE);
+        sp_rewriter_pin_at(rewriter, place + rewriter->arch->distance_bias + value,
+                           SP_DOUBT_FIXED_REFERENCE);
     }
     if (sp_section_holds(section, span.end))
         pin_following(rewriter, span.end);
@@ -114,7 +93,7 @@ static void pin_around(struct sp_rewriter *rewriter, uint64_t target)
         uint64_t offset = target - function->parts[0].address;
         uint64_t size = function->parts[0].size;
         if (function->symbol->size || offset >= size ||
-            !sp_bytes_are_padding(function->parts[0].bytes + offset, size - offset))
+            !rewriter->arch->is_padding(function->parts[0].bytes + offset, size - offset))
             return;
         span.end += size - offset;
     }
@@ -299,7 +278,7 @@ static void pin_from_staying(struct sp_rewriter *rewriter, const struct sp_plan 
     for (unsigned part = 0; part < SP_PART_LIMIT; part++)
         sp_rewriter_pin_at(rewriter, plan->sequels[part], SP_DOUBT_FIXED_REFERENCE);
     for (uint32_t number = 0; number < plan->reference_count; number++) {
-        if (plan->references[number].size < 4)
+        if (plan->references[number].field.is_near)
             sp_rewriter_pin_at(rewriter, plan->references[number].target, SP_DOUBT_FIXED_REFERENCE);
     }
 }

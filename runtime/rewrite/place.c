@@ -29,7 +29,7 @@ static struct sp_span room_of(const struct sp_rewriter *rewriter, const struct s
     uint64_t limit = sp_section_end(section);
     if (following < program->parts.count)
         limit = SP_MIN(limit, program->parts.items[following].address);
-    if (limit > room.end && sp_bytes_are_padding(part->bytes + part->size, limit - room.end))
+    if (limit > room.end && rewriter->arch->is_padding(part->bytes + part->size, limit - room.end))
         room.end = limit;
     return room;
 }
@@ -58,7 +58,7 @@ static bool fits_in_place(struct sp_rewriter *rewriter, uint32_t number, bool al
         if (aligns_blocks && plan->heats && part == SP_HOT)
             sp_fragment_pad(rewriter, fragment, room.start, CACHE_LINE);
         else
-            sp_fragment_measure(fragment, plan,
+            sp_fragment_measure(rewriter, fragment,
                                 aligns_blocks && room.start % FUNCTION_ALIGNMENT == 0);
         fragment->address = room.start;
         if (fragment->size > room.end - room.start)
@@ -106,7 +106,7 @@ static void add_hot_functions(struct sp_rewriter *rewriter)
         if (node_of[function] == SP_NONE)
             continue;
         function_of[nodes.count] = function;
-        sp_fragment_measure(&plan->fragments[SP_HOT], plan, true);
+        sp_fragment_measure(rewriter, &plan->fragments[SP_HOT], true);
         uint64_t count = SP_MAX(counts->functions[function].entry_count,
                                 counts->functions[function].work / FUNCTION_ALIGNMENT);
         SP_ARRAY_PUSH(&nodes, (struct sp_layout_node){plan->fragments[SP_HOT].size, count});
@@ -241,12 +241,12 @@ static uint64_t place(struct sp_rewriter *rewriter, struct sp_fragment *fragment
     if (is_entry)
         fragment->alignment = SP_MAX(entry_alignment(rewriter, fragment->function),
                                      alignment_for_blocks(fragment, plan));
-    sp_fragment_measure(fragment, plan, is_entry);
+    sp_fragment_measure(rewriter, fragment, is_entry);
     if (is_entry && plan->heats) {
         uint64_t address = place_hot(rewriter, fragment, space);
         if (address)
             return address;
-        sp_fragment_measure(fragment, plan, true);
+        sp_fragment_measure(rewriter, fragment, true);
     }
     return sp_space_take(space, fragment->size, fragment->alignment);
 }

@@ -129,7 +129,7 @@ static bool read_debug_frame(struct sp_rewriter *rewriter, struct sp_error *erro
         return true;
     if (!sp_elf_file_unpack(file, &section, bytes, error))
         return false;
-    if (sp_unwind_read(&rewriter->debug_frame,
+    if (sp_unwind_read(&rewriter->debug_frame, rewriter->image->arch,
                        sp_cursor_make(bytes->bytes, bytes->size, ".debug_frame"), true, error))
         return true;
     sp_error_prefix(error, "%s", file->path);
@@ -227,6 +227,7 @@ struct sp_rewriter *sp_rewriter_new(const struct sp_program *program,
     size_t count = program->functions.count;
     *rewriter = (struct sp_rewriter){.program = program,
                                      .image = &program->image,
+                                     .arch = program->image.arch,
                                      .counts = counts,
                                      .notes = notes,
                                      .options = *options,

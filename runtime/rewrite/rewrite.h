@@ -1,4 +1,4 @@
-/* The post-link stage: a new order for the blocks and the functions of a linked x86-64 file.
+/* The post-link stage: a new order for the blocks and the functions of a linked file.
  * doc/rewriting.md describes what it does and why that is safe. */
 #ifndef SP_REWRITE_REWRITE_H
 #define SP_REWRITE_REWRITE_H

@@ -22,16 +22,16 @@ struct sp_plan_block {
     uint64_t outside;     /* the old target of the way that is SP_OUTSIDE */
     uint32_t old_size;    /* the body and the old jump, without padding */
     uint32_t body_size;
-    uint32_t taken;      /* where it goes if the condition holds; SP_NONE without a condition */
-    uint32_t next;       /* where it goes otherwise; SP_NONE if the body does not run on */
-    uint8_t condition;   /* the low four bits of the opcode */
+    uint32_t taken; /* where it goes if the condition holds; SP_NONE without a condition */
+    uint32_t next;  /* where it goes otherwise; SP_NONE if the body does not run on */
+    uint16_t condition;
     uint8_t branch_size; /* of the new conditional jump */
     uint8_t jump_size;   /* of the new plain jump */
     uint8_t padding;     /* before the block */
     uint8_t alignment;   /* wanted, in bytes; or zero */
-    uint8_t fragment;
-    bool is_live;
-    bool has_guard; /* an int3 followed its return or jump, to stop speculation */
+    uint8_t guard_size; /* of the breakpoint that followed its return or jump to stop speculation */
+    uint8_t fragment : 1;
+    bool is_live : 1;
 };
 
 /* What the choice of padding needs to know of a block. */
@@ -88,6 +88,7 @@ struct sp_finding {
 struct sp_rewriter {
     const struct sp_program *program;
     const struct sp_image *image;
+    const struct sp_arch *arch;
     const struct sp_counts *counts; /* null in the random mode */
     const struct sp_notes *notes;
     struct sp_rewrite_options options;
@@ -141,10 +142,12 @@ void sp_rewriter_pin_run_from(struct sp_rewriter *rewriter, const struct sp_part
 void sp_rewriter_place(struct sp_rewriter *rewriter);
 
 /* assemble.c: chooses the shortest jumps, and so the size of a fragment and its blocks' offsets. */
-void sp_fragment_measure(struct sp_fragment *fragment, struct sp_plan *plan, bool aligns_blocks);
+void sp_fragment_measure(const struct sp_rewriter *rewriter, struct sp_fragment *fragment,
+                         bool aligns_blocks);
 
 /* assemble.c: the same from the present jumps and padding.  True if a jump had to be longer. */
-bool sp_fragment_relax(struct sp_fragment *fragment, struct sp_plan *plan, bool aligns_blocks);
+bool sp_fragment_relax(const struct sp_rewriter *rewriter, struct sp_fragment *fragment,
+                       bool aligns_blocks);
 
 /* align.c: measures a hot fragment with the best padding for a place at ADDRESS, or at a multiple
  * of STEP after it, which is returned.  A STEP of 64 allows no other place. */

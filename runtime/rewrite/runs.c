@@ -5,15 +5,7 @@
  * finds its builtins by offsets into one blob.  What shows is the base that is counted from, and
  * that the members are not like a compiler's functions: they have no unwind entry, nothing names
  * them, or they follow each other at one stride. */
-#include <string.h>
-
 #include "rewrite/rewriter.h"
-
-enum {
-    OPCODE_INT3 = 0xcc,
-    OPCODE_JUMP = 0xe9,
-    JUMP_SIZE = 5,
-};
 
 enum direction {
     BACKWARD = -1,
@@ -95,12 +87,14 @@ static void pin_unnamed_run(struct sp_rewriter *rewriter, const struct sp_part *
 /* A jump with traps after it may be a slot in a row of them. */
 static bool is_slot(const struct sp_rewriter *rewriter, const struct sp_part *part)
 {
-    static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
-    bool is_marked =
-        part->size > sizeof(endbr64) && memcmp(part->bytes, endbr64, sizeof(endbr64)) == 0;
-    uint64_t start = part->address + (is_marked ? sizeof(endbr64) : 0);
-    const uint8_t *bytes = sp_image_bytes_at(rewriter->image, start, JUMP_SIZE + 1);
-    return bytes && bytes[0] == OPCODE_JUMP && bytes[JUMP_SIZE] == OPCODE_INT3;
+    struct sp_decoded decoded;
+    const struct sp_instruction *first = &decoded.instruction;
+    if (!sp_image_decode(rewriter->image, part->address, &decoded) ||
+        ((first->flags & SP_IS_LANDING) &&
+         !sp_image_decode(rewriter->image, first->address + first->size, &decoded)))
+        return false;
+    return first->kind == SP_INSTRUCTION_JUMP &&
+           sp_image_has_breakpoint(rewriter->image, first->address + first->size);
 }
 
 /* Whether PART, which has no unwind entry, may be there to be read from the entry of NEXT. */

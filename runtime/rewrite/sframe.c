@@ -142,7 +142,7 @@ static bool can_join(struct writer *writer, const struct sp_sframe_entry *before
         before->row_count + entry->row_count > JOINED_ROW_LIMIT || gap >= JOINED_GAP_LIMIT)
         return false;
     const uint8_t *between = sp_output_at(&writer->rewriter->output, end, gap);
-    return between && sp_bytes_are_padding(between, gap);
+    return between && writer->rewriter->arch->is_padding(between, gap);
 }
 
 /* Adds ENTRY to the last of JOINED, if that saves any bytes; gives their number.  It may not, as

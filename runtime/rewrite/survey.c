@@ -1,15 +1,9 @@
 /* Builds the graph of each function in turn, and keeps of it only what later passes need: the
  * blocks in their new order, and the fields that name addresses.  So the instructions of one
  * function at most are in memory at a time. */
-#include <Zydis/Mnemonic.h>
 #include <string.h>
 
 #include "rewrite/rewriter.h"
-
-enum {
-    LONG_BRANCH_SIZE = 6,
-    OPCODE_INT3 = 0xcc,
-};
 
 bool sp_section_is_text(const struct sp_section *section)
 {
@@ -28,7 +22,7 @@ void sp_rewriter_leave_alone(struct sp_rewriter *rewriter, uint32_t function, en
 
 static bool has_relocation(const struct sp_pointers *pointers, const struct sp_reference *reference)
 {
-    uint64_t place = reference->instruction + reference->offset;
+    uint64_t place = reference->instruction + reference->field.offset;
     size_t number = SP_ARRAY_SEARCH(&pointers->in_code, place);
     return number < pointers->in_code.count && pointers->in_code.items[number].place == place;
 }
@@ -92,12 +86,11 @@ static bool is_at_entry(const struct sp_cfg *cfg, const struct sp_instruction *n
     const struct sp_instruction *entry = cfg->instructions.items;
     while (nop > entry && nop->kind == SP_INSTRUCTION_NOP)
         nop--;
-    return nop == entry &&
-           (entry->kind == SP_INSTRUCTION_NOP || entry->mnemonic == ZYDIS_MNEMONIC_ENDBR64);
+    return nop == entry && (entry->kind == SP_INSTRUCTION_NOP || (entry->flags & SP_IS_LANDING));
 }
 
-/* Padding starts with a long nop, and is shorter than the alignment that it gives.  A nop of one
- * byte may be a tracepoint. */
+/* Padding starts with a long nop, and is shorter than the alignment that it gives.  The shortest
+ * nop may be a tracepoint. */
 static uint32_t size_without_padding(const struct sp_cfg *cfg, const struct sp_cfg_block *block)
 {
     const struct sp_instruction *first = &cfg->instructions.items[block->first_instruction];
@@ -108,7 +101,7 @@ static uint32_t size_without_padding(const struct sp_cfg *cfg, const struct sp_c
         return size;
     for (const struct sp_instruction *nop = last;
          nop->kind == SP_INSTRUCTION_NOP && end - nop->address < (end & -end); nop--) {
-        if (nop->size > 1)
+        if (nop->size > cfg->arch->unit)
             size = (uint32_t)(nop->address - block->address);
         if (nop == first)
             break;
@@ -116,21 +109,16 @@ static uint32_t size_without_padding(const struct sp_cfg *cfg, const struct sp_c
     return size;
 }
 
-static uint8_t condition_of(const struct sp_rewriter *rewriter, const struct sp_instruction *branch)
+static uint8_t guard_size_of(const struct sp_rewriter *rewriter, const struct sp_cfg *cfg,
+                             const struct sp_cfg_block *block)
 {
-    const uint8_t *bytes = sp_image_bytes_at(rewriter->image, branch->address, branch->size);
-    bool is_long = branch->size >= LONG_BRANCH_SIZE;
-    return bytes[branch->size - (is_long ? 5 : 2)] & 0xf;
-}
-
-static bool has_guard(const struct sp_rewriter *rewriter, const struct sp_cfg *cfg,
-                      const struct sp_cfg_block *block)
-{
-    const struct sp_part *part =
-        &rewriter->program->functions.items[cfg->function].parts[block->part];
-    uint64_t offset = block->address + block->size - part->address;
+    const struct sp_machine_function *function = &rewriter->program->functions.items[cfg->function];
+    uint64_t end = block->address + block->size;
     return sp_cfg_last_instruction(cfg, block)->kind >= SP_INSTRUCTION_JUMP &&
-           offset < part->size && part->bytes[offset] == OPCODE_INT3;
+                   sp_function_part_at(function, end) == block->part &&
+                   sp_image_has_breakpoint(rewriter->image, end)
+               ? rewriter->arch->unit
+               : 0;
 }
 
 static struct sp_plan_block plan_block(const struct sp_rewriter *rewriter, const struct sp_cfg *cfg,
@@ -143,7 +131,7 @@ static struct sp_plan_block plan_block(const struct sp_rewriter *rewriter, const
                                     .taken = SP_NONE,
                                     .next = SP_NONE,
                                     .is_live = block->is_reachable,
-                                    .has_guard = has_guard(rewriter, cfg, block)};
+                                    .guard_size = guard_size_of(rewriter, cfg, block)};
     uint32_t target = SP_OUTSIDE;
     for (uint32_t number = 0; number < block->edge_count; number++) {
         const struct sp_cfg_edge *edge = &cfg->edges.items[block->first_edge + number];
@@ -159,7 +147,7 @@ static struct sp_plan_block plan_block(const struct sp_rewriter *rewriter, const
     const struct sp_instruction *last = sp_cfg_last_instruction(cfg, block);
     if (last->kind == SP_INSTRUCTION_BRANCH) {
         planned.taken = target;
-        planned.condition = condition_of(rewriter, last);
+        planned.condition = last->condition;
     } else if (last->kind == SP_INSTRUCTION_JUMP) {
         planned.next = target;
     } else {

@@ -28,4 +28,4 @@ done <<'END'
 -Wl,-q
 END
 expect_rewritten halve grow flip apply main
-expect_mended app guards 'a return or a jump without its int3'
+expect_mended app guards 'a return or a jump without its guard'

@@ -57,11 +57,10 @@ static bool decode(uint64_t address, ZydisDecodedInstruction *instruction)
 {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    size_t available;
-    const uint8_t *bytes = sp_elf_bytes_at(elf, address, &available);
-    return bytes && sp_elf_function_at(elf, address) &&
+    struct sp_code code = sp_image_code_at(sp_elf_image(elf), address);
+    return code.size && sp_elf_function_at(elf, address) &&
            ZYAN_SUCCESS(
-               ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, available, instruction));
+               ZydisDecoderDecodeInstruction(&decoder, NULL, code.bytes, code.size, instruction));
 }
 
 /* Whatever reaches a conditional branch falls through, less what add_taken() takes away. */

@@ -67,7 +67,8 @@ static bool read_table(struct sp_sframe *table, const uint8_t *bytes, size_t siz
     struct sp_section sections[] = {
         {".text", {.sh_flags = SHF_ALLOC | SHF_EXECINSTR, .sh_addr = PLT, .sh_size = 0x1000}, code},
         {".sframe", {.sh_flags = SHF_ALLOC, .sh_addr = address, .sh_size = size}, bytes}};
-    struct sp_image image = {.sections = sections, .section_count = 2};
+    struct sp_image image = {
+        .arch = sp_arch_of_sampler(), .sections = sections, .section_count = 2};
     struct sp_error error;
     return sp_sframe_read(table, &image, &sections[1], &error);
 }

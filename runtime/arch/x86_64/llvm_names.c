@@ -2,12 +2,11 @@
  *
  * LLVM builds its names by a few rules with many exceptions.  The rules here cover what compilers
  * emit for integer, x87, SSE and plain AVX code.  A wrong name does no harm beyond a hash that
- * differs from BOLT's.  Jumps are not spelled here, as their names depend on where they lead. */
-#include "binary/spelling.h"
-
+ * differs from BOLT's. */
 #include <ctype.h>
 #include <string.h>
 
+#include "arch/x86_64/x86_64.h"
 #include "base/memory.h"
 
 struct exception {
@@ -63,12 +62,12 @@ static const char *size_number(unsigned bits)
     return bits == 8 ? "8" : bits == 16 ? "16" : bits == 32 ? "32" : "64";
 }
 
-static const char *name_of(const struct sp_decoded *decoded)
+static const char *name_of(const struct sp_x86_instruction *decoded)
 {
     return ZydisMnemonicGetString(decoded->instruction.mnemonic);
 }
 
-static const struct exception *exception_for(const struct sp_decoded *decoded)
+static const struct exception *exception_for(const struct sp_x86_instruction *decoded)
 {
     for (size_t number = 0; number < SP_COUNT_OF(exceptions); number++) {
         if (exceptions[number].mnemonic == decoded->instruction.mnemonic)
@@ -88,7 +87,7 @@ static bool is_memory(const ZydisDecodedOperand *operand)
     return operand->type == ZYDIS_OPERAND_TYPE_MEMORY;
 }
 
-static bool is_vector(const struct sp_decoded *decoded)
+static bool is_vector(const struct sp_x86_instruction *decoded)
 {
     for (unsigned number = 0; number < decoded->instruction.operand_count_visible; number++) {
         const ZydisDecodedOperand *operand = &decoded->operands[number];
@@ -98,47 +97,48 @@ static bool is_vector(const struct sp_decoded *decoded)
     return false;
 }
 
-static bool is_float_stack(const struct sp_decoded *decoded)
+static bool is_float_stack(const struct sp_x86_instruction *decoded)
 {
     return decoded->instruction.meta.category == ZYDIS_CATEGORY_X87_ALU;
 }
 
 /* Whether its names need no operands: "cpuid", "prefetcht0". */
-static bool is_bare(const struct sp_decoded *decoded)
+static bool is_bare(const struct sp_x86_instruction *decoded)
 {
     return !decoded->instruction.operand_count_visible ||
            decoded->instruction.meta.category == ZYDIS_CATEGORY_PREFETCH;
 }
 
-static bool is_extension(const struct sp_decoded *decoded)
+static bool is_extension(const struct sp_x86_instruction *decoded)
 {
     ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
     return mnemonic == ZYDIS_MNEMONIC_MOVZX || mnemonic == ZYDIS_MNEMONIC_MOVSX ||
            mnemonic == ZYDIS_MNEMONIC_MOVSXD;
 }
 
-static bool is_shift(const struct sp_decoded *decoded)
+static bool is_shift(const struct sp_x86_instruction *decoded)
 {
     return decoded->instruction.meta.category == ZYDIS_CATEGORY_SHIFT ||
            decoded->instruction.meta.category == ZYDIS_CATEGORY_ROTATE;
 }
 
-static const ZydisDecodedOperand *last_operand(const struct sp_decoded *decoded)
+static const ZydisDecodedOperand *last_operand(const struct sp_x86_instruction *decoded)
 {
     return &decoded->operands[decoded->instruction.operand_count_visible - 1];
 }
 
-static bool shifts_by_register(const struct sp_decoded *decoded)
+static bool shifts_by_register(const struct sp_x86_instruction *decoded)
 {
     return is_shift(decoded) && last_operand(decoded)->type == ZYDIS_OPERAND_TYPE_REGISTER;
 }
 
-static bool has_wide_immediate(const struct sp_decoded *decoded)
+static bool has_wide_immediate(const struct sp_x86_instruction *decoded)
 {
     return decoded->instruction.raw.imm[0].size == 64;
 }
 
-static void spell_string_mnemonic(const struct sp_decoded *decoded, struct sp_spelling *spelling)
+static void spell_string_mnemonic(const struct sp_x86_instruction *decoded,
+                                  struct sp_spelling *spelling)
 {
     unsigned bits = decoded->instruction.operand_width;
     memcpy(spelling->text, name_of(decoded), 4);
@@ -148,13 +148,13 @@ static void spell_string_mnemonic(const struct sp_decoded *decoded, struct sp_sp
 }
 
 /* Arithmetic whose result goes elsewhere than to the top of the x87 stack. */
-static bool writes_below_top(const struct sp_decoded *decoded)
+static bool writes_below_top(const struct sp_x86_instruction *decoded)
 {
     return !is_memory(&decoded->operands[0]) &&
            (decoded->instruction.opcode == 0xdc || decoded->instruction.opcode == 0xde);
 }
 
-static void spell_float_stack_mnemonic(const struct sp_decoded *decoded,
+static void spell_float_stack_mnemonic(const struct sp_x86_instruction *decoded,
                                        struct sp_spelling *spelling)
 {
     const char *name = name_of(decoded);
@@ -173,7 +173,8 @@ static void spell_float_stack_mnemonic(const struct sp_decoded *decoded,
         add(spelling, bits == 32 ? "s" : bits == 64 ? "l" : "t");
 }
 
-static void spell_integer_mnemonic(const struct sp_decoded *decoded, struct sp_spelling *spelling)
+static void spell_integer_mnemonic(const struct sp_x86_instruction *decoded,
+                                   struct sp_spelling *spelling)
 {
     const ZydisDecodedInstruction *instruction = &decoded->instruction;
     if (is_extension(decoded)) {
@@ -189,7 +190,7 @@ static void spell_integer_mnemonic(const struct sp_decoded *decoded, struct sp_s
         add(spelling, "*");
 }
 
-struct sp_spelling sp_spell_mnemonic(const struct sp_decoded *decoded)
+static struct sp_spelling spell_mnemonic(const struct sp_x86_instruction *decoded)
 {
     struct sp_spelling spelling = {0};
     const struct exception *exception = exception_for(decoded);
@@ -213,7 +214,7 @@ struct sp_spelling sp_spell_mnemonic(const struct sp_decoded *decoded)
 }
 
 /* A letter for each operand from FIRST on and before END. */
-static void add_forms(struct sp_spelling *spelling, const struct sp_decoded *decoded,
+static void add_forms(struct sp_spelling *spelling, const struct sp_x86_instruction *decoded,
                       unsigned first, unsigned end)
 {
     for (unsigned number = first; number < end; number++) {
@@ -224,7 +225,8 @@ static void add_forms(struct sp_spelling *spelling, const struct sp_decoded *dec
     }
 }
 
-static void add_immediate_forms(struct sp_spelling *spelling, const struct sp_decoded *decoded)
+static void add_immediate_forms(struct sp_spelling *spelling,
+                                const struct sp_x86_instruction *decoded)
 {
     const ZydisDecodedInstruction *instruction = &decoded->instruction;
     unsigned bits = instruction->raw.imm[0].size;
@@ -236,7 +238,8 @@ static void add_immediate_forms(struct sp_spelling *spelling, const struct sp_de
         add(spelling, size_number(bits));
 }
 
-static void add_integer_forms(struct sp_spelling *spelling, const struct sp_decoded *decoded)
+static void add_integer_forms(struct sp_spelling *spelling,
+                              const struct sp_x86_instruction *decoded)
 {
     const ZydisDecodedInstruction *instruction = &decoded->instruction;
     unsigned count = instruction->operand_count_visible;
@@ -266,7 +269,8 @@ static void add_integer_forms(struct sp_spelling *spelling, const struct sp_deco
     }
 }
 
-static void spell_integer_opcode(const struct sp_decoded *decoded, struct sp_spelling *spelling)
+static void spell_integer_opcode(const struct sp_x86_instruction *decoded,
+                                 struct sp_spelling *spelling)
 {
     const ZydisDecodedInstruction *instruction = &decoded->instruction;
     if (instruction->mnemonic == ZYDIS_MNEMONIC_LEA) {
@@ -287,7 +291,7 @@ static void spell_integer_opcode(const struct sp_decoded *decoded, struct sp_spe
 }
 
 /* LLVM names movd and movq after the kinds of their two operands. */
-static const char *integer_move_name(const struct sp_decoded *decoded, bool is_quadword)
+static const char *integer_move_name(const struct sp_x86_instruction *decoded, bool is_quadword)
 {
     const ZydisDecodedOperand *to = &decoded->operands[0];
     const ZydisDecodedOperand *from = &decoded->operands[1];
@@ -312,7 +316,8 @@ static bool is_scalar_arithmetic(const char *name)
     return !strcmp(ending, "sd") || !strcmp(ending, "ss") || !strcmp(ending, "si");
 }
 
-static void spell_vector_opcode(const struct sp_decoded *decoded, struct sp_spelling *spelling)
+static void spell_vector_opcode(const struct sp_x86_instruction *decoded,
+                                struct sp_spelling *spelling)
 {
     const ZydisDecodedInstruction *instruction = &decoded->instruction;
     const char *name = name_of(decoded);
@@ -340,7 +345,8 @@ static void spell_vector_opcode(const struct sp_decoded *decoded, struct sp_spel
 }
 
 /* "fstp" to a long double becomes "ST_FP80m". */
-static void spell_float_stack_opcode(const struct sp_decoded *decoded, struct sp_spelling *spelling)
+static void spell_float_stack_opcode(const struct sp_x86_instruction *decoded,
+                                     struct sp_spelling *spelling)
 {
     const ZydisDecodedOperand *first = &decoded->operands[0];
     add_upper(spelling, name_of(decoded) + 1);
@@ -359,7 +365,7 @@ static void spell_float_stack_opcode(const struct sp_decoded *decoded, struct sp
     }
 }
 
-struct sp_spelling sp_spell_opcode(const struct sp_decoded *decoded)
+static struct sp_spelling spell_opcode(const struct sp_x86_instruction *decoded)
 {
     struct sp_spelling spelling = {0};
     const ZydisDecodedInstruction *instruction = &decoded->instruction;
@@ -383,4 +389,62 @@ struct sp_spelling sp_spell_opcode(const struct sp_decoded *decoded)
         spell_integer_opcode(decoded, &spelling);
     }
     return spelling;
+}
+
+static void add_names(struct sp_llvm_form *form, const char *mnemonic, const char *opcode)
+{
+    form->mnemonics[form->name_count] = form->opcodes[form->name_count] = (struct sp_spelling){0};
+    add(&form->mnemonics[form->name_count], mnemonic);
+    add(&form->opcodes[form->name_count++], opcode);
+}
+
+static void add_operands(struct sp_llvm_form *form, const struct sp_x86_instruction *decoded)
+{
+    form->operand_count = decoded->instruction.operand_count_visible;
+    for (unsigned number = 0; number < form->operand_count; number++) {
+        const ZydisDecodedOperand *operand = &decoded->operands[number];
+        uint64_t value = 0;
+        if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && !operand->imm.is_relative)
+            value = operand->imm.value.u;
+        else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+                 operand->mem.base != ZYDIS_REGISTER_RIP && operand->mem.base != ZYDIS_REGISTER_RSP)
+            value = (uint64_t)operand->mem.disp.value;
+        form->operands[number].kind = operand->type;
+        form->operands[number].constant = value;
+    }
+}
+
+/* BOLT gives a tail call the names of the 32-bit form. */
+static void add_indirect_jump(struct sp_llvm_form *form, const struct sp_x86_instruction *decoded,
+                              bool is_tail_call)
+{
+    bool is_memory = decoded->operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY;
+    if (is_tail_call)
+        add_names(form, "jmpl*", is_memory ? "JMP32m" : "JMP32r");
+    else
+        add_names(form, "jmpq*", is_memory ? "JMP64m" : "JMP64r");
+}
+
+bool sp_x86_spell(struct sp_code code, const struct sp_instruction *instruction, bool is_tail_call,
+                  struct sp_llvm_form *form)
+{
+    form->name_count = form->operand_count = 0;
+    if (instruction->kind == SP_INSTRUCTION_BRANCH || instruction->kind == SP_INSTRUCTION_JUMP) {
+        bool is_branch = instruction->kind == SP_INSTRUCTION_BRANCH;
+        add_names(form, is_branch ? "JMP" : "jmp", is_branch ? "JCC_1" : "JMP_4");
+        return true;
+    }
+    struct sp_x86_instruction decoded;
+    if (!sp_x86_decode_operands(code, &decoded))
+        return false;
+    if (decoded.instruction.attributes & ZYDIS_ATTRIB_HAS_LOCK)
+        add_names(form, "lock", "LOCK_PREFIX");
+    if (instruction->kind == SP_INSTRUCTION_INDIRECT_JUMP)
+        add_indirect_jump(form, &decoded, is_tail_call);
+    else if (instruction->kind == SP_INSTRUCTION_NOP)
+        add_names(form, "", spell_opcode(&decoded).text);
+    else
+        add_names(form, spell_mnemonic(&decoded).text, spell_opcode(&decoded).text);
+    add_operands(form, &decoded);
+    return true;
 }

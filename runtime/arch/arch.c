@@ -1,0 +1,26 @@
+/* The list of processors. */
+#include "arch/arch.h"
+
+#include "base/memory.h"
+
+extern const struct sp_arch sp_arch_x86_64;
+
+static const struct sp_arch *const all[] = {&sp_arch_x86_64};
+
+const char sp_known_processors[] = "64-bit x86";
+
+const struct sp_arch *sp_arch_of(const Elf64_Ehdr *header)
+{
+    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB)
+        return NULL;
+    for (size_t number = 0; number < SP_COUNT_OF(all); number++) {
+        if (all[number]->elf_machine == header->e_machine)
+            return all[number];
+    }
+    return NULL;
+}
+
+const struct sp_arch *sp_arch_of_sampler(void)
+{
+    return &sp_arch_x86_64;
+}

@@ -1,0 +1,116 @@
+/* All that staleprof knows about a processor, outside the sampler and the compiler.
+ *
+ * It is a table and not a set of macros, so that one command can read binaries of several kinds.
+ * Its operations see only bytes.  What is done with their answers is the same for every processor:
+ * disasm/ builds graphs and follows values to jump tables, and rewrite/ lays out code.
+ *
+ *     struct sp_decoded decoded;
+ *     if (arch->decode(NULL, code, &decoded) && decoded.instruction.kind == SP_INSTRUCTION_BRANCH)
+ *         size = arch->branch_size(decoded.instruction.condition ^ 1, distance);
+ *
+ * Three things that are simple on some processors are left open.  An address may lie in bit fields,
+ * so only the processor reads and writes a field.  A condition may name a register.  A far branch
+ * may be several instructions, which emit_branch() writes as one. */
+#ifndef SP_ARCH_ARCH_H
+#define SP_ARCH_ARCH_H
+
+#include <elf.h>
+
+#include "arch/instruction.h"
+#include "base/array.h"
+
+/* What a processor remembers between instructions, to decode faster. */
+struct sp_decoder;
+
+enum sp_relocation_class {
+    SP_RELOCATES_NOTHING,
+    SP_RELOCATES_ABSOLUTE,
+    SP_RELOCATES_RELATIVE,
+    SP_RELOCATES_CALL,     /* relative, to a function or its PLT entry */
+    SP_RELOCATES_GOT_SLOT, /* the linker may have relaxed it to either of the first two */
+    SP_RELOCATES_TO_GOT,   /* relative, to the GOT itself */
+    SP_RELOCATES_FROM_GOT,
+    SP_RELOCATES_SIZE,
+    SP_RELOCATES_TLS_CALL, /* the relocation after it is void once the linker has relaxed it */
+    SP_RELOCATES_BY_BASE,  /* dynamic: its addend is an address in this file */
+    SP_RELOCATES_BY_RESOLVER,
+    SP_RELOCATES_SLOT, /* dynamic: it fills a slot of the GOT */
+    SP_RELOCATES_OTHER,
+};
+
+struct sp_relocation_type {
+    enum sp_relocation_class class;
+    uint8_t size;
+};
+
+/* What undecoded bytes would name, if they were an instruction. */
+struct sp_guess {
+    uint64_t target; /* zero for nothing */
+    bool is_near_jump;
+    bool is_operand; /* many bytes look like one */
+};
+
+struct sp_addresses {
+    uint64_t *items;
+    size_t count;
+    size_t capacity; /* as in SP_ARRAY, whose macros apply */
+};
+
+/* What fetching hot code costs, in rough cycles for each run of a block. */
+struct sp_fetch_costs {
+    float window;         /* each further 32 bytes */
+    float line;           /* each further 64 bytes */
+    float jump_on_border; /* a jump that crosses or ends on the border of a window */
+    float nop;
+    unsigned bytes_per_nop;
+    unsigned bytes_per_cycle;
+};
+
+struct sp_arch {
+    uint16_t elf_machine;
+    uint8_t unit; /* of the sizes and addresses of instructions; the size of a breakpoint */
+    uint8_t return_address_column;
+    uint8_t sframe_abi;
+    uint8_t distance_bias;    /* a relative field of code counts from so far after its start */
+    uint32_t base_relocation; /* the type that an entry of RELR stands for */
+    struct sp_fetch_costs fetch_costs;
+
+    /* False if CODE does not start with an instruction.  *CACHE starts as null and is for
+     * free_decoder() to free; with a null CACHE nothing is remembered. */
+    bool (*decode)(struct sp_decoder **cache, struct sp_code code, struct sp_decoded *decoded);
+    void (*free_decoder)(struct sp_decoder *cache);
+    /* These are slower.  After a failure the effect is an empty one. */
+    void (*read_effect)(struct sp_code code, struct sp_effect *effect);
+    bool (*spell)(struct sp_code code, const struct sp_instruction *instruction, bool is_tail_call,
+                  struct sp_llvm_form *form);
+
+    /* Whether the bytes are nothing but what linkers and assemblers put between functions. */
+    bool (*is_padding)(const uint8_t *bytes, size_t size);
+    /* The slot of the GOT that the PLT entry at CODE jumps through; zero if it is no such entry. */
+    uint64_t (*plt_slot)(struct sp_code code);
+    /* For a field that might start at OFFSET. */
+    struct sp_guess (*guess_target)(struct sp_code code, size_t offset);
+    /* Appends each address that CODE would take, whichever bytes are instructions. */
+    void (*scan_taken_addresses)(struct sp_code code, struct sp_addresses *addresses);
+    struct sp_relocation_type (*classify_relocation)(uint32_t type);
+
+    /* Makes a field of the INSTRUCTION at ADDRESS name TARGET.  False if it cannot reach. */
+    bool (*write_field)(uint8_t *instruction, uint64_t address, struct sp_address_field field,
+                        uint64_t target);
+    /* DISTANCE counts from the start of the branch.  Any SIZE that is enough may be emitted. */
+    uint8_t (*branch_size)(uint16_t condition, int64_t distance);
+    bool (*emit_branch)(uint8_t *bytes, uint8_t size, uint16_t condition, int64_t distance);
+    void (*emit_nops)(uint8_t *bytes, size_t size);
+    void (*emit_breakpoints)(uint8_t *bytes, size_t size);
+};
+
+/* For messages: the processors that there is a table for. */
+extern const char sp_known_processors[];
+
+/* Null for a file whose code is not understood. */
+const struct sp_arch *sp_arch_of(const Elf64_Ehdr *header);
+
+/* That of the programs which the sampler can run in; null if there is no sampler. */
+const struct sp_arch *sp_arch_of_sampler(void);
+
+#endif
