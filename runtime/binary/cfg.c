@@ -215,8 +215,23 @@ uint64_t sp_part_sequel(const struct sp_program *program, const struct sp_part *
                : 0;
 }
 
-/* A call at the end of an unwind entry does not return.  Other code that runs on is either assembly
- * that means to, or the way to a __builtin_unreachable(); a jump to the sequel serves both. */
+/* A compiler ends a part with a call only if that does not return.  Its code then has a frame, and
+ * the next function starts without one, so control could not pass on anyway. */
+static bool may_return_to_sequel(const struct sp_program *program, const struct sp_part *part)
+{
+    const struct sp_unwind *unwind = &program->unwind;
+    const struct sp_fde *own = sp_unwind_find(unwind, part->address);
+    if (!own || sp_fde_is_frameless(unwind, own))
+        return true;
+    uint64_t sequel = sp_part_sequel(program, part);
+    const struct sp_fde *next = sp_unwind_find(unwind, sequel);
+    return sequel && next && sp_fde_starts_framed(unwind, next) &&
+           program->functions.items[sp_program_function_at(program, sequel)].parts[0].address ==
+               sequel;
+}
+
+/* Code that runs on is either assembly that means to, or the way to a __builtin_unreachable(); a
+ * jump to the sequel serves both. */
 static bool runs_off_end(const struct sp_cfg_builder *builder, const struct sp_cfg_block *block)
 {
     const struct sp_cfg *cfg = builder->cfg;
@@ -228,7 +243,7 @@ static bool runs_off_end(const struct sp_cfg_builder *builder, const struct sp_c
         last--;
     const struct sp_instruction *instruction = &cfg->instructions.items[last];
     if (sp_instruction_is_call(instruction))
-        return !sp_unwind_find(&builder->program->unwind, instruction->address);
+        return may_return_to_sequel(builder->program, &builder->function->parts[block->part]);
     return sp_instruction_continues(instruction);
 }
 

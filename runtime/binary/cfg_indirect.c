@@ -112,7 +112,7 @@ static void mark_bases(struct sp_resolver *resolver)
         bool takes_code =
             reference->use == SP_USE_ADDRESS &&
             sp_program_function_at(resolver->builder->program, reference->target) != SP_NONE;
-        bool loads_code = reference->use == SP_USE_FIXED &&
+        bool loads_code = reference->field.is_accessed &&
                           sp_pointers_held_at(resolver->pointers, reference->target);
         if (takes_code || loads_code)
             reference->is_base = sp_trace_arithmetic(resolver->builder, reference, true);
@@ -134,6 +134,8 @@ void sp_cfg_resolve_indirect_jumps(struct sp_cfg_builder *builder)
         link_jump(&resolver, &resolver.jumps.items[number]);
     mark_bases(&resolver);
     SP_ARRAY_RELEASE(&resolver.jumps);
+    sp_index_release(&resolver.table_numbers);
+    SP_ARRAY_RELEASE(&resolver.is_used);
     SP_ARRAY_RELEASE(&resolver.named);
     SP_ARRAY_RELEASE(&resolver.labels);
 }

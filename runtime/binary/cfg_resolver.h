@@ -2,6 +2,7 @@
 #ifndef SP_BINARY_CFG_RESOLVER_H
 #define SP_BINARY_CFG_RESOLVER_H
 
+#include "base/index.h"
 #include "binary/cfg_trace.h"
 
 enum sp_jump_form {
@@ -23,8 +24,10 @@ struct sp_resolver {
     struct sp_cfg *cfg;
     const struct sp_pointers *pointers;
     SP_ARRAY(struct sp_indirect_jump) jumps;
-    SP_ARRAY(uint64_t) named;  /* sorted: the addresses that the function names */
-    SP_ARRAY(uint32_t) labels; /* instructions whose address is held outside the tables */
+    struct sp_index table_numbers; /* by address */
+    SP_ARRAY(bool) is_used;        /* for each table, whether it is some jump's own */
+    SP_ARRAY(uint64_t) named;      /* sorted: the addresses that the function names */
+    SP_ARRAY(uint32_t) labels;     /* instructions whose address is held outside the tables */
 };
 
 /* cfg_tables.c: fills the tables of the graph, and gives each jump its own. */

@@ -42,11 +42,8 @@ static uint64_t next_named(const struct sp_resolver *resolver, const struct sp_j
 
 struct sp_jump_table *sp_resolver_table_at(const struct sp_resolver *resolver, uint64_t address)
 {
-    for (size_t number = 0; number < resolver->cfg->tables.count; number++) {
-        if (resolver->cfg->tables.items[number].address == address)
-            return &resolver->cfg->tables.items[number];
-    }
-    return NULL;
+    uint32_t number = sp_index_find(&resolver->table_numbers, address);
+    return number == SP_NONE ? NULL : &resolver->cfg->tables.items[number];
 }
 
 /* Takes entries for as long as they lead to instructions of the function. */
@@ -67,8 +64,11 @@ static void try_table(struct sp_resolver *resolver, uint64_t address, bool is_re
             break;
         table.entry_count++;
     }
-    if (leads_inside && !sp_resolver_table_at(resolver, address))
-        SP_ARRAY_PUSH(&resolver->cfg->tables, table);
+    if (!leads_inside || sp_resolver_table_at(resolver, address))
+        return;
+    sp_index_set(&resolver->table_numbers, address, (uint32_t)resolver->cfg->tables.count);
+    SP_ARRAY_PUSH(&resolver->cfg->tables, table);
+    SP_ARRAY_PUSH(&resolver->is_used, false);
 }
 
 static void try_named_data(struct sp_resolver *resolver)
@@ -88,22 +88,44 @@ static void try_named_data(struct sp_resolver *resolver)
     }
 }
 
-/* The table whose address was last put into a term of the sum, going by the order of the code. */
-static uint64_t table_of_sum(struct sp_resolver *resolver, const struct sp_indirect_jump *jump)
+/* An instruction that puts the address of a table into a register. */
+struct load {
+    uint64_t table;
+    uint32_t instruction;
+    uint16_t destination;
+};
+
+struct loads {
+    struct load *items;
+    size_t count;
+    size_t capacity;
+};
+
+static void find_loads(const struct sp_resolver *resolver, struct loads *loads)
 {
     const struct sp_cfg *cfg = resolver->cfg;
-    uint64_t found = 0;
-    for (size_t number = 0; number < cfg->references.count; number++) {
+    for (size_t number = 0; cfg->tables.count && number < cfg->references.count; number++) {
         const struct sp_reference *reference = &cfg->references.items[number];
         if (reference->use == SP_USE_TRANSFER || !sp_resolver_table_at(resolver, reference->target))
             continue;
         uint32_t instruction = sp_cfg_instruction_at(cfg, reference->instruction);
-        if (found && instruction > jump->instruction)
-            break;
         uint16_t destination =
             sp_operand_register(sp_trace_effect(resolver->builder, instruction).destination);
-        if (destination && (destination == jump->terms[0] || destination == jump->terms[1]))
-            found = reference->target;
+        if (destination)
+            SP_ARRAY_PUSH(loads, (struct load){reference->target, instruction, destination});
+    }
+}
+
+/* The table whose address was last put into a term of the sum, going by the order of the code. */
+static uint64_t table_of_sum(const struct loads *loads, const struct sp_indirect_jump *jump)
+{
+    uint64_t found = 0;
+    for (size_t number = 0; number < loads->count; number++) {
+        const struct load *load = &loads->items[number];
+        if (found && load->instruction > jump->instruction)
+            break;
+        if (load->destination == jump->terms[0] || load->destination == jump->terms[1])
+            found = load->table;
     }
     return found;
 }
@@ -153,11 +175,7 @@ static void prove_size(struct sp_resolver *resolver, const struct sp_indirect_ju
 
 bool sp_resolver_is_spare(const struct sp_resolver *resolver, const struct sp_jump_table *table)
 {
-    for (size_t number = 0; number < resolver->jumps.count; number++) {
-        if (resolver->jumps.items[number].table == table->address)
-            return false;
-    }
-    return true;
+    return !resolver->is_used.items[table - resolver->cfg->tables.items];
 }
 
 /* The order of the code misleads where a table's address is taken long before its use. */
@@ -194,13 +212,19 @@ static void prove_tables(struct sp_resolver *resolver)
 void sp_resolver_find_tables(struct sp_resolver *resolver)
 {
     try_named_data(resolver);
+    struct loads loads = {0};
+    find_loads(resolver, &loads);
     for (size_t number = 0; number < resolver->jumps.count; number++) {
         struct sp_indirect_jump *jump = &resolver->jumps.items[number];
         if (jump->form == SP_JUMP_INDEXED)
             try_table(resolver, jump->table, false);
         else if (jump->form == SP_JUMP_SUM)
-            jump->table = table_of_sum(resolver, jump);
+            jump->table = table_of_sum(&loads, jump);
+        const struct sp_jump_table *own = sp_resolver_table_at(resolver, jump->table);
+        if (own)
+            resolver->is_used.items[own - resolver->cfg->tables.items] = true;
     }
+    SP_ARRAY_RELEASE(&loads);
     prove_tables(resolver);
 }
 

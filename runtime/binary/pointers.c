@@ -18,6 +18,7 @@ enum {
 struct reader {
     struct sp_pointers *pointers;
     const struct sp_image *image;
+    const struct sp_section *frames;
     uint64_t code_start;
     uint64_t code_end;
     struct sp_index dynamic_places; /* those that the dynamic linker fills, to the next array */
@@ -81,6 +82,7 @@ static void note_dynamic_place(struct reader *reader, uint64_t place, uint64_t t
     SP_ARRAY_PUSH(&reader->dynamic_targets, target);
     if (is_among_code(reader, place))
         add_code_relocation(reader, place, SP_RELOCATION_UNKNOWN);
+    reader->pointers->relocates_unwind_table |= sp_section_holds(reader->frames, place);
 }
 
 /* The old value in a text relocation's place is part of an instruction that stays as it is. */
@@ -372,7 +374,8 @@ uint64_t sp_pointers_held_at(const struct sp_pointers *pointers, uint64_t slot)
 void sp_pointers_read(struct sp_pointers *pointers, const struct sp_image *image)
 {
     *pointers = (struct sp_pointers){.is_fixed = image->header.e_type == ET_EXEC};
-    struct reader reader = {.pointers = pointers, .image = image};
+    struct reader reader = {
+        .pointers = pointers, .image = image, .frames = sp_image_section_named(image, ".eh_frame")};
     find_code(&reader);
     judge_static_relocations(&reader);
     const struct sp_section *end = image->sections + image->section_count;

@@ -41,6 +41,7 @@ struct sp_code_slot {
 
 struct sp_pointers {
     bool has_relocations;                   /* linked with --emit-relocs */
+    bool relocates_unwind_table;            /* the dynamic linker writes to one */
     bool is_fixed;                          /* not position-independent */
     SP_ARRAY(struct sp_pointer) in_data;    /* by target */
     SP_ARRAY(struct sp_relocation) in_code; /* by place */

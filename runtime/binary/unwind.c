@@ -193,3 +193,17 @@ const struct sp_fde *sp_unwind_find(const struct sp_unwind *unwind, uint64_t add
     const struct sp_fde *fde = &unwind->fdes.items[after - 1];
     return address - fde->address < fde->code_size ? fde : NULL;
 }
+
+bool sp_fde_is_frameless(const struct sp_unwind *unwind, const struct sp_fde *fde)
+{
+    return fde->instructions >= fde->end || unwind->bytes[fde->instructions] == DW_CFA_nop;
+}
+
+bool sp_fde_starts_framed(const struct sp_unwind *unwind, const struct sp_fde *fde)
+{
+    if (sp_fde_is_frameless(unwind, fde))
+        return false;
+    uint8_t first = unwind->bytes[fde->instructions];
+    return first >= DW_CFA_offset ||
+           (first > DW_CFA_advance_loc4 && first < DW_CFA_advance_loc && first != DW_CFA_undefined);
+}

@@ -53,6 +53,12 @@ void sp_unwind_release(struct sp_unwind *unwind);
 /* The entry that covers ADDRESS, or null. */
 const struct sp_fde *sp_unwind_find(const struct sp_unwind *unwind, uint64_t address);
 
+/* Whether FDE states no rule, as for code that never has a frame. */
+bool sp_fde_is_frameless(const struct sp_unwind *unwind, const struct sp_fde *fde);
+
+/* Whether it states one for its very first address, as for code that is entered with a frame. */
+bool sp_fde_starts_framed(const struct sp_unwind *unwind, const struct sp_fde *fde);
+
 /* Reads a pointer in a DW_EH_PE_ encoding, but does not follow an indirect one.  The origin of
  * INPUT is the address of its bytes. */
 uint64_t sp_unwind_read_pointer(struct sp_cursor *input, uint8_t encoding);

@@ -56,9 +56,11 @@ struct sp_rewriter *sp_rewrite_and_check(const struct sp_program *program,
             sp_notes_add(notes, "%s; trying again with more functions left alone", finding.message);
             rewriter = sp_rewriter_new(program, counts, &cautious, NULL, error);
         } else {
-            sp_error_set(
-                error, "%s, so nothing is written; use the file as it is, and report this as a bug",
-                finding.message);
+            sp_error_set(error,
+                         "%s, so nothing is written; use the file as it is, and unless it is "
+                         "damaged, report "
+                         "this as a bug",
+                         finding.message);
         }
     }
     if (rewriter)

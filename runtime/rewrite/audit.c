@@ -82,7 +82,8 @@ void sp_rewriter_audit(struct sp_rewriter *rewriter, const struct sp_image *imag
     struct sp_audit audit = {.rewriter = rewriter,
                              .translation = &rewriter->translation,
                              .old_image = rewriter->image,
-                             .new_image = image};
+                             .new_image = image,
+                             .old_frames = sp_image_section_named(rewriter->image, ".eh_frame")};
     for (uint32_t number = 0; number < audit.old_image->section_count; number++) {
         const struct sp_section *section = &audit.old_image->sections[number];
         if (section->bytes && (section->header.sh_flags & SHF_EXECINSTR))

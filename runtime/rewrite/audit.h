@@ -10,6 +10,7 @@ struct sp_audit {
     const struct sp_translation *translation;
     const struct sp_image *old_image;
     const struct sp_image *new_image;
+    const struct sp_section *old_frames;
     struct sp_addresses anchors;  /* sorted: each address that any bytes of code would take */
     struct sp_spans dropped_code; /* sorted: old bytes that are gone, and were no padding or jump */
     struct sp_decoder *decoder;

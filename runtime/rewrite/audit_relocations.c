@@ -145,7 +145,9 @@ static void audit_dynamic_pair(struct sp_audit *audit, const Elf64_Rela *before,
     uint64_t target = (uint64_t)before->r_addend;
     bool is_address = class == SP_RELOCATES_BY_BASE || class == SP_RELOCATES_BY_RESOLVER;
     sp_index_set(&audit->dynamic_places, before->r_offset, 0);
-    if (class != SP_RELOCATES_NOTHING && sp_audit_is_vacated(audit, before->r_offset))
+    bool is_overwritten = sp_audit_is_vacated(audit, before->r_offset) ||
+                          sp_section_holds(audit->old_frames, before->r_offset);
+    if (class != SP_RELOCATES_NOTHING && is_overwritten)
         sp_rewriter_object(audit->rewriter, before->r_offset, LOST);
     if (before->r_offset != after->r_offset || before->r_info != after->r_info ||
         (is_address ? !sp_audit_follows(audit, target, (uint64_t)after->r_addend)

@@ -2,17 +2,12 @@
  *
  * The bytes between two functions are free only if they are fill that alignment explains, and if
  * nothing lays claim to them.  An unwind entry is accounted for if it describes one part of one
- * function, and a table of distances if a graph has it.  Anything else pins what it touches. */
+ * function,  Anything else pins what it touches. */
 #include <string.h>
 
-#include "base/index.h"
 #include "binary/exception_table.h"
 #include "binary/relocations.h"
 #include "rewrite/rewriter.h"
-
-enum {
-    DISTANCE_SIZE = 4,
-};
 
 /* gold sizes its fill before it sorts the input sections, so a second one may lie in a gap. */
 static uint64_t longest_fill(const struct sp_image *image, const struct sp_section *section,
@@ -129,44 +124,6 @@ static void pin_from_unloaded_section(struct sp_rewriter *rewriter, const struct
     SP_ARRAY_RELEASE(&relocations);
 }
 
-/* Pins where the entries from PLACE up to END lead, for as long as that is into a function. */
-static void pin_from_entries(struct sp_rewriter *rewriter, uint64_t table, uint64_t place,
-                             uint64_t end)
-{
-    const struct sp_program *program = rewriter->program;
-    for (; place + DISTANCE_SIZE <= end; place += DISTANCE_SIZE) {
-        const uint8_t *bytes = sp_image_bytes_at(rewriter->image, place, DISTANCE_SIZE);
-        uint64_t target = bytes ? table + (uint64_t)sp_load_signed(bytes, DISTANCE_SIZE) : 0;
-        uint32_t function = sp_program_function_at(program, target);
-        if (function == SP_NONE)
-            return;
-        if (target != program->functions.items[function].parts[0].address)
-            sp_rewriter_leave_alone(rewriter, function, SP_DOUBT_INNER_REFERENCE);
-    }
-}
-
-/* Without relocations, any data that code takes the address of may be a table of distances. */
-static void pin_from_unclaimed_tables(struct sp_rewriter *rewriter)
-{
-    struct sp_index entry_counts = {0};
-    for (size_t function = 0; function < rewriter->program->functions.count; function++) {
-        const struct sp_plan *plan = &rewriter->plans[function];
-        for (uint32_t number = 0; number < plan->table_count; number++)
-            sp_index_set(&entry_counts, plan->tables[number].address,
-                         plan->tables[number].entry_count);
-    }
-    const struct sp_pointers *pointers = &rewriter->program->pointers;
-    for (size_t number = 0; number < pointers->anchors.count; number++) {
-        uint64_t table = pointers->anchors.items[number];
-        uint64_t end =
-            number + 1 < pointers->anchors.count ? pointers->anchors.items[number + 1] : UINT64_MAX;
-        uint64_t claimed = sp_index_intern(&entry_counts, table, 0);
-        if (sp_program_function_at(rewriter->program, table) == SP_NONE)
-            pin_from_entries(rewriter, table, table + claimed * DISTANCE_SIZE, end);
-    }
-    sp_index_release(&entry_counts);
-}
-
 void sp_rewriter_pin_unexplained(struct sp_rewriter *rewriter)
 {
     for (uint32_t number = 0; number < rewriter->image->section_count; number++) {
@@ -179,5 +136,5 @@ void sp_rewriter_pin_unexplained(struct sp_rewriter *rewriter)
     judge_unwind_entries(rewriter, &rewriter->debug_frame);
     pin_foreign_landing_pads(rewriter);
     if (rewriter->is_in_place)
-        pin_from_unclaimed_tables(rewriter);
+        sp_rewriter_pin_from_guesses(rewriter);
 }

@@ -13,7 +13,6 @@ enum {
     CROSSING_COST = 4,
     FRAGMENT_COST = 24,
     LOOP_ALIGNMENT = 16,
-    MOST_ALIGNMENT = 64,
     /* A loop is aligned if it turns this often for each time that the padding would run, */
     LOOP_TURNS = 4,
     /* and if its head does at least this share of the program's work. */
@@ -258,20 +257,23 @@ static void measure_heat(struct orderer *orderer)
     }
 }
 
-/* Padding shows an alignment above its own size. */
-static uint8_t old_alignment(const struct orderer *orderer, uint32_t head)
+/* The alignment that HEAD had, be it by chance; the rewriter counts the evidence for that.  Padding
+ * shows an alignment above its own size. */
+static uint8_t note_old_alignment(const struct orderer *orderer, uint32_t head)
 {
     const struct sp_cfg_block *block = &orderer->cfg->blocks.items[head];
-    uint64_t padding = 0;
-    for (uint32_t number = block->first_instruction;
-         number && orderer->cfg->instructions.items[number - 1].kind == SP_INSTRUCTION_NOP;
-         number--)
-        padding += orderer->cfg->instructions.items[number - 1].size;
-    unsigned alignment = LOOP_ALIGNMENT;
-    while (alignment <= padding && alignment < MOST_ALIGNMENT &&
-           block->address % (2UL * alignment) == 0)
+    const struct sp_instruction *instructions = orderer->cfg->instructions.items;
+    uint32_t first = block->first_instruction;
+    while (first && instructions[first - 1].kind == SP_INSTRUCTION_NOP)
+        first--;
+    uint64_t padding = block->address - instructions[first].address;
+    uint8_t alignment = LOOP_ALIGNMENT;
+    for (unsigned step = 0; step < 2 && block->address % (UINT64_C(2) * alignment) == 0; step++) {
+        orderer->rewriter->aligned_loops[step]++;
+        orderer->rewriter->padded_loops[step] += padding >= alignment;
         alignment *= 2;
-    return (uint8_t)alignment;
+    }
+    return alignment;
 }
 
 /* Without counts, the loops that the compiler aligned stay so. */
@@ -289,7 +291,8 @@ static void align_as_before(struct orderer *orderer)
         bool is_padded =
             cfg->instructions.items[head->first_instruction - 1].kind == SP_INSTRUCTION_NOP;
         if (is_padded || (is_entry_aligned && last->kind == SP_INSTRUCTION_BRANCH))
-            orderer->plan->blocks[edge->target].alignment = old_alignment(orderer, edge->target);
+            orderer->plan->blocks[edge->target].alignment =
+                note_old_alignment(orderer, edge->target);
     }
 }
 

@@ -22,10 +22,24 @@ const struct sp_plan_block *sp_plan_block_at(const struct sp_plan *plan,
     return low && wanted != SP_NONE ? &plan->blocks[low - 1] : NULL;
 }
 
+/* The end of a part stands for what control ran on to from there. */
+static uint64_t find_end(const struct sp_rewriter *rewriter, uint64_t old)
+{
+    const struct sp_program *program = rewriter->program;
+    uint32_t function = sp_program_function_at(program, old - 1);
+    if (function == SP_NONE || !rewriter->plans[function].moves)
+        return 0;
+    uint32_t part = sp_function_part_at(&program->functions.items[function], old - 1);
+    uint64_t sequel = rewriter->plans[function].sequels[part];
+    return sequel ? sp_rewriter_follow(rewriter, sequel) : 0;
+}
+
 uint64_t sp_rewriter_find_label(const struct sp_rewriter *rewriter, uint64_t old)
 {
     uint32_t function = sp_program_function_at(rewriter->program, old);
-    if (function == SP_NONE || !rewriter->plans[function].moves)
+    if (function == SP_NONE)
+        return find_end(rewriter, old);
+    if (!rewriter->plans[function].moves)
         return 0;
     const struct sp_plan *plan = &rewriter->plans[function];
     const struct sp_plan_block *block =

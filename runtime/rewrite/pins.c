@@ -101,12 +101,19 @@ static void pin_around(struct sp_rewriter *rewriter, uint64_t target)
         sp_rewriter_pin_span(rewriter, span, SP_DOUBT_FIXED_REFERENCE);
 }
 
-/* A jump to the very end of its own function is how GCC spells "unreachable". */
-static bool leads_nowhere(const struct sp_rewriter *rewriter, uint32_t source,
-                          const struct sp_reference *reference)
+/* A jump to the very end of its own function is how GCC spells "unreachable".  In assembly it leads
+ * on to the next function, so that is where it is sent. */
+static bool jumps_to_own_end(struct sp_rewriter *rewriter, uint32_t source,
+                             const struct sp_reference *reference)
 {
-    return reference->use == SP_USE_TRANSFER && rewriter->plans[source].has_frame &&
-           sp_program_function_at(rewriter->program, reference->target - 1) == source;
+    const struct sp_machine_function *function = &rewriter->program->functions.items[source];
+    uint32_t part = sp_function_part_at(function, reference->target - 1);
+    if (reference->use != SP_USE_TRANSFER || part == SP_NONE ||
+        sp_program_function_at(rewriter->program, reference->target) != SP_NONE)
+        return false;
+    rewriter->plans[source].sequels[part] =
+        sp_part_sequel(rewriter->program, &function->parts[part]);
+    return true;
 }
 
 static void note_use(struct sp_plan *plan, const struct sp_reference *reference)
@@ -143,19 +150,18 @@ static void pin_from_reference(struct sp_rewriter *rewriter, uint32_t source,
     }
     if (target != source)
         sp_rewriter_leave_alone(rewriter, target, SP_DOUBT_INNER_REFERENCE);
-    if (!leads_nowhere(rewriter, source, reference))
+    if (!jumps_to_own_end(rewriter, source, reference))
         pin_around(rewriter, reference->target);
 }
 
-static void list_absolute_tables(const struct sp_rewriter *rewriter, struct sp_spans *spans)
+void sp_rewriter_list_jump_tables(const struct sp_rewriter *rewriter, struct sp_spans *spans)
 {
     for (size_t function = 0; function < rewriter->program->functions.count; function++) {
         const struct sp_plan *plan = &rewriter->plans[function];
         for (uint32_t number = 0; number < plan->table_count; number++) {
             const struct sp_jump_table *table = &plan->tables[number];
             uint64_t size = table->entry_count * sp_jump_table_entry_size(table);
-            if (!table->is_relative)
-                SP_ARRAY_PUSH(spans, (struct sp_span){table->address, table->address + size});
+            SP_ARRAY_PUSH(spans, (struct sp_span){table->address, table->address + size});
         }
     }
     sp_spans_join(spans, 0);
@@ -167,7 +173,7 @@ static void pin_from_pointers(struct sp_rewriter *rewriter)
 {
     const struct sp_program *program = rewriter->program;
     struct sp_spans tables = {0};
-    list_absolute_tables(rewriter, &tables);
+    sp_rewriter_list_jump_tables(rewriter, &tables);
     for (size_t number = 0; number < program->pointers.in_data.count; number++) {
         const struct sp_pointer *pointer = &program->pointers.in_data.items[number];
         uint32_t target = sp_program_function_at(program, pointer->target);

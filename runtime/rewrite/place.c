@@ -347,8 +347,24 @@ static int compare_fragments(const void *left, const void *right)
                       (*(struct sp_fragment *const *)right)->address);
 }
 
+/* Where the compiler aligned loops to twice as much, half of them have the padding to show it. */
+static void settle_loop_alignment(struct sp_rewriter *rewriter)
+{
+    uint8_t most = FUNCTION_ALIGNMENT;
+    for (unsigned step = 0; step < 2; step++) {
+        if (rewriter->padded_loops[step] > rewriter->aligned_loops[step] / 16)
+            most = (uint8_t)(FUNCTION_ALIGNMENT << (step + 1));
+    }
+    for (size_t function = 0; function < rewriter->program->functions.count; function++) {
+        const struct sp_plan *plan = &rewriter->plans[function];
+        for (uint32_t number = 0; number < plan->block_count; number++)
+            plan->blocks[number].alignment = SP_MIN(plan->blocks[number].alignment, most);
+    }
+}
+
 void sp_rewriter_place(struct sp_rewriter *rewriter)
 {
+    settle_loop_alignment(rewriter);
     if (rewriter->is_in_place)
         place_in_place(rewriter);
     else

@@ -105,6 +105,11 @@ bool sp_rewriter_accepts(const struct sp_program *program, struct sp_error *erro
                        "%s: section %s holds dynamic relocations in an unknown form, so its "
                        "pointers to code cannot be found; link with plain or RELR relocations",
                        image->path, program->pointers.unread_dynamic->name);
+    if (program->pointers.relocates_unwind_table)
+        return SP_FAIL(error,
+                       "%s: the dynamic linker writes to section .eh_frame, so that cannot be made "
+                       "anew; compile with -fPIC, or link with -no-pie",
+                       image->path);
     if (program->pointers.is_fixed &&
         program->parts.items[program->parts.count - 1].address > INT32_MAX)
         return SP_FAIL(error,

@@ -60,9 +60,10 @@ struct sp_plan {
     bool is_called;
     bool is_address_taken;
     bool is_exported;
-    bool is_base;    /* code computes with its address */
-    bool has_frame;  /* unwind information, without which a cold fragment would baffle debuggers */
-    bool is_pinning; /* it stays, and so by now does all that it cannot reach from afar */
+    bool is_base;   /* code computes with its address */
+    bool has_frame; /* unwind information, without which a cold fragment would baffle debuggers */
+    uint8_t runs_walked; /* a bit for each direction in which a run has passed it */
+    bool is_pinning;     /* it stays, and so by now does all that it cannot reach from afar */
     uint32_t block_count;
     uint32_t reference_count;
     uint32_t table_count;
@@ -96,7 +97,11 @@ struct sp_rewriter {
     uint64_t random_state;
     uint64_t total_work;
     uint32_t usual_alignment; /* of the old functions */
-    struct sp_plan *plans;    /* one for each function */
+    /* For 32 and 64 bytes: the loops without counts that had such an address, and those of them
+     * whose padding shows that it was no chance. */
+    uint32_t aligned_loops[2];
+    uint32_t padded_loops[2];
+    struct sp_plan *plans; /* one for each function */
     struct sp_buffer old_debug_frame;
     struct sp_buffer new_debug_frame;
     struct sp_unwind debug_frame;
@@ -131,6 +136,12 @@ void sp_rewriter_pin_span(struct sp_rewriter *rewriter, struct sp_span span, enu
 
 /* claims.c: the part of pinning for what lies between and across functions. */
 void sp_rewriter_pin_unexplained(struct sp_rewriter *rewriter);
+
+/* guesses.c: the part for distances in the data that no relocation shows. */
+void sp_rewriter_pin_from_guesses(struct sp_rewriter *rewriter);
+
+/* pins.c: fills the empty SPANS with the bytes of all jump tables, sorted. */
+void sp_rewriter_list_jump_tables(const struct sp_rewriter *rewriter, struct sp_spans *spans);
 
 /* runs.c: the part for functions that must keep their distances. */
 void sp_rewriter_pin_runs(struct sp_rewriter *rewriter);

@@ -5,6 +5,8 @@
  * finds its builtins by offsets into one blob.  What shows is the base that is counted from, and
  * that the members are not like a compiler's functions: they have no unwind entry, nothing names
  * them, or they follow each other at one stride. */
+#include <string.h>
+
 #include "rewrite/rewriter.h"
 
 enum direction {
@@ -52,12 +54,19 @@ static void pin_run(struct sp_rewriter *rewriter, const struct sp_part *part,
 {
     pin(rewriter, part);
     uint64_t stride = 0;
+    uint8_t bit = direction == FORWARD ? 1 : 2;
     for (const struct sp_part *next; (next = beside(rewriter, part, direction)); part = next) {
         bool is_regular = next->size == part->size || next->address - part->address == stride;
         if (!is_regular && has_unwind_entry(rewriter, next) && is_named(rewriter, next))
             return;
         pin(rewriter, next);
         stride = next->address - part->address;
+        /* An earlier walk went on from here with the same stride. */
+        struct sp_plan *plan = &rewriter->plans[next->function];
+        if (plan->runs_walked & bit)
+            return;
+        if (rewriter->program->functions.items[next->function].part_count == 1)
+            plan->runs_walked |= bit;
     }
 }
 
@@ -72,7 +81,7 @@ static bool leads_unnamed_run(const struct sp_rewriter *rewriter, const struct s
     if (!has_unwind_entry(rewriter, first) && !has_unwind_entry(rewriter, second))
         return true;
     const struct sp_part *third = beside(rewriter, second, FORWARD);
-    return third && !is_named(rewriter, third) && first->size == second->size &&
+    return third && !is_named(rewriter, third) &&
            third->address - second->address == second->address - first->address;
 }
 
@@ -115,6 +124,9 @@ static void judge_part(struct sp_rewriter *rewriter, const struct sp_part *part)
         &rewriter->program->functions.items[part->function];
     if (part->address != function->parts[0].address)
         return;
+    /* CFI across libraries finds this function by counting pages down from a call's target. */
+    if (strcmp(function->symbol->name, "__cfi_check") == 0)
+        pin(rewriter, part);
     if (rewriter->plans[part->function].is_base) {
         pin_run(rewriter, part, BACKWARD);
         pin_run(rewriter, part, FORWARD);

@@ -40,6 +40,11 @@ shuffle app
 expect_pinned 'named by' next
 expect_mended app text-relocations 'a relocation without its counterpart'
 
+echo 'int main() { try { throw 0; } catch (int status) { return status; } }' >throws.cc
+"$CXX" -fno-pic -mcmodel=large -pie throws.cc -Wl,-q,-z,notext -o app
+expect_failure 1 'the dynamic linker writes to section .eh_frame.*-fPIC' \
+    staleprof rewrite app -o refused --random=1
+
 need_programs clang-19 ld.lld-22
 for flags in '-fPIE -pie' '-fno-pie -no-pie'; do
     read -ra words <<<"$flags"

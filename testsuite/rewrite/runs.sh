@@ -34,7 +34,7 @@ blob:
     described fence4, 0, 40
 
     described stored0, 20
-    described stored1, 21
+    described stored1, 21, 9
     described stored2, 22
     described fence5, 0, 23
 
@@ -89,3 +89,8 @@ clang-19 -O2 -flto -fvisibility=hidden -fsanitize=cfi-icall -fno-sanitize-ignore
 shuffle app
 expect_rewritten apply grow.cfi
 expect_mended app 'runs claims' 'a broken row of jumps'
+
+clang-19 -O2 -flto -fPIC -shared -fsanitize=cfi-icall -fsanitize-cfi-cross-dso -fno-sanitize-ignorelist \
+    --ld-path="$(command -v ld.lld-22)" -Wl,-q "$PROGRAMS/calls.c" -o libcalls.so
+staleprof rewrite libcalls.so -o libnew.so --random=1
+expect_equal "$(address_of libnew.so __cfi_check)" "$(address_of libcalls.so __cfi_check)"

@@ -36,7 +36,7 @@ shape() {
     echo "entry $((entry % $3))"
 }
 
-for alignment in 16 64; do
+for alignment in 16 32 64; do
     "$CC" -O2 -falign-functions=$alignment -falign-loops=$alignment -fno-reorder-blocks-and-partition \
         app.c -Wl,-q -o app
     staleprof record -q --overhead=50 -o app.afdo -- ./app >/dev/null

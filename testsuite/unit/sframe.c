@@ -65,8 +65,11 @@ static bool read_table(struct sp_sframe *table, const uint8_t *bytes, size_t siz
 {
     static const uint8_t code[0x1000];
     struct sp_section sections[] = {
-        {".text", {.sh_flags = SHF_ALLOC | SHF_EXECINSTR, .sh_addr = PLT, .sh_size = 0x1000}, code},
-        {".sframe", {.sh_flags = SHF_ALLOC, .sh_addr = address, .sh_size = size}, bytes}};
+        {".text",
+         {.sh_flags = SHF_ALLOC | SHF_EXECINSTR, .sh_addr = PLT, .sh_size = 0x1000},
+         code,
+         NULL},
+        {".sframe", {.sh_flags = SHF_ALLOC, .sh_addr = address, .sh_size = size}, bytes, NULL}};
     struct sp_image image = {
         .arch = sp_arch_of_sampler(), .sections = sections, .section_count = 2};
     struct sp_error error;
