@@ -21,7 +21,7 @@ zstd_fetch() {
 zstd_compile() {
     printf '%s\n' source/lib/{common,compress,decompress,dictBuilder}/*.c \
         source/lib/decompress/*.S |
-        bench_compile_each "$@"
+        bench_compile_each -DZSTD_MULTITHREAD "$@"
 }
 
 zstd_link() {
