@@ -140,6 +140,7 @@ static void *serve_file(void *unused)
     struct fuse_init_out start = {.major = FUSE_KERNEL_VERSION, .minor = 26, .max_write = PAGE};
     struct fuse_attr_out status = {.attr_valid = 600,
                                    .attr = {.size = SIZE, .mode = S_IFREG | 0600}};
+    CHECK(unshare(CLONE_FILES) == 0);
     while (read(device, request, sizeof request) > 0) {
         if (request->opcode == FUSE_INIT) {
             reply(request, 0, &start, sizeof start);
@@ -167,6 +168,8 @@ static void own_file_system(void)
     start_thread(serve_file, NULL);
     int file = open("served", O_RDONLY);
     CHECK(fstat(file, &(struct stat){0}) == 0);
+    /* With only the server holding the device, a deadlocked process can still be killed. */
+    close(device);
     unsigned char *pages = mmap(NULL, SIZE, PROT_READ, MAP_PRIVATE, file, 0);
     close(file);
     visit_pages(pages, load);
