@@ -61,9 +61,9 @@ private:
 const char *spelled_name(tree label, sp_arena *arena)
 {
     static source_text source;
-    const char *at;
-    const char *end;
-    std::tie(at, end) = source.rest_of_line(expand_location(EXPR_LOCATION(label)));
+    auto line = source.rest_of_line(expand_location(EXPR_LOCATION(label)));
+    const char *at = line.first;
+    const char *end = line.second;
     const char *word = nullptr;
     size_t length = 0;
     unsigned word_count = 0;
