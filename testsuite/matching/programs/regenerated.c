@@ -9,17 +9,17 @@
 #define BY_BYTE 2
 #define BY_ADDRESS 3
 
+/* clang-format off */
 #ifdef NEW
-#define INSTRUCTIONS(X)                                                                            \
-    X(HALT)                                                                                        \
-    X(YIELD) X(SHIFT) X(JUMP_IF_ODD) X(ADD_SMALL) X(STORE_LOCAL_SLOT) X(MASK) X(NEGATE) X(ADD)     \
-        X(SCALE)
+#define INSTRUCTIONS(X) \
+    X(HALT) X(YIELD) X(SHIFT) X(JUMP_IF_ODD) X(ADD_SMALL) X(STORE_LOCAL_SLOT) X(MASK) X(NEGATE) \
+    X(ADD) X(SCALE)
 #else
-#define INSTRUCTIONS(X)                                                                            \
-    X(ADD)                                                                                         \
-    X(SCALE) X(MASK) X(SHIFT) X(NEGATE) X(STORE_LOCAL) X(JUMP_AHEAD_IF_ODD) X(JUMP_BACK_IF_ODD)    \
-        X(HALT)
+#define INSTRUCTIONS(X) \
+    X(ADD) X(SCALE) X(MASK) X(SHIFT) X(NEGATE) X(STORE_LOCAL) X(JUMP_AHEAD_IF_ODD) \
+    X(JUMP_BACK_IF_ODD) X(HALT)
 #endif
+/* clang-format on */
 
 #define ENUMERATOR(name) name,
 enum opcode {
