@@ -22,10 +22,18 @@ LIBRARIES = -Wl,--as-needed -ldw -lelf -lZydis -lzstd -lyaml -lz -liberty -lm
 COMPILE = $(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) $(OWN_CFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 
-LIBRARY_PARTS = base flow match layout profile formats arch arch/x86_64 binary collect fit rewrite api
-LIBRARY_SOURCES = $(sort $(wildcard $(LIBRARY_PARTS:%=runtime/%/*.c)))
-LIBRARY_OBJECTS = $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
-COMMAND_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard runtime/cli/*.c)))
+# The parts of the library, from the bottom up.  The plugin links only those of the core, which
+# need neither libelf nor a disassembler.
+CORE_PARTS = base io cfg symbol match infer layout profile formats probemap apply report
+BINARY_PARTS = arch elf dwarf disasm collect apply/machine rewrite api
+
+# $(call sources,PARTS): their C files, with those of their subfolders
+sources = $(sort $(wildcard $(1:%=runtime/%/*.c) $(1:%=runtime/%/*/*.c)))
+BINARY_SOURCES = $(call sources,$(BINARY_PARTS))
+CORE_SOURCES = $(filter-out $(BINARY_SOURCES),$(call sources,$(CORE_PARTS)))
+CORE_OBJECTS = $(CORE_SOURCES:%.c=$(BUILD)/%.o)
+LIBRARY_OBJECTS = $(CORE_OBJECTS) $(BINARY_SOURCES:%.c=$(BUILD)/%.o)
+COMMAND_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(call sources,cli))
 
 ifndef V
 QUIET = @echo '  $(1) $@';
@@ -41,8 +49,12 @@ $(BUILD)/%.o: %.c
 	$(call QUIET,CC) $(COMPILE) -c $< -o $@
 
 $(BUILD)/libstaleprof.a: $(LIBRARY_OBJECTS)
+$(BUILD)/libstaleprof-core.a: $(CORE_OBJECTS)
+
+# Members are appended, not replaced, since files of different folders share names.
+$(BUILD)/libstaleprof.a $(BUILD)/libstaleprof-core.a:
 	@rm -f $@
-	$(call QUIET,AR) $(AR) rcsD $@ $^
+	$(call QUIET,AR) $(AR) qcsD $@ $^
 
 $(BUILD)/staleprof: $(COMMAND_OBJECTS) $(BUILD)/libstaleprof.a
 	$(call QUIET,LD) $(LINK) -Wl,--gc-sections $^ $(LIBRARIES) $(LDLIBS) -o $@
@@ -50,5 +62,5 @@ $(BUILD)/staleprof: $(COMMAND_OBJECTS) $(BUILD)/libstaleprof.a
 clean:
 	rm -rf $(BUILD)
 
-include $(sort $(wildcard plugin/*.mk runtime/*/*.mk testsuite/*.mk testsuite/*/*.mk))
+include $(sort $(wildcard plugin/*.mk plugin/*/*.mk runtime/*/*.mk testsuite/*.mk testsuite/*/*.mk))
 -include $(wildcard $(BUILD)/runtime/*/*.d $(BUILD)/runtime/*/*/*.d $(BUILD)/testsuite/*/*.d)

@@ -8,20 +8,20 @@
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wshadow"
 extern "C" {
+#include "apply/apply.h"
+#include "apply/contexts.h"
 #include "base/count.h"
-#include "base/file.h"
 #include "base/hash.h"
 #include "base/index.h"
 #include "base/memory.h"
 #include "base/version.h"
-#include "binary/counters.h"
-#include "binary/map_chunks.h"
-#include "binary/witness.h"
-#include "fit/fit.h"
-#include "fit/inlining.h"
-#include "flow/flow.h"
-#include "match/symbol.h"
-#include "profile/work.h"
+#include "infer/flow.h"
+#include "io/file.h"
+#include "probemap/chunks.h"
+#include "probemap/counters.h"
+#include "probemap/select.h"
+#include "profile/weight.h"
+#include "symbol/names.h"
 }
 #pragma GCC diagnostic pop
 

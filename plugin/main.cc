@@ -2,8 +2,9 @@
  *
  * Before any inlining it takes the shape of each function and tags its statements (unit.cc).
  * With a profile, the core fits old counts to those shapes, and annotate.cc hands them to GCC.
- * The tags ride through optimisation on source locations, so that after the last pass machine.cc
- * can write down which probes ended up where: the probe map, from which the next profile is made.
+ * The tags ride through optimisation on source locations, so that after the last pass
+ * emit_probe_map.cc can write down which probes ended up where: the probe map, from which the next
+ * profile is made.
  *
  * To debug: -fopt-info and the argument dump=FUNCTION tell what was matched, -fdump-ipa-all and
  * -fdump-tree-all include our passes, and -fchecking=2 runs GCC's verifiers after each. */

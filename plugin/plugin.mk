@@ -24,7 +24,7 @@ $(PLUGIN_BUILD)/plugin/%.o: plugin/%.cc
 	@$(OBJCOPY) --wildcard --weaken-symbol='!sp_*' --weaken-symbol='!_ZN9staleprof*' \
 	    --weaken-symbol='!__*' --weaken-symbol='!_GLOBAL_*' --weaken-symbol='*' $@
 
-$(PLUGIN_BUILD)/staleprof.so: $(PLUGIN_OBJECTS) $(BUILD)/libstaleprof.a plugin/exports.map
+$(PLUGIN_BUILD)/staleprof.so: $(PLUGIN_OBJECTS) $(BUILD)/libstaleprof-core.a plugin/exports.map
 	$(call QUIET,LD) $(CXX) $(CXXFLAGS) $(LDFLAGS) -shared -Wl,--gc-sections \
 	    -Wl,--version-script=plugin/exports.map -Wl,--no-undefined $(filter %.o %.a,$^) \
 	    -Wl,--no-as-needed -lz -lstdc++ -Wl,--as-needed -lyaml -lm -o $@

@@ -172,7 +172,7 @@ void require_branch_probabilities();
 
 void soften_warnings();
 
-/* labels.cc */
+/* label_differences.cc */
 
 /* Stops GCC from splitting a function between sections if the assembler could then refuse it. */
 void keep_labels_together(cgraph_node *node);
@@ -190,11 +190,11 @@ void widen_inlining_limits(gcc_options *options, const gcc_options *set);
 void enter_inliner();
 void leave_inliner();
 
-/* balance.cc */
+/* repair_flow.cc */
 
 void balance_counts();
 
-/* exact.cc */
+/* instrument.cc */
 
 void count_edges_exactly(std::vector<source_function> &sources, uint64_t unit_id);
 
@@ -208,7 +208,7 @@ void unpack_streamed_tags();
 
 void pad_hot_jumps();
 
-/* machine.cc */
+/* emit_probe_map.cc */
 
 void map_machine_function();
 void write_machine_map();

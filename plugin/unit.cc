@@ -2,7 +2,7 @@
 #include "staleprof.h"
 
 extern "C" {
-#include "fit/outcome.h"
+#include "apply/match_records.h"
 }
 
 namespace staleprof

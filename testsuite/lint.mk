@@ -1,5 +1,5 @@
-# "make lint" checks the layout of the code, runs clang-tidy, shellcheck and a Python linter, and
-# compiles with warnings as errors.  "make lint-tidy/FILE" runs clang-tidy on one file.
+# "make lint" checks the tree and the code's layout, runs clang-tidy, shellcheck and a Python linter,
+# and compiles with warnings as errors.  "make lint-tidy/FILE" runs clang-tidy on one file.
 
 CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
@@ -13,14 +13,17 @@ LINT_SCRIPTS = $(sort $(shell find $(LINT_DIRECTORIES) -name '*.sh' -o -name '*.
 	grep -rlIE '^.!/(usr/bin/env |bin/)(ba)?sh' $(LINT_DIRECTORIES) --exclude='*.*'))
 
 # The programs that tests compile do odd things on purpose, so only their layout is checked.
-TIDY_SOURCES = $(wildcard plugin/*.cc runtime/*/*.c testsuite/unit/*.c testsuite/fuzz/*.c \
-	testsuite/bench/*.c testsuite/demo/*/*.c)
+TIDY_SOURCES = $(wildcard plugin/*.cc plugin/*/*.c runtime/*/*.c runtime/*/*/*.c \
+	testsuite/unit/*.c testsuite/fuzz/*.c testsuite/bench/*.c testsuite/demo/*/*.c)
 TIDY_FLAGS.c = -std=c11
 TIDY_FLAGS.cc = -std=gnu++17 -fno-rtti -isystem $(shell $(CC) -print-file-name=plugin)/include
 
-.PHONY: lint lint-format lint-shell lint-python lint-warnings
+.PHONY: lint lint-tree lint-format lint-shell lint-python lint-warnings
 
-lint: lint-format lint-shell lint-python $(TIDY_SOURCES:%=lint-tidy/%) lint-warnings
+lint: lint-tree lint-format lint-shell lint-python $(TIDY_SOURCES:%=lint-tidy/%) lint-warnings
+
+lint-tree:
+	$(call QUIET,LINT) testsuite/lint-tree $(CORE_PARTS) $(BINARY_PARTS) cli
 
 lint-format:
 	$(call QUIET,LINT) $(CLANG_FORMAT) --dry-run --Werror $(LINT_CODE)

@@ -9,7 +9,7 @@
 
 #include "base/memory.h"
 #include "base/version.h"
-#include "formats/formats.h"
+#include "formats/io.h"
 #include "profile/merge.h"
 
 static _Thread_local jmp_buf *escape;

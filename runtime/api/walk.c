@@ -1,6 +1,6 @@
 /* The walks of the public API.  Once a visitor has asked to stop, it is not called again. */
 #include "api/api.h"
-#include "profile/work.h"
+#include "profile/weight.h"
 
 struct walk {
     const struct sp_profile *profile;

@@ -6,15 +6,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "apply/machine/counts.h"
 #include "cli/cli.h"
 #include "cli/input.h"
-#include "cli/values.h"
-#include "collect/join.h"
-#include "collect/locate.h"
-#include "collect/recording.h"
+#include "cli/numbers_and_names.h"
+#include "collect/binary/address_spaces.h"
+#include "collect/binary/one_binary.h"
+#include "collect/sampler_directory.h"
 #include "collect/symbol_list.h"
-#include "profile/fold.h"
-#include "rewrite/counts.h"
+#include "profile/flatten.h"
 
 enum {
     MAX_OUTPUTS = 2 /* -o and -w */

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 #include "cli/cli.h"
-#include "formats/store.h"
+#include "formats/native/reader.h"
 
 static const char help[] =
     "Usage: staleprof flags [--profile=FILE] [--link]\n"

@@ -1,8 +1,8 @@
 #include "cli/input.h"
 
 #include "cli/cli.h"
-#include "fit/given.h"
 #include "profile/normalise.h"
+#include "report/embedded_profile.h"
 
 static const struct sp_format given_format = {
     .name = "elf", .description = "a binary built with a profile", .holds_symbols = true};

@@ -2,8 +2,8 @@
 #ifndef SP_CLI_INPUT_H
 #define SP_CLI_INPUT_H
 
-#include "binary/elf.h"
-#include "formats/formats.h"
+#include "elf/linked_file.h"
+#include "formats/io.h"
 
 /* Reads a profile in any format, or the counts that the plugin gave a binary. */
 struct sp_profile *sp_cli_read_profile(const char *path, struct sp_reading *reading,

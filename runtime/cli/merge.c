@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "cli/values.h"
+#include "cli/numbers_and_names.h"
 
 struct input {
     const char *path;

@@ -6,10 +6,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "cli/cli.h"
 #include "cli/input.h"
-#include "cli/values.h"
+#include "cli/numbers_and_names.h"
+#include "io/json.h"
 
 enum {
     DEFAULT_ROWS = 10

@@ -9,13 +9,13 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/memory.h"
-#include "binary/elf.h"
 #include "cli/child.h"
 #include "cli/cli.h"
-#include "collect/recording.h"
-#include "formats/formats.h"
+#include "collect/sampler_directory.h"
+#include "elf/linked_file.h"
+#include "formats/io.h"
+#include "io/file.h"
 #include "sampler/table.h"
 
 #define SAMPLER_NAME "libstaleprof-sampler.so"

@@ -3,10 +3,10 @@
 
 #include "base/count.h"
 #include "base/names.h"
+#include "collect/binary/address_spaces.h"
+#include "collect/blocks.h"
 #include "collect/lines.h"
-#include "collect/locate.h"
-#include "collect/machine.h"
-#include "collect/probes.h"
+#include "collect/probes/count.h"
 
 struct collection {
     struct sp_profile *profile;

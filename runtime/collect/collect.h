@@ -3,7 +3,7 @@
 #define SP_COLLECT_COLLECT_H
 
 #include "base/error.h"
-#include "binary/elf.h"
+#include "elf/linked_file.h"
 #include "profile/profile.h"
 
 /* Counts of ranges, or of plain samples where there are no ranges. */

@@ -15,9 +15,9 @@
 #include "base/memory.h"
 #include "base/names.h"
 #include "base/search.h"
-#include "binary/stubs.h"
-#include "collect/graph.h"
-#include "match/symbol.h"
+#include "disasm/counted_cfg.h"
+#include "elf/plt.h"
+#include "symbol/names.h"
 
 struct collector {
     const struct sp_line_request *request;

@@ -3,7 +3,7 @@
 #define SP_COLLECT_LINES_H
 
 #include "base/index.h"
-#include "binary/source.h"
+#include "dwarf/symbolize.h"
 #include "profile/profile.h"
 
 struct sp_line_request {

@@ -5,12 +5,12 @@
 #include <elf.h>
 #include <string.h>
 
-#include "base/gzip.h"
 #include "base/names.h"
-#include "binary/elf.h"
+#include "elf/linked_file.h"
 #include "formats/text.h"
-#include "match/symbol.h"
-#include "profile/fold.h"
+#include "io/gzip.h"
+#include "profile/flatten.h"
+#include "symbol/names.h"
 
 static bool read_binary(struct sp_names *names, const char *path, struct sp_error *error)
 {

@@ -3,7 +3,7 @@
 #ifndef SP_FORMATS_ADDRESS_LISTS_H
 #define SP_FORMATS_ADDRESS_LISTS_H
 
-#include "formats/format.h"
+#include "formats/registry.h"
 
 extern const struct sp_format sp_format_autofdo_text;
 extern const struct sp_format sp_format_llvm_unsymbolized;

@@ -6,7 +6,7 @@
 #ifndef SP_FORMATS_TEXT_H
 #define SP_FORMATS_TEXT_H
 
-#include "formats/format.h"
+#include "formats/registry.h"
 
 #define SP_TEXT_LINE_LIMIT ((size_t)16 << 20)
 

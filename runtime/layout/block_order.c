@@ -1,8 +1,8 @@
 /* Orders blocks for the ext-TSP score (Newell and Pupyrev, 2020).
  *
  * Chains are merged greedily, and the host may be cut once, where that lets an edge to or from the
- * guest fall through.  A local search then mends what greed got wrong (polish.c).  Rating a cut
- * costs as much as the host has edges, so cuts stop when their budget is spent. */
+ * guest fall through.  A local search then mends what greed got wrong (local_search.c).  Rating a
+ * cut costs as much as the host has edges, so cuts stop when their budget is spent. */
 #include <string.h>
 
 #include "base/memory.h"

@@ -29,7 +29,7 @@ static inline double sp_scorer_rate(const struct sp_scorer *scorer, uint32_t ind
     return nearness > 0 ? jump_weight * nearness * (double)edge->count : 0;
 }
 
-/* polish.c: improves the first COUNT places of ORDER, which hold all edges with counts. */
+/* local_search.c: improves the first COUNT places of ORDER, which hold all edges with counts. */
 void sp_layout_polish(const struct sp_scorer *scorer, uint32_t *order, uint32_t count);
 
 #endif

@@ -1,8 +1,8 @@
 /* Matches the blocks of two versions of a function.
  *
  * Blocks whose fingerprints are unique on both sides are matched first.  From these the match
- * grows along the edges (growth.c), and they fence in the search among the rest: a repeated block
- * need only be unique between two matched ones.  The same is then done on weaker and weaker
+ * grows along the edges (propagate.c), and they fence in the search among the rest: a repeated
+ * block need only be unique between two matched ones.  The same is then done on weaker and weaker
  * likeness: the same test, a callee in common, the same set of operations, much the same
  * vocabulary, and at last position alone.  Before all that, each handler of a dispatch is matched
  * with its mate in the same way (handlers.h).
@@ -14,7 +14,7 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "match/matcher.h"
+#include "match/block_state.h"
 
 enum {
     TELLING_SIZE = 4 /* a smaller block without calls may equal another by chance */

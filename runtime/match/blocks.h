@@ -3,8 +3,8 @@
 #define SP_MATCH_BLOCKS_H
 
 #include "base/arena.h"
+#include "cfg/shape.h"
 #include "match/handlers.h"
-#include "match/shape.h"
 
 /* From the most certain to the least. */
 enum sp_block_method {

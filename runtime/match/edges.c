@@ -5,7 +5,7 @@
  * callee's name, first within their block and then anywhere, since an edit often splits a block. */
 #include "base/hash.h"
 #include "base/memory.h"
-#include "match/matcher.h"
+#include "match/block_state.h"
 
 struct edge_matcher {
     struct sp_matcher *matcher;

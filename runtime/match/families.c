@@ -10,8 +10,8 @@
 #include "base/heap.h"
 #include "base/index.h"
 #include "match/handlers.h"
-#include "match/likeness.h"
-#include "match/symbol.h"
+#include "match/similarity.h"
+#include "symbol/names.h"
 
 /* Likeness is from 0 to 1. */
 static const struct {

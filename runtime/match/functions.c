@@ -8,11 +8,11 @@
 
 #include <string.h>
 
-#include "base/file.h"
 #include "base/hash.h"
 #include "base/memory.h"
-#include "match/roster.h"
-#include "match/symbol.h"
+#include "io/file.h"
+#include "match/function_table.h"
+#include "symbol/names.h"
 
 /* How alike the bodies of static namesakes must be for one to be the other, moved. */
 static const double least_moved_likeness = 0.5;

@@ -3,7 +3,7 @@
 #define SP_MATCH_FUNCTIONS_H
 
 #include "base/arena.h"
-#include "match/shape.h"
+#include "cfg/shape.h"
 
 /* From the most certain to the least.  The values are stored in probe maps. */
 enum sp_function_method {

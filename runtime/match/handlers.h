@@ -6,8 +6,8 @@
 #define SP_MATCH_HANDLERS_H
 
 #include "base/arena.h"
-#include "match/pairing.h"
-#include "match/shape.h"
+#include "cfg/shape.h"
+#include "match/pair_by_key.h"
 
 struct sp_handler {
     uint32_t edge; /* from the dispatch */

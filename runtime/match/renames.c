@@ -8,8 +8,8 @@
 #include "base/memory.h"
 #include "base/search.h"
 #include "match/blocks.h"
-#include "match/roster.h"
-#include "match/symbol.h"
+#include "match/function_table.h"
+#include "symbol/names.h"
 
 enum {
     MOST_ROUNDS = 4,

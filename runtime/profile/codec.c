@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "flow/flow.h"
-#include "match/shape_codec.h"
+#include "cfg/shape_codec.h"
+#include "infer/flow.h"
 
 /* The least that one item takes. */
 enum {

@@ -9,10 +9,10 @@
 
 #include "base/hash.h"
 #include "base/md5.h"
-#include "match/symbol.h"
-#include "profile/fold.h"
-#include "profile/tally.h"
-#include "profile/work.h"
+#include "profile/flatten.h"
+#include "profile/overlap_table.h"
+#include "profile/weight.h"
+#include "symbol/names.h"
 
 /* One of the two folded profiles. */
 struct side {

@@ -16,10 +16,10 @@
 
 #include "base/arena.h"
 #include "base/array.h"
-#include "profile/addresses.h"
-#include "profile/code.h"
-#include "profile/lines.h"
-#include "profile/probes.h"
+#include "profile/levels/addresses.h"
+#include "profile/levels/blocks.h"
+#include "profile/levels/lines.h"
+#include "profile/levels/probes.h"
 
 /* A release's counts are multiplied by weight / SP_WEIGHT_ONE when they are used. */
 #define SP_WEIGHT_ONE UINT64_C(1000000)

@@ -1,7 +1,7 @@
 #include "profile/totals.h"
 
 #include "base/count.h"
-#include "profile/work.h"
+#include "profile/weight.h"
 
 /* So many items, with so many counts between them. */
 struct sum {

@@ -8,8 +8,8 @@
 #include "base/count.h"
 #include "base/hash.h"
 #include "base/memory.h"
+#include "rewrite/free_ranges.h"
 #include "rewrite/rewriter.h"
-#include "rewrite/space.h"
 
 /* The value of the symbol NAME, if the file defines it; else zero. */
 static uint64_t find_symbol(const struct sp_image *image, const char *name)

@@ -3,8 +3,8 @@
 #ifndef SP_REWRITE_REWRITE_H
 #define SP_REWRITE_REWRITE_H
 
+#include "apply/machine/counts.h"
 #include "base/buffer.h"
-#include "rewrite/counts.h"
 
 struct sp_rewrite_options {
     bool orders_blocks;

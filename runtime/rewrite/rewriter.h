@@ -2,10 +2,10 @@
 #ifndef SP_REWRITE_REWRITER_H
 #define SP_REWRITE_REWRITER_H
 
-#include "rewrite/frame_rules.h"
-#include "rewrite/output.h"
+#include "rewrite/address_map.h"
+#include "rewrite/emit/output.h"
 #include "rewrite/rewrite.h"
-#include "rewrite/translation.h"
+#include "rewrite/unwind/frame_rules.h"
 
 /* In place of a block's number: a jump out of the function. */
 #define SP_OUTSIDE (SP_NONE - 1)
@@ -116,97 +116,100 @@ struct sp_rewriter {
     struct sp_arena arena;
 };
 
-/* survey.c: makes each function's plan from its graph, or notes why it has to stay. */
+/* plan/build.c: makes each function's plan from its graph, or notes why it has to stay. */
 void sp_rewriter_survey(struct sp_rewriter *rewriter);
 
-/* order.c: the part of that which chooses the fragments and the order of their blocks. */
+/* plan/order.c: the part of that which chooses the fragments and the order of their blocks. */
 void sp_rewriter_order_blocks(struct sp_rewriter *rewriter, const struct sp_cfg *cfg);
 
-/* pins.c: keeps in place each function that something names in a way that cannot be changed. */
+/* plan/pins.c: keeps in place each function that something names in a way that cannot be changed.
+ */
 void sp_rewriter_pin(struct sp_rewriter *rewriter);
 
-/* pins.c: the part of that for bytes that may be code, but were not decoded as such. */
+/* plan/pins.c: the part of that for bytes that may be code, but were not decoded as such. */
 void sp_rewriter_pin_from_bytes(struct sp_rewriter *rewriter, struct sp_span span);
 
-/* pins.c: pins the function that holds ADDRESS, if one does. */
+/* plan/pins.c: pins the function that holds ADDRESS, if one does. */
 void sp_rewriter_pin_at(struct sp_rewriter *rewriter, uint64_t address, enum sp_doubt doubt);
 
-/* pins.c: pins each function in SPAN, and both neighbours of any gap that it reaches into. */
+/* plan/pins.c: pins each function in SPAN, and both neighbours of any gap that it reaches into. */
 void sp_rewriter_pin_span(struct sp_rewriter *rewriter, struct sp_span span, enum sp_doubt doubt);
 
-/* claims.c: the part of pinning for what lies between and across functions. */
+/* plan/claims.c: the part of pinning for what lies between and across functions. */
 void sp_rewriter_pin_unexplained(struct sp_rewriter *rewriter);
 
-/* guesses.c: the part for distances in the data that no relocation shows. */
+/* plan/guesses.c: the part for distances in the data that no relocation shows. */
 void sp_rewriter_pin_from_guesses(struct sp_rewriter *rewriter);
 
-/* pins.c: fills the empty SPANS with the bytes of all jump tables, sorted. */
+/* plan/pins.c: fills the empty SPANS with the bytes of all jump tables, sorted. */
 void sp_rewriter_list_jump_tables(const struct sp_rewriter *rewriter, struct sp_spans *spans);
 
-/* runs.c: the part for functions that must keep their distances. */
+/* plan/runs.c: the part for functions that must keep their distances. */
 void sp_rewriter_pin_runs(struct sp_rewriter *rewriter);
 
-/* runs.c: pins the run that starts with FIRST, one of the program's parts. */
+/* plan/runs.c: pins the run that starts with FIRST, one of the program's parts. */
 void sp_rewriter_pin_run_from(struct sp_rewriter *rewriter, const struct sp_part *first);
 
-/* place.c: gives each fragment its address, and makes the translation. */
+/* plan/place.c: gives each fragment its address, and makes the translation. */
 void sp_rewriter_place(struct sp_rewriter *rewriter);
 
-/* assemble.c: chooses the shortest jumps, and so the size of a fragment and its blocks' offsets. */
+/* emit/assemble.c: chooses the shortest jumps, and so the size of a fragment and its blocks'
+ * offsets. */
 void sp_fragment_measure(const struct sp_rewriter *rewriter, struct sp_fragment *fragment,
                          bool aligns_blocks);
 
-/* assemble.c: the same from the present jumps and padding.  True if a jump had to be longer. */
+/* emit/assemble.c: the same from the present jumps and padding.  True if a jump had to be longer.
+ */
 bool sp_fragment_relax(const struct sp_rewriter *rewriter, struct sp_fragment *fragment,
                        bool aligns_blocks);
 
-/* align.c: measures a hot fragment with the best padding for a place at ADDRESS, or at a multiple
- * of STEP after it, which is returned.  A STEP of 64 allows no other place. */
+/* plan/align.c: measures a hot fragment with the best padding for a place at ADDRESS, or at a
+ * multiple of STEP after it, which is returned.  A STEP of 64 allows no other place. */
 uint64_t sp_fragment_pad(const struct sp_rewriter *rewriter, struct sp_fragment *fragment,
                          uint64_t address, uint32_t step);
 
-/* align.c: all but the fall count. */
+/* plan/align.c: all but the fall count. */
 struct sp_block_heat sp_block_heat_measure(const struct sp_cfg *cfg, uint32_t number,
                                            uint64_t count);
 
-/* assemble.c: writes all fragments. */
+/* emit/assemble.c: writes all fragments. */
 void sp_rewriter_write_code(struct sp_rewriter *rewriter);
 
-/* exceptions.c: whether the exception tables of a function can be made anew. */
+/* unwind/exceptions.c: whether the exception tables of a function can be made anew. */
 bool sp_rewriter_understands_exceptions(const struct sp_rewriter *rewriter, uint32_t function);
 
-/* exceptions.c: writes a table for each fragment that needs one. */
+/* unwind/exceptions.c: writes a table for each fragment that needs one. */
 void sp_rewriter_write_exception_tables(struct sp_rewriter *rewriter);
 
-/* frames.c: whether a function's unwind information can be made anew; sets has_frame. */
+/* unwind/frames.c: whether a function's unwind information can be made anew; sets has_frame. */
 bool sp_rewriter_understands_frames(struct sp_rewriter *rewriter, uint32_t function);
 
-/* frames.c: writes .eh_frame, its index, and .debug_frame. */
+/* unwind/frames.c: writes .eh_frame, its index, and .debug_frame. */
 void sp_rewriter_write_frames(struct sp_rewriter *rewriter);
 
-/* sframe.c: writes .sframe, or leaves it out with a note. */
+/* unwind/sframe.c: writes .sframe, or leaves it out with a note. */
 void sp_rewriter_write_sframe(struct sp_rewriter *rewriter);
 
-/* check_sframe.c: what is wrong with that of the new IMAGE, and where; null if nothing is. */
+/* verify/sframe.c: what is wrong with that of the new IMAGE, and where; null if nothing is. */
 const char *sp_rewriter_check_sframe(const struct sp_rewriter *rewriter,
                                      const struct sp_image *image, uint64_t *old_address);
 
-/* patch.c: corrects each address that code or data holds. */
+/* emit/patch.c: corrects each address that code or data holds. */
 void sp_rewriter_patch(struct sp_rewriter *rewriter);
 
-/* symbols.c: makes both symbol tables anew, once the sections are final. */
+/* emit/symbols.c: makes both symbol tables anew, once the sections are final. */
 void sp_rewriter_write_symbols(struct sp_rewriter *rewriter);
 
-/* metadata.c: whether an unloaded SECTION is updated, left out, or true of any layout. */
+/* emit/metadata.c: whether an unloaded SECTION is updated, left out, or true of any layout. */
 bool sp_section_is_metadata(const struct sp_section *section);
 
-/* metadata.c: DWARF, the probe map, and notes for tracers. */
+/* emit/metadata.c: DWARF, the probe map, and notes for tracers. */
 bool sp_rewriter_update_metadata(struct sp_rewriter *rewriter, struct sp_error *error);
 
-/* metadata.c: appends the old addresses of the SystemTap probes, as spans of one byte. */
+/* emit/metadata.c: appends the old addresses of the SystemTap probes, as spans of one byte. */
 void sp_rewriter_list_tracepoints(const struct sp_rewriter *rewriter, struct sp_spans *spans);
 
-/* check.c: adds a finding.  It yields false. */
+/* verify/blocks.c: adds a finding.  It yields false. */
 bool sp_rewriter_object(struct sp_rewriter *rewriter, uint64_t old_address, const char *text);
 
 /* The first doubt about a function is the one that is reported. */

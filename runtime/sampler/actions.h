@@ -23,8 +23,8 @@ struct sp_launch {
     uint64_t release;  /* signals to unblock */
 };
 
-/* In switch.S.  The handler that the kernel knows.  It asks the next function, and then jumps to
- * the program's handler with nothing of ours left on the stack. */
+/* In x86_64/switch.S.  The handler that the kernel knows.  It asks the next function, and then
+ * jumps to the program's handler with nothing of ours left on the stack. */
 void sp_enter_handler(int signal, siginfo_t *details, void *context);
 
 /* ARGUMENTS is where the stack stood before the call of sp_enter_handler(). */

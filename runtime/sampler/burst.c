@@ -2,8 +2,8 @@
  * lie in the order in which they first ran, and each remembers its successors. */
 #include "sampler/burst.h"
 
-#include "sampler/decode.h"
 #include "sampler/writer.h"
+#include "sampler/x86_64/decode.h"
 
 enum {
     BLOCK_LIMIT = 64, /* instructions */

@@ -2,8 +2,8 @@
 #ifndef SP_SAMPLER_BURST_H
 #define SP_SAMPLER_BURST_H
 
-#include "sampler/machine.h"
 #include "sampler/objects.h"
+#include "sampler/x86_64/cpu_state.h"
 
 enum {
     SP_BLOCK_BUCKETS = 16384,

@@ -2,8 +2,8 @@
 #ifndef SP_SAMPLER_GUARD_H
 #define SP_SAMPLER_GUARD_H
 
-#include "sampler/machine.h"
 #include "sampler/system.h"
+#include "sampler/x86_64/cpu_state.h"
 
 enum sp_guard_outcome {
     SP_GUARD_FINISHED,

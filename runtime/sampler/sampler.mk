@@ -1,7 +1,7 @@
 # The library that is loaded into profiled programs.  It needs only the C library, and binds at
 # load time, since a signal handler must not enter the dynamic linker.
 
-SAMPLER_SOURCES = $(sort $(wildcard runtime/sampler/*.c runtime/sampler/*.S))
+SAMPLER_SOURCES = $(sort $(wildcard $(addprefix runtime/sampler/,*.c */*.c */*.S)))
 SAMPLER_OBJECTS = $(patsubst %,$(BUILD)/%.o,$(basename $(SAMPLER_SOURCES)))
 
 # Sanitizers would object to its reads of the program's memory.  The other flags keep the compiler
@@ -26,7 +26,7 @@ $(BUILD)/libstaleprof-sampler.so: $(SAMPLER_OBJECTS)
 
 # "record" preloads preload/${PLATFORM}/libstaleprof-sampler.so, where glibc fills in one of these
 # names.  A script that expands the variable to nothing finds the sampler too.
-$(BUILD)/preload/i686/libstaleprof-sampler.so: runtime/sampler/foreign.s
+$(BUILD)/preload/i686/libstaleprof-sampler.so: runtime/sampler/x86_64/foreign.s
 	@for platform in x86_64 haswell xeon_phi; do \
 		mkdir -p $(BUILD)/preload/$$platform && \
 		ln -sf ../../$(@F) $(BUILD)/preload/$$platform || exit; \

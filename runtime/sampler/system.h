@@ -114,11 +114,12 @@ uint64_t sp_system_time(clockid_t clock);
 #define SP_HIDDEN(name) ((__typeof__(name) *)sp_system_hidden(&hidden_##name, #name))
 void *sp_system_hidden(void **cache, const char *name);
 
-/* In switch.S.  Calls WORK on the stack that ends at TOP. */
+/* In x86_64/switch.S.  Calls WORK on the stack that ends at TOP. */
 void sp_call_on_stack(void *argument, void (*work)(void *), void *top);
 
-/* In switch.S.  Calls WORK in a thread made by clone() with FLAGS, which must include CLONE_VFORK:
- * the thread borrows the stack of the caller.  Returns its id, or minus the error number. */
+/* In x86_64/switch.S.  Calls WORK in a thread made by clone() with FLAGS, which must include
+ * CLONE_VFORK: the thread borrows the stack of the caller.  Returns its id, or minus the error
+ * number. */
 long sp_call_in_thread(void *argument, void (*work)(void *), unsigned long flags);
 
 #endif

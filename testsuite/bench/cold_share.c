@@ -3,10 +3,10 @@
 #include <stdio.h>
 
 #include "base/count.h"
-#include "binary/elf.h"
-#include "fit/given.h"
-#include "formats/formats.h"
-#include "profile/work.h"
+#include "elf/linked_file.h"
+#include "formats/io.h"
+#include "profile/weight.h"
+#include "report/embedded_profile.h"
 
 static uint64_t cold_work(const struct sp_function *truth, const struct sp_outcome_function *given)
 {

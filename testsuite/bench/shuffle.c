@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/hash.h"
-#include "formats/formats.h"
+#include "formats/io.h"
 
 static void shuffle_counts(uint64_t *counts, uint32_t count, uint64_t *random)
 {

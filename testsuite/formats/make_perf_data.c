@@ -9,7 +9,7 @@
 
 #include "base/hash.h"
 #include "base/index.h"
-#include "formats/formats.h"
+#include "formats/io.h"
 #include "perf_builder.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "formats/afdo.h"
+#include "formats/gcov/afdo.h"
 #include "fuzz.h"
 
 /* One reader serves all versions. */

@@ -2,7 +2,7 @@
 #include "base/cursor.h"
 #include "base/memory.h"
 #include "fuzz.h"
-#include "rewrite/dwarf.h"
+#include "rewrite/debuginfo/dwarf.h"
 
 static const char *const names[] = {".debug_info",    ".debug_abbrev",   ".debug_line",
                                     ".debug_aranges", ".debug_ranges",   ".debug_rnglists",

@@ -1,4 +1,4 @@
-#include "formats/bolt.h"
+#include "formats/bolt/bolt.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

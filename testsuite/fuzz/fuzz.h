@@ -2,7 +2,7 @@
 #ifndef SP_TESTSUITE_FUZZ_H
 #define SP_TESTSUITE_FUZZ_H
 
-#include "formats/format.h"
+#include "formats/registry.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

@@ -2,8 +2,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/gzip.h"
 #include "fuzz.h"
+#include "io/gzip.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

@@ -1,4 +1,4 @@
-#include "formats/llvm.h"
+#include "formats/llvm/llvm.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -1,15 +1,15 @@
 /* Our own format: read whole and put through the operations on the model, then looked up in as the
  * compiler does.  Under "make fuzz" the checksums are not compared. */
-#include "formats/native.h"
+#include "formats/native/native.h"
 
 #include <string.h>
 
 #include "base/memory.h"
-#include "formats/store.h"
+#include "formats/native/reader.h"
 #include "fuzz.h"
-#include "match/symbol.h"
 #include "profile/merge.h"
 #include "profile/overlap.h"
+#include "symbol/names.h"
 
 enum {
     LOOKUP_LIMIT = 64

@@ -1,8 +1,8 @@
 /* The map compresses outcomes, where mutations would not reach them.  So the input is the length of
  * an outcome, the outcome of a fixed unit, and a digest. */
-#include "fit/given.h"
-#include "fit/report.h"
 #include "fuzz.h"
+#include "report/embedded_profile.h"
+#include "report/report.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

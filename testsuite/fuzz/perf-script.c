@@ -1,4 +1,4 @@
-#include "formats/perf.h"
+#include "formats/perf/perf.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

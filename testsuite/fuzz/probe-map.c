@@ -1,5 +1,5 @@
-#include "binary/probe_map.h"
 #include "fuzz.h"
+#include "probemap/probe_map.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

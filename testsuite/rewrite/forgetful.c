@@ -2,7 +2,7 @@
  * names, so that tests can see the self-check catch what follows. */
 #include <string.h>
 
-#include "rewrite/marks.h"
+#include "rewrite/plan/marks.h"
 
 /* The linker sends each call of NAME to wrap_NAME, which can pass it on to real_NAME. */
 #define WRAP(name)                                                                                 \

@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/file.h"
-#include "binary/elf.h"
-#include "formats/formats.h"
+#include "elf/linked_file.h"
+#include "formats/io.h"
+#include "io/file.h"
 
 enum side {
     EXACT,

@@ -1,8 +1,8 @@
 # The programs that check the emulator against single-stepping and against a full decoder, and the
 # one that checks a recording against exact counts.
 
-EMULATOR_OBJECTS = $(patsubst %,$(BUILD)/runtime/sampler/%.o, \
-	decode integer machine pages stubs vector vector_decode vector_forms vector_masks x87)
+EMULATOR_OBJECTS = $(patsubst %,$(BUILD)/runtime/sampler/%.o,pages $(addprefix x86_64/, \
+	cpu_state decode integer stubs vector vector_decode vector_forms vector_masks x87))
 STEPPER = $(BUILD)/testsuite/sampler/stepper
 
 .PHONY: sampler-tools

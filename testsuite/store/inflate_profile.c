@@ -2,7 +2,7 @@
  * Adds COUNT made-up functions to the first object of a profile. */
 #include <string.h>
 
-#include "formats/formats.h"
+#include "formats/io.h"
 #include "random_profile.h"
 
 enum {

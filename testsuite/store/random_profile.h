@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 #include "base/hash.h"
-#include "flow/flow.h"
+#include "infer/flow.h"
 #include "profile/normalise.h"
 
 struct maker {

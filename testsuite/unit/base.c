@@ -1,10 +1,10 @@
 #include <string.h>
 
-#include "base/compress.h"
 #include "base/count.h"
 #include "base/memory.h"
 #include "base/names.h"
 #include "base/search.h"
+#include "io/compress.h"
 #include "unit.h"
 
 SP_TEST(numbers_survive_a_round_trip)

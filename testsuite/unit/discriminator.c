@@ -1,4 +1,4 @@
-#include "binary/discriminator.h"
+#include "dwarf/discriminator.h"
 
 #include "unit.h"
 

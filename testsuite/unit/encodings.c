@@ -1,8 +1,8 @@
 #include <string.h>
 
-#include "base/base64.h"
 #include "base/md5.h"
 #include "base/memory.h"
+#include "io/base64.h"
 #include "unit.h"
 
 SP_TEST(md5_is_right_on_both_sides_of_a_block_boundary)

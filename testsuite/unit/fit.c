@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "apply/match_records.h"
 #include "base/hash.h"
-#include "fit/outcome.h"
-#include "flow/flow.h"
+#include "infer/flow.h"
 #include "profile/normalise.h"
 
 enum {

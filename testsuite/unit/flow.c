@@ -7,7 +7,7 @@
 #include "base/array.h"
 #include "base/hash.h"
 #include "base/memory.h"
-#include "flow/flow.h"
+#include "infer/flow.h"
 
 #define FIRM(value)                                                                                \
     {                                                                                              \

@@ -1,4 +1,4 @@
-#include "fit/inlining.h"
+#include "apply/contexts.h"
 #include "unit.h"
 
 enum {

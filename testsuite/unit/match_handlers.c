@@ -6,8 +6,8 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "cfg/shape_codec.h"
 #include "match/blocks.h"
-#include "match/shape_codec.h"
 
 enum {
     DISPATCH = 1,

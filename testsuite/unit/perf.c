@@ -5,8 +5,8 @@
 #include "../formats/perf_builder.h"
 #include "base/hash.h"
 #include "base/memory.h"
-#include "formats/perf.h"
-#include "formats/perf_maps.h"
+#include "formats/perf/maps.h"
+#include "formats/perf/perf.h"
 #include "unit.h"
 
 static struct sp_error error;

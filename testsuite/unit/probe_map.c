@@ -1,8 +1,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "binary/map_chunks.h"
-#include "binary/witness.h"
+#include "probemap/chunks.h"
+#include "probemap/select.h"
 #include "unit.h"
 
 enum {

@@ -3,13 +3,13 @@
 #include <string.h>
 
 #include "../store/random_profile.h"
-#include "base/json.h"
 #include "base/memory.h"
-#include "formats/native.h"
-#include "profile/derive.h"
+#include "formats/native/native.h"
+#include "io/json.h"
 #include "profile/merge.h"
 #include "profile/overlap.h"
-#include "profile/work.h"
+#include "profile/probes_to_lines.h"
+#include "profile/weight.h"
 #include "unit.h"
 
 #define HALF (SP_WEIGHT_ONE / 2)

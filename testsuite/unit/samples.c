@@ -5,7 +5,7 @@
 
 #include "base/count.h"
 #include "base/memory.h"
-#include "formats/formats.h"
+#include "formats/io.h"
 #include "unit.h"
 
 static char *sample_path(const char *name)

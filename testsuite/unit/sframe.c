@@ -1,5 +1,5 @@
 /* SFrame's three versions, from bytes spelled out here, and the self-check of a rewritten table. */
-#include "binary/sframe.h"
+#include "dwarf/sframe.h"
 
 #include "base/hash.h"
 #include "base/memory.h"

@@ -3,12 +3,12 @@
 
 #include "../store/random_profile.h"
 #include "base/memory.h"
-#include "formats/afdo.h"
-#include "formats/container.h"
-#include "formats/native.h"
-#include "formats/store.h"
-#include "match/symbol.h"
-#include "profile/work.h"
+#include "formats/gcov/afdo.h"
+#include "formats/native/native.h"
+#include "formats/native/pages.h"
+#include "formats/native/reader.h"
+#include "profile/weight.h"
+#include "symbol/names.h"
 #include "unit.h"
 
 static struct sp_error error;

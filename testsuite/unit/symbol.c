@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "match/symbol.h"
+#include "symbol/names.h"
 
 SP_TEST(clone_suffixes_are_dropped)
 {

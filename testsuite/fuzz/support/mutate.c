@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #include "../fuzz.h"
-#include "base/file.h"
 #include "base/hash.h"
 #include "base/memory.h"
+#include "io/file.h"
 
 static void change(struct sp_buffer *input, uint64_t *random)
 {

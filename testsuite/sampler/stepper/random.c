@@ -11,7 +11,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
-#include "sampler/decode.h"
+#include "sampler/x86_64/decode.h"
 #include "stepper.h"
 
 enum {

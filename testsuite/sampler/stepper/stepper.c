@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "sampler/decode.h"
+#include "sampler/x86_64/decode.h"
 
 enum {
     X87_REGISTER_SIZE = 10

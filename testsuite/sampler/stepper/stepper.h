@@ -9,7 +9,7 @@
 #include <Zydis/Zydis.h>
 #include <signal.h>
 
-#include "sampler/machine.h"
+#include "sampler/x86_64/cpu_state.h"
 
 enum {
     TRAP_FLAG = 1 << 8

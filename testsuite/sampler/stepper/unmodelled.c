@@ -2,7 +2,7 @@
  * is run, so any processor will do. */
 #include <stdio.h>
 
-#include "sampler/decode.h"
+#include "sampler/x86_64/decode.h"
 #include "stepper.h"
 
 struct finding {

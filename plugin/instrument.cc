@@ -1,0 +1,135 @@
+/* The argument "exact": counts every edge of the shapes, to give the truth that sampling and
+ * matching are scored against.  probemap/counters.h says where the counts go. */
+#include "staleprof.h"
+
+#include <sys/mman.h>
+
+namespace staleprof
+{
+namespace
+{
+
+tree make_counters(size_t size)
+{
+    tree element = build_qualified_type(uint64_type_node, TYPE_QUAL_VOLATILE);
+    tree type = build_array_type_nelts(element, size / sizeof(uint64_t));
+    tree counters =
+        build_decl(BUILTINS_LOCATION, VAR_DECL, get_identifier("staleprof.counters"), type);
+    TREE_STATIC(counters) = 1;
+    TREE_ADDRESSABLE(counters) = 1;
+    TREE_THIS_VOLATILE(counters) = 1;
+    DECL_ARTIFICIAL(counters) = 1;
+    DECL_IGNORED_P(counters) = 1;
+    DECL_USER_ALIGN(counters) = 1;
+    SET_DECL_ALIGN(counters, getpagesize() * BITS_PER_UNIT);
+    varpool_node::finalize_decl(counters);
+    return counters;
+}
+
+tree counter_at(tree counters, size_t number)
+{
+    tree counter = build4(ARRAY_REF, TREE_TYPE(TREE_TYPE(counters)), counters, size_int(number),
+                          NULL_TREE, NULL_TREE);
+    TREE_THIS_VOLATILE(counter) = 1;
+    return counter;
+}
+
+void count_edge(edge way, tree counters, size_t number)
+{
+    tree one = build_one_cst(uint64_type_node);
+    if (flag_profile_update != PROFILE_UPDATE_SINGLE) {
+        tree add = builtin_decl_explicit(BUILT_IN_ATOMIC_FETCH_ADD_8);
+        tree order = build_int_cst(integer_type_node, MEMMODEL_RELAXED);
+        tree address = build_fold_addr_expr(counter_at(counters, number));
+        gsi_insert_on_edge(way, gimple_build_call(add, 3, address, one, order));
+        return;
+    }
+    tree before = make_ssa_name(uint64_type_node);
+    tree after = make_ssa_name(uint64_type_node);
+    gsi_insert_on_edge(way, gimple_build_assign(before, counter_at(counters, number)));
+    gsi_insert_on_edge(way, gimple_build_assign(after, PLUS_EXPR, before, one));
+    gsi_insert_on_edge(way, gimple_build_assign(counter_at(counters, number), after));
+}
+
+void count_function(const source_function &source, tree counters, size_t first)
+{
+    function_scope scope(source.node);
+    for (size_t number = 0; number < source.edges.size(); number++) {
+        if (!(source.edges[number]->flags & EDGE_COMPLEX))
+            count_edge(source.edges[number], counters, first + number);
+    }
+    gsi_commit_edge_inserts();
+    mark_virtual_operands_for_renaming(cfun);
+    update_ssa(TODO_update_ssa_only_virtuals);
+    free_dominance_info(CDI_DOMINATORS);
+    cgraph_edge::rebuild_edges();
+}
+
+tree call_library(const char *name, tree result, std::vector<tree> arguments)
+{
+    std::vector<tree> types;
+    types.reserve(arguments.size());
+    for (tree argument : arguments)
+        types.push_back(TREE_TYPE(argument));
+    tree callee =
+        build_fn_decl(name, build_function_type_array(result, types.size(), types.data()));
+    return build_call_expr_loc_array(BUILTINS_LOCATION, callee, arguments.size(), arguments.data());
+}
+
+tree text(const char *value)
+{
+    return build_string_literal(strlen(value) + 1, value);
+}
+
+tree number(int value)
+{
+    return build_int_cst(integer_type_node, value);
+}
+
+/* Outside a recording the variable is not set, and the counts are not kept. */
+void map_counters_at_start(tree counters, size_t size, uint64_t unit_id)
+{
+    char *name = sp_memory_format(SP_COUNTERS_FILE_NAME, static_cast<unsigned long long>(unit_id));
+    tree length = build_int_cst(long_integer_type_node, size);
+    tree path =
+        save_expr(call_library("getenv", ptr_type_node, {text(SP_COUNTERS_DIRECTORY_VARIABLE)}));
+    tree directory = save_expr(call_library("open", integer_type_node, {path, number(O_RDONLY)}));
+    tree file =
+        save_expr(call_library("openat", integer_type_node,
+                               {directory, text(name), number(O_RDWR | O_CREAT), number(0666)}));
+    tree address = fold_convert(ptr_type_node, build_fold_addr_expr(counters));
+    tree steps = NULL_TREE;
+    for (tree step : {call_library("ftruncate", integer_type_node, {file, length}),
+                      call_library("mmap", ptr_type_node,
+                                   {address, length, number(PROT_READ | PROT_WRITE),
+                                    number(MAP_SHARED | MAP_FIXED), file,
+                                    build_zero_cst(long_integer_type_node)}),
+                      call_library("close", integer_type_node, {file}),
+                      call_library("close", integer_type_node, {directory})})
+        append_to_statement_list(step, &steps);
+    tree is_recording = build2(NE_EXPR, boolean_type_node, path, null_pointer_node);
+    tree body = build3(COND_EXPR, void_type_node, is_recording, steps, NULL_TREE);
+    cgraph_build_static_cdtor('I', body, MAX_RESERVED_INIT_PRIORITY - 1);
+    free(name);
+}
+
+} // namespace
+
+void count_edges_exactly(std::vector<source_function> &sources, uint64_t unit_id)
+{
+    size_t edge_count = 0;
+    for (const source_function &source : sources)
+        edge_count += source.edges.size();
+    if (!edge_count)
+        return;
+    size_t size = ROUND_UP(edge_count * sizeof(uint64_t), static_cast<size_t>(getpagesize()));
+    tree counters = make_counters(size);
+    size_t first = 0;
+    for (const source_function &source : sources) {
+        count_function(source, counters, first);
+        first += source.edges.size();
+    }
+    map_counters_at_start(counters, size, unit_id);
+}
+
+} // namespace staleprof

@@ -1,0 +1,104 @@
+/* Fits a profile to one translation unit of today's code.
+ *
+ * Every decision of the plugin is made here, on plain arrays; the rewriter fits the units of a
+ * probe map in the same way.  Functions are numbered as in the array of shapes.  Counts are on one
+ * scale in all units that are fitted to the same profile.  Results live as long as the fit. */
+#ifndef SP_APPLY_APPLY_H
+#define SP_APPLY_APPLY_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "cfg/shape.h"
+#include "formats/native/reader.h"
+
+struct sp_fit;
+
+struct sp_fit_request {
+    const char *unit_path;
+    const struct sp_shape *functions; /* must outlive the fit */
+    uint32_t function_count;
+    bool allow_cold; /* without it, no function or block is ever declared cold */
+    /* GCC's static estimate for each edge of a function, as a fraction of SP_PROBABILITY_ONE.
+     * Asked at most once for each function, and only for one that may get counts.  May be null. */
+    void (*estimate)(void *context, uint32_t function, uint32_t *probabilities);
+    void *estimate_context;
+    /* For each function, whether the caller has its counts already, so that its copies in other
+     * units need not be summed.  May be null. */
+    const bool *is_settled;
+};
+
+/* The values are stored in probe maps. */
+enum sp_treatment {
+    SP_TREATMENT_NEW,          /* unknown to the profile: compiled as without one */
+    SP_TREATMENT_ANNOTATED,    /* sampled, and matched well */
+    SP_TREATMENT_SET_ASIDE,    /* matched badly: keeps its hotness, with static probabilities */
+    SP_TREATMENT_FROM_CALLERS, /* not sampled, but called from code with counts */
+    SP_TREATMENT_COLD,         /* was in the profiled binary, and never ran */
+    SP_TREATMENT_UNSAMPLED,    /* the same, but without the evidence to call it cold */
+    SP_TREATMENT_COUNT
+};
+
+/* An old call site is known by a key that is the same in every unit's fit. */
+struct sp_fit_origin {
+    uint32_t call; /* today's call probe */
+    uint64_t site;
+};
+
+/* How a function behaved in one inline context of the profile. */
+struct sp_fit_context {
+    const uint64_t *sites; /* innermost first */
+    uint32_t site_count;
+    const uint64_t *edge_counts; /* on today's shape; all zero at a branch that did not match */
+};
+
+struct sp_fit_function {
+    enum sp_treatment treatment;
+    /* A consistent flow; null if the treatment is NEW, COLD or UNSAMPLED. */
+    const uint64_t *block_counts;
+    const uint64_t *edge_counts;
+    /* For each block, whether the samples prove that it does not run.  Any other zero only means
+     * "too rare to have been seen". */
+    const bool *is_cold;
+    /* Targets of indirect calls, under today's names where the unit knows them; by call, then
+     * hottest first.  They add up to no more than the count of the call's block. */
+    const struct sp_call_target *targets;
+    uint32_t target_count;
+    const struct sp_fit_origin
+        *origins; /* sorted by call; several for one, with several releases */
+    uint32_t origin_count;
+    const struct sp_fit_context *contexts; /* none unless they differ enough to matter */
+    uint32_t context_count;
+};
+
+struct sp_fit_summary {
+    bool has_counts;        /* false if nothing in the unit matched */
+    uint64_t sample_unit;   /* the count that one observed execution is worth */
+    uint64_t maximum_count; /* in the whole profile */
+};
+
+/* Fails only on a damaged profile.  STORE must outlive the fit. */
+struct sp_fit *sp_fit_new(struct sp_store *store, const struct sp_fit_request *request,
+                          struct sp_error *error);
+void sp_fit_free(struct sp_fit *fit);
+
+const struct sp_fit_summary *sp_fit_summary(const struct sp_fit *fit);
+const struct sp_fit_function *sp_fit_function(const struct sp_fit *fit, uint32_t function);
+
+/* The least count among the hottest blocks that make up MILLIONTHS of the work. */
+uint64_t sp_fit_hot_count(const struct sp_fit *fit, uint32_t millionths);
+
+/* One line on how a function was matched and treated, without a newline. */
+void sp_fit_describe(const struct sp_fit *fit, uint32_t function, struct sp_buffer *text);
+
+/* The same, followed by lines for its blocks. */
+void sp_fit_describe_blocks(const struct sp_fit *fit, uint32_t function, struct sp_buffer *text);
+
+/* What the user should hear once about this profile, or null. */
+const char *sp_fit_remark(const struct sp_fit *fit);
+
+/* What "staleprof report" needs, for the probe map.  The outcome speaks of this unit.  The digest
+ * speaks of the whole profile and is the same in every unit, so the linker keeps one copy. */
+void sp_fit_write_outcome(const struct sp_fit *fit, struct sp_buffer *output);
+void sp_fit_write_digest(const struct sp_fit *fit, struct sp_buffer *output);
+
+#endif

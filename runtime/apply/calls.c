@@ -1,0 +1,175 @@
+/* Sums the targets, origins and contexts that the releases gave a function, and keeps those that
+ * are worth the compiler's time. */
+#include <string.h>
+
+#include "apply/state.h"
+#include "base/count.h"
+#include "cfg/edges.h"
+
+static int compare_target_names(const void *left_item, const void *right_item)
+{
+    const struct sp_call_target *left = left_item;
+    const struct sp_call_target *right = right_item;
+    if (left->call != right->call)
+        return SP_COMPARE(left->call, right->call);
+    return strcmp(left->name, right->name);
+}
+
+static int compare_target_counts(const void *left_item, const void *right_item)
+{
+    const struct sp_call_target *left = left_item;
+    const struct sp_call_target *right = right_item;
+    if (left->call == right->call && left->count != right->count)
+        return SP_COMPARE(right->count, left->count);
+    return compare_target_names(left, right);
+}
+
+static void add_target(void *sum_item, const void *item)
+{
+    struct sp_call_target *sum = sum_item;
+    sum->count = sp_count_add(sum->count, ((const struct sp_call_target *)item)->count);
+}
+
+static void finish_targets(const struct sp_shape *shape, struct sp_fit_state *state)
+{
+    SP_ARRAY_COMBINE(&state->targets, compare_target_names, add_target);
+    SP_ARRAY_SORT(&state->targets, compare_target_counts);
+    struct sp_call_target *targets = state->targets.items;
+    uint32_t kept = 0;
+    for (size_t first = 0, end = 0; first < state->targets.count; first = end) {
+        uint64_t total = 0;
+        for (; end < state->targets.count && targets[end].call == targets[first].call; end++)
+            total = sp_count_add(total, targets[end].count);
+        uint64_t limit = state->result.block_counts[shape->calls[targets[first].call].block];
+        uint64_t left = limit;
+        for (size_t place = first; place < end; place++) {
+            struct sp_call_target target = targets[place];
+            target.count = SP_MIN(left, sp_count_scale(target.count, SP_MIN(limit, total), total));
+            left -= target.count;
+            if (target.count)
+                targets[kept++] = target;
+        }
+    }
+    state->result.targets = targets;
+    state->result.target_count = kept;
+}
+
+static int compare_origins(const void *left_item, const void *right_item)
+{
+    const struct sp_fit_origin *left = left_item;
+    const struct sp_fit_origin *right = right_item;
+    if (left->call != right->call)
+        return SP_COMPARE(left->call, right->call);
+    return SP_COMPARE(left->site, right->site);
+}
+
+static int compare_sites(const void *left_item, const void *right_item)
+{
+    const struct sp_fit_context *left = left_item;
+    const struct sp_fit_context *right = right_item;
+    for (uint32_t site = 0; site < SP_MIN(left->site_count, right->site_count); site++) {
+        if (left->sites[site] != right->sites[site])
+            return SP_COMPARE(left->sites[site], right->sites[site]);
+    }
+    return SP_COMPARE(left->site_count, right->site_count);
+}
+
+struct summed_context {
+    struct sp_fit_context context;
+    uint64_t heat;
+};
+
+static int compare_heat(const void *left_item, const void *right_item)
+{
+    const struct summed_context *left = left_item;
+    const struct summed_context *right = right_item;
+    if (left->heat != right->heat)
+        return SP_COMPARE(right->heat, left->heat);
+    return compare_sites(&left->context, &right->context);
+}
+
+static uint64_t sum_of(const uint64_t *counts, uint32_t first, uint32_t end)
+{
+    uint64_t sum = 0;
+    for (uint32_t place = first; place < end; place++)
+        sum = sp_count_add(sum, counts[place]);
+    return sum;
+}
+
+/* Adds up the contexts with equal sites; returns how many are left in SUMS. */
+static uint32_t sum_contexts(struct sp_fit *fit, struct sp_fit_state *state, uint32_t edge_count,
+                             struct summed_context *sums)
+{
+    SP_ARRAY_SORT(&state->contexts, compare_sites);
+    const struct sp_fit_context *contexts = state->contexts.items;
+    uint32_t count = 0;
+    for (size_t first = 0, end = 0; first < state->contexts.count; first = end) {
+        uint64_t *counts = SP_ARENA_NEW(&fit->arena, uint64_t, edge_count);
+        for (; end < state->contexts.count && !compare_sites(&contexts[first], &contexts[end]);
+             end++) {
+            for (uint32_t edge = 0; edge < edge_count; edge++)
+                counts[edge] = sp_count_add(counts[edge], contexts[end].edge_counts[edge]);
+        }
+        sums[count] = (struct summed_context){contexts[first], sum_of(counts, 0, edge_count)};
+        sums[count++].context.edge_counts = counts;
+    }
+    return count;
+}
+
+static bool differs_from_mean(const struct sp_fit *fit, const struct sp_shape *shape,
+                              struct sp_fit_side out, const uint64_t *mean, const uint64_t *counts)
+{
+    for (uint32_t block = 0; block < shape->block_count; block++) {
+        uint32_t first = out.first[block];
+        uint32_t end = out.first[block + 1];
+        uint64_t total = sum_of(counts, first, end);
+        if (total < sp_fit_parameters.context_branch_count * fit->summary.sample_unit)
+            continue;
+        uint64_t mean_total = sum_of(mean, first, end);
+        for (uint32_t edge = first; edge < end; edge++) {
+            uint64_t share = sp_count_scale(counts[edge], 100, total);
+            uint64_t mean_share = sp_count_scale(mean[edge], 100, mean_total);
+            if (SP_MAX(share, mean_share) - SP_MIN(share, mean_share) >=
+                sp_fit_parameters.context_difference_percent)
+                return true;
+        }
+    }
+    return false;
+}
+
+static void finish_contexts(struct sp_fit *fit, const struct sp_shape *shape,
+                            struct sp_fit_state *state)
+{
+    if (state->contexts.count < 2 || !shape->edge_count)
+        return;
+    struct sp_arena arena = {0};
+    struct summed_context *sums =
+        SP_ARENA_NEW(&arena, struct summed_context, state->contexts.count);
+    uint32_t count = sum_contexts(fit, state, shape->edge_count, sums);
+    sp_array_sort(sums, count, sizeof *sums, compare_heat);
+    count = SP_MIN(count, sp_fit_parameters.context_edge_limit / shape->edge_count);
+
+    struct sp_fit_side out = sp_fit_edges_out(shape, &arena);
+    bool they_matter = false;
+    for (uint32_t place = 0; place < count; place++) {
+        state->contexts.items[place] = sums[place].context;
+        they_matter = they_matter || differs_from_mean(fit, shape, out, state->result.edge_counts,
+                                                       sums[place].context.edge_counts);
+    }
+    if (they_matter && count > 1) {
+        state->result.contexts = state->contexts.items;
+        state->result.context_count = count;
+    }
+    sp_arena_release(&arena);
+}
+
+void sp_fit_finish_calls(struct sp_fit *fit, uint32_t function)
+{
+    const struct sp_shape *shape = &fit->request.functions[function];
+    struct sp_fit_state *state = &fit->functions[function];
+    finish_targets(shape, state);
+    SP_ARRAY_COMBINE(&state->origins, compare_origins, NULL);
+    state->result.origins = state->origins.items;
+    state->result.origin_count = (uint32_t)state->origins.count;
+    finish_contexts(fit, shape, state);
+}

@@ -1,0 +1,284 @@
+/* Decoding and hashing a function costs far more than comparing its name.  So today's functions are
+ * described only if a sampled function had their name; and those that the old binary did not have,
+ * only if a sampled function has lost its name and may be among them. */
+#include "apply/machine/functions.h"
+
+#include <string.h>
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "collect/blocks.h"
+#include "match/functions.h"
+#include "symbol/names.h"
+
+struct pairing {
+    const struct sp_counter *counter;
+    const struct sp_object *object;
+    struct sp_code_pairs *result;
+    SP_ARRAY(struct sp_code_pair) candidates; /* today's, with only that side set */
+    SP_ARRAY(uint32_t) functions;             /* their numbers in the program */
+};
+
+static uint64_t plain_hash(const char *name)
+{
+    char *symbol = sp_memory_format("%.*s", (int)sp_unique_name_symbol_length(name), name);
+    uint64_t hash = sp_symbol_plain_hash(symbol);
+    free(symbol);
+    return hash;
+}
+
+/* A hash of the symbol's name before any ".cold". */
+static uint64_t owner_hash(const char *name)
+{
+    const char *cold = strstr(name, ".cold");
+    return sp_hash_bytes(name, cold ? (size_t)(cold - name) : sp_unique_name_symbol_length(name));
+}
+
+/* Namesakes are numbered apart from their cold parts, so a jump to one is better proof of whose it
+ * is than its name. */
+static void claim_cold_parts(const struct sp_code_function *function, uint32_t pair,
+                             struct sp_index *owners)
+{
+    sp_index_intern(owners, owner_hash(function->name), pair);
+    for (size_t place = 0; place < function->blocks.count; place++) {
+        const struct sp_code_block *block = &function->blocks.items[place];
+        for (size_t call = 0; call < block->calls.count; call++) {
+            const char *callee = block->calls.items[call].callee;
+            if (callee && strstr(callee, ".cold"))
+                sp_index_set(owners, ~sp_hash_string(callee), pair);
+        }
+    }
+}
+
+static void list_old_functions(struct pairing *pairing)
+{
+    const struct sp_code_profile *code = &pairing->object->code;
+    struct sp_code_pairs *result = pairing->result;
+    struct sp_shape_style style = {.hashes = code->hashes, .is_depth_first = code->is_depth_first};
+    struct sp_index owners = {0};
+    for (size_t number = 0; number < code->functions.count; number++) {
+        const struct sp_code_function *function = &code->functions.items[number];
+        if (strstr(function->name, ".cold") || strstr(function->name, "@PLT"))
+            continue;
+        claim_cold_parts(function, (uint32_t)result->pairs.count, &owners);
+        struct sp_code_pair *pair = SP_ARRAY_ADD(&result->pairs);
+        pair->old[0] = function;
+        pair->old_shape = sp_machine_shape_make(pair->old, &style, &result->arena);
+    }
+    for (size_t number = 0; number < code->functions.count; number++) {
+        const struct sp_code_function *function = &code->functions.items[number];
+        if (!strstr(function->name, ".cold"))
+            continue;
+        uint32_t owner = sp_index_find(&owners, ~sp_hash_string(function->name));
+        if (owner == SP_NONE)
+            owner = sp_index_find(&owners, owner_hash(function->name));
+        if (owner != SP_NONE)
+            result->pairs.items[owner].old[1] = function;
+    }
+    sp_index_release(&owners);
+}
+
+static bool has_alias_in(const struct sp_machine_function *function, const struct sp_index *names)
+{
+    for (uint32_t alias = 0; alias < function->alias_count; alias++) {
+        if (sp_index_find(names, plain_hash(function->symbol[alias].name)) != SP_NONE)
+            return true;
+    }
+    return false;
+}
+
+/* Returns, for each function of the binary, whether it can have a match; to be freed. */
+static bool *choose_candidates(const struct pairing *pairing)
+{
+    const struct sp_program *program = pairing->counter->program;
+    struct sp_code_pairs *result = pairing->result;
+    struct sp_index sampled = {0};
+    struct sp_index listed = {0};
+    bool has_orphans = false;
+    for (size_t number = 0; number < result->pairs.count; number++) {
+        const char *name = result->pairs.items[number].old[0]->name;
+        sp_index_set(&sampled, plain_hash(name), 0);
+        has_orphans |= sp_counter_find(pairing->counter, name) == SP_ADDRESS_OUTSIDE;
+    }
+    for (size_t number = 0; number < pairing->object->symbols.count; number++)
+        sp_index_set(&listed, plain_hash(pairing->object->symbols.items[number]), 0);
+    bool *is_wanted = SP_ALLOCATE(bool, program->functions.count);
+    for (size_t number = 0; number < program->functions.count; number++) {
+        const struct sp_machine_function *function = &program->functions.items[number];
+        bool is_sampled = has_alias_in(function, &sampled);
+        result->was_listed[number] = !is_sampled && has_alias_in(function, &listed);
+        is_wanted[number] = is_sampled || (has_orphans && !result->was_listed[number]);
+    }
+    sp_index_release(&sampled);
+    sp_index_release(&listed);
+    return is_wanted;
+}
+
+/* Of a function's aliases, the profile may know any. */
+static void prefer_known_alias(struct sp_shape *shape, const struct sp_machine_function *function,
+                               const struct sp_index *old_names)
+{
+    for (uint32_t alias = 0; alias < function->alias_count; alias++) {
+        if (sp_index_find(old_names, sp_hash_string(function->symbol[alias].name)) != SP_NONE) {
+            shape->name = function->symbol[alias].name;
+            return;
+        }
+    }
+}
+
+static void list_candidates(struct pairing *pairing)
+{
+    const struct sp_program *program = pairing->counter->program;
+    struct sp_code_pairs *result = pairing->result;
+    bool *is_wanted = choose_candidates(pairing);
+    sp_collect_blank_code(program, is_wanted, &result->code, &result->arena);
+    free(is_wanted);
+    struct sp_index old_names = {0};
+    for (size_t number = 0; number < result->pairs.count; number++)
+        sp_index_set(&old_names, sp_hash_string(result->pairs.items[number].old_shape.shape.name),
+                     0);
+    struct sp_shape_style style = {.hashes = pairing->object->code.hashes};
+    for (size_t number = 0; number < result->code.functions.count; number++) {
+        const struct sp_code_function *part = &result->code.functions.items[number];
+        uint64_t address = sp_counter_find(pairing->counter, part->name);
+        uint32_t function = sp_program_function_at(program, address);
+        size_t count = pairing->functions.count;
+        if (count && pairing->functions.items[count - 1] == function) {
+            pairing->candidates.items[count - 1].now[1] = part;
+        } else if (function != SP_NONE &&
+                   program->functions.items[function].parts[0].address == address) {
+            struct sp_code_pair *candidate = SP_ARRAY_ADD(&pairing->candidates);
+            candidate->now[0] = part;
+            candidate->new_shape = sp_machine_shape_make(candidate->now, &style, &result->arena);
+            prefer_known_alias(&candidate->new_shape.shape, &program->functions.items[function],
+                               &old_names);
+            SP_ARRAY_PUSH(&pairing->functions, function);
+        }
+    }
+    sp_index_release(&old_names);
+}
+
+static bool is_free(const struct pairing *pairing, size_t candidate)
+{
+    return pairing->result->pair_of[pairing->functions.items[candidate]] == SP_NONE;
+}
+
+static void join(struct pairing *pairing, uint32_t old, size_t candidate)
+{
+    struct sp_code_pair *pair = &pairing->result->pairs.items[old];
+    memcpy((void *)pair->now, (const void *)pairing->candidates.items[candidate].now,
+           sizeof pair->now);
+    pair->new_shape = pairing->candidates.items[candidate].new_shape;
+    pairing->result->pair_of[pairing->functions.items[candidate]] = old;
+}
+
+/* Which things are keys, in the order in which they are tried. */
+enum key {
+    NAME_AND_HASH,  /* tells namesakes apart, whose numbers change with the order of linking */
+    HASH_OF_ORPHAN, /* a renamed function, even if the profile lists few of its blocks */
+    NUMBERED_NAME,
+};
+
+static uint64_t key_of(const struct sp_code_function *function, enum key key)
+{
+    if (key == NUMBERED_NAME)
+        return sp_hash_string(function->name);
+    return sp_hash_mix(key == NAME_AND_HASH ? plain_hash(function->name) : function->block_count,
+                       function->hash);
+}
+
+#define AMBIGUOUS (SP_NONE - 1)
+
+static void note_key(struct sp_index *index, uint64_t key, uint32_t number)
+{
+    if (sp_index_intern(index, key, number) != number)
+        sp_index_set(index, key, AMBIGUOUS);
+}
+
+static bool takes_part(const struct pairing *pairing, const struct sp_code_pair *pair, enum key key)
+{
+    return !pair->now[0] &&
+           (key != HASH_OF_ORPHAN ||
+            sp_counter_find(pairing->counter, pair->old[0]->name) == SP_ADDRESS_OUTSIDE);
+}
+
+/* Joins the free functions that are alone, on both sides, with their key. */
+static void join_by_key(struct pairing *pairing, enum key key)
+{
+    struct sp_code_pairs *result = pairing->result;
+    struct sp_index old = {0};
+    struct sp_index now = {0};
+    struct sp_index old_names = {0};
+    for (uint32_t number = 0; number < result->pairs.count; number++) {
+        const struct sp_code_pair *pair = &result->pairs.items[number];
+        if (takes_part(pairing, pair, key))
+            note_key(&old, key_of(pair->old[0], key), number);
+        else if (!pair->now[0])
+            sp_index_set(&old_names, plain_hash(pair->old[0]->name), 0);
+    }
+    for (uint32_t number = 0; number < pairing->candidates.count; number++) {
+        const struct sp_code_function *function = pairing->candidates.items[number].now[0];
+        if (is_free(pairing, number) &&
+            sp_index_find(&old_names, plain_hash(function->name)) == SP_NONE)
+            note_key(&now, key_of(function, key), number);
+    }
+    for (uint32_t number = 0; number < pairing->candidates.count; number++) {
+        uint64_t value = key_of(pairing->candidates.items[number].now[0], key);
+        if (sp_index_find(&now, value) == number && sp_index_find(&old, value) < AMBIGUOUS)
+            join(pairing, sp_index_find(&old, value), number);
+    }
+    sp_index_release(&old);
+    sp_index_release(&now);
+    sp_index_release(&old_names);
+}
+
+/* Functions that are joined already take part too, since they are the others' callers. */
+static void join_by_matcher(struct pairing *pairing)
+{
+    struct sp_code_pairs *result = pairing->result;
+    struct sp_arena arena = {0};
+    struct sp_match_candidate *old =
+        SP_ARENA_NEW(&arena, struct sp_match_candidate, result->pairs.count);
+    struct sp_shape *now = SP_ARENA_NEW(&arena, struct sp_shape, pairing->candidates.count);
+    for (size_t number = 0; number < result->pairs.count; number++) {
+        const struct sp_shape *shape = &result->pairs.items[number].old_shape.shape;
+        old[number] = (struct sp_match_candidate){shape, sp_shape_body_hash(shape), false};
+    }
+    for (size_t number = 0; number < pairing->candidates.count; number++)
+        now[number] = pairing->candidates.items[number].new_shape.shape;
+    const struct sp_function_match *matches = sp_match_functions(
+        old, (uint32_t)result->pairs.count, now, (uint32_t)pairing->candidates.count, &arena);
+    for (size_t number = 0; number < pairing->candidates.count; number++) {
+        uint32_t match = matches[number].old_function;
+        if (match != SP_NONE && is_free(pairing, number) && !result->pairs.items[match].now[0])
+            join(pairing, match, number);
+    }
+    sp_arena_release(&arena);
+}
+
+void sp_code_pairs_make(struct sp_code_pairs *pairs, const struct sp_counter *counter,
+                        const struct sp_object *object)
+{
+    size_t count = counter->program->functions.count;
+    *pairs = (struct sp_code_pairs){0};
+    pairs->was_listed = SP_ARENA_NEW(&pairs->arena, bool, count);
+    pairs->pair_of = SP_ARENA_NEW(&pairs->arena, uint32_t, count);
+    for (size_t function = 0; function < count; function++)
+        pairs->pair_of[function] = SP_NONE;
+    struct pairing pairing = {.counter = counter, .object = object, .result = pairs};
+    list_old_functions(&pairing);
+    list_candidates(&pairing);
+    join_by_key(&pairing, NAME_AND_HASH);
+    join_by_key(&pairing, HASH_OF_ORPHAN);
+    join_by_matcher(&pairing);
+    join_by_key(&pairing, NUMBERED_NAME);
+    SP_ARRAY_RELEASE(&pairing.candidates);
+    SP_ARRAY_RELEASE(&pairing.functions);
+}
+
+void sp_code_pairs_release(struct sp_code_pairs *pairs)
+{
+    SP_ARRAY_RELEASE(&pairs->pairs);
+    sp_code_profile_release(&pairs->code);
+    sp_arena_release(&pairs->arena);
+}

@@ -1,0 +1,76 @@
+/* The sources of the rewriter's counts.
+ *
+ * A source is opened on one release.  Its "heat" function is a quick first answer, for which no
+ * code is decoded.  Where that is SP_HEAT_COUNTED, its "count" function puts evidence, in
+ * SP_COUNTS_UNIT, on the function's graph and gives the final answer: COUNTED, or ENTRY_ONLY after
+ * sp_counter_guess(). */
+#ifndef SP_APPLY_MACHINE_SOURCES_H
+#define SP_APPLY_MACHINE_SOURCES_H
+
+#include "apply/machine/counts.h"
+#include "disasm/dispatch_hub.h"
+#include "elf/plt.h"
+#include "elf/unique_names.h"
+
+/* What the sources share. */
+struct sp_counter {
+    const struct sp_program *program;
+    const char *profile_name;
+    struct sp_unique_names names;
+    struct sp_stubs stubs;
+    struct sp_probe_map *map; /* null if the binary has none */
+    struct sp_graph graph;    /* of the function at hand */
+    /* Of the release at hand, as counts times instructions. */
+    uint64_t matched[SP_COUNT_METHOD_COUNT];
+};
+
+/* The address of the function NAME, spelled as in any profile; SP_ADDRESS_OUTSIDE if unknown. */
+uint64_t sp_counter_find(const struct sp_counter *counter, const char *name);
+
+/* Counts times instructions, summed over the blocks of the graph. */
+uint64_t sp_counter_work(const struct sp_counter *counter);
+
+/* Fills the graph by its static estimate, from ENTRY_COUNT or from as many entries as do WORK. */
+enum sp_heat sp_counter_guess(struct sp_counter *counter, uint64_t entry_count, uint64_t work);
+
+/* Solves the flow of the graph, and makes that its static estimate for what follows. */
+void sp_counter_keep_as_estimate(struct sp_counter *counter);
+
+void sp_counter_credit(struct sp_counter *counter, enum sp_count_method method, uint64_t work);
+
+/* Addresses recorded in this very build, which are in SPACE; or else the offsets of OBJECT. */
+struct sp_exact_source;
+struct sp_exact_source *sp_exact_from_addresses(struct sp_counter *counter,
+                                                const struct sp_release *release,
+                                                const struct sp_object *object,
+                                                enum sp_address_space space);
+struct sp_exact_source *sp_exact_from_offsets(struct sp_counter *counter,
+                                              const struct sp_release *release,
+                                              const struct sp_object *object);
+enum sp_heat sp_exact_heat(const struct sp_exact_source *source, uint32_t function);
+enum sp_heat sp_exact_count(struct sp_exact_source *source);
+void sp_exact_close(struct sp_exact_source *source);
+
+/* The probes or lines of RELEASE, through the binary's map; or with a null RELEASE, the counts that
+ * the plugin left there.  Opening fails only on a damaged profile. */
+struct sp_probe_source;
+struct sp_probe_source *sp_probes_open(struct sp_counter *counter, const struct sp_release *release,
+                                       struct sp_error *error);
+enum sp_heat sp_probes_heat(const struct sp_probe_source *source, uint32_t function);
+enum sp_heat sp_probes_count(struct sp_probe_source *source);
+void sp_probes_close(struct sp_probe_source *source);
+
+/* The hashed blocks of OBJECT, which is of another build. */
+struct sp_hash_source;
+struct sp_hash_source *sp_hashes_open(struct sp_counter *counter, const struct sp_release *release,
+                                      const struct sp_object *object);
+enum sp_heat sp_hashes_heat(const struct sp_hash_source *source, uint32_t function);
+/* Whether the machine code of FUNCTION is as it was, so that no source could be better. */
+bool sp_hashes_are_unchanged(const struct sp_hash_source *source, uint32_t function);
+enum sp_heat sp_hashes_count(struct sp_hash_source *source);
+/* Improves on the evidence of probes, if much of the machine code is as it was. */
+void sp_hashes_refine(struct sp_hash_source *source);
+/* Old work that found no function counts as lost, unless HAS_PROBES says probes answer for it. */
+void sp_hashes_close(struct sp_hash_source *source, bool has_probes);
+
+#endif

@@ -1,0 +1,11 @@
+/* Gives a count to new branches that inference has starved. */
+#ifndef SP_APPLY_NEW_BRANCHES_H
+#define SP_APPLY_NEW_BRANCHES_H
+
+#include "apply/state.h"
+
+/* GRAPH holds a consistent flow on SHAPE, and still does afterwards.  EDGES tell which are new. */
+void sp_fit_feed_new_branches(const struct sp_shape *shape, const struct sp_fit_count *edges,
+                              struct sp_flow_graph *graph);
+
+#endif

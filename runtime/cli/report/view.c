@@ -1,0 +1,80 @@
+/* What the text, the JSON and the page of a report have in common. */
+#include "cli/numbers_and_names.h"
+#include "cli/report/report.h"
+
+const struct sp_fit_word sp_verdict_words[SP_VERDICT_COUNT] = {
+    [SP_VERDICT_GOOD] = {"good", "the profile fits; there is no need to record again"},
+    [SP_VERDICT_AGING] = {"aging", "the profile is aging; record again soon"},
+    [SP_VERDICT_ROTTED] = {"rotted", "the profile no longer fits; record again"},
+    [SP_VERDICT_WRONG_PROGRAM] = {"wrong_program", "the profile belongs to another program and "
+                                                   "was set aside; record this one"},
+    [SP_VERDICT_PARTLY_BUILT] = {"partly_built", "much hot code was built without the profile; "
+                                                 "give the plugin's flags to every compile"},
+    [SP_VERDICT_UNOPTIMISED] = {"unoptimised", "much hot code was compiled at -O0, which ignores "
+                                               "the counts; compile it with -O2"},
+    [SP_VERDICT_PARTLY_LINKED] = {"partly_linked", "the link with -flto ran without the plugin; "
+                                                   "give the plugin's flags to the link too"},
+    [SP_VERDICT_FEW_SAMPLES] = {"few_samples", "the profile fits, but has few samples; "
+                                               "record again, for longer"},
+};
+
+const char *sp_report_name(struct sp_report_view *view, const char *symbol)
+{
+    return symbol ? sp_cli_name(&view->arena, symbol) : NULL;
+}
+
+struct sp_fit_word sp_report_status(const struct sp_report_function *function)
+{
+    if (function->outcome)
+        return sp_treatment_words[function->outcome->treatment];
+    return function->is_outside ? (struct sp_fit_word){"outside", "built without the profile"}
+                                : (struct sp_fit_word){"gone", "gone"};
+}
+
+struct sp_fit_word sp_report_reason(const struct sp_report_function *function)
+{
+    if (function->is_outside)
+        return (struct sp_fit_word){"outside", "it was compiled without the plugin or the profile"};
+    if (!function->outcome)
+        return (struct sp_fit_word){"gone", "no function of this build is like it"};
+    if (!function->outcome->reason && function->kept_samples < function->samples)
+        return (struct sp_fit_word){"blocks_changed", "some blocks were removed or rewritten"};
+    return sp_reason_words[function->outcome->reason];
+}
+
+double sp_report_percent(const struct sp_report *report, double samples)
+{
+    return report->samples > 0 ? 100 * samples / report->samples : 0;
+}
+
+static int compare_losses(const void *left_item, const void *right_item)
+{
+    const struct sp_report_function *left = left_item;
+    const struct sp_report_function *right = right_item;
+    int order =
+        SP_COMPARE(right->samples - right->kept_samples, left->samples - left->kept_samples);
+    return order ? order : sp_names_compare(&left->name, &right->name);
+}
+
+const struct sp_report_function *sp_report_losers(struct sp_report_view *view, size_t *count)
+{
+    const struct sp_report *report = view->report;
+    struct sp_report_function *losers =
+        SP_ARENA_NEW(&view->arena, struct sp_report_function, report->functions.count);
+    *count = 0;
+    for (size_t row = 0; row < report->functions.count; row++) {
+        const struct sp_report_function *function = &report->functions.items[row];
+        if (function->kept_samples < function->samples && !function->is_outside)
+            losers[(*count)++] = *function;
+    }
+    sp_array_sort(losers, *count, sizeof *losers, compare_losses);
+    return losers;
+}
+
+uint32_t sp_report_matched_blocks(const struct sp_report_function *function)
+{
+    uint32_t count = 0;
+    for (unsigned fate = SP_FATE_UNMATCHED + 1; function->outcome && fate < SP_FATE_COUNT; fate++)
+        count += function->outcome->blocks[fate];
+    return count;
+}

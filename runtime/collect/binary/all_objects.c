@@ -1,0 +1,195 @@
+#include "collect/binary/all_objects.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/count.h"
+#include "base/memory.h"
+#include "collect/collect.h"
+#include "profile/normalise.h"
+
+enum {
+    /* A test suite can run hundreds of programs. */
+    LISTED_OBJECTS = 20
+};
+
+struct attachment {
+    struct sp_profile *profile;
+    struct sp_release *release;
+    const struct sp_notes *notes;
+    uint64_t samples; /* in all objects */
+    size_t listed;
+};
+
+static uint64_t samples_in(const struct sp_object *object)
+{
+    uint64_t total = 0;
+    for (size_t number = 0; number < object->addresses.samples.count; number++)
+        total = sp_count_add(total, object->addresses.samples.items[number].count);
+    return total;
+}
+
+static bool has_counts(const struct sp_object *object)
+{
+    return sp_object_levels(object) != 0;
+}
+
+static int compare_by_samples(const void *left_item, const void *right_item)
+{
+    const struct sp_object *left = left_item;
+    const struct sp_object *right = right_item;
+    uint64_t left_samples = samples_in(left);
+    uint64_t right_samples = samples_in(right);
+    int order = SP_COMPARE(right_samples, left_samples);
+    order = order ? order : strcmp(left->name, right->name);
+    return order ? order : strcmp(left->build_id, right->build_id);
+}
+
+static bool is_same_file(const char *left_path, const char *right_path)
+{
+    struct stat left, right;
+    return stat(left_path, &left) == 0 && stat(right_path, &right) == 0 &&
+           left.st_dev == right.st_dev && left.st_ino == right.st_ino;
+}
+
+/* perf pads a short build id, and the sampler cuts a very long one. */
+static bool is_file_of(const struct sp_object *object, const struct sp_elf *elf)
+{
+    const char *build_id = sp_elf_build_id(elf);
+    size_t length = SP_MIN(strlen(build_id), strlen(object->build_id));
+    if (*object->build_id)
+        return length && strncmp(build_id, object->build_id, length) == 0;
+    return is_same_file(object->name, sp_elf_path(elf));
+}
+
+static void list_object(struct attachment *work, const struct sp_object *object,
+                        const char *verdict)
+{
+    uint64_t samples = samples_in(object);
+    if (work->listed++ < LISTED_OBJECTS)
+        sp_notes_add(work->notes, "%7" PRIu64 " samples %5.1f%%  %s: %s", samples,
+                     sp_count_percent(samples, work->samples), object->name, verdict);
+}
+
+static const char *verdict_on(const struct sp_object *object,
+                              const struct sp_collect_totals *totals)
+{
+    if (object->units.count && totals->recorded && !totals->in_probes)
+        return "the probe map lacks the code that ran; with -flto, give the plugin to the link too";
+    if (object->units.count)
+        return "probe map";
+    if (totals->in_lines)
+        return "debug info, but no probe map; build it with the plugin for a profile that lasts";
+    return "no probe map and no debug info; to optimise it, build it with the plugin or with -g, "
+           "or "
+           "install its debug symbols";
+}
+
+static bool has_probe_map(struct sp_elf *elf)
+{
+    struct sp_probe_map *map = NULL;
+    struct sp_error ignored;
+    bool found = sp_elf_read_probe_map(elf, &map, &ignored) && map;
+    sp_probe_map_free(map);
+    return found;
+}
+
+/* One bad file must not cost the samples of the others, so a failure is only a note. */
+static void attach_file(struct attachment *work, struct sp_object *object, struct sp_elf *elf)
+{
+    if (!has_counts(object) && !has_probe_map(elf))
+        return;
+    struct sp_collect_totals totals;
+    struct sp_error error;
+    if (!sp_collect_object(work->profile, object, elf, &totals, &error)) {
+        list_object(work, object, error.message);
+        return;
+    }
+    /* The exported names of a stripped library are no list of its functions. */
+    if (!sp_elf_facts(elf)->has_symbol_table)
+        SP_ARRAY_RELEASE(&object->symbols);
+    list_object(work, object, verdict_on(object, &totals));
+}
+
+static void attach_by_name(struct attachment *work, struct sp_object *object)
+{
+    struct sp_error error;
+    struct sp_elf *elf = sp_elf_open(object->name, &error);
+    if (elf && is_file_of(object, elf))
+        attach_file(work, object, elf);
+    else if (has_counts(object))
+        list_object(work, object,
+                    "the file is gone or has changed, so only addresses are kept; give a copy of "
+                    "the old one to 'staleprof convert --binary'");
+    sp_elf_close(elf);
+}
+
+static bool attach_chosen(struct attachment *work, const char *path, bool *is_chosen,
+                          struct sp_error *error)
+{
+    struct sp_elf *elf = sp_elf_open(path, error);
+    if (!elf)
+        return false;
+    bool found = false;
+    for (size_t number = 0; number < work->release->objects.count && !found; number++) {
+        struct sp_object *object = &work->release->objects.items[number];
+        found = is_file_of(object, elf);
+        if (found && !is_chosen[number])
+            attach_file(work, object, elf);
+        is_chosen[number] |= found;
+    }
+    sp_elf_close(elf);
+    return found ||
+           SP_FAIL(error,
+                   "%s: 0%% of the %" PRIu64 " samples are in this file, as no object with "
+                   "its build id was run; name a file that was, or leave out --binary",
+                   path, work->samples);
+}
+
+/* Returns whether any that is left was sampled. */
+static bool drop_unwanted(struct sp_release *release, const bool *is_chosen)
+{
+    bool is_sampled = false;
+    size_t kept = 0;
+    for (size_t number = 0; number < release->objects.count; number++) {
+        struct sp_object *object = &release->objects.items[number];
+        if (is_chosen[number] && (has_counts(object) || object->units.count)) {
+            is_sampled |= sp_object_levels(object) & SP_LEVEL_ADDRESSES;
+            release->objects.items[kept++] = *object;
+        } else {
+            sp_object_release(object);
+        }
+    }
+    release->objects.count = kept;
+    return is_sampled;
+}
+
+bool sp_collect_attach(struct sp_profile *profile, struct sp_release *release,
+                       const struct sp_recording_options *options, const struct sp_notes *notes,
+                       struct sp_error *error)
+{
+    struct attachment work = {profile, release, notes, release->sample_count, 0};
+    SP_ARRAY_SORT(&release->objects, compare_by_samples);
+    size_t binary_count = options ? options->binary_count : 0;
+    bool *is_chosen = SP_ALLOCATE(bool, release->objects.count);
+    bool succeeded = true;
+    for (size_t number = 0; number < binary_count && succeeded; number++)
+        succeeded = attach_chosen(&work, options->binaries[number], is_chosen, error);
+    for (size_t number = 0; !binary_count && number < release->objects.count; number++) {
+        attach_by_name(&work, &release->objects.items[number]);
+        is_chosen[number] = true;
+    }
+    if (work.listed > LISTED_OBJECTS)
+        sp_notes_add(notes, "and %zu more objects, which 'staleprof show' lists",
+                     work.listed - LISTED_OBJECTS);
+    if (succeeded && !drop_unwanted(release, is_chosen))
+        succeeded =
+            SP_FAIL(error,
+                    "0%% of the %" PRIu64 " samples are in %s; give the program more to do, "
+                    "or raise --overhead",
+                    work.samples, binary_count ? "the chosen binaries" : "an ELF file");
+    free(is_chosen);
+    sp_profile_normalise(profile);
+    return succeeded;
+}

@@ -1,0 +1,275 @@
+#include "collect/probes/accumulate.h"
+
+#include <string.h>
+
+#include "base/count.h"
+#include "base/hash.h"
+#include "base/memory.h"
+#include "base/names.h"
+#include "collect/probes/unsampled_callers.h"
+#include "symbol/names.h"
+
+struct entry {
+    uint64_t function_id;
+    struct sp_context context;
+    SP_ARRAY(struct sp_call_target) targets;
+};
+
+struct sp_ledger {
+    const struct sp_probe_map *map;
+    SP_ARRAY(struct entry) entries;
+    struct sp_index entry_by_path;
+    struct sp_index emitted;
+    struct sp_index called; /* by the hash of the plain name, since calls cross units */
+    struct sp_arena arena;
+};
+
+struct sp_ledger *sp_ledger_new(const struct sp_probe_map *map)
+{
+    struct sp_ledger *ledger = SP_ALLOCATE(struct sp_ledger, 1);
+    ledger->map = map;
+    return ledger;
+}
+
+void sp_ledger_free(struct sp_ledger *ledger)
+{
+    if (!ledger)
+        return;
+    for (size_t number = 0; number < ledger->entries.count; number++)
+        SP_ARRAY_RELEASE(&ledger->entries.items[number].targets);
+    SP_ARRAY_RELEASE(&ledger->entries);
+    sp_index_release(&ledger->entry_by_path);
+    sp_index_release(&ledger->emitted);
+    sp_index_release(&ledger->called);
+    sp_arena_release(&ledger->arena);
+    free(ledger);
+}
+
+void sp_ledger_mark_emitted(struct sp_ledger *ledger, uint64_t function_id)
+{
+    sp_index_set(&ledger->emitted, function_id, 0);
+}
+
+static bool has_counts(const struct sp_flow_graph *flow)
+{
+    for (uint32_t block = 0; block < flow->block_count; block++) {
+        if (flow->blocks[block].count)
+            return true;
+    }
+    return false;
+}
+
+static uint32_t find_entry(struct sp_ledger *ledger, uint64_t function_id,
+                           const struct sp_frame *frames, uint32_t frame_count,
+                           const struct sp_flow_graph *flow)
+{
+    uint64_t key = sp_hash_mix(0, function_id);
+    for (uint32_t frame = 0; frame < frame_count; frame++)
+        key = sp_hash_mix(sp_hash_mix(key, frames[frame].function_id), frames[frame].call);
+    uint32_t next = (uint32_t)ledger->entries.count;
+    uint32_t number;
+    while ((number = sp_index_intern(&ledger->entry_by_path, key, next)) != next) {
+        if (ledger->entries.items[number].function_id == function_id)
+            return number;
+        key++;
+    }
+    struct entry *entry = SP_ARRAY_ADD(&ledger->entries);
+    entry->function_id = function_id;
+    entry->context = (struct sp_context){
+        .frames = SP_ARENA_COPY(&ledger->arena, struct sp_frame, frames, frame_count),
+        .frame_count = frame_count,
+        .block_counts = SP_ARENA_NEW(&ledger->arena, uint64_t, flow->block_count),
+        .edge_counts = SP_ARENA_NEW(&ledger->arena, uint64_t, flow->edge_count),
+        .block_evidence = SP_ARENA_NEW(&ledger->arena, uint8_t, flow->block_count),
+    };
+    return next;
+}
+
+/* A direct call reaches a static function only within its unit.  UNIT_ID is zero for a call through
+ * a pointer, which may reach any. */
+static void mark_called(struct sp_ledger *ledger, const char *name, uint64_t unit_id)
+{
+    uint64_t hash = sp_symbol_plain_hash(name);
+    sp_index_set(&ledger->called, hash, 0);
+    sp_index_set(&ledger->called, sp_hash_mix(hash, unit_id), 0);
+}
+
+static bool was_called(const struct sp_ledger *ledger, uint64_t id, const struct sp_shape *shape)
+{
+    uint64_t hash = sp_symbol_plain_hash(shape->name);
+    if (!(shape->flags & SP_SHAPE_LOCAL))
+        return sp_index_find(&ledger->called, hash) != SP_NONE;
+    uint64_t unit_id = sp_probe_map_unit_of(ledger->map, id)->id;
+    return sp_index_find(&ledger->called, sp_hash_mix(hash, unit_id)) != SP_NONE ||
+           sp_index_find(&ledger->called, sp_hash_mix(hash, 0)) != SP_NONE;
+}
+
+static void mark_callees(struct sp_ledger *ledger, uint64_t function_id,
+                         const struct sp_flow_graph *flow)
+{
+    const struct sp_map_unit *unit = sp_probe_map_unit_of(ledger->map, function_id);
+    const struct sp_shape *shape = &unit->functions[function_id - unit->id];
+    for (uint32_t number = 0; number < shape->call_count; number++) {
+        const struct sp_shape_call *call = &shape->calls[number];
+        if (call->callee && flow->blocks[call->block].count)
+            mark_called(ledger, call->callee, unit->id);
+    }
+}
+
+uint32_t sp_ledger_add_flow(struct sp_ledger *ledger, uint64_t function_id,
+                            const struct sp_frame *frames, uint32_t frame_count,
+                            const struct sp_flow_graph *flow)
+{
+    if (!has_counts(flow))
+        return SP_NONE;
+    uint32_t number = find_entry(ledger, function_id, frames, frame_count, flow);
+    struct sp_context *context = &ledger->entries.items[number].context;
+    for (uint32_t block = 0; block < flow->block_count; block++) {
+        const struct sp_flow_block *added = &flow->blocks[block];
+        context->block_counts[block] = sp_count_add(context->block_counts[block], added->count);
+        context->block_evidence[block] =
+            SP_MAX(context->block_evidence[block], (uint8_t)added->evidence);
+    }
+    for (uint32_t edge = 0; edge < flow->edge_count; edge++)
+        context->edge_counts[edge] =
+            sp_count_add(context->edge_counts[edge], flow->edges[edge].count);
+    mark_callees(ledger, function_id, flow);
+    return number;
+}
+
+void sp_ledger_add_target(struct sp_ledger *ledger, uint32_t context, uint32_t call,
+                          const char *name, uint64_t count)
+{
+    if (context == SP_NONE || !count)
+        return;
+    const char *plain = sp_arena_substring(&ledger->arena, name, sp_symbol_plain_length(name));
+    SP_ARRAY_PUSH(&ledger->entries.items[context].targets,
+                  (struct sp_call_target){call, plain, count});
+    mark_called(ledger, name, 0);
+}
+
+static int compare_entries(const void *left_item, const void *right_item)
+{
+    const struct entry *left = left_item;
+    const struct entry *right = right_item;
+    int order = SP_COMPARE(left->function_id, right->function_id);
+    uint32_t common = SP_MIN(left->context.frame_count, right->context.frame_count);
+    for (uint32_t number = 0; number < common && !order; number++) {
+        const struct sp_frame *left_frame = &left->context.frames[number];
+        const struct sp_frame *right_frame = &right->context.frames[number];
+        order = SP_COMPARE(left_frame->function_id, right_frame->function_id);
+        order = order ? order : SP_COMPARE(left_frame->call, right_frame->call);
+    }
+    return order ? order : SP_COMPARE(left->context.frame_count, right->context.frame_count);
+}
+
+static int compare_targets(const void *left_item, const void *right_item)
+{
+    const struct sp_call_target *left = left_item;
+    const struct sp_call_target *right = right_item;
+    int order = SP_COMPARE(left->call, right->call);
+    return order ? order : strcmp(left->name, right->name);
+}
+
+static void add_target(void *sum_item, const void *item)
+{
+    struct sp_call_target *sum = sum_item;
+    sum->count = sp_count_add(sum->count, ((const struct sp_call_target *)item)->count);
+}
+
+static struct sp_context copy_context(struct sp_arena *arena, struct entry *entry,
+                                      const struct sp_shape *shape)
+{
+    SP_ARRAY_COMBINE(&entry->targets, compare_targets, add_target);
+    const struct sp_context *from = &entry->context;
+    struct sp_context copy = {
+        .frames = SP_ARENA_COPY(arena, struct sp_frame, from->frames, from->frame_count),
+        .frame_count = from->frame_count,
+        .block_counts = SP_ARENA_COPY(arena, uint64_t, from->block_counts, shape->block_count),
+        .edge_counts = SP_ARENA_COPY(arena, uint64_t, from->edge_counts, shape->edge_count),
+        .block_evidence = SP_ARENA_COPY(arena, uint8_t, from->block_evidence, shape->block_count),
+        .targets =
+            SP_ARENA_COPY(arena, struct sp_call_target, entry->targets.items, entry->targets.count),
+        .target_count = (uint32_t)entry->targets.count,
+    };
+    for (uint32_t target = 0; target < copy.target_count; target++)
+        copy.targets[target].name = sp_arena_string(arena, copy.targets[target].name);
+    return copy;
+}
+
+static struct sp_shape copy_shape(struct sp_arena *arena, const struct sp_shape *shape,
+                                  bool is_whole)
+{
+    struct sp_shape copy = {.line = shape->line, .flags = shape->flags};
+    if (is_whole) {
+        copy = *shape;
+        copy.blocks =
+            SP_ARENA_COPY(arena, struct sp_shape_block, shape->blocks, shape->block_count);
+        copy.edges = SP_ARENA_COPY(arena, struct sp_shape_edge, shape->edges, shape->edge_count);
+        copy.calls = SP_ARENA_COPY(arena, struct sp_shape_call, shape->calls, shape->call_count);
+        copy.names = SP_ARENA_COPY(arena, struct sp_shape_name, shape->names, shape->name_count);
+    }
+    copy.name = sp_arena_string(arena, shape->name);
+    copy.file = sp_arena_string(arena, shape->file);
+    for (uint32_t call = 0; call < copy.call_count; call++)
+        copy.calls[call].callee = sp_arena_string(arena, copy.calls[call].callee);
+    for (uint32_t name = 0; name < copy.name_count; name++)
+        copy.names[name].text = sp_arena_string(arena, copy.names[name].text);
+    return copy;
+}
+
+static uint32_t function_flags(const struct sp_ledger *ledger, uint64_t id,
+                               const struct sp_shape *shape)
+{
+    uint32_t flags = 0;
+    if (sp_index_find(&ledger->emitted, id) != SP_NONE)
+        flags |= SP_FUNCTION_EMITTED;
+    if (was_called(ledger, id, shape))
+        flags |= SP_FUNCTION_CALLED;
+    return flags;
+}
+
+/* *NEXT_ENTRY walks through the sorted entries along with the functions. */
+static struct sp_function close_function(struct sp_ledger *ledger, struct sp_arena *arena,
+                                         uint64_t id, const struct sp_shape *shape,
+                                         size_t *next_entry)
+{
+    struct entry *entries = ledger->entries.items;
+    size_t first = *next_entry;
+    while (*next_entry < ledger->entries.count && entries[*next_entry].function_id == id)
+        ++*next_entry;
+    uint32_t count = (uint32_t)(*next_entry - first);
+    struct sp_function function = {
+        .id = id,
+        .body_hash = sp_shape_body_hash(shape),
+        .flags = function_flags(ledger, id, shape),
+        .shape = copy_shape(arena, shape, count > 0),
+        .contexts = SP_ARENA_NEW(arena, struct sp_context, count),
+        .context_count = count,
+    };
+    for (uint32_t context = 0; context < count; context++)
+        function.contexts[context] = copy_context(arena, &entries[first + context], shape);
+    return function;
+}
+
+void sp_ledger_close(struct sp_ledger *ledger, struct sp_profile *profile, struct sp_object *object)
+{
+    struct sp_arena *arena = &profile->arena;
+    size_t next_entry = 0;
+    SP_ARRAY_SORT(&ledger->entries, compare_entries);
+    object->units.count = 0;
+    for (size_t number = 0; number < ledger->map->units.count; number++) {
+        const struct sp_map_unit *mapped = &ledger->map->units.items[number];
+        struct sp_unit *unit = SP_ARRAY_ADD(&object->units);
+        unit->path = sp_arena_string(arena, mapped->path);
+        unit->id = mapped->id;
+        unit->fingerprint_version = mapped->fingerprint_version;
+        unit->function_count = mapped->function_count;
+        unit->functions = SP_ARENA_NEW(arena, struct sp_function, unit->function_count);
+        for (uint32_t function = 0; function < unit->function_count; function++)
+            unit->functions[function] =
+                close_function(ledger, arena, sp_function_id(unit->id, function),
+                               &mapped->functions[function], &next_entry);
+    }
+    sp_collect_mark_callers(ledger->map, object);
+}

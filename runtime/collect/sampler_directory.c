@@ -1,0 +1,267 @@
+#include "collect/sampler_directory.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/count.h"
+#include "base/memory.h"
+#include "base/names.h"
+#include "collect/probes/instrumented.h"
+#include "collect/traces/time_bias.h"
+
+#define MORE_DATA "run for longer, or raise --overhead"
+
+enum {
+    /* Below either of these, hot code is still being missed. */
+    ENOUGH_SAMPLES = 500,
+    ENOUGH_AGREEMENT = 85
+};
+
+struct recording {
+    struct sp_bursts bursts;
+    struct sp_profile *profile;
+    struct sp_release *release;
+    uint32_t *places; /* in the release, for each object of the table; or SP_NONE */
+    uint64_t ends[SP_END_KINDS];
+    double agreement;
+};
+
+static const char *method_of(const struct sp_table_header *header)
+{
+    /* Most threads start on their CPU clock, so a little of that says nothing. */
+    uint64_t task_clock = header->timer_time[SP_TIMER_TASK_CLOCK];
+    if (!task_clock)
+        return "run-ahead, thread CPU clock";
+    if (header->timer_time[SP_TIMER_CPU_CLOCK] > task_clock / 4)
+        return "run-ahead, task clock and thread CPU clock";
+    return "run-ahead, task clock";
+}
+
+static uint64_t covered_time(const struct sp_table_header *header)
+{
+    return sp_count_add(header->timer_time[SP_TIMER_TASK_CLOCK],
+                        header->timer_time[SP_TIMER_CPU_CLOCK]);
+}
+
+static bool is_unchanged(const struct sp_table_object *object)
+{
+    struct stat status;
+    return stat(object->path, &status) == 0 && (uint64_t)status.st_size == object->file_size &&
+           (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec ==
+               object->modified;
+}
+
+/* Without a build id only the name leads to the file, so a changed file must lose its name. */
+static char *name_of(const struct sp_table_object *object)
+{
+    if (!object->build_id_size && !is_unchanged(object))
+        return sp_memory_format("%s (as of %" PRIu64 ")", object->path, object->modified);
+    char *resolved = realpath(object->path, NULL);
+    return resolved ? resolved : sp_memory_format("%s", object->path);
+}
+
+/* One file can have been loaded by several paths. */
+static void add_objects(struct recording *recording)
+{
+    const struct sp_bursts *bursts = &recording->bursts;
+    struct sp_names identities = {0};
+    recording->places = SP_ALLOCATE(uint32_t, bursts->objects.count);
+    for (size_t number = 0; number < bursts->objects.count; number++) {
+        const struct sp_table_object *object = &bursts->objects.items[number];
+        recording->places[number] = SP_NONE;
+        if (!object->is_ready)
+            continue;
+        char build_id[2 * sizeof object->build_id + 1] = "";
+        for (size_t place = 0; place < object->build_id_size; place++)
+            snprintf(build_id + 2 * place, 3, "%02x", object->build_id[place]);
+        char *name = name_of(object);
+        uint32_t place = sp_names_intern(&identities, *build_id ? build_id : name);
+        struct sp_release *release = recording->release;
+        struct stat status;
+        if (place == release->objects.count)
+            sp_profile_add_object(recording->profile, release, name, build_id);
+        else if (stat(release->objects.items[place].name, &status) != 0)
+            release->objects.items[place].name = sp_arena_string(&recording->profile->arena, name);
+        recording->places[number] = place;
+        free(name);
+    }
+    sp_names_release(&identities);
+}
+
+/* Null for code without a file. */
+static struct sp_address_profile *addresses_of(const struct recording *recording, uint32_t object)
+{
+    uint32_t place = recording->places[object];
+    return place == SP_NONE ? NULL : &recording->release->objects.items[place].addresses;
+}
+
+static void add_step(const struct recording *recording, const struct sp_step *step, uint64_t count)
+{
+    struct sp_address_profile *source = addresses_of(recording, step->object);
+    struct sp_address_profile *target = addresses_of(recording, step->target_object);
+    if (source) {
+        *SP_ARRAY_ADD(&source->ranges) =
+            (struct sp_range){.first = step->first, .last = step->last, .count = count};
+        *SP_ARRAY_ADD(&source->branches) = (struct sp_branch){
+            .from = step->last,
+            .to = target == source ? step->target : SP_ADDRESS_OUTSIDE,
+            .count = count,
+        };
+    }
+    if (target && target != source)
+        *SP_ARRAY_ADD(&target->branches) =
+            (struct sp_branch){.from = SP_ADDRESS_OUTSIDE, .to = step->target, .count = count};
+}
+
+static void add_counts(struct recording *recording)
+{
+    const struct sp_bursts *bursts = &recording->bursts;
+    double *counts = sp_weigh_steps(bursts, &recording->agreement);
+    for (size_t step = 0; step < bursts->steps.count; step++) {
+        /* What was seen at all must not be rounded to never. */
+        if (counts[step] > 0)
+            add_step(recording, &bursts->steps.items[step], (uint64_t)fmax(counts[step] + 0.5, 1));
+    }
+    free(counts);
+    for (size_t number = 0; number < bursts->list.count; number++) {
+        const struct sp_traced_burst *burst = &bursts->list.items[number];
+        struct sp_address_profile *addresses = addresses_of(recording, burst->origin_object);
+        if (addresses)
+            *SP_ARRAY_ADD(&addresses->samples) = (struct sp_sample){burst->origin, 1};
+        recording->ends[burst->end]++;
+    }
+    for (size_t number = 0; number < recording->release->objects.count; number++)
+        sp_address_profile_normalise(&recording->release->objects.items[number].addresses);
+}
+
+static void add_facts(const struct recording *recording)
+{
+    static const char *const names[SP_END_KINDS] = {
+        [SP_END_FULL_LENGTH] = "bursts of full length",
+        [SP_END_SYSTEM_CALL] = "bursts ended by a system call",
+        [SP_END_NOT_MODELLED] = "bursts ended by an instruction that is not modelled",
+        [SP_END_FAULT] = "bursts ended by a fault",
+        [SP_END_NO_ROOM] = "bursts ended for lack of room",
+    };
+    for (size_t end = SP_END_FULL_LENGTH; end < SP_END_KINDS; end++) {
+        if (recording->ends[end])
+            sp_profile_add_fact(recording->profile, recording->release, names[end],
+                                recording->ends[end]);
+    }
+}
+
+static void summarise(const struct recording *recording, const struct sp_notes *notes)
+{
+    const struct sp_table_header *header = &recording->bursts.header;
+    uint64_t samples = recording->release->sample_count;
+    uint64_t own_time = sp_count_subtract(covered_time(header), header->sampler_time);
+    sp_notes_add(notes, "%" PRIu64 " samples in %.2f s of CPU time (%s); %.1f%% of full length",
+                 samples, (double)own_time / 1e9, recording->release->method,
+                 sp_count_percent(recording->ends[SP_END_FULL_LENGTH], samples));
+    sp_notes_add(notes, "overhead: about %.1f%%", sp_count_percent(header->sampler_time, own_time));
+    /* Each running thread may have one under way. */
+    uint64_t lost = SP_MAX(header->lost, recording->bursts.damaged);
+    if (lost > samples / 100)
+        sp_notes_add(notes, "%" PRIu64 " samples were lost; check the free space for the table",
+                     lost);
+    if (samples < ENOUGH_SAMPLES)
+        sp_notes_add(notes, "too little data: fewer than %d samples; " MORE_DATA, ENOUGH_SAMPLES);
+    else if (recording->agreement < ENOUGH_AGREEMENT)
+        sp_notes_add(notes,
+                     "too little data: two halves of the samples agree to only %.0f%%; " MORE_DATA,
+                     recording->agreement);
+    else
+        sp_notes_add(notes, "enough data: two halves of the samples agree to %.0f%%",
+                     recording->agreement);
+}
+
+static bool read_table(struct recording *recording, const char *directory, uint64_t *time,
+                       struct sp_error *error)
+{
+    char *path = sp_memory_format("%s/" SP_TABLE_NAME, directory);
+    struct stat status;
+    bool succeeded = stat(path, &status) == 0 && status.st_size > 0;
+    if (succeeded) {
+        *time = (uint64_t)status.st_mtime;
+        succeeded = sp_bursts_read(&recording->bursts, path, error);
+    } else {
+        sp_error_set(error,
+                     "%s: no samples, as no program has started the sampler here; it must be "
+                     "linked dynamically with glibc, keep LD_PRELOAD and " SP_DIRECTORY_VARIABLE
+                     ", and have no low limit on file size or address space",
+                     directory);
+    }
+    free(path);
+    return succeeded;
+}
+
+static bool check_samples(const struct sp_bursts *bursts, const char *directory,
+                          struct sp_error *error)
+{
+    if (bursts->path.count)
+        return true;
+    if (bursts->header.lost || bursts->damaged)
+        return SP_FAIL(error, "%s: no samples, as all were lost; check the free space", directory);
+    return SP_FAIL(error,
+                   "no samples: the %" PRIu32
+                   " program(s) that ran used too little CPU time outside "
+                   "the kernel; give them more to do, or raise --overhead",
+                   bursts->header.process_count);
+}
+
+static void make_release(struct recording *recording, uint64_t time)
+{
+    const struct sp_bursts *bursts = &recording->bursts;
+    recording->release =
+        sp_profile_add_release(recording->profile, method_of(&bursts->header), SP_COUNTS_TRACED);
+    recording->release->sample_count = bursts->list.count;
+    recording->release->period = covered_time(&bursts->header) / SP_MAX(bursts->list.count, 1);
+    recording->release->time = time;
+    add_objects(recording);
+    add_counts(recording);
+    add_facts(recording);
+}
+
+static bool collect_samples(struct recording *recording, const char *directory, uint64_t time,
+                            const struct sp_recording_options *options,
+                            const struct sp_notes *notes, struct sp_error *error)
+{
+    if (!check_samples(&recording->bursts, directory, error))
+        return false;
+    make_release(recording, time);
+    if (!sp_collect_attach(recording->profile, recording->release, options, notes, error))
+        return false;
+    summarise(recording, notes);
+    return true;
+}
+
+/* The table then only tells which objects were loaded. */
+static bool collect_exact_counts(struct recording *recording, const char *directory,
+                                 const struct sp_notes *notes, struct sp_error *error)
+{
+    recording->release = sp_profile_add_release(recording->profile, "", SP_COUNTS_EXACT);
+    add_objects(recording);
+    sp_notes_add(notes,
+                 "the program counts its edges exactly, so those counts replace the samples");
+    return sp_exact_collect(recording->profile, recording->release, directory, error);
+}
+
+struct sp_profile *sp_collect_recording(const char *directory,
+                                        const struct sp_recording_options *options,
+                                        const struct sp_notes *notes, struct sp_error *error)
+{
+    struct recording recording = {.profile = sp_profile_new()};
+    uint64_t time;
+    bool succeeded = read_table(&recording, directory, &time, error);
+    if (succeeded && sp_exact_is_present(directory))
+        succeeded = collect_exact_counts(&recording, directory, notes, error);
+    else if (succeeded)
+        succeeded = collect_samples(&recording, directory, time, options, notes, error);
+    if (!succeeded)
+        sp_profile_free(recording.profile);
+    sp_bursts_release(&recording.bursts);
+    free(recording.places);
+    return succeeded ? recording.profile : NULL;
+}

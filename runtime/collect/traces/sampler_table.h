@@ -1,0 +1,45 @@
+/* The bursts that the sampler has left in its table; see sampler/table.h for the format. */
+#ifndef SP_COLLECT_TRACES_SAMPLER_TABLE_H
+#define SP_COLLECT_TRACES_SAMPLER_TABLE_H
+
+#include "base/array.h"
+#include "base/error.h"
+#include "sampler/table.h"
+
+/* Code that ran straight through, and the branch that ended it.  Objects are numbered as in the
+ * table, where 0 is code without a file. */
+struct sp_step {
+    uint64_t first;
+    uint64_t last;
+    uint64_t target;
+    uint32_t object;
+    uint32_t target_object;
+};
+
+struct sp_traced_burst {
+    uint64_t origin; /* where the timer struck */
+    uint32_t origin_object;
+    uint32_t interval;
+    uint32_t part;
+    enum sp_burst_end end;
+    size_t first; /* in the path */
+    size_t count;
+};
+
+struct sp_bursts {
+    struct sp_table_header header;
+    SP_ARRAY(struct sp_table_object) objects; /* by number; IS_READY is false for unused ones */
+    SP_ARRAY(struct sp_step) steps;           /* each once */
+    SP_ARRAY(uint32_t) path;                  /* the steps of all bursts, in the order taken */
+    SP_ARRAY(struct sp_traced_burst) list;
+    uint64_t damaged; /* slots that were being written, or are spoilt */
+};
+
+/* The table may be in use.  BURSTS is to be released whether these succeed or not. */
+bool sp_bursts_read(struct sp_bursts *bursts, const char *path, struct sp_error *error);
+bool sp_bursts_parse(struct sp_bursts *bursts, const void *bytes, size_t size, const char *name,
+                     struct sp_error *error);
+
+void sp_bursts_release(struct sp_bursts *bursts);
+
+#endif

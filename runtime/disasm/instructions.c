@@ -1,0 +1,145 @@
+/* Decodes a function from end to end, and notes each field that names an address.
+ *
+ * Relative fields show in the encoding.  An absolute one looks like any number, so it takes a
+ * relocation to tell; without relocations, a number that lies in a function is taken for one. */
+#include "disasm/builder.h"
+
+struct decoder {
+    struct sp_cfg_builder *builder;
+    size_t relocation; /* the first that is not before the present instruction */
+};
+
+/* The relocation of a field in the present instruction, or null. */
+static const struct sp_relocation *relocation_of(const struct decoder *decoder,
+                                                 const struct sp_reference *reference)
+{
+    const struct sp_pointers *pointers = &decoder->builder->program->pointers;
+    uint64_t place = reference->instruction + reference->field.offset;
+    for (size_t number = decoder->relocation; number < pointers->in_code.count; number++) {
+        const struct sp_relocation *relocation = &pointers->in_code.items[number];
+        if (relocation->place >= place)
+            return relocation->place == place ? relocation : NULL;
+    }
+    return NULL;
+}
+
+/* Each of these three sets the use of a field, and says whether it is a reference at all. */
+static bool read_transfer(struct decoder *decoder, struct sp_reference *reference, bool is_call)
+{
+    const struct sp_machine_function *function = decoder->builder->function;
+    bool is_inside = sp_function_part_at(function, reference->target) != SP_NONE;
+    if (is_call && is_inside && reference->target != function->parts[0].address)
+        sp_cfg_doubt(decoder->builder->cfg, SP_DOUBT_ODD_CONTROL_FLOW);
+    reference->use = SP_USE_TRANSFER;
+    return is_call || !is_inside;
+}
+
+static bool read_relative_operand(struct decoder *decoder, struct sp_reference *reference)
+{
+    const struct sp_relocation *relocation = relocation_of(decoder, reference);
+    bool is_foreign = relocation && relocation->kind == SP_RELOCATION_FOREIGN;
+    reference->use = reference->field.is_accessed || is_foreign ? SP_USE_FIXED : SP_USE_ADDRESS;
+    return true;
+}
+
+static bool read_absolute_field(struct decoder *decoder, struct sp_reference *reference)
+{
+    const struct sp_program *program = decoder->builder->program;
+    if (!program->pointers.is_fixed)
+        return false;
+    const struct sp_relocation *relocation = relocation_of(decoder, reference);
+    bool follows =
+        relocation && !reference->field.is_accessed &&
+        (relocation->kind == SP_RELOCATION_ABSOLUTE || relocation->kind == SP_RELOCATION_GOT);
+    uint32_t named = program->pointers.has_relocations
+                         ? SP_NONE
+                         : sp_program_function_at(program, reference->target);
+    if (named != SP_NONE) {
+        follows = reference->target == program->functions.items[named].parts[0].address;
+        if (!follows && named == decoder->builder->cfg->function)
+            sp_cfg_doubt(decoder->builder->cfg, SP_DOUBT_INNER_REFERENCE);
+    }
+    reference->use = follows ? SP_USE_ADDRESS : SP_USE_FIXED;
+    return relocation || named != SP_NONE;
+}
+
+/* Passes the relocations of the instruction.  A relative one in anything but a relative field
+ * would go wrong if the instruction moved. */
+static void pass_relocations(struct decoder *decoder, const struct sp_instruction *instruction)
+{
+    const struct sp_pointers *pointers = &decoder->builder->program->pointers;
+    for (; decoder->relocation < pointers->in_code.count; decoder->relocation++) {
+        const struct sp_relocation *relocation = &pointers->in_code.items[decoder->relocation];
+        if (relocation->place >= instruction->address + instruction->size)
+            return;
+        if (relocation->kind == SP_RELOCATION_UNKNOWN ||
+            (relocation->kind == SP_RELOCATION_RELATIVE && !instruction->target))
+            sp_cfg_doubt(decoder->builder->cfg, SP_DOUBT_RELOCATION);
+    }
+}
+
+static void read_field(struct decoder *decoder, const struct sp_decoded *decoded, unsigned number)
+{
+    struct sp_reference reference = {.instruction = decoded->instruction.address,
+                                     .target = decoded->targets[number],
+                                     .field = decoded->fields[number]};
+    bool is_reference;
+    if (reference.field.is_transfer)
+        is_reference =
+            read_transfer(decoder, &reference, decoded->instruction.kind == SP_INSTRUCTION_CALL);
+    else if (reference.field.is_relative)
+        is_reference = read_relative_operand(decoder, &reference);
+    else
+        is_reference = read_absolute_field(decoder, &reference);
+    if (is_reference)
+        SP_ARRAY_PUSH(&decoder->builder->cfg->references, reference);
+}
+
+static void read_instruction(struct decoder *decoder, const struct sp_decoded *decoded)
+{
+    struct sp_cfg *cfg = decoder->builder->cfg;
+    if (decoded->instruction.flags & SP_IS_ODD_BRANCH)
+        sp_cfg_doubt(cfg, SP_DOUBT_ODD_CONTROL_FLOW);
+    for (unsigned number = 0; number < decoded->field_count; number++)
+        read_field(decoder, decoded, number);
+    pass_relocations(decoder, &decoded->instruction);
+    SP_ARRAY_PUSH(&cfg->instructions, decoded->instruction);
+}
+
+/* A function without a size reaches to the next one, and so takes in the linker's fill. */
+static bool ends_at(const struct decoder *decoder, const struct sp_part *part, size_t offset)
+{
+    const struct sp_cfg *cfg = decoder->builder->cfg;
+    return !decoder->builder->function->symbol->size && offset &&
+           !sp_instruction_continues(&cfg->instructions.items[cfg->instructions.count - 1]) &&
+           cfg->arch->is_padding(part->bytes + offset, part->size - offset);
+}
+
+static bool decode_part(struct decoder *decoder, const struct sp_part *part)
+{
+    decoder->relocation =
+        SP_ARRAY_SEARCH(&decoder->builder->program->pointers.in_code, part->address);
+    struct sp_cfg *cfg = decoder->builder->cfg;
+    struct sp_decoded decoded;
+    for (size_t offset = 0; offset < part->size && !ends_at(decoder, part, offset);
+         offset += decoded.instruction.size) {
+        if (!cfg->arch->decode(&cfg->decoder, sp_code_after(sp_part_code(part), offset), &decoded))
+            return false;
+        read_instruction(decoder, &decoded);
+    }
+    return true;
+}
+
+void sp_cfg_decode(struct sp_cfg_builder *builder)
+{
+    struct decoder decoder = {.builder = builder};
+    for (uint32_t part = 0; part < builder->function->part_count; part++) {
+        bool is_decoded = decode_part(&decoder, &builder->function->parts[part]);
+        if (part == 0)
+            builder->cfg->main_instruction_count = (uint32_t)builder->cfg->instructions.count;
+        if (!is_decoded) {
+            builder->cfg->doubt = SP_DOUBT_UNDECODABLE;
+            return;
+        }
+    }
+}

@@ -1,0 +1,49 @@
+/* What the steps of sp_cfg_resolve_indirect_jumps() share. */
+#ifndef SP_DISASM_RESOLVER_H
+#define SP_DISASM_RESOLVER_H
+
+#include "base/index.h"
+#include "disasm/trace.h"
+
+enum sp_jump_form {
+    SP_JUMP_OPAQUE, /* to an address that was loaded whole */
+    SP_JUMP_SUM,
+    SP_JUMP_INDEXED, /* through a table at a fixed address */
+};
+
+struct sp_indirect_jump {
+    uint32_t instruction;
+    enum sp_jump_form form;
+    uint32_t sum;      /* the instruction that adds, */
+    uint16_t terms[2]; /* and what */
+    uint64_t table;    /* its address; zero if not known */
+};
+
+struct sp_resolver {
+    struct sp_cfg_builder *builder;
+    struct sp_cfg *cfg;
+    const struct sp_pointers *pointers;
+    SP_ARRAY(struct sp_indirect_jump) jumps;
+    struct sp_index table_numbers; /* by address */
+    SP_ARRAY(bool) is_used;        /* for each table, whether it is some jump's own */
+    SP_ARRAY(uint64_t) named;      /* sorted: the addresses that the function names */
+    SP_ARRAY(uint32_t) labels;     /* instructions whose address is held outside the tables */
+};
+
+/* jump_tables.c: fills the tables of the graph, and gives each jump its own. */
+void sp_resolver_find_tables(struct sp_resolver *resolver);
+
+/* jump_tables.c: the table at ADDRESS, or null. */
+struct sp_jump_table *sp_resolver_table_at(const struct sp_resolver *resolver, uint64_t address);
+
+/* jump_tables.c: whether TABLE is no jump's own. */
+bool sp_resolver_is_spare(const struct sp_resolver *resolver, const struct sp_jump_table *table);
+
+/* jump_tables.c: the instruction that an entry names, or SP_NONE. */
+uint32_t sp_resolver_entry(const struct sp_resolver *resolver, const struct sp_jump_table *table,
+                           uint32_t entry);
+
+/* labels.c: fills the labels, once the tables are known. */
+void sp_resolver_find_labels(struct sp_resolver *resolver);
+
+#endif

@@ -1,0 +1,208 @@
+/* The few questions about values that resolving indirect jumps has to ask.  Only these need
+ * operands, so instructions are decoded in full one at a time, when they are asked about. */
+#include "disasm/trace.h"
+
+#include "base/index.h"
+#include "base/search.h"
+
+enum {
+    SEARCH_LIMIT = 48, /* instructions looked at in a line */
+    THUNK_LIMIT = 4,   /* instructions that run in a thunk */
+    /* A location is a register, or a slot: these bits, and the low ones of its offset. */
+    SLOT_OF_STACK = 1 << 29,
+    SLOT_OF_FRAME = 1 << 30,
+};
+
+static struct sp_effect effect_at(const struct sp_program *program, uint64_t address)
+{
+    struct sp_effect effect;
+    program->image.arch->read_effect(sp_image_code_at(&program->image, address), &effect);
+    return effect;
+}
+
+struct sp_effect sp_trace_effect(const struct sp_cfg_builder *builder, uint32_t number)
+{
+    return effect_at(builder->program, builder->cfg->instructions.items[number].address);
+}
+
+uint16_t sp_operand_register(struct sp_operand operand)
+{
+    return operand.kind == SP_OPERAND_REGISTER ? operand.base : SP_NO_REGISTER;
+}
+
+/* Zero for an operand that is neither a register nor a slot. */
+static uint32_t location_of(struct sp_operand operand)
+{
+    if (operand.kind != SP_OPERAND_MEMORY)
+        return sp_operand_register(operand);
+    if (operand.index || (operand.base != SP_STACK_POINTER && operand.base != SP_FRAME_POINTER))
+        return 0;
+    return (uint32_t)operand.value % SLOT_OF_STACK |
+           (operand.base == SP_STACK_POINTER ? SLOT_OF_STACK : SLOT_OF_FRAME);
+}
+
+static bool writes(const struct sp_effect *effect, uint32_t location)
+{
+    for (unsigned number = 0; number < effect->written_count; number++) {
+        if (effect->written[number] == location)
+            return true;
+    }
+    return effect->stores && location_of(effect->destination) == location;
+}
+
+static bool leaves_line(const struct sp_instruction *instruction)
+{
+    return !sp_instruction_continues(instruction) || sp_instruction_is_call(instruction);
+}
+
+bool sp_trace_writer(const struct sp_cfg_builder *builder, uint32_t *number, uint16_t wanted,
+                     struct sp_effect *effect)
+{
+    for (unsigned step = 0; step < SEARCH_LIMIT && *number; step++) {
+        if (leaves_line(&builder->cfg->instructions.items[--*number]))
+            return false;
+        *effect = sp_trace_effect(builder, *number);
+        if (writes(effect, wanted))
+            return true;
+    }
+    return false;
+}
+
+static bool computes_with(const struct sp_effect *effect, uint16_t holder)
+{
+    if (effect->operation == SP_OPERATION_ADDRESS)
+        return effect->source.base == holder || effect->source.index == holder;
+    return (effect->operation == SP_OPERATION_SUM || effect->operation == SP_OPERATION_NEGATE) &&
+           (sp_operand_register(effect->destination) == holder ||
+            sp_operand_register(effect->source) == holder);
+}
+
+bool sp_trace_arithmetic(const struct sp_cfg_builder *builder, const struct sp_reference *reference,
+                         bool is_straight)
+{
+    const struct sp_cfg *cfg = builder->cfg;
+    uint32_t number = sp_cfg_instruction_at(cfg, reference->instruction);
+    struct sp_effect effect = sp_trace_effect(builder, number);
+    bool is_immediate = !reference->field.is_relative && reference->use == SP_USE_ADDRESS;
+    if (effect.operation == SP_OPERATION_COMPARE || effect.operation == SP_OPERATION_PUSH)
+        return false;
+    if (effect.operation == SP_OPERATION_SUM ||
+        (is_immediate && effect.operation != SP_OPERATION_COPY))
+        return true;
+    uint16_t holder = sp_operand_register(effect.destination);
+    size_t end = SP_MIN(cfg->instructions.count, (size_t)number + SEARCH_LIMIT);
+    while (holder && ++number < end &&
+           !(is_straight && leaves_line(&cfg->instructions.items[number]))) {
+        effect = sp_trace_effect(builder, number);
+        if (computes_with(&effect, holder))
+            return true;
+        if (writes(&effect, holder))
+            break;
+    }
+    return false;
+}
+
+/* A search backwards for the instructions that set a location. */
+struct search {
+    SP_ARRAY(struct sp_link) arrivals; /* direct jumps, by target */
+    SP_ARRAY(uint32_t) jumps;          /* those whose targets are not known yet */
+    SP_ARRAY(uint64_t) open;           /* an instruction's number, above a location after it */
+    struct sp_index seen;
+};
+
+static int compare_arrivals(const void *left, const void *right)
+{
+    return SP_COMPARE(((const struct sp_link *)left)->target,
+                      ((const struct sp_link *)right)->target);
+}
+
+static void start_search(struct search *search, const struct sp_cfg_builder *builder)
+{
+    for (size_t number = 0; number < builder->links.count; number++)
+        SP_ARRAY_PUSH(&search->arrivals, builder->links.items[number]);
+    SP_ARRAY_SORT(&search->arrivals, compare_arrivals);
+    for (uint32_t number = 0; number < builder->cfg->instructions.count; number++) {
+        if (builder->cfg->instructions.items[number].kind == SP_INSTRUCTION_INDIRECT_JUMP)
+            SP_ARRAY_PUSH(&search->jumps, number);
+    }
+}
+
+static bool visit(struct search *search, uint32_t instruction, uint32_t location)
+{
+    uint64_t key = (uint64_t)instruction << 32 | location;
+    if (sp_index_find(&search->seen, key) != SP_NONE)
+        return false;
+    sp_index_set(&search->seen, key, 0);
+    SP_ARRAY_PUSH(&search->open, key);
+    return true;
+}
+
+/* What nothing falls into may be the target of any indirect jump. */
+static void visit_predecessors(struct search *search, const struct sp_cfg *cfg, uint32_t number,
+                               uint32_t location)
+{
+    const struct sp_link *arrivals = search->arrivals.items;
+    size_t count = search->arrivals.count;
+    for (size_t next = SP_SEARCH_FROM(arrivals, count, target, number);
+         next < count && arrivals[next].target == number; next++)
+        visit(search, arrivals[next].source, location);
+    if (number && sp_instruction_continues(&cfg->instructions.items[number - 1])) {
+        visit(search, number - 1, location);
+        return;
+    }
+    for (size_t jump = 0; number && jump < search->jumps.count; jump++) {
+        if (!visit(search, search->jumps.items[jump], location))
+            break;
+    }
+}
+
+bool sp_trace_can_hold(const struct sp_cfg_builder *builder, uint32_t number, uint16_t holder,
+                       uint64_t address)
+{
+    const struct sp_cfg *cfg = builder->cfg;
+    struct search search = {0};
+    start_search(&search, builder);
+    visit_predecessors(&search, cfg, number, holder);
+    bool is_found = false;
+    while (search.open.count && !is_found) {
+        uint64_t key = search.open.items[--search.open.count];
+        uint32_t location = (uint32_t)key;
+        number = (uint32_t)(key >> 32);
+        struct sp_effect effect = sp_trace_effect(builder, number);
+        if (writes(&effect, location)) {
+            is_found = effect.operation == SP_OPERATION_ADDRESS &&
+                       cfg->instructions.items[number].target == address;
+            location = effect.operation == SP_OPERATION_COPY ? location_of(effect.source) : 0;
+        }
+        if (location)
+            visit_predecessors(&search, cfg, number, location);
+    }
+    SP_ARRAY_RELEASE(&search.arrivals);
+    SP_ARRAY_RELEASE(&search.jumps);
+    SP_ARRAY_RELEASE(&search.open);
+    sp_index_release(&search.seen);
+    return is_found;
+}
+
+/* A retpoline calls ahead, and there overwrites the return address. */
+uint16_t sp_trace_thunk(const struct sp_program *program, uint64_t address)
+{
+    bool has_called = false;
+    for (unsigned step = 0; step < THUNK_LIMIT; step++) {
+        struct sp_effect effect = effect_at(program, address);
+        address += effect.size;
+        if (effect.operation == SP_OPERATION_JUMP && !has_called)
+            return sp_operand_register(effect.destination);
+        if (effect.operation == SP_OPERATION_COPY && has_called &&
+            location_of(effect.destination) == SLOT_OF_STACK)
+            return sp_operand_register(effect.source);
+        if (effect.operation == SP_OPERATION_CALL && !has_called &&
+            effect.destination.kind == SP_OPERAND_IMMEDIATE) {
+            has_called = true;
+            address = effect.destination.value;
+        } else if (effect.operation != SP_OPERATION_BARRIER) {
+            break;
+        }
+    }
+    return SP_NO_REGISTER;
+}

@@ -1,0 +1,36 @@
+/* The relocation sections of a linked file, whatever their encoding. */
+#ifndef SP_ELF_RELOCATIONS_H
+#define SP_ELF_RELOCATIONS_H
+
+#include "base/array.h"
+#include "elf/image.h"
+
+struct sp_relocations {
+    Elf64_Rela *items;
+    size_t count;
+    size_t capacity; /* as in SP_ARRAY, whose macros apply */
+};
+
+/* Whether SECTION holds relocations, be their encoding known or not. */
+bool sp_section_holds_relocations(const struct sp_section *section);
+
+/* The section that the static relocations in TABLE apply to; null for any other TABLE. */
+const struct sp_section *sp_relocations_subject(const struct sp_image *image,
+                                                const struct sp_section *table);
+
+/* Replaces the contents of RELOCATIONS with those of TABLE.  It reads RELA, RELR, whose entries
+ * come as plain ones, and static CREL.  False for any other encoding, and for damage. */
+bool sp_relocations_read(struct sp_relocations *relocations, const struct sp_image *image,
+                         const struct sp_section *table);
+
+static inline struct sp_relocation_type sp_relocation_type_of(const struct sp_image *image,
+                                                              const Elf64_Rela *relocation)
+{
+    return image->arch->classify_relocation(ELF64_R_TYPE(relocation->r_info));
+}
+
+/* The address of the field from which the dynamic linker takes the addend of entry NUMBER. */
+uint64_t sp_relocation_addend_place(const struct sp_section *table, size_t number,
+                                    const Elf64_Rela *relocation);
+
+#endif

@@ -1,0 +1,39 @@
+/* Any profile in, any profile out. */
+#ifndef SP_FORMATS_IO_H
+#define SP_FORMATS_IO_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "formats/registry.h"
+#include "profile/profile.h"
+
+struct sp_reading {
+    const struct sp_notes *notes;   /* hears what was skipped; may be null */
+    uint32_t pid;                   /* of one of perf's recordings, the one process to count */
+    const struct sp_format *format; /* is set to the one that was found */
+};
+
+/* Finds the format from the content. */
+struct sp_profile *sp_profile_read_with(const char *path, struct sp_reading *reading,
+                                        struct sp_error *error);
+
+/* The same, for all processes. */
+struct sp_profile *sp_profile_read(const char *path, const struct sp_notes *notes,
+                                   struct sp_error *error);
+
+/* The format that --format=NAME asks for; our own for null.  The error lists the choices. */
+const struct sp_format *sp_format_for_writing(const char *name, struct sp_error *error);
+
+struct sp_write_options {
+    const char *format;    /* a name as for --format; null for our own */
+    uint32_t gcov_version; /* of the stock part of our own format; zero for the default */
+};
+
+/* Replaces PATH safely.  OPTIONS may be null.  NOTES hears what the format could not hold. */
+bool sp_profile_write(const struct sp_profile *profile, const char *path,
+                      const struct sp_write_options *options, const struct sp_notes *notes,
+                      struct sp_error *error);
+
+bool sp_is_elf_file(const char *path);
+
+#endif

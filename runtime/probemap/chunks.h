@@ -1,0 +1,51 @@
+/* The pieces of which the probe map's section is made (doc/probe-map.md).
+ *
+ * Each compiled unit contributes chunks, and the linker joins them.  Only the compiler, which
+ * must leave addresses to the assembler, needs to write them one at a time. */
+#ifndef SP_PROBEMAP_CHUNKS_H
+#define SP_PROBEMAP_CHUNKS_H
+
+#include "probemap/probe_map.h"
+
+#define SP_CHUNK_MAGIC UINT32_C(0x704d7053) /* "SpMp" */
+#define SP_CHUNK_VERSION 2
+
+/* No chunk may unpack to more than this. */
+#define SP_CHUNK_SIZE_LIMIT (UINT32_C(1) << 29)
+
+/* Deeper inlining is not recorded. */
+#define SP_MAP_DEPTH_LIMIT 200
+
+enum sp_chunk_kind {
+    SP_CHUNK_UNIT = 1,
+    SP_CHUNK_CODE = 2,
+    SP_CHUNK_DIGEST = 3
+};
+
+/* The flags of a block in a code chunk, which share a number with its count of probes. */
+enum sp_chunk_block_flag {
+    SP_CHUNK_BLOCK_STARTS_RUN = 1 << 0,
+    SP_CHUNK_BLOCK_HAS_COUNT = 1 << 1,
+    SP_CHUNK_BLOCK_HAS_CALL = 1 << 2,
+    SP_CHUNK_BLOCK_FLAG_BITS = 3
+};
+
+/* In the byte that gives the size of an address. */
+#define SP_CHUNK_BIG_ENDIAN 0x80
+
+/* The ULEB128 size of the body follows the header. */
+void sp_chunk_write_header(struct sp_buffer *output, enum sp_chunk_kind kind);
+
+/* Whole chunks. */
+void sp_chunk_write_unit(struct sp_buffer *output, const struct sp_map_unit *unit);
+void sp_chunk_write_digest(struct sp_buffer *output, struct sp_map_bytes digest);
+
+/* The body of a code chunk as far as the addresses.  What must follow is, for each block, its
+ * address if it starts a run, and its size as ULEB128. */
+void sp_chunk_describe_code(struct sp_buffer *output, const struct sp_map_code *code, size_t count,
+                            uint8_t address_format);
+
+/* Whether a block does not begin where the one before it ends. */
+bool sp_chunk_block_starts_run(const struct sp_map_code *code, uint32_t block);
+
+#endif

@@ -1,0 +1,78 @@
+/* Raw counts that fit one exact binary: by address, or by symbol and offset. */
+#ifndef SP_PROFILE_LEVELS_ADDRESSES_H
+#define SP_PROFILE_LEVELS_ADDRESSES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/array.h"
+
+/* The end of a branch that lies in another object. */
+#define SP_ADDRESS_OUTSIDE UINT64_MAX
+
+enum sp_address_space {
+    SP_ADDRESSES_VIRTUAL,      /* link-time addresses */
+    SP_ADDRESSES_FILE_OFFSETS, /* what is known without the binary at hand */
+    SP_ADDRESSES_TEXT_OFFSETS, /* from the page on which the first executable segment starts */
+};
+
+/* A taken branch, call or return. */
+struct sp_branch {
+    uint64_t from;
+    uint64_t to;
+    uint64_t count;
+    uint64_t mispredicted;
+};
+
+/* How a range was entered, which only BOLT's pre-aggregated files tell. */
+enum sp_range_entry {
+    SP_RANGE_ENTRY_ANY,
+    SP_RANGE_ENTRY_OUTSIDE, /* from another object */
+    SP_RANGE_ENTRY_RETURN,
+};
+
+/* Code that ran straight through; LAST is the address of its last instruction. */
+struct sp_range {
+    uint64_t first;
+    uint64_t last;
+    uint64_t count;
+    enum sp_range_entry entry;
+};
+
+struct sp_sample {
+    uint64_t address;
+    uint64_t count;
+};
+
+struct sp_address_profile {
+    enum sp_address_space space;
+    SP_ARRAY(struct sp_branch) branches;
+    SP_ARRAY(struct sp_range) ranges;
+    SP_ARRAY(struct sp_sample) samples;
+};
+
+/* Sorts each list and adds up equal entries. */
+void sp_address_profile_normalise(struct sp_address_profile *profile);
+
+void sp_address_profile_release(struct sp_address_profile *profile);
+
+struct sp_symbol_offset {
+    const char *symbol; /* as BOLT spells it, "name/1" for a local; null outside the binary */
+    uint64_t offset;
+};
+
+/* A branch or fall-through edge; in a profile of plain samples only FROM and COUNT are set. */
+struct sp_offset_record {
+    struct sp_symbol_offset from;
+    struct sp_symbol_offset to;
+    uint64_t count;
+    uint64_t mispredicted;
+};
+
+struct sp_offset_profile {
+    SP_ARRAY(struct sp_offset_record) records;
+    SP_ARRAY(struct sp_offset_record) accesses; /* memory events, from instruction to data */
+    bool is_rewritten;                          /* taken on a binary that BOLT had rewritten */
+};
+
+#endif

@@ -1,0 +1,176 @@
+/* Tells what a fit did: in words while compiling, and in bytes for the report. */
+#include <inttypes.h>
+
+#include "apply/state.h"
+#include "base/count.h"
+#include "base/memory.h"
+#include "io/file.h"
+#include "report/labels.h"
+
+static void describe_samples(const struct sp_outcome_function *outcome, struct sp_buffer *text)
+{
+    uint64_t work = 0;
+    uint64_t kept = 0;
+    for (size_t claim = 0; claim < outcome->claims.count; claim++) {
+        work = sp_count_add(work, sp_outcome_claim_work(&outcome->claims.items[claim]));
+        kept = sp_count_add(kept, sp_outcome_claim_kept(&outcome->claims.items[claim]));
+    }
+    if (work)
+        sp_buffer_format(text, " and %" PRIu64 "%% of its samples",
+                         sp_count_scale(kept, 100, work));
+}
+
+void sp_fit_describe(const struct sp_fit *fit, uint32_t function, struct sp_buffer *text)
+{
+    const struct sp_shape *shape = &fit->request.functions[function];
+    const struct sp_outcome_function *outcome = &fit->functions[function].outcome;
+    sp_buffer_format(text, "%s: %s", shape->name, sp_treatment_words[outcome->treatment].text);
+    if (outcome->reason)
+        sp_buffer_format(text, " (%s)", sp_reason_words[outcome->reason].text);
+    if (outcome->method)
+        sp_buffer_format(text, "; found %s", sp_function_method_words[outcome->method].text);
+    if (outcome->old_name)
+        sp_buffer_format(text, " as %s", outcome->old_name);
+    if (outcome->old_file)
+        sp_buffer_format(text, " in %s", outcome->old_file);
+    if (outcome->treatment == SP_TREATMENT_ANNOTATED) {
+        uint32_t block_count = shape->block_count - 1;
+        sp_buffer_format(text, "; %" PRIu32 " of %" PRIu32 " blocks",
+                         block_count - outcome->blocks[SP_BLOCK_UNMATCHED], block_count);
+        describe_samples(outcome, text);
+        sp_buffer_format(text, " matched");
+    }
+    if (sp_treatment_has_counts(outcome->treatment))
+        sp_buffer_format(text, "; entry count %" PRIu64, outcome->entry_count);
+}
+
+static void describe_block(const struct sp_shape *shape, const struct sp_fit_state *state,
+                           uint32_t block, struct sp_buffer *text)
+{
+    static const char *const evidence_words[] = {"unmeasured", "weak", "firm"};
+    sp_buffer_format(text, "\n  block %" PRIu32, block);
+    if (shape->blocks[block].flags & SP_BLOCK_HAS_POSITION)
+        sp_buffer_format(text, " (line %" PRId64 ")",
+                         (int64_t)shape->line + shape->blocks[block].position.line_offset);
+    sp_buffer_format(text, ": count %" PRIu64 "%s", state->result.block_counts[block],
+                     state->result.is_cold[block] ? ", cold" : "");
+    enum sp_fate method = sp_fit_block_method(state, block);
+    if (method == SP_FATE_UNMATCHED) {
+        sp_buffer_format(text, "; not matched");
+        return;
+    }
+    const struct sp_fit_count *old = &state->sum->blocks[block];
+    sp_buffer_format(text, "; matched %s, was %" PRIu64 " (%s)", sp_fate_words[method].text,
+                     old->count, evidence_words[old->evidence]);
+}
+
+void sp_fit_describe_blocks(const struct sp_fit *fit, uint32_t function, struct sp_buffer *text)
+{
+    const struct sp_shape *shape = &fit->request.functions[function];
+    const struct sp_fit_state *state = &fit->functions[function];
+    const struct sp_fit_function *result = &state->result;
+    sp_fit_describe(fit, function, text);
+    uint32_t edge = 0;
+    uint32_t target = 0;
+    for (uint32_t block = 0; result->block_counts && block < shape->block_count; block++) {
+        describe_block(shape, state, block, text);
+        for (const char *lead = "; to";
+             edge < shape->edge_count && shape->edges[edge].source == block; edge++, lead = ",")
+            sp_buffer_format(text, "%s %" PRIu32 ": %" PRIu64, lead, shape->edges[edge].target,
+                             result->edge_counts[edge]);
+        for (; target < result->target_count &&
+               shape->calls[result->targets[target].call].block == block;
+             target++)
+            sp_buffer_format(text, "\n    calls %s: %" PRIu64, result->targets[target].name,
+                             result->targets[target].count);
+    }
+    if (result->context_count)
+        sp_buffer_format(text, "\n  behaves differently in %" PRIu32 " inline contexts",
+                         result->context_count);
+}
+
+void sp_fit_keep_warm(struct sp_fit *fit, uint32_t function)
+{
+    struct sp_fit_state *state = &fit->functions[function];
+    if (state->result.treatment == SP_TREATMENT_COLD)
+        state->outcome.treatment = state->result.treatment = SP_TREATMENT_UNSAMPLED;
+}
+
+void sp_fit_write_outcome(const struct sp_fit *fit, struct sp_buffer *output)
+{
+    struct sp_outcome outcome = {
+        .profile_hash = sp_store_content_hash(fit->store),
+        .objects = fit->objects.items,
+        .object_count = (uint32_t)fit->objects.count,
+        .functions = SP_ALLOCATE(struct sp_outcome_function, fit->request.function_count),
+        .function_count = fit->request.function_count,
+        .leftovers = fit->leftovers.items,
+        .leftover_count = (uint32_t)fit->leftovers.count};
+    for (uint32_t function = 0; function < outcome.function_count; function++)
+        outcome.functions[function] = fit->functions[function].outcome;
+    sp_outcome_write(&outcome, output);
+    free(outcome.functions);
+}
+
+struct ranked_function {
+    struct sp_outcome_old function;
+    uint64_t share; /* of its object's work, so that each object has its say */
+};
+
+static int compare_shares(const void *left_item, const void *right_item)
+{
+    const struct ranked_function *left = left_item;
+    const struct ranked_function *right = right_item;
+    if (left->share != right->share)
+        return SP_COMPARE(right->share, left->share);
+    return SP_COMPARE(left->function.key, right->function.key);
+}
+
+static void list_hot_functions(struct sp_store *store, struct sp_digest *digest,
+                               struct sp_arena *arena)
+{
+    uint32_t limit = sp_fit_parameters.digest_function_limit;
+    SP_ARRAY(struct ranked_function) ranked = {0};
+    for (uint32_t object = 0; object < digest->object_count; object++) {
+        uint32_t count = 0;
+        const struct sp_store_hot_function *hot = sp_store_hot_functions(store, object, &count);
+        for (uint32_t place = 0; place < SP_MIN(count, limit); place++) {
+            struct sp_outcome_old function = {
+                object, sp_outcome_key(object, hot[place].number, hot[place].name), hot[place].work,
+                hot[place].name, hot[place].file ? hot[place].file : ""};
+            uint64_t share =
+                sp_count_scale(function.work, UINT32_MAX, digest->objects[object].work);
+            SP_ARRAY_PUSH(&ranked, (struct ranked_function){function, share});
+        }
+    }
+    SP_ARRAY_SORT(&ranked, compare_shares);
+    digest->hot_function_count = (uint32_t)SP_MIN(ranked.count, limit);
+    digest->hot_functions = SP_ARENA_NEW(arena, struct sp_outcome_old, digest->hot_function_count);
+    for (uint32_t place = 0; place < digest->hot_function_count; place++)
+        digest->hot_functions[place] = ranked.items[place].function;
+    SP_ARRAY_RELEASE(&ranked);
+}
+
+void sp_fit_write_digest(const struct sp_fit *fit, struct sp_buffer *output)
+{
+    struct sp_arena arena = {0};
+    struct sp_digest digest = {.profile_hash = sp_store_content_hash(fit->store),
+                               .release_count = sp_store_release_count(fit->store)};
+    digest.releases = SP_ARENA_NEW(&arena, struct sp_digest_release, digest.release_count);
+    for (uint32_t number = 0; number < digest.release_count; number++) {
+        const struct sp_store_release *release = sp_store_release(fit->store, number);
+        digest.releases[number] = (struct sp_digest_release){release->method, release->sample_count,
+                                                             release->time, release->weight};
+        digest.object_count += release->object_count;
+    }
+    digest.objects = SP_ARENA_NEW(&arena, struct sp_digest_object, digest.object_count);
+    for (uint32_t number = 0; number < digest.object_count; number++) {
+        const struct sp_store_object *object = sp_store_object(fit->store, number);
+        digest.objects[number] =
+            (struct sp_digest_object){object->release, sp_file_base_name(object->name),
+                                      object->work, sp_fit_object_samples(fit, number)};
+    }
+    list_hot_functions(fit->store, &digest, &arena);
+    sp_digest_write(&digest, output);
+    sp_arena_release(&arena);
+}

@@ -1,0 +1,155 @@
+/* Turns an order of blocks into bytes.
+ *
+ * Each jump starts out short and is made long when its target proves out of reach, which may put
+ * other targets out of reach.  As no jump ever shrinks again, that ends.  Jumps that leave the
+ * fragment are always long, so a fragment's size does not depend on where it is put. */
+#include <string.h>
+
+#include "rewrite/free_ranges.h"
+#include "rewrite/rewriter.h"
+
+static uint8_t first_size(const struct sp_arch *arch, const struct sp_plan *plan,
+                          const struct sp_plan_block *block, uint32_t target, uint16_t condition)
+{
+    if (target == SP_NONE)
+        return 0;
+    bool is_near = target != SP_OUTSIDE && plan->blocks[target].fragment == block->fragment;
+    return arch->branch_size(condition, is_near ? 0 : INT32_MAX);
+}
+
+/* A jump that is no longer needed needs no guard. */
+static uint8_t guard_size_of(const struct sp_plan_block *block)
+{
+    return block->next == SP_NONE || block->jump_size ? block->guard_size : 0;
+}
+
+uint32_t sp_plan_block_size(const struct sp_plan_block *block)
+{
+    return block->body_size + block->branch_size + block->jump_size + guard_size_of(block);
+}
+
+static void assign_offsets(struct sp_fragment *fragment, struct sp_plan *plan, bool aligns_blocks)
+{
+    uint64_t offset = 0;
+    for (uint32_t position = 0; position < fragment->block_count; position++) {
+        struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
+        if (aligns_blocks && block->alignment)
+            block->padding = (uint8_t)(sp_align_up(offset, block->alignment) - offset);
+        block->new_address = offset + block->padding;
+        offset = block->new_address + sp_plan_block_size(block);
+    }
+    fragment->size = (uint32_t)offset;
+}
+
+/* A jump to another fragment has its longest size from the start. */
+static bool lengthen(const struct sp_arch *arch, const struct sp_plan *plan, uint64_t start,
+                     uint32_t target, uint16_t condition, uint8_t *size)
+{
+    if (!*size || target == SP_OUTSIDE)
+        return false;
+    uint8_t needed =
+        arch->branch_size(condition, (int64_t)(plan->blocks[target].new_address - start));
+    if (needed <= *size)
+        return false;
+    *size = needed;
+    return true;
+}
+
+bool sp_fragment_relax(const struct sp_rewriter *rewriter, struct sp_fragment *fragment,
+                       bool aligns_blocks)
+{
+    const struct sp_arch *arch = rewriter->arch;
+    struct sp_plan *plan = &rewriter->plans[fragment->function];
+    for (unsigned round = 0;; round++) {
+        assign_offsets(fragment, plan, aligns_blocks);
+        bool changed = false;
+        for (uint32_t position = 0; position < fragment->block_count; position++) {
+            struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
+            uint64_t branch = block->new_address + block->body_size;
+            uint64_t jump = branch + block->branch_size;
+            changed |=
+                lengthen(arch, plan, branch, block->taken, block->condition, &block->branch_size);
+            changed |= lengthen(arch, plan, jump, block->next, SP_ALWAYS, &block->jump_size);
+        }
+        if (!changed)
+            return round > 0;
+    }
+}
+
+void sp_fragment_measure(const struct sp_rewriter *rewriter, struct sp_fragment *fragment,
+                         bool aligns_blocks)
+{
+    const struct sp_arch *arch = rewriter->arch;
+    struct sp_plan *plan = &rewriter->plans[fragment->function];
+    for (uint32_t position = 0; position < fragment->block_count; position++) {
+        struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
+        bool falls =
+            position + 1 < fragment->block_count && fragment->order[position + 1] == block->next;
+        block->branch_size = first_size(arch, plan, block, block->taken, block->condition);
+        block->jump_size = falls ? 0 : first_size(arch, plan, block, block->next, SP_ALWAYS);
+        block->padding = 0;
+    }
+    sp_fragment_relax(rewriter, fragment, aligns_blocks);
+}
+
+uint32_t sp_fragment_block_size(const struct sp_fragment *fragment, const struct sp_plan *plan,
+                                uint32_t position)
+{
+    uint64_t end = position + 1 < fragment->block_count
+                       ? plan->blocks[fragment->order[position + 1]].new_address
+                       : fragment->address + fragment->size;
+    return (uint32_t)(end - plan->blocks[fragment->order[position]].new_address);
+}
+
+/* The distance from OFFSET in BLOCK to TARGET. */
+static int64_t distance_to(const struct sp_rewriter *rewriter, const struct sp_plan *plan,
+                           const struct sp_plan_block *block, uint32_t offset, uint32_t target)
+{
+    uint64_t goal = target == SP_OUTSIDE ? sp_rewriter_follow(rewriter, block->outside)
+                                         : plan->blocks[target].new_address;
+    return (int64_t)(goal - (block->new_address + offset));
+}
+
+static void write_block(struct sp_rewriter *rewriter, const struct sp_plan *plan,
+                        const struct sp_plan_block *block, uint8_t *bytes)
+{
+    const struct sp_arch *arch = rewriter->arch;
+    arch->emit_nops(bytes - block->padding, block->padding);
+    memcpy(bytes, sp_image_bytes_at(rewriter->image, block->old_address, block->body_size),
+           block->body_size);
+    uint32_t branch = block->body_size;
+    uint32_t jump = branch + block->branch_size;
+    if (block->branch_size &&
+        !arch->emit_branch(bytes + branch, block->branch_size, block->condition,
+                           distance_to(rewriter, plan, block, branch, block->taken)))
+        sp_output_overflow(&rewriter->output, block->new_address + branch);
+    if (block->jump_size &&
+        !arch->emit_branch(bytes + jump, block->jump_size, SP_ALWAYS,
+                           distance_to(rewriter, plan, block, jump, block->next)))
+        sp_output_overflow(&rewriter->output, block->new_address + jump);
+    arch->emit_breakpoints(bytes + jump + block->jump_size, guard_size_of(block));
+}
+
+static void fill_with_traps(struct sp_output *output, struct sp_span span)
+{
+    size_t size = span.end - span.start;
+    if (span.start < span.end)
+        output->image->arch->emit_breakpoints(sp_output_at(output, span.start, size), size);
+}
+
+void sp_rewriter_write_code(struct sp_rewriter *rewriter)
+{
+    struct sp_output *output = &rewriter->output;
+    for (size_t number = 0; number < rewriter->translation.vacated.count; number++)
+        fill_with_traps(output, rewriter->translation.vacated.items[number]);
+    fill_with_traps(output, (struct sp_span){output->extra_address, sp_output_extra_end(output)});
+    for (size_t number = 0; number < rewriter->fragments.count; number++) {
+        const struct sp_fragment *fragment = rewriter->fragments.items[number];
+        const struct sp_plan *plan = &rewriter->plans[fragment->function];
+        uint8_t *bytes = sp_output_at(output, fragment->address, fragment->size);
+        for (uint32_t position = 0; position < fragment->block_count; position++) {
+            const struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
+            write_block(rewriter, plan, block, bytes + (block->new_address - fragment->address));
+        }
+    }
+}

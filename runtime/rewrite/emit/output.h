@@ -1,0 +1,75 @@
+/* The new ELF file while it is being made.
+ *
+ * What is loaded starts as a copy of the old file and keeps its addresses.  Anything that outgrows
+ * its place goes to one extra segment after all others, which exists only if it is needed. */
+#ifndef SP_REWRITE_EMIT_OUTPUT_H
+#define SP_REWRITE_EMIT_OUTPUT_H
+
+#include "base/buffer.h"
+#include "elf/image.h"
+#include "rewrite/address_map.h"
+
+struct sp_output_section {
+    const char *name;
+    Elf64_Shdr header;
+    const uint8_t *bytes;         /* of a section that is not loaded */
+    struct sp_buffer replacement; /* owns those bytes, if they are new */
+    uint32_t number;              /* in the new file, once that is settled */
+    bool is_dropped;
+};
+
+struct sp_output {
+    const struct sp_image *image;
+    Elf64_Ehdr header;
+    SP_ARRAY(Elf64_Phdr) segments;
+    SP_ARRAY(struct sp_output_section) sections; /* by their old numbers, then the new ones */
+    struct sp_buffer file;
+    uint64_t extra_address;
+    uint64_t extra_offset;
+    uint64_t page_size;
+    uint64_t failed_address; /* of the first field that could not hold its value */
+    bool has_failed;
+};
+
+void sp_output_start(struct sp_output *output, const struct sp_image *image);
+void sp_output_release(struct sp_output *output);
+
+/* The SIZE bytes at ADDRESS, valid until the extra segment next grows; null if there are none. */
+uint8_t *sp_output_at(struct sp_output *output, uint64_t address, uint64_t size);
+
+/* Notes that the field at ADDRESS cannot hold its value, for sp_output_settle() to report. */
+void sp_output_overflow(struct sp_output *output, uint64_t address);
+
+/* Stores VALUE in a signed field. */
+void sp_output_store(struct sp_output *output, uint64_t address, uint64_t value, size_t size);
+
+/* The address of SIZE new bytes in the extra segment. */
+uint64_t sp_output_extend(struct sp_output *output, uint64_t size, uint64_t alignment);
+uint64_t sp_output_extra_end(const struct sp_output *output);
+
+/* The new section that stands for an old one. */
+struct sp_output_section *sp_output_section_for(struct sp_output *output,
+                                                const struct sp_section *old);
+
+/* Without SHF_ALLOC in FLAGS, SPAN is empty. */
+struct sp_output_section *sp_output_add_section(struct sp_output *output, const char *name,
+                                                uint64_t flags, uint64_t alignment,
+                                                struct sp_span span);
+
+/* Gives a loaded section another place; its bytes are the caller's to write. */
+void sp_output_move_section(struct sp_output *output, struct sp_output_section *section,
+                            struct sp_span span);
+
+/* Gives a section that is not loaded new contents, which are taken out of CONTENTS. */
+void sp_output_replace(struct sp_output_section *section, struct sp_buffer *contents);
+
+/* Fixes the segments, and the places and numbers of the sections. */
+bool sp_output_settle(struct sp_output *output, struct sp_error *error);
+
+/* Appends what is not loaded, and writes the headers.  FILE is then complete. */
+void sp_output_finish(struct sp_output *output);
+
+/* segment.c: the part of settling that describes the extra segment in a program header. */
+bool sp_output_add_extra_segment(struct sp_output *output, struct sp_error *error);
+
+#endif
