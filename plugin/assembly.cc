@@ -24,7 +24,7 @@ void append_digest(sp_buffer *text, const sp_buffer &digest)
                      hash, hash, hash);
     append_bytes_as_assembly(text, chunk.bytes, chunk.size);
     sp_buffer_format(text, "\t.popsection\n\t.endif\n");
-    sp_buffer_release(&chunk);
+    sp_buffer_destroy(&chunk);
 }
 
 } // namespace
@@ -60,7 +60,7 @@ void emit_unit_chunks(const sp_buffer &unit, const sp_buffer &digest)
         append_digest(&text, digest);
     const char *statement = sp_buffer_text(&text);
     symtab->finalize_toplevel_asm(build_string(text.size + 1, statement));
-    sp_buffer_release(&text);
+    sp_buffer_destroy(&text);
 }
 
 } // namespace staleprof

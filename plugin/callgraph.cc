@@ -135,7 +135,7 @@ bool is_cold(const cgraph_node *node)
 void note_fitted_function(const source_function &source, const fitted_function &fitted)
 {
     unsigned uid = DECL_UID(source.node->decl);
-    if (fitted.treatment == SP_TREATMENT_COLD)
+    if (fitted.status == SP_STATUS_COLD)
         sp_index_set(&cold_functions, uid, 0);
     if (!fitted.block_counts)
         return;

@@ -147,7 +147,7 @@ public:
                                static_cast<uint32_t>(nodes.size()),
                                static_cast<uint32_t>(edges.size()),
                                inflow,
-                               SP_EVIDENCE_FIRM};
+                               SP_CONFIDENCE_FIRM};
         sp_flow_propagate(&graph);
         for (basic_block block : blocks) {
             if (!(block->count == profile_count::zero()))
@@ -190,13 +190,13 @@ private:
         FOR_EACH_EDGE (way, ways, block->preds)
             inflow = sp_count_add(inflow, numbers[way->src->index] ? 0 : count_value(way->count()));
         if (inflow)
-            edges.push_back({outside_before, number, inflow, SP_EVIDENCE_NONE, 0, false});
+            edges.push_back({outside_before, number, inflow, SP_CONFIDENCE_NONE, 0, false});
         FOR_EACH_EDGE (way, ways, block->succs) {
             uint32_t target = numbers[way->dest->index];
             uint32_t probability =
                 way->probability.initialized_p() ? way->probability.apply(certainty) : 0;
-            edges.push_back({number, target ? target : uint32_t{outside_after}, 0, SP_EVIDENCE_NONE,
-                             probability, false});
+            edges.push_back({number, target ? target : uint32_t{outside_after}, 0,
+                             SP_CONFIDENCE_NONE, probability, false});
         }
         return inflow;
     }

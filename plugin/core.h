@@ -25,6 +25,6 @@ extern "C" {
 }
 #pragma GCC diagnostic pop
 
-using fitted_function = struct sp_fit_function;
+using fitted_function = struct sp_apply_function;
 
 #endif

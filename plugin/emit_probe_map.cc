@@ -67,7 +67,7 @@ bool continues_branch(basic_block block, location_t location)
 
 /* A call instruction whose statement calls through a pointer. */
 struct indirect_call {
-    sp_sighting sighting;
+    sp_candidate candidate;
     uint32_t call;
     basic_block guard; /* the only block that leads here, if it branches */
 };
@@ -79,9 +79,9 @@ basic_block guard_of(basic_block block)
     return single_pred(block);
 }
 
-uint64_t statement_key(const sp_sighting &sighting)
+uint64_t statement_key(const sp_candidate &candidate)
 {
-    return sp_hash_mix(sp_hash_mix(sighting.context, sighting.block), sighting.statement);
+    return sp_hash_mix(sp_hash_mix(candidate.context, candidate.block), candidate.statement);
 }
 
 class function_mapper
@@ -89,9 +89,9 @@ class function_mapper
 public:
     ~function_mapper()
     {
-        sp_index_release(&context_numbers);
-        sp_index_release(&inlined_calls);
-        sp_index_release(&last_blocks);
+        sp_index_destroy(&context_numbers);
+        sp_index_destroy(&inlined_calls);
+        sp_index_destroy(&last_blocks);
     }
 
     void map()
@@ -182,11 +182,11 @@ private:
         sp_probe_role role = role_of(instruction, source);
         if (source.is_compound && current && continues_branch(current, location))
             return;
-        sightings.push_back({context, source.block, source.statement,
-                             static_cast<uint32_t>(blocks.size() - 1), role,
-                             static_cast<uint32_t>(INSN_CODE(instruction))});
+        candidates.push_back({context, source.block, source.statement,
+                              static_cast<uint32_t>(blocks.size() - 1), role,
+                              static_cast<uint32_t>(INSN_CODE(instruction))});
         if (CALL_P(instruction) && source.is_indirect)
-            indirect_calls.push_back({sightings.back(), source.call, guard_of(current)});
+            indirect_calls.push_back({candidates.back(), source.call, guard_of(current)});
     }
 
     /* Once the usual target of an indirect call is inlined, the call instruction serves only the
@@ -194,9 +194,9 @@ private:
     void discount_promoted_calls()
     {
         sp_index promoted = {};
-        std::vector<sp_sighting> tests;
+        std::vector<sp_candidate> tests;
         for (const indirect_call &site : indirect_calls) {
-            sp_sighting test = site.sighting;
+            sp_candidate test = site.candidate;
             if (sp_index_find(&inlined_calls, sp_hash_mix(test.context, site.call)) == SP_NONE)
                 continue;
             sp_index_set(&promoted, statement_key(test), 0);
@@ -206,13 +206,13 @@ private:
             if (test.machine_block != SP_NONE)
                 tests.push_back(test);
         }
-        auto is_promoted = [&promoted](const sp_sighting &sighting) {
-            return sp_index_find(&promoted, statement_key(sighting)) != SP_NONE;
+        auto is_promoted = [&promoted](const sp_candidate &candidate) {
+            return sp_index_find(&promoted, statement_key(candidate)) != SP_NONE;
         };
-        sightings.erase(std::remove_if(sightings.begin(), sightings.end(), is_promoted),
-                        sightings.end());
-        sightings.insert(sightings.end(), tests.begin(), tests.end());
-        sp_index_release(&promoted);
+        candidates.erase(std::remove_if(candidates.begin(), candidates.end(), is_promoted),
+                         candidates.end());
+        candidates.insert(candidates.end(), tests.begin(), tests.end());
+        sp_index_destroy(&promoted);
     }
 
     uint32_t intern_context(uint32_t parent, uint32_t call, uint64_t function_id)
@@ -253,20 +253,21 @@ private:
         code.function_id = own_function_id(name);
         code.is_fragment = strstr(name, ".part.");
         if (code.function_id && !code.is_fragment && starts_with_entry)
-            sightings.push_back({intern_context(SP_NONE, SP_NONE, code.function_id), 0, 0, 0,
-                                 SP_PROBE_WITNESS_EFFECT, 0});
+            candidates.push_back({intern_context(SP_NONE, SP_NONE, code.function_id), 0, 0, 0,
+                                  SP_PROBE_WITNESS_EFFECT, 0});
         sp_arena *arena = &unit_map.arena;
         code.contexts = SP_ARENA_COPY(arena, sp_map_context, contexts.data(), contexts.size());
         code.context_count = contexts.size();
         code.blocks = SP_ARENA_COPY(arena, sp_map_block, blocks.data(), blocks.size());
         code.block_count = blocks.size();
-        sp_witness_choose(&code, sightings.data(), sightings.size(), flag_unroll_loops, arena);
+        sp_select_probe_instructions(&code, candidates.data(), candidates.size(), flag_unroll_loops,
+                                     arena);
         unit_map.code.push_back(code);
     }
 
     std::vector<sp_map_context> contexts;
     std::vector<sp_map_block> blocks;
-    std::vector<sp_sighting> sightings;
+    std::vector<sp_candidate> candidates;
     std::vector<sp_frame> frames;
     std::vector<indirect_call> indirect_calls;
     sp_index context_numbers = {};
@@ -331,9 +332,9 @@ void write_machine_map()
     append_addresses(&text, address_size);
     sp_buffer_format(&text, ".Lstaleprof_code_end:\n\t.popsection\n");
     fputs(sp_buffer_text(&text), asm_out_file);
-    sp_buffer_release(&header);
-    sp_buffer_release(&description);
-    sp_buffer_release(&text);
+    sp_buffer_destroy(&header);
+    sp_buffer_destroy(&description);
+    sp_buffer_destroy(&text);
 }
 
 } // namespace staleprof

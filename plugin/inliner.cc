@@ -70,11 +70,11 @@ void choose_threshold_among_calls()
 
 } // namespace
 
-void choose_inlining_threshold(const sp_fit *fit)
+void choose_inlining_threshold(const sp_apply *fit)
 {
     if (settings.allow_cold)
-        set_inlining_threshold(sp_fit_hot_count(fit, inlining_share),
-                               sp_fit_summary(fit)->maximum_count);
+        set_inlining_threshold(sp_apply_hot_count(fit, inlining_share),
+                               sp_apply_summary(fit)->maximum_count);
 }
 
 void widen_inlining_limits(gcc_options *options, const gcc_options *set)
@@ -115,7 +115,7 @@ void leave_inliner()
             sp_index_find(&hot_functions, DECL_UID(node->decl)) != SP_NONE)
             node->frequency = NODE_FREQUENCY_HOT;
     }
-    sp_index_release(&hot_functions);
+    sp_index_destroy(&hot_functions);
 }
 
 } // namespace staleprof

@@ -177,7 +177,7 @@ void pack_tags_for_streaming()
         tree bytes = build_string(parcel.size, reinterpret_cast<const char *>(parcel.bytes));
         DECL_ATTRIBUTES(holder) = build_tree_list(get_identifier(parcel_name), bytes);
         add_local_decl(cfun, holder);
-        sp_buffer_release(&parcel);
+        sp_buffer_destroy(&parcel);
     }
 }
 

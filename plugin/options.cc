@@ -163,10 +163,10 @@ void copy_options(gcc_options &to, const gcc_options &from, option_set chosen)
 
 /* Where a few loops do all the work, the share alone would put the threshold right at their count,
  * and they would fall below it as soon as they were unrolled or inlined twice. */
-uint64_t hot_threshold(const sp_fit *fit)
+uint64_t hot_threshold(const sp_apply *fit)
 {
-    return std::min(sp_fit_hot_count(fit, hot_share),
-                    sp_fit_summary(fit)->maximum_count / hot_ratio);
+    return std::min(sp_apply_hot_count(fit, hot_share),
+                    sp_apply_summary(fit)->maximum_count / hot_ratio);
 }
 
 } // namespace
@@ -189,11 +189,11 @@ void widen_link_time_threshold()
         param_hot_bb_count_ws_permille = 1000;
 }
 
-void start_using_counts(const sp_fit *fit)
+void start_using_counts(const sp_apply *fit)
 {
     static gcov_summary summary;
     summary.runs = 1;
-    summary.sum_max = sp_fit_summary(fit)->maximum_count;
+    summary.sum_max = sp_apply_summary(fit)->maximum_count;
     profile_info = &summary;
     set_hot_bb_threshold(settings.allow_cold ? hot_threshold(fit) : least_warm_count);
     choose_inlining_threshold(fit);

@@ -81,7 +81,7 @@ public:
                                static_cast<uint32_t>(blocks.size()),
                                static_cast<uint32_t>(edges.size()),
                                blocks[ENTRY_BLOCK].count,
-                               SP_EVIDENCE_FIRM};
+                               SP_CONFIDENCE_FIRM};
         sp_flow_infer(&graph);
         for (size_t number = 0; number < edges.size(); number++)
             flows.put(ways[number], edges[number].count);
@@ -104,10 +104,10 @@ private:
     {
         sp_flow_block &node = blocks[block->index];
         node.count = count_value(block->count);
-        node.lean = SP_LEANS_EITHER_WAY;
+        node.bias = SP_BIAS_NONE;
         bool is_real = block->index >= NUM_FIXED_BLOCKS;
         if (is_real && block->count.ipa().initialized_p() && has_statements(block))
-            node.evidence = SP_EVIDENCE_FIRM;
+            node.evidence = SP_CONFIDENCE_FIRM;
         node.is_dead_end = is_real && !EDGE_COUNT(block->succs);
         edge way;
         edge_iterator successors;
@@ -117,7 +117,7 @@ private:
             bool is_known = way->probability.initialized_p();
             uint32_t probability = is_known ? way->probability.apply(certainty) : 0;
             edges.push_back({static_cast<uint32_t>(block->index),
-                             static_cast<uint32_t>(way->dest->index), 0, SP_EVIDENCE_NONE,
+                             static_cast<uint32_t>(way->dest->index), 0, SP_CONFIDENCE_NONE,
                              probability, (way->flags & EDGE_EH) != 0});
             ways.push_back(way);
         }

@@ -160,7 +160,7 @@ struct function_options {
 
 void widen_link_time_threshold();
 const cl_decoded_option *last_option(opt_code option);
-void start_using_counts(const sp_fit *fit);
+void start_using_counts(const sp_apply *fit);
 /* Before any function is inlined. */
 void note_refused_options(cgraph_node *node);
 void enable_feedback_options(cgraph_node *node);
@@ -185,7 +185,7 @@ void refine_inlined_bodies();
 
 /* inliner.cc */
 
-void choose_inlining_threshold(const sp_fit *fit);
+void choose_inlining_threshold(const sp_apply *fit);
 void widen_inlining_limits(gcc_options *options, const gcc_options *set);
 void enter_inliner();
 void leave_inliner();

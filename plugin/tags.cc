@@ -60,7 +60,7 @@ location_t make_tagged_location(location_t original, const tag &carried)
 
 tag_attacher::~tag_attacher()
 {
-    sp_index_release(&earlier_numbers);
+    sp_index_destroy(&earlier_numbers);
 }
 
 /* Where locations shape the code, those that were equal must stay equal, so the first tag serves

@@ -100,7 +100,7 @@ bool is_asked_for(const source_function &source, const sp_shape &shape)
                       strcmp(wanted, lang_hooks.decl_printable_name(declaration, 1)) == 0);
 }
 
-void explain(const unit_state &unit, const sp_fit *fit, uint32_t number)
+void explain(const unit_state &unit, const sp_apply *fit, uint32_t number)
 {
     const source_function &source = unit.sources[number];
     bool is_dumped = is_asked_for(source, unit.shapes[number]);
@@ -108,8 +108,8 @@ void explain(const unit_state &unit, const sp_fit *fit, uint32_t number)
         return;
     sp_buffer line = {};
     sp_buffer blocks = {};
-    sp_fit_describe(fit, number, &line);
-    sp_fit_describe_blocks(fit, number, &blocks);
+    sp_apply_describe(fit, number, &line);
+    sp_apply_describe_blocks(fit, number, &blocks);
     if (!is_optimised(source)) {
         sp_buffer_format(&line, "; ignored at -O0");
         sp_buffer_format(&blocks, "\n  ignored at -O0");
@@ -121,18 +121,18 @@ void explain(const unit_state &unit, const sp_fit *fit, uint32_t number)
         dump_printf_loc(MSG_OPTIMIZED_LOCATIONS, place, "staleprof: %s\n", sp_buffer_text(&line));
         dump_printf_loc(MSG_NOTE, place, "staleprof: %s\n", sp_buffer_text(&blocks));
     }
-    sp_buffer_release(&line);
-    sp_buffer_release(&blocks);
+    sp_buffer_destroy(&line);
+    sp_buffer_destroy(&blocks);
 }
 
-void apply_fit(unit_state &unit, const sp_fit *fit)
+void apply_fit(unit_state &unit, const sp_apply *fit)
 {
-    const auto *summary = sp_fit_summary(fit);
+    const auto *summary = sp_apply_summary(fit);
     start_using_counts(fit);
     for (uint32_t number = 0; number < unit.sources.size(); number++) {
         source_function &source = unit.sources[number];
         const sp_shape &shape = unit.shapes[number];
-        const fitted_function &fitted = *sp_fit_function(fit, number);
+        const fitted_function &fitted = *sp_apply_function(fit, number);
         if (!is_optimised(source))
             continue;
         note_fitted_function(source, fitted);
@@ -152,7 +152,7 @@ void apply_fit(unit_state &unit, const sp_fit *fit)
 void use_profile(unit_state &unit)
 {
     sp_error failure;
-    sp_fit_request request = {};
+    sp_apply_request request = {};
     request.unit_path = unit.mapped.path;
     request.functions = unit.shapes.data();
     request.function_count = unit.shapes.size();
@@ -160,26 +160,26 @@ void use_profile(unit_state &unit)
     request.estimate = give_estimate;
     request.estimate_context = &unit;
     sp_store *store = sp_store_open(settings.profile_path, &failure);
-    sp_fit *fit = store ? sp_fit_new(store, &request, &failure) : nullptr;
+    sp_apply *fit = store ? sp_apply_new(store, &request, &failure) : nullptr;
     if (!fit)
         fatal_error(UNKNOWN_LOCATION, "staleprof: %s", failure.message);
     for (uint32_t number = 0; number < unit.sources.size(); number++) {
         note_refused_options(unit.sources[number].node);
         if (is_declared_hot(unit.sources[number]))
-            sp_fit_keep_warm(fit, number);
+            sp_apply_keep_warm(fit, number);
     }
-    if (sp_fit_summary(fit)->has_counts) {
-        if (const char *remark = sp_fit_remark(fit))
+    if (sp_apply_summary(fit)->has_counts) {
+        if (const char *remark = sp_apply_remark(fit))
             inform(UNKNOWN_LOCATION, "staleprof: %s", remark);
         apply_fit(unit, fit);
     }
     for (uint32_t number = 0; number < unit.sources.size(); number++)
         explain(unit, fit, number);
-    sp_fit_write_outcome(fit, &unit.outcome);
-    sp_fit_write_digest(fit, &unit.digest);
+    sp_apply_write_outcome(fit, &unit.outcome);
+    sp_apply_write_digest(fit, &unit.digest);
     if (!sp_store_check(store, &failure))
         fatal_error(UNKNOWN_LOCATION, "staleprof: %s", failure.message);
-    sp_fit_free(fit);
+    sp_apply_free(fit);
     sp_store_close(store);
 }
 
@@ -194,7 +194,7 @@ void write_unit(unit_state &unit)
     sp_buffer chunk = {};
     sp_chunk_write_unit(&chunk, &unit.mapped);
     emit_unit_chunks(chunk, unit.digest);
-    sp_buffer_release(&chunk);
+    sp_buffer_destroy(&chunk);
 }
 
 } // namespace
@@ -212,9 +212,9 @@ void probe_unit()
         count_edges_exactly(unit.sources, unit_id);
     if (!unit.sources.empty())
         write_unit(unit);
-    sp_buffer_release(&unit.outcome);
-    sp_buffer_release(&unit.digest);
-    sp_arena_release(&unit.arena);
+    sp_buffer_destroy(&unit.outcome);
+    sp_buffer_destroy(&unit.digest);
+    sp_arena_destroy(&unit.arena);
 }
 
 uint64_t function_id_by_name(const char *name)

@@ -22,7 +22,7 @@ static void visit_functions(struct walk *walk, const struct sp_object *object)
                                               work->entry_count};
         walk->result = walk->visit_function(walk->context, &function);
     }
-    SP_ARRAY_RELEASE(&list.functions);
+    SP_ARRAY_DESTROY(&list.functions);
 }
 
 static void enter(struct walk *walk, const char *function, size_t inline_depth)
@@ -121,12 +121,12 @@ static bool visit_objects(void *job, const struct sp_notes *notes, struct sp_err
     struct walk *walk = job;
     if (!walk->profile || (!walk->visit_function && !walk->visit_count))
         return SP_FAIL(error, "staleprof_walk: the profile or the visitor is null");
-    for (size_t number = 0; number < walk->profile->releases.count; number++) {
-        const struct sp_release *release = &walk->profile->releases.items[number];
-        for (size_t place = 0; place < release->objects.count && !walk->result; place++) {
-            const struct sp_object *object = &release->objects.items[place];
+    for (size_t number = 0; number < walk->profile->recordings.count; number++) {
+        const struct sp_recording *recording = &walk->profile->recordings.items[number];
+        for (size_t place = 0; place < recording->objects.count && !walk->result; place++) {
+            const struct sp_object *object = &recording->objects.items[place];
             walk->object = (struct staleprof_object){
-                number, (double)release->weight / SP_WEIGHT_ONE, object->name, object->build_id};
+                number, (double)recording->weight / SP_WEIGHT_ONE, object->name, object->build_id};
             if (walk->visit_function)
                 visit_functions(walk, object);
             else

@@ -11,9 +11,9 @@
 #include "cfg/shape.h"
 #include "formats/native/reader.h"
 
-struct sp_fit;
+struct sp_apply;
 
-struct sp_fit_request {
+struct sp_apply_request {
     const char *unit_path;
     const struct sp_shape *functions; /* must outlive the fit */
     uint32_t function_count;
@@ -28,31 +28,31 @@ struct sp_fit_request {
 };
 
 /* The values are stored in probe maps. */
-enum sp_treatment {
-    SP_TREATMENT_NEW,          /* unknown to the profile: compiled as without one */
-    SP_TREATMENT_ANNOTATED,    /* sampled, and matched well */
-    SP_TREATMENT_SET_ASIDE,    /* matched badly: keeps its hotness, with static probabilities */
-    SP_TREATMENT_FROM_CALLERS, /* not sampled, but called from code with counts */
-    SP_TREATMENT_COLD,         /* was in the profiled binary, and never ran */
-    SP_TREATMENT_UNSAMPLED,    /* the same, but without the evidence to call it cold */
-    SP_TREATMENT_COUNT
+enum sp_status {
+    SP_STATUS_NEW,            /* unknown to the profile: compiled as without one */
+    SP_STATUS_ANNOTATED,      /* sampled, and matched well */
+    SP_STATUS_POORLY_MATCHED, /* matched badly: keeps its hotness, with static probabilities */
+    SP_STATUS_FROM_CALLERS,   /* not sampled, but called from code with counts */
+    SP_STATUS_COLD,           /* was in the profiled binary, and never ran */
+    SP_STATUS_UNSAMPLED,      /* the same, but without the evidence to call it cold */
+    SP_STATUS_COUNT
 };
 
 /* An old call site is known by a key that is the same in every unit's fit. */
-struct sp_fit_origin {
+struct sp_apply_origin {
     uint32_t call; /* today's call probe */
     uint64_t site;
 };
 
 /* How a function behaved in one inline context of the profile. */
-struct sp_fit_context {
+struct sp_apply_context {
     const uint64_t *sites; /* innermost first */
     uint32_t site_count;
     const uint64_t *edge_counts; /* on today's shape; all zero at a branch that did not match */
 };
 
-struct sp_fit_function {
-    enum sp_treatment treatment;
+struct sp_apply_function {
+    enum sp_status status;
     /* A consistent flow; null if the treatment is NEW, COLD or UNSAMPLED. */
     const uint64_t *block_counts;
     const uint64_t *edge_counts;
@@ -63,42 +63,43 @@ struct sp_fit_function {
      * hottest first.  They add up to no more than the count of the call's block. */
     const struct sp_call_target *targets;
     uint32_t target_count;
-    const struct sp_fit_origin
+    const struct sp_apply_origin
         *origins; /* sorted by call; several for one, with several releases */
     uint32_t origin_count;
-    const struct sp_fit_context *contexts; /* none unless they differ enough to matter */
+    const struct sp_apply_context *contexts; /* none unless they differ enough to matter */
     uint32_t context_count;
 };
 
-struct sp_fit_summary {
+struct sp_apply_summary {
     bool has_counts;        /* false if nothing in the unit matched */
     uint64_t sample_unit;   /* the count that one observed execution is worth */
     uint64_t maximum_count; /* in the whole profile */
 };
 
 /* Fails only on a damaged profile.  STORE must outlive the fit. */
-struct sp_fit *sp_fit_new(struct sp_store *store, const struct sp_fit_request *request,
-                          struct sp_error *error);
-void sp_fit_free(struct sp_fit *fit);
+struct sp_apply *sp_apply_new(struct sp_store *store, const struct sp_apply_request *request,
+                              struct sp_error *error);
+void sp_apply_free(struct sp_apply *fit);
 
-const struct sp_fit_summary *sp_fit_summary(const struct sp_fit *fit);
-const struct sp_fit_function *sp_fit_function(const struct sp_fit *fit, uint32_t function);
+const struct sp_apply_summary *sp_apply_summary(const struct sp_apply *fit);
+const struct sp_apply_function *sp_apply_function(const struct sp_apply *fit, uint32_t function);
 
 /* The least count among the hottest blocks that make up MILLIONTHS of the work. */
-uint64_t sp_fit_hot_count(const struct sp_fit *fit, uint32_t millionths);
+uint64_t sp_apply_hot_count(const struct sp_apply *fit, uint32_t millionths);
 
 /* One line on how a function was matched and treated, without a newline. */
-void sp_fit_describe(const struct sp_fit *fit, uint32_t function, struct sp_buffer *text);
+void sp_apply_describe(const struct sp_apply *fit, uint32_t function, struct sp_buffer *text);
 
 /* The same, followed by lines for its blocks. */
-void sp_fit_describe_blocks(const struct sp_fit *fit, uint32_t function, struct sp_buffer *text);
+void sp_apply_describe_blocks(const struct sp_apply *fit, uint32_t function,
+                              struct sp_buffer *text);
 
 /* What the user should hear once about this profile, or null. */
-const char *sp_fit_remark(const struct sp_fit *fit);
+const char *sp_apply_remark(const struct sp_apply *fit);
 
 /* What "staleprof report" needs, for the probe map.  The outcome speaks of this unit.  The digest
  * speaks of the whole profile and is the same in every unit, so the linker keeps one copy. */
-void sp_fit_write_outcome(const struct sp_fit *fit, struct sp_buffer *output);
-void sp_fit_write_digest(const struct sp_fit *fit, struct sp_buffer *output);
+void sp_apply_write_outcome(const struct sp_apply *fit, struct sp_buffer *output);
+void sp_apply_write_digest(const struct sp_apply *fit, struct sp_buffer *output);
 
 #endif

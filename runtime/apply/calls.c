@@ -30,7 +30,7 @@ static void add_target(void *sum_item, const void *item)
     sum->count = sp_count_add(sum->count, ((const struct sp_call_target *)item)->count);
 }
 
-static void finish_targets(const struct sp_shape *shape, struct sp_fit_state *state)
+static void finish_targets(const struct sp_shape *shape, struct sp_apply_state *state)
 {
     SP_ARRAY_COMBINE(&state->targets, compare_target_names, add_target);
     SP_ARRAY_SORT(&state->targets, compare_target_counts);
@@ -56,8 +56,8 @@ static void finish_targets(const struct sp_shape *shape, struct sp_fit_state *st
 
 static int compare_origins(const void *left_item, const void *right_item)
 {
-    const struct sp_fit_origin *left = left_item;
-    const struct sp_fit_origin *right = right_item;
+    const struct sp_apply_origin *left = left_item;
+    const struct sp_apply_origin *right = right_item;
     if (left->call != right->call)
         return SP_COMPARE(left->call, right->call);
     return SP_COMPARE(left->site, right->site);
@@ -65,8 +65,8 @@ static int compare_origins(const void *left_item, const void *right_item)
 
 static int compare_sites(const void *left_item, const void *right_item)
 {
-    const struct sp_fit_context *left = left_item;
-    const struct sp_fit_context *right = right_item;
+    const struct sp_apply_context *left = left_item;
+    const struct sp_apply_context *right = right_item;
     for (uint32_t site = 0; site < SP_MIN(left->site_count, right->site_count); site++) {
         if (left->sites[site] != right->sites[site])
             return SP_COMPARE(left->sites[site], right->sites[site]);
@@ -75,7 +75,7 @@ static int compare_sites(const void *left_item, const void *right_item)
 }
 
 struct summed_context {
-    struct sp_fit_context context;
+    struct sp_apply_context context;
     uint64_t heat;
 };
 
@@ -97,11 +97,11 @@ static uint64_t sum_of(const uint64_t *counts, uint32_t first, uint32_t end)
 }
 
 /* Adds up the contexts with equal sites; returns how many are left in SUMS. */
-static uint32_t sum_contexts(struct sp_fit *fit, struct sp_fit_state *state, uint32_t edge_count,
-                             struct summed_context *sums)
+static uint32_t sum_contexts(struct sp_apply *fit, struct sp_apply_state *state,
+                             uint32_t edge_count, struct summed_context *sums)
 {
     SP_ARRAY_SORT(&state->contexts, compare_sites);
-    const struct sp_fit_context *contexts = state->contexts.items;
+    const struct sp_apply_context *contexts = state->contexts.items;
     uint32_t count = 0;
     for (size_t first = 0, end = 0; first < state->contexts.count; first = end) {
         uint64_t *counts = SP_ARENA_NEW(&fit->arena, uint64_t, edge_count);
@@ -116,29 +116,30 @@ static uint32_t sum_contexts(struct sp_fit *fit, struct sp_fit_state *state, uin
     return count;
 }
 
-static bool differs_from_mean(const struct sp_fit *fit, const struct sp_shape *shape,
-                              struct sp_fit_side out, const uint64_t *mean, const uint64_t *counts)
+static bool differs_from_mean(const struct sp_apply *fit, const struct sp_shape *shape,
+                              struct sp_apply_side out, const uint64_t *mean,
+                              const uint64_t *counts)
 {
     for (uint32_t block = 0; block < shape->block_count; block++) {
         uint32_t first = out.first[block];
         uint32_t end = out.first[block + 1];
         uint64_t total = sum_of(counts, first, end);
-        if (total < sp_fit_parameters.context_branch_count * fit->summary.sample_unit)
+        if (total < sp_apply_parameters.context_branch_count * fit->summary.sample_unit)
             continue;
         uint64_t mean_total = sum_of(mean, first, end);
         for (uint32_t edge = first; edge < end; edge++) {
             uint64_t share = sp_count_scale(counts[edge], 100, total);
             uint64_t mean_share = sp_count_scale(mean[edge], 100, mean_total);
             if (SP_MAX(share, mean_share) - SP_MIN(share, mean_share) >=
-                sp_fit_parameters.context_difference_percent)
+                sp_apply_parameters.context_difference_percent)
                 return true;
         }
     }
     return false;
 }
 
-static void finish_contexts(struct sp_fit *fit, const struct sp_shape *shape,
-                            struct sp_fit_state *state)
+static void finish_contexts(struct sp_apply *fit, const struct sp_shape *shape,
+                            struct sp_apply_state *state)
 {
     if (state->contexts.count < 2 || !shape->edge_count)
         return;
@@ -147,9 +148,9 @@ static void finish_contexts(struct sp_fit *fit, const struct sp_shape *shape,
         SP_ARENA_NEW(&arena, struct summed_context, state->contexts.count);
     uint32_t count = sum_contexts(fit, state, shape->edge_count, sums);
     sp_array_sort(sums, count, sizeof *sums, compare_heat);
-    count = SP_MIN(count, sp_fit_parameters.context_edge_limit / shape->edge_count);
+    count = SP_MIN(count, sp_apply_parameters.context_edge_limit / shape->edge_count);
 
-    struct sp_fit_side out = sp_fit_edges_out(shape, &arena);
+    struct sp_apply_side out = sp_apply_edges_out(shape, &arena);
     bool they_matter = false;
     for (uint32_t place = 0; place < count; place++) {
         state->contexts.items[place] = sums[place].context;
@@ -160,13 +161,13 @@ static void finish_contexts(struct sp_fit *fit, const struct sp_shape *shape,
         state->result.contexts = state->contexts.items;
         state->result.context_count = count;
     }
-    sp_arena_release(&arena);
+    sp_arena_destroy(&arena);
 }
 
-void sp_fit_finish_calls(struct sp_fit *fit, uint32_t function)
+void sp_apply_finish_calls(struct sp_apply *fit, uint32_t function)
 {
     const struct sp_shape *shape = &fit->request.functions[function];
-    struct sp_fit_state *state = &fit->functions[function];
+    struct sp_apply_state *state = &fit->functions[function];
     finish_targets(shape, state);
     SP_ARRAY_COMBINE(&state->origins, compare_origins, NULL);
     state->result.origins = state->origins.items;

@@ -7,17 +7,17 @@
 #include "cfg/edges.h"
 
 /* A measured zero in a block that is surely the old one. */
-static bool is_firm_zero(const struct sp_fit_state *state, uint32_t block)
+static bool is_firm_zero(const struct sp_apply_state *state, uint32_t block)
 {
-    const struct sp_fit_count *count = &state->sum->blocks[block];
-    return count->evidence == SP_EVIDENCE_FIRM && !count->count &&
+    const struct sp_apply_count *count = &state->sum->blocks[block];
+    return count->evidence == SP_CONFIDENCE_FIRM && !count->count &&
            state->sum->block_methods[block] != SP_BLOCK_BY_POSITION;
 }
 
 struct flood {
     const struct sp_shape *shape;
-    const struct sp_fit_state *state;
-    struct sp_fit_side out;
+    const struct sp_apply_state *state;
+    struct sp_apply_side out;
     uint32_t *stack;
 };
 
@@ -39,15 +39,15 @@ static void flood_from(const struct flood *flood, uint32_t block, bool stops, bo
 
 /* A block is cold if every way into it leaves the code with counts at an old branch that was seen
  * often enough, and then passes a firm zero. */
-static void find_cold_blocks(const struct sp_fit *fit, uint32_t function, bool *is_cold)
+static void find_cold_blocks(const struct sp_apply *fit, uint32_t function, bool *is_cold)
 {
     const struct sp_shape *shape = &fit->request.functions[function];
-    const struct sp_fit_state *state = &fit->functions[function];
+    const struct sp_apply_state *state = &fit->functions[function];
     const uint64_t *counts = state->result.block_counts;
     uint64_t often =
-        fit->summary.sample_unit * (fit->is_exact ? 1 : sp_fit_parameters.cold_branch_count);
+        fit->summary.sample_unit * (fit->is_exact ? 1 : sp_apply_parameters.cold_branch_count);
     struct sp_arena arena = {0};
-    struct flood flood = {shape, state, sp_fit_edges_out(shape, &arena),
+    struct flood flood = {shape, state, sp_apply_edges_out(shape, &arena),
                           SP_ARENA_NEW(&arena, uint32_t, (size_t)shape->edge_count + 1)};
     bool *is_doubtful = SP_ARENA_NEW(&arena, bool, shape->block_count);
     bool *is_unmeasured = SP_ARENA_NEW(&arena, bool, shape->block_count);
@@ -55,22 +55,23 @@ static void find_cold_blocks(const struct sp_fit *fit, uint32_t function, bool *
         const struct sp_shape_edge *edge = &shape->edges[number];
         if (!counts[edge->source])
             continue;
-        const struct sp_fit_count *old = &state->sum->edges[number];
+        const struct sp_apply_count *old = &state->sum->edges[number];
         if (counts[edge->source] < often || !old->is_matched || old->count)
             flood_from(&flood, edge->target, false, is_doubtful);
         else
             flood_from(&flood, edge->target, true, is_unmeasured);
     }
     for (uint32_t block = 0; block < shape->block_count; block++) {
-        const struct sp_fit_count *old = &state->sum->blocks[block];
+        const struct sp_apply_count *old = &state->sum->blocks[block];
         is_cold[block] = !counts[block] && old->is_matched && !old->count && !is_doubtful[block] &&
                          !is_unmeasured[block];
     }
-    sp_arena_release(&arena);
+    sp_arena_destroy(&arena);
 }
 
 /* Why a listed function without counts is not cold, whoever calls it. */
-static enum sp_reason reason_for_doubt(const struct sp_fit *fit, const struct sp_fit_facts *facts)
+static enum sp_reason reason_for_doubt(const struct sp_apply *fit,
+                                       const struct sp_apply_facts *facts)
 {
     if (facts->has_run)
         return SP_REASON_WAS_CALLED;
@@ -78,13 +79,13 @@ static enum sp_reason reason_for_doubt(const struct sp_fit *fit, const struct sp
         return SP_REASON_CHANGED;
     if (!facts->had_code)
         return SP_REASON_NO_CODE;
-    if (facts->silent_samples < sp_fit_parameters.cold_samples)
+    if (facts->silent_samples < sp_apply_parameters.cold_samples)
         return SP_REASON_FEW_SAMPLES;
     return fit->request.allow_cold ? SP_REASON_NONE : SP_REASON_COLD_IS_OFF;
 }
 
 /* Whether the call may be made although the profile has no count for it. */
-static bool call_may_run(const struct sp_fit_state *caller, const struct sp_shape_call *call)
+static bool call_may_run(const struct sp_apply_state *caller, const struct sp_shape_call *call)
 {
     if (!caller->result.block_counts || caller->result.block_counts[call->block] || !caller->sum)
         return true;
@@ -92,7 +93,7 @@ static bool call_may_run(const struct sp_fit_state *caller, const struct sp_shap
 }
 
 /* Whether code that the profile does not describe may be entered from outside the unit's view. */
-static bool is_source_of_doubt(const struct sp_shape *shape, const struct sp_fit_state *state,
+static bool is_source_of_doubt(const struct sp_shape *shape, const struct sp_apply_state *state,
                                bool has_caller)
 {
     if (state->result.block_counts || state->is_called || state->facts.has_run)
@@ -104,7 +105,7 @@ static bool is_source_of_doubt(const struct sp_shape *shape, const struct sp_fit
 }
 
 /* Marks the functions that code with counts, new code or changed code may call. */
-static void mark_called(struct sp_fit *fit)
+static void mark_called(struct sp_apply *fit)
 {
     const struct sp_shape *shapes = fit->request.functions;
     uint32_t function_count = fit->request.function_count;
@@ -112,7 +113,7 @@ static void mark_called(struct sp_fit *fit)
     bool *has_caller = SP_ARENA_NEW(&arena, bool, function_count);
     for (uint32_t function = 0; function < function_count; function++) {
         for (uint32_t call = 0; call < shapes[function].call_count; call++) {
-            uint32_t callee = sp_fit_function_named(fit, shapes[function].calls[call].callee);
+            uint32_t callee = sp_apply_function_named(fit, shapes[function].calls[call].callee);
             if (callee != SP_NONE && callee != function)
                 has_caller[callee] = true;
         }
@@ -120,7 +121,7 @@ static void mark_called(struct sp_fit *fit)
     uint32_t *pending = SP_ARENA_NEW(&arena, uint32_t, function_count);
     uint32_t depth = 0;
     for (uint32_t function = 0; function < function_count; function++) {
-        struct sp_fit_state *state = &fit->functions[function];
+        struct sp_apply_state *state = &fit->functions[function];
         state->is_called = is_source_of_doubt(&shapes[function], state, has_caller[function]);
         if (state->is_called)
             pending[depth++] = function;
@@ -129,7 +130,7 @@ static void mark_called(struct sp_fit *fit)
         uint32_t caller = pending[--depth];
         for (uint32_t number = 0; number < shapes[caller].call_count; number++) {
             const struct sp_shape_call *call = &shapes[caller].calls[number];
-            uint32_t callee = sp_fit_function_named(fit, call->callee);
+            uint32_t callee = sp_apply_function_named(fit, call->callee);
             if (callee == SP_NONE || fit->functions[callee].is_called ||
                 !call_may_run(&fit->functions[caller], call))
                 continue;
@@ -137,18 +138,18 @@ static void mark_called(struct sp_fit *fit)
             pending[depth++] = callee;
         }
     }
-    sp_arena_release(&arena);
+    sp_arena_destroy(&arena);
 }
 
-void sp_fit_find_cold(struct sp_fit *fit)
+void sp_apply_find_cold(struct sp_apply *fit)
 {
     mark_called(fit);
     for (uint32_t function = 0; function < fit->request.function_count; function++) {
-        struct sp_fit_state *state = &fit->functions[function];
+        struct sp_apply_state *state = &fit->functions[function];
         if (state->result.block_counts) {
             bool *is_cold =
                 SP_ARENA_NEW(&fit->arena, bool, fit->request.functions[function].block_count);
-            if (fit->request.allow_cold && state->result.treatment == SP_TREATMENT_ANNOTATED &&
+            if (fit->request.allow_cold && state->result.status == SP_STATUS_ANNOTATED &&
                 state->sum->proves_zeros)
                 find_cold_blocks(fit, function, is_cold);
             state->result.is_cold = is_cold;
@@ -157,7 +158,7 @@ void sp_fit_find_cold(struct sp_fit *fit)
             if (reason == SP_REASON_NONE && state->is_called)
                 reason = SP_REASON_MAY_BE_CALLED;
             state->outcome.reason = reason;
-            state->result.treatment = reason ? SP_TREATMENT_UNSAMPLED : SP_TREATMENT_COLD;
+            state->result.status = reason ? SP_STATUS_UNSAMPLED : SP_STATUS_COLD;
         }
     }
 }

@@ -13,8 +13,8 @@ enum {
 struct sp_inlining_record {
     uint64_t function_id;
     uint64_t sample_unit;
-    struct sp_fit_origin *origins;
-    struct sp_fit_context *contexts;
+    struct sp_apply_origin *origins;
+    struct sp_apply_context *contexts;
     uint32_t *edge_sources; /* only with contexts */
     uint32_t origin_count;
     uint32_t context_count;
@@ -36,7 +36,7 @@ static void keep_record(struct sp_inlining *table, const struct sp_inlining_reco
 }
 
 void sp_inlining_add(struct sp_inlining *table, uint64_t function_id, const struct sp_shape *shape,
-                     const struct sp_fit_function *fitted, uint64_t sample_unit)
+                     const struct sp_apply_function *fitted, uint64_t sample_unit)
 {
     if (!fitted->origin_count && !fitted->context_count)
         return;
@@ -45,9 +45,9 @@ void sp_inlining_add(struct sp_inlining *table, uint64_t function_id, const stru
         .function_id = function_id,
         .sample_unit = sample_unit,
         .origins =
-            SP_ARENA_COPY(arena, struct sp_fit_origin, fitted->origins, fitted->origin_count),
+            SP_ARENA_COPY(arena, struct sp_apply_origin, fitted->origins, fitted->origin_count),
         .contexts =
-            SP_ARENA_COPY(arena, struct sp_fit_context, fitted->contexts, fitted->context_count),
+            SP_ARENA_COPY(arena, struct sp_apply_context, fitted->contexts, fitted->context_count),
         .origin_count = fitted->origin_count,
         .context_count = fitted->context_count,
         .edge_count = fitted->context_count ? shape->edge_count : 0,
@@ -56,7 +56,7 @@ void sp_inlining_add(struct sp_inlining *table, uint64_t function_id, const stru
     for (uint32_t edge = 0; edge < record.edge_count; edge++)
         record.edge_sources[edge] = shape->edges[edge].source;
     for (uint32_t number = 0; number < record.context_count; number++) {
-        struct sp_fit_context *context = &record.contexts[number];
+        struct sp_apply_context *context = &record.contexts[number];
         context->sites = SP_ARENA_COPY(arena, uint64_t, context->sites, context->site_count);
         context->edge_counts =
             SP_ARENA_COPY(arena, uint64_t, context->edge_counts, record.edge_count);
@@ -67,10 +67,10 @@ void sp_inlining_add(struct sp_inlining *table, uint64_t function_id, const stru
 static bool frame_was_site(const struct sp_inlining *table, struct sp_frame frame, uint64_t site)
 {
     const struct sp_inlining_record *caller = find_record(table, frame.function_id);
-    return caller && sp_fit_has_origin(caller->origins, caller->origin_count, frame.call, site);
+    return caller && sp_apply_has_origin(caller->origins, caller->origin_count, frame.call, site);
 }
 
-static bool agrees(const struct sp_inlining *table, const struct sp_fit_context *context,
+static bool agrees(const struct sp_inlining *table, const struct sp_apply_context *context,
                    const struct sp_frame *frames, uint32_t frame_count)
 {
     uint32_t common = SP_MIN(context->site_count, frame_count);
@@ -100,7 +100,7 @@ bool sp_inlining_find(struct sp_inlining *table, uint64_t function_id, uint32_t 
         SP_ARRAY_PUSH(&table->sums, 0);
     uint64_t total = 0;
     for (uint32_t number = 0; number < record->context_count; number++) {
-        const struct sp_fit_context *context = &record->contexts[number];
+        const struct sp_apply_context *context = &record->contexts[number];
         if (!agrees(table, context, frames, frame_count))
             continue;
         for (uint32_t edge = 0; edge < edge_count; edge++) {
@@ -138,7 +138,7 @@ void sp_inlining_write(const struct sp_inlining *table, uint64_t function_id,
         sp_buffer_uleb(output, record->edge_sources[edge]);
     sp_buffer_uleb(output, record->context_count);
     for (uint32_t number = 0; number < record->context_count; number++) {
-        const struct sp_fit_context *context = &record->contexts[number];
+        const struct sp_apply_context *context = &record->contexts[number];
         sp_buffer_uleb(output, context->site_count);
         write_numbers(output, context->sites, context->site_count);
         write_numbers(output, context->edge_counts, record->edge_count);
@@ -164,7 +164,7 @@ static void read_record(struct sp_inlining *table, struct sp_cursor *input)
     struct sp_inlining_record record = {.function_id = sp_cursor_u64(input)};
     record.sample_unit = sp_cursor_uleb(input);
     record.origin_count = read_count(input, sizeof(uint64_t));
-    record.origins = SP_ARENA_NEW(arena, struct sp_fit_origin, record.origin_count);
+    record.origins = SP_ARENA_NEW(arena, struct sp_apply_origin, record.origin_count);
     for (uint32_t origin = 0; origin < record.origin_count; origin++) {
         record.origins[origin].call = sp_cursor_index(input, SP_NONE);
         record.origins[origin].site = sp_cursor_u64(input);
@@ -174,9 +174,9 @@ static void read_record(struct sp_inlining *table, struct sp_cursor *input)
     for (uint32_t edge = 0; edge < record.edge_count; edge++)
         record.edge_sources[edge] = sp_cursor_index(input, SP_NONE);
     record.context_count = read_count(input, (size_t)record.edge_count + 1);
-    record.contexts = SP_ARENA_NEW(arena, struct sp_fit_context, record.context_count);
+    record.contexts = SP_ARENA_NEW(arena, struct sp_apply_context, record.context_count);
     for (uint32_t number = 0; number < record.context_count && !input->failure; number++) {
-        struct sp_fit_context *context = &record.contexts[number];
+        struct sp_apply_context *context = &record.contexts[number];
         context->site_count = read_count(input, 1);
         context->sites = read_numbers(input, context->site_count, arena);
         context->edge_counts = read_numbers(input, record.edge_count, arena);
@@ -191,10 +191,10 @@ void sp_inlining_read(struct sp_inlining *table, struct sp_cursor *input)
         read_record(table, input);
 }
 
-void sp_inlining_release(struct sp_inlining *table)
+void sp_inlining_destroy(struct sp_inlining *table)
 {
-    SP_ARRAY_RELEASE(&table->records);
-    SP_ARRAY_RELEASE(&table->sums);
-    sp_index_release(&table->record_by_function);
-    sp_arena_release(&table->arena);
+    SP_ARRAY_DESTROY(&table->records);
+    SP_ARRAY_DESTROY(&table->sums);
+    sp_index_destroy(&table->record_by_function);
+    sp_arena_destroy(&table->arena);
 }

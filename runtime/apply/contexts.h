@@ -25,7 +25,7 @@ struct sp_inlining_branch {
 };
 
 void sp_inlining_add(struct sp_inlining *table, uint64_t function_id, const struct sp_shape *shape,
-                     const struct sp_fit_function *fitted, uint64_t sample_unit);
+                     const struct sp_apply_function *fitted, uint64_t sample_unit);
 
 /* Sums the old contexts that agree with today's inline stack as far as both go.
  * False if they have too few samples at this block. */
@@ -40,6 +40,6 @@ void sp_inlining_write(const struct sp_inlining *table, uint64_t function_id,
 /* Reads records to the end of INPUT. */
 void sp_inlining_read(struct sp_inlining *table, struct sp_cursor *input);
 
-void sp_inlining_release(struct sp_inlining *table);
+void sp_inlining_destroy(struct sp_inlining *table);
 
 #endif

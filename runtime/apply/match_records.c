@@ -8,16 +8,17 @@
 enum {
     CLAIM_BYTES = 3,
     OLD_FUNCTION_BYTES = 5,
-    RELEASE_BYTES = 4,
+    RECORDING_BYTES = 4,
     OBJECT_BYTES = 4
 };
 
 /* The order in which fates are stored.  Version 1 has only the first nine. */
 #define VERSION_1_FATE_COUNT 9
-static const unsigned stored_fates[SP_FATE_COUNT] = {
-    SP_FATE_UNMATCHED,      SP_BLOCK_IDENTICAL,   SP_BLOCK_BY_STRICT_HASH, SP_BLOCK_BY_CALLS,
-    SP_BLOCK_BY_LOOSE_HASH, SP_BLOCK_BY_POSITION, SP_FATE_MOVED,           SP_FATE_BY_LINE,
-    SP_FATE_SET_ASIDE,      SP_BLOCK_BY_TEST,     SP_BLOCK_BY_NAMES};
+static const unsigned stored_fates[SP_MATCH_KIND_COUNT] = {
+    SP_MATCH_KIND_UNMATCHED, SP_BLOCK_IDENTICAL,     SP_BLOCK_BY_STRICT_HASH,
+    SP_BLOCK_BY_CALLS,       SP_BLOCK_BY_LOOSE_HASH, SP_BLOCK_BY_POSITION,
+    SP_MATCH_KIND_MOVED,     SP_MATCH_KIND_BY_LINE,  SP_MATCH_KIND_POORLY_MATCHED,
+    SP_BLOCK_BY_TEST,        SP_BLOCK_BY_NAMES};
 
 uint64_t sp_outcome_key(uint32_t object, uint32_t number, const char *name)
 {
@@ -29,16 +30,17 @@ uint64_t sp_outcome_key(uint32_t object, uint32_t number, const char *name)
 uint64_t sp_outcome_claim_kept(const struct sp_outcome_claim *claim)
 {
     uint64_t kept = 0;
-    for (unsigned fate = 0; fate < SP_FATE_COUNT; fate++) {
-        if (fate != SP_FATE_UNMATCHED && fate != SP_FATE_SET_ASIDE)
-            kept = sp_count_add(kept, claim->work[fate]);
+    for (unsigned match_kind = 0; match_kind < SP_MATCH_KIND_COUNT; match_kind++) {
+        if (match_kind != SP_MATCH_KIND_UNMATCHED && match_kind != SP_MATCH_KIND_POORLY_MATCHED)
+            kept = sp_count_add(kept, claim->work[match_kind]);
     }
     return kept;
 }
 
 uint64_t sp_outcome_claim_work(const struct sp_outcome_claim *claim)
 {
-    uint64_t lost = sp_count_add(claim->work[SP_FATE_UNMATCHED], claim->work[SP_FATE_SET_ASIDE]);
+    uint64_t lost = sp_count_add(claim->work[SP_MATCH_KIND_UNMATCHED],
+                                 claim->work[SP_MATCH_KIND_POORLY_MATCHED]);
     return sp_count_add(sp_outcome_claim_kept(claim), lost);
 }
 
@@ -47,10 +49,10 @@ static void write_claim(const struct sp_outcome_claim *claim, struct sp_buffer *
     sp_buffer_uleb(output, claim->object);
     sp_buffer_uleb(output, claim->key);
     unsigned present = 0;
-    for (unsigned place = 0; place < SP_FATE_COUNT; place++)
+    for (unsigned place = 0; place < SP_MATCH_KIND_COUNT; place++)
         present |= claim->work[stored_fates[place]] ? 1U << place : 0;
     sp_buffer_uleb(output, present);
-    for (unsigned place = 0; place < SP_FATE_COUNT; place++) {
+    for (unsigned place = 0; place < SP_MATCH_KIND_COUNT; place++) {
         if (present >> place & 1)
             sp_buffer_uleb(output, claim->work[stored_fates[place]]);
     }
@@ -58,7 +60,7 @@ static void write_claim(const struct sp_outcome_claim *claim, struct sp_buffer *
 
 static void write_function(const struct sp_outcome_function *function, struct sp_buffer *output)
 {
-    sp_buffer_uleb(output, function->treatment);
+    sp_buffer_uleb(output, function->status);
     sp_buffer_uleb(output, function->reason);
     sp_buffer_uleb(output, function->method);
     sp_buffer_string(output, function->old_name ? function->old_name : "");
@@ -66,9 +68,9 @@ static void write_function(const struct sp_outcome_function *function, struct sp
     sp_buffer_uleb(output, function->claims.count);
     for (size_t claim = 0; claim < function->claims.count; claim++)
         write_claim(&function->claims.items[claim], output);
-    if (!sp_treatment_has_counts(function->treatment))
+    if (!sp_status_has_counts(function->status))
         return;
-    for (unsigned place = 0; place < SP_FATE_COUNT; place++)
+    for (unsigned place = 0; place < SP_MATCH_KIND_COUNT; place++)
         sp_buffer_uleb(output, function->blocks[stored_fates[place]]);
     sp_buffer_uleb(output, function->cold_block_count);
     for (uint32_t place = 0; place < function->cold_block_count; place++)
@@ -109,16 +111,16 @@ void sp_digest_write(const struct sp_digest *digest, struct sp_buffer *output)
 {
     sp_buffer_uleb(output, SP_OUTCOME_VERSION);
     sp_buffer_u64(output, digest->profile_hash);
-    sp_buffer_uleb(output, digest->release_count);
-    for (uint32_t number = 0; number < digest->release_count; number++) {
-        sp_buffer_string(output, digest->releases[number].method);
-        sp_buffer_uleb(output, digest->releases[number].sample_count);
-        sp_buffer_uleb(output, digest->releases[number].time);
-        sp_buffer_uleb(output, digest->releases[number].weight);
+    sp_buffer_uleb(output, digest->recording_count);
+    for (uint32_t number = 0; number < digest->recording_count; number++) {
+        sp_buffer_string(output, digest->recordings[number].method);
+        sp_buffer_uleb(output, digest->recordings[number].sample_count);
+        sp_buffer_uleb(output, digest->recordings[number].time);
+        sp_buffer_uleb(output, digest->recordings[number].weight);
     }
     sp_buffer_uleb(output, digest->object_count);
     for (uint32_t number = 0; number < digest->object_count; number++) {
-        sp_buffer_uleb(output, digest->objects[number].release);
+        sp_buffer_uleb(output, digest->objects[number].recording);
         sp_buffer_string(output, digest->objects[number].name);
         sp_buffer_uleb(output, digest->objects[number].work);
         sp_buffer_uleb(output, digest->objects[number].samples);
@@ -141,8 +143,8 @@ static void read_claim(struct sp_cursor *input, struct sp_outcome_claim *claim)
 {
     claim->object = sp_cursor_index(input, SP_NONE);
     claim->key = sp_cursor_uleb(input);
-    uint32_t present = sp_cursor_index(input, 1U << SP_FATE_COUNT);
-    for (unsigned place = 0; place < SP_FATE_COUNT; place++)
+    uint32_t present = sp_cursor_index(input, 1U << SP_MATCH_KIND_COUNT);
+    for (unsigned place = 0; place < SP_MATCH_KIND_COUNT; place++)
         claim->work[stored_fates[place]] = present >> place & 1 ? sp_cursor_uleb(input) : 0;
 }
 
@@ -151,7 +153,7 @@ static void read_counts(struct sp_cursor *input, uint64_t version, const struct 
 {
     if (!shape->block_count)
         sp_cursor_fail(input, "a function without blocks has counts");
-    unsigned fate_count = version == 1 ? VERSION_1_FATE_COUNT : SP_FATE_COUNT;
+    unsigned fate_count = version == 1 ? VERSION_1_FATE_COUNT : SP_MATCH_KIND_COUNT;
     for (unsigned place = 0; place < fate_count; place++)
         function->blocks[stored_fates[place]] =
             sp_cursor_index(input, shape->block_count + UINT64_C(1));
@@ -173,7 +175,7 @@ static void read_counts(struct sp_cursor *input, uint64_t version, const struct 
 static void read_function(struct sp_cursor *input, uint64_t version, const struct sp_shape *shape,
                           struct sp_arena *arena, struct sp_outcome_function *function)
 {
-    function->treatment = (enum sp_treatment)sp_cursor_index(input, SP_TREATMENT_COUNT);
+    function->status = (enum sp_status)sp_cursor_index(input, SP_STATUS_COUNT);
     function->reason = (enum sp_reason)sp_cursor_index(input, SP_REASON_COUNT);
     function->method = (enum sp_function_method)sp_cursor_index(input, SP_FUNCTION_METHOD_COUNT);
     function->old_name = read_optional_string(input);
@@ -182,7 +184,7 @@ static void read_function(struct sp_cursor *input, uint64_t version, const struc
     function->claims.items = SP_ARENA_NEW(arena, struct sp_outcome_claim, function->claims.count);
     for (size_t claim = 0; claim < function->claims.count; claim++)
         read_claim(input, &function->claims.items[claim]);
-    if (sp_treatment_has_counts(function->treatment))
+    if (sp_status_has_counts(function->status))
         read_counts(input, version, shape, arena, function);
 }
 
@@ -238,18 +240,18 @@ void sp_digest_read(struct sp_cursor *input, struct sp_arena *arena, struct sp_d
 {
     read_version(input);
     digest->profile_hash = sp_cursor_u64(input);
-    digest->release_count = read_count(input, RELEASE_BYTES);
-    digest->releases = SP_ARENA_NEW(arena, struct sp_digest_release, digest->release_count);
-    for (uint32_t number = 0; number < digest->release_count; number++) {
-        digest->releases[number].method = sp_cursor_string(input);
-        digest->releases[number].sample_count = sp_cursor_uleb(input);
-        digest->releases[number].time = sp_cursor_uleb(input);
-        digest->releases[number].weight = sp_cursor_uleb(input);
+    digest->recording_count = read_count(input, RECORDING_BYTES);
+    digest->recordings = SP_ARENA_NEW(arena, struct sp_digest_destroy, digest->recording_count);
+    for (uint32_t number = 0; number < digest->recording_count; number++) {
+        digest->recordings[number].method = sp_cursor_string(input);
+        digest->recordings[number].sample_count = sp_cursor_uleb(input);
+        digest->recordings[number].time = sp_cursor_uleb(input);
+        digest->recordings[number].weight = sp_cursor_uleb(input);
     }
     digest->object_count = read_count(input, OBJECT_BYTES);
     digest->objects = SP_ARENA_NEW(arena, struct sp_digest_object, digest->object_count);
     for (uint32_t number = 0; number < digest->object_count; number++) {
-        digest->objects[number].release = sp_cursor_index(input, digest->release_count);
+        digest->objects[number].recording = sp_cursor_index(input, digest->recording_count);
         digest->objects[number].name = sp_cursor_string(input);
         digest->objects[number].work = sp_cursor_uleb(input);
         digest->objects[number].samples = sp_cursor_uleb(input);

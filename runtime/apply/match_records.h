@@ -12,12 +12,12 @@
 #define SP_OUTCOME_VERSION 2
 
 /* What became of old work.  It continues enum sp_block_method. */
-enum sp_fate {
-    SP_FATE_UNMATCHED = SP_BLOCK_UNMATCHED,
-    SP_FATE_MOVED = SP_BLOCK_METHOD_COUNT, /* found in a new helper, or in a caller */
-    SP_FATE_BY_LINE,                       /* placed by its line, for lack of probes */
-    SP_FATE_SET_ASIDE,
-    SP_FATE_COUNT
+enum sp_match_kind {
+    SP_MATCH_KIND_UNMATCHED = SP_BLOCK_UNMATCHED,
+    SP_MATCH_KIND_MOVED = SP_BLOCK_METHOD_COUNT, /* found in a new helper, or in a caller */
+    SP_MATCH_KIND_BY_LINE,                       /* placed by its line, for lack of probes */
+    SP_MATCH_KIND_POORLY_MATCHED,
+    SP_MATCH_KIND_COUNT
 };
 
 /* Why a function got its treatment. */
@@ -41,19 +41,19 @@ enum sp_reason {
 struct sp_outcome_claim {
     uint32_t object;
     uint64_t key; /* sp_outcome_key() */
-    uint64_t work[SP_FATE_COUNT];
+    uint64_t work[SP_MATCH_KIND_COUNT];
 };
 
 struct sp_outcome_function {
-    enum sp_treatment treatment;
+    enum sp_status status;
     enum sp_reason reason;
     enum sp_function_method method;
     const char *old_name; /* null unless it differs from today's */
     const char *old_file; /* null unless the function came from another unit */
     SP_ARRAY(struct sp_outcome_claim) claims;
     /* The rest is for functions with counts. */
-    uint32_t blocks[SP_FATE_COUNT]; /* today's, by the method that found them */
-    const uint32_t *cold_blocks;    /* ascending */
+    uint32_t blocks[SP_MATCH_KIND_COUNT]; /* today's, by the method that found them */
+    const uint32_t *cold_blocks;          /* ascending */
     uint32_t cold_block_count;
     uint64_t entry_count;
     const uint64_t *edge_counts;
@@ -79,7 +79,7 @@ struct sp_outcome {
     uint32_t leftover_count;
 };
 
-struct sp_digest_release {
+struct sp_digest_destroy {
     const char *method;
     uint64_t sample_count;
     uint64_t time;
@@ -87,7 +87,7 @@ struct sp_digest_release {
 };
 
 struct sp_digest_object {
-    uint32_t release;
+    uint32_t recording;
     const char *name; /* without its directory */
     uint64_t work;
     uint64_t samples; /* in traces */
@@ -95,10 +95,10 @@ struct sp_digest_object {
 
 struct sp_digest {
     uint64_t profile_hash;
-    struct sp_digest_release *releases;
+    struct sp_digest_destroy *recordings;
     struct sp_digest_object *objects;
     struct sp_outcome_old *hot_functions;
-    uint32_t release_count;
+    uint32_t recording_count;
     uint32_t object_count;
     uint32_t hot_function_count;
 };
@@ -111,14 +111,14 @@ uint64_t sp_outcome_claim_work(const struct sp_outcome_claim *claim);
 /* The part of that work which reached today's blocks. */
 uint64_t sp_outcome_claim_kept(const struct sp_outcome_claim *claim);
 
-static inline bool sp_treatment_has_counts(enum sp_treatment treatment)
+static inline bool sp_status_has_counts(enum sp_status status)
 {
-    return treatment == SP_TREATMENT_ANNOTATED || treatment == SP_TREATMENT_SET_ASIDE ||
-           treatment == SP_TREATMENT_FROM_CALLERS;
+    return status == SP_STATUS_ANNOTATED || status == SP_STATUS_POORLY_MATCHED ||
+           status == SP_STATUS_FROM_CALLERS;
 }
 
 /* Takes back the treatment COLD, for a function that the compiler will not treat so. */
-void sp_fit_keep_warm(struct sp_fit *fit, uint32_t function);
+void sp_apply_keep_warm(struct sp_apply *fit, uint32_t function);
 
 void sp_outcome_write(const struct sp_outcome *outcome, struct sp_buffer *output);
 void sp_digest_write(const struct sp_digest *digest, struct sp_buffer *output);

@@ -36,7 +36,7 @@ static void reach(struct tree *tree, uint32_t block, uint32_t link)
     tree->order[tree->count++] = block;
 }
 
-static void grow(struct tree *tree, const struct sp_flow_graph *graph, struct sp_fit_side side,
+static void grow(struct tree *tree, const struct sp_flow_graph *graph, struct sp_apply_side side,
                  bool needs_count)
 {
     for (uint32_t next = 0; next < tree->count; next++) {
@@ -51,12 +51,12 @@ static void grow(struct tree *tree, const struct sp_flow_graph *graph, struct sp
 
 /* Roots the tree first at the exits that are taken, then at returns, then at dead ends. */
 static void grow_from_exits(struct tree *tree, const struct sp_flow_graph *graph,
-                            struct sp_fit_side out, struct sp_fit_side in)
+                            struct sp_apply_side out, struct sp_apply_side in)
 {
     for (unsigned round = 0; round < 3; round++) {
         for (uint32_t block = 0; block < graph->block_count; block++) {
             const struct sp_flow_block *exit = &graph->blocks[block];
-            if (!sp_fit_degree(out, block) && (exit->count || round > exit->is_dead_end))
+            if (!sp_apply_degree(out, block) && (exit->count || round > exit->is_dead_end))
                 reach(tree, block, SP_NONE);
         }
         grow(tree, graph, in, round == 0);
@@ -85,20 +85,20 @@ static bool *find_error_paths(const struct tree *to_exit, const struct sp_flow_g
         uint32_t block = to_exit->order[place];
         uint32_t link = to_exit->link[block];
         if (!graph->blocks[block].count)
-            is_error_path[block] = graph->blocks[block].evidence != SP_EVIDENCE_NONE ||
+            is_error_path[block] = graph->blocks[block].evidence != SP_CONFIDENCE_NONE ||
                                    (link != SP_NONE && is_error_path[graph->edges[link].target]);
     }
     return is_error_path;
 }
 
-static bool is_starved(const struct sp_flow_graph *graph, const struct sp_fit_count *edges,
+static bool is_starved(const struct sp_flow_graph *graph, const struct sp_apply_count *edges,
                        uint32_t number)
 {
     const struct sp_flow_edge *edge = &graph->edges[number];
     const struct sp_flow_block *target = &graph->blocks[edge->target];
     return edges[number].is_new && !edge->count && !edge->is_unlikely &&
            graph->blocks[edge->source].count &&
-           (target->count || target->evidence == SP_EVIDENCE_NONE);
+           (target->count || target->evidence == SP_CONFIDENCE_NONE);
 }
 
 /* An arm is taken at most once for each call, or a loop with a new exit would lose its trips. */
@@ -106,11 +106,11 @@ static uint64_t ration(const struct sp_flow_graph *graph, const struct sp_flow_e
 {
     uint64_t visits = SP_MIN(graph->blocks[edge->source].count, graph->blocks[0].count);
     return SP_MIN(sp_count_scale(visits, edge->probability, SP_PROBABILITY_ONE),
-                  sp_count_scale(visits, sp_fit_parameters.bypass_percent, 100));
+                  sp_count_scale(visits, sp_apply_parameters.bypass_percent, 100));
 }
 
-void sp_fit_feed_new_branches(const struct sp_shape *shape, const struct sp_fit_count *edges,
-                              struct sp_flow_graph *graph)
+void sp_apply_feed_new_branches(const struct sp_shape *shape, const struct sp_apply_count *edges,
+                                struct sp_flow_graph *graph)
 {
     uint32_t first = 0;
     while (first < graph->edge_count && !is_starved(graph, edges, first))
@@ -119,12 +119,12 @@ void sp_fit_feed_new_branches(const struct sp_shape *shape, const struct sp_fit_
         return;
 
     struct sp_arena arena = {0};
-    struct sp_fit_side out = sp_fit_edges_out(shape, &arena);
+    struct sp_apply_side out = sp_apply_edges_out(shape, &arena);
     struct tree from_entry = new_tree(graph->block_count, false, &arena);
     struct tree to_exit = new_tree(graph->block_count, true, &arena);
     reach(&from_entry, 0, SP_NONE);
     grow(&from_entry, graph, out, true);
-    grow_from_exits(&to_exit, graph, out, sp_fit_edges_in(shape, &arena));
+    grow_from_exits(&to_exit, graph, out, sp_apply_edges_in(shape, &arena));
 
     const bool *is_error_path = find_error_paths(&to_exit, graph, &arena);
 
@@ -146,5 +146,5 @@ void sp_fit_feed_new_branches(const struct sp_shape *shape, const struct sp_fit_
     carry_load(&from_entry, graph);
     carry_load(&to_exit, graph);
     graph->entry_count = graph->blocks[0].count;
-    sp_arena_release(&arena);
+    sp_arena_destroy(&arena);
 }

@@ -5,7 +5,7 @@
 #include "apply/state.h"
 
 /* GRAPH holds a consistent flow on SHAPE, and still does afterwards.  EDGES tell which are new. */
-void sp_fit_feed_new_branches(const struct sp_shape *shape, const struct sp_fit_count *edges,
-                              struct sp_flow_graph *graph);
+void sp_apply_feed_new_branches(const struct sp_shape *shape, const struct sp_apply_count *edges,
+                                struct sp_flow_graph *graph);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "match/blocks.h"
 
-static const struct sp_fit_parameters {
+static const struct sp_apply_parameters {
     /* One observed execution becomes this many, so that dividing a count loses nothing. */
     uint64_t sample_unit;
     /* Counts shrink until the greatest is below this.  GCC has 61 bits, and multiplies them. */
@@ -72,7 +72,7 @@ static const struct sp_fit_parameters {
 
     /* The hottest functions that the digest names.  Every compile pays for compressing them. */
     uint32_t digest_function_limit;
-} sp_fit_parameters = {
+} sp_apply_parameters = {
     .sample_unit = 1024,
     .count_limit = UINT64_C(1) << 44,
     .common_name_limit = 256,

@@ -9,7 +9,7 @@
 #include "apply/state.h"
 
 /* A zeroed tally is empty. */
-struct sp_fit_tally {
+struct sp_apply_tally {
     uint64_t count;
     uint64_t matched_heat;
     uint64_t weak_heat; /* weak or better */
@@ -17,9 +17,9 @@ struct sp_fit_tally {
     bool is_new;
 };
 
-void sp_fit_tally_add(struct sp_fit_tally *tally, struct sp_fit_count count, uint64_t heat);
+void sp_apply_tally_add(struct sp_apply_tally *tally, struct sp_apply_count count, uint64_t heat);
 
 /* HEAT is that of all sources, matched or not. */
-struct sp_fit_count sp_fit_tally_result(const struct sp_fit_tally *tally, uint64_t heat);
+struct sp_apply_count sp_apply_tally_result(const struct sp_apply_tally *tally, uint64_t heat);
 
 #endif

@@ -92,7 +92,7 @@ char *sp_arena_substring(struct sp_arena *arena, const char *text, size_t length
     return copy;
 }
 
-void sp_arena_release(struct sp_arena *arena)
+void sp_arena_destroy(struct sp_arena *arena)
 {
     while (arena->chunks) {
         struct sp_arena_chunk *next = arena->chunks->next;

@@ -25,7 +25,7 @@ char *sp_arena_substring(struct sp_arena *arena, const char *text, size_t length
     __attribute__((returns_nonnull));
 
 /* Releases everything and leaves the arena empty and usable. */
-void sp_arena_release(struct sp_arena *arena);
+void sp_arena_destroy(struct sp_arena *arena);
 
 #define SP_ARENA_NEW(arena, type, count) ((type *)sp_arena_allocate((arena), (count), sizeof(type)))
 #define SP_ARENA_COPY(arena, type, items, count)                                                   \

@@ -2,7 +2,7 @@
  *
  *     SP_ARRAY(uint32_t) stack = {0};
  *     SP_ARRAY_PUSH(&stack, 7);
- *     SP_ARRAY_RELEASE(&stack);
+ *     SP_ARRAY_DESTROY(&stack);
  *
  * The macros evaluate their ARRAY argument more than once. */
 #ifndef SP_BASE_ARRAY_H
@@ -56,7 +56,7 @@ size_t sp_array_combine(void *items, size_t count, size_t item_size,
     ((array)->count = sp_array_combine((array)->items, (array)->count,                             \
                                        sizeof(__typeof__(*(array)->items)), (compare), (add)))
 
-#define SP_ARRAY_RELEASE(array)                                                                    \
+#define SP_ARRAY_DESTROY(array)                                                                    \
     (free((void *)(array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)
 
 /* -1, 0 or 1, for comparison functions. */

@@ -105,7 +105,7 @@ const char *sp_buffer_text(struct sp_buffer *buffer)
     return (const char *)buffer->bytes;
 }
 
-void sp_buffer_release(struct sp_buffer *buffer)
+void sp_buffer_destroy(struct sp_buffer *buffer)
 {
     free(buffer->bytes);
     *buffer = (struct sp_buffer){0};

@@ -35,6 +35,6 @@ const char *sp_buffer_text(struct sp_buffer *buffer) __attribute__((returns_nonn
 /* Stores the low SIZE bytes of VALUE at OFFSET, in what is already written. */
 void sp_buffer_patch(struct sp_buffer *buffer, size_t offset, uint64_t value, size_t size);
 
-void sp_buffer_release(struct sp_buffer *buffer);
+void sp_buffer_destroy(struct sp_buffer *buffer);
 
 #endif

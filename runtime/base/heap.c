@@ -43,8 +43,8 @@ void sp_heap_clear(struct sp_heap *heap)
     heap->arrivals = 0;
 }
 
-void sp_heap_release(struct sp_heap *heap)
+void sp_heap_destroy(struct sp_heap *heap)
 {
-    SP_ARRAY_RELEASE(&heap->list);
+    SP_ARRAY_DESTROY(&heap->list);
     heap->arrivals = 0;
 }

@@ -27,6 +27,6 @@ bool sp_heap_pop(struct sp_heap *heap, struct sp_heap_item *item);
 /* Empties the heap but keeps its memory. */
 void sp_heap_clear(struct sp_heap *heap);
 
-void sp_heap_release(struct sp_heap *heap);
+void sp_heap_destroy(struct sp_heap *heap);
 
 #endif

@@ -58,7 +58,7 @@ uint32_t sp_index_intern(struct sp_index *index, uint64_t key, uint32_t value)
     return claim_slot(index, key, value)->value_plus_one - 1;
 }
 
-void sp_index_release(struct sp_index *index)
+void sp_index_destroy(struct sp_index *index)
 {
     free(index->slots);
     *index = (struct sp_index){0};

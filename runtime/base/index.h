@@ -23,6 +23,6 @@ void sp_index_set(struct sp_index *index, uint64_t key, uint32_t value);
 /* Stores VALUE unless KEY has one already; returns the value now stored. */
 uint32_t sp_index_intern(struct sp_index *index, uint64_t key, uint32_t value);
 
-void sp_index_release(struct sp_index *index);
+void sp_index_destroy(struct sp_index *index);
 
 #endif

@@ -28,11 +28,11 @@ uint32_t sp_names_find(const struct sp_names *names, const char *name)
     return sp_index_find(&names->index, key_for(names, name));
 }
 
-void sp_names_release(struct sp_names *names)
+void sp_names_destroy(struct sp_names *names)
 {
-    SP_ARRAY_RELEASE(&names->list);
-    sp_index_release(&names->index);
-    sp_arena_release(&names->arena);
+    SP_ARRAY_DESTROY(&names->list);
+    sp_index_destroy(&names->index);
+    sp_arena_destroy(&names->arena);
 }
 
 int sp_names_compare(const void *left, const void *right)

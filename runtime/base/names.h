@@ -18,7 +18,7 @@ uint32_t sp_names_intern(struct sp_names *names, const char *name);
 /* The number of NAME, or SP_NONE. */
 uint32_t sp_names_find(const struct sp_names *names, const char *name);
 
-void sp_names_release(struct sp_names *names);
+void sp_names_destroy(struct sp_names *names);
 
 /* Orders an array of "const char *" bytewise, for qsort() and bsearch(). */
 int sp_names_compare(const void *left, const void *right);

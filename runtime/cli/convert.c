@@ -259,22 +259,22 @@ static struct sp_profile *read_input(const struct options *options, struct sp_er
     if (options->pid || stat(options->input, &status) != 0 || !S_ISDIR(status.st_mode))
         return sp_cli_read_profile(options->input, &(struct sp_reading){.pid = options->pid},
                                    error);
-    struct sp_recording_options recording = {&options->binary, options->binary != NULL};
+    struct sp_object_options recording = {&options->binary, options->binary != NULL};
     return sp_collect_recording(options->input, &recording, &sp_cli_notes, error);
 }
 
 static void forget_as_asked(struct sp_profile *profile, const struct options *options)
 {
-    for (size_t number = 0; number < profile->releases.count; number++) {
-        struct sp_release *release = &profile->releases.items[number];
-        for (size_t place = 0; place < release->objects.count; place++) {
-            struct sp_object *object = &release->objects.items[place];
+    for (size_t number = 0; number < profile->recordings.count; number++) {
+        struct sp_recording *recording = &profile->recordings.items[number];
+        for (size_t place = 0; place < recording->objects.count; place++) {
+            struct sp_object *object = &recording->objects.items[place];
             if (options->ignores_build_id)
                 object->build_id = "";
             if (options->ignores_branches && (sp_object_levels(object) & SP_LEVEL_ADDRESSES)) {
-                SP_ARRAY_RELEASE(&object->addresses.branches);
-                SP_ARRAY_RELEASE(&object->addresses.ranges);
-                release->source = SP_COUNTS_SAMPLED;
+                SP_ARRAY_DESTROY(&object->addresses.branches);
+                SP_ARRAY_DESTROY(&object->addresses.ranges);
+                recording->source = SP_COUNTS_SAMPLED;
             }
         }
     }
@@ -296,10 +296,10 @@ static uint32_t wanted_levels(const struct options *options)
 /* A recording names its binary.  If FORMAT needs that and it is still there, it is used. */
 static const char *recorded_binary(const struct sp_profile *profile, const struct sp_format *format)
 {
-    if (!profile->releases.count || (format->levels & SP_LEVELS_SOURCE))
+    if (!profile->recordings.count || (format->levels & SP_LEVELS_SOURCE))
         return NULL;
-    const struct sp_object *object = sp_release_main_object(
-        &profile->releases.items[profile->releases.count - 1], SP_LEVEL_ADDRESSES);
+    const struct sp_object *object = sp_recording_main_object(
+        &profile->recordings.items[profile->recordings.count - 1], SP_LEVEL_ADDRESSES);
     if (!object || !*object->build_id || access(object->name, R_OK) != 0)
         return NULL;
     bool is_ready = format->levels == SP_LEVEL_ADDRESSES
@@ -311,10 +311,10 @@ static const char *recorded_binary(const struct sp_profile *profile, const struc
 static void move_addresses(struct sp_profile *profile, const struct sp_elf *elf,
                            enum sp_address_space space)
 {
-    for (size_t number = 0; number < profile->releases.count; number++) {
-        struct sp_release *release = &profile->releases.items[number];
-        for (size_t object = 0; object < release->objects.count; object++)
-            sp_collect_locate(&release->objects.items[object].addresses, elf, space);
+    for (size_t number = 0; number < profile->recordings.count; number++) {
+        struct sp_recording *recording = &profile->recordings.items[number];
+        for (size_t object = 0; object < recording->objects.count; object++)
+            sp_collect_locate(&recording->objects.items[object].addresses, elf, space);
     }
 }
 

@@ -127,7 +127,7 @@ static bool merge_and_write(const struct options *options, struct sp_error *erro
     sp_cli_progress("merging");
     struct sp_profile *merged =
         sp_profile_merge(inputs.items, inputs.count, &options->ageing, &sp_cli_notes, error);
-    SP_ARRAY_RELEASE(&inputs);
+    SP_ARRAY_DESTROY(&inputs);
     if (!merged) {
         sp_error_prefix(error, "%s", options->output);
         return false;
@@ -149,6 +149,6 @@ int sp_command_merge(int count, char **arguments)
                      : sp_cli_fail(&error);
     for (size_t number = 0; number < options.inputs.count; number++)
         sp_profile_free(options.inputs.items[number].profile);
-    SP_ARRAY_RELEASE(&options.inputs);
+    SP_ARRAY_DESTROY(&options.inputs);
     return status;
 }

@@ -68,7 +68,7 @@ void sp_cli_print(struct sp_buffer *text)
 {
     sp_cli_progress(NULL);
     fputs(sp_buffer_text(text), stdout);
-    sp_buffer_release(text);
+    sp_buffer_destroy(text);
 }
 
 const char *sp_cli_printable(struct sp_arena *arena, const char *text)
@@ -90,7 +90,7 @@ const char *sp_cli_demangle(struct sp_arena *arena, const char *symbol, bool wit
     struct sp_buffer name = {0};
     sp_buffer_format(&name, "%s%s", demangled, symbol + length);
     const char *result = sp_arena_string(arena, sp_buffer_text(&name));
-    sp_buffer_release(&name);
+    sp_buffer_destroy(&name);
     free(demangled);
     return result;
 }

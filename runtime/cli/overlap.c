@@ -154,7 +154,7 @@ static bool compare(const struct sp_profile *first, const struct sp_profile *sec
     else
         write_text(&text, &overlap, options);
     sp_cli_print(&text);
-    sp_overlap_release(&overlap);
+    sp_overlap_destroy(&overlap);
     return is_measured;
 }
 

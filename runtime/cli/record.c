@@ -226,7 +226,7 @@ static int run_perf(const struct request *request, enum method method, char **co
         SP_ARRAY_PUSH(&words, *command);
     SP_ARRAY_ADD(&words);
     int status = sp_child_run((char *const *)words.items, is_trial);
-    SP_ARRAY_RELEASE(&words);
+    SP_ARRAY_DESTROY(&words);
     return status;
 }
 
@@ -354,13 +354,13 @@ static bool make_directory(struct request *request, struct sp_error *error)
 
 static struct sp_profile *collect(const struct request *request, struct sp_error *error)
 {
-    struct sp_recording_options options = {request->binaries.items, request->binaries.count};
+    struct sp_object_options options = {request->binaries.items, request->binaries.count};
     const struct sp_notes *notes = request->is_quiet ? NULL : &sp_cli_notes;
     if (request->method < METHOD_LBR)
         return sp_collect_recording(request->directory, &options, notes, error);
     struct sp_profile *profile = sp_profile_read(request->perf_data, notes, error);
     if (profile &&
-        !sp_collect_attach(profile, &profile->releases.items[0], &options, notes, error)) {
+        !sp_collect_attach(profile, &profile->recordings.items[0], &options, notes, error)) {
         sp_profile_free(profile);
         return NULL;
     }
@@ -427,6 +427,6 @@ int sp_command_record(int count, char **arguments)
     free(program);
     free(request.directory);
     free(request.perf_data);
-    SP_ARRAY_RELEASE(&request.binaries);
+    SP_ARRAY_DESTROY(&request.binaries);
     return status;
 }

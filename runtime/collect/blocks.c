@@ -77,8 +77,8 @@ static void add_edge_records(struct writer *writer)
                                                graph->flow.edges[number].count,
                                                graph->mispredicted[number]});
     }
-    for (size_t number = 0; number < graph->departures.count; number++)
-        add_record(writer, &graph->departures.items[number]);
+    for (size_t number = 0; number < graph->outgoing_calls.count; number++)
+        add_record(writer, &graph->outgoing_calls.items[number]);
 }
 
 static void add_sample_records(struct writer *writer)
@@ -111,20 +111,20 @@ static void add_call(struct writer *writer, struct sp_code_block *block, uint64_
 }
 
 /* Lists what leaves from the calls and jumps of one block of the graph. */
-static void add_departures(struct writer *writer, struct sp_code_block *block,
-                           uint64_t block_address, const struct sp_cfg_block *source)
+static void add_outgoing_calls(struct writer *writer, struct sp_code_block *block,
+                               uint64_t block_address, const struct sp_cfg_block *source)
 {
-    const struct sp_branch *departures = writer->graph.departures.items;
-    size_t count = writer->graph.departures.count;
+    const struct sp_branch *outgoing_calls = writer->graph.outgoing_calls.items;
+    size_t count = writer->graph.outgoing_calls.count;
     for (uint32_t place = 0; place < source->instruction_count; place++) {
         const struct sp_instruction *site =
             &writer->graph.cfg.instructions.items[source->first_instruction + place];
         if (site->kind == SP_INSTRUCTION_PLAIN)
             continue;
         size_t known = block->calls.count;
-        for (size_t next = SP_SEARCH_FROM(departures, count, from, site->address);
-             next < count && departures[next].from == site->address; next++)
-            add_call(writer, block, block_address, &departures[next]);
+        for (size_t next = SP_SEARCH_FROM(outgoing_calls, count, from, site->address);
+             next < count && outgoing_calls[next].from == site->address; next++)
+            add_call(writer, block, block_address, &outgoing_calls[next]);
         bool is_tail_call = site->kind == SP_INSTRUCTION_JUMP && !source->edge_count;
         if (block->calls.count == known && (site->kind == SP_INSTRUCTION_CALL || is_tail_call))
             add_call(writer, block, block_address,
@@ -174,8 +174,8 @@ static struct sp_code_block make_block(struct writer *writer, const struct sp_ou
     for (uint32_t number = shape->first; number <= shape->last; number++) {
         if (!writer->is_traced)
             block.sample_count = sp_count_add(block.sample_count, graph->flow.blocks[number].count);
-        add_departures(writer, &block, graph->cfg.blocks.items[shape->first].address,
-                       &graph->cfg.blocks.items[number]);
+        add_outgoing_calls(writer, &block, graph->cfg.blocks.items[shape->first].address,
+                           &graph->cfg.blocks.items[number]);
     }
     for (uint32_t number = 0; number < shape->successor_count; number++) {
         const struct sp_outline_successor *successor =
@@ -240,7 +240,7 @@ static void add_entries(struct writer *writer, uint32_t levels)
     }
 }
 
-static int compare_departures(const void *left_item, const void *right_item)
+static int compare_outgoing_calls(const void *left_item, const void *right_item)
 {
     const struct sp_branch *left = left_item;
     const struct sp_branch *right = right_item;
@@ -257,7 +257,7 @@ static void add_function(struct writer *writer, uint32_t function, uint32_t leve
         sp_graph_count_traces(graph, &writer->object->addresses, coverage);
     else
         sp_graph_count_samples(graph, &writer->object->addresses);
-    SP_ARRAY_SORT(&graph->departures, compare_departures);
+    SP_ARRAY_SORT(&graph->outgoing_calls, compare_outgoing_calls);
     uint32_t part_count = writer->program->functions.items[function].part_count;
     for (uint32_t part = 0; part < part_count; part++)
         sp_outline_build(&writer->outlines[part], writer->program, &graph->cfg, part);
@@ -282,15 +282,15 @@ static void write_functions(struct writer *writer, const bool *is_wanted, uint32
     if (!writer->is_traced && (levels & SP_LEVEL_OFFSETS))
         add_sample_records(writer);
 
-    sp_coverage_release(&coverage);
-    sp_unique_names_release(&writer->names);
-    sp_stubs_release(&writer->stubs);
-    sp_index_release(&writer->named);
-    sp_index_release(&writer->entries);
-    SP_ARRAY_RELEASE(&writer->copies);
-    sp_graph_release(&writer->graph);
+    sp_coverage_destroy(&coverage);
+    sp_unique_names_destroy(&writer->names);
+    sp_stubs_destroy(&writer->stubs);
+    sp_index_destroy(&writer->named);
+    sp_index_destroy(&writer->entries);
+    SP_ARRAY_DESTROY(&writer->copies);
+    sp_graph_destroy(&writer->graph);
     for (size_t part = 0; part < SP_PART_LIMIT; part++)
-        sp_outline_release(&writer->outlines[part]);
+        sp_outline_destroy(&writer->outlines[part]);
 }
 
 void sp_collect_machine(const struct sp_program *program, uint32_t levels, struct sp_object *object,
@@ -338,10 +338,10 @@ static void infer_from_branches(struct sp_graph *graph, const struct sp_address_
     struct sp_flow_graph *flow = &graph->flow;
     sp_graph_count_traces(graph, addresses, &(struct sp_coverage){0});
     for (uint32_t block = 0; block < flow->block_count; block++)
-        flow->blocks[block].evidence = SP_EVIDENCE_NONE;
+        flow->blocks[block].evidence = SP_CONFIDENCE_NONE;
     for (uint32_t edge = 0; edge < flow->edge_count; edge++) {
         if (graph->cfg.edges.items[edge].kind == SP_CFG_FALL_THROUGH)
-            flow->edges[edge].evidence = SP_EVIDENCE_NONE;
+            flow->edges[edge].evidence = SP_CONFIDENCE_NONE;
     }
     sp_graph_count_calls(graph, entry_count);
     sp_graph_solve(graph);
@@ -365,10 +365,10 @@ void sp_collect_infer_ranges(const struct sp_program *program, struct sp_address
     for (size_t range = 0; range < traces.ranges.count; range++)
         SP_ARRAY_PUSH(&addresses->ranges, traces.ranges.items[range]);
     sp_address_profile_normalise(addresses);
-    sp_address_profile_release(&traces);
+    sp_address_profile_destroy(&traces);
     free(entries);
     free(is_sampled);
-    sp_graph_release(&graph);
+    sp_graph_destroy(&graph);
 }
 
 void sp_collect_estimate_traces(const struct sp_program *program, enum sp_sample_kind kind,
@@ -384,10 +384,10 @@ void sp_collect_estimate_traces(const struct sp_program *program, enum sp_sample
         sp_graph_count_samples(&graph, addresses);
         sp_graph_normalise_samples(&graph, kind);
         graph.flow.entry_count = graph.flow.block_count ? graph.flow.blocks[0].count : 0;
-        sp_graph_derive_departures(&graph);
+        sp_graph_derive_outgoing_calls(&graph);
         sp_graph_trace(&graph, traces);
     }
     sp_graph_finish_traces(traces);
     free(is_sampled);
-    sp_graph_release(&graph);
+    sp_graph_destroy(&graph);
 }

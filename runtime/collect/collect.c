@@ -75,13 +75,13 @@ static void count_in_lines(struct collection *collection, struct sp_source *sour
     }
 }
 
-static const struct sp_release *release_of(const struct collection *collection)
+static const struct sp_recording *recording_of(const struct collection *collection)
 {
-    for (size_t number = 0; number < collection->profile->releases.count; number++) {
-        const struct sp_release *release = &collection->profile->releases.items[number];
-        for (size_t object = 0; object < release->objects.count; object++) {
-            if (&release->objects.items[object] == collection->object)
-                return release;
+    for (size_t number = 0; number < collection->profile->recordings.count; number++) {
+        const struct sp_recording *recording = &collection->profile->recordings.items[number];
+        for (size_t object = 0; object < recording->objects.count; object++) {
+            if (&recording->objects.items[object] == collection->object)
+                return recording;
         }
     }
     return NULL;
@@ -92,7 +92,7 @@ static void estimate_traces(const struct collection *collection, struct sp_addre
 {
     const struct sp_address_profile *addresses = &collection->object->addresses;
     if (collection->program) {
-        sp_collect_estimate_traces(collection->program, sp_sample_kind_of(release_of(collection)),
+        sp_collect_estimate_traces(collection->program, sp_sample_kind_of(recording_of(collection)),
                                    addresses, traces);
         return;
     }
@@ -119,7 +119,7 @@ static bool collect_lines(struct collection *collection, struct sp_error *error)
     }
     if (collection->totals->in_lines)
         sp_collect_lines(&request, &collection->profile->arena, &collection->object->lines);
-    sp_address_profile_release(&traces);
+    sp_address_profile_destroy(&traces);
     sp_source_close(request.source);
     return true;
 }
@@ -157,13 +157,13 @@ static void collect_probes(struct collection *collection)
 static void drop_levels(struct sp_object *object, uint32_t levels)
 {
     if (levels & SP_LEVEL_PROBES)
-        SP_ARRAY_RELEASE(&object->units);
+        SP_ARRAY_DESTROY(&object->units);
     if (levels & SP_LEVEL_LINES)
-        sp_line_profile_release(&object->lines);
+        sp_line_profile_destroy(&object->lines);
     if (levels & SP_LEVEL_OFFSETS)
-        SP_ARRAY_RELEASE(&object->offsets.records);
+        SP_ARRAY_DESTROY(&object->offsets.records);
     if (levels & SP_LEVEL_CODE) {
-        sp_code_profile_release(&object->code);
+        sp_code_profile_destroy(&object->code);
         object->code = (struct sp_code_profile){.hashes = SP_CODE_HASHES_OWN};
     }
 }
@@ -211,8 +211,8 @@ bool sp_collect_levels(struct sp_profile *profile, struct sp_object *object,
     bool is_collected = collect(&collection, levels, error);
     sp_probe_map_free(collection.map);
     sp_program_close(collection.program);
-    sp_index_release(&collection.mapped);
-    sp_index_release(&collection.unexplained);
+    sp_index_destroy(&collection.mapped);
+    sp_index_destroy(&collection.unexplained);
     return is_collected;
 }
 

@@ -153,7 +153,7 @@ static void tally_spans(struct collector *collector, const struct sp_source_func
         line->count = SP_MAX(line->count, count);
         add_targets(collector, &span, line);
     }
-    sp_index_release(&line_numbers);
+    sp_index_destroy(&line_numbers);
 }
 
 /* GCC splits a function in two, with a call on the line of its declaration, and may then inline
@@ -178,7 +178,7 @@ static void attach_to_parent(struct collector *collector, const struct sp_source
     if (!tallies[number].total || !*scope->name) {
         struct sp_line_profile dropped = {0};
         SP_ARRAY_PUSH(&dropped.functions, *instance);
-        sp_line_profile_release(&dropped);
+        sp_line_profile_destroy(&dropped);
         if (!tallies[number].total)
             SP_ARRAY_ADD(&parent->instance.lines)->position = instance->site;
         return;
@@ -245,9 +245,9 @@ void sp_collect_lines(const struct sp_line_request *request, struct sp_arena *ar
             lines->functions.items[place].head_count =
                 sp_count_add(lines->functions.items[place].head_count, branch->count);
     }
-    sp_coverage_release(&collector.coverage);
-    sp_stubs_release(&collector.stubs);
-    sp_names_release(&collector.names);
-    SP_ARRAY_RELEASE(&collector.copies);
-    sp_index_release(&collector.places);
+    sp_coverage_destroy(&collector.coverage);
+    sp_stubs_destroy(&collector.stubs);
+    sp_names_destroy(&collector.names);
+    SP_ARRAY_DESTROY(&collector.copies);
+    sp_index_destroy(&collector.places);
 }

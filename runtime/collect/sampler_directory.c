@@ -19,10 +19,10 @@ enum {
     ENOUGH_AGREEMENT = 85
 };
 
-struct recording {
+struct collector {
     struct sp_bursts bursts;
     struct sp_profile *profile;
-    struct sp_release *release;
+    struct sp_recording *recording;
     uint32_t *places; /* in the release, for each object of the table; or SP_NONE */
     uint64_t ends[SP_END_KINDS];
     double agreement;
@@ -63,14 +63,14 @@ static char *name_of(const struct sp_table_object *object)
 }
 
 /* One file can have been loaded by several paths. */
-static void add_objects(struct recording *recording)
+static void add_objects(struct collector *collector)
 {
-    const struct sp_bursts *bursts = &recording->bursts;
+    const struct sp_bursts *bursts = &collector->bursts;
     struct sp_names identities = {0};
-    recording->places = SP_ALLOCATE(uint32_t, bursts->objects.count);
+    collector->places = SP_ALLOCATE(uint32_t, bursts->objects.count);
     for (size_t number = 0; number < bursts->objects.count; number++) {
         const struct sp_table_object *object = &bursts->objects.items[number];
-        recording->places[number] = SP_NONE;
+        collector->places[number] = SP_NONE;
         if (!object->is_ready)
             continue;
         char build_id[2 * sizeof object->build_id + 1] = "";
@@ -78,29 +78,30 @@ static void add_objects(struct recording *recording)
             snprintf(build_id + 2 * place, 3, "%02x", object->build_id[place]);
         char *name = name_of(object);
         uint32_t place = sp_names_intern(&identities, *build_id ? build_id : name);
-        struct sp_release *release = recording->release;
+        struct sp_recording *recording = collector->recording;
         struct stat status;
-        if (place == release->objects.count)
-            sp_profile_add_object(recording->profile, release, name, build_id);
-        else if (stat(release->objects.items[place].name, &status) != 0)
-            release->objects.items[place].name = sp_arena_string(&recording->profile->arena, name);
-        recording->places[number] = place;
+        if (place == recording->objects.count)
+            sp_profile_add_object(collector->profile, recording, name, build_id);
+        else if (stat(recording->objects.items[place].name, &status) != 0)
+            recording->objects.items[place].name =
+                sp_arena_string(&collector->profile->arena, name);
+        collector->places[number] = place;
         free(name);
     }
-    sp_names_release(&identities);
+    sp_names_destroy(&identities);
 }
 
 /* Null for code without a file. */
-static struct sp_address_profile *addresses_of(const struct recording *recording, uint32_t object)
+static struct sp_address_profile *addresses_of(const struct collector *collector, uint32_t object)
 {
-    uint32_t place = recording->places[object];
-    return place == SP_NONE ? NULL : &recording->release->objects.items[place].addresses;
+    uint32_t place = collector->places[object];
+    return place == SP_NONE ? NULL : &collector->recording->objects.items[place].addresses;
 }
 
-static void add_step(const struct recording *recording, const struct sp_step *step, uint64_t count)
+static void add_step(const struct collector *collector, const struct sp_step *step, uint64_t count)
 {
-    struct sp_address_profile *source = addresses_of(recording, step->object);
-    struct sp_address_profile *target = addresses_of(recording, step->target_object);
+    struct sp_address_profile *source = addresses_of(collector, step->object);
+    struct sp_address_profile *target = addresses_of(collector, step->target_object);
     if (source) {
         *SP_ARRAY_ADD(&source->ranges) =
             (struct sp_range){.first = step->first, .last = step->last, .count = count};
@@ -115,28 +116,28 @@ static void add_step(const struct recording *recording, const struct sp_step *st
             (struct sp_branch){.from = SP_ADDRESS_OUTSIDE, .to = step->target, .count = count};
 }
 
-static void add_counts(struct recording *recording)
+static void add_counts(struct collector *collector)
 {
-    const struct sp_bursts *bursts = &recording->bursts;
-    double *counts = sp_weigh_steps(bursts, &recording->agreement);
+    const struct sp_bursts *bursts = &collector->bursts;
+    double *counts = sp_weigh_steps(bursts, &collector->agreement);
     for (size_t step = 0; step < bursts->steps.count; step++) {
         /* What was seen at all must not be rounded to never. */
         if (counts[step] > 0)
-            add_step(recording, &bursts->steps.items[step], (uint64_t)fmax(counts[step] + 0.5, 1));
+            add_step(collector, &bursts->steps.items[step], (uint64_t)fmax(counts[step] + 0.5, 1));
     }
     free(counts);
     for (size_t number = 0; number < bursts->list.count; number++) {
         const struct sp_traced_burst *burst = &bursts->list.items[number];
-        struct sp_address_profile *addresses = addresses_of(recording, burst->origin_object);
+        struct sp_address_profile *addresses = addresses_of(collector, burst->origin_object);
         if (addresses)
             *SP_ARRAY_ADD(&addresses->samples) = (struct sp_sample){burst->origin, 1};
-        recording->ends[burst->end]++;
+        collector->ends[burst->end]++;
     }
-    for (size_t number = 0; number < recording->release->objects.count; number++)
-        sp_address_profile_normalise(&recording->release->objects.items[number].addresses);
+    for (size_t number = 0; number < collector->recording->objects.count; number++)
+        sp_address_profile_normalise(&collector->recording->objects.items[number].addresses);
 }
 
-static void add_facts(const struct recording *recording)
+static void add_facts(const struct collector *collector)
 {
     static const char *const names[SP_END_KINDS] = {
         [SP_END_FULL_LENGTH] = "bursts of full length",
@@ -146,38 +147,38 @@ static void add_facts(const struct recording *recording)
         [SP_END_NO_ROOM] = "bursts ended for lack of room",
     };
     for (size_t end = SP_END_FULL_LENGTH; end < SP_END_KINDS; end++) {
-        if (recording->ends[end])
-            sp_profile_add_fact(recording->profile, recording->release, names[end],
-                                recording->ends[end]);
+        if (collector->ends[end])
+            sp_profile_add_fact(collector->profile, collector->recording, names[end],
+                                collector->ends[end]);
     }
 }
 
-static void summarise(const struct recording *recording, const struct sp_notes *notes)
+static void summarise(const struct collector *collector, const struct sp_notes *notes)
 {
-    const struct sp_table_header *header = &recording->bursts.header;
-    uint64_t samples = recording->release->sample_count;
+    const struct sp_table_header *header = &collector->bursts.header;
+    uint64_t samples = collector->recording->sample_count;
     uint64_t own_time = sp_count_subtract(covered_time(header), header->sampler_time);
     sp_notes_add(notes, "%" PRIu64 " samples in %.2f s of CPU time (%s); %.1f%% of full length",
-                 samples, (double)own_time / 1e9, recording->release->method,
-                 sp_count_percent(recording->ends[SP_END_FULL_LENGTH], samples));
+                 samples, (double)own_time / 1e9, collector->recording->method,
+                 sp_count_percent(collector->ends[SP_END_FULL_LENGTH], samples));
     sp_notes_add(notes, "overhead: about %.1f%%", sp_count_percent(header->sampler_time, own_time));
     /* Each running thread may have one under way. */
-    uint64_t lost = SP_MAX(header->lost, recording->bursts.damaged);
+    uint64_t lost = SP_MAX(header->lost, collector->bursts.damaged);
     if (lost > samples / 100)
         sp_notes_add(notes, "%" PRIu64 " samples were lost; check the free space for the table",
                      lost);
     if (samples < ENOUGH_SAMPLES)
         sp_notes_add(notes, "too little data: fewer than %d samples; " MORE_DATA, ENOUGH_SAMPLES);
-    else if (recording->agreement < ENOUGH_AGREEMENT)
+    else if (collector->agreement < ENOUGH_AGREEMENT)
         sp_notes_add(notes,
                      "too little data: two halves of the samples agree to only %.0f%%; " MORE_DATA,
-                     recording->agreement);
+                     collector->agreement);
     else
         sp_notes_add(notes, "enough data: two halves of the samples agree to %.0f%%",
-                     recording->agreement);
+                     collector->agreement);
 }
 
-static bool read_table(struct recording *recording, const char *directory, uint64_t *time,
+static bool read_table(struct collector *collector, const char *directory, uint64_t *time,
                        struct sp_error *error)
 {
     char *path = sp_memory_format("%s/" SP_TABLE_NAME, directory);
@@ -185,7 +186,7 @@ static bool read_table(struct recording *recording, const char *directory, uint6
     bool succeeded = stat(path, &status) == 0 && status.st_size > 0;
     if (succeeded) {
         *time = (uint64_t)status.st_mtime;
-        succeeded = sp_bursts_read(&recording->bursts, path, error);
+        succeeded = sp_bursts_read(&collector->bursts, path, error);
     } else {
         sp_error_set(error,
                      "%s: no samples, as no program has started the sampler here; it must be "
@@ -211,57 +212,57 @@ static bool check_samples(const struct sp_bursts *bursts, const char *directory,
                    bursts->header.process_count);
 }
 
-static void make_release(struct recording *recording, uint64_t time)
+static void make_recording(struct collector *collector, uint64_t time)
 {
-    const struct sp_bursts *bursts = &recording->bursts;
-    recording->release =
-        sp_profile_add_release(recording->profile, method_of(&bursts->header), SP_COUNTS_TRACED);
-    recording->release->sample_count = bursts->list.count;
-    recording->release->period = covered_time(&bursts->header) / SP_MAX(bursts->list.count, 1);
-    recording->release->time = time;
-    add_objects(recording);
-    add_counts(recording);
-    add_facts(recording);
+    const struct sp_bursts *bursts = &collector->bursts;
+    collector->recording =
+        sp_profile_add_recording(collector->profile, method_of(&bursts->header), SP_COUNTS_TRACED);
+    collector->recording->sample_count = bursts->list.count;
+    collector->recording->period = covered_time(&bursts->header) / SP_MAX(bursts->list.count, 1);
+    collector->recording->time = time;
+    add_objects(collector);
+    add_counts(collector);
+    add_facts(collector);
 }
 
-static bool collect_samples(struct recording *recording, const char *directory, uint64_t time,
-                            const struct sp_recording_options *options,
-                            const struct sp_notes *notes, struct sp_error *error)
+static bool collect_samples(struct collector *collector, const char *directory, uint64_t time,
+                            const struct sp_object_options *options, const struct sp_notes *notes,
+                            struct sp_error *error)
 {
-    if (!check_samples(&recording->bursts, directory, error))
+    if (!check_samples(&collector->bursts, directory, error))
         return false;
-    make_release(recording, time);
-    if (!sp_collect_attach(recording->profile, recording->release, options, notes, error))
+    make_recording(collector, time);
+    if (!sp_collect_attach(collector->profile, collector->recording, options, notes, error))
         return false;
-    summarise(recording, notes);
+    summarise(collector, notes);
     return true;
 }
 
 /* The table then only tells which objects were loaded. */
-static bool collect_exact_counts(struct recording *recording, const char *directory,
+static bool collect_exact_counts(struct collector *collector, const char *directory,
                                  const struct sp_notes *notes, struct sp_error *error)
 {
-    recording->release = sp_profile_add_release(recording->profile, "", SP_COUNTS_EXACT);
-    add_objects(recording);
+    collector->recording = sp_profile_add_recording(collector->profile, "", SP_COUNTS_EXACT);
+    add_objects(collector);
     sp_notes_add(notes,
                  "the program counts its edges exactly, so those counts replace the samples");
-    return sp_exact_collect(recording->profile, recording->release, directory, error);
+    return sp_exact_collect(collector->profile, collector->recording, directory, error);
 }
 
 struct sp_profile *sp_collect_recording(const char *directory,
-                                        const struct sp_recording_options *options,
+                                        const struct sp_object_options *options,
                                         const struct sp_notes *notes, struct sp_error *error)
 {
-    struct recording recording = {.profile = sp_profile_new()};
+    struct collector collector = {.profile = sp_profile_new()};
     uint64_t time;
-    bool succeeded = read_table(&recording, directory, &time, error);
+    bool succeeded = read_table(&collector, directory, &time, error);
     if (succeeded && sp_exact_is_present(directory))
-        succeeded = collect_exact_counts(&recording, directory, notes, error);
+        succeeded = collect_exact_counts(&collector, directory, notes, error);
     else if (succeeded)
-        succeeded = collect_samples(&recording, directory, time, options, notes, error);
+        succeeded = collect_samples(&collector, directory, time, options, notes, error);
     if (!succeeded)
-        sp_profile_free(recording.profile);
-    sp_bursts_release(&recording.bursts);
-    free(recording.places);
-    return succeeded ? recording.profile : NULL;
+        sp_profile_free(collector.profile);
+    sp_bursts_destroy(&collector.bursts);
+    free(collector.places);
+    return succeeded ? collector.profile : NULL;
 }

@@ -8,7 +8,7 @@
  * OPTIONS may be null.  NOTES hears the samples of each object, the overhead, and whether there is
  * enough data.  A recording without samples is an error. */
 struct sp_profile *sp_collect_recording(const char *directory,
-                                        const struct sp_recording_options *options,
+                                        const struct sp_object_options *options,
                                         const struct sp_notes *notes, struct sp_error *error);
 
 #endif

@@ -25,7 +25,7 @@ static bool read_binary(struct sp_names *names, const char *path, struct sp_erro
         const char *name = functions[number].name;
         sp_names_intern(names, sp_arena_substring(&scratch, name, sp_symbol_plain_length(name)));
     }
-    sp_arena_release(&scratch);
+    sp_arena_destroy(&scratch);
     sp_elf_close(elf);
     return is_complete ||
            SP_FAIL(error, "%s: the file is stripped; give it with its symbols, or its debug file",
@@ -38,12 +38,12 @@ static bool read_text(struct sp_names *names, const struct sp_file *file, const 
     struct sp_text text = sp_text_make(file->bytes, file->size);
     struct sp_arena scratch = {0};
     while (sp_text_next_line(&text)) {
-        const char *name = sp_span_copy(text.line, &scratch);
+        const char *name = sp_substring_copy(text.line, &scratch);
         if (strpbrk(name, " \t"))
             sp_text_fail(&text, "the line holds more than a name");
         sp_names_intern(names, name);
     }
-    sp_arena_release(&scratch);
+    sp_arena_destroy(&scratch);
     return sp_text_check(&text, path, "give an ELF file, or one mangled name a line", error);
 }
 
@@ -68,11 +68,12 @@ static bool lists_any(const struct sp_names *names, const struct sp_line_profile
     return lines->flags & (SP_LINES_MD5_NAMES | SP_LINES_CONTEXTS);
 }
 
-/* Returns whether RELEASE has counts by line. */
-static bool add_to_release(struct sp_profile *profile, struct sp_release *release,
-                           const struct sp_names *names, bool *is_related)
+/* Returns whether RECORDING has counts by line. */
+static bool add_to_recording(struct sp_profile *profile, struct sp_recording *recording,
+                             const struct sp_names *names, bool *is_related)
 {
-    struct sp_object *object = (struct sp_object *)sp_release_main_object(release, SP_LEVEL_LINES);
+    struct sp_object *object =
+        (struct sp_object *)sp_recording_main_object(recording, SP_LEVEL_LINES);
     if (!object)
         return false;
     for (size_t name = 0; name < names->list.count; name++)
@@ -89,9 +90,10 @@ bool sp_symbol_list_add(struct sp_profile *profile, const char *path, const stru
     bool is_read = read_names(&names, path, error);
     bool is_added = false;
     bool is_related = false;
-    for (size_t release = 0; is_read && release < profile->releases.count; release++)
-        is_added |= add_to_release(profile, &profile->releases.items[release], &names, &is_related);
-    sp_names_release(&names);
+    for (size_t recording = 0; is_read && recording < profile->recordings.count; recording++)
+        is_added |=
+            add_to_recording(profile, &profile->recordings.items[recording], &names, &is_related);
+    sp_names_destroy(&names);
     if (is_read && !is_added)
         return SP_FAIL(error,
                        "%s: the profile has no counts by line, which alone need a symbol "

@@ -113,9 +113,9 @@ void sp_outline_build(struct sp_outline *outline, const struct sp_program *progr
         list_successors(outline, program, cfg, &outline->blocks.items[block]);
 }
 
-void sp_outline_release(struct sp_outline *outline)
+void sp_outline_destroy(struct sp_outline *outline)
 {
-    SP_ARRAY_RELEASE(&outline->blocks);
-    SP_ARRAY_RELEASE(&outline->successors);
-    SP_ARRAY_RELEASE(&outline->numbers);
+    SP_ARRAY_DESTROY(&outline->blocks);
+    SP_ARRAY_DESTROY(&outline->successors);
+    SP_ARRAY_DESTROY(&outline->numbers);
 }

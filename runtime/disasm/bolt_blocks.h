@@ -52,6 +52,6 @@ void sp_outline_build(struct sp_outline *outline, const struct sp_program *progr
 void sp_outline_hash(struct sp_outline *outline, const struct sp_program *program,
                      const struct sp_cfg *cfg);
 
-void sp_outline_release(struct sp_outline *outline);
+void sp_outline_destroy(struct sp_outline *outline);
 
 #endif

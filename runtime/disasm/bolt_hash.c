@@ -166,7 +166,7 @@ void sp_outline_hash(struct sp_outline *outline, const struct sp_program *progra
     }
     outline->hash = sp_hash_string(sp_buffer_text(&hasher.opcodes));
     free(digests);
-    sp_buffer_release(&hasher.opcodes);
-    sp_buffer_release(&hasher.text);
-    SP_ARRAY_RELEASE(&hasher.mnemonics);
+    sp_buffer_destroy(&hasher.opcodes);
+    sp_buffer_destroy(&hasher.text);
+    SP_ARRAY_DESTROY(&hasher.mnemonics);
 }

@@ -20,10 +20,10 @@ struct sp_cfg_builder {
 };
 
 /* The first doubt is the one that is kept. */
-static inline void sp_cfg_doubt(struct sp_cfg *cfg, enum sp_doubt doubt)
+static inline void sp_cfg_skip(struct sp_cfg *cfg, enum sp_skip_reason skip_reason)
 {
-    if (!cfg->doubt)
-        cfg->doubt = doubt;
+    if (!cfg->skip_reason)
+        cfg->skip_reason = skip_reason;
 }
 
 /* Fills the instructions and the references of the graph. */

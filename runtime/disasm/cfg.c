@@ -61,7 +61,7 @@ static void link_direct_jumps(struct sp_cfg_builder *builder)
             continue;
         uint32_t target = sp_cfg_instruction_starting(cfg, instruction->target);
         if (target == SP_NONE)
-            sp_cfg_doubt(cfg, SP_DOUBT_ODD_CONTROL_FLOW);
+            sp_cfg_skip(cfg, SP_SKIP_ODD_CONTROL_FLOW);
         else
             SP_ARRAY_PUSH(&builder->links, (struct sp_link){number, target, SP_CFG_TAKEN});
     }
@@ -76,7 +76,7 @@ static void link_call_site(struct sp_cfg_builder *builder, const struct sp_call_
     uint32_t first = sp_cfg_instruction_at(cfg, site->start);
     uint32_t last = sp_cfg_instruction_at(cfg, site->end - 1);
     if (pad == SP_NONE || first == SP_NONE || last == SP_NONE) {
-        sp_cfg_doubt(cfg, SP_DOUBT_EXCEPTIONS);
+        sp_cfg_skip(cfg, SP_SKIP_EXCEPTIONS);
         return;
     }
     bool has_call = false;
@@ -95,12 +95,12 @@ static void link_landing_pads(struct sp_cfg_builder *builder, const struct sp_pa
         return;
     struct sp_exception_table table = {0};
     if (!sp_exception_table_read(&table, &builder->program->image, fde))
-        sp_cfg_doubt(builder->cfg, SP_DOUBT_EXCEPTIONS);
+        sp_cfg_skip(builder->cfg, SP_SKIP_EXCEPTIONS);
     for (size_t number = 0; number < table.sites.count; number++) {
         if (table.sites.items[number].landing_pad)
             link_call_site(builder, &table.sites.items[number]);
     }
-    sp_exception_table_release(&table);
+    sp_exception_table_destroy(&table);
 }
 
 /* Fills BLOCK_OF with the block of each instruction. */
@@ -203,7 +203,7 @@ static void mark_reachable(struct sp_cfg *cfg, uint32_t *stack)
     }
 }
 
-uint64_t sp_part_sequel(const struct sp_program *program, const struct sp_part *part)
+uint64_t sp_part_fall_through(const struct sp_program *program, const struct sp_part *part)
 {
     uint64_t end = part->address + part->size;
     size_t number = sp_program_part_from(program, end);
@@ -217,17 +217,18 @@ uint64_t sp_part_sequel(const struct sp_program *program, const struct sp_part *
 
 /* A compiler ends a part with a call only if that does not return.  Its code then has a frame, and
  * the next function starts without one, so control could not pass on anyway. */
-static bool may_return_to_sequel(const struct sp_program *program, const struct sp_part *part)
+static bool may_return_to_fall_through(const struct sp_program *program, const struct sp_part *part)
 {
     const struct sp_unwind *unwind = &program->unwind;
     const struct sp_fde *own = sp_unwind_find(unwind, part->address);
     if (!own || sp_fde_is_frameless(unwind, own))
         return true;
-    uint64_t sequel = sp_part_sequel(program, part);
-    const struct sp_fde *next = sp_unwind_find(unwind, sequel);
-    return sequel && next && sp_fde_starts_framed(unwind, next) &&
-           program->functions.items[sp_program_function_at(program, sequel)].parts[0].address ==
-               sequel;
+    uint64_t fall_through = sp_part_fall_through(program, part);
+    const struct sp_fde *next = sp_unwind_find(unwind, fall_through);
+    return fall_through && next && sp_fde_starts_framed(unwind, next) &&
+           program->functions.items[sp_program_function_at(program, fall_through)]
+                   .parts[0]
+                   .address == fall_through;
 }
 
 /* Code that runs on is either assembly that means to, or the way to a __builtin_unreachable(); a
@@ -243,16 +244,16 @@ static bool runs_off_end(const struct sp_cfg_builder *builder, const struct sp_c
         last--;
     const struct sp_instruction *instruction = &cfg->instructions.items[last];
     if (sp_instruction_is_call(instruction))
-        return may_return_to_sequel(builder->program, &builder->function->parts[block->part]);
+        return may_return_to_fall_through(builder->program, &builder->function->parts[block->part]);
     return sp_instruction_continues(instruction);
 }
 
 /* A block has at most one way out of its function. */
-static bool can_follow_sequel(const struct sp_cfg_builder *builder,
-                              const struct sp_cfg_block *block)
+static bool can_follow_fall_through(const struct sp_cfg_builder *builder,
+                                    const struct sp_cfg_block *block)
 {
     const struct sp_instruction *last = sp_cfg_last_instruction(builder->cfg, block);
-    return sp_part_sequel(builder->program, &builder->function->parts[block->part]) &&
+    return sp_part_fall_through(builder->program, &builder->function->parts[block->part]) &&
            (last->kind != SP_INSTRUCTION_BRANCH ||
             sp_function_part_at(builder->function, last->target) != SP_NONE);
 }
@@ -271,14 +272,14 @@ static void judge_blocks(struct sp_cfg_builder *builder)
     for (size_t number = 0; number < cfg->blocks.count; number++) {
         struct sp_cfg_block *block = &cfg->blocks.items[number];
         block->runs_off = block->is_reachable && runs_off_end(builder, block);
-        if (block->runs_off && !can_follow_sequel(builder, block))
-            sp_cfg_doubt(cfg, SP_DOUBT_RUNS_OFF_END);
+        if (block->runs_off && !can_follow_fall_through(builder, block))
+            sp_cfg_skip(cfg, SP_SKIP_RUNS_OFF_END);
         if (block->is_reachable || block->is_padding)
             continue;
         if (builder->has_opaque_jump)
-            sp_cfg_doubt(cfg, SP_DOUBT_INDIRECT_JUMP);
+            sp_cfg_skip(cfg, SP_SKIP_INDIRECT_JUMP);
         if (follows_call_and_return(cfg, block))
-            sp_cfg_doubt(cfg, SP_DOUBT_ODD_CONTROL_FLOW);
+            sp_cfg_skip(cfg, SP_SKIP_ODD_CONTROL_FLOW);
     }
 }
 
@@ -288,7 +289,7 @@ static void judge_indirect_edges(struct sp_cfg *cfg)
     for (size_t number = 0; number < cfg->edges.count; number++) {
         const struct sp_cfg_edge *edge = &cfg->edges.items[number];
         if (edge->kind == SP_CFG_INDIRECT && !cfg->blocks.items[edge->target].is_reachable)
-            sp_cfg_doubt(cfg, SP_DOUBT_INDIRECT_JUMP);
+            sp_cfg_skip(cfg, SP_SKIP_INDIRECT_JUMP);
     }
 }
 
@@ -300,7 +301,7 @@ void sp_cfg_build(struct sp_cfg *cfg, const struct sp_program *program, uint32_t
     cfg->tables.count = cfg->references.count = 0;
     struct sp_cfg_builder builder = {
         .cfg = cfg, .program = program, .function = &program->functions.items[function]};
-    cfg->doubt = builder.function->overlaps ? SP_DOUBT_OVERLAP : SP_DOUBT_NONE;
+    cfg->skip_reason = builder.function->overlaps ? SP_SKIP_OVERLAP : SP_SKIP_NONE;
     sp_cfg_decode(&builder);
     if (!cfg->instructions.count)
         return;
@@ -316,16 +317,16 @@ void sp_cfg_build(struct sp_cfg *cfg, const struct sp_program *program, uint32_t
     judge_blocks(&builder);
     judge_indirect_edges(cfg);
     free(scratch);
-    SP_ARRAY_RELEASE(&builder.links);
+    SP_ARRAY_DESTROY(&builder.links);
 }
 
-void sp_cfg_release(struct sp_cfg *cfg)
+void sp_cfg_destroy(struct sp_cfg *cfg)
 {
-    SP_ARRAY_RELEASE(&cfg->instructions);
-    SP_ARRAY_RELEASE(&cfg->blocks);
-    SP_ARRAY_RELEASE(&cfg->edges);
-    SP_ARRAY_RELEASE(&cfg->tables);
-    SP_ARRAY_RELEASE(&cfg->references);
+    SP_ARRAY_DESTROY(&cfg->instructions);
+    SP_ARRAY_DESTROY(&cfg->blocks);
+    SP_ARRAY_DESTROY(&cfg->edges);
+    SP_ARRAY_DESTROY(&cfg->tables);
+    SP_ARRAY_DESTROY(&cfg->references);
     if (cfg->decoder)
         cfg->arch->free_decoder(cfg->decoder);
     cfg->decoder = NULL;

@@ -3,7 +3,7 @@
  *     struct sp_program *program = sp_program_open(elf, error);     (disasm/program.h)
  *     struct sp_cfg cfg = {0};
  *     sp_cfg_build(&cfg, program, sp_program_function_at(program, address));
- *     sp_cfg_release(&cfg);
+ *     sp_cfg_destroy(&cfg);
  *
  * The blocks tile the function's parts: the main part first, by address, then each cold part.
  * Block 0 is the entry.  Calls do not end a block.  Padding after a jump or a return is a block of
@@ -69,9 +69,9 @@ struct sp_cfg {
     SP_ARRAY(struct sp_cfg_edge) edges;
     SP_ARRAY(struct sp_jump_table) tables;
     SP_ARRAY(struct sp_reference) references; /* in the order of the instructions */
-    /* Unless this is SP_DOUBT_NONE the graph may lack edges: it will do for counts, but the code
-     * must not be moved.  After SP_DOUBT_UNDECODABLE, blocks may be missing too, or all be. */
-    enum sp_doubt doubt;
+    /* Unless this is SP_SKIP_NONE the graph may lack edges: it will do for counts, but the code
+     * must not be moved.  After SP_SKIP_UNDECODABLE, blocks may be missing too, or all be. */
+    enum sp_skip_reason skip_reason;
     uint32_t main_instruction_count; /* those of the cold part follow */
     const struct sp_arch *arch;
     struct sp_decoder *decoder; /* kept from graph to graph */
@@ -79,7 +79,7 @@ struct sp_cfg {
 
 /* CFG is zeroed, or holds an earlier graph, whose memory is used again. */
 void sp_cfg_build(struct sp_cfg *cfg, const struct sp_program *program, uint32_t function);
-void sp_cfg_release(struct sp_cfg *cfg);
+void sp_cfg_destroy(struct sp_cfg *cfg);
 
 /* The number of the block, or of the instruction, that contains ADDRESS; or SP_NONE. */
 uint32_t sp_cfg_block_at(const struct sp_cfg *cfg, uint64_t address);
@@ -87,7 +87,7 @@ uint32_t sp_cfg_instruction_at(const struct sp_cfg *cfg, uint64_t address);
 
 /* Where control arrives that runs off the end of PART: at the next part, across any padding.  Zero
  * if something else comes first. */
-uint64_t sp_part_sequel(const struct sp_program *program, const struct sp_part *part);
+uint64_t sp_part_fall_through(const struct sp_program *program, const struct sp_part *part);
 
 /* Where an entry of TABLE leads; zero if the file does not hold it. */
 uint64_t sp_jump_table_target(const struct sp_image *image, const struct sp_jump_table *table,

@@ -68,8 +68,8 @@ void sp_graph_forget(struct sp_graph *graph)
         graph->mispredicted[number] = 0;
     }
     flow->entry_count = 0;
-    flow->entry_evidence = SP_EVIDENCE_NONE;
-    graph->departures.count = 0;
+    flow->entry_evidence = SP_CONFIDENCE_NONE;
+    graph->outgoing_calls.count = 0;
     graph->has_plain_samples = false;
 }
 
@@ -85,13 +85,13 @@ void sp_graph_build(struct sp_graph *graph, uint32_t function)
     sp_graph_forget(graph);
 }
 
-void sp_graph_release(struct sp_graph *graph)
+void sp_graph_destroy(struct sp_graph *graph)
 {
-    sp_cfg_release(&graph->cfg);
+    sp_cfg_destroy(&graph->cfg);
     free(graph->flow.blocks);
     free(graph->flow.edges);
     free(graph->mispredicted);
-    SP_ARRAY_RELEASE(&graph->departures);
+    SP_ARRAY_DESTROY(&graph->outgoing_calls);
 }
 
 static void scale(uint64_t *count, uint64_t numerator, uint64_t denominator)
@@ -107,8 +107,8 @@ void sp_graph_scale(struct sp_graph *graph, uint64_t numerator, uint64_t denomin
         scale(&graph->flow.blocks[block].count, numerator, denominator);
     for (uint32_t edge = 0; edge < graph->flow.edge_count; edge++)
         scale(&graph->flow.edges[edge].count, numerator, denominator);
-    for (size_t departure = 0; departure < graph->departures.count; departure++)
-        scale(&graph->departures.items[departure].count, numerator, denominator);
+    for (size_t outgoing_call = 0; outgoing_call < graph->outgoing_calls.count; outgoing_call++)
+        scale(&graph->outgoing_calls.items[outgoing_call].count, numerator, denominator);
 }
 
 uint32_t sp_graph_jump_edge(const struct sp_graph *graph, uint32_t source, uint64_t address)
@@ -186,7 +186,7 @@ static void count_branches(struct sp_graph *graph, uint32_t number,
             graph->mispredicted[edge] = branch->mispredicted;
         } else if (source->address == branch->from && source->kind >= SP_INSTRUCTION_CALL &&
                    source->kind <= SP_INSTRUCTION_INDIRECT_JUMP) {
-            SP_ARRAY_PUSH(&graph->departures, *branch);
+            SP_ARRAY_PUSH(&graph->outgoing_calls, *branch);
         }
     }
 }
@@ -202,13 +202,13 @@ void sp_graph_count_traces(struct sp_graph *graph, const struct sp_address_profi
     struct sp_flow_graph *flow = &graph->flow;
     for (uint32_t edge = 0; edge < flow->edge_count; edge++)
         flow->edges[edge].evidence =
-            flow->edges[edge].is_unlikely ? SP_EVIDENCE_NONE : SP_EVIDENCE_FIRM;
+            flow->edges[edge].is_unlikely ? SP_CONFIDENCE_NONE : SP_CONFIDENCE_FIRM;
     for (uint32_t number = 0; number < flow->block_count; number++) {
         const struct sp_cfg_block *block = &graph->cfg.blocks.items[number];
         const struct sp_instruction *last = sp_cfg_last_instruction(&graph->cfg, block);
         flow->blocks[number].count =
             sp_coverage_maximum(coverage, block->address, last->address + 1);
-        flow->blocks[number].evidence = SP_EVIDENCE_FIRM;
+        flow->blocks[number].evidence = SP_CONFIDENCE_FIRM;
         count_branches(graph, number, addresses);
         /* A range that ends in a taken branch covers only the first byte of that branch. */
         uint32_t edge = sp_graph_fall_through(graph, number);
@@ -221,14 +221,14 @@ void sp_graph_count_traces(struct sp_graph *graph, const struct sp_address_profi
 void sp_graph_count_calls(struct sp_graph *graph, uint64_t entry_count)
 {
     graph->flow.entry_count = entry_count;
-    graph->flow.entry_evidence = entry_count ? SP_EVIDENCE_WEAK : SP_EVIDENCE_NONE;
+    graph->flow.entry_evidence = entry_count ? SP_CONFIDENCE_WEAK : SP_CONFIDENCE_NONE;
     uint64_t sum = 0;
-    for (size_t number = 0; number < graph->departures.count; number++) {
-        const struct sp_branch *call = &graph->departures.items[number];
+    for (size_t number = 0; number < graph->outgoing_calls.count; number++) {
+        const struct sp_branch *call = &graph->outgoing_calls.items[number];
         sum = sp_count_add(number && call[-1].from == call->from ? sum : 0, call->count);
         struct sp_flow_block *block = &graph->flow.blocks[sp_cfg_block_at(&graph->cfg, call->from)];
         block->count = SP_MAX(block->count, sum);
-        block->evidence = SP_EVIDENCE_WEAK;
+        block->evidence = SP_CONFIDENCE_WEAK;
     }
 }
 
@@ -242,15 +242,15 @@ void sp_graph_count_samples(struct sp_graph *graph, const struct sp_address_prof
         for (size_t next = SP_SEARCH_FROM(samples, count, address, block->address);
              next < count && samples[next].address - block->address < block->size; next++)
             counted->count = sp_count_add(counted->count, samples[next].count);
-        counted->evidence = counted->count ? SP_EVIDENCE_FIRM : SP_EVIDENCE_WEAK;
+        counted->evidence = counted->count ? SP_CONFIDENCE_FIRM : SP_CONFIDENCE_WEAK;
     }
 }
 
-enum sp_sample_kind sp_sample_kind_of(const struct sp_release *release)
+enum sp_sample_kind sp_sample_kind_of(const struct sp_recording *recording)
 {
     static const char *const marks[] = {"branch", "br_inst", "_brn"};
-    for (size_t mark = 0; release && release->event && mark < SP_COUNT_OF(marks); mark++) {
-        if (strcasestr(release->event, marks[mark]))
+    for (size_t mark = 0; recording && recording->event && mark < SP_COUNT_OF(marks); mark++) {
+        if (strcasestr(recording->event, marks[mark]))
             return SP_SAMPLES_BY_CALLS;
     }
     return SP_SAMPLES_BY_SIZE;
@@ -291,16 +291,16 @@ static bool is_direct(const struct sp_instruction *instruction)
            instruction->kind == SP_INSTRUCTION_BRANCH;
 }
 
-void sp_graph_derive_departures(struct sp_graph *graph)
+void sp_graph_derive_outgoing_calls(struct sp_graph *graph)
 {
     const struct sp_cfg *cfg = &graph->cfg;
     size_t kept = 0;
-    for (size_t number = 0; number < graph->departures.count; number++) {
-        struct sp_branch departure = graph->departures.items[number];
-        if (!is_direct(&cfg->instructions.items[sp_cfg_instruction_at(cfg, departure.from)]))
-            graph->departures.items[kept++] = departure;
+    for (size_t number = 0; number < graph->outgoing_calls.count; number++) {
+        struct sp_branch outgoing_call = graph->outgoing_calls.items[number];
+        if (!is_direct(&cfg->instructions.items[sp_cfg_instruction_at(cfg, outgoing_call.from)]))
+            graph->outgoing_calls.items[kept++] = outgoing_call;
     }
-    graph->departures.count = kept;
+    graph->outgoing_calls.count = kept;
     for (uint32_t number = 0; number < cfg->blocks.count; number++) {
         const struct sp_cfg_block *block = &cfg->blocks.items[number];
         const struct sp_flow_block *counted = &graph->flow.blocks[number];
@@ -312,7 +312,7 @@ void sp_graph_derive_departures(struct sp_graph *graph)
             uint64_t count =
                 sp_instruction_is_call(site) ? counted->count : leaving_count(graph, number);
             if (count)
-                SP_ARRAY_PUSH(&graph->departures,
+                SP_ARRAY_PUSH(&graph->outgoing_calls,
                               (struct sp_branch){site->address, site->target, count, 0});
         }
     }
@@ -358,15 +358,15 @@ static void trace_runs(const struct sp_graph *graph, struct sp_address_profile *
             runs.count -= !run->count;
         }
     }
-    SP_ARRAY_RELEASE(&runs);
+    SP_ARRAY_DESTROY(&runs);
 }
 
 void sp_graph_trace(const struct sp_graph *graph, struct sp_address_profile *addresses)
 {
     trace_runs(graph, addresses);
     trace_jumps(graph, addresses);
-    for (size_t number = 0; number < graph->departures.count; number++)
-        SP_ARRAY_PUSH(&addresses->branches, graph->departures.items[number]);
+    for (size_t number = 0; number < graph->outgoing_calls.count; number++)
+        SP_ARRAY_PUSH(&addresses->branches, graph->outgoing_calls.items[number]);
     if (graph->flow.entry_count)
         *SP_ARRAY_ADD(&addresses->branches) = (struct sp_branch){
             SP_ADDRESS_OUTSIDE, graph->cfg.blocks.items[0].address, graph->flow.entry_count, 0};

@@ -17,7 +17,7 @@ struct sp_graph {
     struct sp_flow_graph flow; /* numbered like CFG */
     uint64_t *mispredicted;    /* for each edge */
     /* Calls, and jumps that follow no edge.  Returns are left out. */
-    SP_ARRAY(struct sp_branch) departures;
+    SP_ARRAY(struct sp_branch) outgoing_calls;
     bool has_plain_samples; /* these miss many short blocks that do run */
 };
 
@@ -29,7 +29,7 @@ enum sp_sample_kind {
 
 /* GRAPH is zeroed but for its program, or holds an earlier function.  It gets no evidence. */
 void sp_graph_build(struct sp_graph *graph, uint32_t function);
-void sp_graph_release(struct sp_graph *graph);
+void sp_graph_destroy(struct sp_graph *graph);
 
 /* Drops all counts, evidence and departures. */
 void sp_graph_forget(struct sp_graph *graph);
@@ -61,13 +61,13 @@ void sp_graph_count_calls(struct sp_graph *graph, uint64_t entry_count);
 /* Gives each block the number of plain samples in it. */
 void sp_graph_count_samples(struct sp_graph *graph, const struct sp_address_profile *addresses);
 
-enum sp_sample_kind sp_sample_kind_of(const struct sp_release *release);
+enum sp_sample_kind sp_sample_kind_of(const struct sp_recording *recording);
 
 /* Turns the numbers of plain samples in the blocks into numbers proportional to their runs. */
 void sp_graph_normalise_samples(struct sp_graph *graph, enum sp_sample_kind kind);
 
 /* Replaces the departures of direct calls and jumps by those that follow from the counts. */
-void sp_graph_derive_departures(struct sp_graph *graph);
+void sp_graph_derive_outgoing_calls(struct sp_graph *graph);
 
 /* Adds ranges and branches that would give these counts.  The function is entered from outside. */
 void sp_graph_trace(const struct sp_graph *graph, struct sp_address_profile *addresses);

@@ -39,13 +39,13 @@ struct sp_coverage sp_coverage_make(const struct sp_address_profile *addresses,
         *SP_ARRAY_ADD(&coverage.steps) = (struct sp_coverage_step){
             changes.items[number].address, (uint64_t)SP_MIN(level, UINT64_MAX)};
     }
-    SP_ARRAY_RELEASE(&changes);
+    SP_ARRAY_DESTROY(&changes);
     return coverage;
 }
 
-void sp_coverage_release(struct sp_coverage *coverage)
+void sp_coverage_destroy(struct sp_coverage *coverage)
 {
-    SP_ARRAY_RELEASE(&coverage->steps);
+    SP_ARRAY_DESTROY(&coverage->steps);
 }
 
 uint64_t sp_coverage_maximum(const struct sp_coverage *coverage, uint64_t begin, uint64_t end)

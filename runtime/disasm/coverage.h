@@ -23,7 +23,7 @@ static inline bool sp_addresses_are_traced(const struct sp_address_profile *addr
 /* ADDRESSES are virtual.  A range that leaves its function is a glitch, and is left out. */
 struct sp_coverage sp_coverage_make(const struct sp_address_profile *addresses,
                                     const struct sp_elf *elf);
-void sp_coverage_release(struct sp_coverage *coverage);
+void sp_coverage_destroy(struct sp_coverage *coverage);
 
 /* The highest count of any instruction that starts in [BEGIN, END). */
 uint64_t sp_coverage_maximum(const struct sp_coverage *coverage, uint64_t begin, uint64_t end);

@@ -90,7 +90,7 @@ static void link_jump(struct sp_resolver *resolver, const struct sp_indirect_jum
     bool is_open_sum = jump->form == SP_JUMP_SUM && !own;
     if (is_open_sum &&
         (!cfg->tables.count || resolver->labels.count || !resolver->pointers->has_relocations))
-        sp_cfg_doubt(cfg, SP_DOUBT_LABEL_ARITHMETIC);
+        sp_cfg_skip(cfg, SP_SKIP_LABEL_ARITHMETIC);
     for (size_t number = 0; number < cfg->tables.count; number++) {
         const struct sp_jump_table *table = &cfg->tables.items[number];
         if (table != own && !is_open_sum && !sp_resolver_is_spare(resolver, table))
@@ -133,9 +133,9 @@ void sp_cfg_resolve_indirect_jumps(struct sp_cfg_builder *builder)
     for (size_t number = 0; number < resolver.jumps.count; number++)
         link_jump(&resolver, &resolver.jumps.items[number]);
     mark_bases(&resolver);
-    SP_ARRAY_RELEASE(&resolver.jumps);
-    sp_index_release(&resolver.table_numbers);
-    SP_ARRAY_RELEASE(&resolver.is_used);
-    SP_ARRAY_RELEASE(&resolver.named);
-    SP_ARRAY_RELEASE(&resolver.labels);
+    SP_ARRAY_DESTROY(&resolver.jumps);
+    sp_index_destroy(&resolver.table_numbers);
+    SP_ARRAY_DESTROY(&resolver.is_used);
+    SP_ARRAY_DESTROY(&resolver.named);
+    SP_ARRAY_DESTROY(&resolver.labels);
 }

@@ -29,7 +29,7 @@ static bool read_transfer(struct decoder *decoder, struct sp_reference *referenc
     const struct sp_machine_function *function = decoder->builder->function;
     bool is_inside = sp_function_part_at(function, reference->target) != SP_NONE;
     if (is_call && is_inside && reference->target != function->parts[0].address)
-        sp_cfg_doubt(decoder->builder->cfg, SP_DOUBT_ODD_CONTROL_FLOW);
+        sp_cfg_skip(decoder->builder->cfg, SP_SKIP_ODD_CONTROL_FLOW);
     reference->use = SP_USE_TRANSFER;
     return is_call || !is_inside;
 }
@@ -57,7 +57,7 @@ static bool read_absolute_field(struct decoder *decoder, struct sp_reference *re
     if (named != SP_NONE) {
         follows = reference->target == program->functions.items[named].parts[0].address;
         if (!follows && named == decoder->builder->cfg->function)
-            sp_cfg_doubt(decoder->builder->cfg, SP_DOUBT_INNER_REFERENCE);
+            sp_cfg_skip(decoder->builder->cfg, SP_SKIP_INNER_REFERENCE);
     }
     reference->use = follows ? SP_USE_ADDRESS : SP_USE_FIXED;
     return relocation || named != SP_NONE;
@@ -74,7 +74,7 @@ static void pass_relocations(struct decoder *decoder, const struct sp_instructio
             return;
         if (relocation->kind == SP_RELOCATION_UNKNOWN ||
             (relocation->kind == SP_RELOCATION_RELATIVE && !instruction->target))
-            sp_cfg_doubt(decoder->builder->cfg, SP_DOUBT_RELOCATION);
+            sp_cfg_skip(decoder->builder->cfg, SP_SKIP_RELOCATION);
     }
 }
 
@@ -99,7 +99,7 @@ static void read_instruction(struct decoder *decoder, const struct sp_decoded *d
 {
     struct sp_cfg *cfg = decoder->builder->cfg;
     if (decoded->instruction.flags & SP_IS_ODD_BRANCH)
-        sp_cfg_doubt(cfg, SP_DOUBT_ODD_CONTROL_FLOW);
+        sp_cfg_skip(cfg, SP_SKIP_ODD_CONTROL_FLOW);
     for (unsigned number = 0; number < decoded->field_count; number++)
         read_field(decoder, decoded, number);
     pass_relocations(decoder, &decoded->instruction);
@@ -138,7 +138,7 @@ void sp_cfg_decode(struct sp_cfg_builder *builder)
         if (part == 0)
             builder->cfg->main_instruction_count = (uint32_t)builder->cfg->instructions.count;
         if (!is_decoded) {
-            builder->cfg->doubt = SP_DOUBT_UNDECODABLE;
+            builder->cfg->skip_reason = SP_SKIP_UNDECODABLE;
             return;
         }
     }

@@ -170,7 +170,7 @@ static void prove_size(struct sp_resolver *resolver, const struct sp_indirect_ju
            sp_resolver_entry(resolver, table, table->entry_count - 1) == SP_NONE)
         table->entry_count--;
     if (table->entry_count != cases)
-        sp_cfg_doubt(resolver->cfg, SP_DOUBT_UNPROVEN_TABLE);
+        sp_cfg_skip(resolver->cfg, SP_SKIP_UNPROVEN_TABLE);
 }
 
 bool sp_resolver_is_spare(const struct sp_resolver *resolver, const struct sp_jump_table *table)
@@ -198,14 +198,14 @@ static void prove_tables(struct sp_resolver *resolver)
     bool has_relocations = resolver->pointers->has_relocations;
     for (size_t number = 0; number < resolver->jumps.count && !has_relocations; number++)
         prove_size(resolver, &resolver->jumps.items[number]);
-    for (size_t number = 0; number < cfg->tables.count && !cfg->doubt; number++) {
+    for (size_t number = 0; number < cfg->tables.count && !cfg->skip_reason; number++) {
         const struct sp_jump_table *table = &cfg->tables.items[number];
         if (!sp_resolver_is_spare(resolver, table))
             continue;
         if (!resolver->jumps.count || (has_relocations && !reaches_a_sum(resolver, table)))
-            sp_cfg_doubt(cfg, SP_DOUBT_INNER_REFERENCE);
+            sp_cfg_skip(cfg, SP_SKIP_INNER_REFERENCE);
         else if (!has_relocations)
-            sp_cfg_doubt(cfg, SP_DOUBT_UNPROVEN_TABLE);
+            sp_cfg_skip(cfg, SP_SKIP_UNPROVEN_TABLE);
     }
 }
 
@@ -224,7 +224,7 @@ void sp_resolver_find_tables(struct sp_resolver *resolver)
         if (own)
             resolver->is_used.items[own - resolver->cfg->tables.items] = true;
     }
-    SP_ARRAY_RELEASE(&loads);
+    SP_ARRAY_DESTROY(&loads);
     prove_tables(resolver);
 }
 

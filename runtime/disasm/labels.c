@@ -37,7 +37,7 @@ static uint32_t add_label(struct sp_resolver *resolver, uint64_t address)
 {
     uint32_t instruction = sp_cfg_instruction_starting(resolver->cfg, address);
     if (instruction == SP_NONE)
-        sp_cfg_doubt(resolver->cfg, SP_DOUBT_INNER_REFERENCE);
+        sp_cfg_skip(resolver->cfg, SP_SKIP_INNER_REFERENCE);
     else
         SP_ARRAY_PUSH(&resolver->labels, instruction);
     return instruction;
@@ -67,7 +67,7 @@ static void find_held_labels(struct sp_resolver *resolver, const struct sp_part 
             is_in_table(resolver->cfg, pointer->place))
             continue;
         if (pointer->kind == SP_POINTER_GUESSED || pointer->kind == SP_POINTER_FIXED)
-            sp_cfg_doubt(resolver->cfg, SP_DOUBT_INNER_REFERENCE);
+            sp_cfg_skip(resolver->cfg, SP_SKIP_INNER_REFERENCE);
         uint32_t instruction = add_label(resolver, pointer->target);
         if (instruction != SP_NONE)
             SP_ARRAY_PUSH(held, (struct held_label){pointer->slot, instruction});
@@ -125,7 +125,7 @@ static bool find_labels_in_data(struct sp_resolver *resolver)
         find_held_labels(resolver, &function->parts[part], &held);
     SP_ARRAY_COMBINE(&held, sp_addresses_compare, NULL);
     bool are_targets = are_all_targets(resolver, &held);
-    SP_ARRAY_RELEASE(&held);
+    SP_ARRAY_DESTROY(&held);
     return are_targets;
 }
 
@@ -140,9 +140,9 @@ static bool find_labels_in_code(struct sp_resolver *resolver)
             sp_function_part_at(function, reference->target) == SP_NONE)
             continue;
         if (reference->use == SP_USE_FIXED)
-            sp_cfg_doubt(cfg, SP_DOUBT_DATA_IN_CODE);
+            sp_cfg_skip(cfg, SP_SKIP_DATA_IN_CODE);
         else if (resolver->jumps.count && sp_trace_arithmetic(resolver->builder, reference, false))
-            sp_cfg_doubt(cfg, SP_DOUBT_LABEL_ARITHMETIC);
+            sp_cfg_skip(cfg, SP_SKIP_LABEL_ARITHMETIC);
         if (reference->target == function->parts[0].address)
             continue;
         uint32_t instruction = add_label(resolver, reference->target);
@@ -163,7 +163,7 @@ void sp_resolver_find_labels(struct sp_resolver *resolver)
     are_targets &= find_labels_in_code(resolver);
     SP_ARRAY_COMBINE(&resolver->labels, compare_labels, NULL);
     if (resolver->labels.count == 1 && resolver->jumps.count)
-        sp_cfg_doubt(cfg, SP_DOUBT_LABEL_ARITHMETIC);
+        sp_cfg_skip(cfg, SP_SKIP_LABEL_ARITHMETIC);
     if (resolver->labels.count && !(are_targets && resolver->builder->has_opaque_jump))
-        sp_cfg_doubt(cfg, SP_DOUBT_INNER_REFERENCE);
+        sp_cfg_skip(cfg, SP_SKIP_INNER_REFERENCE);
 }

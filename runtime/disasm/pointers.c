@@ -391,9 +391,9 @@ void sp_pointers_read(struct sp_pointers *pointers, const struct sp_image *image
         if (pointers->is_fixed)
             scan_fixed_data(&reader, section);
     }
-    sp_index_release(&reader.dynamic_places);
-    SP_ARRAY_RELEASE(&reader.dynamic_targets);
-    SP_ARRAY_RELEASE(&reader.relocations);
+    sp_index_destroy(&reader.dynamic_places);
+    SP_ARRAY_DESTROY(&reader.dynamic_targets);
+    SP_ARRAY_DESTROY(&reader.relocations);
     SP_ARRAY_COMBINE(&pointers->in_data, compare_pointers, NULL);
     list_slots(pointers);
     SP_ARRAY_SORT(&pointers->in_code, compare_relocations);
@@ -401,11 +401,11 @@ void sp_pointers_read(struct sp_pointers *pointers, const struct sp_image *image
     SP_ARRAY_COMBINE(&pointers->anchors, sp_addresses_compare, NULL);
 }
 
-void sp_pointers_release(struct sp_pointers *pointers)
+void sp_pointers_destroy(struct sp_pointers *pointers)
 {
-    SP_ARRAY_RELEASE(&pointers->in_data);
-    SP_ARRAY_RELEASE(&pointers->in_code);
-    SP_ARRAY_RELEASE(&pointers->slots);
-    SP_ARRAY_RELEASE(&pointers->distances);
-    SP_ARRAY_RELEASE(&pointers->anchors);
+    SP_ARRAY_DESTROY(&pointers->in_data);
+    SP_ARRAY_DESTROY(&pointers->in_code);
+    SP_ARRAY_DESTROY(&pointers->slots);
+    SP_ARRAY_DESTROY(&pointers->distances);
+    SP_ARRAY_DESTROY(&pointers->anchors);
 }

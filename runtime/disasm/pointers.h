@@ -58,7 +58,7 @@ struct sp_pointers {
 };
 
 void sp_pointers_read(struct sp_pointers *pointers, const struct sp_image *image);
-void sp_pointers_release(struct sp_pointers *pointers);
+void sp_pointers_destroy(struct sp_pointers *pointers);
 
 /* The address of code that the word at SLOT holds, or zero. */
 uint64_t sp_pointers_held_at(const struct sp_pointers *pointers, uint64_t slot);

@@ -136,8 +136,8 @@ static void adopt_cold_parts(struct sp_program *program)
             program->functions.items[kept++] = program->functions.items[number];
     }
     program->functions.count = kept;
-    sp_index_release(&namesakes.first);
-    SP_ARRAY_RELEASE(&namesakes.list);
+    sp_index_destroy(&namesakes.first);
+    SP_ARRAY_DESTROY(&namesakes.list);
 }
 
 static void list_parts(struct sp_program *program)
@@ -184,10 +184,10 @@ void sp_program_close(struct sp_program *program)
 {
     if (!program)
         return;
-    SP_ARRAY_RELEASE(&program->functions);
-    SP_ARRAY_RELEASE(&program->parts);
-    sp_pointers_release(&program->pointers);
-    sp_unwind_release(&program->unwind);
+    SP_ARRAY_DESTROY(&program->functions);
+    SP_ARRAY_DESTROY(&program->parts);
+    sp_pointers_destroy(&program->pointers);
+    sp_unwind_destroy(&program->unwind);
     free(program);
 }
 
@@ -218,30 +218,30 @@ uint32_t sp_function_part_at(const struct sp_machine_function *function, uint64_
     return SP_NONE;
 }
 
-const char *sp_doubt_text(enum sp_doubt doubt)
+const char *sp_skip_reason_text(enum sp_skip_reason skip_reason)
 {
-    static const char *const texts[SP_DOUBT_COUNT] = {
-        [SP_DOUBT_NONE] = "understood",
-        [SP_DOUBT_UNDECODABLE] = "bytes that are no instructions",
-        [SP_DOUBT_OVERLAP] = "overlaps another function",
-        [SP_DOUBT_ODD_CONTROL_FLOW] = "control flow that only assembly has",
-        [SP_DOUBT_RUNS_OFF_END] = "runs past its end",
-        [SP_DOUBT_DATA_IN_CODE] = "data among its instructions",
-        [SP_DOUBT_LABEL_ARITHMETIC] = "arithmetic on addresses of labels",
-        [SP_DOUBT_INDIRECT_JUMP] = "an indirect jump with unknown targets",
-        [SP_DOUBT_UNPROVEN_TABLE] = "a jump table of unproven size",
-        [SP_DOUBT_INNER_REFERENCE] = "an address inside it is named elsewhere",
-        [SP_DOUBT_FIXED_REFERENCE] = "named by code or data that cannot be changed",
-        [SP_DOUBT_UNREACHED] = "code that no known way reaches",
-        [SP_DOUBT_NEIGHBOUR] = "touched by something unexplained",
-        [SP_DOUBT_RUN] = "one of several that must stay together",
-        [SP_DOUBT_RELOCATION] = "an unsupported relocation",
-        [SP_DOUBT_UNWIND] = "unusual unwind information",
-        [SP_DOUBT_EXCEPTIONS] = "an unusual exception table",
-        [SP_DOUBT_SECTION] = "outside .text",
-        [SP_DOUBT_NO_ROOM] = "no room for the new order in its old place",
-        [SP_DOUBT_EXCLUDED] = "named by --skip-funcs",
-        [SP_DOUBT_SELF_CHECK] = "its new form did not pass the self-check",
+    static const char *const texts[SP_SKIP_COUNT] = {
+        [SP_SKIP_NONE] = "understood",
+        [SP_SKIP_UNDECODABLE] = "bytes that are no instructions",
+        [SP_SKIP_OVERLAP] = "overlaps another function",
+        [SP_SKIP_ODD_CONTROL_FLOW] = "control flow that only assembly has",
+        [SP_SKIP_RUNS_OFF_END] = "runs past its end",
+        [SP_SKIP_DATA_IN_CODE] = "data among its instructions",
+        [SP_SKIP_LABEL_ARITHMETIC] = "arithmetic on addresses of labels",
+        [SP_SKIP_INDIRECT_JUMP] = "an indirect jump with unknown targets",
+        [SP_SKIP_UNPROVEN_TABLE] = "a jump table of unproven size",
+        [SP_SKIP_INNER_REFERENCE] = "an address inside it is named elsewhere",
+        [SP_SKIP_FIXED_REFERENCE] = "named by code or data that cannot be changed",
+        [SP_SKIP_UNREACHED] = "code that no known way reaches",
+        [SP_SKIP_NEIGHBOUR] = "touched by something unexplained",
+        [SP_SKIP_RUN] = "one of several that must stay together",
+        [SP_SKIP_RELOCATION] = "an unsupported relocation",
+        [SP_SKIP_UNWIND] = "unusual unwind information",
+        [SP_SKIP_EXCEPTIONS] = "an unusual exception table",
+        [SP_SKIP_SECTION] = "outside .text",
+        [SP_SKIP_NO_ROOM] = "no room for the new order in its old place",
+        [SP_SKIP_EXCLUDED] = "named by --skip-funcs",
+        [SP_SKIP_SELF_CHECK] = "its new form did not pass the self-check",
     };
-    return texts[doubt];
+    return texts[skip_reason];
 }

@@ -13,29 +13,29 @@ enum {
 };
 
 /* Why a function is not fully understood. */
-enum sp_doubt {
-    SP_DOUBT_NONE,
-    SP_DOUBT_UNDECODABLE,
-    SP_DOUBT_OVERLAP,
-    SP_DOUBT_ODD_CONTROL_FLOW,
-    SP_DOUBT_RUNS_OFF_END,
-    SP_DOUBT_DATA_IN_CODE,
-    SP_DOUBT_LABEL_ARITHMETIC,
-    SP_DOUBT_INDIRECT_JUMP,
-    SP_DOUBT_UNPROVEN_TABLE,
-    SP_DOUBT_INNER_REFERENCE,
-    SP_DOUBT_FIXED_REFERENCE,
-    SP_DOUBT_UNREACHED,
-    SP_DOUBT_NEIGHBOUR,
-    SP_DOUBT_RUN,
-    SP_DOUBT_RELOCATION,
-    SP_DOUBT_UNWIND,
-    SP_DOUBT_EXCEPTIONS,
-    SP_DOUBT_SECTION,
-    SP_DOUBT_NO_ROOM,
-    SP_DOUBT_EXCLUDED,
-    SP_DOUBT_SELF_CHECK,
-    SP_DOUBT_COUNT
+enum sp_skip_reason {
+    SP_SKIP_NONE,
+    SP_SKIP_UNDECODABLE,
+    SP_SKIP_OVERLAP,
+    SP_SKIP_ODD_CONTROL_FLOW,
+    SP_SKIP_RUNS_OFF_END,
+    SP_SKIP_DATA_IN_CODE,
+    SP_SKIP_LABEL_ARITHMETIC,
+    SP_SKIP_INDIRECT_JUMP,
+    SP_SKIP_UNPROVEN_TABLE,
+    SP_SKIP_INNER_REFERENCE,
+    SP_SKIP_FIXED_REFERENCE,
+    SP_SKIP_UNREACHED,
+    SP_SKIP_NEIGHBOUR,
+    SP_SKIP_RUN,
+    SP_SKIP_RELOCATION,
+    SP_SKIP_UNWIND,
+    SP_SKIP_EXCEPTIONS,
+    SP_SKIP_SECTION,
+    SP_SKIP_NO_ROOM,
+    SP_SKIP_EXCLUDED,
+    SP_SKIP_SELF_CHECK,
+    SP_SKIP_COUNT
 };
 
 struct sp_part {
@@ -81,6 +81,6 @@ static inline struct sp_code sp_part_code(const struct sp_part *part)
 }
 
 /* A phrase for messages, such as "data among its instructions". */
-const char *sp_doubt_text(enum sp_doubt doubt);
+const char *sp_skip_reason_text(enum sp_skip_reason skip_reason);
 
 #endif

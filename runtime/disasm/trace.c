@@ -177,10 +177,10 @@ bool sp_trace_can_hold(const struct sp_cfg_builder *builder, uint32_t number, ui
         if (location)
             visit_predecessors(&search, cfg, number, location);
     }
-    SP_ARRAY_RELEASE(&search.arrivals);
-    SP_ARRAY_RELEASE(&search.jumps);
-    SP_ARRAY_RELEASE(&search.open);
-    sp_index_release(&search.seen);
+    SP_ARRAY_DESTROY(&search.arrivals);
+    SP_ARRAY_DESTROY(&search.jumps);
+    SP_ARRAY_DESTROY(&search.open);
+    sp_index_destroy(&search.seen);
     return is_found;
 }
 

@@ -179,10 +179,10 @@ bool sp_unwind_read_loaded(struct sp_unwind *unwind, const struct sp_image *imag
     return false;
 }
 
-void sp_unwind_release(struct sp_unwind *unwind)
+void sp_unwind_destroy(struct sp_unwind *unwind)
 {
-    SP_ARRAY_RELEASE(&unwind->cies);
-    SP_ARRAY_RELEASE(&unwind->fdes);
+    SP_ARRAY_DESTROY(&unwind->cies);
+    SP_ARRAY_DESTROY(&unwind->fdes);
 }
 
 const struct sp_fde *sp_unwind_find(const struct sp_unwind *unwind, uint64_t address)

@@ -48,7 +48,7 @@ bool sp_unwind_read(struct sp_unwind *unwind, const struct sp_arch *arch, struct
 bool sp_unwind_read_loaded(struct sp_unwind *unwind, const struct sp_image *image,
                            struct sp_error *error);
 
-void sp_unwind_release(struct sp_unwind *unwind);
+void sp_unwind_destroy(struct sp_unwind *unwind);
 
 /* The entry that covers ADDRESS, or null. */
 const struct sp_fde *sp_unwind_find(const struct sp_unwind *unwind, uint64_t address);

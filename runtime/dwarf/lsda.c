@@ -120,10 +120,10 @@ bool sp_exception_table_read(struct sp_exception_table *table, const struct sp_i
     return !input->failure;
 }
 
-void sp_exception_table_release(struct sp_exception_table *table)
+void sp_exception_table_destroy(struct sp_exception_table *table)
 {
-    SP_ARRAY_RELEASE(&table->sites);
-    SP_ARRAY_RELEASE(&table->types);
+    SP_ARRAY_DESTROY(&table->sites);
+    SP_ARRAY_DESTROY(&table->types);
 }
 
 size_t sp_exception_table_site_from(const struct sp_exception_table *table, uint64_t address)

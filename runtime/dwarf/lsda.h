@@ -27,7 +27,7 @@ struct sp_exception_table {
 /* TABLE is zeroed, or holds an earlier table.  False if the data is not in the known form. */
 bool sp_exception_table_read(struct sp_exception_table *table, const struct sp_image *image,
                              const struct sp_fde *fde);
-void sp_exception_table_release(struct sp_exception_table *table);
+void sp_exception_table_destroy(struct sp_exception_table *table);
 
 /* The number of the first site that ends after ADDRESS; the count of sites if none does. */
 size_t sp_exception_table_site_from(const struct sp_exception_table *table, uint64_t address);

@@ -66,7 +66,7 @@ static bool build_image(const struct sp_elf_file *file, struct sp_buffer *image,
     sections[count++] =
         (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_offset = image->size, .sh_size = names.size};
     sp_buffer_bytes(image, names.bytes, names.size);
-    sp_buffer_release(&names);
+    sp_buffer_destroy(&names);
     finish_image(file, sections, count, image);
     return is_unpacked;
 }
@@ -112,7 +112,7 @@ static void close_view(struct sp_dwarf_view *view)
 {
     dwarf_end(view->handle);
     elf_end(view->unpacked);
-    sp_buffer_release(&view->image);
+    sp_buffer_destroy(&view->image);
 }
 
 void sp_dwarf_close(struct sp_dwarf *dwarf)

@@ -268,10 +268,10 @@ bool sp_sframe_read(struct sp_sframe *table, const struct sp_image *image,
     return true;
 }
 
-void sp_sframe_release(struct sp_sframe *table)
+void sp_sframe_destroy(struct sp_sframe *table)
 {
-    SP_ARRAY_RELEASE(&table->entries);
-    SP_ARRAY_RELEASE(&table->rows);
+    SP_ARRAY_DESTROY(&table->entries);
+    SP_ARRAY_DESTROY(&table->rows);
 }
 
 static struct sp_sframe_state state_in_entry(const struct sp_sframe *table,
@@ -399,6 +399,6 @@ bool sp_sframe_write(const struct sp_sframe *table, uint64_t address, struct sp_
         write_rows(table, entry, &rows);
     }
     sp_buffer_bytes(bytes, rows.bytes, rows.size);
-    sp_buffer_release(&rows);
+    sp_buffer_destroy(&rows);
     return is_in_reach;
 }

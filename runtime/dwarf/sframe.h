@@ -61,7 +61,7 @@ const struct sp_section *sp_sframe_section(const struct sp_image *image);
 /* TABLE is to be released also after a failure.  The message tells only the place and the cause. */
 bool sp_sframe_read(struct sp_sframe *table, const struct sp_image *image,
                     const struct sp_section *section, struct sp_error *error);
-void sp_sframe_release(struct sp_sframe *table);
+void sp_sframe_destroy(struct sp_sframe *table);
 
 struct sp_sframe_state sp_sframe_state_at(const struct sp_sframe *table, uint64_t address);
 bool sp_sframe_rows_agree(const struct sp_sframe_row *left, const struct sp_sframe_row *right);

@@ -171,14 +171,14 @@ void sp_source_close(struct sp_source *source)
         return;
     for (size_t number = 0; number < source->units.count; number++) {
         struct unit *unit = &source->units.items[number];
-        SP_ARRAY_RELEASE(&unit->rows);
-        SP_ARRAY_RELEASE(&unit->subprograms);
-        SP_ARRAY_RELEASE(&unit->code);
-        sp_index_release(&unit->subprogram_numbers);
+        SP_ARRAY_DESTROY(&unit->rows);
+        SP_ARRAY_DESTROY(&unit->subprograms);
+        SP_ARRAY_DESTROY(&unit->code);
+        sp_index_destroy(&unit->subprogram_numbers);
     }
-    SP_ARRAY_RELEASE(&source->units);
-    SP_ARRAY_RELEASE(&source->code);
-    sp_arena_release(&source->arena);
+    SP_ARRAY_DESTROY(&source->units);
+    SP_ARRAY_DESTROY(&source->code);
+    sp_arena_destroy(&source->arena);
     sp_dwarf_close(&source->dwarf);
     free(source);
 }
@@ -388,10 +388,10 @@ static struct sp_source_function *decode_function(struct sp_arena *arena, struct
     function->span_count = (uint32_t)decoding.spans.count;
     function->spans =
         SP_ARENA_COPY(arena, struct sp_source_span, decoding.spans.items, decoding.spans.count);
-    SP_ARRAY_RELEASE(&pieces);
-    SP_ARRAY_RELEASE(&decoding.scopes);
-    SP_ARRAY_RELEASE(&decoding.code);
-    SP_ARRAY_RELEASE(&decoding.spans);
+    SP_ARRAY_DESTROY(&pieces);
+    SP_ARRAY_DESTROY(&decoding.scopes);
+    SP_ARRAY_DESTROY(&decoding.code);
+    SP_ARRAY_DESTROY(&decoding.spans);
     return function;
 }
 

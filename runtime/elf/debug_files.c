@@ -46,8 +46,8 @@ static void begin_search(struct search *search)
 
 static struct sp_elf_file *end_search(struct search *search)
 {
-    SP_ARRAY_RELEASE(&search->roots);
-    sp_arena_release(&search->arena);
+    SP_ARRAY_DESTROY(&search->roots);
+    sp_arena_destroy(&search->arena);
     return search->found;
 }
 

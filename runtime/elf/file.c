@@ -54,9 +54,9 @@ void sp_elf_file_close(struct sp_elf_file *file)
 {
     if (!file)
         return;
-    sp_image_release(&file->image);
+    sp_image_destroy(&file->image);
     sp_file_close(&file->contents);
-    sp_arena_release(&file->arena);
+    sp_arena_destroy(&file->arena);
     free(file);
 }
 

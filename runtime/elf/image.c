@@ -87,7 +87,7 @@ bool sp_image_read(struct sp_image *image, const void *bytes, size_t size, const
     return true;
 }
 
-void sp_image_release(struct sp_image *image)
+void sp_image_destroy(struct sp_image *image)
 {
     elf_end(image->handle);
     free(image->sections);

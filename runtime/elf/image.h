@@ -36,7 +36,7 @@ struct sp_image {
 /* BYTES and PATH must outlive the image, which is to be released also after a failure. */
 bool sp_image_read(struct sp_image *image, const void *bytes, size_t size, const char *path,
                    struct sp_error *error);
-void sp_image_release(struct sp_image *image);
+void sp_image_destroy(struct sp_image *image);
 
 /* Fails unless the file is whole, and its code is understood. */
 bool sp_image_check(const struct sp_image *image, struct sp_error *error);

@@ -166,7 +166,7 @@ void sp_elf_close(struct sp_elf *elf)
 {
     if (!elf)
         return;
-    SP_ARRAY_RELEASE(&elf->functions);
+    SP_ARRAY_DESTROY(&elf->functions);
     sp_elf_file_close(elf->debug_file);
     sp_elf_file_close(elf->file);
     free(elf);
@@ -268,6 +268,6 @@ bool sp_elf_read_probe_map(const struct sp_elf *elf, struct sp_probe_map **map,
         is_read = *map != NULL;
         free(name);
     }
-    sp_buffer_release(&contents);
+    sp_buffer_destroy(&contents);
     return is_read;
 }

@@ -30,10 +30,10 @@ struct sp_stubs sp_stubs_read(const struct sp_elf *elf)
     return stubs;
 }
 
-void sp_stubs_release(struct sp_stubs *stubs)
+void sp_stubs_destroy(struct sp_stubs *stubs)
 {
-    SP_ARRAY_RELEASE(&stubs->names);
-    sp_index_release(&stubs->slots);
+    SP_ARRAY_DESTROY(&stubs->names);
+    sp_index_destroy(&stubs->slots);
 }
 
 const char *sp_stubs_target(const struct sp_stubs *stubs, uint64_t address)

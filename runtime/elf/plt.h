@@ -13,7 +13,7 @@ struct sp_stubs {
 
 /* ELF must outlive the result. */
 struct sp_stubs sp_stubs_read(const struct sp_elf *elf);
-void sp_stubs_release(struct sp_stubs *stubs);
+void sp_stubs_destroy(struct sp_stubs *stubs);
 
 /* The symbol that the PLT entry at ADDRESS jumps to, or null if there is no such entry. */
 const char *sp_stubs_target(const struct sp_stubs *stubs, uint64_t address);

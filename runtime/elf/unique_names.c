@@ -46,15 +46,15 @@ struct sp_unique_names sp_unique_names_make(const struct sp_elf *elf)
             add_numbered(&names, &uses, sp_memory_format("%s/%s", symbol->name, symbol->file),
                          number);
     }
-    sp_index_release(&uses);
+    sp_index_destroy(&uses);
     return names;
 }
 
-void sp_unique_names_release(struct sp_unique_names *names)
+void sp_unique_names_destroy(struct sp_unique_names *names)
 {
     free((void *)names->names);
-    sp_names_release(&names->spellings);
-    SP_ARRAY_RELEASE(&names->spelled);
+    sp_names_destroy(&names->spellings);
+    SP_ARRAY_DESTROY(&names->spelled);
 }
 
 const char *sp_unique_name(const struct sp_unique_names *names,

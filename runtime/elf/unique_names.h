@@ -17,7 +17,7 @@ struct sp_unique_names {
 
 /* ELF must outlive the result. */
 struct sp_unique_names sp_unique_names_make(const struct sp_elf *elf);
-void sp_unique_names_release(struct sp_unique_names *names);
+void sp_unique_names_destroy(struct sp_unique_names *names);
 
 const char *sp_unique_name(const struct sp_unique_names *names,
                            const struct sp_elf_function *symbol);

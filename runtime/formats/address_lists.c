@@ -54,7 +54,7 @@ static uint64_t read_length(struct sp_text *text)
     if (!sp_text_next_line(text))
         sp_text_fail(text, "the file ends where the length of a list should follow");
     uint64_t length = sp_text_decimal(text);
-    if (sp_span_size(text->line))
+    if (sp_substring_size(text->line))
         sp_text_fail(text, "expected the length of a list, alone on its line");
     return length;
 }
@@ -110,14 +110,14 @@ static bool probe_unsymbolized(const uint8_t *bytes, size_t size)
     while (left && sp_text_next_line(&text))
         left--;
     read_length(&text);
-    return sp_text_next_line(&text) ? sp_span_pass(&text.line, "->") : !text.failure;
+    return sp_text_next_line(&text) ? sp_substring_pass(&text.line, "->") : !text.failure;
 }
 
 static struct sp_address_profile *add_addresses(struct sp_profile *profile, const char *method,
                                                 enum sp_address_space space)
 {
-    struct sp_release *release = sp_profile_add_release(profile, method, SP_COUNTS_TRACED);
-    struct sp_object *object = sp_profile_add_object(profile, release, "", "");
+    struct sp_recording *recording = sp_profile_add_recording(profile, method, SP_COUNTS_TRACED);
+    struct sp_object *object = sp_profile_add_object(profile, recording, "", "");
     object->addresses.space = space;
     return &object->addresses;
 }
@@ -139,7 +139,7 @@ static bool read_autofdo(const struct sp_input *input, struct sp_profile *profil
     read_list(&text, read_sample, addresses);
     read_list(&text, read_branch, addresses);
     if (!addresses->ranges.count && !addresses->branches.count)
-        profile->releases.items[profile->releases.count - 1].source = SP_COUNTS_SAMPLED;
+        profile->recordings.items[profile->recordings.count - 1].source = SP_COUNTS_SAMPLED;
     return finish(&text, input, error);
 }
 
@@ -194,7 +194,7 @@ static void write_ranges(const struct sp_address_profile *addresses, struct sp_b
         sp_buffer_format(bytes, "%" PRIx64 "-%" PRIx64 ":%" PRIu64 "\n", range->first, range->last,
                          range->count);
     }
-    sp_address_profile_release(&plain);
+    sp_address_profile_destroy(&plain);
 }
 
 static void write_samples(const struct sp_address_profile *addresses, bool as_ranges,

@@ -96,17 +96,17 @@ const struct sp_format *sp_format_for_writing(const char *name, struct sp_error 
             sp_buffer_format(&names, "%s%s", names.size ? ", " : "", format->name);
     sp_error_set(error, "cannot write the format '%s'; choose one of %s", name,
                  sp_buffer_text(&names));
-    sp_buffer_release(&names);
+    sp_buffer_destroy(&names);
     return NULL;
 }
 
 static bool has_symbol_list(const struct sp_profile *profile)
 {
-    for (size_t number = 0; number < profile->releases.count; number++) {
-        const struct sp_release *release = &profile->releases.items[number];
-        for (size_t object = 0; object < release->objects.count; object++)
-            if (release->objects.items[object].symbols.count ||
-                release->objects.items[object].units.count)
+    for (size_t number = 0; number < profile->recordings.count; number++) {
+        const struct sp_recording *recording = &profile->recordings.items[number];
+        for (size_t object = 0; object < recording->objects.count; object++)
+            if (recording->objects.items[object].symbols.count ||
+                recording->objects.items[object].units.count)
                 return true;
     }
     return false;
@@ -126,7 +126,7 @@ static void note_dropped_levels(const struct sp_profile *profile, const struct s
         sp_buffer_format(&list, "%sthe symbol list", list.size ? ", " : "");
     if (list.size)
         sp_notes_add(notes, "dropped what %s cannot hold: %s", format->name, sp_buffer_text(&list));
-    sp_buffer_release(&list);
+    sp_buffer_destroy(&list);
 }
 
 static struct sp_profile *fold(const struct sp_profile *profile, const struct sp_format *format,
@@ -159,8 +159,8 @@ static bool encode_folded(const struct sp_format *format, struct sp_output outpu
         sp_error_prefix(error, "%s", output.name);
         return false;
     }
-    output.release = &folded->releases.items[0];
-    output.object = &output.release->objects.items[0];
+    output.recording = &folded->recordings.items[0];
+    output.object = &output.recording->objects.items[0];
     bool is_encoded =
         sp_object_levels(output.object)
             ? format->write(&output, bytes, error)
@@ -190,6 +190,6 @@ bool sp_profile_write(const struct sp_profile *profile, const char *path,
         (format == &sp_format_native ? format->write(&output, &bytes, error)
                                      : encode_folded(format, output, &bytes, error)) &&
         sp_file_replace(path, bytes.bytes, bytes.size, 0666, error);
-    sp_buffer_release(&bytes);
+    sp_buffer_destroy(&bytes);
     return is_written;
 }

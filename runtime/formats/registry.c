@@ -90,8 +90,8 @@ bool sp_format_refuse(const uint8_t *bytes, size_t size, const char *name, struc
 /* What the reader counted in the file is enough, so that "show" can tell why there is no more. */
 static bool has_contents(const struct sp_profile *profile)
 {
-    for (size_t release = 0; release < profile->releases.count; release++)
-        if (profile->releases.items[release].sample_count)
+    for (size_t recording = 0; recording < profile->recordings.count; recording++)
+        if (profile->recordings.items[recording].sample_count)
             return true;
     return sp_profile_levels(profile) != 0;
 }

@@ -25,7 +25,7 @@ struct sp_input {
  * order (profile/normalise.h), and the caller has told the user about the levels left out. */
 struct sp_output {
     const struct sp_profile *profile;
-    const struct sp_release *release; /* the one that OBJECT is in */
+    const struct sp_recording *recording; /* the one that OBJECT is in */
     const struct sp_object *object;
     uint32_t gcov_version;        /* of the stock part of our own format; zero for the default */
     const char *name;             /* for messages */

@@ -11,40 +11,40 @@
 #define SP_TEXT_LINE_LIMIT ((size_t)16 << 20)
 
 /* Characters that are not terminated.  Reading moves AT towards END. */
-struct sp_span {
+struct sp_substring {
     const char *at;
     const char *end;
 };
 
 struct sp_text {
-    struct sp_span rest; /* the lines after this one */
-    struct sp_span line; /* what is left of this line, after its indentation */
-    size_t indentation;  /* spaces and tabs before the line's first word */
+    struct sp_substring rest; /* the lines after this one */
+    struct sp_substring line; /* what is left of this line, after its indentation */
+    size_t indentation;       /* spaces and tabs before the line's first word */
     size_t line_number;
     char line_end;       /* CR only if the text starts with lines that end in CR alone */
     const char *failure; /* null while all is well */
 };
 
-static inline size_t sp_span_size(struct sp_span span)
+static inline size_t sp_substring_size(struct sp_substring span)
 {
     return (size_t)(span.end - span.at);
 }
 
-bool sp_span_is(struct sp_span span, const char *literal);
+bool sp_substring_is(struct sp_substring span, const char *literal);
 
 /* These take something from the front of SPAN, or leave it as it is and return false. */
-bool sp_span_take(struct sp_span *span, const char *literal);
-bool sp_span_take_decimal(struct sp_span *span, uint64_t *value);
-bool sp_span_take_hex(struct sp_span *span, uint64_t *value); /* with or without "0x" */
+bool sp_substring_take(struct sp_substring *span, const char *literal);
+bool sp_substring_take_decimal(struct sp_substring *span, uint64_t *value);
+bool sp_substring_take_hex(struct sp_substring *span, uint64_t *value); /* with or without "0x" */
 
 /* Moves past the first LITERAL, if there is one. */
-bool sp_span_pass(struct sp_span *span, const char *literal);
+bool sp_substring_pass(struct sp_substring *span, const char *literal);
 
 /* Takes the characters up to the next space, and the spaces after them. */
-struct sp_span sp_span_word(struct sp_span *span);
+struct sp_substring sp_substring_word(struct sp_substring *span);
 
-void sp_span_skip_spaces(struct sp_span *span);
-char *sp_span_copy(struct sp_span span, struct sp_arena *arena);
+void sp_substring_skip_spaces(struct sp_substring *span);
+char *sp_substring_copy(struct sp_substring span, struct sp_arena *arena);
 
 struct sp_text sp_text_make(const uint8_t *bytes, size_t size);
 

@@ -6,11 +6,11 @@
  * its counts. */
 #include "infer/network.h"
 
-static void set_evidence(struct sp_arc *arc, uint64_t count, enum sp_evidence evidence)
+static void set_evidence(struct sp_arc *arc, uint64_t count, enum sp_confidence evidence)
 {
-    if (evidence == SP_EVIDENCE_NONE || arc->is_fixed)
+    if (evidence == SP_CONFIDENCE_NONE || arc->is_fixed)
         return;
-    arc->price = evidence == SP_EVIDENCE_FIRM ? SP_PRICE_FIRM : SP_PRICE_WEAK;
+    arc->cost_class = evidence == SP_CONFIDENCE_FIRM ? SP_COST_FIRM : SP_COST_WEAK;
     arc->flow = arc->wanted = count;
 }
 
@@ -49,13 +49,13 @@ static bool *find_wanted_nodes(struct sp_network *network, const bool *ordinary)
     return wanted;
 }
 
-void sp_network_set_prices(struct sp_network *network, const struct sp_flow_graph *graph)
+void sp_network_set_costs(struct sp_network *network, const struct sp_flow_graph *graph)
 {
     struct sp_arc *edges = network->arcs + graph->block_count;
     for (uint32_t i = 0; i < graph->block_count; i++) {
         set_evidence(&network->arcs[i], graph->blocks[i].count, graph->blocks[i].evidence);
-        if (network->arcs[i].price == SP_PRICE_FIRM)
-            network->arcs[i].price += graph->blocks[i].lean;
+        if (network->arcs[i].cost_class == SP_COST_FIRM)
+            network->arcs[i].cost_class += graph->blocks[i].bias;
     }
     for (uint32_t i = 0; i < graph->edge_count; i++)
         set_evidence(&edges[i], graph->edges[i].count, graph->edges[i].evidence);
@@ -68,8 +68,8 @@ void sp_network_set_prices(struct sp_network *network, const struct sp_flow_grap
         if (sp_arc_has_evidence(arc) || index == network->entry_arc)
             continue;
         if (ordinary[sp_arc_source(arc)] && !wanted[sp_arc_target(arc)])
-            arc->price = SP_PRICE_RARE;
+            arc->cost_class = SP_COST_RARE;
         else if (arc->is_unlikely)
-            arc->price = SP_PRICE_SLIGHT;
+            arc->cost_class = SP_COST_SLIGHT;
     }
 }

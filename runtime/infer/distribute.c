@@ -133,7 +133,7 @@ void sp_network_spread(struct sp_network *network)
     }
     build_chain(&fitting);
     fit(&fitting);
-    sp_chain_release(&fitting.chain);
+    sp_chain_destroy(&fitting.chain);
 
     double *targets = SP_ARENA_NEW(arena, double, network->arc_count);
     for (uint32_t index = 0; index < network->arc_count; index++) {

@@ -62,29 +62,29 @@ static const struct sp_arc *find_witness(const struct sp_network *network, uint3
     return sp_arc_has_evidence(block) ? block : NULL;
 }
 
-/* Sets the weights of a block's successors in BARE from the evidence in PRICED. */
-static void weigh_successors(const struct sp_network *priced, uint32_t block,
+/* Sets the weights of a block's successors in BARE from the evidence in COSTED. */
+static void weigh_successors(const struct sp_network *costed, uint32_t block,
                              struct sp_network *bare)
 {
-    const struct sp_arc *own = &priced->arcs[block];
+    const struct sp_arc *own = &costed->arcs[block];
     double seen = 0;
     double seen_share = 0;
     double open_share = 0;
-    SP_FOR_EACH_ARC(index, priced, sp_arc_target(own), SP_FORWARD)
+    SP_FOR_EACH_ARC(index, costed, sp_arc_target(own), SP_FORWARD)
     {
-        const struct sp_arc *witness = find_witness(priced, index);
+        const struct sp_arc *witness = find_witness(costed, index);
         seen += witness ? (double)witness->wanted : 0;
-        *(witness ? &seen_share : &open_share) += priced->arcs[index].share;
+        *(witness ? &seen_share : &open_share) += costed->arcs[index].share;
     }
     double rest_per_share = 0;
     if (sp_arc_has_evidence(own) && open_share > 0)
         rest_per_share = SP_MAX((double)own->wanted - seen, 0) / open_share;
     else if (seen_share > 0)
         rest_per_share = seen / seen_share;
-    SP_FOR_EACH_ARC(index, priced, sp_arc_target(own), SP_FORWARD)
+    SP_FOR_EACH_ARC(index, costed, sp_arc_target(own), SP_FORWARD)
     {
-        const struct sp_arc *witness = find_witness(priced, index);
-        double share = priced->arcs[index].share;
+        const struct sp_arc *witness = find_witness(costed, index);
+        double share = costed->arcs[index].share;
         /* The static share counts as one sample, so that every loop keeps a way out. */
         bare->arcs[index].share += witness ? (double)witness->wanted : rest_per_share * share;
     }
@@ -108,7 +108,7 @@ static void approximate(struct sp_network *network, const struct sp_flow_graph *
         wanted += (double)arc->wanted;
         found += sp_arc_has_evidence(arc) ? (double)arc->flow : 0;
     }
-    sp_arena_release(&bare.arena);
+    sp_arena_destroy(&bare.arena);
     scale(network, found > 0 ? wanted / found : 0);
 }
 
@@ -129,8 +129,8 @@ static void fix_settled_arcs(struct sp_network *network)
 {
     for (uint32_t index = 0; index < network->arc_count; index++) {
         struct sp_arc *arc = &network->arcs[index];
-        bool is_held_back = arc->price == SP_PRICE_SLIGHT && arc->share <= 0;
-        arc->is_fixed |= arc->price != SP_PRICE_FREE && !is_held_back;
+        bool is_held_back = arc->cost_class == SP_COST_SLIGHT && arc->share <= 0;
+        arc->is_fixed |= arc->cost_class != SP_COST_FREE && !is_held_back;
     }
 }
 
@@ -140,7 +140,7 @@ void sp_flow_infer(struct sp_flow_graph *graph)
         return;
     struct sp_network network;
     sp_network_build(&network, graph);
-    sp_network_set_prices(&network, graph);
+    sp_network_set_costs(&network, graph);
     if (sp_network_balance(&network)) {
         fix_settled_arcs(&network);
         sp_network_spread(&network);
@@ -150,7 +150,7 @@ void sp_flow_infer(struct sp_flow_graph *graph)
     sp_network_join_islands(&network);
     fit_into_counts(&network);
     store_counts(&network, graph);
-    sp_arena_release(&network.arena);
+    sp_arena_destroy(&network.arena);
 }
 
 void sp_flow_propagate(struct sp_flow_graph *graph)
@@ -161,5 +161,5 @@ void sp_flow_propagate(struct sp_flow_graph *graph)
     sp_network_build(&network, graph);
     propagate(&network, graph->entry_count);
     store_counts(&network, graph);
-    sp_arena_release(&network.arena);
+    sp_arena_destroy(&network.arena);
 }

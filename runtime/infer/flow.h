@@ -6,33 +6,33 @@
 #include <stdint.h>
 
 /* How much a count is trusted, and so what it costs to change it. */
-enum sp_evidence {
-    SP_EVIDENCE_NONE, /* unknown, which is not zero: the count is ignored */
-    SP_EVIDENCE_WEAK, /* a hint, such as the count of an instruction that may have been moved */
-    SP_EVIDENCE_FIRM, /* measured, but sampled or matched */
+enum sp_confidence {
+    SP_CONFIDENCE_NONE, /* unknown, which is not zero: the count is ignored */
+    SP_CONFIDENCE_WEAK, /* a hint, such as the count of an instruction that may have been moved */
+    SP_CONFIDENCE_FIRM, /* measured, but sampled or matched */
 };
 
 /* Which way a firm count errs, when it does. */
-enum sp_lean {
-    SP_LEANS_LOW, /* samples were missed */
-    SP_LEANS_EITHER_WAY,
-    SP_LEANS_HIGH,      /* it may include the executions of other code, with which it was merged */
-    SP_LEANS_VERY_HIGH, /* the same, and no execution can have bypassed it */
+enum sp_bias {
+    SP_BIAS_LOW, /* samples were missed */
+    SP_BIAS_NONE,
+    SP_BIAS_HIGH,      /* it may include the executions of other code, with which it was merged */
+    SP_BIAS_VERY_HIGH, /* the same, and no execution can have bypassed it */
 };
 
 struct sp_flow_block {
     uint64_t count;
-    enum sp_evidence evidence;
+    enum sp_confidence evidence;
     bool is_dead_end; /* leaving the function here is rare: abort, exit, longjmp */
     bool may_exit;    /* flow may leave here although the block has successors */
-    enum sp_lean lean;
+    enum sp_bias bias;
 };
 
 struct sp_flow_edge {
     uint32_t source;
     uint32_t target;
     uint64_t count;
-    enum sp_evidence evidence;
+    enum sp_confidence evidence;
     /* The static estimate, as a weight among the edges of one source.  It shares out what the
      * evidence leaves open.  If all are zero they count as equal. */
     uint32_t probability;
@@ -46,7 +46,7 @@ struct sp_flow_graph {
     uint32_t block_count;
     uint32_t edge_count;
     uint64_t entry_count; /* calls of the function */
-    enum sp_evidence entry_evidence;
+    enum sp_confidence entry_evidence;
 };
 
 /* Replaces every count, the entry count included, so that flow is conserved at each block and

@@ -21,7 +21,7 @@ static double length_of(const struct sp_arc *arc)
 {
     if (sp_arc_has_flow(arc))
         return 0.01;
-    if (arc->is_unlikely || arc->price == SP_PRICE_RARE)
+    if (arc->is_unlikely || arc->cost_class == SP_COST_RARE)
         return 1000;
     return (sp_arc_has_evidence(arc) ? 3 : 2) - arc->share;
 }
@@ -50,7 +50,7 @@ static struct tree grow_tree(struct sp_network *network, enum sp_direction direc
         SP_FOR_EACH_ARC(index, network, node, direction)
         sp_heap_push(&heap, item.key + length_of(&network->arcs[index]), index);
     }
-    sp_heap_release(&heap);
+    sp_heap_destroy(&heap);
     return tree;
 }
 

@@ -128,7 +128,7 @@ void sp_chain_factor(struct sp_chain *chain)
         chain->states[item.value].rank = rank;
         chain->order[rank++] = item.value;
     }
-    sp_heap_release(&heap);
+    sp_heap_destroy(&heap);
 }
 
 void sp_chain_solve(const struct sp_chain *chain, enum sp_direction direction, double *values)
@@ -151,10 +151,10 @@ void sp_chain_solve(const struct sp_chain *chain, enum sp_direction direction, d
     }
 }
 
-void sp_chain_release(struct sp_chain *chain)
+void sp_chain_destroy(struct sp_chain *chain)
 {
-    SP_ARRAY_RELEASE(&chain->links);
-    sp_index_release(&chain->link_of_pair);
+    SP_ARRAY_DESTROY(&chain->links);
+    sp_index_destroy(&chain->link_of_pair);
     free(chain->states);
     free(chain->order);
 }

@@ -32,6 +32,6 @@ void sp_chain_factor(struct sp_chain *chain);
  * a reward for visiting each state into the reward that a walk from there can expect. */
 void sp_chain_solve(const struct sp_chain *chain, enum sp_direction direction, double *values);
 
-void sp_chain_release(struct sp_chain *chain);
+void sp_chain_destroy(struct sp_chain *chain);
 
 #endif

@@ -21,14 +21,14 @@ enum {
 /* The cost of one unit of change.  Missing samples are likelier than false ones, so lowering a
  * count costs twice as much as raising it, as in the paper.  Where code was merged it is
  * the other way round; those costs were tuned against exact counts of Lua, SQLite and zstd. */
-static const struct tariff {
+static const struct class_cost {
     int far_down, near_down, near_up, far_up;
-} tariffs[] = {
-    [SP_PRICE_FREE] = {0, 0, 0, 0},          [SP_PRICE_SLIGHT] = {0, 0, 1, 1},
-    [SP_PRICE_RARE] = {0, 0, 256, 256},      [SP_PRICE_WEAK] = {10, 3, 2, 5},
-    [SP_PRICE_FIRM] = {80, 20, 16, 40},      [SP_PRICE_FIRM_EVEN] = {30, 16, 16, 20},
-    [SP_PRICE_FIRM_HIGH] = {20, 16, 16, 50}, [SP_PRICE_FIRM_VERY_HIGH] = {20, 16, 16, 160},
-    [SP_PRICE_ROUNDED] = {1, 1, 1, 1},
+} class_costs[] = {
+    [SP_COST_FREE] = {0, 0, 0, 0},          [SP_COST_SLIGHT] = {0, 0, 1, 1},
+    [SP_COST_RARE] = {0, 0, 256, 256},      [SP_COST_WEAK] = {10, 3, 2, 5},
+    [SP_COST_FIRM] = {80, 20, 16, 40},      [SP_COST_FIRM_EVEN] = {30, 16, 16, 20},
+    [SP_COST_FIRM_HIGH] = {20, 16, 16, 50}, [SP_COST_FIRM_VERY_HIGH] = {20, 16, 16, 160},
+    [SP_COST_ROUNDED] = {1, 1, 1, 1},
 };
 
 static const sp_amount unlimited = (sp_amount)1 << 120;
@@ -60,25 +60,25 @@ struct solver {
 
 static struct step next_step(const struct sp_arc *arc, enum sp_direction direction)
 {
-    const struct tariff *tariff = &tariffs[arc->price];
+    const struct class_cost *class_cost = &class_costs[arc->cost_class];
     sp_amount near = arc->wanted / NEAR_DIVISOR;
     sp_amount change = arc->flow - arc->wanted;
     if (direction == SP_FORWARD) {
         if (change >= near)
-            return (struct step){unlimited, tariff->far_up};
+            return (struct step){unlimited, class_cost->far_up};
         if (change >= 0)
-            return (struct step){near - change, tariff->near_up};
+            return (struct step){near - change, class_cost->near_up};
         if (change >= -near)
-            return (struct step){-change, -tariff->near_down};
-        return (struct step){-near - change, -tariff->far_down};
+            return (struct step){-change, -class_cost->near_down};
+        return (struct step){-near - change, -class_cost->far_down};
     }
     if (change <= -near)
-        return (struct step){arc->flow, tariff->far_down};
+        return (struct step){arc->flow, class_cost->far_down};
     if (change <= 0)
-        return (struct step){change + near, tariff->near_down};
+        return (struct step){change + near, class_cost->near_down};
     if (change <= near)
-        return (struct step){change, -tariff->near_up};
-    return (struct step){change - near, -tariff->far_up};
+        return (struct step){change, -class_cost->near_up};
+    return (struct step){change - near, -class_cost->far_up};
 }
 
 /* Offers NODE's neighbours in one direction to the search.  Returns one that is short of flow and
@@ -186,6 +186,6 @@ bool sp_network_balance(struct sp_network *network)
     bool is_balanced = true;
     for (uint32_t node = 0; node < network->node_count && is_balanced; node++)
         is_balanced = drain(&solver, node);
-    sp_heap_release(&solver.heap);
+    sp_heap_destroy(&solver.heap);
     return is_balanced;
 }

@@ -119,7 +119,7 @@ static void open_endless_loops(struct sp_network *network)
         add_arc(network, node, network->outside, escape_share * total_share(network, node));
         sp_network_flood(network, can_leave, node, SP_BACKWARD, sp_arc_is_free);
     }
-    SP_ARRAY_RELEASE(&starts);
+    SP_ARRAY_DESTROY(&starts);
 }
 
 static bool has_share(const struct sp_arc *arc)

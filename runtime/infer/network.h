@@ -18,16 +18,16 @@ enum sp_direction {
 };
 
 /* What it costs to move an arc's flow away from its wanted value. */
-enum sp_price {
-    SP_PRICE_FREE,
-    SP_PRICE_SLIGHT, /* the last choice among the ways that agree with the evidence */
-    SP_PRICE_RARE,   /* leads to a throw or an abort of which nothing was seen */
-    SP_PRICE_WEAK,
-    SP_PRICE_FIRM, /* and the same for each other enum sp_lean */
-    SP_PRICE_FIRM_EVEN,
-    SP_PRICE_FIRM_HIGH,
-    SP_PRICE_FIRM_VERY_HIGH,
-    SP_PRICE_ROUNDED,
+enum sp_cost_class {
+    SP_COST_FREE,
+    SP_COST_SLIGHT, /* the last choice among the ways that agree with the evidence */
+    SP_COST_RARE,   /* leads to a throw or an abort of which nothing was seen */
+    SP_COST_WEAK,
+    SP_COST_FIRM, /* and the same for each other enum sp_bias */
+    SP_COST_FIRM_EVEN,
+    SP_COST_FIRM_HIGH,
+    SP_COST_FIRM_VERY_HIGH,
+    SP_COST_ROUNDED,
 };
 
 struct sp_arc {
@@ -36,7 +36,7 @@ struct sp_arc {
     double share;     /* the static probability of leaving the source this way */
     uint32_t from[2]; /* by direction of travel: the source, and the target */
     uint32_t next[2]; /* the next arc with the same FROM, or SP_NONE */
-    enum sp_price price;
+    enum sp_cost_class cost_class;
     bool is_fixed;
     bool is_unlikely;
 };
@@ -70,7 +70,7 @@ static inline uint32_t sp_arc_target(const struct sp_arc *arc)
 
 static inline bool sp_arc_has_evidence(const struct sp_arc *arc)
 {
-    return arc->price >= SP_PRICE_WEAK && arc->price <= SP_PRICE_FIRM_VERY_HIGH;
+    return arc->cost_class >= SP_COST_WEAK && arc->cost_class <= SP_COST_FIRM_VERY_HIGH;
 }
 
 static inline bool sp_arc_has_flow(const struct sp_arc *arc)
@@ -94,7 +94,7 @@ void sp_network_flood(struct sp_network *network, bool *marked, uint32_t start,
 void sp_network_normalize(struct sp_network *network);
 
 /* costs.c: sets each arc's price from the graph's evidence, and its flow to the wanted value. */
-void sp_network_set_prices(struct sp_network *network, const struct sp_flow_graph *graph);
+void sp_network_set_costs(struct sp_network *network, const struct sp_flow_graph *graph);
 
 /* min_cost_flow.c: changes free arcs, at the least price, until flow is conserved.  They start at
  * their wanted values.  False, with the work half done, if it takes too long. */

@@ -109,7 +109,7 @@ static bool mend_negative_arcs(struct sp_network *network)
         struct sp_arc *arc = &network->arcs[index];
         has_negative |= arc->flow < 0;
         arc->flow = arc->wanted = SP_MAX(arc->flow, 0);
-        arc->price = SP_PRICE_ROUNDED;
+        arc->cost_class = SP_COST_ROUNDED;
     }
     return !has_negative || sp_network_balance(network);
 }
@@ -145,5 +145,5 @@ void sp_network_round(struct sp_network *network, const double *targets)
         for (uint32_t index = 0; index < network->arc_count; index++)
             network->arcs[index].flow = trial.arcs[index].flow;
     }
-    sp_arena_release(&trial.arena);
+    sp_arena_destroy(&trial.arena);
 }

@@ -31,7 +31,7 @@ void sp_compress_pack(struct sp_buffer *output, const void *bytes, size_t size)
     sp_buffer_uleb(output, stream.total_out);
     sp_buffer_bytes(output, packed.bytes, stream.total_out);
     deflateEnd(&stream);
-    sp_buffer_release(&packed);
+    sp_buffer_destroy(&packed);
 }
 
 void sp_compress_unpack(struct sp_cursor *cursor, size_t limit, struct sp_buffer *output)

@@ -176,7 +176,7 @@ void sp_stream_close(struct sp_stream *stream)
         inflateEnd(&source->inflater);
     if (source->descriptor >= 0)
         close(source->descriptor);
-    sp_buffer_release(&source->window);
+    sp_buffer_destroy(&source->window);
     free(source);
     stream->source = NULL;
 }

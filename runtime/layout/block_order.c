@@ -89,7 +89,7 @@ static uint32_t cut_for(const struct sp_chains *chains, uint32_t host, uint32_t 
 static void rate(const struct sp_chains *chains, uint32_t host, uint32_t guest,
                  const sp_layout_list *edges, struct sp_merge *best)
 {
-    static const enum sp_piece forms[][SP_PIECE_COUNT] = {
+    static const enum sp_chain_piece forms[][SP_PIECE_COUNT] = {
         {SP_PIECE_HEAD, SP_PIECE_GUEST, SP_PIECE_TAIL},
         {SP_PIECE_TAIL, SP_PIECE_HEAD, SP_PIECE_GUEST},
         {SP_PIECE_GUEST, SP_PIECE_TAIL, SP_PIECE_HEAD},
@@ -119,6 +119,6 @@ void sp_layout_order_blocks(const struct sp_layout_graph *graph, uint32_t *order
                                .keeps_entry_first = true,
                                .rate = rate,
                                .model = &model};
-    sp_layout_polish(&model.scorer, order, sp_chains_arrange(&chains, order));
-    sp_scorer_release(&model.scorer);
+    sp_layout_search_locally(&model.scorer, order, sp_chains_arrange(&chains, order));
+    sp_scorer_destroy(&model.scorer);
 }

@@ -132,7 +132,7 @@ static void merge_nodes(struct sp_chains *chains, const struct sp_merge *merge)
         else
             append(&nodes, &guest->nodes, 0, guest->nodes.count);
     }
-    SP_ARRAY_RELEASE(&host->nodes);
+    SP_ARRAY_DESTROY(&host->nodes);
     host->nodes = nodes;
     host->count += guest->count;
     host->size = 0;
@@ -162,11 +162,11 @@ static void merge_edges(struct sp_chains *chains, const struct sp_merge *merge)
             SP_ARRAY_PUSH(&host->outer_edges, guest->outer_edges.items[i]);
 }
 
-static void release_chain(struct sp_layout_chain *chain)
+static void destroy_chain(struct sp_layout_chain *chain)
 {
-    SP_ARRAY_RELEASE(&chain->nodes);
-    SP_ARRAY_RELEASE(&chain->inner_edges);
-    SP_ARRAY_RELEASE(&chain->outer_edges);
+    SP_ARRAY_DESTROY(&chain->nodes);
+    SP_ARRAY_DESTROY(&chain->inner_edges);
+    SP_ARRAY_DESTROY(&chain->outer_edges);
 }
 
 static void merge_greedily(struct sp_chains *chains)
@@ -187,13 +187,13 @@ static void merge_greedily(struct sp_chains *chains)
         }
         merge_nodes(chains, &merge);
         merge_edges(chains, &merge);
-        release_chain(guest);
+        destroy_chain(guest);
         host->changed_at = guest->changed_at = ++merger.time;
         rate_chain(&merger, merge.host);
     }
-    sp_heap_release(&merger.queue);
-    SP_ARRAY_RELEASE(&merger.outer);
-    SP_ARRAY_RELEASE(&merger.between);
+    sp_heap_destroy(&merger.queue);
+    SP_ARRAY_DESTROY(&merger.outer);
+    SP_ARRAY_DESTROY(&merger.between);
 }
 
 static uint32_t line_up(struct sp_chains *chains, uint32_t *order)
@@ -213,9 +213,9 @@ static uint32_t line_up(struct sp_chains *chains, uint32_t *order)
             order[count++] = chain->nodes.items[rank];
         if (item.key < 0)
             hot_count = count;
-        release_chain(chain);
+        destroy_chain(chain);
     }
-    sp_heap_release(&queue);
+    sp_heap_destroy(&queue);
     return hot_count;
 }
 

@@ -8,7 +8,7 @@
 #include "layout/layout.h"
 
 /* A merge cuts the host into a head and a tail, and lines these up with the guest. */
-enum sp_piece {
+enum sp_chain_piece {
     SP_PIECE_HEAD,
     SP_PIECE_TAIL,
     SP_PIECE_GUEST,
@@ -20,7 +20,7 @@ struct sp_merge {
     uint32_t host;
     uint32_t guest;
     uint32_t cut; /* nodes in the head */
-    enum sp_piece pieces[SP_PIECE_COUNT];
+    enum sp_chain_piece pieces[SP_PIECE_COUNT];
 };
 
 typedef SP_ARRAY(uint32_t) sp_layout_list;

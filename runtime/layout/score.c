@@ -21,7 +21,7 @@ void sp_scorer_init(struct sp_scorer *scorer, const struct sp_layout_graph *grap
     free(successors);
 }
 
-void sp_scorer_release(struct sp_scorer *scorer)
+void sp_scorer_destroy(struct sp_scorer *scorer)
 {
     free(scorer->fall_through);
 }
@@ -38,7 +38,7 @@ double sp_layout_score(const struct sp_layout_graph *graph, const uint32_t *orde
         const struct sp_layout_edge *edge = &graph->edges[index];
         score += sp_scorer_rate(&scorer, index, address[edge->source], address[edge->target]);
     }
-    sp_scorer_release(&scorer);
+    sp_scorer_destroy(&scorer);
     free(address);
     return score;
 }

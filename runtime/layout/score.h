@@ -11,7 +11,7 @@ struct sp_scorer {
 
 /* score.c */
 void sp_scorer_init(struct sp_scorer *scorer, const struct sp_layout_graph *graph);
-void sp_scorer_release(struct sp_scorer *scorer);
+void sp_scorer_destroy(struct sp_scorer *scorer);
 
 /* The score of an edge whose blocks start at these addresses.  The weights and reaches are those
  * of "Improved Basic Block Reordering" (Newell and Pupyrev, 2020), as tuned in LLVM. */
@@ -30,6 +30,6 @@ static inline double sp_scorer_rate(const struct sp_scorer *scorer, uint32_t ind
 }
 
 /* local_search.c: improves the first COUNT places of ORDER, which hold all edges with counts. */
-void sp_layout_polish(const struct sp_scorer *scorer, uint32_t *order, uint32_t count);
+void sp_layout_search_locally(const struct sp_scorer *scorer, uint32_t *order, uint32_t count);
 
 #endif

@@ -92,15 +92,15 @@ void sp_matcher_init(struct sp_matcher *matcher, const struct sp_shape *old_shap
     }
 }
 
-void sp_matcher_release(struct sp_matcher *matcher)
+void sp_matcher_destroy(struct sp_matcher *matcher)
 {
-    sp_index_release(&matcher->old_edge_by_target);
-    sp_index_release(&matcher->old_edge_by_label);
-    sp_index_release(&matcher->old_call_by_callee);
-    SP_ARRAY_RELEASE(&matcher->offers);
-    sp_heap_release(&matcher->queue);
-    sp_pairing_release(&matcher->pairing);
-    sp_arena_release(&matcher->arena);
+    sp_index_destroy(&matcher->old_edge_by_target);
+    sp_index_destroy(&matcher->old_edge_by_label);
+    sp_index_destroy(&matcher->old_call_by_callee);
+    SP_ARRAY_DESTROY(&matcher->offers);
+    sp_heap_destroy(&matcher->queue);
+    sp_pairing_destroy(&matcher->pairing);
+    sp_arena_destroy(&matcher->arena);
 }
 
 uint32_t sp_matcher_edge_between(const struct sp_matcher *matcher, uint32_t old_source,

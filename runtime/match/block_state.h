@@ -75,7 +75,7 @@ static inline uint32_t sp_edge_end(const struct sp_shape_edge *edge, enum sp_way
 /* block_state.c */
 void sp_matcher_init(struct sp_matcher *matcher, const struct sp_shape *old_shape,
                      const struct sp_shape *new_shape, struct sp_block_match result);
-void sp_matcher_release(struct sp_matcher *matcher);
+void sp_matcher_destroy(struct sp_matcher *matcher);
 void sp_matcher_join(struct sp_matcher *matcher, struct sp_pair pair);
 void sp_matcher_part(struct sp_matcher *matcher, uint32_t new_block);
 

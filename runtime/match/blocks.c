@@ -303,7 +303,7 @@ static void match_handler(struct sp_matcher *matcher, uint32_t old_handler, uint
     struct sp_pair dispatches = {{sp_matcher_edge(matcher, SP_OLD, old.whole_edge[0])->source,
                                   sp_matcher_edge(matcher, SP_NEW, new.whole_edge[0])->source}};
     settle(matcher, dispatches, SP_BLOCK_BY_NAMES);
-    sp_arena_release(&arena);
+    sp_arena_destroy(&arena);
 }
 
 static void match_handlers(struct sp_matcher *matcher)
@@ -442,7 +442,7 @@ struct sp_block_match sp_match_blocks(const struct sp_shape *old_shape,
     match_changed_blocks(&matcher);
     sp_matcher_match_edges(&matcher);
     sp_matcher_match_calls(&matcher);
-    sp_matcher_release(&matcher);
+    sp_matcher_destroy(&matcher);
     return result;
 }
 

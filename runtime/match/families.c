@@ -41,10 +41,10 @@ enum aspect {
 };
 
 struct member {
-    SP_ARRAY(struct sp_trait) traits[ASPECT_COUNT];
-    struct sp_trait_set sets[ASPECT_COUNT];
+    SP_ARRAY(struct sp_feature) features[ASPECT_COUNT];
+    struct sp_feature_list sets[ASPECT_COUNT];
     bool is_ambiguous; /* the other side uses its name more often, or less */
-    double best_likeness;
+    double best_similarity;
 };
 
 struct families {
@@ -74,7 +74,7 @@ static void relate_namesakes(struct families *families, struct sp_pair pair)
         struct sp_handler *handler = &families->sides[side].items[pair.index[side]];
         if (handler->mate == SP_NONE) {
             handler->relative = pair.index[!side];
-            families->members[side][pair.index[side]].best_likeness = 1;
+            families->members[side][pair.index[side]].best_similarity = 1;
         }
     }
 }
@@ -108,14 +108,14 @@ static void pair_by_names(struct families *families)
                 others != SP_NONE && others != sp_index_find(&uses[side], key);
         }
     }
-    sp_index_release(&uses[SP_OLD]);
-    sp_index_release(&uses[SP_NEW]);
-    sp_pairing_release(&pairing);
+    sp_index_destroy(&uses[SP_OLD]);
+    sp_index_destroy(&uses[SP_NEW]);
+    sp_pairing_destroy(&pairing);
 }
 
-static void add_trait(struct member *member, enum aspect aspect, uint64_t value)
+static void add_feature(struct member *member, enum aspect aspect, uint64_t value)
 {
-    SP_ARRAY_PUSH(&member->traits[aspect], (struct sp_trait){sp_hash_mix(aspect, value), 0});
+    SP_ARRAY_PUSH(&member->features[aspect], (struct sp_feature){sp_hash_mix(aspect, value), 0});
 }
 
 /* Whatever the locale. */
@@ -137,9 +137,9 @@ static void add_words(struct member *member, const char *name)
         word = sp_hash_mix(word, letter);
         last_three = (last_three << CHAR_BIT | letter) & 0xffffff;
         if (last_three > letter)
-            add_trait(member, NAME, last_three);
+            add_feature(member, NAME, last_three);
         if (!at[1] || at[1] == '_' || (*at >= 'a' && *at <= 'z' && is_upper(at[1]))) {
-            add_trait(member, NAME, word);
+            add_feature(member, NAME, word);
             word = last_three = 0;
         }
     }
@@ -152,16 +152,16 @@ static void add_body(struct member *member, const struct sp_handlers *handlers,
     uint64_t vocabulary = 0;
     for (uint32_t block = handler->head; block < handler->end; block++) {
         vocabulary |= shape->blocks[block].vocabulary;
-        add_trait(member, BODY, shape->blocks[block].strict_hash);
+        add_feature(member, BODY, shape->blocks[block].strict_hash);
     }
     for (unsigned bit = 0; bit < SP_VOCABULARY_BITS; bit++) {
         if (vocabulary >> bit & 1)
-            add_trait(member, BODY, bit);
+            add_feature(member, BODY, bit);
     }
     for (uint32_t call = handlers->first_call[handler->head];
          call < handlers->first_call[handler->end]; call++) {
         if (shape->calls[call].callee)
-            add_trait(member, BODY, sp_symbol_base_hash(shape->calls[call].callee));
+            add_feature(member, BODY, sp_symbol_base_hash(shape->calls[call].callee));
     }
 }
 
@@ -173,9 +173,9 @@ static void collect_traits(struct families *families, enum sp_side side, uint32_
         add_words(member, handler->names[name].text);
     add_body(member, &families->sides[side], handler);
     for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
-        SP_ARRAY_COMBINE(&member->traits[aspect], sp_trait_compare, NULL);
-        for (size_t place = 0; place < member->traits[aspect].count; place++) {
-            uint64_t key = member->traits[aspect].items[place].key;
+        SP_ARRAY_COMBINE(&member->features[aspect], sp_trait_compare, NULL);
+        for (size_t place = 0; place < member->features[aspect].count; place++) {
+            uint64_t key = member->features[aspect].items[place].key;
             sp_index_set(&families->holders, key, sp_index_intern(&families->holders, key, 0) + 1);
         }
     }
@@ -186,15 +186,16 @@ static void weigh_traits(struct families *families, struct member *member)
 {
     uint32_t all = families->sides[SP_OLD].count + families->sides[SP_NEW].count;
     for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
-        struct sp_trait_set *set = &member->sets[aspect];
-        set->count = member->traits[aspect].count;
-        set->traits = SP_ARENA_COPY(&families->arena, struct sp_trait, member->traits[aspect].items,
-                                    set->count);
-        SP_ARRAY_RELEASE(&member->traits[aspect]);
-        for (struct sp_trait *trait = set->traits; trait < set->traits + set->count; trait++) {
-            uint32_t holders = sp_index_find(&families->holders, trait->key);
-            trait->weight = (uint64_t)(WEIGHT_UNIT * log2((double)all / holders));
-            set->weight += trait->weight;
+        struct sp_feature_list *set = &member->sets[aspect];
+        set->count = member->features[aspect].count;
+        set->features = SP_ARENA_COPY(&families->arena, struct sp_feature,
+                                      member->features[aspect].items, set->count);
+        SP_ARRAY_DESTROY(&member->features[aspect]);
+        for (struct sp_feature *feature = set->features; feature < set->features + set->count;
+             feature++) {
+            uint32_t holders = sp_index_find(&families->holders, feature->key);
+            feature->weight = (uint64_t)(WEIGHT_UNIT * log2((double)all / holders));
+            set->weight += feature->weight;
         }
     }
 }
@@ -208,27 +209,27 @@ static void compare(struct families *families, struct sp_pair pair)
         single_count += families->sides[side].items[pair.index[side]].mate == SP_NONE;
     if (!single_count || old->is_ambiguous || new->is_ambiguous)
         return;
-    double names = sp_likeness_of_sets(&old->sets[NAME], &new->sets[NAME]);
-    double likeness =
+    double names = sp_similarity_of_sets(&old->sets[NAME], &new->sets[NAME]);
+    double similarity =
         limits.name_share * names +
-        (1 - limits.name_share) * sp_likeness_of_sets(&old->sets[BODY], &new->sets[BODY]);
+        (1 - limits.name_share) * sp_similarity_of_sets(&old->sets[BODY], &new->sets[BODY]);
     for (int side = SP_OLD; side <= SP_NEW; side++) {
         struct sp_handler *handler = &families->sides[side].items[pair.index[side]];
         struct member *member = &families->members[side][pair.index[side]];
-        if (handler->mate == SP_NONE && likeness > member->best_likeness) {
-            member->best_likeness = likeness;
+        if (handler->mate == SP_NONE && similarity > member->best_similarity) {
+            member->best_similarity = similarity;
             bool is_related =
-                likeness >= limits.least_for_relatives[side] && names >= limits.least_in_names;
+                similarity >= limits.least_for_relatives[side] && names >= limits.least_in_names;
             handler->relative = is_related ? pair.index[!side] : SP_NONE;
         }
     }
-    if (single_count == 2 && likeness >= limits.least_for_mates) {
-        sp_heap_push(&families->queue, -likeness, (uint32_t)families->offers.count);
+    if (single_count == 2 && similarity >= limits.least_for_mates) {
+        sp_heap_push(&families->queue, -similarity, (uint32_t)families->offers.count);
         SP_ARRAY_PUSH(&families->offers, pair);
     }
 }
 
-static void pair_by_likeness(struct families *families)
+static void pair_by_similarity(struct families *families)
 {
     struct sp_handlers *sides = families->sides;
     for (int side = SP_OLD; side <= SP_NEW; side++)
@@ -242,8 +243,8 @@ static void pair_by_likeness(struct families *families)
             compare(families, (struct sp_pair){{old, new}});
     for (struct sp_heap_item item; sp_heap_pop(&families->queue, &item);) {
         struct sp_pair pair = families->offers.items[item.value];
-        double best = SP_MAX(families->members[SP_OLD][pair.index[SP_OLD]].best_likeness,
-                             families->members[SP_NEW][pair.index[SP_NEW]].best_likeness);
+        double best = SP_MAX(families->members[SP_OLD][pair.index[SP_OLD]].best_similarity,
+                             families->members[SP_NEW][pair.index[SP_NEW]].best_similarity);
         if (-item.key >= limits.least_share_of_best * best)
             join_if_free(sides, pair);
     }
@@ -256,9 +257,9 @@ void sp_handlers_pair(struct sp_handlers *sides)
         families.members[side] = SP_ARENA_NEW(&families.arena, struct member, sides[side].count);
     pair_by_names(&families);
     if ((uint64_t)sides[SP_OLD].count * sides[SP_NEW].count <= COMPARISON_LIMIT)
-        pair_by_likeness(&families);
-    sp_index_release(&families.holders);
-    SP_ARRAY_RELEASE(&families.offers);
-    sp_heap_release(&families.queue);
-    sp_arena_release(&families.arena);
+        pair_by_similarity(&families);
+    sp_index_destroy(&families.holders);
+    SP_ARRAY_DESTROY(&families.offers);
+    sp_heap_destroy(&families.queue);
+    sp_arena_destroy(&families.arena);
 }

@@ -4,8 +4,8 @@ enum {
     SUBSTANTIAL_SIZE = 12
 };
 
-static enum sp_function_method method_of(const struct sp_roster_entry *old,
-                                         const struct sp_roster_entry *new)
+static enum sp_function_method method_of(const struct sp_function_table_entry *old,
+                                         const struct sp_function_table_entry *new)
 {
     if (old->name_hash == new->name_hash)
         return SP_FUNCTION_BY_NAME;
@@ -16,27 +16,29 @@ static enum sp_function_method method_of(const struct sp_roster_entry *old,
     return old->base_hash == new->base_hash ? SP_FUNCTION_BY_BASE_NAME : SP_FUNCTION_BY_SIMILARITY;
 }
 
-void sp_roster_join(struct sp_roster *roster, struct sp_pair pair)
+void sp_function_table_join(struct sp_function_table *function_table, struct sp_pair pair)
 {
-    struct sp_roster_entry *old = &roster->entries[SP_OLD][pair.index[SP_OLD]];
-    struct sp_roster_entry *new = &roster->entries[SP_NEW][pair.index[SP_NEW]];
+    struct sp_function_table_entry *old = &function_table->entries[SP_OLD][pair.index[SP_OLD]];
+    struct sp_function_table_entry *new = &function_table->entries[SP_NEW][pair.index[SP_NEW]];
     old->mate = pair.index[SP_NEW];
     new->mate = pair.index[SP_OLD];
-    roster->result[old->mate] = (struct sp_function_match){new->mate, method_of(old, new)};
+    function_table->result[old->mate] = (struct sp_function_match){new->mate, method_of(old, new)};
 }
 
-const struct sp_portrait *sp_roster_portrait(struct sp_roster *roster, enum sp_side side,
-                                             uint32_t index)
+const struct sp_feature_set *sp_function_table_feature_set(struct sp_function_table *function_table,
+                                                           enum sp_side side, uint32_t index)
 {
-    struct sp_roster_entry *entry = &roster->entries[side][index];
-    if (!entry->portrait) {
-        struct sp_portrait portrait = sp_portrait_make(entry->shape, &roster->arena);
-        entry->portrait = SP_ARENA_COPY(&roster->arena, struct sp_portrait, &portrait, 1);
+    struct sp_function_table_entry *entry = &function_table->entries[side][index];
+    if (!entry->feature_set) {
+        struct sp_feature_set feature_set =
+            sp_feature_set_make(entry->shape, &function_table->arena);
+        entry->feature_set =
+            SP_ARENA_COPY(&function_table->arena, struct sp_feature_set, &feature_set, 1);
     }
-    return entry->portrait;
+    return entry->feature_set;
 }
 
-bool sp_roster_is_substantial(const struct sp_shape *shape)
+bool sp_function_table_is_substantial(const struct sp_shape *shape)
 {
     uint64_t size = 0;
     for (uint32_t block = 0; block < shape->block_count; block++)

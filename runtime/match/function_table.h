@@ -6,9 +6,9 @@
 #include "match/pair_by_key.h"
 #include "match/similarity.h"
 
-struct sp_roster_entry {
+struct sp_function_table_entry {
     const struct sp_shape *shape;
-    const struct sp_portrait *portrait; /* made on first use */
+    const struct sp_feature_set *feature_set; /* made on first use */
     uint64_t name_hash;
     uint64_t plain_hash;
     uint64_t base_hash;
@@ -19,22 +19,22 @@ struct sp_roster_entry {
     bool has_voted; /* its calls have been compared with its mate's */
 };
 
-struct sp_roster {
-    struct sp_roster_entry *entries[2]; /* by side */
+struct sp_function_table {
+    struct sp_function_table_entry *entries[2]; /* by side */
     uint32_t count[2];
     struct sp_function_match *result;
     struct sp_arena arena;
 };
 
 /* function_table.c */
-void sp_roster_join(struct sp_roster *roster, struct sp_pair pair);
-const struct sp_portrait *sp_roster_portrait(struct sp_roster *roster, enum sp_side side,
-                                             uint32_t index);
+void sp_function_table_join(struct sp_function_table *function_table, struct sp_pair pair);
+const struct sp_feature_set *sp_function_table_feature_set(struct sp_function_table *function_table,
+                                                           enum sp_side side, uint32_t index);
 
 /* function_table.c: whether a body has enough in it not to resemble another by chance. */
-bool sp_roster_is_substantial(const struct sp_shape *shape);
+bool sp_function_table_is_substantial(const struct sp_shape *shape);
 
 /* renames.c: pairs the unit's own free functions by body, base name and callers. */
-void sp_roster_find_renames(struct sp_roster *roster);
+void sp_function_table_find_renames(struct sp_function_table *function_table);
 
 #endif

@@ -15,7 +15,7 @@
 #include "symbol/names.h"
 
 /* How alike the bodies of static namesakes must be for one to be the other, moved. */
-static const double least_moved_likeness = 0.5;
+static const double least_moved_similarity = 0.5;
 
 enum key_part {
     NAME = 1 << 0,
@@ -37,19 +37,22 @@ struct pass {
     enum entrants entrants;
     unsigned key;
     enum sp_repeats repeats;
-    bool (*confirms)(struct sp_roster *roster, struct sp_pair pair); /* may be null */
+    bool (*confirms)(struct sp_function_table *function_table,
+                     struct sp_pair pair); /* may be null */
 };
 
-static bool has_substantial_body(struct sp_roster *roster, struct sp_pair pair)
+static bool has_substantial_body(struct sp_function_table *function_table, struct sp_pair pair)
 {
-    return sp_roster_is_substantial(roster->entries[SP_NEW][pair.index[SP_NEW]].shape);
+    return sp_function_table_is_substantial(
+        function_table->entries[SP_NEW][pair.index[SP_NEW]].shape);
 }
 
-static bool have_like_bodies(struct sp_roster *roster, struct sp_pair pair)
+static bool have_like_bodies(struct sp_function_table *function_table, struct sp_pair pair)
 {
-    return sp_likeness_of_bodies(sp_roster_portrait(roster, SP_OLD, pair.index[SP_OLD]),
-                                 sp_roster_portrait(roster, SP_NEW, pair.index[SP_NEW])) >=
-           least_moved_likeness;
+    return sp_similarity_of_bodies(
+               sp_function_table_feature_set(function_table, SP_OLD, pair.index[SP_OLD]),
+               sp_function_table_feature_set(function_table, SP_NEW, pair.index[SP_NEW])) >=
+           least_moved_similarity;
 }
 
 static const struct pass passes_before_renames[] = {
@@ -78,7 +81,7 @@ static const struct pass passes_after_renames[] = {
     {FOREIGN, BODY, SP_REPEATS_NEVER, has_substantial_body},
 };
 
-static bool takes_part(const struct sp_roster_entry *entry, enum sp_side side,
+static bool takes_part(const struct sp_function_table_entry *entry, enum sp_side side,
                        enum entrants entrants)
 {
     if (entry->mate != SP_NONE ||
@@ -90,7 +93,7 @@ static bool takes_part(const struct sp_roster_entry *entry, enum sp_side side,
            entry->is_numbered == (entrants == OWN_NUMBERED);
 }
 
-static uint64_t key_of(const struct sp_roster_entry *entry, unsigned parts)
+static uint64_t key_of(const struct sp_function_table_entry *entry, unsigned parts)
 {
     uint64_t key = parts & BODY ? entry->body_hash : 0;
     if (parts & NAME)
@@ -106,7 +109,7 @@ static uint64_t key_of(const struct sp_roster_entry *entry, unsigned parts)
 
 /* A function's place in the order in which repeats are paired. */
 struct place {
-    const struct sp_roster_entry *entry;
+    const struct sp_function_table_entry *entry;
     uint32_t index;
 };
 
@@ -128,22 +131,23 @@ static int compare_places(const void *left_item, const void *right_item)
     return order ? order : SP_COMPARE(left->index, right->index);
 }
 
-static struct place *sort_places(struct sp_roster *roster, enum sp_side side)
+static struct place *sort_places(struct sp_function_table *function_table, enum sp_side side)
 {
-    struct place *places = SP_ARENA_NEW(&roster->arena, struct place, roster->count[side]);
-    for (uint32_t index = 0; index < roster->count[side]; index++)
-        places[index] = (struct place){&roster->entries[side][index], index};
-    sp_array_sort(places, roster->count[side], sizeof *places, compare_places);
+    struct place *places =
+        SP_ARENA_NEW(&function_table->arena, struct place, function_table->count[side]);
+    for (uint32_t index = 0; index < function_table->count[side]; index++)
+        places[index] = (struct place){&function_table->entries[side][index], index};
+    sp_array_sort(places, function_table->count[side], sizeof *places, compare_places);
     return places;
 }
 
-static void run_passes(struct sp_roster *roster, struct place *const *places,
+static void run_passes(struct sp_function_table *function_table, struct place *const *places,
                        const struct pass *passes, size_t count)
 {
     struct sp_pairing pairing = {0};
     for (const struct pass *pass = passes; pass < passes + count; pass++) {
         for (int side = SP_OLD; side <= SP_NEW; side++) {
-            for (uint32_t rank = 0; rank < roster->count[side]; rank++) {
+            for (uint32_t rank = 0; rank < function_table->count[side]; rank++) {
                 const struct place *place = &places[side][rank];
                 if (takes_part(place->entry, side, pass->entrants))
                     sp_pairing_add(&pairing, side, key_of(place->entry, pass->key), place->index);
@@ -151,16 +155,16 @@ static void run_passes(struct sp_roster *roster, struct place *const *places,
         }
         sp_pairing_run(&pairing, pass->repeats);
         for (size_t i = 0; i < pairing.pairs.count; i++)
-            if (!pass->confirms || pass->confirms(roster, pairing.pairs.items[i]))
-                sp_roster_join(roster, pairing.pairs.items[i]);
+            if (!pass->confirms || pass->confirms(function_table, pairing.pairs.items[i]))
+                sp_function_table_join(function_table, pairing.pairs.items[i]);
     }
-    sp_pairing_release(&pairing);
+    sp_pairing_destroy(&pairing);
 }
 
-static struct sp_roster_entry make_entry(const struct sp_match_candidate *function)
+static struct sp_function_table_entry make_entry(const struct sp_match_candidate *function)
 {
     const char *name = function->shape->name;
-    return (struct sp_roster_entry){
+    return (struct sp_function_table_entry){
         .shape = function->shape,
         .name_hash = sp_hash_string(name),
         .plain_hash = sp_symbol_plain_hash(name),
@@ -177,26 +181,27 @@ struct sp_function_match *sp_match_functions(const struct sp_match_candidate *ol
                                              const struct sp_shape *new_functions,
                                              uint32_t new_count, struct sp_arena *arena)
 {
-    struct sp_roster roster = {
+    struct sp_function_table function_table = {
         .count = {old_count, new_count},
         .result = SP_ARENA_NEW(arena, struct sp_function_match, new_count),
     };
     for (int side = SP_OLD; side <= SP_NEW; side++)
-        roster.entries[side] =
-            SP_ARENA_NEW(&roster.arena, struct sp_roster_entry, roster.count[side]);
+        function_table.entries[side] = SP_ARENA_NEW(
+            &function_table.arena, struct sp_function_table_entry, function_table.count[side]);
     for (uint32_t index = 0; index < old_count; index++)
-        roster.entries[SP_OLD][index] = make_entry(&old_functions[index]);
+        function_table.entries[SP_OLD][index] = make_entry(&old_functions[index]);
     for (uint32_t index = 0; index < new_count; index++) {
         const struct sp_shape *shape = &new_functions[index];
         struct sp_match_candidate function = {shape, sp_shape_body_hash(shape), false};
-        roster.entries[SP_NEW][index] = make_entry(&function);
-        roster.result[index].old_function = SP_NONE;
+        function_table.entries[SP_NEW][index] = make_entry(&function);
+        function_table.result[index].old_function = SP_NONE;
     }
 
-    struct place *places[] = {sort_places(&roster, SP_OLD), sort_places(&roster, SP_NEW)};
-    run_passes(&roster, places, passes_before_renames, SP_COUNT_OF(passes_before_renames));
-    sp_roster_find_renames(&roster);
-    run_passes(&roster, places, passes_after_renames, SP_COUNT_OF(passes_after_renames));
-    sp_arena_release(&roster.arena);
-    return roster.result;
+    struct place *places[] = {sort_places(&function_table, SP_OLD),
+                              sort_places(&function_table, SP_NEW)};
+    run_passes(&function_table, places, passes_before_renames, SP_COUNT_OF(passes_before_renames));
+    sp_function_table_find_renames(&function_table);
+    run_passes(&function_table, places, passes_after_renames, SP_COUNT_OF(passes_after_renames));
+    sp_arena_destroy(&function_table.arena);
+    return function_table.result;
 }

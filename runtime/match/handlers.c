@@ -141,8 +141,8 @@ struct sp_handlers sp_handlers_find(const struct sp_shape *shape, struct sp_aren
         if (finder.found.owner[dispatches.items[place].index] == SP_NONE)
             add_handlers_of(&finder, dispatches.items[place].index);
     }
-    SP_ARRAY_RELEASE(&dispatches);
-    SP_ARRAY_RELEASE(&finder.targets);
+    SP_ARRAY_DESTROY(&dispatches);
+    SP_ARRAY_DESTROY(&finder.targets);
     return finder.found;
 }
 
@@ -224,6 +224,6 @@ struct sp_slice sp_handlers_slice(const struct sp_handlers *handlers, uint32_t h
     add_edge(&slice, (struct sp_shape_edge){0, SP_SLICE_HEAD, 0, SP_EDGE_PLAIN}, cut->edge);
     for (uint32_t source = SP_SLICE_HEAD, end = slice.shape.block_count; source < end; source++)
         add_edges_and_calls(handlers, &slice, source, &numbers);
-    sp_index_release(&numbers);
+    sp_index_destroy(&numbers);
     return slice;
 }

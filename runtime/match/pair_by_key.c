@@ -46,8 +46,8 @@ void sp_pairing_run(struct sp_pairing *pairing, enum sp_repeats repeats)
     pairing->items.count = 0;
 }
 
-void sp_pairing_release(struct sp_pairing *pairing)
+void sp_pairing_destroy(struct sp_pairing *pairing)
 {
-    SP_ARRAY_RELEASE(&pairing->items);
-    SP_ARRAY_RELEASE(&pairing->pairs);
+    SP_ARRAY_DESTROY(&pairing->items);
+    SP_ARRAY_DESTROY(&pairing->pairs);
 }

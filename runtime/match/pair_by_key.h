@@ -38,6 +38,6 @@ void sp_pairing_add(struct sp_pairing *pairing, enum sp_side side, uint64_t key,
 /* Replaces the pairs by those of the items added since the last run. */
 void sp_pairing_run(struct sp_pairing *pairing, enum sp_repeats repeats);
 
-void sp_pairing_release(struct sp_pairing *pairing);
+void sp_pairing_destroy(struct sp_pairing *pairing);
 
 #endif

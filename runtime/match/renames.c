@@ -21,20 +21,20 @@ static const struct {
     double same_base_name;
     double same_name; /* of a numbered function, so only a hint */
     double called_instead;
-    double name_likeness;
-    double least_name_likeness; /* less is chance */
-    double least_likeness;      /* of bodies, with nothing else in favour */
-    double least_likeness_with_hint;
+    double name_similarity;
+    double least_name_similarity; /* less is chance */
+    double least_similarity;      /* of bodies, with nothing else in favour */
+    double least_similarity_with_hint;
     double margin;
 } weights = {
     .same_body = 1,
     .same_base_name = 0.75,
     .same_name = 0.1,
     .called_instead = 0.6,
-    .name_likeness = 0.3,
-    .least_name_likeness = 0.4,
-    .least_likeness = 0.6,
-    .least_likeness_with_hint = 0.25,
+    .name_similarity = 0.3,
+    .least_name_similarity = 0.4,
+    .least_similarity = 0.6,
+    .least_similarity_with_hint = 0.25,
     .margin = 0.03,
 };
 
@@ -52,9 +52,9 @@ struct candidate {
 };
 
 struct search {
-    struct sp_roster *roster;
+    struct sp_function_table *function_table;
     struct sp_index by_name[2]; /* the functions that were free at the start */
-    posting_list traits;
+    posting_list features;
     posting_list votes;
     SP_ARRAY(struct candidate) candidates;
     uint32_t *last_met; /* by old function: the visit in which it was last rated */
@@ -70,26 +70,28 @@ static int compare_postings(const void *left_item, const void *right_item)
     return order ? order : SP_COMPARE(left->old_function, right->old_function);
 }
 
-static bool is_free(const struct sp_roster_entry *entry)
+static bool is_free(const struct sp_function_table_entry *entry)
 {
     return entry->mate == SP_NONE && !entry->is_foreign;
 }
 
 static void file_old_functions(struct search *search)
 {
-    struct sp_roster *roster = search->roster;
-    for (uint32_t index = 0; index < roster->count[SP_OLD]; index++) {
-        const struct sp_roster_entry *entry = &roster->entries[SP_OLD][index];
+    struct sp_function_table *function_table = search->function_table;
+    for (uint32_t index = 0; index < function_table->count[SP_OLD]; index++) {
+        const struct sp_function_table_entry *entry = &function_table->entries[SP_OLD][index];
         if (!is_free(entry))
             continue;
-        SP_ARRAY_PUSH(&search->traits, (struct posting){entry->body_hash, index});
-        SP_ARRAY_PUSH(&search->traits, (struct posting){entry->base_hash, index});
-        const struct sp_trait_set *sets = sp_roster_portrait(roster, SP_OLD, index)->sets;
-        for (int kind = SP_TRAIT_STRICT; kind <= SP_TRAIT_CALLEE; kind++)
+        SP_ARRAY_PUSH(&search->features, (struct posting){entry->body_hash, index});
+        SP_ARRAY_PUSH(&search->features, (struct posting){entry->base_hash, index});
+        const struct sp_feature_list *sets =
+            sp_function_table_feature_set(function_table, SP_OLD, index)->sets;
+        for (int kind = SP_FEATURE_STRICT; kind <= SP_FEATURE_CALLEE; kind++)
             for (size_t i = 0; i < sets[kind].count; i++)
-                SP_ARRAY_PUSH(&search->traits, (struct posting){sets[kind].traits[i].key, index});
+                SP_ARRAY_PUSH(&search->features,
+                              (struct posting){sets[kind].features[i].key, index});
     }
-    SP_ARRAY_SORT(&search->traits, compare_postings);
+    SP_ARRAY_SORT(&search->features, compare_postings);
 }
 
 static uint32_t find_callee(const struct search *search, enum sp_side side,
@@ -122,54 +124,58 @@ static void collect_votes_of(struct search *search, const struct sp_shape *old,
             continue;
         uint32_t old_callee = find_callee(search, SP_OLD, &old->calls[old_call[call]]);
         /* A numbered name that is still called may well mean another function. */
-        if (old_callee != SP_NONE && search->roster->entries[SP_OLD][old_callee].plain_hash !=
-                                         search->roster->entries[SP_NEW][callee].plain_hash)
+        if (old_callee != SP_NONE &&
+            search->function_table->entries[SP_OLD][old_callee].plain_hash !=
+                search->function_table->entries[SP_NEW][callee].plain_hash)
             SP_ARRAY_PUSH(&search->votes, (struct posting){callee, old_callee});
     }
-    sp_arena_release(&arena);
+    sp_arena_destroy(&arena);
 }
 
 static void collect_votes(struct search *search)
 {
-    struct sp_roster *roster = search->roster;
-    for (uint32_t index = 0; index < roster->count[SP_NEW]; index++) {
-        struct sp_roster_entry *caller = &roster->entries[SP_NEW][index];
+    struct sp_function_table *function_table = search->function_table;
+    for (uint32_t index = 0; index < function_table->count[SP_NEW]; index++) {
+        struct sp_function_table_entry *caller = &function_table->entries[SP_NEW][index];
         if (caller->mate == SP_NONE || caller->has_voted)
             continue;
         caller->has_voted = true;
-        collect_votes_of(search, roster->entries[SP_OLD][caller->mate].shape, caller->shape);
+        collect_votes_of(search, function_table->entries[SP_OLD][caller->mate].shape,
+                         caller->shape);
     }
     SP_ARRAY_COMBINE(&search->votes, compare_postings, NULL);
 }
 
 static void rate(struct search *search, struct sp_pair pair, bool is_called_instead)
 {
-    const struct sp_roster_entry *old = &search->roster->entries[SP_OLD][pair.index[SP_OLD]];
-    const struct sp_roster_entry *new = &search->roster->entries[SP_NEW][pair.index[SP_NEW]];
-    const struct sp_portrait *portrait =
-        sp_roster_portrait(search->roster, SP_NEW, pair.index[SP_NEW]);
+    const struct sp_function_table_entry *old =
+        &search->function_table->entries[SP_OLD][pair.index[SP_OLD]];
+    const struct sp_function_table_entry *new =
+        &search->function_table->entries[SP_NEW][pair.index[SP_NEW]];
+    const struct sp_feature_set *feature_set =
+        sp_function_table_feature_set(search->function_table, SP_NEW, pair.index[SP_NEW]);
     bool same_body = old->body_hash == new->body_hash;
     bool same_base_name = old->base_hash == new->base_hash;
-    double likeness = same_body ? 1 : 0;
+    double similarity = same_body ? 1 : 0;
     if (old->shape->block_count)
-        likeness = sp_likeness_of_bodies(old->portrait, portrait);
+        similarity = sp_similarity_of_bodies(old->feature_set, feature_set);
 
     bool is_plausible = same_body;
     if (same_base_name || is_called_instead)
-        is_plausible |= likeness >= weights.least_likeness_with_hint;
-    else if (likeness >= weights.least_likeness)
-        is_plausible |= sp_roster_is_substantial(new->shape);
+        is_plausible |= similarity >= weights.least_similarity_with_hint;
+    else if (similarity >= weights.least_similarity)
+        is_plausible |= sp_function_table_is_substantial(new->shape);
     if (!is_plausible)
         return;
 
-    double names = sp_likeness_of_names(old->portrait, portrait);
-    double score = likeness + weights.same_body * same_body +
+    double names = sp_similarity_of_names(old->feature_set, feature_set);
+    double score = similarity + weights.same_body * same_body +
                    weights.same_base_name * same_base_name +
                    weights.called_instead * is_called_instead;
     if (old->is_numbered)
         score += weights.same_name * (old->plain_hash == new->plain_hash);
-    else if (names >= weights.least_name_likeness)
-        score += weights.name_likeness * names;
+    else if (names >= weights.least_name_similarity)
+        score += weights.name_similarity * names;
     SP_ARRAY_PUSH(&search->candidates, (struct candidate){pair, score});
 }
 
@@ -186,7 +192,7 @@ static void meet(struct search *search, uint32_t new_function, const posting_lis
     for (size_t i = start; i < end; i++) {
         uint32_t old_function = list->items[i].old_function;
         if (search->last_met[old_function] == search->visit ||
-            !is_free(&search->roster->entries[SP_OLD][old_function]))
+            !is_free(&search->function_table->entries[SP_OLD][old_function]))
             continue;
         search->last_met[old_function] = search->visit;
         search->met_count++;
@@ -196,17 +202,19 @@ static void meet(struct search *search, uint32_t new_function, const posting_lis
 
 static void find_candidates(struct search *search, uint32_t index)
 {
-    const struct sp_roster_entry *entry = &search->roster->entries[SP_NEW][index];
+    const struct sp_function_table_entry *entry = &search->function_table->entries[SP_NEW][index];
     search->visit++;
     search->met_count = 0;
     meet(search, index, &search->votes, index);
-    meet(search, index, &search->traits, entry->body_hash);
-    meet(search, index, &search->traits, entry->base_hash);
-    const struct sp_trait_set *sets = sp_roster_portrait(search->roster, SP_NEW, index)->sets;
-    static const enum sp_trait_kind kinds[] = {SP_TRAIT_STRICT, SP_TRAIT_CALLEE, SP_TRAIT_LOOSE};
+    meet(search, index, &search->features, entry->body_hash);
+    meet(search, index, &search->features, entry->base_hash);
+    const struct sp_feature_list *sets =
+        sp_function_table_feature_set(search->function_table, SP_NEW, index)->sets;
+    static const enum sp_feature_kind kinds[] = {SP_FEATURE_STRICT, SP_FEATURE_CALLEE,
+                                                 SP_FEATURE_LOOSE};
     for (size_t kind = 0; kind < SP_COUNT_OF(kinds); kind++)
         for (size_t i = 0; i < sets[kinds[kind]].count; i++)
-            meet(search, index, &search->traits, sets[kinds[kind]].traits[i].key);
+            meet(search, index, &search->features, sets[kinds[kind]].features[i].key);
 }
 
 /* The two best scores that a function has with any other. */
@@ -225,7 +233,7 @@ static bool accept_clear_winners(struct search *search)
 {
     struct standing *standings[2];
     for (int side = SP_OLD; side <= SP_NEW; side++) {
-        standings[side] = SP_ALLOCATE(struct standing, search->roster->count[side]);
+        standings[side] = SP_ALLOCATE(struct standing, search->function_table->count[side]);
         for (size_t i = 0; i < search->candidates.count; i++) {
             const struct candidate *candidate = &search->candidates.items[i];
             note_score(&standings[side][candidate->pair.index[side]], candidate->score);
@@ -237,7 +245,7 @@ static bool accept_clear_winners(struct search *search)
         double rival = SP_MAX(standings[SP_OLD][candidate->pair.index[SP_OLD]].second,
                               standings[SP_NEW][candidate->pair.index[SP_NEW]].second);
         if (candidate->score >= rival + weights.margin) {
-            sp_roster_join(search->roster, candidate->pair);
+            sp_function_table_join(search->function_table, candidate->pair);
             has_accepted = true;
         }
     }
@@ -249,32 +257,34 @@ static bool accept_clear_winners(struct search *search)
 /* One pair settled may settle its rivals, and its calls may show further renames. */
 static void run_rounds(struct search *search)
 {
-    struct sp_roster *roster = search->roster;
-    search->last_met = SP_ARENA_NEW(&roster->arena, uint32_t, roster->count[SP_OLD]);
+    struct sp_function_table *function_table = search->function_table;
+    search->last_met =
+        SP_ARENA_NEW(&function_table->arena, uint32_t, function_table->count[SP_OLD]);
     file_old_functions(search);
     for (int round = 0; round < MOST_ROUNDS; round++) {
         collect_votes(search);
         search->candidates.count = 0;
-        for (uint32_t index = 0; index < roster->count[SP_NEW]; index++)
-            if (is_free(&roster->entries[SP_NEW][index]))
+        for (uint32_t index = 0; index < function_table->count[SP_NEW]; index++)
+            if (is_free(&function_table->entries[SP_NEW][index]))
                 find_candidates(search, index);
         if (!accept_clear_winners(search))
             break;
     }
 }
 
-void sp_roster_find_renames(struct sp_roster *roster)
+void sp_function_table_find_renames(struct sp_function_table *function_table)
 {
-    struct search search = {.roster = roster};
+    struct search search = {.function_table = function_table};
     for (int side = SP_OLD; side <= SP_NEW; side++)
-        for (uint32_t index = 0; index < roster->count[side]; index++)
-            if (is_free(&roster->entries[side][index]))
-                sp_index_set(&search.by_name[side], roster->entries[side][index].plain_hash, index);
+        for (uint32_t index = 0; index < function_table->count[side]; index++)
+            if (is_free(&function_table->entries[side][index]))
+                sp_index_set(&search.by_name[side], function_table->entries[side][index].plain_hash,
+                             index);
     if (search.by_name[SP_OLD].count && search.by_name[SP_NEW].count)
         run_rounds(&search);
-    sp_index_release(&search.by_name[SP_OLD]);
-    sp_index_release(&search.by_name[SP_NEW]);
-    SP_ARRAY_RELEASE(&search.traits);
-    SP_ARRAY_RELEASE(&search.votes);
-    SP_ARRAY_RELEASE(&search.candidates);
+    sp_index_destroy(&search.by_name[SP_OLD]);
+    sp_index_destroy(&search.by_name[SP_NEW]);
+    SP_ARRAY_DESTROY(&search.features);
+    SP_ARRAY_DESTROY(&search.votes);
+    SP_ARRAY_DESTROY(&search.candidates);
 }

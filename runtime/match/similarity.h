@@ -5,37 +5,40 @@
 #include "base/arena.h"
 #include "cfg/shape.h"
 
-enum sp_trait_kind {
-    SP_TRAIT_STRICT,
-    SP_TRAIT_LOOSE,
-    SP_TRAIT_CALLEE,
-    SP_TRAIT_TRIGRAM, /* of the name */
-    SP_TRAIT_KIND_COUNT
+enum sp_feature_kind {
+    SP_FEATURE_STRICT,
+    SP_FEATURE_LOOSE,
+    SP_FEATURE_CALLEE,
+    SP_FEATURE_TRIGRAM, /* of the name */
+    SP_FEATURE_KIND_COUNT
 };
 
-struct sp_trait {
+struct sp_feature {
     uint64_t key;
     uint64_t weight;
 };
 
 /* A weighted set, sorted by key. */
-struct sp_trait_set {
-    struct sp_trait *traits;
+struct sp_feature_list {
+    struct sp_feature *features;
     size_t count;
     uint64_t weight;
 };
 
-struct sp_portrait {
-    struct sp_trait_set sets[SP_TRAIT_KIND_COUNT];
+struct sp_feature_set {
+    struct sp_feature_list sets[SP_FEATURE_KIND_COUNT];
 };
 
-struct sp_portrait sp_portrait_make(const struct sp_shape *shape, struct sp_arena *arena);
+struct sp_feature_set sp_feature_set_make(const struct sp_shape *shape, struct sp_arena *arena);
 
 /* Orders traits by key, for sorting. */
 int sp_trait_compare(const void *left, const void *right);
 
-double sp_likeness_of_sets(const struct sp_trait_set *left, const struct sp_trait_set *right);
-double sp_likeness_of_bodies(const struct sp_portrait *left, const struct sp_portrait *right);
-double sp_likeness_of_names(const struct sp_portrait *left, const struct sp_portrait *right);
+double sp_similarity_of_sets(const struct sp_feature_list *left,
+                             const struct sp_feature_list *right);
+double sp_similarity_of_bodies(const struct sp_feature_set *left,
+                               const struct sp_feature_set *right);
+double sp_similarity_of_names(const struct sp_feature_set *left,
+                              const struct sp_feature_set *right);
 
 #endif

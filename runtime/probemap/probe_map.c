@@ -36,7 +36,7 @@ static struct sp_cursor unpack(struct reader *reader, struct sp_cursor *body)
     size_t size = body->failure ? 0 : plain.size;
     reader->unpack_budget -= size;
     const void *bytes = sp_arena_copy(&reader->map->arena, plain.bytes, size, 1);
-    sp_buffer_release(&plain);
+    sp_buffer_destroy(&plain);
     return sp_cursor_make(bytes, size, body->name);
 }
 
@@ -300,7 +300,7 @@ struct sp_probe_map *sp_probe_map_read(const void *bytes, size_t size, const cha
     bool is_sound = true;
     while (is_sound && sp_cursor_left(&section))
         is_sound = read_chunk(&reader, &section, error);
-    sp_index_release(&reader.seen_addresses);
+    sp_index_destroy(&reader.seen_addresses);
     if (is_sound && finish(reader.map, name, error))
         return reader.map;
     sp_probe_map_free(reader.map);
@@ -311,9 +311,9 @@ void sp_probe_map_free(struct sp_probe_map *map)
 {
     if (!map)
         return;
-    SP_ARRAY_RELEASE(&map->units);
-    SP_ARRAY_RELEASE(&map->code);
-    SP_ARRAY_RELEASE(&map->digests);
-    sp_arena_release(&map->arena);
+    SP_ARRAY_DESTROY(&map->units);
+    SP_ARRAY_DESTROY(&map->code);
+    SP_ARRAY_DESTROY(&map->digests);
+    sp_arena_destroy(&map->arena);
     free(map);
 }

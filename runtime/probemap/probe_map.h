@@ -26,7 +26,7 @@ struct sp_map_unit {
     bool counts_exactly; /* built with the plugin's "exact" argument */
     struct sp_shape *functions;
     uint32_t function_count;
-    struct sp_map_bytes outcome; /* sp_fit_write_outcome(); empty if built without a profile */
+    struct sp_map_bytes outcome; /* sp_apply_write_outcome(); empty if built without a profile */
 };
 
 /* A source function within one machine function.  Parents come before their children. */
@@ -78,7 +78,7 @@ struct sp_map_code {
 struct sp_probe_map {
     SP_ARRAY(struct sp_map_unit) units;    /* sorted by id, each once */
     SP_ARRAY(struct sp_map_code) code;     /* sorted by entry address, without discarded code */
-    SP_ARRAY(struct sp_map_bytes) digests; /* sp_fit_write_digest(), each once */
+    SP_ARRAY(struct sp_map_bytes) digests; /* sp_apply_write_digest(), each once */
     struct sp_arena arena;
 };
 

@@ -10,8 +10,8 @@
 
 /* A run of sorted sightings. */
 struct span {
-    const struct sp_sighting *first;
-    const struct sp_sighting *end;
+    const struct sp_candidate *first;
+    const struct sp_candidate *end;
 };
 
 struct placed_probe {
@@ -31,10 +31,10 @@ struct candidate {
     uint32_t repeats; /* most instructions of one form in one machine block */
 };
 
-static int compare_sightings(const void *left_item, const void *right_item)
+static int compare_candidates(const void *left_item, const void *right_item)
 {
-    const struct sp_sighting *left = left_item;
-    const struct sp_sighting *right = right_item;
+    const struct sp_candidate *left = left_item;
+    const struct sp_candidate *right = right_item;
     int order = SP_COMPARE(left->context, right->context);
     order = order ? order : SP_COMPARE(left->block, right->block);
     order = order ? order : SP_COMPARE(left->role, right->role);
@@ -43,24 +43,24 @@ static int compare_sightings(const void *left_item, const void *right_item)
     return order ? order : SP_COMPARE(left->pattern, right->pattern);
 }
 
-typedef bool sameness(const struct sp_sighting *left, const struct sp_sighting *right);
+typedef bool sameness(const struct sp_candidate *left, const struct sp_candidate *right);
 
-static bool same_probe(const struct sp_sighting *left, const struct sp_sighting *right)
+static bool same_probe(const struct sp_candidate *left, const struct sp_candidate *right)
 {
     return left->context == right->context && left->block == right->block;
 }
 
-static bool same_candidate(const struct sp_sighting *left, const struct sp_sighting *right)
+static bool same_candidate(const struct sp_candidate *left, const struct sp_candidate *right)
 {
     return left->role == right->role && left->statement == right->statement;
 }
 
-static bool same_machine_block(const struct sp_sighting *left, const struct sp_sighting *right)
+static bool same_machine_block(const struct sp_candidate *left, const struct sp_candidate *right)
 {
     return left->machine_block == right->machine_block;
 }
 
-static bool same_pattern(const struct sp_sighting *left, const struct sp_sighting *right)
+static bool same_pattern(const struct sp_candidate *left, const struct sp_candidate *right)
 {
     return left->pattern == right->pattern;
 }
@@ -149,13 +149,13 @@ static void choose_for_probe(struct chooser *chooser, struct span probe)
     }
     while (best.span.first != best.span.end) {
         struct span in_block = take_run(&best.span, same_machine_block);
-        const struct sp_sighting *sighting = in_block.first;
+        const struct sp_candidate *candidate = in_block.first;
         struct placed_probe *placed = SP_ARRAY_ADD(&chooser->placed);
-        placed->machine_block = sighting->machine_block;
+        placed->machine_block = candidate->machine_block;
         placed->probe = (struct sp_map_probe){
-            .context = sighting->context,
-            .block = sighting->block,
-            .role = sighting->role,
+            .context = candidate->context,
+            .block = candidate->block,
+            .role = candidate->role,
             .copies = unrolled ? count_repeats(in_block) : 1,
         };
     }
@@ -178,16 +178,16 @@ static void distribute(const struct chooser *chooser, struct sp_map_code *code,
     }
 }
 
-void sp_witness_choose(struct sp_map_code *code, struct sp_sighting *sightings, size_t count,
-                       bool may_be_unrolled, struct sp_arena *arena)
+void sp_select_probe_instructions(struct sp_map_code *code, struct sp_candidate *candidates,
+                                  size_t count, bool may_be_unrolled, struct sp_arena *arena)
 {
     if (!count)
         return;
     struct chooser chooser = {.may_be_unrolled = may_be_unrolled};
-    sp_array_sort(sightings, count, sizeof *sightings, compare_sightings);
-    struct span rest = {sightings, sightings + count};
+    sp_array_sort(candidates, count, sizeof *candidates, compare_candidates);
+    struct span rest = {candidates, candidates + count};
     while (rest.first < rest.end)
         choose_for_probe(&chooser, take_run(&rest, same_probe));
     distribute(&chooser, code, arena);
-    SP_ARRAY_RELEASE(&chooser.placed);
+    SP_ARRAY_DESTROY(&chooser.placed);
 }

@@ -5,7 +5,7 @@
 #include "probemap/probe_map.h"
 
 /* One machine instruction that came from a source statement. */
-struct sp_sighting {
+struct sp_candidate {
     uint32_t context;
     uint32_t block;     /* the probe */
     uint32_t statement; /* tells the statements of one probe apart */
@@ -14,9 +14,9 @@ struct sp_sighting {
     uint32_t pattern; /* equal for instructions of the same form */
 };
 
-/* Fills in the probes of CODE's blocks, from ARENA.  SIGHTINGS is reordered.
+/* Fills in the probes of CODE's blocks, from ARENA.  CANDIDATES is reordered.
  * MAY_BE_UNROLLED tells that the compiler was free to unroll loops in this function. */
-void sp_witness_choose(struct sp_map_code *code, struct sp_sighting *sightings, size_t count,
-                       bool may_be_unrolled, struct sp_arena *arena);
+void sp_select_probe_instructions(struct sp_map_code *code, struct sp_candidate *candidates,
+                                  size_t count, bool may_be_unrolled, struct sp_arena *arena);
 
 #endif

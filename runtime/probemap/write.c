@@ -24,7 +24,7 @@ static void write_packed_chunk(struct sp_buffer *output, enum sp_chunk_kind kind
     struct sp_buffer body = {0};
     sp_compress_pack(&body, bytes, size);
     write_chunk(output, kind, &body);
-    sp_buffer_release(&body);
+    sp_buffer_destroy(&body);
 }
 
 void sp_chunk_write_unit(struct sp_buffer *output, const struct sp_map_unit *unit)
@@ -40,7 +40,7 @@ void sp_chunk_write_unit(struct sp_buffer *output, const struct sp_map_unit *uni
     sp_buffer_uleb(&plain, unit->outcome.size);
     sp_buffer_bytes(&plain, unit->outcome.bytes, unit->outcome.size);
     write_packed_chunk(output, SP_CHUNK_UNIT, plain.bytes, plain.size);
-    sp_buffer_release(&plain);
+    sp_buffer_destroy(&plain);
 }
 
 void sp_chunk_write_digest(struct sp_buffer *output, struct sp_map_bytes digest)
@@ -122,7 +122,7 @@ void sp_chunk_describe_code(struct sp_buffer *output, const struct sp_map_code *
     }
     sp_buffer_u8(output, address_format);
     sp_compress_pack(output, plain.bytes, plain.size);
-    sp_buffer_release(&plain);
+    sp_buffer_destroy(&plain);
 }
 
 static void write_code_chunk(struct sp_buffer *output, const struct sp_map_code *code, size_t count)
@@ -137,7 +137,7 @@ static void write_code_chunk(struct sp_buffer *output, const struct sp_map_code 
         }
     }
     write_chunk(output, SP_CHUNK_CODE, &body);
-    sp_buffer_release(&body);
+    sp_buffer_destroy(&body);
 }
 
 void sp_probe_map_write(const struct sp_probe_map *map, struct sp_buffer *output)

@@ -33,7 +33,7 @@ static void append_units(struct sp_object *target, const struct sp_object *sourc
         assert(!input.failure && "a function in memory is not well formed");
         SP_ARRAY_PUSH(&target->units, unit);
     }
-    sp_buffer_release(&encoded);
+    sp_buffer_destroy(&encoded);
 }
 
 static void copy_line(struct sp_line_count *copy, const struct sp_line_count *line, uint64_t weight,
@@ -183,21 +183,23 @@ void sp_object_append(struct sp_object *target, const struct sp_object *source, 
         append_addresses(&target->addresses, &source->addresses, weight);
 }
 
-struct sp_release *sp_profile_append(struct sp_profile *profile, const struct sp_release *release)
+struct sp_recording *sp_profile_append(struct sp_profile *profile,
+                                       const struct sp_recording *recording)
 {
-    struct sp_release *copy = sp_profile_add_release(profile, release->method, release->source);
-    copy->period = release->period;
-    copy->sample_count = release->sample_count;
-    copy->time = release->time;
-    copy->weight = release->weight;
-    copy->event = sp_arena_string(&profile->arena, release->event);
-    for (size_t number = 0; number < release->facts.count; number++) {
-        struct sp_fact fact = release->facts.items[number];
+    struct sp_recording *copy =
+        sp_profile_add_recording(profile, recording->method, recording->source);
+    copy->period = recording->period;
+    copy->sample_count = recording->sample_count;
+    copy->time = recording->time;
+    copy->weight = recording->weight;
+    copy->event = sp_arena_string(&profile->arena, recording->event);
+    for (size_t number = 0; number < recording->facts.count; number++) {
+        struct sp_fact fact = recording->facts.items[number];
         fact.name = sp_arena_string(&profile->arena, fact.name);
         SP_ARRAY_PUSH(&copy->facts, fact);
     }
-    for (size_t number = 0; number < release->objects.count; number++) {
-        const struct sp_object *object = &release->objects.items[number];
+    for (size_t number = 0; number < recording->objects.count; number++) {
+        const struct sp_object *object = &recording->objects.items[number];
         sp_object_append(sp_profile_add_object(profile, copy, object->name, object->build_id),
                          object, SP_LEVELS_SOURCE | SP_LEVELS_MACHINE, SP_WEIGHT_ONE,
                          &profile->arena);

@@ -15,7 +15,8 @@ void sp_object_append(struct sp_object *target, const struct sp_object *source, 
 void sp_line_profile_append(struct sp_line_profile *target, const struct sp_line_profile *source,
                             uint64_t weight, struct sp_arena *arena);
 
-/* Adds a deep copy of RELEASE, which is in another profile. */
-struct sp_release *sp_profile_append(struct sp_profile *profile, const struct sp_release *release);
+/* Adds a deep copy of RECORDING, which is in another profile. */
+struct sp_recording *sp_profile_append(struct sp_profile *profile,
+                                       const struct sp_recording *recording);
 
 #endif

@@ -128,7 +128,7 @@ static void decode_context(struct sp_cursor *input, struct sp_context *context,
     context->edge_counts = decode_counts(input, shape->edge_count, arena);
     context->block_evidence = SP_ARENA_NEW(arena, uint8_t, shape->block_count);
     for (uint32_t block = 0; block < shape->block_count; block++)
-        context->block_evidence[block] = (uint8_t)sp_cursor_index(input, SP_EVIDENCE_FIRM + 1);
+        context->block_evidence[block] = (uint8_t)sp_cursor_index(input, SP_CONFIDENCE_FIRM + 1);
     context->target_count = decode_count(input, CALL_TARGET_BYTES);
     context->targets = SP_ARENA_NEW(arena, struct sp_call_target, context->target_count);
     for (uint32_t target = 0; target < context->target_count; target++) {
@@ -462,33 +462,33 @@ void sp_machine_counts_decode(struct sp_cursor *input, struct sp_object *object)
 
 /* Releases */
 
-void sp_release_header_encode(struct sp_buffer *output, const struct sp_release *release)
+void sp_recording_header_encode(struct sp_buffer *output, const struct sp_recording *recording)
 {
-    sp_buffer_string(output, release->method);
-    encode_name(output, release->event, NULL);
-    sp_buffer_uleb(output, release->source);
-    sp_buffer_uleb(output, release->period);
-    sp_buffer_uleb(output, release->sample_count);
-    sp_buffer_uleb(output, release->time);
-    sp_buffer_uleb(output, release->weight);
-    sp_buffer_uleb(output, release->facts.count);
-    for (size_t fact = 0; fact < release->facts.count; fact++) {
-        sp_buffer_string(output, release->facts.items[fact].name);
-        sp_buffer_uleb(output, release->facts.items[fact].count);
+    sp_buffer_string(output, recording->method);
+    encode_name(output, recording->event, NULL);
+    sp_buffer_uleb(output, recording->source);
+    sp_buffer_uleb(output, recording->period);
+    sp_buffer_uleb(output, recording->sample_count);
+    sp_buffer_uleb(output, recording->time);
+    sp_buffer_uleb(output, recording->weight);
+    sp_buffer_uleb(output, recording->facts.count);
+    for (size_t fact = 0; fact < recording->facts.count; fact++) {
+        sp_buffer_string(output, recording->facts.items[fact].name);
+        sp_buffer_uleb(output, recording->facts.items[fact].count);
     }
 }
 
-void sp_release_header_decode(struct sp_cursor *input, struct sp_release *release)
+void sp_recording_header_decode(struct sp_cursor *input, struct sp_recording *recording)
 {
-    release->method = sp_cursor_string(input);
-    release->event = decode_name(input, NULL);
-    release->source = (enum sp_count_source)sp_cursor_index(input, SP_COUNTS_UNKNOWN + 1);
-    release->period = sp_cursor_uleb(input);
-    release->sample_count = sp_cursor_uleb(input);
-    release->time = sp_cursor_uleb(input);
-    release->weight = sp_cursor_uleb(input);
+    recording->method = sp_cursor_string(input);
+    recording->event = decode_name(input, NULL);
+    recording->source = (enum sp_count_source)sp_cursor_index(input, SP_COUNTS_UNKNOWN + 1);
+    recording->period = sp_cursor_uleb(input);
+    recording->sample_count = sp_cursor_uleb(input);
+    recording->time = sp_cursor_uleb(input);
+    recording->weight = sp_cursor_uleb(input);
     for (uint32_t left = decode_count(input, FACT_BYTES); left && !input->failure; left--) {
-        struct sp_fact *fact = SP_ARRAY_ADD(&release->facts);
+        struct sp_fact *fact = SP_ARRAY_ADD(&recording->facts);
         fact->name = sp_cursor_string(input);
         fact->count = sp_cursor_uleb(input);
     }

@@ -23,7 +23,7 @@ void sp_machine_counts_encode(struct sp_buffer *output, const struct sp_object *
 void sp_machine_counts_decode(struct sp_cursor *input, struct sp_object *object);
 
 /* All of a release but its objects. */
-void sp_release_header_encode(struct sp_buffer *output, const struct sp_release *release);
-void sp_release_header_decode(struct sp_cursor *input, struct sp_release *release);
+void sp_recording_header_encode(struct sp_buffer *output, const struct sp_recording *recording);
+void sp_recording_header_decode(struct sp_cursor *input, struct sp_recording *recording);
 
 #endif

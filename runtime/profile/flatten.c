@@ -15,16 +15,17 @@ static const uint32_t line_kinds =
     SP_LINES_LLVM_PROBES | SP_LINES_CONTEXTS | SP_LINES_MD5_NAMES | SP_LINES_FLOW_SENSITIVE;
 
 /* A profile of one empty object, described like MODEL, which may be null. */
-static struct sp_profile *new_folded(const struct sp_release *release,
+static struct sp_profile *new_folded(const struct sp_recording *recording,
                                      const struct sp_object *model)
 {
     struct sp_profile *folded = sp_profile_new();
-    struct sp_release *only = sp_profile_add_release(folded, release ? release->method : "",
-                                                     release ? release->source : SP_COUNTS_UNKNOWN);
-    if (release) {
-        only->period = release->period;
-        only->time = release->time;
-        only->event = sp_arena_string(&folded->arena, release->event);
+    struct sp_recording *only =
+        sp_profile_add_recording(folded, recording ? recording->method : "",
+                                 recording ? recording->source : SP_COUNTS_UNKNOWN);
+    if (recording) {
+        only->period = recording->period;
+        only->time = recording->time;
+        only->event = sp_arena_string(&folded->arena, recording->event);
     }
     sp_profile_add_object(folded, only, model ? model->name : "", model ? model->build_id : "");
     return folded;
@@ -32,33 +33,35 @@ static struct sp_profile *new_folded(const struct sp_release *release,
 
 static struct sp_object *object_of(struct sp_profile *folded)
 {
-    return &folded->releases.items[0].objects.items[0];
+    return &folded->recordings.items[0].objects.items[0];
 }
 
-static void add_sample_count(struct sp_profile *folded, const struct sp_release *release)
+static void add_sample_count(struct sp_profile *folded, const struct sp_recording *recording)
 {
-    uint64_t *sum = &folded->releases.items[0].sample_count;
-    *sum = sp_count_add(*sum, release->sample_count);
+    uint64_t *sum = &folded->recordings.items[0].sample_count;
+    *sum = sp_count_add(*sum, recording->sample_count);
 }
 
 /* The newest release that has counts at LEVELS, or null. */
-static const struct sp_release *newest_with(const struct sp_profile *profile, uint32_t levels)
+static const struct sp_recording *newest_with(const struct sp_profile *profile, uint32_t levels)
 {
-    const struct sp_release *newest = NULL;
-    for (size_t number = 0; number < profile->releases.count; number++) {
-        const struct sp_release *release = &profile->releases.items[number];
-        if ((sp_release_levels(release) & levels) && (!newest || release->time >= newest->time))
-            newest = release;
+    const struct sp_recording *newest = NULL;
+    for (size_t number = 0; number < profile->recordings.count; number++) {
+        const struct sp_recording *recording = &profile->recordings.items[number];
+        if ((sp_recording_levels(recording) & levels) &&
+            (!newest || recording->time >= newest->time))
+            newest = recording;
     }
     return newest;
 }
 
-const struct sp_object *sp_release_main_object(const struct sp_release *release, uint32_t levels)
+const struct sp_object *sp_recording_main_object(const struct sp_recording *recording,
+                                                 uint32_t levels)
 {
     const struct sp_object *best = NULL;
     uint64_t best_total = 0;
-    for (size_t number = 0; number < release->objects.count; number++) {
-        const struct sp_object *object = &release->objects.items[number];
+    for (size_t number = 0; number < recording->objects.count; number++) {
+        const struct sp_object *object = &recording->objects.items[number];
         if (!(sp_object_levels(object) & levels))
             continue;
         uint64_t total = sp_object_total(object, levels);
@@ -106,18 +109,18 @@ static void add_symbols(struct sp_profile *folded, const struct sp_object *objec
     }
 }
 
-static void add_release_lines(struct line_folder *folder, const struct sp_release *release)
+static void add_recording_lines(struct line_folder *folder, const struct sp_recording *recording)
 {
-    add_sample_count(folder->folded, release);
-    for (size_t number = 0; number < release->objects.count; number++) {
-        const struct sp_object *object = &release->objects.items[number];
+    add_sample_count(folder->folded, recording);
+    for (size_t number = 0; number < recording->objects.count; number++) {
+        const struct sp_object *object = &recording->objects.items[number];
         if (!(sp_object_levels(object) & SP_LEVELS_SOURCE))
             continue;
         struct sp_line_profile derived = {0};
         sp_lines_from_probes(&derived, object);
-        add_lines(folder, &derived, release->weight);
-        sp_line_profile_release(&derived);
-        add_lines(folder, &object->lines, release->weight);
+        add_lines(folder, &derived, recording->weight);
+        sp_line_profile_destroy(&derived);
+        add_lines(folder, &object->lines, recording->weight);
         if (!folder->is_for_gcc)
             add_symbols(folder->folded, object);
     }
@@ -125,21 +128,21 @@ static void add_release_lines(struct line_folder *folder, const struct sp_releas
 
 static void fold_lines(struct line_folder *folder, const struct sp_profile *profile)
 {
-    const struct sp_release *newest = newest_with(profile, SP_LEVELS_SOURCE);
+    const struct sp_recording *newest = newest_with(profile, SP_LEVELS_SOURCE);
     folder->folded =
-        new_folded(newest, newest ? sp_release_main_object(newest, SP_LEVELS_SOURCE) : NULL);
+        new_folded(newest, newest ? sp_recording_main_object(newest, SP_LEVELS_SOURCE) : NULL);
     if (!newest)
         return;
     uint32_t *versions = sp_profile_versions(profile);
-    uint32_t newest_version = versions[newest - profile->releases.items];
-    bool takes_unidentified = !folder->is_for_gcc || !sp_release_is_identified(newest);
-    for (size_t number = 0; number < profile->releases.count; number++) {
-        const struct sp_release *release = &profile->releases.items[number];
-        if (!(sp_release_levels(release) & SP_LEVELS_SOURCE))
+    uint32_t newest_version = versions[newest - profile->recordings.items];
+    bool takes_unidentified = !folder->is_for_gcc || !sp_recording_is_identified(newest);
+    for (size_t number = 0; number < profile->recordings.count; number++) {
+        const struct sp_recording *recording = &profile->recordings.items[number];
+        if (!(sp_recording_levels(recording) & SP_LEVELS_SOURCE))
             continue;
         if (versions[number] == newest_version ||
-            (takes_unidentified && !sp_release_is_identified(release)))
-            add_release_lines(folder, release);
+            (takes_unidentified && !sp_recording_is_identified(recording)))
+            add_recording_lines(folder, recording);
         else
             folder->older_count++;
     }
@@ -195,8 +198,8 @@ static bool is_same_build(const struct sp_object *object, bool is_alone,
 }
 
 /* Why the counts of OBJECT cannot be added to those of MODEL, or null. */
-static const char *conflict(const struct sp_release *release, const struct sp_object *object,
-                            const struct sp_release *newest, const struct sp_object *model,
+static const char *conflict(const struct sp_recording *recording, const struct sp_object *object,
+                            const struct sp_recording *newest, const struct sp_object *model,
                             uint32_t levels)
 {
     levels &= sp_object_levels(object) & sp_object_levels(model);
@@ -208,7 +211,7 @@ static const char *conflict(const struct sp_release *release, const struct sp_ob
     if ((levels & SP_LEVEL_OFFSETS) && object->offsets.is_rewritten != model->offsets.is_rewritten)
         return "only some were taken on a rewritten binary; use staleprof's own format";
     if ((levels & (SP_LEVEL_CODE | SP_LEVEL_OFFSETS)) &&
-        (release->source == SP_COUNTS_SAMPLED) != (newest->source == SP_COUNTS_SAMPLED))
+        (recording->source == SP_COUNTS_SAMPLED) != (newest->source == SP_COUNTS_SAMPLED))
         return "some count branches and some plain samples; use staleprof's own format";
     return NULL;
 }
@@ -217,34 +220,34 @@ struct sp_profile *sp_profile_fold_machine(const struct sp_profile *profile, uin
                                            uint32_t carried_levels, const struct sp_notes *notes,
                                            struct sp_error *error)
 {
-    const struct sp_release *newest = newest_with(profile, levels);
+    const struct sp_recording *newest = newest_with(profile, levels);
     if (!newest) {
         sp_error_set(error, "there are no counts of machine code");
         return NULL;
     }
-    const struct sp_object *model = sp_release_main_object(newest, levels);
+    const struct sp_object *model = sp_recording_main_object(newest, levels);
     struct sp_profile *folded = new_folded(newest, model);
     size_t other_count = 0;
-    for (size_t number = 0; number < profile->releases.count; number++) {
-        const struct sp_release *release = &profile->releases.items[number];
-        for (size_t place = 0; place < release->objects.count; place++) {
-            const struct sp_object *object = &release->objects.items[place];
+    for (size_t number = 0; number < profile->recordings.count; number++) {
+        const struct sp_recording *recording = &profile->recordings.items[number];
+        for (size_t place = 0; place < recording->objects.count; place++) {
+            const struct sp_object *object = &recording->objects.items[place];
             if (!(sp_object_levels(object) & levels))
                 continue;
-            if (!is_same_build(object, release->objects.count == 1, model)) {
+            if (!is_same_build(object, recording->objects.count == 1, model)) {
                 other_count++;
                 continue;
             }
-            const char *cause = conflict(release, object, newest, model, levels);
+            const char *cause = conflict(recording, object, newest, model, levels);
             if (cause) {
                 sp_error_set(error, "the inputs cannot be added up: %s", cause);
                 sp_profile_free(folded);
                 return NULL;
             }
-            add_sample_count(folded, release);
-            sp_object_append(object_of(folded), object, levels, release->weight, &folded->arena);
+            add_sample_count(folded, recording);
+            sp_object_append(object_of(folded), object, levels, recording->weight, &folded->arena);
             /* Probes cannot be scaled, so those of one weight alone go along. */
-            if (release->weight == newest->weight)
+            if (recording->weight == newest->weight)
                 sp_object_append(object_of(folded), object, carried_levels, SP_WEIGHT_ONE,
                                  &folded->arena);
         }

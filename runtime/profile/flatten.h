@@ -26,6 +26,7 @@ struct sp_profile *sp_profile_fold_machine(const struct sp_profile *profile, uin
 
 /* The object that a release is mainly about, among those with counts at LEVELS: one with probes
  * before one without, and then the busiest.  Null if there is none. */
-const struct sp_object *sp_release_main_object(const struct sp_release *release, uint32_t levels);
+const struct sp_object *sp_recording_main_object(const struct sp_recording *recording,
+                                                 uint32_t levels);
 
 #endif

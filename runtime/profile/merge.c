@@ -20,7 +20,7 @@
 #define GREATEST_FACTOR 1e9
 
 struct candidate {
-    struct sp_release release; /* a shallow copy, with the weight that it will have */
+    struct sp_recording recording; /* a shallow copy, with the weight that it will have */
     uint64_t hash;
 };
 
@@ -64,14 +64,14 @@ static uint64_t hash_object(uint64_t hash, const struct sp_object *object, struc
     return hash_and_empty(hash, bytes);
 }
 
-static uint64_t hash_release(const struct sp_release *release)
+static uint64_t hash_recording(const struct sp_recording *recording)
 {
     struct sp_buffer bytes = {0};
-    sp_release_header_encode(&bytes, release);
+    sp_recording_header_encode(&bytes, recording);
     uint64_t hash = hash_and_empty(0, &bytes);
-    for (size_t object = 0; object < release->objects.count; object++)
-        hash = hash_object(hash, &release->objects.items[object], &bytes);
-    sp_buffer_release(&bytes);
+    for (size_t object = 0; object < recording->objects.count; object++)
+        hash = hash_object(hash, &recording->objects.items[object], &bytes);
+    sp_buffer_destroy(&bytes);
     return hash;
 }
 
@@ -79,9 +79,9 @@ static int compare_oldest_first(const void *left_item, const void *right_item)
 {
     const struct candidate *left = left_item;
     const struct candidate *right = right_item;
-    int order = SP_COMPARE(left->release.time, right->release.time);
+    int order = SP_COMPARE(left->recording.time, right->recording.time);
     if (!order)
-        order = SP_COMPARE(left->release.weight, right->release.weight);
+        order = SP_COMPARE(left->recording.weight, right->recording.weight);
     return order ? order : SP_COMPARE(left->hash, right->hash);
 }
 
@@ -89,37 +89,37 @@ static void line_up(struct lineup *lineup, const struct sp_merge_input *inputs, 
 {
     SP_ARRAY(struct candidate) candidates = {0};
     for (const struct sp_merge_input *input = inputs; input < inputs + count; input++) {
-        for (size_t number = 0; number < input->profile->releases.count; number++) {
+        for (size_t number = 0; number < input->profile->recordings.count; number++) {
             struct candidate *candidate = SP_ARRAY_ADD(&candidates);
-            candidate->release = input->profile->releases.items[number];
-            candidate->release.weight =
-                sp_count_scale(candidate->release.weight, input->weight, SP_WEIGHT_ONE);
-            candidate->hash = hash_release(&candidate->release);
+            candidate->recording = input->profile->recordings.items[number];
+            candidate->recording.weight =
+                sp_count_scale(candidate->recording.weight, input->weight, SP_WEIGHT_ONE);
+            candidate->hash = hash_recording(&candidate->recording);
         }
     }
     SP_ARRAY_SORT(&candidates, compare_oldest_first);
     for (size_t number = 0; number < candidates.count; number++)
-        SP_ARRAY_PUSH(&lineup->view.releases, candidates.items[number].release);
-    SP_ARRAY_RELEASE(&candidates);
+        SP_ARRAY_PUSH(&lineup->view.recordings, candidates.items[number].recording);
+    SP_ARRAY_DESTROY(&candidates);
     lineup->versions = sp_profile_versions(&lineup->view);
 }
 
 /* Ageing */
 
 /* Null if there are not so many versions. */
-static const struct sp_release *newest_of_version(const struct lineup *lineup, uint32_t version)
+static const struct sp_recording *newest_of_version(const struct lineup *lineup, uint32_t version)
 {
-    for (size_t number = lineup->view.releases.count; number--;)
+    for (size_t number = lineup->view.recordings.count; number--;)
         if (lineup->versions[number] == version)
-            return &lineup->view.releases.items[number];
+            return &lineup->view.recordings.items[number];
     return NULL;
 }
 
 /* Whether nothing but chance puts VERSION behind the one before it. */
 static bool is_age_unknown(const struct lineup *lineup, uint32_t version)
 {
-    const struct sp_release *older = newest_of_version(lineup, version);
-    const struct sp_release *newer = newest_of_version(lineup, version - 1);
+    const struct sp_recording *older = newest_of_version(lineup, version);
+    const struct sp_recording *newer = newest_of_version(lineup, version - 1);
     return older && !newer->time && newer->weight == older->weight;
 }
 
@@ -131,8 +131,8 @@ static bool age(struct lineup *lineup, const struct sp_merge_options *options,
         return SP_FAIL(error, "the inputs do not say when they were recorded, so their ages are "
                               "unknown; give the older ones a lower weight, as in 0.5,OLD");
     size_t dropped = 0;
-    for (size_t number = 0; number < lineup->view.releases.count; number++) {
-        uint64_t *weight = &lineup->view.releases.items[number].weight;
+    for (size_t number = 0; number < lineup->view.recordings.count; number++) {
+        uint64_t *weight = &lineup->view.recordings.items[number].weight;
         uint32_t version = lineup->versions[number];
         if (options->decay && version)
             *weight = sp_count_scale(*weight, options->decay, SP_WEIGHT_ONE);
@@ -140,17 +140,17 @@ static bool age(struct lineup *lineup, const struct sp_merge_options *options,
             *weight = 0;
         dropped += !*weight;
     }
-    if (dropped == lineup->view.releases.count)
+    if (dropped == lineup->view.recordings.count)
         return SP_FAIL(error, "no release is left with a weight of 0.000001 or more; give greater "
                               "weights");
     if (dropped)
-        sp_notes_add(notes, "aged out %zu of %zu releases", dropped, lineup->view.releases.count);
+        sp_notes_add(notes, "aged out %zu of %zu releases", dropped, lineup->view.recordings.count);
     return true;
 }
 
 /* Folding */
 
-static bool is_taken_alike(const struct sp_release *left, const struct sp_release *right)
+static bool is_taken_alike(const struct sp_recording *left, const struct sp_recording *right)
 {
     return left->weight == right->weight && left->source == right->source &&
            strcmp(left->method, right->method) == 0 &&
@@ -169,22 +169,23 @@ static bool can_add_objects(const struct sp_object *sum, const struct sp_object 
            sum->addresses.space == object->addresses.space;
 }
 
-/* The object of RELEASE that was made from the same code as OBJECT, or null. */
-static struct sp_object *twin_of(const struct sp_release *release, const struct sp_object *object)
+/* The object of RECORDING that was made from the same code as OBJECT, or null. */
+static struct sp_object *twin_of(const struct sp_recording *recording,
+                                 const struct sp_object *object)
 {
     uint64_t identity = sp_object_identity(object);
-    for (size_t number = 0; identity && number < release->objects.count; number++)
-        if (sp_object_identity(&release->objects.items[number]) == identity)
-            return &release->objects.items[number];
+    for (size_t number = 0; identity && number < recording->objects.count; number++)
+        if (sp_object_identity(&recording->objects.items[number]) == identity)
+            return &recording->objects.items[number];
     return NULL;
 }
 
-static bool can_fold(const struct sp_release *sum, const struct sp_release *release)
+static bool can_fold(const struct sp_recording *sum, const struct sp_recording *recording)
 {
-    if (!is_taken_alike(sum, release))
+    if (!is_taken_alike(sum, recording))
         return false;
-    for (size_t number = 0; number < release->objects.count; number++) {
-        const struct sp_object *object = &release->objects.items[number];
+    for (size_t number = 0; number < recording->objects.count; number++) {
+        const struct sp_object *object = &recording->objects.items[number];
         const struct sp_object *twin = twin_of(sum, object);
         if (twin && !can_add_objects(twin, object))
             return false;
@@ -192,7 +193,7 @@ static bool can_fold(const struct sp_release *sum, const struct sp_release *rele
     return true;
 }
 
-static void add_fact(struct sp_profile *merged, struct sp_release *sum, struct sp_fact fact)
+static void add_fact(struct sp_profile *merged, struct sp_recording *sum, struct sp_fact fact)
 {
     for (size_t number = 0; number < sum->facts.count; number++) {
         struct sp_fact *known = &sum->facts.items[number];
@@ -206,19 +207,19 @@ static void add_fact(struct sp_profile *merged, struct sp_release *sum, struct s
 }
 
 /* The period becomes the mean over all samples. */
-static void fold(struct sp_profile *merged, struct sp_release *sum,
-                 const struct sp_release *release)
+static void fold(struct sp_profile *merged, struct sp_recording *sum,
+                 const struct sp_recording *recording)
 {
-    uint64_t sample_count = sp_count_add(sum->sample_count, release->sample_count);
-    if (sum->period != release->period)
+    uint64_t sample_count = sp_count_add(sum->sample_count, recording->sample_count);
+    if (sum->period != recording->period)
         sum->period =
             sp_count_add(sp_count_scale(sum->period, sum->sample_count, sample_count),
-                         sp_count_scale(release->period, release->sample_count, sample_count));
+                         sp_count_scale(recording->period, recording->sample_count, sample_count));
     sum->sample_count = sample_count;
-    for (size_t fact = 0; fact < release->facts.count; fact++)
-        add_fact(merged, sum, release->facts.items[fact]);
-    for (size_t number = 0; number < release->objects.count; number++) {
-        const struct sp_object *object = &release->objects.items[number];
+    for (size_t fact = 0; fact < recording->facts.count; fact++)
+        add_fact(merged, sum, recording->facts.items[fact]);
+    for (size_t number = 0; number < recording->objects.count; number++) {
+        const struct sp_object *object = &recording->objects.items[number];
         struct sp_object *twin = twin_of(sum, object);
         if (!twin || !can_add_objects(twin, object))
             twin = sp_profile_add_object(merged, sum, object->name, object->build_id);
@@ -228,13 +229,13 @@ static void fold(struct sp_profile *merged, struct sp_release *sum,
     }
 }
 
-static void reverse_releases(struct sp_profile *profile)
+static void reverse_recordings(struct sp_profile *profile)
 {
-    struct sp_release *releases = profile->releases.items;
-    for (size_t low = 0, high = profile->releases.count; low + 1 < high; low++, high--) {
-        struct sp_release swapped = releases[low];
-        releases[low] = releases[high - 1];
-        releases[high - 1] = swapped;
+    struct sp_recording *recordings = profile->recordings.items;
+    for (size_t low = 0, high = profile->recordings.count; low + 1 < high; low++, high--) {
+        struct sp_recording swapped = recordings[low];
+        recordings[low] = recordings[high - 1];
+        recordings[high - 1] = swapped;
     }
 }
 
@@ -242,24 +243,24 @@ static void reverse_releases(struct sp_profile *profile)
 static struct sp_profile *gather(const struct lineup *lineup)
 {
     struct sp_profile *merged = sp_profile_new();
-    uint32_t *merged_versions = SP_ALLOCATE(uint32_t, lineup->view.releases.count);
-    for (size_t number = lineup->view.releases.count; number--;) {
-        const struct sp_release *release = &lineup->view.releases.items[number];
-        if (!release->weight)
+    uint32_t *merged_versions = SP_ALLOCATE(uint32_t, lineup->view.recordings.count);
+    for (size_t number = lineup->view.recordings.count; number--;) {
+        const struct sp_recording *recording = &lineup->view.recordings.items[number];
+        if (!recording->weight)
             continue;
         size_t place = 0;
-        while (place < merged->releases.count &&
+        while (place < merged->recordings.count &&
                !(merged_versions[place] == lineup->versions[number] &&
-                 can_fold(&merged->releases.items[place], release)))
+                 can_fold(&merged->recordings.items[place], recording)))
             place++;
         merged_versions[place] = lineup->versions[number];
-        if (place < merged->releases.count)
-            fold(merged, &merged->releases.items[place], release);
+        if (place < merged->recordings.count)
+            fold(merged, &merged->recordings.items[place], recording);
         else
-            sp_profile_append(merged, release);
+            sp_profile_append(merged, recording);
     }
     free(merged_versions);
-    reverse_releases(merged);
+    reverse_recordings(merged);
     return merged;
 }
 
@@ -270,7 +271,7 @@ struct sp_profile *sp_profile_merge(const struct sp_merge_input *inputs, size_t 
     struct lineup lineup = {0};
     line_up(&lineup, inputs, count);
     struct sp_profile *merged = age(&lineup, options, notes, error) ? gather(&lineup) : NULL;
-    SP_ARRAY_RELEASE(&lineup.view.releases);
+    SP_ARRAY_DESTROY(&lineup.view.recordings);
     free(lineup.versions);
     return merged;
 }

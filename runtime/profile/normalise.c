@@ -109,10 +109,10 @@ static size_t keep_hottest_namesakes(struct sp_line_instance *instances, size_t 
             strcmp(last->name, instance.name) != 0) {
             instances[kept++] = instance;
         } else if (instance.total_count > last->total_count) {
-            sp_line_instance_release(last);
+            sp_line_instance_destroy(last);
             *last = instance;
         } else {
-            sp_line_instance_release(&instance);
+            sp_line_instance_destroy(&instance);
         }
     }
     return kept;
@@ -192,7 +192,7 @@ static void combine_successors(struct sp_code_block *block)
         }
     }
     block->successors.count = kept;
-    sp_index_release(&places);
+    sp_index_destroy(&places);
 }
 
 static int compare_code_blocks(const void *left, const void *right)
@@ -416,9 +416,9 @@ void sp_object_normalise(struct sp_object *object, struct sp_arena *arena)
 
 void sp_profile_normalise(struct sp_profile *profile)
 {
-    for (size_t number = 0; number < profile->releases.count; number++) {
-        struct sp_release *release = &profile->releases.items[number];
-        for (size_t object = 0; object < release->objects.count; object++)
-            sp_object_normalise(&release->objects.items[object], &profile->arena);
+    for (size_t number = 0; number < profile->recordings.count; number++) {
+        struct sp_recording *recording = &profile->recordings.items[number];
+        for (size_t object = 0; object < recording->objects.count; object++)
+            sp_object_normalise(&recording->objects.items[object], &profile->arena);
     }
 }

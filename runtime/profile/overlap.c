@@ -18,7 +18,7 @@
 struct side {
     struct sp_tally *tally;
     unsigned number;
-    const struct sp_release *release;
+    const struct sp_recording *recording;
     const struct sp_object *object;
     const struct sp_object *other;
 };
@@ -81,7 +81,7 @@ static void add_code_function(const struct side *side, const struct sp_code_func
 
 static void add_offset_record(const struct side *side, const struct sp_offset_record *record)
 {
-    bool is_sample = side->release->source == SP_COUNTS_SAMPLED;
+    bool is_sample = side->recording->source == SP_COUNTS_SAMPLED;
     uint64_t target = record->to.symbol ? sp_hash_string(record->to.symbol) : 0;
     add(side, is_sample ? SP_TALLY_BLOCKS : SP_TALLY_EDGES,
         function_named(side, record->from.symbol),
@@ -154,9 +154,9 @@ static bool add_folded(struct sp_tally *tally, const struct sp_profile *const pr
         is_good = folded[number] != NULL;
     }
     for (unsigned number = 0; number < 2 && is_good; number++) {
-        const struct sp_release *release = folded[number]->releases.items;
-        sides[number] = (struct side){tally, number, release, release->objects.items,
-                                      folded[1 - number]->releases.items->objects.items};
+        const struct sp_recording *recording = folded[number]->recordings.items;
+        sides[number] = (struct side){tally, number, recording, recording->objects.items,
+                                      folded[1 - number]->recordings.items->objects.items};
     }
     is_good = is_good && check_comparable(sides[0].object, sides[1].object, level, error);
     for (unsigned number = 0; number < 2 && is_good; number++)
@@ -202,8 +202,8 @@ bool sp_overlap_measure(struct sp_overlap *overlap, const struct sp_profile *con
     return is_measured;
 }
 
-void sp_overlap_release(struct sp_overlap *overlap)
+void sp_overlap_destroy(struct sp_overlap *overlap)
 {
-    SP_ARRAY_RELEASE(&overlap->by_function);
-    sp_arena_release(&overlap->arena);
+    SP_ARRAY_DESTROY(&overlap->by_function);
+    sp_arena_destroy(&overlap->arena);
 }

@@ -30,6 +30,6 @@ struct sp_overlap {
 bool sp_overlap_measure(struct sp_overlap *overlap, const struct sp_profile *const profiles[2],
                         uint32_t level, const struct sp_notes *notes, struct sp_error *error);
 
-void sp_overlap_release(struct sp_overlap *overlap);
+void sp_overlap_destroy(struct sp_overlap *overlap);
 
 #endif

@@ -14,13 +14,13 @@
 #include "symbol/names.h"
 
 /* What two functions of one plain name have in common, in the order it is tried. */
-enum likeness {
+enum similarity {
     SAME_BODY_AND_UNIT,
     SAME_BODY,
     SAME_UNIT,
     SAME_UNIT_STEM, /* the file name without directory and extension */
     SAME_NAME,
-    LIKENESS_COUNT
+    SIMILARITY_COUNT
 };
 
 struct flat_function {
@@ -37,7 +37,7 @@ struct slot {
     const struct sp_function *function;
     const char *unit_path;
     const struct sp_shape *shape; /* of the first with counts */
-    uint32_t last_release;        /* the last one that had a function paired with it */
+    uint32_t last_recording;      /* the last one that had a function paired with it */
     uint32_t next;                /* another free slot with the same likeness */
 };
 
@@ -45,7 +45,7 @@ struct pairing {
     struct sp_tally *tally;
     SP_ARRAY(struct slot) slots;
     /* Of the release at hand. */
-    uint32_t release;
+    uint32_t recording;
     unsigned side;
     SP_ARRAY(struct flat_function) functions;
     struct sp_arena scratch;
@@ -96,29 +96,29 @@ static void flatten_unit(struct pairing *pairing, struct sp_index *places,
     }
 }
 
-static uint64_t likeness_key(const struct sp_function *function, const char *unit_path,
-                             enum likeness likeness)
+static uint64_t similarity_key(const struct sp_function *function, const char *unit_path,
+                               enum similarity similarity)
 {
     uint64_t key = sp_symbol_plain_hash(function->shape.name);
-    if (likeness == SAME_BODY_AND_UNIT || likeness == SAME_BODY)
+    if (similarity == SAME_BODY_AND_UNIT || similarity == SAME_BODY)
         key = sp_hash_mix(key, function->body_hash);
-    if (likeness == SAME_BODY_AND_UNIT || likeness == SAME_UNIT)
+    if (similarity == SAME_BODY_AND_UNIT || similarity == SAME_UNIT)
         key = sp_hash_mix(key, sp_hash_string(unit_path));
-    if (likeness == SAME_UNIT_STEM) {
+    if (similarity == SAME_UNIT_STEM) {
         const char *name = sp_file_base_name(unit_path);
         key = sp_hash_mix(key, sp_hash_bytes(name, strcspn(name, ".")));
     }
     return key;
 }
 
-static void pair_by(struct pairing *pairing, enum likeness likeness)
+static void pair_by(struct pairing *pairing, enum similarity similarity)
 {
     struct slot *slots = pairing->slots.items;
     struct sp_index free_slots = {0};
     for (uint32_t number = (uint32_t)pairing->slots.count; number--;) {
-        if (slots[number].last_release == pairing->release)
+        if (slots[number].last_recording == pairing->recording)
             continue;
-        uint64_t key = likeness_key(slots[number].function, slots[number].unit_path, likeness);
+        uint64_t key = similarity_key(slots[number].function, slots[number].unit_path, similarity);
         slots[number].next = sp_index_find(&free_slots, key);
         sp_index_set(&free_slots, key, number);
     }
@@ -126,16 +126,16 @@ static void pair_by(struct pairing *pairing, enum likeness likeness)
         struct flat_function *flat = &pairing->functions.items[number];
         if (flat->slot != SP_NONE)
             continue;
-        uint64_t key = likeness_key(flat->function, flat->unit_path, likeness);
+        uint64_t key = similarity_key(flat->function, flat->unit_path, similarity);
         uint32_t found = sp_index_find(&free_slots, key);
-        if (found == SP_NONE || slots[found].last_release == pairing->release)
+        if (found == SP_NONE || slots[found].last_recording == pairing->recording)
             continue;
         flat->slot = found;
-        slots[found].last_release = pairing->release;
+        slots[found].last_recording = pairing->recording;
         if (slots[found].next != SP_NONE)
             sp_index_set(&free_slots, key, slots[found].next);
     }
-    sp_index_release(&free_slots);
+    sp_index_destroy(&free_slots);
 }
 
 /* SOURCES gives, for each of the slot's PLACE_COUNT places, an index into COUNTS or SP_NONE.
@@ -162,7 +162,7 @@ static void add_function(struct pairing *pairing, struct flat_function *flat)
         flat->slot = (uint32_t)pairing->slots.count;
         SP_ARRAY_PUSH(&pairing->slots, (struct slot){.function = flat->function,
                                                      .unit_path = flat->unit_path,
-                                                     .last_release = pairing->release});
+                                                     .last_recording = pairing->recording});
     }
     struct slot *slot = &pairing->slots.items[flat->slot];
     if (!flat->shape)
@@ -180,23 +180,23 @@ static void add_function(struct pairing *pairing, struct flat_function *flat)
                match.old_edge, slot->shape->edge_count);
 }
 
-static void add_release(struct pairing *pairing, const struct sp_release *release)
+static void add_recording(struct pairing *pairing, const struct sp_recording *recording)
 {
     struct sp_index places = {0};
-    for (size_t number = 0; number < release->objects.count; number++) {
-        const struct sp_object *object = &release->objects.items[number];
+    for (size_t number = 0; number < recording->objects.count; number++) {
+        const struct sp_object *object = &recording->objects.items[number];
         for (size_t unit = 0; unit < object->units.count; unit++)
             flatten_unit(pairing, &places, &object->units.items[unit],
-                         (double)release->weight / SP_WEIGHT_ONE);
+                         (double)recording->weight / SP_WEIGHT_ONE);
     }
-    sp_index_release(&places);
-    for (unsigned likeness = 0; likeness < LIKENESS_COUNT; likeness++)
-        pair_by(pairing, (enum likeness)likeness);
+    sp_index_destroy(&places);
+    for (unsigned similarity = 0; similarity < SIMILARITY_COUNT; similarity++)
+        pair_by(pairing, (enum similarity)similarity);
     for (size_t number = 0; number < pairing->functions.count; number++)
         add_function(pairing, &pairing->functions.items[number]);
-    SP_ARRAY_RELEASE(&pairing->functions);
-    sp_arena_release(&pairing->scratch);
-    pairing->release++;
+    SP_ARRAY_DESTROY(&pairing->functions);
+    sp_arena_destroy(&pairing->scratch);
+    pairing->recording++;
 }
 
 void sp_tally_probes(struct sp_tally *tally, const struct sp_profile *const profiles[2])
@@ -204,7 +204,7 @@ void sp_tally_probes(struct sp_tally *tally, const struct sp_profile *const prof
     /* The second profile and the later releases come first, so their CFGs are the common ones. */
     struct pairing pairing = {.tally = tally};
     for (pairing.side = 2; pairing.side--;)
-        for (size_t release = profiles[pairing.side]->releases.count; release--;)
-            add_release(&pairing, &profiles[pairing.side]->releases.items[release]);
-    SP_ARRAY_RELEASE(&pairing.slots);
+        for (size_t recording = profiles[pairing.side]->recordings.count; recording--;)
+            add_recording(&pairing, &profiles[pairing.side]->recordings.items[recording]);
+    SP_ARRAY_DESTROY(&pairing.slots);
 }

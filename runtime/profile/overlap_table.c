@@ -90,7 +90,7 @@ void sp_tally_finish(struct sp_tally *tally)
     overlap->by_function.count = kept;
     overlap->functions = kept ? SP_MIN(sum, 1.0) : NAN;
     SP_ARRAY_SORT(&overlap->by_function, compare_most_different_first);
-    sp_index_release(&tally->function_places);
-    sp_index_release(&tally->cell_places);
-    SP_ARRAY_RELEASE(&tally->cells);
+    sp_index_destroy(&tally->function_places);
+    sp_index_destroy(&tally->cell_places);
+    SP_ARRAY_DESTROY(&tally->cells);
 }

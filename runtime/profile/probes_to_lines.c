@@ -125,7 +125,7 @@ static void add_context(struct deriver *deriver, const struct sp_function *funct
         if (shape->blocks[block].flags & SP_BLOCK_HAS_POSITION)
             raise_line(node, &places, shape->blocks[block].position, context->block_counts[block]);
     add_calls(deriver, node, &places, shape, context, path);
-    sp_index_release(&places);
+    sp_index_destroy(&places);
 }
 
 static void index_functions(struct deriver *deriver, const struct sp_object *object)
@@ -162,8 +162,8 @@ void sp_lines_from_probes(struct sp_line_profile *lines, const struct sp_object 
     sp_line_profile_normalise(lines);
     for (size_t number = 0; number < lines->functions.count; number++)
         sp_line_instance_sum(&lines->functions.items[number]);
-    SP_ARRAY_RELEASE(&deriver.functions);
-    sp_index_release(&deriver.function_by_id);
-    sp_index_release(&deriver.place_by_path);
-    sp_index_release(&deriver.inlined_calls);
+    SP_ARRAY_DESTROY(&deriver.functions);
+    sp_index_destroy(&deriver.function_by_id);
+    sp_index_destroy(&deriver.place_by_path);
+    sp_index_destroy(&deriver.inlined_calls);
 }

@@ -7,47 +7,47 @@ struct sp_profile *sp_profile_new(void)
     return SP_ALLOCATE(struct sp_profile, 1);
 }
 
-void sp_object_release(struct sp_object *object)
+void sp_object_destroy(struct sp_object *object)
 {
-    SP_ARRAY_RELEASE(&object->symbols);
-    SP_ARRAY_RELEASE(&object->units);
-    sp_line_profile_release(&object->lines);
-    sp_code_profile_release(&object->code);
-    SP_ARRAY_RELEASE(&object->offsets.records);
-    SP_ARRAY_RELEASE(&object->offsets.accesses);
-    sp_address_profile_release(&object->addresses);
+    SP_ARRAY_DESTROY(&object->symbols);
+    SP_ARRAY_DESTROY(&object->units);
+    sp_line_profile_destroy(&object->lines);
+    sp_code_profile_destroy(&object->code);
+    SP_ARRAY_DESTROY(&object->offsets.records);
+    SP_ARRAY_DESTROY(&object->offsets.accesses);
+    sp_address_profile_destroy(&object->addresses);
 }
 
 void sp_profile_free(struct sp_profile *profile)
 {
     if (!profile)
         return;
-    for (size_t number = 0; number < profile->releases.count; number++) {
-        struct sp_release *release = &profile->releases.items[number];
-        for (size_t object = 0; object < release->objects.count; object++)
-            sp_object_release(&release->objects.items[object]);
-        SP_ARRAY_RELEASE(&release->objects);
-        SP_ARRAY_RELEASE(&release->facts);
+    for (size_t number = 0; number < profile->recordings.count; number++) {
+        struct sp_recording *recording = &profile->recordings.items[number];
+        for (size_t object = 0; object < recording->objects.count; object++)
+            sp_object_destroy(&recording->objects.items[object]);
+        SP_ARRAY_DESTROY(&recording->objects);
+        SP_ARRAY_DESTROY(&recording->facts);
     }
-    SP_ARRAY_RELEASE(&profile->releases);
-    sp_arena_release(&profile->arena);
+    SP_ARRAY_DESTROY(&profile->recordings);
+    sp_arena_destroy(&profile->arena);
     free(profile);
 }
 
-struct sp_release *sp_profile_add_release(struct sp_profile *profile, const char *method,
-                                          enum sp_count_source source)
+struct sp_recording *sp_profile_add_recording(struct sp_profile *profile, const char *method,
+                                              enum sp_count_source source)
 {
-    struct sp_release *release = SP_ARRAY_ADD(&profile->releases);
-    release->method = sp_arena_string(&profile->arena, method);
-    release->source = source;
-    release->weight = SP_WEIGHT_ONE;
-    return release;
+    struct sp_recording *recording = SP_ARRAY_ADD(&profile->recordings);
+    recording->method = sp_arena_string(&profile->arena, method);
+    recording->source = source;
+    recording->weight = SP_WEIGHT_ONE;
+    return recording;
 }
 
-struct sp_object *sp_profile_add_object(struct sp_profile *profile, struct sp_release *release,
+struct sp_object *sp_profile_add_object(struct sp_profile *profile, struct sp_recording *recording,
                                         const char *name, const char *build_id)
 {
-    struct sp_object *object = SP_ARRAY_ADD(&release->objects);
+    struct sp_object *object = SP_ARRAY_ADD(&recording->objects);
     object->name = sp_arena_string(&profile->arena, name);
     object->build_id = sp_arena_string(&profile->arena, build_id);
     return object;
@@ -70,19 +70,19 @@ uint32_t sp_object_levels(const struct sp_object *object)
     return levels;
 }
 
-uint32_t sp_release_levels(const struct sp_release *release)
+uint32_t sp_recording_levels(const struct sp_recording *recording)
 {
     uint32_t levels = 0;
-    for (size_t object = 0; object < release->objects.count; object++)
-        levels |= sp_object_levels(&release->objects.items[object]);
+    for (size_t object = 0; object < recording->objects.count; object++)
+        levels |= sp_object_levels(&recording->objects.items[object]);
     return levels;
 }
 
 uint32_t sp_profile_levels(const struct sp_profile *profile)
 {
     uint32_t levels = 0;
-    for (size_t release = 0; release < profile->releases.count; release++)
-        levels |= sp_release_levels(&profile->releases.items[release]);
+    for (size_t recording = 0; recording < profile->recordings.count; recording++)
+        levels |= sp_recording_levels(&profile->recordings.items[recording]);
     return levels;
 }
 
@@ -92,8 +92,9 @@ const char *sp_level_name(enum sp_level level)
     return names[__builtin_ctz(level)];
 }
 
-void sp_profile_add_fact(struct sp_profile *profile, struct sp_release *release, const char *name,
-                         uint64_t count)
+void sp_profile_add_fact(struct sp_profile *profile, struct sp_recording *recording,
+                         const char *name, uint64_t count)
 {
-    SP_ARRAY_PUSH(&release->facts, (struct sp_fact){sp_arena_string(&profile->arena, name), count});
+    SP_ARRAY_PUSH(&recording->facts,
+                  (struct sp_fact){sp_arena_string(&profile->arena, name), count});
 }

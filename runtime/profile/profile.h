@@ -62,7 +62,7 @@ struct sp_fact {
 };
 
 /* One recording, or one file of another tool. */
-struct sp_release {
+struct sp_recording {
     const char *method; /* how it was sampled, for people: "run-ahead, task clock" */
     const char *event;  /* perf's name for the sampled event; null if unknown */
     enum sp_count_source source;
@@ -76,29 +76,29 @@ struct sp_release {
 
 struct sp_profile {
     struct sp_arena arena;
-    SP_ARRAY(struct sp_release) releases;
+    SP_ARRAY(struct sp_recording) recordings;
 };
 
 struct sp_profile *sp_profile_new(void);
 void sp_profile_free(struct sp_profile *profile);
 
 /* These copy their strings.  The result moves when another of its kind is added. */
-struct sp_release *sp_profile_add_release(struct sp_profile *profile, const char *method,
-                                          enum sp_count_source source);
-struct sp_object *sp_profile_add_object(struct sp_profile *profile, struct sp_release *release,
+struct sp_recording *sp_profile_add_recording(struct sp_profile *profile, const char *method,
+                                              enum sp_count_source source);
+struct sp_object *sp_profile_add_object(struct sp_profile *profile, struct sp_recording *recording,
                                         const char *name, const char *build_id);
-void sp_profile_add_fact(struct sp_profile *profile, struct sp_release *release, const char *name,
-                         uint64_t count);
+void sp_profile_add_fact(struct sp_profile *profile, struct sp_recording *recording,
+                         const char *name, uint64_t count);
 
 /* The enum sp_level bits at which there is something. */
 uint32_t sp_object_levels(const struct sp_object *object);
-uint32_t sp_release_levels(const struct sp_release *release);
+uint32_t sp_recording_levels(const struct sp_recording *recording);
 uint32_t sp_profile_levels(const struct sp_profile *profile);
 
 /* What one level is called in messages and in JSON: "probes", "lines" and so on. */
 const char *sp_level_name(enum sp_level level);
 
 /* Releases the arrays of OBJECT, for taking it out of its release. */
-void sp_object_release(struct sp_object *object);
+void sp_object_destroy(struct sp_object *object);
 
 #endif

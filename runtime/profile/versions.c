@@ -7,7 +7,7 @@
 #include "base/memory.h"
 
 struct marks {
-    uint32_t release;
+    uint32_t recording;
     uint64_t time;
     SP_ARRAY(uint64_t) identities; /* ascending */
 };
@@ -22,10 +22,10 @@ uint64_t sp_object_identity(const struct sp_object *object)
     return identity | 1;
 }
 
-bool sp_release_is_identified(const struct sp_release *release)
+bool sp_recording_is_identified(const struct sp_recording *recording)
 {
-    for (size_t object = 0; object < release->objects.count; object++)
-        if (sp_object_identity(&release->objects.items[object]))
+    for (size_t object = 0; object < recording->objects.count; object++)
+        if (sp_object_identity(&recording->objects.items[object]))
             return true;
     return false;
 }
@@ -35,11 +35,11 @@ static int compare_identities(const void *left, const void *right)
     return SP_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-static void find_identities(struct marks *marks, const struct sp_release *release)
+static void find_identities(struct marks *marks, const struct sp_recording *recording)
 {
-    bool has_probes = sp_release_levels(release) & SP_LEVEL_PROBES;
-    for (size_t number = 0; number < release->objects.count; number++) {
-        const struct sp_object *object = &release->objects.items[number];
+    bool has_probes = sp_recording_levels(recording) & SP_LEVEL_PROBES;
+    for (size_t number = 0; number < recording->objects.count; number++) {
+        const struct sp_object *object = &recording->objects.items[number];
         uint64_t identity = sp_object_identity(object);
         if (identity && (object->units.count || !has_probes))
             SP_ARRAY_PUSH(&marks->identities, identity);
@@ -63,17 +63,17 @@ static int compare_newest_first(const void *left_item, const void *right_item)
     const struct marks *left = left_item;
     const struct marks *right = right_item;
     int order = SP_COMPARE(right->time, left->time);
-    return order ? order : SP_COMPARE(right->release, left->release);
+    return order ? order : SP_COMPARE(right->recording, left->recording);
 }
 
 uint32_t *sp_profile_versions(const struct sp_profile *profile)
 {
-    size_t count = profile->releases.count;
+    size_t count = profile->recordings.count;
     struct marks *marks = SP_ALLOCATE(struct marks, count);
-    for (uint32_t release = 0; release < count; release++) {
-        marks[release].release = release;
-        marks[release].time = profile->releases.items[release].time;
-        find_identities(&marks[release], &profile->releases.items[release]);
+    for (uint32_t recording = 0; recording < count; recording++) {
+        marks[recording].recording = recording;
+        marks[recording].time = profile->recordings.items[recording].time;
+        find_identities(&marks[recording], &profile->recordings.items[recording]);
     }
     sp_array_sort(marks, count, sizeof *marks, compare_newest_first);
 
@@ -86,10 +86,10 @@ uint32_t *sp_profile_versions(const struct sp_profile *profile)
             version++;
         if (version == version_count)
             newest[version_count++] = &marks[number];
-        versions[marks[number].release] = version;
+        versions[marks[number].recording] = version;
     }
     for (size_t number = 0; number < count; number++)
-        SP_ARRAY_RELEASE(&marks[number].identities);
+        SP_ARRAY_DESTROY(&marks[number].identities);
     free((void *)newest);
     free(marks);
     return versions;

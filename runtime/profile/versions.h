@@ -8,7 +8,7 @@
 uint64_t sp_object_identity(const struct sp_object *object);
 
 /* False for a file of another tool that does not say what it was recorded on. */
-bool sp_release_is_identified(const struct sp_release *release);
+bool sp_recording_is_identified(const struct sp_recording *recording);
 
 /* For each release the number of its version, from 0 for the newest; the caller frees the array.
  * Of two releases with the same time, the later in the profile counts as newer.  Each release that

@@ -112,7 +112,7 @@ void sp_work_list_add(struct sp_work_list *list, const struct sp_object *object,
     if (levels & SP_LEVEL_OFFSETS)
         for (size_t number = 0; number < object->offsets.records.count; number++)
             add_offset_record(list, &places, &object->offsets.records.items[number]);
-    sp_index_release(&places);
+    sp_index_destroy(&places);
 }
 
 static int compare_hottest_first(const void *left_item, const void *right_item)
@@ -154,7 +154,7 @@ uint64_t sp_object_total(const struct sp_object *object, uint32_t levels)
     sp_work_list_add(&list, object, levels & ~(uint32_t)SP_LEVEL_OFFSETS);
     for (size_t number = 0; number < list.functions.count; number++)
         total = sp_count_add(total, list.functions.items[number].work);
-    SP_ARRAY_RELEASE(&list.functions);
+    SP_ARRAY_DESTROY(&list.functions);
     return total;
 }
 
@@ -201,7 +201,7 @@ void sp_histogram_fill(struct sp_histogram *histogram, const struct sp_object *o
     }
     for (size_t number = 0; number < object->lines.functions.count; number++)
         bin_instance(histogram, &places, &object->lines.functions.items[number]);
-    sp_index_release(&places);
+    sp_index_destroy(&places);
     SP_ARRAY_SORT(&histogram->bins, compare_bins);
 }
 

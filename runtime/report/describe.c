@@ -20,11 +20,11 @@ static void describe_samples(const struct sp_outcome_function *outcome, struct s
                          sp_count_scale(kept, 100, work));
 }
 
-void sp_fit_describe(const struct sp_fit *fit, uint32_t function, struct sp_buffer *text)
+void sp_apply_describe(const struct sp_apply *fit, uint32_t function, struct sp_buffer *text)
 {
     const struct sp_shape *shape = &fit->request.functions[function];
     const struct sp_outcome_function *outcome = &fit->functions[function].outcome;
-    sp_buffer_format(text, "%s: %s", shape->name, sp_treatment_words[outcome->treatment].text);
+    sp_buffer_format(text, "%s: %s", shape->name, sp_status_labels[outcome->status].text);
     if (outcome->reason)
         sp_buffer_format(text, " (%s)", sp_reason_words[outcome->reason].text);
     if (outcome->method)
@@ -33,18 +33,18 @@ void sp_fit_describe(const struct sp_fit *fit, uint32_t function, struct sp_buff
         sp_buffer_format(text, " as %s", outcome->old_name);
     if (outcome->old_file)
         sp_buffer_format(text, " in %s", outcome->old_file);
-    if (outcome->treatment == SP_TREATMENT_ANNOTATED) {
+    if (outcome->status == SP_STATUS_ANNOTATED) {
         uint32_t block_count = shape->block_count - 1;
         sp_buffer_format(text, "; %" PRIu32 " of %" PRIu32 " blocks",
                          block_count - outcome->blocks[SP_BLOCK_UNMATCHED], block_count);
         describe_samples(outcome, text);
         sp_buffer_format(text, " matched");
     }
-    if (sp_treatment_has_counts(outcome->treatment))
+    if (sp_status_has_counts(outcome->status))
         sp_buffer_format(text, "; entry count %" PRIu64, outcome->entry_count);
 }
 
-static void describe_block(const struct sp_shape *shape, const struct sp_fit_state *state,
+static void describe_block(const struct sp_shape *shape, const struct sp_apply_state *state,
                            uint32_t block, struct sp_buffer *text)
 {
     static const char *const evidence_words[] = {"unmeasured", "weak", "firm"};
@@ -54,22 +54,22 @@ static void describe_block(const struct sp_shape *shape, const struct sp_fit_sta
                          (int64_t)shape->line + shape->blocks[block].position.line_offset);
     sp_buffer_format(text, ": count %" PRIu64 "%s", state->result.block_counts[block],
                      state->result.is_cold[block] ? ", cold" : "");
-    enum sp_fate method = sp_fit_block_method(state, block);
-    if (method == SP_FATE_UNMATCHED) {
+    enum sp_match_kind method = sp_apply_block_method(state, block);
+    if (method == SP_MATCH_KIND_UNMATCHED) {
         sp_buffer_format(text, "; not matched");
         return;
     }
-    const struct sp_fit_count *old = &state->sum->blocks[block];
-    sp_buffer_format(text, "; matched %s, was %" PRIu64 " (%s)", sp_fate_words[method].text,
+    const struct sp_apply_count *old = &state->sum->blocks[block];
+    sp_buffer_format(text, "; matched %s, was %" PRIu64 " (%s)", sp_match_kind_labels[method].text,
                      old->count, evidence_words[old->evidence]);
 }
 
-void sp_fit_describe_blocks(const struct sp_fit *fit, uint32_t function, struct sp_buffer *text)
+void sp_apply_describe_blocks(const struct sp_apply *fit, uint32_t function, struct sp_buffer *text)
 {
     const struct sp_shape *shape = &fit->request.functions[function];
-    const struct sp_fit_state *state = &fit->functions[function];
-    const struct sp_fit_function *result = &state->result;
-    sp_fit_describe(fit, function, text);
+    const struct sp_apply_state *state = &fit->functions[function];
+    const struct sp_apply_function *result = &state->result;
+    sp_apply_describe(fit, function, text);
     uint32_t edge = 0;
     uint32_t target = 0;
     for (uint32_t block = 0; result->block_counts && block < shape->block_count; block++) {
@@ -89,14 +89,14 @@ void sp_fit_describe_blocks(const struct sp_fit *fit, uint32_t function, struct 
                          result->context_count);
 }
 
-void sp_fit_keep_warm(struct sp_fit *fit, uint32_t function)
+void sp_apply_keep_warm(struct sp_apply *fit, uint32_t function)
 {
-    struct sp_fit_state *state = &fit->functions[function];
-    if (state->result.treatment == SP_TREATMENT_COLD)
-        state->outcome.treatment = state->result.treatment = SP_TREATMENT_UNSAMPLED;
+    struct sp_apply_state *state = &fit->functions[function];
+    if (state->result.status == SP_STATUS_COLD)
+        state->outcome.status = state->result.status = SP_STATUS_UNSAMPLED;
 }
 
-void sp_fit_write_outcome(const struct sp_fit *fit, struct sp_buffer *output)
+void sp_apply_write_outcome(const struct sp_apply *fit, struct sp_buffer *output)
 {
     struct sp_outcome outcome = {
         .profile_hash = sp_store_content_hash(fit->store),
@@ -129,7 +129,7 @@ static int compare_shares(const void *left_item, const void *right_item)
 static void list_hot_functions(struct sp_store *store, struct sp_digest *digest,
                                struct sp_arena *arena)
 {
-    uint32_t limit = sp_fit_parameters.digest_function_limit;
+    uint32_t limit = sp_apply_parameters.digest_function_limit;
     SP_ARRAY(struct ranked_function) ranked = {0};
     for (uint32_t object = 0; object < digest->object_count; object++) {
         uint32_t count = 0;
@@ -148,29 +148,29 @@ static void list_hot_functions(struct sp_store *store, struct sp_digest *digest,
     digest->hot_functions = SP_ARENA_NEW(arena, struct sp_outcome_old, digest->hot_function_count);
     for (uint32_t place = 0; place < digest->hot_function_count; place++)
         digest->hot_functions[place] = ranked.items[place].function;
-    SP_ARRAY_RELEASE(&ranked);
+    SP_ARRAY_DESTROY(&ranked);
 }
 
-void sp_fit_write_digest(const struct sp_fit *fit, struct sp_buffer *output)
+void sp_apply_write_digest(const struct sp_apply *fit, struct sp_buffer *output)
 {
     struct sp_arena arena = {0};
     struct sp_digest digest = {.profile_hash = sp_store_content_hash(fit->store),
-                               .release_count = sp_store_release_count(fit->store)};
-    digest.releases = SP_ARENA_NEW(&arena, struct sp_digest_release, digest.release_count);
-    for (uint32_t number = 0; number < digest.release_count; number++) {
-        const struct sp_store_release *release = sp_store_release(fit->store, number);
-        digest.releases[number] = (struct sp_digest_release){release->method, release->sample_count,
-                                                             release->time, release->weight};
-        digest.object_count += release->object_count;
+                               .recording_count = sp_store_recording_count(fit->store)};
+    digest.recordings = SP_ARENA_NEW(&arena, struct sp_digest_destroy, digest.recording_count);
+    for (uint32_t number = 0; number < digest.recording_count; number++) {
+        const struct sp_store_recording *recording = sp_store_recording(fit->store, number);
+        digest.recordings[number] = (struct sp_digest_destroy){
+            recording->method, recording->sample_count, recording->time, recording->weight};
+        digest.object_count += recording->object_count;
     }
     digest.objects = SP_ARENA_NEW(&arena, struct sp_digest_object, digest.object_count);
     for (uint32_t number = 0; number < digest.object_count; number++) {
         const struct sp_store_object *object = sp_store_object(fit->store, number);
         digest.objects[number] =
-            (struct sp_digest_object){object->release, sp_file_base_name(object->name),
-                                      object->work, sp_fit_object_samples(fit, number)};
+            (struct sp_digest_object){object->recording, sp_file_base_name(object->name),
+                                      object->work, sp_apply_object_samples(fit, number)};
     }
     list_hot_functions(fit->store, &digest, &arena);
     sp_digest_write(&digest, output);
-    sp_arena_release(&arena);
+    sp_arena_destroy(&arena);
 }

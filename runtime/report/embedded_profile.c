@@ -41,7 +41,7 @@ static void copy_shape(struct sp_arena *arena, const struct sp_shape *shape, str
     struct sp_cursor input =
         sp_cursor_make(sp_arena_copy(arena, bytes.bytes, bytes.size, 1), bytes.size, "shape");
     sp_shape_read(&input, arena, copy);
-    sp_buffer_release(&bytes);
+    sp_buffer_destroy(&bytes);
 }
 
 static struct sp_context *make_context(struct sp_arena *arena, const struct sp_shape *shape,
@@ -56,7 +56,7 @@ static struct sp_context *make_context(struct sp_arena *arena, const struct sp_s
         *count = sp_count_add(*count, context->edge_counts[edge]);
     }
     context->block_evidence = SP_ARENA_NEW(arena, uint8_t, shape->block_count);
-    memset(context->block_evidence, SP_EVIDENCE_FIRM, shape->block_count);
+    memset(context->block_evidence, SP_CONFIDENCE_FIRM, shape->block_count);
     return context;
 }
 
@@ -89,7 +89,7 @@ static struct sp_unit make_unit(struct sp_arena *arena, const struct sp_map_unit
             function->context_count = 1;
             continue;
         }
-        function->flags = given->treatment == SP_TREATMENT_COLD ? SP_FUNCTION_EMITTED : 0;
+        function->flags = given->status == SP_STATUS_COLD ? SP_FUNCTION_EMITTED : 0;
         struct sp_shape listed = {
             .name = shape->name, .file = shape->file, .line = shape->line, .flags = shape->flags};
         copy_shape(arena, &listed, &function->shape);
@@ -105,19 +105,19 @@ struct sp_profile *sp_given_profile(const struct sp_probe_map *map, const char *
     struct sp_profile *profile = NULL;
     if (outcomes) {
         profile = sp_profile_new();
-        struct sp_release *release =
-            sp_profile_add_release(profile, "counts given by the plugin", SP_COUNTS_UNKNOWN);
-        struct sp_object *object = sp_profile_add_object(profile, release, name, build_id);
+        struct sp_recording *recording =
+            sp_profile_add_recording(profile, "counts given by the plugin", SP_COUNTS_UNKNOWN);
+        struct sp_object *object = sp_profile_add_object(profile, recording, name, build_id);
         struct sp_names shared = {0};
         for (size_t unit = 0; unit < map->units.count; unit++) {
             if (outcomes[unit].function_count)
                 SP_ARRAY_PUSH(&object->units, make_unit(&profile->arena, &map->units.items[unit],
                                                         &outcomes[unit], &shared));
         }
-        sp_names_release(&shared);
+        sp_names_destroy(&shared);
     }
-    sp_arena_release(&arena);
-    if (!profile || sp_object_total(profile->releases.items[0].objects.items, SP_LEVEL_PROBES))
+    sp_arena_destroy(&arena);
+    if (!profile || sp_object_total(profile->recordings.items[0].objects.items, SP_LEVEL_PROBES))
         return profile;
     sp_profile_free(profile);
     sp_error_set(error,

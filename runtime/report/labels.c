@@ -1,15 +1,15 @@
 #include "report/labels.h"
 
-const struct sp_fit_word sp_treatment_words[SP_TREATMENT_COUNT] = {
-    [SP_TREATMENT_NEW] = {"new", "new"},
-    [SP_TREATMENT_ANNOTATED] = {"annotated", "annotated"},
-    [SP_TREATMENT_SET_ASIDE] = {"set_aside", "set aside"},
-    [SP_TREATMENT_FROM_CALLERS] = {"from_callers", "counted from callers"},
-    [SP_TREATMENT_COLD] = {"cold", "cold"},
-    [SP_TREATMENT_UNSAMPLED] = {"unsampled", "unsampled"},
+const struct sp_label sp_status_labels[SP_STATUS_COUNT] = {
+    [SP_STATUS_NEW] = {"new", "new"},
+    [SP_STATUS_ANNOTATED] = {"annotated", "annotated"},
+    [SP_STATUS_POORLY_MATCHED] = {"set_aside", "set aside"},
+    [SP_STATUS_FROM_CALLERS] = {"from_callers", "counted from callers"},
+    [SP_STATUS_COLD] = {"cold", "cold"},
+    [SP_STATUS_UNSAMPLED] = {"unsampled", "unsampled"},
 };
 
-const struct sp_fit_word sp_function_method_words[SP_FUNCTION_METHOD_COUNT] = {
+const struct sp_label sp_function_method_words[SP_FUNCTION_METHOD_COUNT] = {
     [SP_FUNCTION_UNMATCHED] = {"unmatched", "not matched"},
     [SP_FUNCTION_BY_NAME] = {"name", "by name"},
     [SP_FUNCTION_BY_PLAIN_NAME] = {"plain_name", "by name without suffix"},
@@ -18,8 +18,8 @@ const struct sp_fit_word sp_function_method_words[SP_FUNCTION_METHOD_COUNT] = {
     [SP_FUNCTION_BY_SIMILARITY] = {"similarity", "by similar body"},
 };
 
-const struct sp_fit_word sp_fate_words[SP_FATE_COUNT] = {
-    [SP_FATE_UNMATCHED] = {"unmatched", "not matched"},
+const struct sp_label sp_match_kind_labels[SP_MATCH_KIND_COUNT] = {
+    [SP_MATCH_KIND_UNMATCHED] = {"unmatched", "not matched"},
     [SP_BLOCK_IDENTICAL] = {"identical", "in an unchanged function"},
     [SP_BLOCK_BY_STRICT_HASH] = {"strict_hash", "by strict hash"},
     [SP_BLOCK_BY_TEST] = {"test", "by test"},
@@ -27,12 +27,12 @@ const struct sp_fit_word sp_fate_words[SP_FATE_COUNT] = {
     [SP_BLOCK_BY_LOOSE_HASH] = {"loose_hash", "by loose hash"},
     [SP_BLOCK_BY_NAMES] = {"names", "by names"},
     [SP_BLOCK_BY_POSITION] = {"position", "by position"},
-    [SP_FATE_MOVED] = {"moved", "in another function"},
-    [SP_FATE_BY_LINE] = {"line", "by line"},
-    [SP_FATE_SET_ASIDE] = {"set_aside", "set aside"},
+    [SP_MATCH_KIND_MOVED] = {"moved", "in another function"},
+    [SP_MATCH_KIND_BY_LINE] = {"line", "by line"},
+    [SP_MATCH_KIND_POORLY_MATCHED] = {"set_aside", "set aside"},
 };
 
-const struct sp_fit_word sp_reason_words[SP_REASON_COUNT] = {
+const struct sp_label sp_reason_words[SP_REASON_COUNT] = {
     [SP_REASON_NONE] = {NULL, NULL},
     [SP_REASON_REWRITTEN] = {"rewritten", "too little of its hot code is recognisable"},
     [SP_REASON_NAMESAKE] = {"namesake", "the profile's function of that name is another one"},

@@ -91,7 +91,7 @@ static void count_best_holders(struct builder *builder, const struct sp_outcome 
             uint32_t object = unit->objects[place];
             if (object >= digest->object_count)
                 continue;
-            uint32_t *best = &best_counts[digest->objects[object].release];
+            uint32_t *best = &best_counts[digest->objects[object].recording];
             *best = pass == 0 ? 0 : SP_MAX(*best, unit_counts[object]);
             best_of_all = SP_MAX(best_of_all, *best);
             if (pass == 2 && unit_counts[object] == *best && *best > best_of_all / 2)
@@ -107,7 +107,7 @@ static bool choose_objects(struct builder *builder)
     struct sp_arena *arena = &builder->report->arena;
     builder->is_counted = SP_ARENA_NEW(arena, bool, digest->object_count);
     uint32_t *unit_counts = SP_ARENA_NEW(arena, uint32_t, digest->object_count);
-    uint32_t *best_counts = SP_ARENA_NEW(arena, uint32_t, digest->release_count);
+    uint32_t *best_counts = SP_ARENA_NEW(arena, uint32_t, digest->recording_count);
     bool has_any = false;
     for (size_t unit = 0; unit < builder->map->units.count; unit++) {
         const struct sp_outcome *outcome = &builder->outcomes[unit];
@@ -131,27 +131,27 @@ static double weighted(const struct builder *builder, uint32_t object, uint64_t 
     const struct sp_digest *digest = &builder->digest;
     if (object >= digest->object_count || !builder->is_counted[object])
         return 0;
-    uint64_t weight = digest->releases[digest->objects[object].release].weight;
+    uint64_t weight = digest->recordings[digest->objects[object].recording].weight;
     return (double)work * (double)weight / (double)SP_WEIGHT_ONE;
 }
 
-static struct sp_report_release *release_of(const struct builder *builder, uint32_t object)
+static struct sp_report_destroy *recording_of(const struct builder *builder, uint32_t object)
 {
-    return &builder->report->releases.items[builder->digest.objects[object].release];
+    return &builder->report->recordings.items[builder->digest.objects[object].recording];
 }
 
 static void add_objects(struct builder *builder, bool are_related)
 {
     struct sp_report *report = builder->report;
     const struct sp_digest *digest = &builder->digest;
-    for (uint32_t release = 0; release < digest->release_count; release++)
-        SP_ARRAY_ADD(&report->releases)->stored = &digest->releases[release];
+    for (uint32_t recording = 0; recording < digest->recording_count; recording++)
+        SP_ARRAY_ADD(&report->recordings)->stored = &digest->recordings[recording];
     for (uint32_t object = 0; object < digest->object_count; object++) {
         if (!builder->is_counted[object])
             continue;
         double samples = weighted(builder, object, digest->objects[object].work);
-        release_of(builder, object)->is_related = are_related;
-        release_of(builder, object)->samples += samples;
+        recording_of(builder, object)->is_related = are_related;
+        recording_of(builder, object)->samples += samples;
         report->samples += samples;
         report->trace_count = sp_count_add(report->trace_count, digest->objects[object].samples);
         if (digest->objects[object].work && *digest->objects[object].name)
@@ -166,7 +166,7 @@ static bool is_better(const struct sp_outcome_claim *claim, const struct sp_outc
     uint64_t rival_kept = sp_outcome_claim_kept(rival);
     if (kept != rival_kept)
         return kept > rival_kept;
-    return claim->work[SP_FATE_MOVED] < rival->work[SP_FATE_MOVED];
+    return claim->work[SP_MATCH_KIND_MOVED] < rival->work[SP_MATCH_KIND_MOVED];
 }
 
 static void add_uses(struct builder *builder, const struct sp_outcome_function *outcome,
@@ -198,7 +198,7 @@ static void index_code(struct builder *builder)
 static bool is_unoptimised(const struct builder *builder, size_t unit, uint32_t function)
 {
     uint64_t id = sp_function_id(builder->map->units.items[unit].id, function);
-    return sp_treatment_has_counts(builder->outcomes[unit].functions[function].treatment) &&
+    return sp_status_has_counts(builder->outcomes[unit].functions[function].status) &&
            sp_index_find(&builder->code_has_counts, id) == 0;
 }
 
@@ -229,7 +229,7 @@ static void add_todays_functions(struct builder *builder)
             add_uses(builder, outcome, row);
         }
     }
-    sp_index_release(&shared_rows);
+    sp_index_destroy(&shared_rows);
 }
 
 static void count_uses(struct builder *builder)
@@ -245,10 +245,11 @@ static void count_uses(struct builder *builder)
         row->samples += samples;
         row->kept_samples += kept;
         report->unoptimised_samples += row->is_unoptimised ? samples : 0;
-        release_of(builder, claim->object)->kept_samples += kept;
+        recording_of(builder, claim->object)->kept_samples += kept;
         report->samples_by_method[row->outcome->method] += samples;
-        for (unsigned fate = 0; fate < SP_FATE_COUNT; fate++)
-            report->samples_by_fate[fate] += weighted(builder, claim->object, claim->work[fate]);
+        for (unsigned match_kind = 0; match_kind < SP_MATCH_KIND_COUNT; match_kind++)
+            report->samples_by_match_kind[match_kind] +=
+                weighted(builder, claim->object, claim->work[match_kind]);
     }
 }
 
@@ -269,7 +270,7 @@ static void add_unused(struct builder *builder, const struct sp_outcome_old *fun
             .samples = weighted(builder, old->object, old->work)};
         if (row.is_outside) {
             builder->report->outside_samples += row.samples;
-            release_of(builder, old->object)->samples -= row.samples;
+            recording_of(builder, old->object)->samples -= row.samples;
         }
         SP_ARRAY_PUSH(&builder->report->functions, row);
     }
@@ -319,8 +320,8 @@ static int compare_rows(const void *left_item, const void *right_item)
     if (!order)
         order = compare_names(left, right);
     if (!order)
-        order = SP_COMPARE(left->outcome ? (int)left->outcome->treatment : -1,
-                           right->outcome ? (int)right->outcome->treatment : -1);
+        order = SP_COMPARE(left->outcome ? (int)left->outcome->status : -1,
+                           right->outcome ? (int)right->outcome->status : -1);
     return order;
 }
 
@@ -333,12 +334,12 @@ static void count_rows(struct sp_report *report)
             continue;
         }
         report->function_count++;
-        report->functions_by_treatment[outcome->treatment]++;
+        report->functions_by_status[outcome->status]++;
         report->functions_by_method[outcome->method]++;
-        if (outcome->treatment != SP_TREATMENT_ANNOTATED)
+        if (outcome->status != SP_STATUS_ANNOTATED)
             continue;
         report->cold_block_count += outcome->cold_block_count;
-        for (unsigned method = 0; method < SP_FATE_COUNT; method++) {
+        for (unsigned method = 0; method < SP_MATCH_KIND_COUNT; method++) {
             report->blocks_by_method[method] += outcome->blocks[method];
             report->block_count += outcome->blocks[method];
         }
@@ -348,13 +349,13 @@ static void count_rows(struct sp_report *report)
 static void settle_samples(struct sp_report *report)
 {
     double used = 0;
-    for (unsigned fate = 0; fate < SP_FATE_COUNT; fate++)
-        used += report->samples_by_fate[fate];
+    for (unsigned match_kind = 0; match_kind < SP_MATCH_KIND_COUNT; match_kind++)
+        used += report->samples_by_match_kind[match_kind];
     report->samples = SP_MAX(report->samples - report->outside_samples, used);
     report->gone_samples = report->samples - used;
     report->samples_by_method[SP_FUNCTION_UNMATCHED] += report->gone_samples;
-    double kept = used - report->samples_by_fate[SP_FATE_UNMATCHED] -
-                  report->samples_by_fate[SP_FATE_SET_ASIDE];
+    double kept = used - report->samples_by_match_kind[SP_MATCH_KIND_UNMATCHED] -
+                  report->samples_by_match_kind[SP_MATCH_KIND_POORLY_MATCHED];
     /* Rounded, so that the error of adding fractions cannot fail a demand for 100%. */
     if (report->samples > 0 && kept > 0)
         report->matched_percent = (double)(uint64_t)(1e8 * kept / report->samples + 0.5) / 1e6;
@@ -377,8 +378,8 @@ static enum sp_verdict judge(const struct sp_report *report, bool is_related, bo
         return SP_VERDICT_ROTTED;
     if (report->matched_percent < GOOD_MATCH)
         return SP_VERDICT_AGING;
-    return report->trace_count < sp_fit_parameters.cold_samples ? SP_VERDICT_FEW_SAMPLES
-                                                                : SP_VERDICT_GOOD;
+    return report->trace_count < sp_apply_parameters.cold_samples ? SP_VERDICT_FEW_SAMPLES
+                                                                  : SP_VERDICT_GOOD;
 }
 
 static void build(struct builder *builder)
@@ -407,11 +408,11 @@ struct sp_report *sp_report_new(const struct sp_probe_map *map, const struct sp_
         return NULL;
     }
     build(&builder);
-    SP_ARRAY_RELEASE(&builder.uses);
-    sp_index_release(&builder.use_of_key);
-    sp_index_release(&builder.seen_keys);
-    sp_index_release(&builder.code_has_counts);
-    sp_names_release(&builder.names);
+    SP_ARRAY_DESTROY(&builder.uses);
+    sp_index_destroy(&builder.use_of_key);
+    sp_index_destroy(&builder.seen_keys);
+    sp_index_destroy(&builder.code_has_counts);
+    sp_names_destroy(&builder.names);
     return report;
 }
 
@@ -419,9 +420,9 @@ void sp_report_free(struct sp_report *report)
 {
     if (!report)
         return;
-    SP_ARRAY_RELEASE(&report->releases);
-    SP_ARRAY_RELEASE(&report->objects);
-    SP_ARRAY_RELEASE(&report->functions);
-    sp_arena_release(&report->arena);
+    SP_ARRAY_DESTROY(&report->recordings);
+    SP_ARRAY_DESTROY(&report->objects);
+    SP_ARRAY_DESTROY(&report->functions);
+    sp_arena_destroy(&report->arena);
     free(report);
 }

@@ -33,8 +33,8 @@ struct sp_report_function {
     double kept_samples;
 };
 
-struct sp_report_release {
-    const struct sp_digest_release *stored;
+struct sp_report_destroy {
+    const struct sp_digest_destroy *stored;
     bool is_related; /* otherwise it is another program's, and is not counted */
     double samples;
     double kept_samples;
@@ -45,19 +45,19 @@ struct sp_report {
     double matched_percent;
 
     double samples; /* the sum of the next two */
-    double samples_by_fate[SP_FATE_COUNT];
+    double samples_by_match_kind[SP_MATCH_KIND_COUNT];
     double gone_samples;
     double outside_samples;     /* in code built without the profile; not a part of SAMPLES */
     double unoptimised_samples; /* a part of SAMPLES */
     double samples_by_method[SP_FUNCTION_METHOD_COUNT];
     uint64_t trace_count;
 
-    uint64_t functions_by_treatment[SP_TREATMENT_COUNT];
+    uint64_t functions_by_status[SP_STATUS_COUNT];
     uint64_t functions_by_method[SP_FUNCTION_METHOD_COUNT];
     uint64_t function_count; /* today's */
     uint64_t gone_function_count;
 
-    uint64_t blocks_by_method[SP_FATE_COUNT]; /* in annotated functions */
+    uint64_t blocks_by_method[SP_MATCH_KIND_COUNT]; /* in annotated functions */
     uint64_t block_count;
     uint64_t cold_block_count;
 
@@ -65,7 +65,7 @@ struct sp_report {
     size_t fitted_unit_count;
     size_t other_profile_unit_count; /* most units decide which profile is reported */
 
-    SP_ARRAY(struct sp_report_release) releases;
+    SP_ARRAY(struct sp_report_destroy) recordings;
     SP_ARRAY(const char *) objects;                /* the names of those that count */
     SP_ARRAY(struct sp_report_function) functions; /* most samples first */
     struct sp_arena arena;

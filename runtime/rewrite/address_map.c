@@ -35,48 +35,48 @@ bool sp_spans_hold(const struct sp_spans *spans, uint64_t address)
     return number < spans->count && spans->items[number].start <= address;
 }
 
-void sp_translation_finish(struct sp_translation *translation)
+void sp_address_map_finish(struct sp_address_map *address_map)
 {
-    SP_ARRAY_SORT(&translation->pieces, sp_addresses_compare);
-    sp_spans_join(&translation->vacated, 0);
+    SP_ARRAY_SORT(&address_map->pieces, sp_addresses_compare);
+    sp_spans_join(&address_map->vacated, 0);
 
     struct placed {
         uint64_t new_address;
         uint32_t piece;
     };
-    size_t count = translation->pieces.count;
+    size_t count = address_map->pieces.count;
     struct placed *placed = SP_ALLOCATE(struct placed, count);
     for (uint32_t number = 0; number < count; number++)
-        placed[number] = (struct placed){translation->pieces.items[number].new_address, number};
+        placed[number] = (struct placed){address_map->pieces.items[number].new_address, number};
     sp_array_sort(placed, count, sizeof(*placed), sp_addresses_compare);
-    translation->new_order = SP_ALLOCATE(uint32_t, count);
+    address_map->new_order = SP_ALLOCATE(uint32_t, count);
     for (size_t number = 0; number < count; number++)
-        translation->new_order[number] = placed[number].piece;
+        address_map->new_order[number] = placed[number].piece;
     free(placed);
 }
 
-void sp_translation_release(struct sp_translation *translation)
+void sp_address_map_destroy(struct sp_address_map *address_map)
 {
-    SP_ARRAY_RELEASE(&translation->pieces);
-    SP_ARRAY_RELEASE(&translation->vacated);
-    free(translation->new_order);
-    translation->new_order = NULL;
+    SP_ARRAY_DESTROY(&address_map->pieces);
+    SP_ARRAY_DESTROY(&address_map->vacated);
+    free(address_map->new_order);
+    address_map->new_order = NULL;
 }
 
-size_t sp_translation_piece_from(const struct sp_translation *translation, uint64_t old)
+size_t sp_address_map_piece_from(const struct sp_address_map *address_map, uint64_t old)
 {
-    size_t number = SP_ARRAY_SEARCH(&translation->pieces, old);
+    size_t number = SP_ARRAY_SEARCH(&address_map->pieces, old);
     if (!number)
         return 0;
-    const struct sp_piece *before = &translation->pieces.items[number - 1];
+    const struct sp_piece *before = &address_map->pieces.items[number - 1];
     return old - before->old_address < before->old_size ? number - 1 : number;
 }
 
-bool sp_translation_affects(const struct sp_translation *translation, struct sp_span old)
+bool sp_address_map_affects(const struct sp_address_map *address_map, struct sp_span old)
 {
-    size_t number = sp_spans_from(&translation->vacated, old.start);
-    return old.start < old.end && number < translation->vacated.count &&
-           translation->vacated.items[number].start < old.end;
+    size_t number = sp_spans_from(&address_map->vacated, old.start);
+    return old.start < old.end && number < address_map->vacated.count &&
+           address_map->vacated.items[number].start < old.end;
 }
 
 static uint64_t translate_border(const struct sp_piece *piece, uint64_t old)
@@ -94,30 +94,30 @@ struct sp_span sp_piece_translate(const struct sp_piece *piece, struct sp_span o
     return (struct sp_span){translate_border(piece, old.start), translate_border(piece, old.end)};
 }
 
-bool sp_translate_address(const struct sp_translation *translation, uint64_t old, uint64_t *moved)
+bool sp_translate_address(const struct sp_address_map *address_map, uint64_t old, uint64_t *moved)
 {
     *moved = old;
-    if (!sp_translation_affects(translation, (struct sp_span){old, old + 1}))
+    if (!sp_address_map_affects(address_map, (struct sp_span){old, old + 1}))
         return true;
-    size_t number = sp_translation_piece_from(translation, old);
-    if (number == translation->pieces.count || translation->pieces.items[number].old_address > old)
+    size_t number = sp_address_map_piece_from(address_map, old);
+    if (number == address_map->pieces.count || address_map->pieces.items[number].old_address > old)
         return false;
-    const struct sp_piece *piece = &translation->pieces.items[number];
+    const struct sp_piece *piece = &address_map->pieces.items[number];
     *moved = translate_border(piece, old);
     return *moved < piece->new_address + piece->new_size;
 }
 
-void sp_translate_span(const struct sp_translation *translation, struct sp_span old,
+void sp_translate_span(const struct sp_address_map *address_map, struct sp_span old,
                        struct sp_spans *spans)
 {
     size_t first = spans->count;
-    for (size_t number = sp_translation_piece_from(translation, old.start);
-         number < translation->pieces.count &&
-         translation->pieces.items[number].old_address < old.end;
+    for (size_t number = sp_address_map_piece_from(address_map, old.start);
+         number < address_map->pieces.count &&
+         address_map->pieces.items[number].old_address < old.end;
          number++)
-        SP_ARRAY_PUSH(spans, sp_piece_translate(&translation->pieces.items[number], old));
+        SP_ARRAY_PUSH(spans, sp_piece_translate(&address_map->pieces.items[number], old));
 
-    const struct sp_spans *vacated = &translation->vacated;
+    const struct sp_spans *vacated = &address_map->vacated;
     uint64_t start = old.start;
     for (size_t number = sp_spans_from(vacated, start);
          number < vacated->count && vacated->items[number].start < old.end; number++) {

@@ -35,33 +35,33 @@ struct sp_piece {
     uint32_t fragment;
 };
 
-struct sp_translation {
+struct sp_address_map {
     SP_ARRAY(struct sp_piece) pieces; /* by old address */
     uint32_t *new_order;              /* the numbers of all pieces, by new address */
     struct sp_spans vacated;          /* sorted, and apart */
 };
 
 /* Sorts, after all pieces and vacated ranges have been added. */
-void sp_translation_finish(struct sp_translation *translation);
-void sp_translation_release(struct sp_translation *translation);
+void sp_address_map_finish(struct sp_address_map *address_map);
+void sp_address_map_destroy(struct sp_address_map *address_map);
 
 /* The new address of the byte at OLD, which is OLD for anything that did not move, data included.
  * False if it was dropped.  For a return address, translate OLD - 1 and add 1. */
-bool sp_translate_address(const struct sp_translation *translation, uint64_t old, uint64_t *moved);
+bool sp_translate_address(const struct sp_address_map *address_map, uint64_t old, uint64_t *moved);
 
 /* Appends to SPANS where the code of OLD is now, be it moved or not.  What it appends is sorted by
  * new address, with neighbours joined and nothing empty. */
-void sp_translate_span(const struct sp_translation *translation, struct sp_span old,
+void sp_translate_span(const struct sp_address_map *address_map, struct sp_span old,
                        struct sp_spans *spans);
 
 /* The part of PIECE's new bytes that stands for OLD; it may be empty. */
 struct sp_span sp_piece_translate(const struct sp_piece *piece, struct sp_span old);
 
 /* The number of the first piece whose old bytes end after OLD; the count of pieces if none do. */
-size_t sp_translation_piece_from(const struct sp_translation *translation, uint64_t old);
+size_t sp_address_map_piece_from(const struct sp_address_map *address_map, uint64_t old);
 
 /* Whether any of OLD was vacated. */
-bool sp_translation_affects(const struct sp_translation *translation, struct sp_span old);
+bool sp_address_map_affects(const struct sp_address_map *address_map, struct sp_span old);
 
 /* Sorts the spans from number FIRST on, drops empty ones and joins those that touch. */
 void sp_spans_join(struct sp_spans *spans, size_t first);

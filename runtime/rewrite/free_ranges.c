@@ -26,9 +26,9 @@ void sp_space_reset(struct sp_space *space, const struct sp_spans *spans)
     }
 }
 
-void sp_space_release(struct sp_space *space)
+void sp_space_destroy(struct sp_space *space)
 {
-    SP_ARRAY_RELEASE(&space->free);
+    SP_ARRAY_DESTROY(&space->free);
 }
 
 struct sp_span *sp_space_find(struct sp_space *space, uint64_t size, uint64_t alignment)

@@ -17,7 +17,7 @@ static inline uint64_t sp_align_up(uint64_t value, uint64_t alignment)
 
 /* Starts over with a copy of SPANS, of which the largest is tried first. */
 void sp_space_reset(struct sp_space *space, const struct sp_spans *spans);
-void sp_space_release(struct sp_space *space);
+void sp_space_destroy(struct sp_space *space);
 
 /* The first range with room for SIZE bytes, or null. */
 struct sp_span *sp_space_find(struct sp_space *space, uint64_t size, uint64_t alignment);

@@ -169,11 +169,11 @@ static void sum_up(struct sp_rewriter *rewriter)
 }
 
 /* The new id is a hash of the whole new file, which still holds the old id. */
-static void renew_build_id(struct sp_output *output)
+static void renew_build_id(struct sp_new_file *output)
 {
     uint64_t hash = sp_hash_bytes(output->file.bytes, output->file.size);
     for (size_t number = 0; number < output->sections.count; number++) {
-        const struct sp_output_section *section = &output->sections.items[number];
+        const struct sp_new_file_section *section = &output->sections.items[number];
         if (section->header.sh_type != SHT_NOTE || section->is_dropped)
             continue;
         uint8_t *bytes = output->file.bytes + section->header.sh_offset;
@@ -202,7 +202,7 @@ static bool run_passes(struct sp_rewriter *rewriter, struct sp_error *error)
     sp_rewriter_survey(rewriter);
     sp_rewriter_pin(rewriter);
 
-    sp_output_start(&rewriter->output, rewriter->image);
+    sp_new_file_start(&rewriter->output, rewriter->image);
     sp_rewriter_place(rewriter);
     /* From here on, each block has its new address. */
     sp_rewriter_write_code(rewriter);
@@ -212,13 +212,13 @@ static bool run_passes(struct sp_rewriter *rewriter, struct sp_error *error)
     sp_rewriter_patch(rewriter);
     if (!sp_rewriter_update_metadata(rewriter, error))
         return false;
-    if (!sp_output_settle(&rewriter->output, error)) {
+    if (!sp_new_file_settle(&rewriter->output, error)) {
         sp_error_prefix(error, "%s", rewriter->image->path);
         return false;
     }
     sum_up(rewriter);
     sp_rewriter_write_symbols(rewriter);
-    sp_output_finish(&rewriter->output);
+    sp_new_file_finish(&rewriter->output);
     renew_build_id(&rewriter->output);
     return true;
 }
@@ -239,7 +239,7 @@ struct sp_rewriter *sp_rewriter_new(const struct sp_program *program,
                                      .is_in_place = !program->pointers.has_relocations,
                                      .random_state = options->seed};
     rewriter->plans = SP_ARENA_NEW(&rewriter->arena, struct sp_plan, count);
-    rewriter->report.doubts = SP_ARENA_NEW(&rewriter->arena, enum sp_doubt, count);
+    rewriter->report.skip_reasons = SP_ARENA_NEW(&rewriter->arena, enum sp_skip_reason, count);
     for (size_t number = 0; counts && number < count; number++)
         rewriter->total_work = sp_count_add(rewriter->total_work, counts->functions[number].work);
     if (run_passes(rewriter, error))
@@ -252,15 +252,15 @@ void sp_rewriter_free(struct sp_rewriter *rewriter)
 {
     if (!rewriter)
         return;
-    sp_buffer_release(&rewriter->old_debug_frame);
-    sp_buffer_release(&rewriter->new_debug_frame);
-    sp_unwind_release(&rewriter->debug_frame);
-    sp_frame_rules_release(&rewriter->rules);
-    SP_ARRAY_RELEASE(&rewriter->fragments);
-    SP_ARRAY_RELEASE(&rewriter->findings);
-    sp_translation_release(&rewriter->translation);
-    sp_output_release(&rewriter->output);
-    sp_arena_release(&rewriter->arena);
+    sp_buffer_destroy(&rewriter->old_debug_frame);
+    sp_buffer_destroy(&rewriter->new_debug_frame);
+    sp_unwind_destroy(&rewriter->debug_frame);
+    sp_frame_rules_destroy(&rewriter->rules);
+    SP_ARRAY_DESTROY(&rewriter->fragments);
+    SP_ARRAY_DESTROY(&rewriter->findings);
+    sp_address_map_destroy(&rewriter->address_map);
+    sp_new_file_destroy(&rewriter->output);
+    sp_arena_destroy(&rewriter->arena);
     free(rewriter);
 }
 

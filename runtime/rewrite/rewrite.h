@@ -24,7 +24,7 @@ struct sp_layout_figures {
 };
 
 struct sp_rewrite_report {
-    enum sp_doubt *doubts; /* for each function, why it was left alone */
+    enum sp_skip_reason *skip_reasons; /* for each function, why it was left alone */
     struct sp_layout_figures before;
     struct sp_layout_figures after;
     uint32_t rewritten_count;

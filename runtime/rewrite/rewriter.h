@@ -73,8 +73,8 @@ struct sp_plan {
     struct sp_block_heat *heats;  /* the same; null unless they have counts */
     struct sp_reference *references;
     struct sp_jump_table *tables;
-    struct sp_span *unknowns;        /* bytes that nothing known reaches, and that may be data */
-    uint64_t sequels[SP_PART_LIMIT]; /* where its old parts run on to, or zero */
+    struct sp_span *unknowns; /* bytes that nothing known reaches, and that may be data */
+    uint64_t fall_throughs[SP_PART_LIMIT]; /* where its old parts run on to, or zero */
     struct sp_fragment fragments[SP_PART_LIMIT];
     struct sp_layout_figures before;
     struct sp_layout_figures after;
@@ -107,10 +107,10 @@ struct sp_rewriter {
     struct sp_unwind debug_frame;
     struct sp_frame_rules rules;
     SP_ARRAY(struct sp_fragment *) fragments; /* all that move; once placed, by address */
-    struct sp_translation translation;
+    struct sp_address_map address_map;
     uint64_t old_frame_mark; /* __EH_FRAME_BEGIN__, which a static program registers; or zero */
     uint64_t new_frame_mark;
-    struct sp_output output;
+    struct sp_new_file output;
     struct sp_rewrite_report report;
     SP_ARRAY(struct sp_finding) findings;
     struct sp_arena arena;
@@ -130,10 +130,12 @@ void sp_rewriter_pin(struct sp_rewriter *rewriter);
 void sp_rewriter_pin_from_bytes(struct sp_rewriter *rewriter, struct sp_span span);
 
 /* plan/pins.c: pins the function that holds ADDRESS, if one does. */
-void sp_rewriter_pin_at(struct sp_rewriter *rewriter, uint64_t address, enum sp_doubt doubt);
+void sp_rewriter_pin_at(struct sp_rewriter *rewriter, uint64_t address,
+                        enum sp_skip_reason skip_reason);
 
 /* plan/pins.c: pins each function in SPAN, and both neighbours of any gap that it reaches into. */
-void sp_rewriter_pin_span(struct sp_rewriter *rewriter, struct sp_span span, enum sp_doubt doubt);
+void sp_rewriter_pin_span(struct sp_rewriter *rewriter, struct sp_span span,
+                          enum sp_skip_reason skip_reason);
 
 /* plan/claims.c: the part of pinning for what lies between and across functions. */
 void sp_rewriter_pin_unexplained(struct sp_rewriter *rewriter);
@@ -213,7 +215,8 @@ void sp_rewriter_list_tracepoints(const struct sp_rewriter *rewriter, struct sp_
 bool sp_rewriter_object(struct sp_rewriter *rewriter, uint64_t old_address, const char *text);
 
 /* The first doubt about a function is the one that is reported. */
-void sp_rewriter_leave_alone(struct sp_rewriter *rewriter, uint32_t function, enum sp_doubt doubt);
+void sp_rewriter_leave_alone(struct sp_rewriter *rewriter, uint32_t function,
+                             enum sp_skip_reason skip_reason);
 
 /* The new address of the entry or label at OLD, in a function that moves; else zero. */
 uint64_t sp_rewriter_find_label(const struct sp_rewriter *rewriter, uint64_t old);

@@ -21,7 +21,7 @@ static uint16_t decode_block(struct sp_burst *burst, uint64_t key)
 {
     uint32_t first = burst->cache_size + 1;
     struct sp_block block = {.key = key};
-    struct sp_instruction *instruction;
+    struct sp_emulated_instruction *instruction;
     do {
         instruction = &burst->cache[first + ++block.count].instruction;
         uint64_t address = burst->machine.next + block.size;

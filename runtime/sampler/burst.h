@@ -20,7 +20,7 @@ struct sp_block {
 
 union sp_cache_entry {
     struct sp_block block;
-    struct sp_instruction instruction;
+    struct sp_emulated_instruction instruction;
 };
 
 /* Ready for use when zeroed and given a capacity and a window. */

@@ -84,7 +84,7 @@ static void take_sample(struct sp_timer *timer, const siginfo_t *details, uconte
     struct sample sample = {
         .timer = timer, .details = details, .context = context, .burst = workspace->burst};
     sp_call_on_stack(&sample, sample_in_workspace, workspace->burst);
-    sp_workspace_release(workspace);
+    sp_workspace_destroy(workspace);
 }
 
 /* Calls WORK with a struct sp_objects, under the guard, from outside a signal handler. */
@@ -95,7 +95,7 @@ static void work_on_objects(void (*work)(void *))
     if (workspace) {
         workspace->burst->objects.burst++;
         call_guarded(workspace->burst, work, &workspace->burst->objects);
-        sp_workspace_release(workspace);
+        sp_workspace_destroy(workspace);
     }
     sp_system_mask(SIG_SETMASK, mask);
 }

@@ -57,13 +57,13 @@ struct sp_workspace *sp_workspace_claim(void)
         provide_burst(workspace);
         if (workspace->burst)
             return workspace;
-        sp_workspace_release(workspace);
+        sp_workspace_destroy(workspace);
         break;
     }
     return NULL;
 }
 
-void sp_workspace_release(struct sp_workspace *workspace)
+void sp_workspace_destroy(struct sp_workspace *workspace)
 {
     __atomic_store_n(&workspace->is_busy, false, __ATOMIC_RELEASE);
 }

@@ -13,7 +13,7 @@ struct sp_workspace {
 
 /* Null if there is none to be had.  Needs little stack. */
 struct sp_workspace *sp_workspace_claim(void);
-void sp_workspace_release(struct sp_workspace *workspace);
+void sp_workspace_destroy(struct sp_workspace *workspace);
 
 /* In the child of a fork. */
 void sp_workspace_restart(void);

@@ -10,7 +10,7 @@
 
 static uint64_t cold_work(const struct sp_function *truth, const struct sp_outcome_function *given)
 {
-    if (given->treatment == SP_TREATMENT_COLD)
+    if (given->status == SP_STATUS_COLD)
         return sp_function_work(truth);
     uint64_t work = 0;
     for (uint32_t context = 0; context < truth->context_count; context++) {
@@ -58,11 +58,11 @@ int main(int count, char **arguments)
                                             : NULL;
     struct sp_profile *truth = outcomes ? sp_profile_read(arguments[2], NULL, &error) : NULL;
     bool is_printed =
-        truth && print_share(map, outcomes, truth->releases.items[0].objects.items, &error);
+        truth && print_share(map, outcomes, truth->recordings.items[0].objects.items, &error);
     if (!is_printed)
         fprintf(stderr, "cold_share: %s\n", error.message);
     sp_profile_free(truth);
-    sp_arena_release(&arena);
+    sp_arena_destroy(&arena);
     sp_probe_map_free(map);
     sp_elf_close(elf);
     return !is_printed;

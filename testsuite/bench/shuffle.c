@@ -27,10 +27,10 @@ static void shuffle_unit(const struct sp_unit *unit, uint64_t *random)
     }
 }
 
-static void shuffle_release(const struct sp_release *release, uint64_t *random)
+static void shuffle_recording(const struct sp_recording *recording, uint64_t *random)
 {
-    for (size_t number = 0; number < release->objects.count; number++) {
-        const struct sp_object *object = &release->objects.items[number];
+    for (size_t number = 0; number < recording->objects.count; number++) {
+        const struct sp_object *object = &recording->objects.items[number];
         for (size_t unit = 0; unit < object->units.count; unit++)
             shuffle_unit(&object->units.items[unit], random);
     }
@@ -45,8 +45,8 @@ int main(int count, char **arguments)
     struct sp_error error;
     uint64_t random = 0;
     struct sp_profile *profile = sp_profile_read(arguments[1], NULL, &error);
-    for (size_t number = 0; profile && number < profile->releases.count; number++)
-        shuffle_release(&profile->releases.items[number], &random);
+    for (size_t number = 0; profile && number < profile->recordings.count; number++)
+        shuffle_recording(&profile->recordings.items[number], &random);
     bool is_written = profile && sp_profile_write(profile, arguments[2], NULL, NULL, &error);
     if (!is_written)
         fprintf(stderr, "shuffle: %s\n", error.message);

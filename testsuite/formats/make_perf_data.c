@@ -98,7 +98,7 @@ static void write_samples(struct walk *walk, bool is_pipe, uint64_t count,
             perf_round(&bytes);
         flush(&bytes);
     }
-    sp_buffer_release(&bytes);
+    sp_buffer_destroy(&bytes);
 }
 
 int main(int count, char **arguments)
@@ -111,7 +111,7 @@ int main(int count, char **arguments)
         return 1;
     }
     const struct sp_address_profile *addresses =
-        &profile->releases.items[0].objects.items[0].addresses;
+        &profile->recordings.items[0].objects.items[0].addresses;
     struct walk walk = {.addresses = addresses, .base = strtoull(arguments[5], NULL, 0)};
     for (uint32_t number = 0; number < addresses->ranges.count; number++)
         sp_index_intern(&walk.first_range, addresses->ranges.items[number].first, number);
@@ -125,9 +125,9 @@ int main(int count, char **arguments)
                  strtoull(arguments[7], NULL, 0), offset);
     write_samples(&walk, strcmp(arguments[1], "pipe") == 0, strtoull(arguments[2], NULL, 0),
                   &preamble);
-    sp_buffer_release(&preamble);
-    sp_index_release(&walk.first_range);
-    sp_index_release(&walk.first_branch);
+    sp_buffer_destroy(&preamble);
+    sp_index_destroy(&walk.first_range);
+    sp_index_destroy(&walk.first_branch);
     sp_profile_free(profile);
     return fflush(stdout) != 0;
 }

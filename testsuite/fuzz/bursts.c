@@ -22,7 +22,7 @@ static void read_table(const uint8_t *bytes, size_t size)
         }
         free(counts);
     }
-    sp_bursts_release(&bursts);
+    sp_bursts_destroy(&bursts);
 }
 
 static void start_table(struct sp_buffer *table)
@@ -56,6 +56,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         sp_buffer_bytes(&table, &slot, sizeof slot);
     }
     read_table(table.bytes, table.size);
-    sp_buffer_release(&table);
+    sp_buffer_destroy(&table);
     return 0;
 }

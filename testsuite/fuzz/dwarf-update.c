@@ -22,7 +22,7 @@ static void make_translation(struct sp_translation *translation)
                       (struct sp_piece){START + piece * PIECE_SIZE,
                                         START + (PIECES - 1 - piece) * PIECE_SIZE, PIECE_SIZE,
                                         PIECE_SIZE, PIECE_SIZE - 2, 0});
-    SP_ARRAY_PUSH(&translation->vacated, (struct sp_span){START, START + PIECES * PIECE_SIZE});
+    SP_ARRAY_PUSH(&translation->vacated, (struct sp_substring){START, START + PIECES * PIECE_SIZE});
     sp_translation_finish(translation);
 }
 
@@ -41,8 +41,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     make_translation(&translation);
     sp_dwarf_update(&sections, &translation, NULL, &error);
     for (size_t number = 0; number < sections.list.count; number++)
-        sp_buffer_release(&sections.list.items[number].replacement);
-    SP_ARRAY_RELEASE(&sections.list);
-    sp_translation_release(&translation);
+        sp_buffer_destroy(&sections.list.items[number].replacement);
+    SP_ARRAY_DESTROY(&sections.list);
+    sp_translation_destroy(&translation);
     return 0;
 }

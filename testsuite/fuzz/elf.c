@@ -9,8 +9,8 @@
 static void collect(const struct sp_elf *elf)
 {
     struct sp_profile *profile = sp_profile_new();
-    struct sp_release *release = sp_profile_add_release(profile, "made up", SP_COUNTS_TRACED);
-    struct sp_object *object = sp_profile_add_object(profile, release, "input", "");
+    struct sp_recording *recording = sp_profile_add_recording(profile, "made up", SP_COUNTS_TRACED);
+    struct sp_object *object = sp_profile_add_object(profile, recording, "input", "");
     size_t count;
     const struct sp_elf_function *functions = sp_elf_functions(elf, &count);
     for (size_t number = 0; number < count; number++) {

@@ -29,10 +29,10 @@ static void use_whole(const uint8_t *bytes, size_t size)
         struct sp_overlap overlap;
         sp_overlap_measure(&overlap, (const struct sp_profile *[]){profile, merged}, 0, NULL,
                            &error);
-        sp_overlap_release(&overlap);
+        sp_overlap_destroy(&overlap);
         struct sp_buffer written = {0};
         sp_native_encode(&written, merged, 3);
-        sp_buffer_release(&written);
+        sp_buffer_destroy(&written);
     }
     sp_profile_free(merged);
     sp_profile_free(profile);
@@ -59,8 +59,8 @@ static void use_lazily(const uint8_t *bytes, size_t size)
     struct sp_store *store = sp_store_adopt(file, "input", &error);
     if (!store)
         return;
-    const struct sp_store_release *last =
-        sp_store_release(store, sp_store_release_count(store) - 1);
+    const struct sp_store_recording *last =
+        sp_store_recording(store, sp_store_recording_count(store) - 1);
     for (uint32_t object = 0; object < last->first_object + last->object_count; object++) {
         uint32_t count;
         const struct sp_store_hot_function *hot = sp_store_hot_functions(store, object, &count);

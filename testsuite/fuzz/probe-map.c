@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct sp_buffer written = {0};
     sp_probe_map_write(map, &written);
     sp_probe_map_free(sp_probe_map_read(written.bytes, written.size, "written", &error));
-    sp_buffer_release(&written);
+    sp_buffer_destroy(&written);
     sp_probe_map_free(map);
     return 0;
 }

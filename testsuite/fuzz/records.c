@@ -7,13 +7,13 @@
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     struct sp_profile *profile = sp_profile_new();
-    struct sp_release *release = SP_ARRAY_ADD(&profile->releases);
-    struct sp_object *object = SP_ARRAY_ADD(&release->objects);
+    struct sp_recording *recording = SP_ARRAY_ADD(&profile->recordings);
+    struct sp_object *object = SP_ARRAY_ADD(&recording->objects);
     const struct sp_cursor start = sp_cursor_make(bytes, size, "input");
     struct sp_function function;
 
     struct sp_cursor input = start;
-    sp_release_header_decode(&input, release);
+    sp_recording_header_decode(&input, recording);
     input = start;
     sp_function_decode(&input, &function, 0, &profile->arena);
     input = start;

@@ -53,9 +53,9 @@ void wrap_sp_rewriter_order_blocks(struct sp_rewriter *rewriter, const struct sp
 void wrap_sp_cfg_build(struct sp_cfg *cfg, const struct sp_program *program, uint32_t function)
 {
     real_sp_cfg_build(cfg, program, function);
-    if (forgets("doubts") && cfg->doubt >= SP_DOUBT_LABEL_ARITHMETIC &&
-        cfg->doubt <= SP_DOUBT_INNER_REFERENCE)
-        cfg->doubt = SP_DOUBT_NONE;
+    if (forgets("doubts") && cfg->skip_reason >= SP_SKIP_LABEL_ARITHMETIC &&
+        cfg->skip_reason <= SP_SKIP_INNER_REFERENCE)
+        cfg->skip_reason = SP_SKIP_NONE;
     if (forgets("tables"))
         cfg->tables.count = 0;
 }

@@ -157,10 +157,10 @@ int main(int count, char **arguments)
         return 1;
     }
     read_callgrind(exact);
-    const struct sp_release *release = &profile->releases.items[0];
-    for (size_t number = 0; number < release->objects.count; number++) {
-        if (is_our_file(release->objects.items[number].name))
-            add_object(&release->objects.items[number].addresses);
+    const struct sp_recording *recording = &profile->recordings.items[0];
+    for (size_t number = 0; number < recording->objects.count; number++) {
+        if (is_our_file(recording->objects.items[number].name))
+            add_object(&recording->objects.items[number].addresses);
     }
     printf("%.1f\n", overlap());
     return 0;

@@ -18,7 +18,7 @@ int main(int count, char **arguments)
     struct sp_error error;
     struct maker maker = {.profile = sp_profile_read(arguments[1], NULL, &error)};
     if (maker.profile) {
-        struct sp_object *object = maker.profile->releases.items[0].objects.items;
+        struct sp_object *object = maker.profile->recordings.items[0].objects.items;
         uint32_t function_count = (uint32_t)strtoul(arguments[3], NULL, 10);
         if (strcmp(arguments[2], "probes") == 0)
             make_units(&maker, object, function_count / FUNCTIONS_PER_UNIT, FUNCTIONS_PER_UNIT);

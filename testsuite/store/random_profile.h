@@ -76,7 +76,7 @@ static inline void make_context(struct maker *maker, const struct sp_shape *shap
         blocks[top + 1] = edges[0] = edges[2] = taken;
         blocks[top + 2] = edges[1] = edges[3] = entries - taken;
         blocks[top + 3] = entries;
-        context->block_evidence[top + 1] = SP_EVIDENCE_FIRM;
+        context->block_evidence[top + 1] = SP_CONFIDENCE_FIRM;
     }
     struct sp_call_target target = {1, "handler", blocks[2]};
     context->targets = SP_ARENA_COPY(arena, struct sp_call_target, &target, 1);
@@ -179,14 +179,15 @@ static inline void make_machine_counts(struct maker *maker, struct sp_object *ob
 static inline struct sp_profile *random_profile(uint32_t version, uint64_t workload, uint32_t size)
 {
     struct maker maker = {sp_profile_new(), version, workload};
-    struct sp_release *release = sp_profile_add_release(maker.profile, "made up", SP_COUNTS_TRACED);
-    release->time = version;
-    release->sample_count = 100;
+    struct sp_recording *recording =
+        sp_profile_add_recording(maker.profile, "made up", SP_COUNTS_TRACED);
+    recording->time = version;
+    recording->sample_count = 100;
     struct sp_object *object =
-        sp_profile_add_object(maker.profile, release, "app", make_name(&maker, "aa0", version));
+        sp_profile_add_object(maker.profile, recording, "app", make_name(&maker, "aa0", version));
     make_units(&maker, object, size, 10);
     make_machine_counts(&maker, object, size);
-    make_lines(&maker, sp_profile_add_object(maker.profile, release, "libplain.so", "bb"), size);
+    make_lines(&maker, sp_profile_add_object(maker.profile, recording, "libplain.so", "bb"), size);
     sp_profile_normalise(maker.profile);
     return maker.profile;
 }

@@ -21,7 +21,7 @@ SP_TEST(numbers_survive_a_round_trip)
         assert_int_equal(sp_cursor_uleb(&cursor), values[number]);
     }
     assert_null(cursor.failure);
-    sp_buffer_release(&buffer);
+    sp_buffer_destroy(&buffer);
 }
 
 SP_TEST(an_overrun_is_reported_once_with_its_offset)
@@ -49,8 +49,8 @@ SP_TEST(compression_honours_its_limit)
     cursor = sp_cursor_make(packed.bytes, packed.size, "packed");
     sp_compress_unpack(&cursor, 12, &unpacked);
     assert_string_equal(sp_buffer_text(&unpacked), "hello, hello");
-    sp_buffer_release(&packed);
-    sp_buffer_release(&unpacked);
+    sp_buffer_destroy(&packed);
+    sp_buffer_destroy(&unpacked);
 }
 
 SP_TEST(names_keep_their_numbers)
@@ -63,7 +63,7 @@ SP_TEST(names_keep_their_numbers)
     }
     assert_int_equal(sp_names_find(&names, "name77"), 77);
     assert_int_equal(sp_names_find(&names, "other"), SP_NONE);
-    sp_names_release(&names);
+    sp_names_destroy(&names);
 }
 
 SP_TEST(counts_saturate)

@@ -33,8 +33,8 @@ SP_TEST(base64_pads_and_passes_over_line_breaks)
     assert_true(sp_base64_decode(&bytes, "Zm9v\nYmE=\n"));
     assert_string_equal(sp_buffer_text(&bytes), "fooba");
     assert_false(sp_base64_decode(&bytes, "Zm9*"));
-    sp_buffer_release(&text);
-    sp_buffer_release(&bytes);
+    sp_buffer_destroy(&text);
+    sp_buffer_destroy(&bytes);
 }
 
 int main(void)

@@ -20,7 +20,7 @@ struct world {
     struct sp_shape shapes[FUNCTION_COUNT];
     struct sp_function old[FUNCTION_COUNT];
     struct sp_store *store;
-    struct sp_fit *fit;
+    struct sp_apply *fit;
 };
 
 /* A row of "if" statements, of which the bits of EXITS return early; SEED gives the contents. */
@@ -71,7 +71,7 @@ static void give_counts(struct sp_arena *arena, struct sp_function *function, ui
     context->block_counts = SP_ARENA_NEW(arena, uint64_t, shape->block_count);
     context->edge_counts = SP_ARENA_NEW(arena, uint64_t, shape->edge_count);
     context->block_evidence = SP_ARENA_NEW(arena, uint8_t, shape->block_count);
-    memset(context->block_evidence, SP_EVIDENCE_FIRM, shape->block_count);
+    memset(context->block_evidence, SP_CONFIDENCE_FIRM, shape->block_count);
     context->block_counts[0] = calls;
     for (uint32_t number = 0; number < shape->edge_count; number++) {
         const struct sp_shape_edge *edge = &shape->edges[number];
@@ -117,10 +117,10 @@ static void estimate_evenly(void *context, uint32_t function, uint32_t *probabil
 
 static void add_object(struct world *world, const char *name, uint32_t fingerprint_version)
 {
-    if (!world->profile->releases.count)
-        sp_profile_add_release(world->profile, "test", SP_COUNTS_EXACT);
+    if (!world->profile->recordings.count)
+        sp_profile_add_recording(world->profile, "test", SP_COUNTS_EXACT);
     struct sp_object *object =
-        sp_profile_add_object(world->profile, world->profile->releases.items, name, "");
+        sp_profile_add_object(world->profile, world->profile->recordings.items, name, "");
     SP_ARRAY_PUSH(&object->units, (struct sp_unit){"unit.c", 1000, fingerprint_version, world->old,
                                                    FUNCTION_COUNT});
 }
@@ -132,24 +132,25 @@ static void fit(struct world *world, uint32_t fingerprint_version)
     struct sp_error error;
     world->store = sp_store_from_profile(world->profile, "profile", &error);
     assert_non_null(world->store);
-    struct sp_fit_request request = {.unit_path = "unit.c",
-                                     .functions = world->shapes,
-                                     .function_count = FUNCTION_COUNT,
-                                     .allow_cold = true,
-                                     .estimate = estimate_evenly,
-                                     .estimate_context = world};
-    world->fit = sp_fit_new(world->store, &request, &error);
+    struct sp_apply_request request = {.unit_path = "unit.c",
+                                       .functions = world->shapes,
+                                       .function_count = FUNCTION_COUNT,
+                                       .allow_cold = true,
+                                       .estimate = estimate_evenly,
+                                       .estimate_context = world};
+    world->fit = sp_apply_new(world->store, &request, &error);
     assert_non_null(world->fit);
 }
 
 static void end(struct world *world)
 {
-    sp_fit_free(world->fit);
+    sp_apply_free(world->fit);
     sp_store_close(world->store);
     sp_profile_free(world->profile);
 }
 
-static void expect_consistent(const struct sp_shape *shape, const struct sp_fit_function *function)
+static void expect_consistent(const struct sp_shape *shape,
+                              const struct sp_apply_function *function)
 {
     uint64_t in[32] = {function->block_counts[0]};
     uint64_t out[32] = {0};
@@ -175,15 +176,15 @@ SP_TEST(unchanged_code_gets_its_counts_back)
     struct world world;
     begin(&world, 100000, 0);
     fit(&world, SP_FINGERPRINT_VERSION);
-    const struct sp_fit_function *function = sp_fit_function(world.fit, 0);
-    uint64_t unit = sp_fit_summary(world.fit)->sample_unit;
+    const struct sp_apply_function *function = sp_apply_function(world.fit, 0);
+    uint64_t unit = sp_apply_summary(world.fit)->sample_unit;
     assert_int_equal(function->block_counts[2], 25000 * unit);
     assert_true(function->is_cold[4]);
     assert_int_equal(function->target_count, 2);
     assert_string_equal(function->targets[0].name, "usual");
     assert_int_equal(function->targets[0].count, 80000 * unit);
-    assert_int_equal(sp_fit_function(world.fit, FUNCTION_COUNT - 1)->treatment, SP_TREATMENT_COLD);
-    assert_null(sp_fit_remark(world.fit));
+    assert_int_equal(sp_apply_function(world.fit, FUNCTION_COUNT - 1)->status, SP_STATUS_COLD);
+    assert_null(sp_apply_remark(world.fit));
     end(&world);
 }
 
@@ -193,8 +194,8 @@ SP_TEST(a_unit_in_two_objects_has_the_counts_of_both)
     begin(&world, 100000, 0);
     add_object(&world, "/old/library.so", SP_FINGERPRINT_VERSION);
     fit(&world, SP_FINGERPRINT_VERSION);
-    assert_int_equal(sp_fit_function(world.fit, 0)->block_counts[0],
-                     200000 * sp_fit_summary(world.fit)->sample_unit);
+    assert_int_equal(sp_apply_function(world.fit, 0)->block_counts[0],
+                     200000 * sp_apply_summary(world.fit)->sample_unit);
     end(&world);
 }
 
@@ -209,8 +210,8 @@ SP_TEST(shuffled_counts_are_set_aside)
         counts[block + 1] = count;
     }
     fit(&world, SP_FINGERPRINT_VERSION);
-    assert_int_equal(sp_fit_function(world.fit, 1)->treatment, SP_TREATMENT_ANNOTATED);
-    assert_int_equal(sp_fit_function(world.fit, 2)->treatment, SP_TREATMENT_NEW);
+    assert_int_equal(sp_apply_function(world.fit, 1)->status, SP_STATUS_ANNOTATED);
+    assert_int_equal(sp_apply_function(world.fit, 2)->status, SP_STATUS_NEW);
     end(&world);
 }
 
@@ -219,10 +220,11 @@ SP_TEST(huge_counts_shrink)
     struct world world;
     begin(&world, UINT64_MAX / 2, 0);
     fit(&world, SP_FINGERPRINT_VERSION);
-    const struct sp_fit_function *function = sp_fit_function(world.fit, 0);
+    const struct sp_apply_function *function = sp_apply_function(world.fit, 0);
     expect_consistent(&world.shapes[0], function);
     assert_in_range(function->block_counts[0] / function->block_counts[2], 3, 4);
-    assert_in_range(sp_fit_summary(world.fit)->maximum_count, UINT64_C(1) << 40, UINT64_C(1) << 45);
+    assert_in_range(sp_apply_summary(world.fit)->maximum_count, UINT64_C(1) << 40,
+                    UINT64_C(1) << 45);
     end(&world);
 }
 
@@ -233,13 +235,12 @@ SP_TEST(other_fingerprints_still_give_counts_but_nothing_cold)
     for (unsigned number = 0; number < FUNCTION_COUNT; number++)
         world.shapes[number] = make_shape(&world.profile->arena, number, 500 + number, 0, 0);
     fit(&world, SP_FINGERPRINT_VERSION + 1);
-    const struct sp_fit_function *function = sp_fit_function(world.fit, 0);
-    assert_int_equal(function->treatment, SP_TREATMENT_ANNOTATED);
+    const struct sp_apply_function *function = sp_apply_function(world.fit, 0);
+    assert_int_equal(function->status, SP_STATUS_ANNOTATED);
     assert_int_equal(4 * function->block_counts[2], function->block_counts[0]);
     assert_false(function->is_cold[4]);
-    assert_int_equal(sp_fit_function(world.fit, FUNCTION_COUNT - 1)->treatment,
-                     SP_TREATMENT_UNSAMPLED);
-    assert_non_null(strstr(sp_fit_remark(world.fit), "record again"));
+    assert_int_equal(sp_apply_function(world.fit, FUNCTION_COUNT - 1)->status, SP_STATUS_UNSAMPLED);
+    assert_non_null(strstr(sp_apply_remark(world.fit), "record again"));
     end(&world);
 }
 
@@ -250,7 +251,7 @@ SP_TEST(familiar_names_on_strange_bodies_are_not_believed)
     for (unsigned number = 0; number < FUNCTION_COUNT; number++)
         world.shapes[number] = make_shape(&world.profile->arena, number, 500 + number, 0, 0);
     fit(&world, SP_FINGERPRINT_VERSION);
-    assert_false(sp_fit_summary(world.fit)->has_counts);
+    assert_false(sp_apply_summary(world.fit)->has_counts);
     end(&world);
 }
 
@@ -266,8 +267,8 @@ SP_TEST(edited_code_has_consistent_counts_and_no_starved_new_branch)
         for (unsigned number = 0; number < FUNCTION_COUNT; number++)
             world.shapes[number] = make_shape(&world.profile->arena, number, number, 0, exits);
         fit(&world, SP_FINGERPRINT_VERSION);
-        const struct sp_fit_function *function = sp_fit_function(world.fit, 3);
-        assert_int_equal(function->treatment, SP_TREATMENT_ANNOTATED);
+        const struct sp_apply_function *function = sp_apply_function(world.fit, 3);
+        assert_int_equal(function->status, SP_STATUS_ANNOTATED);
         expect_consistent(&world.shapes[3], function);
         for (uint32_t stage = 0; stage < STAGE_COUNT; stage++)
             assert_true(!(added >> stage & 1) || function->block_counts[2 + 2 * stage]);
@@ -292,8 +293,8 @@ static bool can_read(const struct world *world, const struct sp_buffer *bytes, s
         assert_int_equal(again.size, size);
         assert_memory_equal(again.bytes, bytes->bytes, size);
     }
-    sp_buffer_release(&again);
-    sp_arena_release(&arena);
+    sp_buffer_destroy(&again);
+    sp_arena_destroy(&arena);
     return !input.failure;
 }
 
@@ -305,13 +306,13 @@ SP_TEST(outcomes_and_digests_are_read_whole_or_not_at_all)
     fit(&world, SP_FINGERPRINT_VERSION);
     for (int is_digest = 0; is_digest < 2; is_digest++) {
         struct sp_buffer bytes = {0};
-        (is_digest ? sp_fit_write_digest : sp_fit_write_outcome)(world.fit, &bytes);
+        (is_digest ? sp_apply_write_digest : sp_apply_write_outcome)(world.fit, &bytes);
         assert_null(memmem(bytes.bytes, bytes.size, "/old", 4));
         for (size_t size = 0; size <= bytes.size; size++)
             assert_int_equal(can_read(&world, &bytes, size, is_digest), size == bytes.size);
         bytes.bytes[0]++;
         assert_false(can_read(&world, &bytes, bytes.size, is_digest));
-        sp_buffer_release(&bytes);
+        sp_buffer_destroy(&bytes);
     }
     end(&world);
 }

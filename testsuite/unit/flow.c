@@ -11,11 +11,11 @@
 
 #define FIRM(value)                                                                                \
     {                                                                                              \
-        .count = (value), .evidence = SP_EVIDENCE_FIRM                                             \
+        .count = (value), .evidence = SP_CONFIDENCE_FIRM                                           \
     }
 #define WEAK(value)                                                                                \
     {                                                                                              \
-        .count = (value), .evidence = SP_EVIDENCE_WEAK                                             \
+        .count = (value), .evidence = SP_CONFIDENCE_WEAK                                           \
     }
 #define UNKNOWN                                                                                    \
     {                                                                                              \
@@ -27,7 +27,7 @@
     }
 #define GRAPH(calls, evidence)                                                                     \
     {                                                                                              \
-        blocks, edges, SP_COUNT_OF(blocks), SP_COUNT_OF(edges), (calls), SP_EVIDENCE_##evidence    \
+        blocks, edges, SP_COUNT_OF(blocks), SP_COUNT_OF(edges), (calls), SP_CONFIDENCE_##evidence  \
     }
 
 static struct sp_flow_graph make_graph(uint32_t block_count, uint32_t edge_limit)
@@ -206,9 +206,9 @@ static struct sp_flow_graph random_function(uint64_t *seed, uint32_t block_count
 }
 
 /* The solver's tariff for counts below 8. */
-static uint64_t cost_of(uint64_t count, uint64_t wanted, enum sp_evidence evidence)
+static uint64_t cost_of(uint64_t count, uint64_t wanted, enum sp_confidence evidence)
 {
-    uint64_t unit = evidence == SP_EVIDENCE_FIRM ? 8 : evidence == SP_EVIDENCE_WEAK;
+    uint64_t unit = evidence == SP_CONFIDENCE_FIRM ? 8 : evidence == SP_CONFIDENCE_WEAK;
     return unit * (count > wanted ? count - wanted : 2 * (wanted - count));
 }
 
@@ -254,10 +254,10 @@ static struct sp_flow_graph small_problem(uint64_t seed)
     for (uint32_t i = 0; i < graph.edge_count; i++) {
         bool is_spine = i + 1 < SMALL_BLOCKS;
         graph.edges[i].count = is_spine + sp_random_next(&seed) % (SMALL_RANGE - 1);
-        graph.edges[i].evidence = is_spine ? SP_EVIDENCE_FIRM : sp_random_next(&seed) % 3;
+        graph.edges[i].evidence = is_spine ? SP_CONFIDENCE_FIRM : sp_random_next(&seed) % 3;
     }
     graph.entry_count = 1 + sp_random_next(&seed) % (SMALL_RANGE - 1);
-    graph.entry_evidence = SP_EVIDENCE_FIRM;
+    graph.entry_evidence = SP_CONFIDENCE_FIRM;
     return graph;
 }
 
@@ -298,12 +298,12 @@ SP_TEST(consistent_evidence_comes_back_unchanged)
             graph.blocks[i].evidence = sp_random_next(&seed) % 3;
         }
         for (uint32_t i = 0; i < graph.edge_count; i++) {
-            graph.edges[i].evidence = sp_random_next(&seed) % 4 ? 0 : SP_EVIDENCE_FIRM;
+            graph.edges[i].evidence = sp_random_next(&seed) % 4 ? 0 : SP_CONFIDENCE_FIRM;
             graph.edges[i].probability = 1 + sp_random_next(&seed) % 9;
         }
         infer(&graph);
         for (uint32_t i = 0; i < graph.block_count; i++)
-            if (graph.blocks[i].evidence != SP_EVIDENCE_NONE)
+            if (graph.blocks[i].evidence != SP_CONFIDENCE_NONE)
                 assert_int_equal(graph.blocks[i].count, truth[i]);
         free_graph(&graph);
     }
@@ -327,14 +327,14 @@ SP_TEST(any_graph_with_any_counts_becomes_consistent)
             uint64_t bits = sp_random_next(&seed);
             graph.blocks[i] =
                 (struct sp_flow_block){wild_count(&seed, round), bits % 3, bits % 5 == 0,
-                                       bits % 11 == 0, (enum sp_lean)(bits / 13 % 4)};
+                                       bits % 11 == 0, (enum sp_bias)(bits / 13 % 4)};
         }
         while (graph.edge_count < edge_count) {
             uint64_t bits = sp_random_next(&seed);
             struct sp_flow_edge *edge =
                 add_edge(&graph, (bits >> 20) % block_count, (bits >> 40) % block_count);
             edge->count = wild_count(&seed, round);
-            edge->evidence = bits % 2 ? SP_EVIDENCE_NONE : bits % 3;
+            edge->evidence = bits % 2 ? SP_CONFIDENCE_NONE : bits % 3;
             edge->probability = (uint32_t)wild_count(&seed, round / 5);
             edge->is_unlikely = bits % 7 == 0;
         }

@@ -13,16 +13,17 @@ enum {
 static void add_example(struct sp_inlining *table)
 {
     static struct sp_shape_edge edges[] = {{.source = 0}, {.source = 1}, {.source = 1}};
-    static const struct sp_fit_origin origins[] = {{0, LEFT_SITE}, {1, RIGHT_SITE}, {2, RARE_SITE}};
+    static const struct sp_apply_origin origins[] = {
+        {0, LEFT_SITE}, {1, RIGHT_SITE}, {2, RARE_SITE}};
     static const uint64_t sites[][2] = {{LEFT_SITE, 1}, {LEFT_SITE, 2}, {RIGHT_SITE}, {RARE_SITE}};
     static const uint64_t counts[][3] = {{90, 80, 10}, {9, 9, 0}, {70, 0, 70}, {3, 2, 1}};
-    static const struct sp_fit_context contexts[] = {{sites[0], 2, counts[0]},
-                                                     {sites[1], 2, counts[1]},
-                                                     {sites[2], 1, counts[2]},
-                                                     {sites[3], 1, counts[3]}};
+    static const struct sp_apply_context contexts[] = {{sites[0], 2, counts[0]},
+                                                       {sites[1], 2, counts[1]},
+                                                       {sites[2], 1, counts[2]},
+                                                       {sites[3], 1, counts[3]}};
     struct sp_shape shape = {.edges = edges, .edge_count = 3};
-    struct sp_fit_function caller = {.origins = origins, .origin_count = 3};
-    struct sp_fit_function callee = {.contexts = contexts, .context_count = 4};
+    struct sp_apply_function caller = {.origins = origins, .origin_count = 3};
+    struct sp_apply_function callee = {.contexts = contexts, .context_count = 4};
     sp_inlining_add(table, CALLER, &shape, &caller, 1);
     sp_inlining_add(table, CALLEE, &shape, &callee, 1);
 }
@@ -46,7 +47,7 @@ SP_TEST(contexts_that_agree_with_the_stack_are_summed)
     struct sp_inlining table = {0};
     add_example(&table);
     check_example(&table);
-    sp_inlining_release(&table);
+    sp_inlining_destroy(&table);
 }
 
 SP_TEST(stored_records_answer_alike)
@@ -57,13 +58,13 @@ SP_TEST(stored_records_answer_alike)
     add_example(&table);
     sp_inlining_write(&table, CALLEE, &bytes);
     sp_inlining_write(&table, CALLER, &bytes);
-    sp_inlining_release(&table);
+    sp_inlining_destroy(&table);
     struct sp_cursor input = sp_cursor_make(bytes.bytes, bytes.size, "records");
     sp_inlining_read(&copy, &input);
     assert_null(input.failure);
     check_example(&copy);
-    sp_inlining_release(&copy);
-    sp_buffer_release(&bytes);
+    sp_inlining_destroy(&copy);
+    sp_buffer_destroy(&bytes);
 }
 
 int main(void)

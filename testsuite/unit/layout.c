@@ -150,6 +150,6 @@ int main(void)
         cmocka_unit_test(a_switch_of_five_thousand_cases_falls_into_its_hottest),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    sp_arena_release(&arena);
+    sp_arena_destroy(&arena);
     return failures;
 }

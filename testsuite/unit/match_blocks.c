@@ -237,12 +237,12 @@ static void finish(struct function *function)
     };
 }
 
-static void release(struct function *function)
+static void recording(struct function *function)
 {
-    SP_ARRAY_RELEASE(&function->blocks);
-    SP_ARRAY_RELEASE(&function->edges);
-    SP_ARRAY_RELEASE(&function->calls);
-    SP_ARRAY_RELEASE(&function->origins);
+    SP_ARRAY_DESTROY(&function->blocks);
+    SP_ARRAY_DESTROY(&function->edges);
+    SP_ARRAY_DESTROY(&function->calls);
+    SP_ARRAY_DESTROY(&function->origins);
 }
 
 struct tally {
@@ -287,9 +287,9 @@ static void judge(struct function *old, struct function *new, struct tally *tall
     for (uint32_t block = 0; block < new->shape.block_count; block++)
         tally->surviving += bsearch(&new->origins.items[block], old->origins.items,
                                     old->origins.count, sizeof(uint64_t), compare_origins) != NULL;
-    release(old);
-    release(new);
-    sp_arena_release(&arena);
+    recording(old);
+    recording(new);
+    sp_arena_destroy(&arena);
 }
 
 static void assert_quality(struct tally tally, unsigned least_right, unsigned most_wrong)
@@ -395,6 +395,6 @@ int main(void)
         cmocka_unit_test(a_hundred_thousand_calls_follow_their_callees),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    sp_arena_release(&arena);
+    sp_arena_destroy(&arena);
     return failures;
 }

@@ -186,6 +186,6 @@ int main(void)
         cmocka_unit_test(ten_thousand_renamed_and_edited_functions_are_found),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    sp_arena_release(&arena);
+    sp_arena_destroy(&arena);
     return failures;
 }

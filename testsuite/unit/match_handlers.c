@@ -191,7 +191,7 @@ SP_TEST(words_survive_storage_and_a_cut_is_noticed)
         input = sp_cursor_make(bytes.bytes, bytes.size - 1, "shape");
         sp_shape_read(&input, &arena, &copy);
         assert_true(input.failure);
-        sp_buffer_release(&bytes);
+        sp_buffer_destroy(&bytes);
     }
 }
 
@@ -205,6 +205,6 @@ int main(void)
         cmocka_unit_test(words_survive_storage_and_a_cut_is_noticed),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    sp_arena_release(&arena);
+    sp_arena_destroy(&arena);
     return failures;
 }

@@ -31,7 +31,7 @@ static struct sp_profile *read_bytes(struct sp_buffer *bytes)
     struct sp_profile *profile = try_to_read(bytes->bytes, bytes->size);
     if (!profile)
         fail_msg("%s", error.message);
-    sp_buffer_release(bytes);
+    sp_buffer_destroy(bytes);
     return profile;
 }
 
@@ -39,10 +39,10 @@ static const struct sp_address_profile *addresses_in(const struct sp_profile *pr
                                                      const char *path)
 {
     static const struct sp_address_profile none;
-    const struct sp_release *release = &profile->releases.items[0];
-    for (size_t number = 0; number < release->objects.count; number++) {
-        if (strcmp(release->objects.items[number].name, path) == 0)
-            return &release->objects.items[number].addresses;
+    const struct sp_recording *recording = &profile->recordings.items[0];
+    for (size_t number = 0; number < recording->objects.count; number++) {
+        if (strcmp(recording->objects.items[number].name, path) == 0)
+            return &recording->objects.items[number].addresses;
     }
     return &none;
 }
@@ -118,7 +118,7 @@ SP_TEST(a_branch_stack_gives_branches_and_the_ranges_between_them)
     assert_int_equal(app->ranges.items[0].first, 0x1020);
     assert_int_equal(app->ranges.items[0].last, 0x1030);
     assert_int_equal(addresses_in(profile, "/library")->ranges.items[0].last, 8);
-    assert_int_equal(profile->releases.items[0].source, SP_COUNTS_TRACED);
+    assert_int_equal(profile->recordings.items[0].source, SP_COUNTS_TRACED);
     sp_profile_free(profile);
 }
 
@@ -145,7 +145,7 @@ static void add_compressed(struct sp_buffer *bytes, struct sp_buffer *records, u
         perf_end(bytes, start);
     }
     free(packed);
-    sp_buffer_release(records);
+    sp_buffer_destroy(records);
 }
 
 SP_TEST(records_may_span_compressed_records_of_either_type)
@@ -175,7 +175,7 @@ SP_TEST(a_zstd_bomb_is_refused)
     add_compressed(&bytes, &records, 81);
     assert_null(try_to_read(bytes.bytes, bytes.size));
     assert_non_null(strstr(error.message, "over 400 times"));
-    sp_buffer_release(&bytes);
+    sp_buffer_destroy(&bytes);
 }
 
 SP_TEST(a_file_without_rounds_loses_nothing_when_the_queue_fills)
@@ -220,7 +220,7 @@ SP_TEST(a_file_cut_anywhere_is_refused)
         assert_non_null(strstr(error.message, "ends too early"));
     }
     sp_profile_free(read_bytes(&bytes));
-    sp_buffer_release(&records);
+    sp_buffer_destroy(&records);
 }
 
 SP_TEST(mappings_replace_what_they_overlap)
@@ -245,7 +245,7 @@ SP_TEST(mappings_replace_what_they_overlap)
                              expected[address]);
         }
     }
-    sp_perf_maps_release(&maps);
+    sp_perf_maps_destroy(&maps);
 }
 
 int main(void)

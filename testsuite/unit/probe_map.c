@@ -59,7 +59,7 @@ SP_TEST(joined_maps_lose_only_repeated_and_discarded_parts)
     assert_int_equal(code->contexts[1].shape->calls[1].position.line_offset, -4);
     assert_null(sp_probe_map_unit_of(map, UNIT_ID + 1));
     sp_probe_map_free(map);
-    sp_buffer_release(&section);
+    sp_buffer_destroy(&section);
 }
 
 SP_TEST(bad_maps_are_refused_with_the_cause)
@@ -74,39 +74,39 @@ SP_TEST(bad_maps_are_refused_with_the_cause)
     section.bytes[4] = SP_CHUNK_VERSION + 1;
     assert_null(sp_probe_map_read(section.bytes, section.size, "map", &error));
     assert_non_null(strstr(error.message, "upgrade staleprof"));
-    sp_buffer_release(&section);
+    sp_buffer_destroy(&section);
 }
 
 /* The weight of probe 1 in each of three machine blocks, as the digits of a number. */
-static unsigned witnesses(struct sp_sighting *sightings, size_t count)
+static unsigned witnesses(struct sp_candidate *candidates, size_t count)
 {
     struct sp_arena arena = {0};
     struct sp_map_block blocks[3] = {{0}};
     struct sp_map_code code = {.blocks = blocks, .block_count = 3};
-    sp_witness_choose(&code, sightings, count, false, &arena);
+    sp_select_probe_instructions(&code, candidates, count, false, &arena);
     unsigned digits = 0;
     for (uint32_t block = 0; block < 3; block++)
         digits = digits * 10 + (blocks[block].probe_count ? blocks[block].probes[0].copies : 0);
-    sp_arena_release(&arena);
+    sp_arena_destroy(&arena);
     return digits;
 }
 
 SP_TEST(a_call_speaks_for_its_block_rather_than_hoisted_code)
 {
-    struct sp_sighting sightings[] = {{0, 1, 0, 0, SP_PROBE_WITNESS_MOVABLE, 1},
-                                      {0, 1, 1, 1, SP_PROBE_WITNESS_EFFECT, 2},
-                                      {0, 1, 1, 2, SP_PROBE_WITNESS_EFFECT, 2}};
-    assert_int_equal(witnesses(sightings, SP_COUNT_OF(sightings)), 11);
+    struct sp_candidate candidates[] = {{0, 1, 0, 0, SP_PROBE_WITNESS_MOVABLE, 1},
+                                        {0, 1, 1, 1, SP_PROBE_WITNESS_EFFECT, 2},
+                                        {0, 1, 1, 2, SP_PROBE_WITNESS_EFFECT, 2}};
+    assert_int_equal(witnesses(candidates, SP_COUNT_OF(candidates)), 11);
 }
 
 SP_TEST(an_unrolled_body_counts_each_copy)
 {
-    struct sp_sighting sightings[] = {{0, 1, 0, 1, SP_PROBE_WITNESS_MOVABLE, 1},
-                                      {0, 1, 1, 1, SP_PROBE_WITNESS_MOVABLE, 2},
-                                      {0, 1, 0, 1, SP_PROBE_WITNESS_MOVABLE, 1},
-                                      {0, 1, 1, 1, SP_PROBE_WITNESS_MOVABLE, 2},
-                                      {0, 1, 2, 1, SP_PROBE_WITNESS_BRANCH, 3}};
-    assert_int_equal(witnesses(sightings, SP_COUNT_OF(sightings)), 20);
+    struct sp_candidate candidates[] = {{0, 1, 0, 1, SP_PROBE_WITNESS_MOVABLE, 1},
+                                        {0, 1, 1, 1, SP_PROBE_WITNESS_MOVABLE, 2},
+                                        {0, 1, 0, 1, SP_PROBE_WITNESS_MOVABLE, 1},
+                                        {0, 1, 1, 1, SP_PROBE_WITNESS_MOVABLE, 2},
+                                        {0, 1, 2, 1, SP_PROBE_WITNESS_BRANCH, 3}};
+    assert_int_equal(witnesses(candidates, SP_COUNT_OF(candidates)), 20);
 }
 
 int main(void)

@@ -16,9 +16,9 @@
 
 static struct sp_error error;
 
-static struct sp_object *app_of(const struct sp_profile *profile, size_t release)
+static struct sp_object *app_of(const struct sp_profile *profile, size_t recording)
 {
-    return profile->releases.items[release].objects.items;
+    return profile->recordings.items[recording].objects.items;
 }
 
 static struct sp_profile *merge(const struct sp_merge_input *inputs, size_t count, uint32_t keep,
@@ -39,18 +39,18 @@ SP_TEST(any_order_gives_the_same_bytes)
         {random_profile(1, 1, 3), SP_WEIGHT_ONE}, {random_profile(1, 2, 3), SP_WEIGHT_ONE},
         {random_profile(1, 3, 3), HALF},          {random_profile(2, 1, 3), SP_WEIGHT_ONE},
         {random_profile(3, 1, 3), SP_WEIGHT_ONE}, {random_profile(2, 1, 3), SP_WEIGHT_ONE}};
-    inputs[4].profile->releases.items->time = 2; /* a tie between versions */
+    inputs[4].profile->recordings.items->time = 2; /* a tie between versions */
     uint64_t seed = 1;
     uint64_t first_hash = 0;
     for (unsigned round = 0; round < 30; round++) {
         struct sp_profile *merged = merge(inputs, SP_COUNT_OF(inputs), 0, 0);
-        assert_int_equal(merged->releases.count, 4);
+        assert_int_equal(merged->recordings.count, 4);
         struct sp_buffer bytes = {0};
         sp_native_encode(&bytes, merged, 2);
         uint64_t hash = sp_hash_bytes(bytes.bytes, bytes.size);
         first_hash = round ? first_hash : hash;
         assert_int_equal(hash, first_hash);
-        sp_buffer_release(&bytes);
+        sp_buffer_destroy(&bytes);
         sp_profile_free(merged);
         size_t other = 1 + sp_random_next(&seed) % (SP_COUNT_OF(inputs) - 1);
         struct sp_merge_input swapped = inputs[0];
@@ -65,9 +65,9 @@ SP_TEST(recordings_of_one_build_are_added_exactly)
     struct sp_merge_input inputs[] = {{random_profile(1, 1, 5), HALF},
                                       {random_profile(1, 2, 5), HALF}};
     struct sp_profile *merged = merge(inputs, 2, 0, 0);
-    assert_int_equal(merged->releases.count, 1);
-    assert_int_equal(merged->releases.items->weight, HALF);
-    assert_int_equal(merged->releases.items->sample_count, 200);
+    assert_int_equal(merged->recordings.count, 1);
+    assert_int_equal(merged->recordings.items->weight, HALF);
+    assert_int_equal(merged->recordings.items->sample_count, 200);
     assert_int_equal(app_of(merged, 0)->units.count, 5);
     assert_int_equal(app_of(merged, 0)->units.items->functions[1].context_count, 2);
     for (uint32_t level = SP_LEVEL_PROBES; level <= SP_LEVEL_ADDRESSES; level <<= 1) {
@@ -81,7 +81,7 @@ SP_TEST(recordings_of_one_build_are_added_exactly)
     /* The same source, optimised in another way: its addresses mean something else. */
     app_of(inputs[1].profile, 0)->build_id = "cc";
     merged = merge(inputs, 2, 1, 0);
-    assert_int_equal(merged->releases.count, 2);
+    assert_int_equal(merged->recordings.count, 2);
     sp_profile_free(merged);
     free_inputs(inputs, 2);
 }
@@ -95,10 +95,11 @@ SP_TEST(a_rolling_profile_stays_small)
         rolling = merge(inputs, 2, 3, HALF);
         free_inputs(inputs, 2);
     }
-    assert_int_equal(rolling->releases.count, 3);
-    for (size_t release = 0; release < 3; release++) {
-        assert_int_equal(rolling->releases.items[release].time, 8 + release);
-        assert_int_equal(rolling->releases.items[release].weight, SP_WEIGHT_ONE / 4 << release);
+    assert_int_equal(rolling->recordings.count, 3);
+    for (size_t recording = 0; recording < 3; recording++) {
+        assert_int_equal(rolling->recordings.items[recording].time, 8 + recording);
+        assert_int_equal(rolling->recordings.items[recording].weight,
+                         SP_WEIGHT_ONE / 4 << recording);
     }
     sp_profile_free(rolling);
 }
@@ -109,7 +110,7 @@ static struct sp_overlap measure(const struct sp_profile *first, const struct sp
     struct sp_overlap overlap;
     assert_true(sp_overlap_measure(&overlap, (const struct sp_profile *[]){first, second}, level,
                                    NULL, &error));
-    sp_overlap_release(&overlap);
+    sp_overlap_destroy(&overlap);
     return overlap;
 }
 
@@ -195,7 +196,7 @@ SP_TEST(contexts_become_inline_trees)
     assert_int_equal(caller->lines.items[1].targets.count, 0); /* that call was inlined */
     assert_string_equal(callee->lines.items[1].targets.items->name, "function2");
     assert_string_equal(callee->lines.items[2].targets.items->name, "handler");
-    sp_line_profile_release(&lines);
+    sp_line_profile_destroy(&lines);
     sp_profile_free(profile);
 }
 
@@ -213,7 +214,7 @@ SP_TEST(json_keeps_text_as_text)
     assert_string_equal(sp_buffer_text(&output),
                         "[\n  \"\\\"\\\\\\u000a\\u003c/\xc3\xa9\\ufffd\\ufffd\\ufffd\\ufffd\\ufffd"
                         "\\ufffd\\ufffd\",\n  100,\n  null,\n  {}\n]\n");
-    sp_buffer_release(&output);
+    sp_buffer_destroy(&output);
 }
 
 int main(void)

@@ -30,7 +30,7 @@ static int rewrite_a_program(void **state)
     return 0;
 }
 
-static int release_program(void **state)
+static int destroy_program(void **state)
 {
     struct fixture *fixture = *state;
     sp_rewriter_free(fixture->rewriter);
@@ -43,7 +43,7 @@ static int release_program(void **state)
 static bool notices(struct sp_rewriter *rewriter, uint64_t address, uint8_t bits)
 {
     struct sp_error error;
-    uint8_t *byte = sp_output_at(&rewriter->output, address, 1);
+    uint8_t *byte = sp_new_file_at(&rewriter->output, address, 1);
     *byte ^= bits;
     bool is_noticed = !sp_rewriter_check(rewriter, &error);
     *byte ^= bits;
@@ -115,34 +115,34 @@ static void wrong_unwind_rules_are_noticed(void **state)
     assert_true(noticed >= 3);
     assert_true(
         notices(rewriter, sp_image_section_named(&image, ".eh_frame_hdr")->header.sh_addr + 12, 1));
-    sp_unwind_release(&unwind);
-    sp_image_release(&image);
+    sp_unwind_destroy(&unwind);
+    sp_image_destroy(&image);
 }
 
 SP_TEST(spans_follow_their_pieces)
 {
     /* Of [100, 140), two blocks changed places and 10 bytes were dropped. */
-    struct sp_translation translation = {0};
-    SP_ARRAY_PUSH(&translation.vacated, (struct sp_span){100, 140});
-    SP_ARRAY_PUSH(&translation.pieces, (struct sp_piece){120, 500, 20, 18, 18, 0});
-    SP_ARRAY_PUSH(&translation.pieces, (struct sp_piece){100, 518, 10, 14, 8, 0});
-    sp_translation_finish(&translation);
-    assert_int_equal(translation.new_order[0], 1);
+    struct sp_address_map address_map = {0};
+    SP_ARRAY_PUSH(&address_map.vacated, (struct sp_span){100, 140});
+    SP_ARRAY_PUSH(&address_map.pieces, (struct sp_piece){120, 500, 20, 18, 18, 0});
+    SP_ARRAY_PUSH(&address_map.pieces, (struct sp_piece){100, 518, 10, 14, 8, 0});
+    sp_address_map_finish(&address_map);
+    assert_int_equal(address_map.new_order[0], 1);
 
     uint64_t moved;
-    assert_true(sp_translate_address(&translation, 99, &moved) && moved == 99);
-    assert_true(sp_translate_address(&translation, 103, &moved) && moved == 521);
-    assert_true(sp_translate_address(&translation, 108, &moved) && moved == 526);
-    assert_false(sp_translate_address(&translation, 115, &moved));
-    assert_false(sp_translate_address(&translation, 138, &moved));
+    assert_true(sp_translate_address(&address_map, 99, &moved) && moved == 99);
+    assert_true(sp_translate_address(&address_map, 103, &moved) && moved == 521);
+    assert_true(sp_translate_address(&address_map, 108, &moved) && moved == 526);
+    assert_false(sp_translate_address(&address_map, 115, &moved));
+    assert_false(sp_translate_address(&address_map, 138, &moved));
 
     struct sp_spans spans = {0};
-    sp_translate_span(&translation, (struct sp_span){90, 125}, &spans);
+    sp_translate_span(&address_map, (struct sp_span){90, 125}, &spans);
     static const struct sp_span expected[] = {{90, 100}, {500, 505}, {518, 532}};
     assert_int_equal(spans.count, 3);
     assert_memory_equal(spans.items, expected, sizeof(expected));
-    SP_ARRAY_RELEASE(&spans);
-    sp_translation_release(&translation);
+    SP_ARRAY_DESTROY(&spans);
+    sp_address_map_destroy(&address_map);
 }
 
 int main(void)
@@ -154,5 +154,5 @@ int main(void)
         cmocka_unit_test(wrong_unwind_rules_are_noticed),
         cmocka_unit_test(spans_follow_their_pieces),
     };
-    return cmocka_run_group_tests(tests, rewrite_a_program, release_program);
+    return cmocka_run_group_tests(tests, rewrite_a_program, destroy_program);
 }

@@ -29,7 +29,7 @@ static struct sp_profile *read_sample(const char *name, const char *format_name)
 
 static const struct sp_object *first_object(const struct sp_profile *profile)
 {
-    return &profile->releases.items[0].objects.items[0];
+    return &profile->recordings.items[0].objects.items[0];
 }
 
 static void count_lines(const struct sp_line_instance *instance, uint64_t *lines, uint64_t *sum)
@@ -160,10 +160,10 @@ SP_TEST(bolt_profiles)
 
 static uint64_t fact(const struct sp_profile *profile, const char *name)
 {
-    const struct sp_release *release = &profile->releases.items[0];
-    for (size_t number = 0; number < release->facts.count; number++) {
-        if (strcmp(release->facts.items[number].name, name) == 0)
-            return release->facts.items[number].count;
+    const struct sp_recording *recording = &profile->recordings.items[0];
+    for (size_t number = 0; number < recording->facts.count; number++) {
+        if (strcmp(recording->facts.items[number].name, name) == 0)
+            return recording->facts.items[number].count;
     }
     return 0;
 }
@@ -171,8 +171,8 @@ static uint64_t fact(const struct sp_profile *profile, const char *name)
 static uint64_t sample_count(const struct sp_profile *profile)
 {
     uint64_t count = 0;
-    for (size_t release = 0; release < profile->releases.count; release++)
-        count += profile->releases.items[release].sample_count;
+    for (size_t recording = 0; recording < profile->recordings.count; recording++)
+        count += profile->recordings.items[recording].sample_count;
     return count;
 }
 

@@ -112,11 +112,11 @@ SP_TEST(each_version_is_read_and_written)
         expect_sample_rows(&moved);
         assert_int_equal(sp_sframe_write(&table, UINT64_C(1) << 32, &far),
                          table.header.version == 3);
-        sp_sframe_release(&table);
-        sp_sframe_release(&moved);
-        sp_buffer_release(&same);
-        sp_buffer_release(&elsewhere);
-        sp_buffer_release(&far);
+        sp_sframe_destroy(&table);
+        sp_sframe_destroy(&moved);
+        sp_buffer_destroy(&same);
+        sp_buffer_destroy(&elsewhere);
+        sp_buffer_destroy(&far);
     }
 }
 
@@ -130,7 +130,7 @@ SP_TEST(damaged_tables_are_refused_or_sound)
         memcpy(bytes, samples[trial % SP_COUNT_OF(samples)].bytes, size);
         struct sp_sframe table, again = {0};
         assert_false(read_table(&table, bytes, trial / SP_COUNT_OF(samples) % size, TABLE));
-        sp_sframe_release(&table);
+        sp_sframe_destroy(&table);
         for (unsigned count = 0; count <= trial % 3; count++)
             bytes[sp_random_next(&seed) % size] ^= (uint8_t)(1U << sp_random_next(&seed) % 8);
         struct sp_buffer written = {0};
@@ -141,9 +141,9 @@ SP_TEST(damaged_tables_are_refused_or_sound)
                 assert_true(sp_sframe_rows_agree(sp_sframe_state_at(&table, address).row,
                                                  sp_sframe_state_at(&again, address).row));
         }
-        sp_sframe_release(&table);
-        sp_sframe_release(&again);
-        sp_buffer_release(&written);
+        sp_sframe_destroy(&table);
+        sp_sframe_destroy(&again);
+        sp_buffer_destroy(&written);
         free(bytes);
     }
 }
@@ -179,8 +179,8 @@ static void expect_faults_noticed(struct sp_rewriter *rewriter)
         if (image.segments[number].p_type == SP_SEGMENT_SFRAME)
             assert_true(notices(rewriter, header + offsetof(Elf64_Phdr, p_vaddr)));
     }
-    sp_sframe_release(&table);
-    sp_image_release(&image);
+    sp_sframe_destroy(&table);
+    sp_image_destroy(&image);
 }
 
 SP_TEST(the_self_check_notices_wrong_rows)

@@ -75,17 +75,17 @@ SP_TEST(every_level_survives_a_round_trip)
     assert_non_null(read);
     for (uint32_t level = SP_LEVEL_PROBES; level <= SP_LEVEL_ADDRESSES; level <<= 1) {
         size_t object = level == SP_LEVEL_LINES;
-        uint64_t total = sp_object_total(&original->releases.items->objects.items[object], level);
+        uint64_t total = sp_object_total(&original->recordings.items->objects.items[object], level);
         assert_true(total > 0);
-        assert_int_equal(sp_object_total(&read->releases.items->objects.items[object], level),
+        assert_int_equal(sp_object_total(&read->recordings.items->objects.items[object], level),
                          total);
     }
     struct sp_buffer second = {0};
     sp_native_encode(&second, read, SP_AFDO_DEFAULT_VERSION);
     assert_int_equal(second.size, first.size);
     assert_memory_equal(second.bytes, first.bytes, first.size);
-    sp_buffer_release(&first);
-    sp_buffer_release(&second);
+    sp_buffer_destroy(&first);
+    sp_buffer_destroy(&second);
     sp_profile_free(read);
     sp_profile_free(original);
 }
@@ -100,7 +100,7 @@ SP_TEST(every_function_is_found_in_any_order)
     struct sp_profile *profile = random_profile(1, 1, UNITS);
     struct sp_buffer bytes = encode_random(UNITS);
     struct sp_store *store = sp_store_adopt(copy_of(bytes.bytes, bytes.size), "p", &error);
-    const struct sp_unit *units = profile->releases.items->objects.items->units.items;
+    const struct sp_unit *units = profile->recordings.items->objects.items->units.items;
     for (uint32_t step = 0; step < FUNCTIONS; step++) {
         uint32_t number = step * COPRIME_STRIDE % FUNCTIONS;
         const struct sp_function *function = &units[number / 10].functions[number % 10];
@@ -118,7 +118,7 @@ SP_TEST(every_function_is_found_in_any_order)
     assert_int_equal(sp_store_find(store, SP_KEY_PLAIN_NAME, sp_symbol_plain_hash("new")).count, 0);
     assert_true(sp_store_check(store, &error));
     sp_store_close(store);
-    sp_buffer_release(&bytes);
+    sp_buffer_destroy(&bytes);
     sp_profile_free(profile);
 }
 
@@ -158,7 +158,7 @@ SP_TEST(summaries_agree_with_brute_force)
 {
     static const uint32_t cutoffs[] = {1000, 500000, 990000, 999000, 999900, 1000000};
     struct sp_profile *profile = random_profile(1, 7, 200);
-    const struct sp_line_profile *lines = &profile->releases.items->objects.items[1].lines;
+    const struct sp_line_profile *lines = &profile->recordings.items->objects.items[1].lines;
     struct sp_store *store = sp_store_from_profile(profile, "p", &error);
     uint64_t work = work_from(lines, 0);
     assert_int_equal(sp_store_object(store, 1)->work, work);
@@ -190,7 +190,7 @@ SP_TEST(truncation_at_any_length_is_refused)
         assert_true(size < 4 || strstr(error.message, "truncated"));
         assert_null(sp_store_adopt(copy_of(bytes.bytes, size), "p.afdo", &error));
     }
-    sp_buffer_release(&bytes);
+    sp_buffer_destroy(&bytes);
 }
 
 SP_TEST(damage_to_any_byte_is_refused)
@@ -202,7 +202,7 @@ SP_TEST(damage_to_any_byte_is_refused)
         assert_memory_equal(error.message, "p.afdo: ", strlen("p.afdo: "));
         bytes.bytes[offset] ^= 1U << offset % 8;
     }
-    sp_buffer_release(&bytes);
+    sp_buffer_destroy(&bytes);
 }
 
 SP_TEST(a_lookup_reports_the_damage_that_it_meets)
@@ -224,7 +224,7 @@ SP_TEST(a_lookup_reports_the_damage_that_it_meets)
     assert_false(sp_store_check(store, &error));
     assert_non_null(strstr(error.message, "checksum"));
     sp_store_close(store);
-    sp_buffer_release(&bytes);
+    sp_buffer_destroy(&bytes);
 }
 
 SP_TEST(a_newer_version_is_named)
@@ -233,7 +233,7 @@ SP_TEST(a_newer_version_is_named)
     sp_buffer_patch(&bytes, bytes.size - 20, 7, 4);
     assert_null(read_bytes(bytes.bytes, bytes.size));
     assert_non_null(strstr(error.message, "format version 7"));
-    sp_buffer_release(&bytes);
+    sp_buffer_destroy(&bytes);
 }
 
 SP_TEST(unknown_sections_are_skipped)
@@ -255,9 +255,9 @@ SP_TEST(unknown_sections_are_skipped)
     sp_container_verify(&container);
     assert_true(sp_container_check(&container, &error));
     sp_container_close(&container);
-    sp_arena_release(&arena);
-    sp_buffer_release(&bytes);
-    sp_buffer_release(&record);
+    sp_arena_destroy(&arena);
+    sp_buffer_destroy(&bytes);
+    sp_buffer_destroy(&record);
 }
 
 /* Any four bytes of a stock file become a huge number; it is read or refused, within its size. */
@@ -271,7 +271,7 @@ SP_TEST(stock_files_bear_truncation_and_huge_counts)
     struct sp_profile *profile = random_profile(1, 1, 2);
     for (size_t number = 0; number < SP_COUNT_OF(versions); number++) {
         struct sp_buffer bytes = {0};
-        sp_afdo_encode(&bytes, &profile->releases.items->objects.items[1].lines, versions[number],
+        sp_afdo_encode(&bytes, &profile->recordings.items->objects.items[1].lines, versions[number],
                        0, NULL);
         size_t counts_end = bytes.size - WORKING_SET_SIZE - MODULES_SIZE;
         for (size_t size = 0; size <= bytes.size; size++) {
@@ -291,7 +291,7 @@ SP_TEST(stock_files_bear_truncation_and_huge_counts)
             sp_file_close(&copy);
         }
         assert_true(refusals > counts_end / 4);
-        sp_buffer_release(&bytes);
+        sp_buffer_destroy(&bytes);
     }
     sp_profile_free(profile);
 }
@@ -310,10 +310,10 @@ SP_TEST(deep_inlining_is_refused)
             assert_int_equal(read != NULL, depth == SP_MAX_INLINE_DEPTH);
             sp_profile_free(read);
         }
-        sp_buffer_release(&bytes);
+        sp_buffer_destroy(&bytes);
         node = SP_ARRAY_ADD(&node->inlinees);
     }
-    sp_line_profile_release(&lines);
+    sp_line_profile_destroy(&lines);
 }
 
 SP_TEST(a_long_name_cannot_be_used_without_end)
@@ -332,7 +332,7 @@ SP_TEST(a_long_name_cannot_be_used_without_end)
     sp_buffer_extend(&bytes, USES * TARGET_SIZE);
     assert_null(read_bytes(bytes.bytes, bytes.size));
     assert_non_null(strstr(error.message, "long names"));
-    sp_buffer_release(&bytes);
+    sp_buffer_destroy(&bytes);
 }
 
 int main(void)

@@ -37,24 +37,24 @@ struct sp_exact_source {
 };
 
 static struct sp_exact_source *new_source(struct sp_counter *counter,
-                                          const struct sp_release *release,
+                                          const struct sp_recording *recording,
                                           enum sp_count_method method)
 {
     struct sp_exact_source *source = SP_ALLOCATE(struct sp_exact_source, 1);
     source->counter = counter;
     source->method = method;
-    source->sample_kind = sp_sample_kind_of(release);
+    source->sample_kind = sp_sample_kind_of(recording);
     source->entries = SP_ARENA_NEW(&source->arena, uint64_t, counter->program->functions.count);
     source->strays = SP_ARENA_NEW(&source->arena, uint64_t, counter->program->functions.count);
     return source;
 }
 
 struct sp_exact_source *sp_exact_from_addresses(struct sp_counter *counter,
-                                                const struct sp_release *release,
+                                                const struct sp_recording *recording,
                                                 const struct sp_object *object,
                                                 enum sp_address_space space)
 {
-    struct sp_exact_source *source = new_source(counter, release, SP_COUNTED_BY_ADDRESS);
+    struct sp_exact_source *source = new_source(counter, recording, SP_COUNTED_BY_ADDRESS);
     struct sp_address_profile *addresses = &source->copy.addresses;
     sp_object_append(&source->copy, object, SP_LEVEL_ADDRESSES, SP_WEIGHT_ONE, &source->arena);
     addresses->space = space;
@@ -137,15 +137,15 @@ static void add_record(struct sp_exact_source *source, const struct sp_index *pl
 }
 
 struct sp_exact_source *sp_exact_from_offsets(struct sp_counter *counter,
-                                              const struct sp_release *release,
+                                              const struct sp_recording *recording,
                                               const struct sp_object *object)
 {
-    struct sp_exact_source *source = new_source(counter, release, SP_COUNTED_BY_OFFSET);
+    struct sp_exact_source *source = new_source(counter, recording, SP_COUNTED_BY_OFFSET);
     struct sp_index plain_names = index_plain_names(counter->program->elf);
     for (size_t number = 0; number < object->offsets.records.count; number++)
         add_record(source, &plain_names, &object->offsets.records.items[number],
-                   release->source == SP_COUNTS_SAMPLED);
-    sp_index_release(&plain_names);
+                   recording->source == SP_COUNTS_SAMPLED);
+    sp_index_destroy(&plain_names);
     struct sp_address_profile *addresses = &source->copy.addresses;
     sp_address_profile_normalise(addresses);
     source->is_sampled = sp_graph_find_sampled(counter->program, addresses);
@@ -156,9 +156,9 @@ void sp_exact_close(struct sp_exact_source *source)
 {
     if (!source)
         return;
-    sp_object_release(&source->copy);
-    sp_coverage_release(&source->coverage);
-    sp_arena_release(&source->arena);
+    sp_object_destroy(&source->copy);
+    sp_coverage_destroy(&source->coverage);
+    sp_arena_destroy(&source->arena);
     free(source->is_sampled);
     free(source);
 }
@@ -217,7 +217,7 @@ static bool fit_record(struct sp_graph *graph, const struct sp_branch *record)
     bool is_imported = sp_program_function_at(graph->program, site->target) == SP_NONE;
     if (!is_indirect && !is_imported && site->target != record->to)
         return false;
-    SP_ARRAY_PUSH(&graph->departures, *record);
+    SP_ARRAY_PUSH(&graph->outgoing_calls, *record);
     return true;
 }
 
@@ -248,7 +248,7 @@ static void weigh_edges(struct sp_graph *graph, bool is_whole)
                                 ? has_record
                                 : (is_whole || has_record) && is_always_recorded(cfg, shape);
             if (edges[edge].count || is_known)
-                edges[edge].evidence = SP_EVIDENCE_FIRM;
+                edges[edge].evidence = SP_CONFIDENCE_FIRM;
         }
     }
 }

@@ -29,14 +29,15 @@ struct sp_hash_source {
     struct sp_outline outlines[SP_PART_LIMIT]; /* of the function at hand */
 };
 
-struct sp_hash_source *sp_hashes_open(struct sp_counter *counter, const struct sp_release *release,
+struct sp_hash_source *sp_hashes_open(struct sp_counter *counter,
+                                      const struct sp_recording *recording,
                                       const struct sp_object *object)
 {
     struct sp_hash_source *source = SP_ALLOCATE(struct sp_hash_source, 1);
     source->counter = counter;
     source->object = object;
-    source->is_traced = release->source != SP_COUNTS_SAMPLED;
-    source->sample_kind = sp_sample_kind_of(release);
+    source->is_traced = recording->source != SP_COUNTS_SAMPLED;
+    source->sample_kind = sp_sample_kind_of(recording);
     sp_code_pairs_make(&source->pairs, counter, object);
     return source;
 }
@@ -80,8 +81,8 @@ void sp_hashes_close(struct sp_hash_source *source, bool has_probes)
             sp_counter_credit(source->counter, SP_COUNTED_NOWHERE, old_work(pair));
     }
     for (size_t part = 0; part < SP_PART_LIMIT; part++)
-        sp_outline_release(&source->outlines[part]);
-    sp_code_pairs_release(&source->pairs);
+        sp_outline_destroy(&source->outlines[part]);
+    sp_code_pairs_destroy(&source->pairs);
     free(source);
 }
 
@@ -146,18 +147,18 @@ static bool has_same_blocks(const struct sp_hash_source *source, const struct sp
 }
 
 static void set_block(struct sp_hash_source *source, uint32_t part, uint32_t id, uint64_t count,
-                      enum sp_evidence evidence)
+                      enum sp_confidence evidence)
 {
     struct sp_flow_block *block =
         &source->counter->graph.flow.blocks[source->outlines[part].blocks.items[id].first];
     block->count = in_units(count);
-    block->evidence = source->is_traced || count ? evidence : SP_EVIDENCE_WEAK;
+    block->evidence = source->is_traced || count ? evidence : SP_CONFIDENCE_WEAK;
 }
 
 /* Edges that are all zero below a block that ran were not counted at all. */
 static void set_edge(struct sp_hash_source *source, const struct sp_shape_origin *old,
                      const struct sp_shape_origin *now, size_t successor, uint64_t count,
-                     enum sp_evidence evidence)
+                     enum sp_confidence evidence)
 {
     bool is_counted = !old->count;
     for (size_t number = 0; !is_counted && number < old->block->successors.count; number++)
@@ -193,7 +194,7 @@ static void set_targets(struct sp_hash_source *source, const struct sp_code_bloc
         for (size_t other = 0; !is_direct && other < now->block->calls.count; other++)
             is_direct = !sp_compare_optional(now->block->calls.items[other].callee, call->callee);
         if (!is_direct)
-            *SP_ARRAY_ADD(&graph->departures) =
+            *SP_ARRAY_ADD(&graph->outgoing_calls) =
                 (struct sp_branch){site->address, sp_counter_find(source->counter, call->callee),
                                    in_units(call->count), 0};
     }
@@ -210,7 +211,7 @@ static void copy_block(struct sp_hash_source *source, const struct sp_shape_orig
             if (successor->block == now->block->successors.items[number].block)
                 count = sp_count_add(count, successor->count);
         }
-        set_edge(source, old, now, number, count, SP_EVIDENCE_FIRM);
+        set_edge(source, old, now, number, count, SP_CONFIDENCE_FIRM);
     }
 }
 
@@ -235,7 +236,8 @@ static void copy_part(struct sp_hash_source *source, const struct sp_code_pair *
                    &(struct sp_shape_origin){part, id, &pair->now[part]->blocks.items[id], 0});
     }
     for (uint32_t id = 0; id < function->block_count; id++)
-        set_block(source, part, id, counts[id], counts[id] ? SP_EVIDENCE_FIRM : SP_EVIDENCE_WEAK);
+        set_block(source, part, id, counts[id],
+                  counts[id] ? SP_CONFIDENCE_FIRM : SP_CONFIDENCE_WEAK);
     free(counts);
 }
 
@@ -254,13 +256,13 @@ static struct sp_index common_callees(const struct sp_code_pair *pair)
         if (sp_index_find(&old, hash) != SP_NONE)
             sp_index_set(&common, hash, 0);
     }
-    sp_index_release(&old);
+    sp_index_destroy(&old);
     return common;
 }
 
-static enum sp_evidence evidence_for(enum sp_block_method method)
+static enum sp_confidence evidence_for(enum sp_block_method method)
 {
-    return method == SP_BLOCK_BY_POSITION ? SP_EVIDENCE_WEAK : SP_EVIDENCE_FIRM;
+    return method == SP_BLOCK_BY_POSITION ? SP_CONFIDENCE_WEAK : SP_CONFIDENCE_FIRM;
 }
 
 static enum sp_count_method credit_for(const struct sp_hash_source *source,
@@ -293,7 +295,7 @@ static void pair_blocks(const struct sp_hash_source *source, const struct sp_cod
     const struct sp_code_function *parts[] = {pair->now[0], pair->old[1] ? pair->now[1] : NULL};
     style.is_depth_first = false;
     pairing->now = sp_machine_shape_make(parts, &style, &pairing->arena);
-    sp_index_release(&callees);
+    sp_index_destroy(&callees);
     pairing->match = sp_match_blocks(&pairing->old.shape, &pairing->now.shape, &pairing->arena);
     for (uint32_t number = 0; number < pairing->now.shape.block_count; number++) {
         uint32_t old = pairing->match.old_block[number];
@@ -396,7 +398,7 @@ enum sp_heat sp_hashes_count(struct sp_hash_source *source)
         pair_blocks(source, pair, &pairing);
         carry_blocks(source, &pairing, SP_BLOCK_BY_POSITION);
         carry_edges(source, &pairing, SP_BLOCK_BY_POSITION);
-        sp_arena_release(&pairing.arena);
+        sp_arena_destroy(&pairing.arena);
     }
     if (!settle_credit(source->counter, pairing.placed, work))
         return sp_counter_guess(source->counter, in_units(pair->old[0]->entry_count), work);
@@ -436,11 +438,11 @@ void sp_hashes_refine(struct sp_hash_source *source)
         sp_counter_keep_as_estimate(source->counter);
         for (uint32_t block = 0; block < graph->flow.block_count; block++)
             graph->flow.blocks[block].evidence =
-                SP_MIN(graph->flow.blocks[block].evidence, SP_EVIDENCE_WEAK);
-        size_t departure_count = graph->departures.count;
+                SP_MIN(graph->flow.blocks[block].evidence, SP_CONFIDENCE_WEAK);
+        size_t outgoing_call_count = graph->outgoing_calls.count;
         carry_blocks(source, &pairing, SP_BLOCK_BY_CALLS);
         carry_edges(source, &pairing, SP_BLOCK_BY_CALLS);
-        graph->departures.count = departure_count; /* the probes have named the targets */
+        graph->outgoing_calls.count = outgoing_call_count; /* the probes have named the targets */
     }
-    sp_arena_release(&pairing.arena);
+    sp_arena_destroy(&pairing.arena);
 }

@@ -44,14 +44,14 @@ struct testimony {
     bool has_copies;
 };
 
-struct sp_probe_source *sp_probes_open(struct sp_counter *counter, const struct sp_release *release,
-                                       struct sp_error *error)
+struct sp_probe_source *sp_probes_open(struct sp_counter *counter,
+                                       const struct sp_recording *recording, struct sp_error *error)
 {
     const struct sp_program *program = counter->program;
     const struct sp_probe_map *map = counter->map;
     struct sp_probe_source *source = SP_ALLOCATE(struct sp_probe_source, 1);
     source->counter = counter;
-    source->has_profile = release != NULL;
+    source->has_profile = recording != NULL;
     source->records = SP_ALLOCATE(uint32_t, program->functions.count);
     for (size_t function = 0; function < program->functions.count; function++)
         source->records[function] = SP_NONE;
@@ -61,7 +61,8 @@ struct sp_probe_source *sp_probes_open(struct sp_counter *counter, const struct 
         if (function != SP_NONE && program->functions.items[function].parts[0].address == address)
             source->records[function] = record;
     }
-    if (!release || sp_map_counts_make(&source->counts, map, release, counter->profile_name, error))
+    if (!recording ||
+        sp_map_counts_make(&source->counts, map, recording, counter->profile_name, error))
         return source;
     sp_probes_close(source);
     return NULL;
@@ -75,7 +76,7 @@ void sp_probes_close(struct sp_probe_source *source)
     uint64_t lost = sp_count_subtract(fits->total_work, fits->kept_work);
     sp_counter_credit(source->counter, SP_COUNTED_NOWHERE,
                       sp_count_scale(source->placed, lost, fits->kept_work));
-    sp_map_counts_release(&source->counts);
+    sp_map_counts_destroy(&source->counts);
     free(source->records);
     free(source);
 }
@@ -100,13 +101,13 @@ enum sp_heat sp_probes_heat(const struct sp_probe_source *source, uint32_t funct
     const struct sp_map_code *code = &source->counter->map->code.items[record];
     if (!source->has_profile)
         return compiler_heat(code);
-    const struct sp_fit_function *fit =
+    const struct sp_apply_function *fit =
         code->context_count ? source->counts.contexts[record][0].fit : NULL;
-    if (!fit || fit->treatment == SP_TREATMENT_NEW)
+    if (!fit || fit->status == SP_STATUS_NEW)
         return SP_HEAT_UNKNOWN;
-    if (fit->treatment == SP_TREATMENT_COLD || fit->treatment == SP_TREATMENT_UNSAMPLED)
+    if (fit->status == SP_STATUS_COLD || fit->status == SP_STATUS_UNSAMPLED)
         return SP_HEAT_COLD;
-    return fit->treatment == SP_TREATMENT_ANNOTATED ? SP_HEAT_COUNTED : SP_HEAT_ENTRY_ONLY;
+    return fit->status == SP_STATUS_ANNOTATED ? SP_HEAT_COUNTED : SP_HEAT_ENTRY_ONLY;
 }
 
 static uint64_t to_count(double executions)
@@ -129,14 +130,14 @@ static bool take_compiler_counts(struct sp_graph *graph, const struct sp_map_cod
         if (block == SP_NONE || !mapped->has_count)
             continue;
         graph->flow.blocks[block].count = mapped->count;
-        graph->flow.blocks[block].evidence = SP_EVIDENCE_FIRM;
+        graph->flow.blocks[block].evidence = SP_CONFIDENCE_FIRM;
     }
     return compiler_heat(code) == SP_HEAT_COUNTED;
 }
 
 static bool is_measured(const struct sp_context_counts *context)
 {
-    return context->blocks && context->fit->treatment == SP_TREATMENT_ANNOTATED;
+    return context->blocks && context->fit->status == SP_STATUS_ANNOTATED;
 }
 
 static void add_witness(struct testimony *testimony, struct sp_index *numbers, uint32_t block,
@@ -170,7 +171,7 @@ static struct testimony hear_witnesses(const struct sp_graph *graph, const struc
                 add_witness(&testimony, &numbers, block, probe, &contexts[probe->context]);
         }
     }
-    sp_index_release(&numbers);
+    sp_index_destroy(&numbers);
     return testimony;
 }
 
@@ -243,9 +244,9 @@ static void weigh_witnesses(struct testimony *testimony, struct sp_flow_graph *f
     for (uint32_t block = 0; block < flow->block_count; block++) {
         const struct verdict *verdict = &verdicts[block];
         flow->blocks[block].count = to_count(SP_MIN(verdict->count, verdict->ceiling));
-        flow->blocks[block].evidence = verdict->rank >= RANK_SOLE_BRANCH ? SP_EVIDENCE_FIRM
-                                       : verdict->rank                   ? SP_EVIDENCE_WEAK
-                                                                         : SP_EVIDENCE_NONE;
+        flow->blocks[block].evidence = verdict->rank >= RANK_SOLE_BRANCH ? SP_CONFIDENCE_FIRM
+                                       : verdict->rank                   ? SP_CONFIDENCE_WEAK
+                                                                         : SP_CONFIDENCE_NONE;
     }
     free(weights);
     free(verdicts);
@@ -264,7 +265,7 @@ static void add_targets(struct sp_counter *counter, const struct sp_map_code *co
     for (uint32_t number = 0; number < context->fit->target_count; number++) {
         const struct sp_call_target *target = &context->fit->targets[number];
         if (target->call == mapped->call)
-            *SP_ARRAY_ADD(&graph->departures) =
+            *SP_ARRAY_ADD(&graph->outgoing_calls) =
                 (struct sp_branch){mapped->address, sp_counter_find(counter, target->name),
                                    to_count((double)target->count * scale), 0};
     }
@@ -287,8 +288,8 @@ static uint64_t count_by_witnesses(struct sp_counter *counter, const struct sp_m
         if (code->blocks[number].call != SP_NONE)
             add_targets(counter, code, contexts, &code->blocks[number]);
     }
-    SP_ARRAY_RELEASE(&testimony.probes);
-    SP_ARRAY_RELEASE(&testimony.witnesses);
+    SP_ARRAY_DESTROY(&testimony.probes);
+    SP_ARRAY_DESTROY(&testimony.witnesses);
     return sp_counter_work(counter);
 }
 
@@ -300,7 +301,7 @@ enum sp_heat sp_probes_count(struct sp_probe_source *source)
     const struct sp_map_code *code = &counter->map->code.items[record];
     if (!source->has_profile) {
         take_compiler_counts(&counter->graph, code);
-        sp_graph_scale(&counter->graph, SP_COUNTS_UNIT, sp_fit_parameters.sample_unit);
+        sp_graph_scale(&counter->graph, SP_COUNTS_UNIT, sp_apply_parameters.sample_unit);
         sp_counter_credit(counter, SP_COUNTED_BY_COMPILER, sp_counter_work(counter));
         return SP_HEAT_COUNTED;
     }

@@ -35,7 +35,7 @@ struct walker {
     SP_ARRAY(uint32_t) chosen; /* old copies, for the context at hand */
 };
 
-static struct sp_fitted fitted_of(const struct walker *walker, uint64_t function_id)
+static struct sp_applied fitted_of(const struct walker *walker, uint64_t function_id)
 {
     const struct sp_map_unit *unit = sp_probe_map_unit_of(walker->map, function_id);
     return walker->counts->fits.functions[unit - walker->map->units.items][function_id - unit->id];
@@ -43,20 +43,20 @@ static struct sp_fitted fitted_of(const struct walker *walker, uint64_t function
 
 static double sample_unit_of(const struct walker *walker, uint64_t function_id)
 {
-    return (double)SP_MAX(sp_fit_summary(fitted_of(walker, function_id).fit)->sample_unit, 1);
+    return (double)SP_MAX(sp_apply_summary(fitted_of(walker, function_id).fit)->sample_unit, 1);
 }
 
 /* Zero unless the innermost call site is the same; a stack that is used up counts for more. */
-static uint32_t likeness(const struct sp_map_code *code, const struct sp_context_counts *contexts,
-                         uint32_t number, const struct sp_fit_context *old)
+static uint32_t similarity(const struct sp_map_code *code, const struct sp_context_counts *contexts,
+                           uint32_t number, const struct sp_apply_context *old)
 {
     uint32_t depth = 0;
     for (; depth < old->site_count; depth++) {
         const struct sp_map_context *context = &code->contexts[number];
-        const struct sp_fit_function *caller =
+        const struct sp_apply_function *caller =
             context->parent == SP_NONE ? NULL : contexts[context->parent].fit;
-        if (!caller || !sp_fit_has_origin(caller->origins, caller->origin_count, context->call,
-                                          old->sites[depth]))
+        if (!caller || !sp_apply_has_origin(caller->origins, caller->origin_count, context->call,
+                                            old->sites[depth]))
             break;
         number = context->parent;
     }
@@ -66,12 +66,12 @@ static uint32_t likeness(const struct sp_map_code *code, const struct sp_context
 static void choose_by_stack(struct walker *walker, size_t record, uint32_t number)
 {
     const struct sp_context_counts *contexts = walker->counts->contexts[record];
-    const struct sp_fit_function *fit = contexts[number].fit;
+    const struct sp_apply_function *fit = contexts[number].fit;
     uint32_t best = 1;
     walker->chosen.count = 0;
     for (uint32_t old = 0; fit && old < fit->context_count; old++) {
         uint32_t value =
-            likeness(&walker->map->code.items[record], contexts, number, &fit->contexts[old]);
+            similarity(&walker->map->code.items[record], contexts, number, &fit->contexts[old]);
         if (value > best)
             walker->chosen.count = 0;
         if (value >= best)
@@ -90,8 +90,8 @@ static void look_up_contexts(struct walker *walker, size_t record)
         uint64_t id = code->contexts[number].function_id;
         if (!code->contexts[number].shape)
             continue;
-        struct sp_fitted fitted = fitted_of(walker, id);
-        contexts[number].fit = sp_fit_function(fitted.fit, fitted.function);
+        struct sp_applied fitted = fitted_of(walker, id);
+        contexts[number].fit = sp_apply_function(fitted.fit, fitted.function);
         choose_by_stack(walker, record, number);
         for (size_t place = 0; place < walker->chosen.count; place++)
             sp_index_set(&walker->taken, sp_hash_mix(id, walker->chosen.items[place]), 0);
@@ -108,7 +108,7 @@ static double *scaled_blocks(struct walker *walker, const struct sp_shape *shape
 }
 
 static void set_probabilities(const struct walker *walker, const struct sp_map_context *context,
-                              const struct sp_fit_function *fit, struct sp_flow_edge *edges)
+                              const struct sp_apply_function *fit, struct sp_flow_edge *edges)
 {
     const struct sp_shape *shape = context->shape;
     double weight = mean_weight * sample_unit_of(walker, context->function_id);
@@ -135,7 +135,7 @@ static void set_probabilities(const struct walker *walker, const struct sp_map_c
 
 /* The flow that the chosen old copies have together. */
 static const double *propagate(struct walker *walker, const struct sp_map_context *context,
-                               const struct sp_fit_function *fit)
+                               const struct sp_apply_function *fit)
 {
     const struct sp_shape *shape = context->shape;
     struct sp_flow_graph flow = {.blocks = SP_ALLOCATE(struct sp_flow_block, shape->block_count),
@@ -159,7 +159,7 @@ static const double *flow_of(struct walker *walker, size_t record, uint32_t numb
 {
     const struct sp_map_code *code = &walker->map->code.items[record];
     const struct sp_map_context *context = &code->contexts[number];
-    const struct sp_fit_function *fit = walker->counts->contexts[record][number].fit;
+    const struct sp_apply_function *fit = walker->counts->contexts[record][number].fit;
     choose_by_stack(walker, record, number);
     bool takes_the_rest =
         !walker->chosen.count && !(code->is_fragment && context->parent == SP_NONE);
@@ -182,7 +182,7 @@ static const double *flow_of(struct walker *walker, size_t record, uint32_t numb
 }
 
 /* The share of an indirect call that goes to the function which was inlined there. */
-static double target_share(const struct sp_fit_function *caller, const struct sp_shape_call *site,
+static double target_share(const struct sp_apply_function *caller, const struct sp_shape_call *site,
                            const struct sp_map_context *context)
 {
     if (site->callee)
@@ -196,7 +196,7 @@ static double target_share(const struct sp_fit_function *caller, const struct sp
 }
 
 static double total_entries(const struct walker *walker, const struct sp_map_context *context,
-                            const struct sp_fit_function *fit)
+                            const struct sp_apply_function *fit)
 {
     return fit && fit->block_counts
                ? (double)fit->block_counts[0] / sample_unit_of(walker, context->function_id)
@@ -282,7 +282,7 @@ static void share_entries(struct walker *walker)
     }
     free(shares);
     free(families);
-    sp_index_release(&places);
+    sp_index_destroy(&places);
 }
 
 static void walk(struct sp_map_counts *counts, const struct sp_probe_map *map)
@@ -294,24 +294,25 @@ static void walk(struct sp_map_counts *counts, const struct sp_probe_map *map)
     for (size_t record = 0; record < map->code.count; record++)
         count_contexts(&walker, record);
     share_entries(&walker);
-    sp_index_release(&walker.taken);
-    sp_index_release(&walker.known);
-    SP_ARRAY_RELEASE(&walker.flows);
-    SP_ARRAY_RELEASE(&walker.chosen);
+    sp_index_destroy(&walker.taken);
+    sp_index_destroy(&walker.known);
+    SP_ARRAY_DESTROY(&walker.flows);
+    SP_ARRAY_DESTROY(&walker.chosen);
 }
 
 bool sp_map_counts_make(struct sp_map_counts *counts, const struct sp_probe_map *map,
-                        const struct sp_release *release, const char *name, struct sp_error *error)
+                        const struct sp_recording *recording, const char *name,
+                        struct sp_error *error)
 {
     *counts = (struct sp_map_counts){0};
-    if (!sp_map_fits_make(&counts->fits, map, release, name, error))
+    if (!sp_map_fits_make(&counts->fits, map, recording, name, error))
         return false;
     walk(counts, map);
     return true;
 }
 
-void sp_map_counts_release(struct sp_map_counts *counts)
+void sp_map_counts_destroy(struct sp_map_counts *counts)
 {
-    sp_map_fits_release(&counts->fits);
-    sp_arena_release(&counts->arena);
+    sp_map_fits_destroy(&counts->fits);
+    sp_arena_destroy(&counts->arena);
 }

@@ -6,7 +6,7 @@
 
 /* One context of a code record.  Counts are observed executions. */
 struct sp_context_counts {
-    const struct sp_fit_function *fit; /* null if the map lacks the function */
+    const struct sp_apply_function *fit; /* null if the map lacks the function */
     double entry_count;
     const double *blocks; /* for one entry; null if the profile does not know the function */
 };
@@ -17,10 +17,11 @@ struct sp_map_counts {
     struct sp_arena arena;
 };
 
-/* Fits RELEASE to each unit of MAP.  NAME is for messages.  COUNTS is to be released also after a
+/* Fits RECORDING to each unit of MAP.  NAME is for messages.  COUNTS is to be released also after a
  * failure. */
 bool sp_map_counts_make(struct sp_map_counts *counts, const struct sp_probe_map *map,
-                        const struct sp_release *release, const char *name, struct sp_error *error);
-void sp_map_counts_release(struct sp_map_counts *counts);
+                        const struct sp_recording *recording, const char *name,
+                        struct sp_error *error);
+void sp_map_counts_destroy(struct sp_map_counts *counts);
 
 #endif

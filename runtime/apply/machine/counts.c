@@ -73,7 +73,7 @@ static void clear_warm_blocks(const struct sp_graph *graph, const struct zeros *
             SP_ARRAY_PUSH(&stack, target);
         }
     }
-    SP_ARRAY_RELEASE(&stack);
+    SP_ARRAY_DESTROY(&stack);
     free(is_reached);
 }
 
@@ -113,9 +113,9 @@ static void add_flow(struct sp_counts *counts, struct sp_graph *graph)
 static void add_calls(struct sp_counts *counts, struct sp_counter *counter)
 {
     struct sp_graph *graph = &counter->graph;
-    sp_graph_derive_departures(graph);
-    for (size_t number = 0; number < graph->departures.count; number++) {
-        const struct sp_branch *call = &graph->departures.items[number];
+    sp_graph_derive_outgoing_calls(graph);
+    for (size_t number = 0; number < graph->outgoing_calls.count; number++) {
+        const struct sp_branch *call = &graph->outgoing_calls.items[number];
         const char *imported = sp_stubs_target(&counter->stubs, call->to);
         const struct sp_elf_function *own =
             imported ? sp_unique_names_find(&counter->names, imported) : NULL;
@@ -169,7 +169,7 @@ static void count_function(struct sp_counts *counts, struct sp_counter *counter,
     if (sources->weight != SP_WEIGHT_ONE)
         sp_graph_scale(graph, sources->weight, SP_WEIGHT_ONE);
     /* Code whose graph lacks edges loses counts by inference, but still did the work. */
-    uint64_t measured = graph->cfg.doubt ? bytes_run(graph) : 0;
+    uint64_t measured = graph->cfg.skip_reason ? bytes_run(graph) : 0;
     if (heat == SP_HEAT_COUNTED)
         add_flow(counts, graph);
     else if (!sum->block_counts)
@@ -194,38 +194,39 @@ static void use_sources(struct sp_counts *counts, struct sp_counter *counter,
     }
 }
 
-/* Returns whether RELEASE is of this very build. */
+/* Returns whether RECORDING is of this very build. */
 static bool use_addresses(struct sp_counts *counts, struct sp_counter *counter,
-                          const struct sp_release *release)
+                          const struct sp_recording *recording)
 {
     bool is_used = false;
-    for (size_t number = 0; number < release->objects.count; number++) {
-        const struct sp_object *object = &release->objects.items[number];
+    for (size_t number = 0; number < recording->objects.count; number++) {
+        const struct sp_object *object = &recording->objects.items[number];
         enum sp_address_space space;
-        if (!sp_join_is_recording_of(release, object, counter->program->elf, &space))
+        if (!sp_join_is_recording_of(recording, object, counter->program->elf, &space))
             continue;
-        struct sources sources = {.exact = sp_exact_from_addresses(counter, release, object, space),
-                                  .weight = release->weight};
+        struct sources sources = {.exact =
+                                      sp_exact_from_addresses(counter, recording, object, space),
+                                  .weight = recording->weight};
         use_sources(counts, counter, &sources);
         is_used = true;
     }
     return is_used;
 }
 
-static bool use_release(struct sp_counts *counts, struct sp_counter *counter,
-                        const struct sp_release *release, struct sp_error *error)
+static bool use_recording(struct sp_counts *counts, struct sp_counter *counter,
+                          const struct sp_recording *recording, struct sp_error *error)
 {
-    if (use_addresses(counts, counter, release))
+    if (use_addresses(counts, counter, recording))
         return true;
-    struct sources sources = {.weight = release->weight};
-    if (counter->map && (sp_release_levels(release) & SP_LEVELS_SOURCE) &&
-        !(sources.probes = sp_probes_open(counter, release, error)))
+    struct sources sources = {.weight = recording->weight};
+    if (counter->map && (sp_recording_levels(recording) & SP_LEVELS_SOURCE) &&
+        !(sources.probes = sp_probes_open(counter, recording, error)))
         return false;
-    const struct sp_object *object = sp_counts_choose_object(counter, release);
+    const struct sp_object *object = sp_counts_choose_object(counter, recording);
     if (object && object->code.functions.count)
-        sources.hashes = sp_hashes_open(counter, release, object);
+        sources.hashes = sp_hashes_open(counter, recording, object);
     else if (object && !sources.probes)
-        sources.exact = sp_exact_from_offsets(counter, release, object);
+        sources.exact = sp_exact_from_offsets(counter, recording, object);
     use_sources(counts, counter, &sources);
     return true;
 }
@@ -233,8 +234,8 @@ static bool use_release(struct sp_counts *counts, struct sp_counter *counter,
 static bool use_profile(struct sp_counts *counts, struct sp_counter *counter,
                         const struct sp_profile *profile, struct sp_error *error)
 {
-    for (size_t release = 0; profile && release < profile->releases.count; release++) {
-        if (!use_release(counts, counter, &profile->releases.items[release], error))
+    for (size_t recording = 0; profile && recording < profile->recordings.count; recording++) {
+        if (!use_recording(counts, counter, &profile->recordings.items[recording], error))
             return false;
     }
     if (!profile && counter->map) {
@@ -344,10 +345,10 @@ struct sp_counts *sp_counts_new(const struct sp_program *program, const struct s
         warm_callees(counts, program);
         remark_on_losses(counts, &counter, notes);
     }
-    sp_unique_names_release(&counter.names);
-    sp_stubs_release(&counter.stubs);
+    sp_unique_names_destroy(&counter.names);
+    sp_stubs_destroy(&counter.stubs);
     sp_probe_map_free(counter.map);
-    sp_graph_release(&counter.graph);
+    sp_graph_destroy(&counter.graph);
     if (is_counted)
         return counts;
     sp_counts_free(counts);
@@ -358,8 +359,8 @@ void sp_counts_free(struct sp_counts *counts)
 {
     if (!counts)
         return;
-    SP_ARRAY_RELEASE(&counts->calls);
-    sp_arena_release(&counts->arena);
+    SP_ARRAY_DESTROY(&counts->calls);
+    sp_arena_destroy(&counts->arena);
     free(counts);
 }
 

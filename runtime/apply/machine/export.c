@@ -26,8 +26,9 @@ static void add_indirect_calls(const struct sp_counts *counts, struct sp_graph *
          next < counts->calls.count && calls[next].site - part->address < part->size; next++) {
         uint64_t target = graph->program->functions.items[calls[next].callee].parts[0].address;
         if (calls[next].caller == graph->cfg.function && executions(calls[next].count))
-            SP_ARRAY_PUSH(&graph->departures, (struct sp_branch){calls[next].site, target,
-                                                                 executions(calls[next].count), 0});
+            SP_ARRAY_PUSH(
+                &graph->outgoing_calls,
+                (struct sp_branch){calls[next].site, target, executions(calls[next].count), 0});
     }
 }
 
@@ -44,7 +45,7 @@ static void trace_function(const struct sp_counts *counts, struct sp_graph *grap
         graph->flow.edges[edge].count = executions(counted->edge_counts[edge]);
     for (uint32_t part = 0; part < function->part_count; part++)
         add_indirect_calls(counts, graph, &function->parts[part]);
-    sp_graph_derive_departures(graph);
+    sp_graph_derive_outgoing_calls(graph);
     sp_graph_trace(graph, addresses);
 }
 
@@ -52,9 +53,9 @@ static struct sp_profile *as_recording(const struct sp_counts *counts,
                                        const struct sp_program *program)
 {
     struct sp_profile *profile = sp_profile_new();
-    struct sp_release *release =
-        sp_profile_add_release(profile, "matched to this binary", SP_COUNTS_TRACED);
-    struct sp_object *object = sp_profile_add_object(profile, release, sp_elf_path(program->elf),
+    struct sp_recording *recording =
+        sp_profile_add_recording(profile, "matched to this binary", SP_COUNTS_TRACED);
+    struct sp_object *object = sp_profile_add_object(profile, recording, sp_elf_path(program->elf),
                                                      sp_elf_build_id(program->elf));
     struct sp_graph graph = {.program = program};
     for (uint32_t function = 0; function < program->functions.count; function++) {
@@ -62,7 +63,7 @@ static struct sp_profile *as_recording(const struct sp_counts *counts,
             trace_function(counts, &graph, function, &object->addresses);
     }
     sp_graph_finish_traces(&object->addresses);
-    sp_graph_release(&graph);
+    sp_graph_destroy(&graph);
     return profile;
 }
 
@@ -104,7 +105,7 @@ bool sp_counts_save_yaml(const struct sp_counts *counts, const struct sp_program
                          const char *path, struct sp_error *error)
 {
     struct sp_profile *profile = as_recording(counts, program);
-    struct sp_object *object = &profile->releases.items[0].objects.items[0];
+    struct sp_object *object = &profile->recordings.items[0].objects.items[0];
     struct sp_collect_totals totals;
     bool is_saved = sp_collect_levels(profile, object, program->elf,
                                       SP_LEVEL_PROBES | SP_LEVEL_CODE, &totals, error);

@@ -75,7 +75,7 @@ static void list_old_functions(struct pairing *pairing)
         if (owner != SP_NONE)
             result->pairs.items[owner].old[1] = function;
     }
-    sp_index_release(&owners);
+    sp_index_destroy(&owners);
 }
 
 static bool has_alias_in(const struct sp_machine_function *function, const struct sp_index *names)
@@ -109,8 +109,8 @@ static bool *choose_candidates(const struct pairing *pairing)
         result->was_listed[number] = !is_sampled && has_alias_in(function, &listed);
         is_wanted[number] = is_sampled || (has_orphans && !result->was_listed[number]);
     }
-    sp_index_release(&sampled);
-    sp_index_release(&listed);
+    sp_index_destroy(&sampled);
+    sp_index_destroy(&listed);
     return is_wanted;
 }
 
@@ -155,7 +155,7 @@ static void list_candidates(struct pairing *pairing)
             SP_ARRAY_PUSH(&pairing->functions, function);
         }
     }
-    sp_index_release(&old_names);
+    sp_index_destroy(&old_names);
 }
 
 static bool is_free(const struct pairing *pairing, size_t candidate)
@@ -227,9 +227,9 @@ static void join_by_key(struct pairing *pairing, enum key key)
         if (sp_index_find(&now, value) == number && sp_index_find(&old, value) < AMBIGUOUS)
             join(pairing, sp_index_find(&old, value), number);
     }
-    sp_index_release(&old);
-    sp_index_release(&now);
-    sp_index_release(&old_names);
+    sp_index_destroy(&old);
+    sp_index_destroy(&now);
+    sp_index_destroy(&old_names);
 }
 
 /* Functions that are joined already take part too, since they are the others' callers. */
@@ -253,7 +253,7 @@ static void join_by_matcher(struct pairing *pairing)
         if (match != SP_NONE && is_free(pairing, number) && !result->pairs.items[match].now[0])
             join(pairing, match, number);
     }
-    sp_arena_release(&arena);
+    sp_arena_destroy(&arena);
 }
 
 void sp_code_pairs_make(struct sp_code_pairs *pairs, const struct sp_counter *counter,
@@ -272,13 +272,13 @@ void sp_code_pairs_make(struct sp_code_pairs *pairs, const struct sp_counter *co
     join_by_key(&pairing, HASH_OF_ORPHAN);
     join_by_matcher(&pairing);
     join_by_key(&pairing, NUMBERED_NAME);
-    SP_ARRAY_RELEASE(&pairing.candidates);
-    SP_ARRAY_RELEASE(&pairing.functions);
+    SP_ARRAY_DESTROY(&pairing.candidates);
+    SP_ARRAY_DESTROY(&pairing.functions);
 }
 
-void sp_code_pairs_release(struct sp_code_pairs *pairs)
+void sp_code_pairs_destroy(struct sp_code_pairs *pairs)
 {
-    SP_ARRAY_RELEASE(&pairs->pairs);
-    sp_code_profile_release(&pairs->code);
-    sp_arena_release(&pairs->arena);
+    SP_ARRAY_DESTROY(&pairs->pairs);
+    sp_code_profile_destroy(&pairs->code);
+    sp_arena_destroy(&pairs->arena);
 }

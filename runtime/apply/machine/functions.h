@@ -23,6 +23,6 @@ struct sp_code_pairs {
 
 void sp_code_pairs_make(struct sp_code_pairs *pairs, const struct sp_counter *counter,
                         const struct sp_object *object);
-void sp_code_pairs_release(struct sp_code_pairs *pairs);
+void sp_code_pairs_destroy(struct sp_code_pairs *pairs);
 
 #endif

@@ -15,7 +15,7 @@ static bool have_same_stem(const char *left_path, const char *right_path)
     return length && length == strcspn(right, ".-0123456789") && !strncmp(left, right, length);
 }
 
-static double likeness(const struct sp_counter *counter, const struct sp_object *object)
+static double similarity(const struct sp_counter *counter, const struct sp_object *object)
 {
     size_t shared = 0;
     for (size_t number = 0; number < object->code.functions.count; number++)
@@ -27,20 +27,20 @@ static double likeness(const struct sp_counter *counter, const struct sp_object 
 }
 
 const struct sp_object *sp_counts_choose_object(const struct sp_counter *counter,
-                                                const struct sp_release *release)
+                                                const struct sp_recording *recording)
 {
     const struct sp_object *best = NULL;
-    double best_likeness = 0;
-    for (size_t number = 0; number < release->objects.count; number++) {
-        const struct sp_object *object = &release->objects.items[number];
+    double best_similarity = 0;
+    for (size_t number = 0; number < recording->objects.count; number++) {
+        const struct sp_object *object = &recording->objects.items[number];
         if (!(sp_object_levels(object) & (SP_LEVEL_CODE | SP_LEVEL_OFFSETS)))
             continue;
-        if (release->objects.count == 1)
+        if (recording->objects.count == 1)
             return object;
-        double object_likeness = likeness(counter, object);
-        if (object_likeness > best_likeness) {
+        double object_similarity = similarity(counter, object);
+        if (object_similarity > best_similarity) {
             best = object;
-            best_likeness = object_likeness;
+            best_similarity = object_similarity;
         }
     }
     return best;

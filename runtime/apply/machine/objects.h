@@ -6,6 +6,6 @@
 
 /* The object with hashed blocks or offsets that is most like the binary, or null. */
 const struct sp_object *sp_counts_choose_object(const struct sp_counter *counter,
-                                                const struct sp_release *release);
+                                                const struct sp_recording *recording);
 
 #endif

@@ -99,7 +99,7 @@ static void add_blocks(struct maker *maker, const struct sp_code_function *funct
     maker->origins.items[entry].count = function->entry_count;
     for (size_t place = 0; place < order.count; place++)
         number_of(maker, part, order.items[place]->id, order.items[place]);
-    SP_ARRAY_RELEASE(&order);
+    SP_ARRAY_DESTROY(&order);
 }
 
 /* The block of the shape that control reaches from block ID, past any empty ones. */
@@ -149,7 +149,7 @@ static void add_edges(struct maker *maker, const struct sp_code_function *functi
             (struct sp_shape_edge){source, target, label_of(maker, origin.block, number), kind});
         SP_ARRAY_PUSH(&maker->edge_origins, successor);
     }
-    sp_index_release(&joined);
+    sp_index_destroy(&joined);
 }
 
 /* Whether CALL can be a direct call of another function's start. */
@@ -242,11 +242,11 @@ struct sp_machine_shape sp_machine_shape_make(const struct sp_code_function *con
             add_edges(&maker, parts[maker.origins.items[number].part], number);
     }
     struct sp_machine_shape result = finish(&maker, parts[0]->name);
-    sp_index_release(&maker.listed);
-    sp_index_release(&maker.numbers);
-    SP_ARRAY_RELEASE(&maker.origins);
-    SP_ARRAY_RELEASE(&maker.edges);
-    SP_ARRAY_RELEASE(&maker.edge_origins);
-    SP_ARRAY_RELEASE(&maker.calls);
+    sp_index_destroy(&maker.listed);
+    sp_index_destroy(&maker.numbers);
+    SP_ARRAY_DESTROY(&maker.origins);
+    SP_ARRAY_DESTROY(&maker.edges);
+    SP_ARRAY_DESTROY(&maker.edge_origins);
+    SP_ARRAY_DESTROY(&maker.calls);
     return result;
 }

@@ -41,20 +41,21 @@ void sp_counter_credit(struct sp_counter *counter, enum sp_count_method method, 
 /* Addresses recorded in this very build, which are in SPACE; or else the offsets of OBJECT. */
 struct sp_exact_source;
 struct sp_exact_source *sp_exact_from_addresses(struct sp_counter *counter,
-                                                const struct sp_release *release,
+                                                const struct sp_recording *recording,
                                                 const struct sp_object *object,
                                                 enum sp_address_space space);
 struct sp_exact_source *sp_exact_from_offsets(struct sp_counter *counter,
-                                              const struct sp_release *release,
+                                              const struct sp_recording *recording,
                                               const struct sp_object *object);
 enum sp_heat sp_exact_heat(const struct sp_exact_source *source, uint32_t function);
 enum sp_heat sp_exact_count(struct sp_exact_source *source);
 void sp_exact_close(struct sp_exact_source *source);
 
-/* The probes or lines of RELEASE, through the binary's map; or with a null RELEASE, the counts that
- * the plugin left there.  Opening fails only on a damaged profile. */
+/* The probes or lines of RECORDING, through the binary's map; or with a null RECORDING, the counts
+ * that the plugin left there.  Opening fails only on a damaged profile. */
 struct sp_probe_source;
-struct sp_probe_source *sp_probes_open(struct sp_counter *counter, const struct sp_release *release,
+struct sp_probe_source *sp_probes_open(struct sp_counter *counter,
+                                       const struct sp_recording *recording,
                                        struct sp_error *error);
 enum sp_heat sp_probes_heat(const struct sp_probe_source *source, uint32_t function);
 enum sp_heat sp_probes_count(struct sp_probe_source *source);
@@ -62,7 +63,8 @@ void sp_probes_close(struct sp_probe_source *source);
 
 /* The hashed blocks of OBJECT, which is of another build. */
 struct sp_hash_source;
-struct sp_hash_source *sp_hashes_open(struct sp_counter *counter, const struct sp_release *release,
+struct sp_hash_source *sp_hashes_open(struct sp_counter *counter,
+                                      const struct sp_recording *recording,
                                       const struct sp_object *object);
 enum sp_heat sp_hashes_heat(const struct sp_hash_source *source, uint32_t function);
 /* Whether the machine code of FUNCTION is as it was, so that no source could be better. */

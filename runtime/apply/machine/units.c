@@ -12,7 +12,7 @@
 
 struct shared_function {
     const struct sp_shape *shape;
-    struct sp_fitted fitted;
+    struct sp_applied fitted;
 };
 
 struct fitter {
@@ -59,60 +59,60 @@ static uint64_t sharing_key(const struct sp_shape *shape)
 }
 
 /* The result that an earlier unit has for this very function, or one without a fit. */
-static struct sp_fitted find_shared(const struct fitter *fitter, const struct sp_shape *shape,
-                                    uint64_t key)
+static struct sp_applied find_shared(const struct fitter *fitter, const struct sp_shape *shape,
+                                     uint64_t key)
 {
     uint32_t place = key ? sp_index_find(&fitter->shared_places, key) : SP_NONE;
     if (place >= fitter->shared.count)
-        return (struct sp_fitted){0};
+        return (struct sp_applied){0};
     const struct sp_shape *first = fitter->shared.items[place].shape;
     bool is_same = first->block_count == shape->block_count &&
                    first->edge_count == shape->edge_count && first->call_count == shape->call_count;
-    return is_same ? fitter->shared.items[place].fitted : (struct sp_fitted){0};
+    return is_same ? fitter->shared.items[place].fitted : (struct sp_applied){0};
 }
 
 /* Counts that come from callers belong to one unit, so only sampled functions are shared. */
 static void share(struct fitter *fitter, const struct sp_shape *shape, uint64_t key,
-                  struct sp_fitted fitted)
+                  struct sp_applied fitted)
 {
-    if (!key || sp_fit_function(fitted.fit, fitted.function)->treatment != SP_TREATMENT_ANNOTATED)
+    if (!key || sp_apply_function(fitted.fit, fitted.function)->status != SP_STATUS_ANNOTATED)
         return;
     sp_index_set(&fitter->shared_places, key, (uint32_t)fitter->shared.count);
     SP_ARRAY_PUSH(&fitter->shared, (struct shared_function){shape, fitted});
 }
 
-static struct sp_fit *run_fit(struct fitter *fitter, const struct sp_map_unit *unit,
-                              const bool *is_settled, struct sp_error *error)
+static struct sp_apply *run_fit(struct fitter *fitter, const struct sp_map_unit *unit,
+                                const bool *is_settled, struct sp_error *error)
 {
     struct sp_arena arena = {0};
     struct sp_guesser guesser = {
         unit, read_outcome(unit->outcome.bytes, unit->outcome.size, unit, &arena)};
-    struct sp_fit_request request = {.unit_path = unit->path,
-                                     .functions = unit->functions,
-                                     .function_count = unit->function_count,
-                                     .allow_cold = true,
-                                     .estimate = sp_guess_probabilities,
-                                     .estimate_context = &guesser,
-                                     .is_settled = is_settled};
-    struct sp_fit *fit = sp_fit_new(fitter->fits->store, &request, error);
+    struct sp_apply_request request = {.unit_path = unit->path,
+                                       .functions = unit->functions,
+                                       .function_count = unit->function_count,
+                                       .allow_cold = true,
+                                       .estimate = sp_guess_probabilities,
+                                       .estimate_context = &guesser,
+                                       .is_settled = is_settled};
+    struct sp_apply *fit = sp_apply_new(fitter->fits->store, &request, error);
     if (fit) {
         SP_ARRAY_PUSH(&fitter->fits->units, fit);
         struct sp_buffer bytes = {0};
-        sp_fit_write_outcome(fit, &bytes);
+        sp_apply_write_outcome(fit, &bytes);
         struct sp_outcome outcome = read_outcome(bytes.bytes, bytes.size, unit, &arena);
         add_claims(fitter->fits, &outcome, &fitter->objects);
-        sp_buffer_release(&bytes);
+        sp_buffer_destroy(&bytes);
     }
-    sp_arena_release(&arena);
+    sp_arena_destroy(&arena);
     return fit;
 }
 
 /* Returns where each function's result is, or null. */
-static struct sp_fitted *fit_unit(struct fitter *fitter, const struct sp_map_unit *unit,
-                                  struct sp_error *error)
+static struct sp_applied *fit_unit(struct fitter *fitter, const struct sp_map_unit *unit,
+                                   struct sp_error *error)
 {
     struct sp_arena *arena = &fitter->fits->arena;
-    struct sp_fitted *functions = SP_ARENA_NEW(arena, struct sp_fitted, unit->function_count);
+    struct sp_applied *functions = SP_ARENA_NEW(arena, struct sp_applied, unit->function_count);
     bool *is_settled = SP_ARENA_NEW(arena, bool, unit->function_count);
     uint64_t *keys = SP_ARENA_NEW(arena, uint64_t, unit->function_count);
     for (uint32_t function = 0; function < unit->function_count; function++) {
@@ -120,61 +120,62 @@ static struct sp_fitted *fit_unit(struct fitter *fitter, const struct sp_map_uni
         functions[function] = find_shared(fitter, &unit->functions[function], keys[function]);
         is_settled[function] = functions[function].fit != NULL;
     }
-    const struct sp_fit *fit = run_fit(fitter, unit, is_settled, error);
+    const struct sp_apply *fit = run_fit(fitter, unit, is_settled, error);
     if (!fit)
         return NULL;
     for (uint32_t function = 0; function < unit->function_count; function++) {
         if (is_settled[function])
             continue;
-        functions[function] = (struct sp_fitted){fit, function};
+        functions[function] = (struct sp_applied){fit, function};
         share(fitter, &unit->functions[function], keys[function], functions[function]);
     }
     return functions;
 }
 
-/* A store of the source levels of RELEASE alone, without its weight. */
-static struct sp_store *open_store(const struct sp_release *release, const char *name,
+/* A store of the source levels of RECORDING alone, without its weight. */
+static struct sp_store *open_store(const struct sp_recording *recording, const char *name,
                                    struct sp_error *error)
 {
-    struct sp_release copy = *release;
+    struct sp_recording copy = *recording;
     copy.weight = SP_WEIGHT_ONE;
-    copy.objects.items = SP_ALLOCATE(struct sp_object, release->objects.count);
-    for (size_t number = 0; number < release->objects.count; number++) {
-        const struct sp_object *object = &release->objects.items[number];
+    copy.objects.items = SP_ALLOCATE(struct sp_object, recording->objects.count);
+    for (size_t number = 0; number < recording->objects.count; number++) {
+        const struct sp_object *object = &recording->objects.items[number];
         copy.objects.items[number] = (struct sp_object){.name = object->name,
                                                         .build_id = object->build_id,
                                                         .symbols = object->symbols,
                                                         .units = object->units,
                                                         .lines = object->lines};
     }
-    struct sp_profile profile = {.releases = {.items = &copy, .count = 1}};
+    struct sp_profile profile = {.recordings = {.items = &copy, .count = 1}};
     struct sp_store *store = sp_store_from_profile(&profile, name, error);
     free(copy.objects.items);
     return store;
 }
 
 bool sp_map_fits_make(struct sp_map_fits *fits, const struct sp_probe_map *map,
-                      const struct sp_release *release, const char *name, struct sp_error *error)
+                      const struct sp_recording *recording, const char *name,
+                      struct sp_error *error)
 {
-    *fits = (struct sp_map_fits){.store = open_store(release, name, error)};
-    fits->functions = SP_ARENA_NEW(&fits->arena, struct sp_fitted *, map->units.count);
+    *fits = (struct sp_map_fits){.store = open_store(recording, name, error)};
+    fits->functions = SP_ARENA_NEW(&fits->arena, struct sp_applied *, map->units.count);
     struct fitter fitter = {.fits = fits};
     bool is_fitted = fits->store != NULL;
     for (size_t unit = 0; is_fitted && unit < map->units.count; unit++) {
         fits->functions[unit] = fit_unit(&fitter, &map->units.items[unit], error);
         is_fitted = fits->functions[unit] != NULL;
     }
-    sp_index_release(&fitter.objects);
-    sp_index_release(&fitter.shared_places);
-    SP_ARRAY_RELEASE(&fitter.shared);
+    sp_index_destroy(&fitter.objects);
+    sp_index_destroy(&fitter.shared_places);
+    SP_ARRAY_DESTROY(&fitter.shared);
     return is_fitted;
 }
 
-void sp_map_fits_release(struct sp_map_fits *fits)
+void sp_map_fits_destroy(struct sp_map_fits *fits)
 {
     for (size_t number = 0; number < fits->units.count; number++)
-        sp_fit_free(fits->units.items[number]);
-    SP_ARRAY_RELEASE(&fits->units);
+        sp_apply_free(fits->units.items[number]);
+    SP_ARRAY_DESTROY(&fits->units);
     sp_store_close(fits->store);
-    sp_arena_release(&fits->arena);
+    sp_arena_destroy(&fits->arena);
 }

@@ -6,23 +6,24 @@
 #include "probemap/probe_map.h"
 
 /* Where the result for a source function is.  For an inline function, that may be another unit. */
-struct sp_fitted {
-    const struct sp_fit *fit;
+struct sp_applied {
+    const struct sp_apply *fit;
     uint32_t function;
 };
 
 struct sp_map_fits {
-    struct sp_fitted **functions; /* for each unit of the map, and each function in it */
+    struct sp_applied **functions; /* for each unit of the map, and each function in it */
     uint64_t kept_work; /* of the profile's source functions: what found a place, and all of it */
     uint64_t total_work;
     struct sp_store *store;
-    SP_ARRAY(struct sp_fit *) units;
+    SP_ARRAY(struct sp_apply *) units;
     struct sp_arena arena;
 };
 
 /* NAME is for messages.  FITS is to be released also after a failure. */
 bool sp_map_fits_make(struct sp_map_fits *fits, const struct sp_probe_map *map,
-                      const struct sp_release *release, const char *name, struct sp_error *error);
-void sp_map_fits_release(struct sp_map_fits *fits);
+                      const struct sp_recording *recording, const char *name,
+                      struct sp_error *error);
+void sp_map_fits_destroy(struct sp_map_fits *fits);
 
 #endif

@@ -33,7 +33,7 @@ struct finding {
 };
 
 struct route {
-    struct sp_fit *fit;
+    struct sp_apply *fit;
     uint32_t object;
     struct sp_line_forest forest;
     SP_ARRAY(struct finding) findings;
@@ -63,7 +63,7 @@ static int compare_copies(const void *left_item, const void *right_item)
 
 static bool is_from_elsewhere(const struct sp_shape *shape, const struct sp_line_copy *copy)
 {
-    return *file_of(copy) && *shape->file && !sp_fit_same_stem(file_of(copy), shape->file);
+    return *file_of(copy) && *shape->file && !sp_apply_same_stem(file_of(copy), shape->file);
 }
 
 static bool has_same_name(const struct route *route, uint32_t function, const char *name)
@@ -95,16 +95,16 @@ static struct finding examine(struct route *route, uint32_t function,
     finding.is_good = reaches(agreement, is_suspect ? close_agreement : fair_agreement);
     finding.merit = agreement.lines + SP_MAX(agreement.anchors, 0) + 4 * finding.is_good;
     if (!is_elsewhere)
-        finding.merit += 1 + SP_MIN(sp_fit_shared_directories(file_of(copies), shape->file), 2U);
+        finding.merit += 1 + SP_MIN(sp_apply_shared_directories(file_of(copies), shape->file), 2U);
     if (is_suspect && !finding.is_good)
         finding.merit = -1;
     return finding;
 }
 
-static void release_finding(struct finding *finding)
+static void destroy_finding(struct finding *finding)
 {
-    SP_ARRAY_RELEASE(&finding->copies);
-    sp_listing_release(&finding->listing);
+    SP_ARRAY_DESTROY(&finding->copies);
+    sp_listing_destroy(&finding->listing);
 }
 
 /* Another signature is looked for only if nothing says that the function is old, or an overload. */
@@ -145,15 +145,15 @@ static void find_function(struct route *route, uint32_t function)
         struct finding finding = examine(route, function, copy, end - first);
         finding.merit += is_likely ? 0.25 : 0;
         if (finding.merit > best.merit) {
-            release_finding(&best);
+            destroy_finding(&best);
             best = finding;
         } else {
-            release_finding(&finding);
+            destroy_finding(&finding);
         }
     }
     if (best.copies.count)
         SP_ARRAY_PUSH(&route->findings, best);
-    SP_ARRAY_RELEASE(&copies);
+    SP_ARRAY_DESTROY(&copies);
 }
 
 /* Whether most of what the unit must have exported is on the symbol list. */
@@ -180,7 +180,7 @@ static bool is_believed(const struct route *route)
     if (!counts[true])
         return route->forest.object->has_symbol_list && is_mostly_listed(route);
     return 100 * counts[false] <=
-           sp_fit_parameters.distrust_percent * (counts[false] + counts[true]);
+           sp_apply_parameters.distrust_percent * (counts[false] + counts[true]);
 }
 
 static void claim(const struct route *route, const struct finding *finding, bool is_used)
@@ -196,19 +196,20 @@ static void claim(const struct route *route, const struct finding *finding, bool
         }
         for (size_t place = 0; place < copy->instance->lines.count; place++) {
             const struct sp_line_count *line = &copy->instance->lines.items[place];
-            enum sp_fate fate = SP_FATE_SET_ASIDE;
+            enum sp_match_kind match_kind = SP_MATCH_KIND_POORLY_MATCHED;
             if (is_used)
-                fate = sp_listing_places(&finding->listing, line->position) ? SP_FATE_BY_LINE
-                                                                            : SP_FATE_UNMATCHED;
-            made->work[fate] =
-                sp_count_add(made->work[fate], sp_count_multiply(line->count, copy->multiple));
+                match_kind = sp_listing_places(&finding->listing, line->position)
+                                 ? SP_MATCH_KIND_BY_LINE
+                                 : SP_MATCH_KIND_UNMATCHED;
+            made->work[match_kind] = sp_count_add(made->work[match_kind],
+                                                  sp_count_multiply(line->count, copy->multiple));
         }
     }
 }
 
 /* With clang's probes only calls are placed, so they must be in the function's hottest code. */
 static bool calls_show_heat(const struct route *route, const struct finding *finding,
-                            const struct sp_fit_evidence *evidence)
+                            const struct sp_mapped_counts *evidence)
 {
     uint64_t hottest_line = 0;
     for (size_t number = 0; number < finding->copies.count; number++) {
@@ -216,7 +217,7 @@ static bool calls_show_heat(const struct route *route, const struct finding *fin
         for (size_t line = 0; line < instance->lines.count; line++)
             hottest_line = SP_MAX(hottest_line, instance->lines.items[line].count);
     }
-    uint64_t least = sp_fit_scale(route->fit, route->forest.object->release, hottest_line) / 4;
+    uint64_t least = sp_apply_scale(route->fit, route->forest.object->recording, hottest_line) / 4;
     for (uint32_t block = 0; block < finding->listing.shape->block_count; block++)
         if (evidence->blocks[block].count > least)
             return true;
@@ -230,15 +231,15 @@ static void note_match(const struct route *route, const struct finding *finding)
     bool is_named_alike = has_same_name(route, finding->function, copy->name);
     const char *old_name =
         sp_arena_string(&route->fit->arena, is_named_alike ? shape->name : copy->name);
-    sp_fit_note_match(route->fit, finding->function,
-                      is_named_alike ? SP_FUNCTION_BY_NAME : SP_FUNCTION_BY_BASE_NAME, old_name,
-                      file_of(copy), is_from_elsewhere(shape, copy));
+    sp_apply_note_match(route->fit, finding->function,
+                        is_named_alike ? SP_FUNCTION_BY_NAME : SP_FUNCTION_BY_BASE_NAME, old_name,
+                        file_of(copy), is_from_elsewhere(shape, copy));
 }
 
 static void submit(const struct route *route, const struct finding *finding, bool unit_is_believed)
 {
-    struct sp_fit *fit = route->fit;
-    struct sp_fit_state *state = &fit->functions[finding->function];
+    struct sp_apply *fit = route->fit;
+    struct sp_apply_state *state = &fit->functions[finding->function];
     state->facts.has_run = true;
     if (!finding->is_good && !unit_is_believed) {
         state->outcome.reason = SP_REASON_NAMESAKE;
@@ -247,7 +248,7 @@ static void submit(const struct route *route, const struct finding *finding, boo
     }
     const struct sp_line_copy *copies = finding->copies.items;
     size_t count = finding->copies.count;
-    struct sp_fit_evidence *evidence =
+    struct sp_mapped_counts *evidence =
         sp_listing_count(fit, finding->function, &finding->listing, copies, count);
     evidence->is_good = finding->is_good;
     if (finding->is_good)
@@ -270,22 +271,22 @@ static void submit(const struct route *route, const struct finding *finding, boo
 static void note_facts(const struct route *route, uint32_t function)
 {
     const char *name = route->fit->request.functions[function].name;
-    struct sp_fit_facts *facts = &route->fit->functions[function].facts;
+    struct sp_apply_facts *facts = &route->fit->functions[function].facts;
     struct sp_arena arena = {0};
     facts->has_run |=
         sp_forest_mentions(&route->forest, sp_forest_spelling(&route->forest, name, &arena));
-    sp_arena_release(&arena);
+    sp_arena_destroy(&arena);
     facts->is_silent = !route->fit->functions[function].evidence.count;
     if (!sp_store_lists_symbol(route->fit->store, route->object, name))
         return;
     facts->is_listed = facts->is_same = facts->had_code = true;
-    sp_fit_note_match(route->fit, function, SP_FUNCTION_BY_NAME, name, NULL, false);
+    sp_apply_note_match(route->fit, function, SP_FUNCTION_BY_NAME, name, NULL, false);
     if (!(route->forest.object->line_flags & SP_LINES_PARTIAL))
         facts->silent_samples =
-            sp_count_add(facts->silent_samples, sp_fit_object_samples(route->fit, route->object));
+            sp_count_add(facts->silent_samples, sp_apply_object_samples(route->fit, route->object));
 }
 
-static void read_object(struct sp_fit *fit, uint32_t object, const bool *is_taken)
+static void read_object(struct sp_apply *fit, uint32_t object, const bool *is_taken)
 {
     struct route route = {
         .fit = fit,
@@ -305,31 +306,31 @@ static void read_object(struct sp_fit *fit, uint32_t object, const bool *is_take
     bool unit_is_believed = is_believed(&route);
     for (size_t number = 0; number < route.findings.count; number++) {
         submit(&route, &route.findings.items[number], unit_is_believed);
-        release_finding(&route.findings.items[number]);
+        destroy_finding(&route.findings.items[number]);
     }
     for (uint32_t function = 0; function < function_count && unit_is_believed; function++)
         if (!is_taken[function])
             note_facts(&route, function);
     if (unit_is_believed)
         SP_ARRAY_PUSH(&fit->objects, object);
-    SP_ARRAY_RELEASE(&route.findings);
-    sp_forest_release(&route.forest);
+    SP_ARRAY_DESTROY(&route.findings);
+    sp_forest_destroy(&route.forest);
 }
 
-static bool has_claim_on(const struct sp_fit *fit, uint32_t function, uint32_t release)
+static bool has_claim_on(const struct sp_apply *fit, uint32_t function, uint32_t recording)
 {
     const struct sp_outcome_function *outcome = &fit->functions[function].outcome;
     return outcome->claims.count &&
            sp_store_object(fit->store, outcome->claims.items[outcome->claims.count - 1].object)
-                   ->release == release;
+                   ->recording == recording;
 }
 
-void sp_fit_read_lines(struct sp_fit *fit, uint32_t release)
+void sp_apply_read_lines(struct sp_apply *fit, uint32_t recording)
 {
-    const struct sp_store_release *stored = sp_store_release(fit->store, release);
+    const struct sp_store_recording *stored = sp_store_recording(fit->store, recording);
     bool *is_taken = SP_ARENA_NEW(&fit->arena, bool, fit->request.function_count);
     for (uint32_t function = 0; function < fit->request.function_count; function++)
-        is_taken[function] = has_claim_on(fit, function, release);
+        is_taken[function] = has_claim_on(fit, function, recording);
     for (uint32_t object = stored->first_object;
          object < stored->first_object + stored->object_count; object++)
         if (sp_store_object(fit->store, object)->line_function_count)

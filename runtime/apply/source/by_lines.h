@@ -80,7 +80,7 @@ bool sp_forest_mentions(const struct sp_line_forest *forest, const char *name);
 /* lines_forest.c: appends the copies that have NAME's plain name, or else its base name. */
 void sp_forest_find(struct sp_line_forest *forest, const char *name, bool by_base_name,
                     uint32_t tree_limit, sp_line_copies *found);
-void sp_forest_release(struct sp_line_forest *forest);
+void sp_forest_destroy(struct sp_line_forest *forest);
 
 /* lines_forest.c: the sum of an instance's own lines, and a guess at how often it was entered. */
 uint64_t sp_line_work(const struct sp_line_instance *instance);
@@ -89,7 +89,7 @@ uint64_t sp_line_entries(const struct sp_line_instance *instance);
 /* lines_listing.c */
 void sp_listing_init(struct sp_listing *listing, const struct sp_shape *shape,
                      const struct sp_line_forest *forest);
-void sp_listing_release(struct sp_listing *listing);
+void sp_listing_destroy(struct sp_listing *listing);
 
 /* lines_listing.c: whether an old position has been found a place in today's code. */
 bool sp_listing_places(const struct sp_listing *listing, struct sp_source_position position);
@@ -105,12 +105,13 @@ struct sp_line_agreement sp_listing_align(struct sp_listing *listing,
                                           const struct sp_line_copy *copies, size_t count);
 
 /* lines_count.c: the evidence of aligned copies, whether or not they deserve belief. */
-struct sp_fit_evidence *sp_listing_count(struct sp_fit *fit, uint32_t function,
-                                         const struct sp_listing *listing,
-                                         const struct sp_line_copy *copies, size_t count);
+struct sp_mapped_counts *sp_listing_count(struct sp_apply *fit, uint32_t function,
+                                          const struct sp_listing *listing,
+                                          const struct sp_line_copy *copies, size_t count);
 
 /* lines_count.c: gives the function the targets that the copies saw at its indirect calls. */
-void sp_listing_add_targets(struct sp_fit *fit, uint32_t function, const struct sp_listing *listing,
-                            const struct sp_line_copy *copies, size_t count);
+void sp_listing_add_targets(struct sp_apply *fit, uint32_t function,
+                            const struct sp_listing *listing, const struct sp_line_copy *copies,
+                            size_t count);
 
 #endif

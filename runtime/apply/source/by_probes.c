@@ -7,8 +7,8 @@
 #include "base/memory.h"
 #include "base/search.h"
 
-struct sp_store_numbers sp_fit_numbers_between(struct sp_store_numbers numbers, uint32_t first,
-                                               uint32_t end)
+struct sp_store_numbers sp_apply_numbers_between(struct sp_store_numbers numbers, uint32_t first,
+                                                 uint32_t end)
 {
     uint32_t start = (uint32_t)sp_search_numbers(numbers.items, numbers.count, first);
     uint32_t stop = (uint32_t)sp_search_numbers(numbers.items, numbers.count, end);
@@ -17,19 +17,19 @@ struct sp_store_numbers sp_fit_numbers_between(struct sp_store_numbers numbers, 
     return (struct sp_store_numbers){numbers.items + start, stop - start};
 }
 
-struct sp_store_numbers sp_fit_release_find(const struct sp_fit_release *release,
-                                            enum sp_store_key key, uint64_t hash)
+struct sp_store_numbers sp_apply_recording_find(const struct sp_apply_recording *recording,
+                                                enum sp_store_key key, uint64_t hash)
 {
-    return sp_fit_numbers_between(sp_store_find(release->fit->store, key, hash),
-                                  release->first_function, release->end_function);
+    return sp_apply_numbers_between(sp_store_find(recording->fit->store, key, hash),
+                                    recording->first_function, recording->end_function);
 }
 
 /* Returns whether the release has any function with probes. */
-static bool find_bounds(struct sp_fit_release *release)
+static bool find_bounds(struct sp_apply_recording *recording)
 {
-    const struct sp_store *store = release->fit->store;
-    const struct sp_store_release *stored = sp_store_release(store, release->number);
-    release->first_function = SP_NONE;
+    const struct sp_store *store = recording->fit->store;
+    const struct sp_store_recording *stored = sp_store_recording(store, recording->number);
+    recording->first_function = SP_NONE;
     for (uint32_t number = 0; number < stored->object_count; number++) {
         const struct sp_store_object *object =
             sp_store_object(store, stored->first_object + number);
@@ -37,24 +37,24 @@ static bool find_bounds(struct sp_fit_release *release)
             continue;
         const struct sp_store_unit *last =
             sp_store_unit(store, object->first_unit + object->unit_count - 1);
-        release->first_function = SP_MIN(release->first_function,
-                                         sp_store_unit(store, object->first_unit)->first_function);
-        release->end_function = last->first_function + last->function_count;
+        recording->first_function = SP_MIN(
+            recording->first_function, sp_store_unit(store, object->first_unit)->first_function);
+        recording->end_function = last->first_function + last->function_count;
     }
-    return release->first_function < release->end_function;
+    return recording->first_function < recording->end_function;
 }
 
-static struct sp_outcome_claim make_claim(const struct sp_fit_pair *pair)
+static struct sp_outcome_claim make_claim(const struct sp_apply_pair *pair)
 {
     struct sp_outcome_claim claim = {.object = pair->object, .key = pair->number};
     for (uint32_t block = 0; pair->evidence && block < pair->old->shape.block_count; block++) {
-        uint64_t *work = &claim.work[pair->fates[block]];
-        *work = sp_count_add(*work, sp_fit_block_work(&pair->old->shape, pair->counts, block));
+        uint64_t *work = &claim.work[pair->match_kinds[block]];
+        *work = sp_count_add(*work, sp_apply_block_work(&pair->old->shape, pair->counts, block));
     }
     return claim;
 }
 
-static bool is_found_by_content(const struct sp_fit_pair *pair, uint32_t block)
+static bool is_found_by_content(const struct sp_apply_pair *pair, uint32_t block)
 {
     uint8_t method = pair->match.method[block];
     return block && method != SP_BLOCK_UNMATCHED && method != SP_BLOCK_BY_POSITION;
@@ -62,7 +62,7 @@ static bool is_found_by_content(const struct sp_fit_pair *pair, uint32_t block)
 
 /* The work in the blocks found by position that still have an old edge to or from a block found by
  * its content.  A changed macro leaves many of these, and they are seldom wrong. */
-static uint64_t anchored_work(const struct sp_fit_pair *pair, const struct sp_shape *shape)
+static uint64_t anchored_work(const struct sp_apply_pair *pair, const struct sp_shape *shape)
 {
     bool *is_anchored = SP_ALLOCATE(bool, shape->block_count);
     for (uint32_t number = 0; number < shape->edge_count; number++) {
@@ -75,70 +75,72 @@ static uint64_t anchored_work(const struct sp_fit_pair *pair, const struct sp_sh
     uint64_t work = 0;
     for (uint32_t block = 0; block < shape->block_count; block++) {
         if (is_anchored[block] && pair->match.method[block] == SP_BLOCK_BY_POSITION)
-            work = sp_count_add(work, sp_fit_block_work(&pair->old->shape, pair->counts,
-                                                        pair->match.old_block[block]));
+            work = sp_count_add(work, sp_apply_block_work(&pair->old->shape, pair->counts,
+                                                          pair->match.old_block[block]));
     }
     free(is_anchored);
     return work;
 }
 
-static bool matches_well(const struct sp_fit_pair *pair, const struct sp_shape *shape)
+static bool matches_well(const struct sp_apply_pair *pair, const struct sp_shape *shape)
 {
     struct sp_outcome_claim claim = make_claim(pair);
     uint64_t anchored = anchored_work(pair, shape);
     claim.work[SP_BLOCK_BY_POSITION] =
         sp_count_subtract(claim.work[SP_BLOCK_BY_POSITION], anchored);
     claim.work[SP_BLOCK_BY_LOOSE_HASH] = sp_count_add(claim.work[SP_BLOCK_BY_LOOSE_HASH], anchored);
-    uint64_t kept = sp_count_add(claim.work[SP_FATE_MOVED], pair->folded_work);
+    uint64_t kept = sp_count_add(claim.work[SP_MATCH_KIND_MOVED], pair->folded_work);
     for (unsigned method = 0; method < SP_BLOCK_METHOD_COUNT; method++)
         kept = sp_count_add(kept, sp_count_scale(claim.work[method],
-                                                 sp_fit_parameters.method_percent[method], 100));
+                                                 sp_apply_parameters.method_percent[method], 100));
     uint64_t work = sp_count_add(sp_outcome_claim_work(&claim),
                                  sp_count_add(pair->folded_work, pair->absorbed_work));
-    return !work || sp_count_scale(kept, 100, work) >= sp_fit_parameters.good_match_percent;
+    return !work || sp_count_scale(kept, 100, work) >= sp_apply_parameters.good_match_percent;
 }
 
 /* The count of its calls is all that a function of one block has to tell, so no edit can make
  * its counts wrong. */
-static bool is_one_block(const struct sp_fit_pair *pair)
+static bool is_one_block(const struct sp_apply_pair *pair)
 {
     return !pair->is_incomparable && pair->old->shape.block_count <= 2 && !pair->absorbed_work &&
            !pair->folded_work;
 }
 
-static bool has_same_body(const struct sp_fit_release *release, const struct sp_fit_pair *pair)
+static bool has_same_body(const struct sp_apply_recording *recording,
+                          const struct sp_apply_pair *pair)
 {
-    return !pair->is_incomparable && pair->old->body_hash == release->body_hashes[pair->function];
+    return !pair->is_incomparable && pair->old->body_hash == recording->body_hashes[pair->function];
 }
 
 /* Whether the code itself shows that this is the old function.  A good match is less: any two
  * programs' "main" may call an "init". */
-static bool is_recognised(const struct sp_fit_release *release, const struct sp_fit_pair *pair)
+static bool is_recognised(const struct sp_apply_recording *recording,
+                          const struct sp_apply_pair *pair)
 {
     if (!pair->evidence)
-        return has_same_body(release, pair);
+        return has_same_body(recording, pair);
     if (!pair->evidence->is_good || pair->is_rewritten)
         return false;
     if (pair->is_incomparable)
         return true;
-    if (has_same_body(release, pair))
+    if (has_same_body(recording, pair))
         return true;
     struct sp_outcome_claim claim = make_claim(pair);
-    uint64_t moved = sp_count_add(claim.work[SP_FATE_MOVED], pair->folded_work);
+    uint64_t moved = sp_count_add(claim.work[SP_MATCH_KIND_MOVED], pair->folded_work);
     if (sp_count_scale(moved, 100, sp_outcome_claim_work(&claim)) >=
-        sp_fit_parameters.recognised_percent)
+        sp_apply_parameters.recognised_percent)
         return true;
-    const struct sp_shape *shape = &release->fit->request.functions[pair->function];
-    uint32_t likeness = sp_fit_likeness(pair->old, shape);
+    const struct sp_shape *shape = &recording->fit->request.functions[pair->function];
+    uint32_t similarity = sp_apply_similarity(pair->old, shape);
     /* A small function has few statements to show, so its file must speak for it. */
-    if (likeness >= 10 * sp_fit_parameters.small_recognised_percent &&
-        sp_fit_same_stem(pair->old->shape.file, shape->file))
+    if (similarity >= 10 * sp_apply_parameters.small_recognised_percent &&
+        sp_apply_same_stem(pair->old->shape.file, shape->file))
         return true;
-    return likeness >= 10 * sp_fit_parameters.recognised_percent &&
-           likeness * sp_fit_shape_size(shape) / 1000 >= sp_fit_parameters.distinctive_size;
+    return similarity >= 10 * sp_apply_parameters.recognised_percent &&
+           similarity * sp_apply_shape_size(shape) / 1000 >= sp_apply_parameters.distinctive_size;
 }
 
-static bool is_named_alike(const struct sp_fit_pair *pair)
+static bool is_named_alike(const struct sp_apply_pair *pair)
 {
     return pair->method == SP_FUNCTION_BY_NAME || pair->method == SP_FUNCTION_BY_PLAIN_NAME;
 }
@@ -152,22 +154,22 @@ struct standing {
     uint32_t function_count;
 };
 
-static struct standing find_standing(const struct sp_fit_release *release)
+static struct standing find_standing(const struct sp_apply_recording *recording)
 {
-    const struct sp_fit_request *request = &release->fit->request;
+    const struct sp_apply_request *request = &recording->fit->request;
     struct standing standing = {0};
     for (uint32_t function = 0; function < request->function_count; function++)
         standing.function_count +=
             !(request->functions[function].flags & (SP_SHAPE_SHARED | SP_SHAPE_IN_HEADER));
     uint32_t last_function = SP_NONE;
-    for (size_t place = 0; place < release->pairs.count; place++) {
-        const struct sp_fit_pair *pair = &release->pairs.items[place];
+    for (size_t place = 0; place < recording->pairs.count; place++) {
+        const struct sp_apply_pair *pair = &recording->pairs.items[place];
         const struct sp_shape *shape = &request->functions[pair->function];
         if (pair->function == last_function || pair->is_foreign || shape->flags & SP_SHAPE_SHARED)
             continue;
         last_function = pair->function;
-        bool is_distinctive = sp_fit_shape_size(shape) >= sp_fit_parameters.distinctive_size;
-        bool is_known = is_recognised(release, pair);
+        bool is_distinctive = sp_apply_shape_size(shape) >= sp_apply_parameters.distinctive_size;
+        bool is_known = is_recognised(recording, pair);
         standing.good_count += is_known;
         standing.has_proof |= is_known && is_distinctive;
         standing.bad_count += pair->is_rewritten || pair->is_contradictory;
@@ -179,153 +181,155 @@ static struct standing find_standing(const struct sp_fit_release *release)
 
 /* Unrelated programs share file names and function names.  Unless the unit is believed, a function
  * that is not recognised is no rewritten function but a namesake, and its hotness means nothing. */
-static bool is_believed(const struct sp_fit_release *release)
+static bool is_believed(const struct sp_apply_recording *recording)
 {
     enum {
         FEW = 4 /* so many may all have been rewritten */
     };
-    if (!release->units.count)
+    if (!recording->units.count)
         return false;
-    struct standing standing = find_standing(release);
+    struct standing standing = find_standing(recording);
     uint64_t judged = (uint64_t)standing.good_count + standing.bad_count;
     if (standing.bad_count >= FEW)
-        return UINT64_C(100) * standing.bad_count <= sp_fit_parameters.distrust_percent * judged;
-    const char *path = sp_store_unit(release->fit->store, release->units.items[0])->path;
+        return UINT64_C(100) * standing.bad_count <= sp_apply_parameters.distrust_percent * judged;
+    const char *path = sp_store_unit(recording->fit->store, recording->units.items[0])->path;
     return standing.has_proof || 2 * standing.good_count > standing.function_count ||
            (standing.name_count && 2 * standing.name_count >= standing.function_count &&
-            sp_fit_same_stem(path, release->fit->request.unit_path));
+            sp_apply_same_stem(path, recording->fit->request.unit_path));
 }
 
 /* A function that was copied, or that equals another by chance, does not share its silence. */
-static bool is_certainly_same(const struct sp_fit_release *release, const struct sp_fit_pair *pair)
+static bool is_certainly_same(const struct sp_apply_recording *recording,
+                              const struct sp_apply_pair *pair)
 {
-    const struct sp_shape *shape = &release->fit->request.functions[pair->function];
+    const struct sp_shape *shape = &recording->fit->request.functions[pair->function];
     if (pair->is_foreign)
         return is_named_alike(pair) && !(shape->flags & SP_SHAPE_LOCAL);
-    return is_named_alike(pair) || sp_fit_shape_size(shape) >= sp_fit_parameters.distinctive_size;
+    return is_named_alike(pair) ||
+           sp_apply_shape_size(shape) >= sp_apply_parameters.distinctive_size;
 }
 
 /* The traces of OBJECT, raised in proportion if it needs fewer than most to call a function cold.
  */
-static uint64_t weigh_silence(const struct sp_fit *fit, uint32_t object)
+static uint64_t weigh_silence(const struct sp_apply *fit, uint32_t object)
 {
-    uint64_t usual = sp_fit_parameters.cold_samples;
-    uint64_t needed = sp_fit_parameters.cold_samples_per_function *
+    uint64_t usual = sp_apply_parameters.cold_samples;
+    uint64_t needed = sp_apply_parameters.cold_samples_per_function *
                       sp_store_object(fit->store, object)->sampled_function_count;
-    needed = SP_MIN(SP_MAX(needed, sp_fit_parameters.least_cold_samples), usual);
-    return sp_count_scale(sp_fit_object_samples(fit, object), usual, needed);
+    needed = SP_MIN(SP_MAX(needed, sp_apply_parameters.least_cold_samples), usual);
+    return sp_count_scale(sp_apply_object_samples(fit, object), usual, needed);
 }
 
 /* *LAST_OBJECT keeps the copies of one function from counting an object's samples twice. */
-static void note_facts(struct sp_fit_release *release, const struct sp_fit_pair *pair,
+static void note_facts(struct sp_apply_recording *recording, const struct sp_apply_pair *pair,
                        uint32_t *last_object)
 {
-    struct sp_fit_facts *facts = &release->fit->functions[pair->function].facts;
+    struct sp_apply_facts *facts = &recording->fit->functions[pair->function].facts;
     facts->is_listed = true;
     facts->has_run |= pair->evidence || pair->old->flags & SP_FUNCTION_CALLED;
-    if (!has_same_body(release, pair) || !is_certainly_same(release, pair))
+    if (!has_same_body(recording, pair) || !is_certainly_same(recording, pair))
         return;
     facts->is_same = true;
     if (pair->old->flags & SP_FUNCTION_EMITTED && pair->object != *last_object) {
         facts->had_code = true;
         facts->silent_samples =
-            sp_count_add(facts->silent_samples, weigh_silence(release->fit, pair->object));
+            sp_count_add(facts->silent_samples, weigh_silence(recording->fit, pair->object));
         *last_object = pair->object;
     }
 }
 
-static void claim(struct sp_fit_release *release, const struct sp_fit_pair *pair)
+static void claim(struct sp_apply_recording *recording, const struct sp_apply_pair *pair)
 {
     struct sp_outcome_claim claim = make_claim(pair);
     /* Unsampled copies of a template would be most of the outcome, and tell nothing. */
     if (!pair->evidence && pair->old->shape.flags & SP_SHAPE_SHARED)
         return;
     if (pair->evidence && !pair->evidence->is_good) {
-        uint64_t moved = claim.work[SP_FATE_MOVED];
+        uint64_t moved = claim.work[SP_MATCH_KIND_MOVED];
         uint64_t rest = sp_count_subtract(sp_outcome_claim_work(&claim), moved);
         memset(claim.work, 0, sizeof claim.work);
-        claim.work[SP_FATE_MOVED] = moved;
-        claim.work[SP_FATE_SET_ASIDE] = rest;
+        claim.work[SP_MATCH_KIND_MOVED] = moved;
+        claim.work[SP_MATCH_KIND_POORLY_MATCHED] = rest;
     }
-    SP_ARRAY_PUSH(&release->fit->functions[pair->function].outcome.claims, claim);
+    SP_ARRAY_PUSH(&recording->fit->functions[pair->function].outcome.claims, claim);
 }
 
-static void submit(struct sp_fit_release *release, const struct sp_fit_pair *pair,
+static void submit(struct sp_apply_recording *recording, const struct sp_apply_pair *pair,
                    bool unit_is_believed, uint32_t *last_object)
 {
-    struct sp_fit *fit = release->fit;
-    struct sp_fit_state *state = &fit->functions[pair->function];
+    struct sp_apply *fit = recording->fit;
+    struct sp_apply_state *state = &fit->functions[pair->function];
     const struct sp_shape *old_shape = &pair->old->shape;
-    if (pair->is_contradictory || (!unit_is_believed && !is_recognised(release, pair))) {
+    if (pair->is_contradictory || (!unit_is_believed && !is_recognised(recording, pair))) {
         if (pair->evidence) {
             pair->evidence->is_good = false;
             state->facts.has_run = true;
             state->outcome.reason =
                 pair->is_contradictory ? SP_REASON_CONTRADICTORY : SP_REASON_NAMESAKE;
-            claim(release, pair);
+            claim(recording, pair);
         }
         return;
     }
-    claim(release, pair);
-    note_facts(release, pair, last_object);
+    claim(recording, pair);
+    note_facts(recording, pair, last_object);
     bool has_moved =
         pair->is_foreign && !(old_shape->flags & (SP_SHAPE_SHARED | SP_SHAPE_IN_HEADER));
-    sp_fit_note_match(fit, pair->function, pair->method, old_shape->name, old_shape->file,
-                      has_moved);
+    sp_apply_note_match(fit, pair->function, pair->method, old_shape->name, old_shape->file,
+                        has_moved);
     if (!pair->evidence)
         return;
     SP_ARRAY_PUSH(&state->evidence, pair->evidence);
-    sp_fit_carry_calls(release, pair);
+    sp_apply_carry_calls(recording, pair);
     if (pair->is_incomparable)
         fit->remark = "the profile was made with another version of staleprof, whose fingerprints "
                       "differ, so blocks are matched by their calls and order alone; record again";
 }
 
-static void submit_pairs(struct sp_fit_release *release)
+static void submit_pairs(struct sp_apply_recording *recording)
 {
-    struct sp_fit *fit = release->fit;
-    bool unit_is_believed = is_believed(release);
+    struct sp_apply *fit = recording->fit;
+    bool unit_is_believed = is_believed(recording);
     uint32_t last_object = SP_NONE;
-    for (size_t place = 0; place < release->pairs.count; place++) {
-        const struct sp_fit_pair *pair = &release->pairs.items[place];
+    for (size_t place = 0; place < recording->pairs.count; place++) {
+        const struct sp_apply_pair *pair = &recording->pairs.items[place];
         if (place && pair[-1].function != pair->function)
             last_object = SP_NONE;
-        submit(release, pair, unit_is_believed, &last_object);
+        submit(recording, pair, unit_is_believed, &last_object);
     }
-    for (size_t place = 0; unit_is_believed && place < release->units.count; place++)
+    for (size_t place = 0; unit_is_believed && place < recording->units.count; place++)
         SP_ARRAY_PUSH(&fit->objects,
-                      sp_store_unit(fit->store, release->units.items[place])->object);
+                      sp_store_unit(fit->store, recording->units.items[place])->object);
 }
 
-void sp_fit_read_probes(struct sp_fit *fit, uint32_t release_number)
+void sp_apply_read_probes(struct sp_apply *fit, uint32_t recording_number)
 {
-    struct sp_fit_release release = {.fit = fit, .number = release_number};
-    if (!find_bounds(&release))
+    struct sp_apply_recording recording = {.fit = fit, .number = recording_number};
+    if (!find_bounds(&recording))
         return;
     uint32_t function_count = fit->request.function_count;
-    release.is_paired = SP_ARENA_NEW(&release.arena, bool, function_count);
-    release.body_hashes = SP_ARENA_NEW(&release.arena, uint64_t, function_count);
+    recording.is_paired = SP_ARENA_NEW(&recording.arena, bool, function_count);
+    recording.body_hashes = SP_ARENA_NEW(&recording.arena, uint64_t, function_count);
     for (uint32_t function = 0; function < function_count; function++)
-        release.body_hashes[function] = sp_shape_body_hash(&fit->request.functions[function]);
+        recording.body_hashes[function] = sp_shape_body_hash(&fit->request.functions[function]);
 
-    sp_fit_find_units(&release);
-    sp_fit_pair_functions(&release);
-    for (size_t place = 0; place < release.pairs.count; place++) {
-        struct sp_fit_pair *pair = &release.pairs.items[place];
+    sp_apply_find_units(&recording);
+    sp_apply_pair_functions(&recording);
+    for (size_t place = 0; place < recording.pairs.count; place++) {
+        struct sp_apply_pair *pair = &recording.pairs.items[place];
         if (!pair->old->context_count || !pair->old->shape.block_count)
             continue;
-        sp_fit_carry_counts(&release, pair);
-        pair->is_contradictory = !sp_fit_counts_agree(&pair->old->shape, pair->counts);
+        sp_apply_carry_counts(&recording, pair);
+        pair->is_contradictory = !sp_apply_counts_agree(&pair->old->shape, pair->counts);
         if (pair->is_contradictory)
             continue;
-        sp_fit_follow_moves(&release, pair);
+        sp_apply_follow_moves(&recording, pair);
         pair->is_rewritten = !matches_well(pair, &fit->request.functions[pair->function]);
         pair->evidence->is_good = !pair->is_rewritten || is_one_block(pair);
     }
-    submit_pairs(&release);
+    submit_pairs(&recording);
 
-    SP_ARRAY_RELEASE(&release.units);
-    SP_ARRAY_RELEASE(&release.pairs);
-    sp_index_release(&release.new_names);
-    sp_arena_release(&release.arena);
+    SP_ARRAY_DESTROY(&recording.units);
+    SP_ARRAY_DESTROY(&recording.pairs);
+    sp_index_destroy(&recording.new_names);
+    sp_arena_destroy(&recording.arena);
 }

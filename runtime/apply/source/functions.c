@@ -18,26 +18,27 @@ struct candidates {
     struct sp_index names;  /* the plain names of the old unit */
 };
 
-static const struct sp_store_unit *unit_of(const struct sp_fit_release *release, uint32_t number)
+static const struct sp_store_unit *unit_of(const struct sp_apply_recording *recording,
+                                           uint32_t number)
 {
-    const struct sp_store *store = release->fit->store;
+    const struct sp_store *store = recording->fit->store;
     return sp_store_unit(store, sp_store_unit_of(store, number));
 }
 
-static bool is_in_own_unit(const struct sp_fit_release *release, uint32_t number)
+static bool is_in_own_unit(const struct sp_apply_recording *recording, uint32_t number)
 {
-    uint32_t unit = sp_store_unit_of(release->fit->store, number);
-    for (size_t place = 0; place < release->units.count; place++) {
-        if (release->units.items[place] == unit)
+    uint32_t unit = sp_store_unit_of(recording->fit->store, number);
+    for (size_t place = 0; place < recording->units.count; place++) {
+        if (recording->units.items[place] == unit)
             return true;
     }
     return false;
 }
 
-static void add_candidate(struct sp_fit_release *release, struct candidates *candidates,
+static void add_candidate(struct sp_apply_recording *recording, struct candidates *candidates,
                           uint32_t number, bool is_foreign)
 {
-    const struct sp_function *old = sp_store_function(release->fit->store, number);
+    const struct sp_function *old = sp_store_function(recording->fit->store, number);
     uint32_t next = (uint32_t)candidates->list.count;
     if (!old || sp_index_intern(&candidates->places, number, next) != next)
         return;
@@ -51,32 +52,33 @@ static void add_candidate(struct sp_fit_release *release, struct candidates *can
 /* Namesakes abound among static functions and "main", so those must also look alike. */
 static bool name_is_proof(const struct sp_shape *old, const struct sp_shape *shape)
 {
-    if (old->flags & shape->flags & SP_SHAPE_IN_HEADER && sp_fit_same_stem(old->file, shape->file))
+    if (old->flags & shape->flags & SP_SHAPE_IN_HEADER &&
+        sp_apply_same_stem(old->file, shape->file))
         return true;
     return !((old->flags | shape->flags) & SP_SHAPE_LOCAL) && strcmp(shape->name, "main") != 0;
 }
 
-static uint32_t likeliest_namesake(const struct sp_fit_release *release, uint32_t function)
+static uint32_t likeliest_namesake(const struct sp_apply_recording *recording, uint32_t function)
 {
     enum {
         ENOUGH = 300,
         EQUAL = 1000
     };
-    const struct sp_shape *shape = &release->fit->request.functions[function];
+    const struct sp_shape *shape = &recording->fit->request.functions[function];
     struct sp_store_numbers numbers =
-        sp_fit_release_find(release, SP_KEY_PLAIN_NAME, sp_symbol_plain_hash(shape->name));
+        sp_apply_recording_find(recording, SP_KEY_PLAIN_NAME, sp_symbol_plain_hash(shape->name));
     uint32_t best = SP_NONE;
     uint32_t best_score = ENOUGH - 1;
-    for (uint32_t place = 0; place < SP_MIN(numbers.count, sp_fit_parameters.rival_limit);
+    for (uint32_t place = 0; place < SP_MIN(numbers.count, sp_apply_parameters.rival_limit);
          place++) {
         const struct sp_function *old =
-            sp_store_function(release->fit->store, numbers.items[place]);
+            sp_store_function(recording->fit->store, numbers.items[place]);
         if (!old)
             continue;
         if (old->shape.flags & shape->flags & SP_SHAPE_SHARED)
             return numbers.items[place];
-        bool is_equal = old->body_hash == release->body_hashes[function];
-        uint32_t score = is_equal ? EQUAL + 1 : sp_fit_likeness(old, shape);
+        bool is_equal = old->body_hash == recording->body_hashes[function];
+        uint32_t score = is_equal ? EQUAL + 1 : sp_apply_similarity(old, shape);
         score += name_is_proof(&old->shape, shape) ? ENOUGH : 0;
         if (score > best_score) {
             best = numbers.items[place];
@@ -87,104 +89,106 @@ static uint32_t likeliest_namesake(const struct sp_fit_release *release, uint32_
 }
 
 /* A function that was both moved and renamed is known by its body, if no other had that body. */
-static uint32_t only_equal_body(const struct sp_fit_release *release, uint32_t function)
+static uint32_t only_equal_body(const struct sp_apply_recording *recording, uint32_t function)
 {
-    const struct sp_shape *shape = &release->fit->request.functions[function];
+    const struct sp_shape *shape = &recording->fit->request.functions[function];
     if (shape->flags & SP_SHAPE_SHARED ||
-        sp_fit_shape_size(shape) < sp_fit_parameters.distinctive_size)
+        sp_apply_shape_size(shape) < sp_apply_parameters.distinctive_size)
         return SP_NONE;
     struct sp_store_numbers numbers =
-        sp_fit_release_find(release, SP_KEY_BODY, release->body_hashes[function]);
+        sp_apply_recording_find(recording, SP_KEY_BODY, recording->body_hashes[function]);
     for (uint32_t place = 1; place < numbers.count; place++) {
-        const struct sp_store_unit *first = unit_of(release, numbers.items[0]);
-        const struct sp_store_unit *other = unit_of(release, numbers.items[place]);
+        const struct sp_store_unit *first = unit_of(recording, numbers.items[0]);
+        const struct sp_store_unit *other = unit_of(recording, numbers.items[place]);
         if (other == first || other->id != first->id)
             return SP_NONE;
     }
     return numbers.count ? numbers.items[0] : SP_NONE;
 }
 
-static void add_foreign_candidates(struct sp_fit_release *release, struct candidates *candidates)
+static void add_foreign_candidates(struct sp_apply_recording *recording,
+                                   struct candidates *candidates)
 {
-    const struct sp_fit_request *request = &release->fit->request;
+    const struct sp_apply_request *request = &recording->fit->request;
     for (uint32_t function = 0; function < request->function_count; function++) {
         uint64_t name = sp_symbol_plain_hash(request->functions[function].name);
         if (sp_index_find(&candidates->names, name) != SP_NONE)
             continue;
-        uint32_t number = likeliest_namesake(release, function);
+        uint32_t number = likeliest_namesake(recording, function);
         if (number == SP_NONE)
-            number = only_equal_body(release, function);
-        if (number != SP_NONE && !is_in_own_unit(release, number))
-            add_candidate(release, candidates, number, true);
+            number = only_equal_body(recording, function);
+        if (number != SP_NONE && !is_in_own_unit(recording, number))
+            add_candidate(recording, candidates, number, true);
     }
 }
 
-static void add_pair(struct sp_fit_release *release, uint32_t function, uint32_t number,
+static void add_pair(struct sp_apply_recording *recording, uint32_t function, uint32_t number,
                      enum sp_function_method method, bool is_foreign)
 {
-    const struct sp_store_unit *unit = unit_of(release, number);
-    SP_ARRAY_PUSH(&release->pairs,
-                  (struct sp_fit_pair){
+    const struct sp_store_unit *unit = unit_of(recording, number);
+    SP_ARRAY_PUSH(&recording->pairs,
+                  (struct sp_apply_pair){
                       .function = function,
                       .number = number,
                       .object = unit->object,
-                      .old = sp_store_function(release->fit->store, number),
+                      .old = sp_store_function(recording->fit->store, number),
                       .method = method,
                       .is_foreign = is_foreign,
                       .is_incomparable = unit->fingerprint_version != SP_FINGERPRINT_VERSION,
                   });
 }
 
-static void add_leftover(struct sp_fit_release *release, uint32_t number)
+static void add_leftover(struct sp_apply_recording *recording, uint32_t number)
 {
-    const struct sp_function *old = sp_store_function(release->fit->store, number);
+    const struct sp_function *old = sp_store_function(recording->fit->store, number);
     uint64_t work = sp_function_work(old);
     /* Other units may go on using what a header defines. */
     if (!work && old->shape.flags & (SP_SHAPE_SHARED | SP_SHAPE_IN_HEADER))
         return;
-    SP_ARRAY_PUSH(&release->fit->leftovers,
-                  (struct sp_outcome_old){unit_of(release, number)->object, number, work,
+    SP_ARRAY_PUSH(&recording->fit->leftovers,
+                  (struct sp_outcome_old){unit_of(recording, number)->object, number, work,
                                           old->shape.name, old->shape.file});
 }
 
-static void pair_with_unit(struct sp_fit_release *release, uint32_t unit_number, bool looks_abroad)
+static void pair_with_unit(struct sp_apply_recording *recording, uint32_t unit_number,
+                           bool looks_abroad)
 {
-    const struct sp_fit_request *request = &release->fit->request;
+    const struct sp_apply_request *request = &recording->fit->request;
     struct candidates candidates = {0};
     if (unit_number != SP_NONE) {
-        const struct sp_store_unit *unit = sp_store_unit(release->fit->store, unit_number);
+        const struct sp_store_unit *unit = sp_store_unit(recording->fit->store, unit_number);
         for (uint32_t place = 0; place < unit->function_count; place++)
-            add_candidate(release, &candidates, unit->first_function + place, false);
+            add_candidate(recording, &candidates, unit->first_function + place, false);
     }
     if (looks_abroad)
-        add_foreign_candidates(release, &candidates);
+        add_foreign_candidates(recording, &candidates);
 
     const struct sp_function_match *matches =
         sp_match_functions(candidates.list.items, (uint32_t)candidates.list.count,
-                           request->functions, request->function_count, &release->arena);
-    bool *is_taken = SP_ARENA_NEW(&release->arena, bool, candidates.list.count);
+                           request->functions, request->function_count, &recording->arena);
+    bool *is_taken = SP_ARENA_NEW(&recording->arena, bool, candidates.list.count);
     for (uint32_t function = 0; function < request->function_count; function++) {
         uint32_t place = matches[function].old_function;
         if (place >= candidates.list.count || !request->functions[function].block_count)
             continue;
         is_taken[place] = true;
-        add_pair(release, function, candidates.numbers.items[place], matches[function].method,
+        add_pair(recording, function, candidates.numbers.items[place], matches[function].method,
                  candidates.list.items[place].is_foreign);
     }
     for (size_t place = 0; place < candidates.list.count; place++) {
         if (!is_taken[place] && !candidates.list.items[place].is_foreign)
-            add_leftover(release, candidates.numbers.items[place]);
+            add_leftover(recording, candidates.numbers.items[place]);
     }
-    SP_ARRAY_RELEASE(&candidates.list);
-    SP_ARRAY_RELEASE(&candidates.numbers);
-    sp_index_release(&candidates.places);
-    sp_index_release(&candidates.names);
+    SP_ARRAY_DESTROY(&candidates.list);
+    SP_ARRAY_DESTROY(&candidates.numbers);
+    sp_index_destroy(&candidates.places);
+    sp_index_destroy(&candidates.names);
 }
 
-static bool is_copy(const struct sp_fit_release *release, const struct sp_fit_pair *pair,
+static bool is_copy(const struct sp_apply_recording *recording, const struct sp_apply_pair *pair,
                     uint32_t number)
 {
-    const struct sp_function *old = sp_store_function(release->fit->store, number);
+    const struct sp_function *old = sp_store_function(recording->fit->store, number);
     if (!old || strcmp(old->shape.name, pair->old->shape.name) != 0)
         return false;
     if (pair->old->shape.flags & SP_SHAPE_SHARED)
@@ -195,25 +199,26 @@ static bool is_copy(const struct sp_fit_release *release, const struct sp_fit_pa
 
 /* A template may have a copy in each of thousands of units.  Of those without samples, only the
  * ones are decoded that tell something new about their object. */
-static void add_copies(struct sp_fit_release *release, struct sp_fit_pair pair)
+static void add_copies(struct sp_apply_recording *recording, struct sp_apply_pair pair)
 {
     if (!pair.is_foreign && !(pair.old->shape.flags & SP_SHAPE_SHARED))
         return;
-    struct sp_store_numbers numbers =
-        sp_fit_release_find(release, SP_KEY_PLAIN_NAME, sp_symbol_plain_hash(pair.old->shape.name));
+    struct sp_store_numbers numbers = sp_apply_recording_find(
+        recording, SP_KEY_PLAIN_NAME, sp_symbol_plain_hash(pair.old->shape.name));
     uint32_t object = SP_NONE;
     uint32_t known_flags = 0;
     for (uint32_t place = 0; place < numbers.count; place++) {
         uint32_t number = numbers.items[place];
-        uint32_t flags = sp_store_function_flags(release->fit->store, number);
+        uint32_t flags = sp_store_function_flags(recording->fit->store, number);
         if (!flags || number == pair.number)
             continue;
-        if (unit_of(release, number)->object != object) {
-            object = unit_of(release, number)->object;
+        if (unit_of(recording, number)->object != object) {
+            object = unit_of(recording, number)->object;
             known_flags = 0;
         }
-        if ((flags & SP_STORE_SAMPLED || flags & ~known_flags) && is_copy(release, &pair, number)) {
-            add_pair(release, pair.function, number, pair.method, pair.is_foreign);
+        if ((flags & SP_STORE_SAMPLED || flags & ~known_flags) &&
+            is_copy(recording, &pair, number)) {
+            add_pair(recording, pair.function, number, pair.method, pair.is_foreign);
             known_flags |= flags;
         }
     }
@@ -221,36 +226,36 @@ static void add_copies(struct sp_fit_release *release, struct sp_fit_pair pair)
 
 static int compare_pairs(const void *left_item, const void *right_item)
 {
-    const struct sp_fit_pair *left = left_item;
-    const struct sp_fit_pair *right = right_item;
+    const struct sp_apply_pair *left = left_item;
+    const struct sp_apply_pair *right = right_item;
     if (left->function != right->function)
         return SP_COMPARE(left->function, right->function);
     return SP_COMPARE(left->number, right->number);
 }
 
-void sp_fit_pair_functions(struct sp_fit_release *release)
+void sp_apply_pair_functions(struct sp_apply_recording *recording)
 {
-    if (!release->units.count)
-        pair_with_unit(release, SP_NONE, true);
-    for (size_t place = 0; place < release->units.count; place++)
-        pair_with_unit(release, release->units.items[place], place == 0);
+    if (!recording->units.count)
+        pair_with_unit(recording, SP_NONE, true);
+    for (size_t place = 0; place < recording->units.count; place++)
+        pair_with_unit(recording, recording->units.items[place], place == 0);
 
-    const bool *is_settled = release->fit->request.is_settled;
-    for (size_t place = 0, count = release->pairs.count; place < count; place++) {
-        struct sp_fit_pair pair = release->pairs.items[place];
-        if (release->is_paired[pair.function])
+    const bool *is_settled = recording->fit->request.is_settled;
+    for (size_t place = 0, count = recording->pairs.count; place < count; place++) {
+        struct sp_apply_pair pair = recording->pairs.items[place];
+        if (recording->is_paired[pair.function])
             continue;
-        release->is_paired[pair.function] = true;
-        sp_index_set(&release->new_names, sp_hash_string(pair.old->shape.name), pair.function);
+        recording->is_paired[pair.function] = true;
+        sp_index_set(&recording->new_names, sp_hash_string(pair.old->shape.name), pair.function);
         if (!is_settled || !is_settled[pair.function])
-            add_copies(release, pair);
+            add_copies(recording, pair);
     }
-    SP_ARRAY_COMBINE(&release->pairs, compare_pairs, NULL);
+    SP_ARRAY_COMBINE(&recording->pairs, compare_pairs, NULL);
 }
 
-const char *sp_fit_new_name(const struct sp_fit_release *release, const char *old_name)
+const char *sp_apply_new_name(const struct sp_apply_recording *recording, const char *old_name)
 {
     uint32_t function =
-        old_name ? sp_index_find(&release->new_names, sp_hash_string(old_name)) : SP_NONE;
-    return function == SP_NONE ? old_name : release->fit->request.functions[function].name;
+        old_name ? sp_index_find(&recording->new_names, sp_hash_string(old_name)) : SP_NONE;
+    return function == SP_NONE ? old_name : recording->fit->request.functions[function].name;
 }

@@ -15,8 +15,8 @@ struct legacy {
 };
 
 struct estate {
-    const struct sp_fit_release *release;
-    struct sp_fit_pair *pair;
+    const struct sp_apply_recording *recording;
+    struct sp_apply_pair *pair;
     const struct sp_handlers *old;
     const struct sp_handlers *new;
     struct legacy *legacies; /* by new handler */
@@ -44,8 +44,9 @@ static void give_to_heirs(struct estate *estate)
         struct legacy *legacy = &estate->legacies[heir_of(estate, giver)];
         if (!legacy->total || count > executions(estate, legacy->giver))
             legacy->giver = giver;
-        legacy->total = sp_count_add(
-            legacy->total, sp_fit_scale(estate->release->fit, estate->release->number, count));
+        legacy->total =
+            sp_count_add(legacy->total,
+                         sp_apply_scale(estate->recording->fit, estate->recording->number, count));
         legacy->is_changed |= estate->old->items[giver].mate == SP_NONE;
     }
 }
@@ -75,7 +76,7 @@ static void share_with_newcomers(struct estate *estate)
         uint32_t sponsor = sponsors[taker];
         if (sponsor == SP_NONE || !whole[sponsor].total)
             continue;
-        uint64_t part = sp_count_scale(whole[sponsor].total, sp_fit_parameters.family_percent,
+        uint64_t part = sp_count_scale(whole[sponsor].total, sp_apply_parameters.family_percent,
                                        UINT64_C(100) * dependants[sponsor]);
         estate->legacies[taker] = (struct legacy){part, whole[sponsor].giver, true};
         estate->legacies[sponsor].total = sp_count_subtract(estate->legacies[sponsor].total, part);
@@ -96,20 +97,20 @@ static bool can_afford(struct estate *estate, uint32_t giver, uint32_t taker)
 }
 
 /* The old COUNT of a block or edge of the greatest giver, as it is in the taker. */
-static struct sp_fit_count inherited(const struct estate *estate, const struct legacy *legacy,
-                                     struct sp_fit_count count, bool is_sure)
+static struct sp_apply_count inherited(const struct estate *estate, const struct legacy *legacy,
+                                       struct sp_apply_count count, bool is_sure)
 {
     count.count = sp_count_scale(count.count, legacy->total, executions(estate, legacy->giver));
     if (!is_sure)
-        count.evidence = SP_MIN(count.evidence, SP_EVIDENCE_WEAK);
+        count.evidence = SP_MIN(count.evidence, SP_CONFIDENCE_WEAK);
     return count;
 }
 
 static void inherit(struct estate *estate, uint32_t taker)
 {
     const struct legacy *legacy = &estate->legacies[taker];
-    struct sp_fit_old_counts counts = estate->pair->counts;
-    struct sp_fit_evidence *evidence = estate->pair->evidence;
+    struct sp_apply_old_counts counts = estate->pair->counts;
+    struct sp_mapped_counts *evidence = estate->pair->evidence;
     struct sp_slice old = sp_handlers_slice(estate->old, legacy->giver, &estate->arena);
     struct sp_slice new = sp_handlers_slice(estate->new, taker, &estate->arena);
     struct sp_block_match match = sp_match_slices(&old, &new, &estate->arena);
@@ -119,16 +120,16 @@ static void inherit(struct estate *estate, uint32_t taker)
         if (whole == SP_NONE)
             continue;
         evidence->block_methods[whole] = match.method[block];
-        evidence->blocks[whole] = (struct sp_fit_count){0};
+        evidence->blocks[whole] = (struct sp_apply_count){0};
         if (match.old_block[block] != SP_NONE)
             evidence->blocks[whole] =
                 inherited(estate, legacy, counts.blocks[old.whole_block[match.old_block[block]]],
                           is_mate && match.method[block] != SP_BLOCK_BY_POSITION);
     }
     for (uint32_t edge = 0; edge < new.shape.edge_count; edge++) {
-        struct sp_fit_count *count = &evidence->edges[new.whole_edge[edge]];
+        struct sp_apply_count *count = &evidence->edges[new.whole_edge[edge]];
         if (match.old_edge[edge] == SP_NONE)
-            *count = (struct sp_fit_count){.is_new = count->is_new};
+            *count = (struct sp_apply_count){.is_new = count->is_new};
         else
             *count = inherited(estate, legacy, counts.edges[old.whole_edge[match.old_edge[edge]]],
                                !edge || (is_mate && match.method[new.shape.edges[edge].source] !=
@@ -144,20 +145,21 @@ static void note_fates(struct estate *estate, uint32_t giver, uint32_t heir)
     struct sp_block_match match = sp_match_slices(&old, &new, &estate->arena);
     for (uint32_t block = SP_SLICE_HEAD; block < new.shape.block_count; block++) {
         if (match.old_block[block] != SP_NONE)
-            estate->pair->fates[old.whole_block[match.old_block[block]]] = match.method[block];
+            estate->pair->match_kinds[old.whole_block[match.old_block[block]]] =
+                match.method[block];
     }
 }
 
-void sp_fit_carry_handlers(const struct sp_fit_release *release, struct sp_fit_pair *pair)
+void sp_apply_carry_handlers(const struct sp_apply_recording *recording, struct sp_apply_pair *pair)
 {
     const struct sp_handlers *sides = pair->match.handlers;
     if (!sides)
         return;
-    struct estate estate = {.release = release,
+    struct estate estate = {.recording = recording,
                             .pair = pair,
                             .old = &sides[SP_OLD],
                             .new = &sides[SP_NEW],
-                            .budget = sp_fit_parameters.family_block_limit};
+                            .budget = sp_apply_parameters.family_block_limit};
     estate.legacies = SP_ARENA_NEW(&estate.arena, struct legacy, estate.new->count);
     give_to_heirs(&estate);
     share_with_newcomers(&estate);
@@ -171,5 +173,5 @@ void sp_fit_carry_handlers(const struct sp_fit_release *release, struct sp_fit_p
         if (heir != SP_NONE && executions(&estate, giver) && can_afford(&estate, giver, heir))
             note_fates(&estate, giver, heir);
     }
-    sp_arena_release(&estate.arena);
+    sp_arena_destroy(&estate.arena);
 }

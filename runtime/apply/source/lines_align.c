@@ -357,8 +357,8 @@ struct sp_line_agreement sp_listing_align(struct sp_listing *listing,
         mark_aligned_lines(&aligner);
     }
     struct sp_line_agreement agreement = measure(&aligner);
-    SP_ARRAY_RELEASE(&aligner.clues);
-    SP_ARRAY_RELEASE(&aligner.lines);
-    SP_ARRAY_RELEASE(&aligner.shifts);
+    SP_ARRAY_DESTROY(&aligner.clues);
+    SP_ARRAY_DESTROY(&aligner.lines);
+    SP_ARRAY_DESTROY(&aligner.shifts);
     return agreement;
 }

@@ -79,10 +79,10 @@ static const uint64_t *look_up(const struct table *table, uint64_t key)
     return place == SP_NONE ? NULL : &table->counts.items[place];
 }
 
-static void release_table(struct table *table)
+static void destroy_table(struct table *table)
 {
-    sp_index_release(&table->places);
-    SP_ARRAY_RELEASE(&table->counts);
+    sp_index_destroy(&table->places);
+    SP_ARRAY_DESTROY(&table->counts);
 }
 
 static bool has_probes(const struct sp_listing *listing)
@@ -210,28 +210,28 @@ static void read_copy(struct reader *reader)
         read_spot(reader, &listing->spots[spot]);
     for (uint32_t call = 0; call < listing->shape->call_count; call++)
         read_call(reader, call);
-    release_table(&reader->lines);
-    release_table(&reader->positions);
-    release_table(&reader->targets);
-    release_table(&reader->inlinees);
+    destroy_table(&reader->lines);
+    destroy_table(&reader->positions);
+    destroy_table(&reader->targets);
+    destroy_table(&reader->inlinees);
 }
 
-static uint64_t scaled(const struct sp_fit *fit, const struct sp_listing *listing,
+static uint64_t scaled(const struct sp_apply *fit, const struct sp_listing *listing,
                        const struct sp_line_copy *copy, uint64_t count)
 {
-    return sp_fit_scale(fit, listing->forest->object->release,
-                        sp_count_multiply(count, copy->multiple));
+    return sp_apply_scale(fit, listing->forest->object->recording,
+                          sp_count_multiply(count, copy->multiple));
 }
 
 /* A call that the profile does not count may have gone to a library, or been a built-in. */
-static bool *find_known_callees(const struct sp_fit *fit, const struct sp_listing *listing,
+static bool *find_known_callees(const struct sp_apply *fit, const struct sp_listing *listing,
                                 struct sp_arena *arena)
 {
     bool *is_known = SP_ARENA_NEW(arena, bool, listing->shape->call_count);
     for (uint32_t call = 0; call < listing->shape->call_count; call++) {
         const char *callee = listing->shape->calls[call].callee;
         is_known[call] =
-            callee && (sp_fit_function_named(fit, callee) != SP_NONE ||
+            callee && (sp_apply_function_named(fit, callee) != SP_NONE ||
                        sp_forest_mentions(listing->forest,
                                           sp_forest_spelling(listing->forest, callee, arena)));
     }
@@ -240,23 +240,24 @@ static bool *find_known_callees(const struct sp_fit *fit, const struct sp_listin
 
 static bool *find_arms(const struct sp_shape *shape, struct sp_arena *arena)
 {
-    struct sp_fit_side in = sp_fit_edges_in(shape, arena);
+    struct sp_apply_side in = sp_apply_edges_in(shape, arena);
     bool *is_arm = SP_ARENA_NEW(arena, bool, shape->block_count);
     for (uint32_t number = 0; number < shape->edge_count; number++) {
         const struct sp_shape_edge *edge = &shape->edges[number];
-        is_arm[edge->target] = edge->kind != SP_EDGE_PLAIN && sp_fit_degree(in, edge->target) == 1;
+        is_arm[edge->target] =
+            edge->kind != SP_EDGE_PLAIN && sp_apply_degree(in, edge->target) == 1;
     }
     return is_arm;
 }
 
-struct sp_fit_evidence *sp_listing_count(struct sp_fit *fit, uint32_t function,
-                                         const struct sp_listing *listing,
-                                         const struct sp_line_copy *copies, size_t count)
+struct sp_mapped_counts *sp_listing_count(struct sp_apply *fit, uint32_t function,
+                                          const struct sp_listing *listing,
+                                          const struct sp_line_copy *copies, size_t count)
 {
     uint32_t block_count = listing->shape->block_count;
     struct sp_arena arena = {0};
-    struct sp_fit_evidence *evidence = sp_fit_evidence_new(fit, function);
-    struct sp_fit_tally *tallies = SP_ARENA_NEW(&arena, struct sp_fit_tally, block_count);
+    struct sp_mapped_counts *evidence = sp_mapped_counts_new(fit, function);
+    struct sp_apply_tally *tallies = SP_ARENA_NEW(&arena, struct sp_apply_tally, block_count);
     struct reader reader = {.listing = listing,
                             .is_callee_known = find_known_callees(fit, listing, &arena),
                             .is_arm = find_arms(listing->shape, &arena),
@@ -270,22 +271,23 @@ struct sp_fit_evidence *sp_listing_count(struct sp_fit *fit, uint32_t function,
         all_heat = sp_count_add(all_heat, heat);
         for (uint32_t block = 0; block < block_count; block++) {
             struct reading reading = reader.blocks[block];
-            struct sp_fit_count heard = {
+            struct sp_apply_count heard = {
                 .count = scaled(fit, listing, reader.copy, reading.count),
-                .evidence = reading.witness >= WITNESS_IDLE ? SP_EVIDENCE_FIRM : SP_EVIDENCE_WEAK,
+                .evidence =
+                    reading.witness >= WITNESS_IDLE ? SP_CONFIDENCE_FIRM : SP_CONFIDENCE_WEAK,
                 .is_matched = reading.witness != WITNESS_NONE};
-            sp_fit_tally_add(&tallies[block], heard, heat);
+            sp_apply_tally_add(&tallies[block], heard, heat);
         }
     }
     for (uint32_t block = 0; block < block_count; block++)
-        evidence->blocks[block] = sp_fit_tally_result(&tallies[block], all_heat);
+        evidence->blocks[block] = sp_apply_tally_result(&tallies[block], all_heat);
     evidence->entry_count = evidence->blocks[0].count;
-    sp_arena_release(&arena);
+    sp_arena_destroy(&arena);
     return evidence;
 }
 
 /* A profile of hashed names can only lead to a function that this unit defines. */
-static const char *todays_name(struct sp_fit *fit, const struct sp_line_forest *forest,
+static const char *todays_name(struct sp_apply *fit, const struct sp_line_forest *forest,
                                const char *name)
 {
     if (forest->object->line_flags & SP_LINES_MD5_NAMES) {
@@ -297,7 +299,7 @@ static const char *todays_name(struct sp_fit *fit, const struct sp_line_forest *
 }
 
 struct target_reader {
-    struct sp_fit *fit;
+    struct sp_apply *fit;
     uint32_t function;
     const struct sp_listing *listing;
     const struct sp_line_copy *copy;
@@ -341,8 +343,9 @@ static void add_targets_of_copy(const struct target_reader *reader)
     }
 }
 
-void sp_listing_add_targets(struct sp_fit *fit, uint32_t function, const struct sp_listing *listing,
-                            const struct sp_line_copy *copies, size_t count)
+void sp_listing_add_targets(struct sp_apply *fit, uint32_t function,
+                            const struct sp_listing *listing, const struct sp_line_copy *copies,
+                            size_t count)
 {
     struct target_reader reader = {.fit = fit, .function = function, .listing = listing};
     for (uint32_t number = 0; number < listing->shape->call_count; number++) {
@@ -356,6 +359,6 @@ void sp_listing_add_targets(struct sp_fit *fit, uint32_t function, const struct 
     }
     for (reader.copy = copies; reader.by_line.count && reader.copy < copies + count; reader.copy++)
         add_targets_of_copy(&reader);
-    sp_index_release(&reader.by_line);
-    sp_index_release(&reader.by_position);
+    sp_index_destroy(&reader.by_line);
+    sp_index_destroy(&reader.by_position);
 }

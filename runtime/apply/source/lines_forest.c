@@ -48,8 +48,8 @@ static struct sp_store_numbers find_trees(const struct sp_line_forest *forest,
                                           enum sp_store_line_key key, uint64_t hash)
 {
     uint32_t first = forest->object->first_line_function;
-    return sp_fit_numbers_between(sp_store_find_lines(forest->store, key, hash), first,
-                                  first + forest->object->line_function_count);
+    return sp_apply_numbers_between(sp_store_find_lines(forest->store, key, hash), first,
+                                    first + forest->object->line_function_count);
 }
 
 bool sp_forest_mentions(const struct sp_line_forest *forest, const char *name)
@@ -136,12 +136,12 @@ void sp_forest_find(struct sp_line_forest *forest, const char *name, bool by_bas
     }
 }
 
-void sp_forest_release(struct sp_line_forest *forest)
+void sp_forest_destroy(struct sp_line_forest *forest)
 {
-    SP_ARRAY_RELEASE(&forest->copies);
-    SP_ARRAY_RELEASE(&forest->next_copy);
-    sp_index_release(&forest->first_copy);
-    sp_index_release(&forest->opened);
-    sp_index_release(&forest->functions);
-    sp_arena_release(&forest->arena);
+    SP_ARRAY_DESTROY(&forest->copies);
+    SP_ARRAY_DESTROY(&forest->next_copy);
+    sp_index_destroy(&forest->first_copy);
+    sp_index_destroy(&forest->opened);
+    sp_index_destroy(&forest->functions);
+    sp_arena_destroy(&forest->arena);
 }

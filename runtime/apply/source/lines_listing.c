@@ -93,11 +93,11 @@ bool sp_listing_places(const struct sp_listing *listing, struct sp_source_positi
            offset == listing->lines[listing->line_count - 1].offset + 1;
 }
 
-void sp_listing_release(struct sp_listing *listing)
+void sp_listing_destroy(struct sp_listing *listing)
 {
-    sp_index_release(&listing->line_numbers);
-    sp_index_release(&listing->positions);
-    sp_index_release(&listing->calls);
-    sp_index_release(&listing->alignment);
-    sp_arena_release(&listing->arena);
+    sp_index_destroy(&listing->line_numbers);
+    sp_index_destroy(&listing->positions);
+    sp_index_destroy(&listing->calls);
+    sp_index_destroy(&listing->alignment);
+    sp_arena_destroy(&listing->arena);
 }

@@ -11,19 +11,19 @@
 #include "profile/weight.h"
 #include "symbol/names.h"
 
-static bool is_free(uint8_t fate)
+static bool is_free(uint8_t match_kind)
 {
-    return fate == SP_BLOCK_UNMATCHED || fate == SP_BLOCK_BY_POSITION;
+    return match_kind == SP_BLOCK_UNMATCHED || match_kind == SP_BLOCK_BY_POSITION;
 }
 
-static struct sp_shape without_taken_blocks(struct sp_shape shape, const uint8_t *fates,
+static struct sp_shape without_taken_blocks(struct sp_shape shape, const uint8_t *match_kinds,
                                             struct sp_arena *arena)
 {
     shape.blocks = SP_ARENA_COPY(arena, struct sp_shape_block, shape.blocks, shape.block_count);
     shape.calls = SP_ARENA_COPY(arena, struct sp_shape_call, shape.calls, shape.call_count);
     for (uint32_t number = 0; number < shape.block_count; number++) {
         struct sp_shape_block *block = &shape.blocks[number];
-        if (is_free(fates[number]))
+        if (is_free(match_kinds[number]))
             continue;
         block->strict_hash = block->loose_hash = (uint32_t)sp_hash_mix(block->strict_hash, number);
         block->callee_hash = 0;
@@ -31,28 +31,29 @@ static struct sp_shape without_taken_blocks(struct sp_shape shape, const uint8_t
     }
     uint32_t kept = 0;
     for (uint32_t call = 0; call < shape.call_count; call++) {
-        if (is_free(fates[shape.calls[call].block]))
+        if (is_free(match_kinds[shape.calls[call].block]))
             shape.calls[kept++] = shape.calls[call];
     }
     shape.call_count = kept;
     return shape;
 }
 
-/* Matches the blocks that are free by OLD_FATES and FATES, one of which is null for "all". */
+/* Matches the blocks that are free by OLD_FATES and MATCH_KINDS, one of which is null for "all". */
 static struct sp_block_match match_free_blocks(const struct sp_shape *old_shape,
-                                               const uint8_t *old_fates,
-                                               const struct sp_shape *shape, const uint8_t *fates,
-                                               struct sp_arena *arena)
+                                               const uint8_t *old_match_kinds,
+                                               const struct sp_shape *shape,
+                                               const uint8_t *match_kinds, struct sp_arena *arena)
 {
     struct sp_shape old_part =
-        old_fates ? without_taken_blocks(*old_shape, old_fates, arena) : *old_shape;
-    struct sp_shape part = fates ? without_taken_blocks(*shape, fates, arena) : *shape;
+        old_match_kinds ? without_taken_blocks(*old_shape, old_match_kinds, arena) : *old_shape;
+    struct sp_shape part = match_kinds ? without_taken_blocks(*shape, match_kinds, arena) : *shape;
     struct sp_block_match match = sp_match_blocks(&old_part, &part, arena);
     for (uint32_t block = 0; block < shape->block_count; block++) {
         uint32_t old_block = match.old_block[block];
         if (old_block == SP_NONE)
             continue;
-        if (!block || !old_block || !is_free(old_fates ? old_fates[old_block] : fates[block])) {
+        if (!block || !old_block ||
+            !is_free(old_match_kinds ? old_match_kinds[old_block] : match_kinds[block])) {
             match.old_block[block] = SP_NONE;
             match.method[block] = SP_BLOCK_UNMATCHED;
         }
@@ -68,13 +69,13 @@ static bool is_within_budget(const struct sp_shape *old_shape, const struct sp_s
 {
     return old_shape->block_count && shape->block_count &&
            (uint64_t)old_shape->block_count + shape->block_count <=
-               sp_fit_parameters.move_block_limit;
+               sp_apply_parameters.move_block_limit;
 }
 
-static void lend_to_helper(struct sp_fit_release *release, struct sp_fit_pair *pair,
+static void lend_to_helper(struct sp_apply_recording *recording, struct sp_apply_pair *pair,
                            uint32_t helper, const struct sp_block_match *match)
 {
-    struct sp_fit *fit = release->fit;
+    struct sp_apply *fit = recording->fit;
     const struct sp_shape *shape = &fit->request.functions[helper];
     uint64_t found_size = 0;
     uint64_t work = 0;
@@ -83,82 +84,82 @@ static void lend_to_helper(struct sp_fit_release *release, struct sp_fit_pair *p
             continue;
         found_size += shape->blocks[block].size;
         work = sp_count_add(
-            work, sp_fit_block_work(&pair->old->shape, pair->counts, match->old_block[block]));
+            work, sp_apply_block_work(&pair->old->shape, pair->counts, match->old_block[block]));
     }
-    if (!work || 100 * found_size < sp_fit_parameters.helper_percent * sp_fit_shape_size(shape))
+    if (!work || 100 * found_size < sp_apply_parameters.helper_percent * sp_apply_shape_size(shape))
         return;
 
-    struct sp_fit_evidence *evidence = sp_fit_evidence_new(fit, helper);
-    sp_fit_transfer(release, pair->counts, match, shape, evidence);
-    evidence->work = sp_fit_scale(fit, release->number, work);
+    struct sp_mapped_counts *evidence = sp_mapped_counts_new(fit, helper);
+    sp_apply_transfer(recording, pair->counts, match, shape, evidence);
+    evidence->work = sp_apply_scale(fit, recording->number, work);
     evidence->is_good = evidence->is_borrowed = true;
     SP_ARRAY_PUSH(&fit->functions[helper].evidence, evidence);
     for (uint32_t block = 0; block < shape->block_count; block++) {
         if (match->old_block[block] != SP_NONE)
-            pair->fates[match->old_block[block]] = SP_FATE_MOVED;
+            pair->match_kinds[match->old_block[block]] = SP_MATCH_KIND_MOVED;
     }
 }
 
 /* Where the caller took a block that has in fact moved, only its position was alike. */
-static void forget_moved_blocks(struct sp_fit_pair *pair, const struct sp_shape *shape)
+static void forget_moved_blocks(struct sp_apply_pair *pair, const struct sp_shape *shape)
 {
     struct sp_block_match *match = &pair->match;
     for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
         uint32_t old_edge = match->old_edge[edge];
         if (old_edge != SP_NONE &&
-            pair->fates[pair->old->shape.edges[old_edge].source] == SP_FATE_MOVED) {
+            pair->match_kinds[pair->old->shape.edges[old_edge].source] == SP_MATCH_KIND_MOVED) {
             match->old_edge[edge] = SP_NONE;
-            pair->evidence->edges[edge] = (struct sp_fit_count){0};
+            pair->evidence->edges[edge] = (struct sp_apply_count){0};
         }
     }
     for (uint32_t block = 0; block < shape->block_count; block++) {
         uint32_t old_block = match->old_block[block];
-        if (old_block != SP_NONE && pair->fates[old_block] == SP_FATE_MOVED) {
+        if (old_block != SP_NONE && pair->match_kinds[old_block] == SP_MATCH_KIND_MOVED) {
             match->old_block[block] = SP_NONE;
             match->method[block] = pair->evidence->block_methods[block] = SP_BLOCK_UNMATCHED;
-            pair->evidence->blocks[block] = (struct sp_fit_count){0};
+            pair->evidence->blocks[block] = (struct sp_apply_count){0};
         }
     }
 }
 
-static bool has_work_left(const struct sp_fit_pair *pair)
+static bool has_work_left(const struct sp_apply_pair *pair)
 {
     for (uint32_t block = 0; block < pair->old->shape.block_count; block++) {
-        if (is_free(pair->fates[block]) &&
-            sp_fit_block_work(&pair->old->shape, pair->counts, block))
+        if (is_free(pair->match_kinds[block]) &&
+            sp_apply_block_work(&pair->old->shape, pair->counts, block))
             return true;
     }
     return false;
 }
 
 /* Tries the new functions that the pair's function calls, and those that they call. */
-static void find_helpers(struct sp_fit_release *release, struct sp_fit_pair *pair)
+static void find_helpers(struct sp_apply_recording *recording, struct sp_apply_pair *pair)
 {
-    const struct sp_shape *shapes = release->fit->request.functions;
+    const struct sp_shape *shapes = recording->fit->request.functions;
     SP_ARRAY(uint32_t) callers = {0};
     struct sp_index tried = {0};
     SP_ARRAY_PUSH(&callers, pair->function);
     for (size_t next = 0; next < callers.count && has_work_left(pair); next++) {
         const struct sp_shape *caller = &shapes[callers.items[next]];
         for (uint32_t call = 0;
-             call < caller->call_count && tried.count < sp_fit_parameters.move_limit; call++) {
-            uint32_t helper = sp_fit_function_named(release->fit, caller->calls[call].callee);
-            if (helper == SP_NONE || release->is_paired[helper] ||
+             call < caller->call_count && tried.count < sp_apply_parameters.move_limit; call++) {
+            uint32_t helper = sp_apply_function_named(recording->fit, caller->calls[call].callee);
+            if (helper == SP_NONE || recording->is_paired[helper] ||
                 sp_index_find(&tried, helper) != SP_NONE ||
                 !is_within_budget(&pair->old->shape, &shapes[helper]))
                 continue;
             sp_index_set(&tried, helper, 0);
             SP_ARRAY_PUSH(&callers, helper);
             struct sp_arena arena = {0};
-            struct sp_block_match match =
-                match_free_blocks(&pair->old->shape, pair->fates, &shapes[helper], NULL, &arena);
-            lend_to_helper(release, pair, helper, &match);
-            sp_arena_release(&arena);
+            struct sp_block_match match = match_free_blocks(&pair->old->shape, pair->match_kinds,
+                                                            &shapes[helper], NULL, &arena);
+            lend_to_helper(recording, pair, helper, &match);
+            sp_arena_destroy(&arena);
         }
     }
     forget_moved_blocks(pair, &shapes[pair->function]);
-    SP_ARRAY_RELEASE(&callers);
-    sp_index_release(&tried);
+    SP_ARRAY_DESTROY(&callers);
+    sp_index_destroy(&tried);
 }
 
 /* A function that the old code called, and today's does not. */
@@ -189,17 +190,17 @@ static int compare_callee_counts(const void *left_item, const void *right_item)
 }
 
 /* The sampled function that a call to NAME reached from the old function of PAIR, or SP_NONE. */
-static uint32_t find_old_callee(const struct sp_fit_release *release,
-                                const struct sp_fit_pair *pair, const char *name)
+static uint32_t find_old_callee(const struct sp_apply_recording *recording,
+                                const struct sp_apply_pair *pair, const char *name)
 {
-    struct sp_store *store = release->fit->store;
+    struct sp_store *store = recording->fit->store;
     struct sp_store_numbers numbers =
-        sp_fit_release_find(release, SP_KEY_PLAIN_NAME, sp_symbol_plain_hash(name));
+        sp_apply_recording_find(recording, SP_KEY_PLAIN_NAME, sp_symbol_plain_hash(name));
     uint32_t found = SP_NONE;
     for (uint32_t place = 0; place < numbers.count; place++) {
         uint32_t number = numbers.items[place];
         bool is_near = sp_store_unit_of(store, number) == sp_store_unit_of(store, pair->number);
-        if (!is_near && place >= sp_fit_parameters.rival_limit)
+        if (!is_near && place >= sp_apply_parameters.rival_limit)
             continue;
         const struct sp_function *old = sp_store_function(store, number);
         if (old && old->context_count &&
@@ -218,7 +219,7 @@ static uint64_t free_size(const struct sp_shape *shape, const uint8_t *methods)
 }
 
 /* Leaves the share of a callee's counts that CALLS of its entries stand for. */
-static void keep_share(const struct sp_shape *shape, struct sp_fit_old_counts counts,
+static void keep_share(const struct sp_shape *shape, struct sp_apply_old_counts counts,
                        uint64_t calls)
 {
     uint64_t entries = counts.blocks[0].count;
@@ -230,19 +231,19 @@ static void keep_share(const struct sp_shape *shape, struct sp_fit_old_counts co
         counts.edges[edge].count = sp_count_scale(counts.edges[edge].count, calls, entries);
 }
 
-static void take_from_callee(struct sp_fit_release *release, struct sp_fit_pair *pair,
+static void take_from_callee(struct sp_apply_recording *recording, struct sp_apply_pair *pair,
                              uint32_t number, uint64_t calls, struct sp_arena *arena)
 {
-    struct sp_fit *fit = release->fit;
-    struct sp_fit_evidence *evidence = pair->evidence;
+    struct sp_apply *fit = recording->fit;
+    struct sp_mapped_counts *evidence = pair->evidence;
     const struct sp_shape *shape = &fit->request.functions[pair->function];
     const struct sp_function *callee = sp_store_function(fit->store, number);
     /* Without room for the callee's code, the call was simply removed. */
     if (!is_within_budget(&callee->shape, shape) ||
-        2 * free_size(shape, evidence->block_methods) < sp_fit_shape_size(&callee->shape))
+        2 * free_size(shape, evidence->block_methods) < sp_apply_shape_size(&callee->shape))
         return;
-    struct sp_fit_old_counts counts = sp_fit_sum_contexts(release, &callee->shape, callee->contexts,
-                                                          callee->context_count, arena);
+    struct sp_apply_old_counts counts = sp_apply_sum_contexts(
+        recording, &callee->shape, callee->contexts, callee->context_count, arena);
     struct sp_block_match match =
         match_free_blocks(&callee->shape, NULL, shape, evidence->block_methods, arena);
     uint64_t whole_work = sp_function_work(callee);
@@ -250,69 +251,70 @@ static void take_from_callee(struct sp_fit_release *release, struct sp_fit_pair 
     for (uint32_t block = 0; block < shape->block_count; block++) {
         if (!is_free(match.method[block]))
             found_work = sp_count_add(
-                found_work, sp_fit_block_work(&callee->shape, counts, match.old_block[block]));
+                found_work, sp_apply_block_work(&callee->shape, counts, match.old_block[block]));
     }
 
     uint64_t work = sp_count_scale(whole_work, calls, SP_MAX(calls, counts.blocks[0].count));
-    if (sp_count_scale(found_work, 100, whole_work) >= sp_fit_parameters.good_match_percent) {
+    if (sp_count_scale(found_work, 100, whole_work) >= sp_apply_parameters.good_match_percent) {
         keep_share(&callee->shape, counts, calls);
-        sp_fit_transfer(release, counts, &match, shape, evidence);
+        sp_apply_transfer(recording, counts, &match, shape, evidence);
         pair->folded_work = sp_count_add(pair->folded_work, work);
         struct sp_outcome_claim claim = {
             .object = sp_store_unit(fit->store, sp_store_unit_of(fit->store, number))->object,
             .key = number,
-            .work = {[SP_FATE_MOVED] = found_work,
-                     [SP_FATE_UNMATCHED] = sp_count_subtract(whole_work, found_work)}};
+            .work = {[SP_MATCH_KIND_MOVED] = found_work,
+                     [SP_MATCH_KIND_UNMATCHED] = sp_count_subtract(whole_work, found_work)}};
         SP_ARRAY_PUSH(&fit->functions[pair->function].outcome.claims, claim);
     } else if (sp_store_unit_of(fit->store, number) == sp_store_unit_of(fit->store, pair->number) &&
-               sp_index_find(&release->new_names, sp_hash_string(callee->shape.name)) == SP_NONE &&
+               sp_index_find(&recording->new_names, sp_hash_string(callee->shape.name)) ==
+                   SP_NONE &&
                !pair->calls_new_function) {
         /* The callee has vanished, and nothing but the caller can have taken over its work. */
         pair->absorbed_work = sp_count_add(pair->absorbed_work, work);
     } else {
         return;
     }
-    evidence->work = sp_count_add(evidence->work, sp_fit_scale(fit, release->number, work));
+    evidence->work = sp_count_add(evidence->work, sp_apply_scale(fit, recording->number, work));
 }
 
-static void find_folded_callees(struct sp_fit_release *release, struct sp_fit_pair *pair)
+static void find_folded_callees(struct sp_apply_recording *recording, struct sp_apply_pair *pair)
 {
-    const struct sp_shape *shape = &release->fit->request.functions[pair->function];
+    const struct sp_shape *shape = &recording->fit->request.functions[pair->function];
     const struct sp_shape *old_shape = &pair->old->shape;
     struct sp_index called = {0};
     for (uint32_t call = 0; call < shape->call_count; call++) {
         const char *callee = shape->calls[call].callee;
-        uint32_t function = sp_fit_function_named(release->fit, callee);
+        uint32_t function = sp_apply_function_named(recording->fit, callee);
         if (callee)
             sp_index_set(&called, sp_hash_string(callee), 0);
-        pair->calls_new_function |= function != SP_NONE && !release->is_paired[function];
+        pair->calls_new_function |= function != SP_NONE && !recording->is_paired[function];
     }
     SP_ARRAY(struct lost_callee) callees = {0};
     for (uint32_t call = 0; call < old_shape->call_count; call++) {
         struct lost_callee callee = {old_shape->calls[call].callee,
                                      pair->counts.blocks[old_shape->calls[call].block].count};
         if (callee.name && callee.count &&
-            sp_index_find(&called, sp_hash_string(sp_fit_new_name(release, callee.name))) ==
+            sp_index_find(&called, sp_hash_string(sp_apply_new_name(recording, callee.name))) ==
                 SP_NONE)
             SP_ARRAY_PUSH(&callees, callee);
     }
     SP_ARRAY_COMBINE(&callees, compare_callee_names, add_callee);
     SP_ARRAY_SORT(&callees, compare_callee_counts);
-    for (size_t place = 0; place < SP_MIN(callees.count, sp_fit_parameters.move_limit); place++) {
-        uint32_t number = find_old_callee(release, pair, callees.items[place].name);
+    for (size_t place = 0; place < SP_MIN(callees.count, sp_apply_parameters.move_limit); place++) {
+        uint32_t number = find_old_callee(recording, pair, callees.items[place].name);
         struct sp_arena arena = {0};
         if (number != SP_NONE && number != pair->number)
-            take_from_callee(release, pair, number, callees.items[place].count, &arena);
-        sp_arena_release(&arena);
+            take_from_callee(recording, pair, number, callees.items[place].count, &arena);
+        sp_arena_destroy(&arena);
     }
-    SP_ARRAY_RELEASE(&callees);
-    sp_index_release(&called);
+    SP_ARRAY_DESTROY(&callees);
+    sp_index_destroy(&called);
 }
 
-void sp_fit_follow_moves(struct sp_fit_release *release, struct sp_fit_pair *pair)
+void sp_apply_follow_moves(struct sp_apply_recording *recording, struct sp_apply_pair *pair)
 {
-    if (pair->is_incomparable || pair->old->body_hash == release->body_hashes[pair->function])
+    if (pair->is_incomparable || pair->old->body_hash == recording->body_hashes[pair->function])
         return;
-    find_helpers(release, pair);
-    find_folded_callees(release, pair);
+    find_helpers(recording, pair);
+    find_folded_callees(recording, pair);
 }

@@ -11,11 +11,11 @@
 
 struct deduction {
     const struct sp_shape *shape;
-    struct sp_fit_old_counts counts;
-    struct sp_fit_side sides[2];
+    struct sp_apply_old_counts counts;
+    struct sp_apply_side sides[2];
     uint32_t *open_edges[2]; /* for each block and side, those below LEVEL */
     SP_ARRAY(uint32_t) pending;
-    enum sp_evidence level;
+    enum sp_confidence level;
 };
 
 enum {
@@ -23,7 +23,7 @@ enum {
     IN
 };
 
-static void settle_edges(struct deduction *deduction, uint32_t block, struct sp_fit_side side)
+static void settle_edges(struct deduction *deduction, uint32_t block, struct sp_apply_side side)
 {
     for (uint32_t place = side.first[block]; place < side.first[block + 1]; place++) {
         uint32_t number = side.edges[place];
@@ -39,9 +39,9 @@ static void settle_edges(struct deduction *deduction, uint32_t block, struct sp_
 
 static void examine(struct deduction *deduction, uint32_t block)
 {
-    struct sp_fit_count *count = &deduction->counts.blocks[block];
+    struct sp_apply_count *count = &deduction->counts.blocks[block];
     for (unsigned side = OUT; side <= IN; side++) {
-        if (sp_fit_degree(deduction->sides[side], block) && !deduction->open_edges[side][block])
+        if (sp_apply_degree(deduction->sides[side], block) && !deduction->open_edges[side][block])
             count->evidence = SP_MAX(count->evidence, deduction->level);
     }
     if (count->evidence < deduction->level)
@@ -53,7 +53,7 @@ static void examine(struct deduction *deduction, uint32_t block)
     }
 }
 
-static void deduce_level(struct deduction *deduction, enum sp_evidence level,
+static void deduce_level(struct deduction *deduction, enum sp_confidence level,
                          struct sp_arena *arena)
 {
     const struct sp_shape *shape = deduction->shape;
@@ -71,31 +71,32 @@ static void deduce_level(struct deduction *deduction, enum sp_evidence level,
         examine(deduction, deduction->pending.items[--deduction->pending.count]);
 }
 
-static void deduce(const struct sp_shape *shape, struct sp_fit_old_counts counts, bool is_exact)
+static void deduce(const struct sp_shape *shape, struct sp_apply_old_counts counts, bool is_exact)
 {
     struct sp_arena arena = {0};
     struct deduction deduction = {
         .shape = shape,
         .counts = counts,
-        .sides = {sp_fit_edges_out(shape, &arena), sp_fit_edges_in(shape, &arena)}};
-    deduce_level(&deduction, SP_EVIDENCE_FIRM, &arena);
-    deduce_level(&deduction, SP_EVIDENCE_WEAK, &arena);
+        .sides = {sp_apply_edges_out(shape, &arena), sp_apply_edges_in(shape, &arena)}};
+    deduce_level(&deduction, SP_CONFIDENCE_FIRM, &arena);
+    deduce_level(&deduction, SP_CONFIDENCE_WEAK, &arena);
     /* A call that left no instruction was mostly proved dead, which the profile has allowed for
      * and the static estimate cannot know. */
     for (uint32_t block = 0; block < shape->block_count; block++) {
         if (shape->blocks[block].callee_hash)
-            counts.blocks[block].evidence = SP_MAX(counts.blocks[block].evidence, SP_EVIDENCE_WEAK);
+            counts.blocks[block].evidence =
+                SP_MAX(counts.blocks[block].evidence, SP_CONFIDENCE_WEAK);
     }
     /* Between known blocks there is little room, and instrumentation counts the edges themselves.
      */
     for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
         uint8_t ends = SP_MIN(counts.blocks[shape->edges[edge].source].evidence,
                               counts.blocks[shape->edges[edge].target].evidence);
-        uint8_t level = is_exact ? ends : SP_MIN(ends, SP_EVIDENCE_WEAK);
+        uint8_t level = is_exact ? ends : SP_MIN(ends, SP_CONFIDENCE_WEAK);
         counts.edges[edge].evidence = SP_MAX(counts.edges[edge].evidence, level);
     }
-    SP_ARRAY_RELEASE(&deduction.pending);
-    sp_arena_release(&arena);
+    SP_ARRAY_DESTROY(&deduction.pending);
+    sp_arena_destroy(&arena);
 }
 
 static uint64_t context_work(const struct sp_shape *shape, const struct sp_context *context)
@@ -107,7 +108,7 @@ static uint64_t context_work(const struct sp_shape *shape, const struct sp_conte
     return work;
 }
 
-bool sp_fit_counts_agree(const struct sp_shape *shape, struct sp_fit_old_counts counts)
+bool sp_apply_counts_agree(const struct sp_shape *shape, struct sp_apply_old_counts counts)
 {
     uint64_t *inflows = SP_ALLOCATE(uint64_t, shape->block_count);
     for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
@@ -124,25 +125,26 @@ bool sp_fit_counts_agree(const struct sp_shape *shape, struct sp_fit_old_counts 
         imbalance = sp_count_add(imbalance, sp_count_subtract(gap, 1));
     }
     free(inflows);
-    return sp_count_scale(imbalance, 100, total) <= sp_fit_parameters.imbalance_percent;
+    return sp_count_scale(imbalance, 100, total) <= sp_apply_parameters.imbalance_percent;
 }
 
-struct sp_fit_old_counts sp_fit_sum_contexts(const struct sp_fit_release *release,
-                                             const struct sp_shape *shape,
-                                             const struct sp_context *contexts,
-                                             uint32_t context_count, struct sp_arena *arena)
+struct sp_apply_old_counts sp_apply_sum_contexts(const struct sp_apply_recording *recording,
+                                                 const struct sp_shape *shape,
+                                                 const struct sp_context *contexts,
+                                                 uint32_t context_count, struct sp_arena *arena)
 {
-    struct sp_fit_old_counts counts = {SP_ARENA_NEW(arena, struct sp_fit_count, shape->block_count),
-                                       SP_ARENA_NEW(arena, struct sp_fit_count, shape->edge_count)};
-    struct sp_fit_tally *tallies = SP_ALLOCATE(struct sp_fit_tally, shape->block_count);
+    struct sp_apply_old_counts counts = {
+        SP_ARENA_NEW(arena, struct sp_apply_count, shape->block_count),
+        SP_ARENA_NEW(arena, struct sp_apply_count, shape->edge_count)};
+    struct sp_apply_tally *tallies = SP_ALLOCATE(struct sp_apply_tally, shape->block_count);
     for (const struct sp_context *context = contexts; context < contexts + context_count;
          context++) {
         uint64_t heat = sp_count_add(context_work(shape, context), 1);
         for (uint32_t block = 0; block < shape->block_count; block++) {
-            struct sp_fit_count count = {.count = context->block_counts[block],
-                                         .evidence = context->block_evidence[block],
-                                         .is_matched = true};
-            sp_fit_tally_add(&tallies[block], count, heat);
+            struct sp_apply_count count = {.count = context->block_counts[block],
+                                           .evidence = context->block_evidence[block],
+                                           .is_matched = true};
+            sp_apply_tally_add(&tallies[block], count, heat);
         }
         for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
             counts.edges[edge].count =
@@ -151,9 +153,9 @@ struct sp_fit_old_counts sp_fit_sum_contexts(const struct sp_fit_release *releas
         }
     }
     for (uint32_t block = 0; block < shape->block_count; block++)
-        counts.blocks[block] = sp_fit_tally_result(&tallies[block], tallies[block].matched_heat);
+        counts.blocks[block] = sp_apply_tally_result(&tallies[block], tallies[block].matched_heat);
     free(tallies);
     deduce(shape, counts,
-           sp_store_release(release->fit->store, release->number)->source == SP_COUNTS_EXACT);
+           sp_store_recording(recording->fit->store, recording->number)->source == SP_COUNTS_EXACT);
     return counts;
 }

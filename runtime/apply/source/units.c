@@ -24,7 +24,7 @@ struct candidate {
 };
 
 struct election {
-    struct sp_fit_release *release;
+    struct sp_apply_recording *recording;
     SP_ARRAY(struct candidate) candidates;
     struct sp_index places; /* by unit */
 };
@@ -35,7 +35,7 @@ static size_t stem_length(const char *name)
     return dot ? (size_t)(dot - name) : strlen(name);
 }
 
-bool sp_fit_same_stem(const char *left, const char *right)
+bool sp_apply_same_stem(const char *left, const char *right)
 {
     left = sp_file_base_name(left);
     right = sp_file_base_name(right);
@@ -43,7 +43,7 @@ bool sp_fit_same_stem(const char *left, const char *right)
     return length == stem_length(right) && memcmp(left, right, length) == 0;
 }
 
-uint32_t sp_fit_shared_directories(const char *left, const char *right)
+uint32_t sp_apply_shared_directories(const char *left, const char *right)
 {
     const char *left_end = sp_file_base_name(left);
     const char *right_end = sp_file_base_name(right);
@@ -70,10 +70,10 @@ static void add_votes(struct election *election, uint32_t unit, uint32_t votes)
 static bool vote(struct election *election, enum sp_store_key key, uint64_t hash, uint32_t votes,
                  uint32_t limit)
 {
-    struct sp_store_numbers numbers = sp_fit_release_find(election->release, key, hash);
+    struct sp_store_numbers numbers = sp_apply_recording_find(election->recording, key, hash);
     uint32_t last_unit = SP_NONE;
     for (uint32_t place = 0; numbers.count <= limit && place < numbers.count; place++) {
-        uint32_t unit = sp_store_unit_of(election->release->fit->store, numbers.items[place]);
+        uint32_t unit = sp_store_unit_of(election->recording->fit->store, numbers.items[place]);
         if (unit != last_unit)
             add_votes(election, unit, votes);
         last_unit = unit;
@@ -83,7 +83,7 @@ static bool vote(struct election *election, enum sp_store_key key, uint64_t hash
 
 static void collect_votes(struct election *election, uint32_t excluded_flags, uint32_t limit)
 {
-    const struct sp_fit_request *request = &election->release->fit->request;
+    const struct sp_apply_request *request = &election->recording->fit->request;
     for (uint32_t function = 0; function < request->function_count; function++) {
         const struct sp_shape *shape = &request->functions[function];
         if (shape->flags & excluded_flags)
@@ -92,8 +92,8 @@ static void collect_votes(struct election *election, uint32_t excluded_flags, ui
                   limit))
             vote(election, SP_KEY_BASE_NAME, sp_symbol_base_hash(shape->name), BASE_NAME_VOTES,
                  limit);
-        bool is_distinctive = sp_fit_shape_size(shape) >= sp_fit_parameters.distinctive_size;
-        vote(election, SP_KEY_BODY, election->release->body_hashes[function],
+        bool is_distinctive = sp_apply_shape_size(shape) >= sp_apply_parameters.distinctive_size;
+        vote(election, SP_KEY_BODY, election->recording->body_hashes[function],
              is_distinctive ? BODY_VOTES : 1, limit);
     }
 }
@@ -101,15 +101,15 @@ static void collect_votes(struct election *election, uint32_t excluded_flags, ui
 /* The last resort, for a file in which every function was both renamed and edited. */
 static void nominate_by_path(struct election *election)
 {
-    const struct sp_fit *fit = election->release->fit;
-    const struct sp_store_release *release =
-        sp_store_release(fit->store, election->release->number);
-    for (uint32_t number = 0; number < release->object_count; number++) {
+    const struct sp_apply *fit = election->recording->fit;
+    const struct sp_store_recording *recording =
+        sp_store_recording(fit->store, election->recording->number);
+    for (uint32_t number = 0; number < recording->object_count; number++) {
         const struct sp_store_object *object =
-            sp_store_object(fit->store, release->first_object + number);
+            sp_store_object(fit->store, recording->first_object + number);
         for (uint32_t unit = object->first_unit; unit < object->first_unit + object->unit_count;
              unit++) {
-            if (sp_fit_same_stem(sp_store_unit(fit->store, unit)->path, fit->request.unit_path))
+            if (sp_apply_same_stem(sp_store_unit(fit->store, unit)->path, fit->request.unit_path))
                 add_votes(election, unit, 0);
         }
     }
@@ -117,13 +117,13 @@ static void nominate_by_path(struct election *election)
 
 static void add_path_votes(struct election *election)
 {
-    const struct sp_fit *fit = election->release->fit;
+    const struct sp_apply *fit = election->recording->fit;
     for (size_t place = 0; place < election->candidates.count; place++) {
         struct candidate *candidate = &election->candidates.items[place];
         const char *path = sp_store_unit(fit->store, candidate->unit)->path;
-        if (!sp_fit_same_stem(path, fit->request.unit_path))
+        if (!sp_apply_same_stem(path, fit->request.unit_path))
             continue;
-        uint32_t directories = sp_fit_shared_directories(path, fit->request.unit_path);
+        uint32_t directories = sp_apply_shared_directories(path, fit->request.unit_path);
         candidate->votes += candidate->votes / 4 + STEM_VOTES;
         candidate->votes += SP_MIN(directories, (uint32_t)DIRECTORY_VOTE_LIMIT);
     }
@@ -150,7 +150,7 @@ static void keep_winners(struct election *election)
 
 static bool winners_are_one_unit(const struct election *election)
 {
-    const struct sp_store *store = election->release->fit->store;
+    const struct sp_store *store = election->recording->fit->store;
     const struct candidate *candidates = election->candidates.items;
     for (size_t place = 1; place < election->candidates.count; place++) {
         if (sp_store_unit(store, candidates[place].unit)->id !=
@@ -160,35 +160,36 @@ static bool winners_are_one_unit(const struct election *election)
     return true;
 }
 
-static uint64_t unit_likeness(const struct sp_fit *fit, uint32_t number)
+static uint64_t unit_similarity(const struct sp_apply *fit, uint32_t number)
 {
     const struct sp_store_unit *unit = sp_store_unit(fit->store, number);
-    uint64_t likeness = 0;
+    uint64_t similarity = 0;
     for (uint32_t place = 0; place < unit->function_count; place++) {
         const struct sp_function *old = sp_store_function(fit->store, unit->first_function + place);
-        uint32_t function = old ? sp_fit_function_named(fit, old->shape.name) : SP_NONE;
+        uint32_t function = old ? sp_apply_function_named(fit, old->shape.name) : SP_NONE;
         if (function != SP_NONE && !(old->shape.flags & SP_SHAPE_SHARED))
-            likeness += sp_fit_likeness(old, &fit->request.functions[function]);
+            similarity += sp_apply_similarity(old, &fit->request.functions[function]);
     }
-    return likeness;
+    return similarity;
 }
 
 static void break_ties(struct election *election)
 {
     if (winners_are_one_unit(election))
         return;
-    election->candidates.count = SP_MIN(election->candidates.count, sp_fit_parameters.rival_limit);
+    election->candidates.count =
+        SP_MIN(election->candidates.count, sp_apply_parameters.rival_limit);
     for (size_t place = 0; place < election->candidates.count; place++) {
         struct candidate *candidate = &election->candidates.items[place];
-        candidate->votes = unit_likeness(election->release->fit, candidate->unit);
+        candidate->votes = unit_similarity(election->recording->fit, candidate->unit);
     }
     keep_winners(election);
 }
 
-void sp_fit_find_units(struct sp_fit_release *release)
+void sp_apply_find_units(struct sp_apply_recording *recording)
 {
-    struct election election = {.release = release};
-    uint32_t limit = sp_fit_parameters.common_name_limit;
+    struct election election = {.recording = recording};
+    uint32_t limit = sp_apply_parameters.common_name_limit;
     collect_votes(&election, SP_SHAPE_SHARED | SP_SHAPE_IN_HEADER, limit);
     /* A file may do nothing but include others, or have only a "main" among hundreds. */
     if (!election.candidates.count)
@@ -199,7 +200,7 @@ void sp_fit_find_units(struct sp_fit_release *release)
     keep_winners(&election);
     break_ties(&election);
     for (size_t place = 0; place < election.candidates.count; place++)
-        SP_ARRAY_PUSH(&release->units, election.candidates.items[place].unit);
-    SP_ARRAY_RELEASE(&election.candidates);
-    sp_index_release(&election.places);
+        SP_ARRAY_PUSH(&recording->units, election.candidates.items[place].unit);
+    SP_ARRAY_DESTROY(&election.candidates);
+    sp_index_destroy(&election.places);
 }

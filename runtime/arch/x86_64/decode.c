@@ -217,8 +217,8 @@ void sp_x86_free_decoder(struct sp_decoder *cache)
 {
     if (!cache)
         return;
-    SP_ARRAY_RELEASE(&cache->nodes);
-    SP_ARRAY_RELEASE(&cache->forms);
+    SP_ARRAY_DESTROY(&cache->nodes);
+    SP_ARRAY_DESTROY(&cache->forms);
     free(cache);
 }
 

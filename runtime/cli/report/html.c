@@ -56,13 +56,13 @@ static const char script[] =
 #define LOST_COLOUR "#c2410c"
 #define REST_COLOUR "#6b7280"
 
-static const char *const fate_colours[SP_FATE_COUNT] = {
-    [SP_BLOCK_IDENTICAL] = "#123d6e",     [SP_BLOCK_BY_STRICT_HASH] = KEPT_COLOUR,
-    [SP_BLOCK_BY_TEST] = "#2f78c4",       [SP_BLOCK_BY_CALLS] = "#3b8ad9",
-    [SP_BLOCK_BY_LOOSE_HASH] = "#7fb5ea", [SP_BLOCK_BY_NAMES] = "#9dc7f0",
-    [SP_BLOCK_BY_POSITION] = "#bcd9f5",   [SP_FATE_MOVED] = "#14918b",
-    [SP_FATE_BY_LINE] = "#7d6bc4",        [SP_FATE_SET_ASIDE] = "#eab308",
-    [SP_FATE_UNMATCHED] = "#f28c3b",
+static const char *const match_kind_colours[SP_MATCH_KIND_COUNT] = {
+    [SP_BLOCK_IDENTICAL] = "#123d6e",      [SP_BLOCK_BY_STRICT_HASH] = KEPT_COLOUR,
+    [SP_BLOCK_BY_TEST] = "#2f78c4",        [SP_BLOCK_BY_CALLS] = "#3b8ad9",
+    [SP_BLOCK_BY_LOOSE_HASH] = "#7fb5ea",  [SP_BLOCK_BY_NAMES] = "#9dc7f0",
+    [SP_BLOCK_BY_POSITION] = "#bcd9f5",    [SP_MATCH_KIND_MOVED] = "#14918b",
+    [SP_MATCH_KIND_BY_LINE] = "#7d6bc4",   [SP_MATCH_KIND_POORLY_MATCHED] = "#eab308",
+    [SP_MATCH_KIND_UNMATCHED] = "#f28c3b",
 };
 
 /* Writes at most LIMIT characters of TEXT, so that they are text in an element or an attribute. */
@@ -90,13 +90,14 @@ static void write_bar(const struct sp_report *report, struct sp_buffer *output)
     struct sp_buffer legend = {0};
     sp_buffer_format(output, "<h2>What became of the samples</h2>\n<div class=\"bar\">");
     /* The kept come first; then the unmatched, which are at index 0; then the gone. */
-    for (unsigned step = 1; step <= SP_FATE_COUNT + 1; step++) {
-        unsigned fate = step % SP_FATE_COUNT;
-        bool is_gone = step > SP_FATE_COUNT;
-        double percent = sp_report_percent(report, is_gone ? report->gone_samples
-                                                           : report->samples_by_fate[fate]);
-        const char *colour = is_gone ? LOST_COLOUR : fate_colours[fate];
-        const char *text = is_gone ? "in functions that are gone" : sp_fate_words[fate].text;
+    for (unsigned step = 1; step <= SP_MATCH_KIND_COUNT + 1; step++) {
+        unsigned match_kind = step % SP_MATCH_KIND_COUNT;
+        bool is_gone = step > SP_MATCH_KIND_COUNT;
+        double percent = sp_report_percent(
+            report, is_gone ? report->gone_samples : report->samples_by_match_kind[match_kind]);
+        const char *colour = is_gone ? LOST_COLOUR : match_kind_colours[match_kind];
+        const char *text =
+            is_gone ? "in functions that are gone" : sp_match_kind_labels[match_kind].text;
         if (percent < 0.05)
             continue;
         sp_buffer_format(output, "<div style=\"width:%.3f%%;background:%s\" title=\"%s\"></div>",
@@ -105,7 +106,7 @@ static void write_bar(const struct sp_report *report, struct sp_buffer *output)
                          percent, text);
     }
     sp_buffer_format(output, "</div>\n<ul class=\"legend\">%s</ul>\n", sp_buffer_text(&legend));
-    sp_buffer_release(&legend);
+    sp_buffer_destroy(&legend);
 }
 
 struct box {
@@ -263,10 +264,10 @@ static void write_table(struct sp_report_view *view, struct sp_buffer *output)
 {
     const struct sp_report *report = view->report;
     sp_buffer_format(output, "<h2>Functions</h2>\n<p class=\"note\">");
-    for (unsigned step = 1; step <= SP_TREATMENT_COUNT; step++)
+    for (unsigned step = 1; step <= SP_STATUS_COUNT; step++)
         sp_buffer_format(output, "%" PRIu64 " %s, ",
-                         report->functions_by_treatment[step % SP_TREATMENT_COUNT],
-                         sp_treatment_words[step % SP_TREATMENT_COUNT].text);
+                         report->functions_by_status[step % SP_STATUS_COUNT],
+                         sp_status_labels[step % SP_STATUS_COUNT].text);
     sp_buffer_format(output, "%" PRIu64 " gone.", report->gone_function_count);
     if (report->functions.count > TABLE_ROW_LIMIT)
         sp_buffer_format(output, " The hottest %d are shown; --json has all.", TABLE_ROW_LIMIT);
@@ -299,7 +300,7 @@ void sp_report_write_html(struct sp_report_view *view, struct sp_buffer *output)
                      "<p class=\"note\">Releases in the profile: %zu. "
                      "Source files built with it: %zu of %zu.</p>\n",
                      report->matched_percent, sp_verdict_words[report->verdict].key,
-                     sp_verdict_words[report->verdict].text, report->releases.count,
+                     sp_verdict_words[report->verdict].text, report->recordings.count,
                      report->fitted_unit_count, report->unit_count);
     write_bar(report, output);
     write_map(view, output);

@@ -11,17 +11,17 @@ static void write_profile(const struct sp_report *report, struct sp_json *json)
         sp_json_string(json, NULL, report->objects.items[object]);
     sp_json_end_array(json);
     sp_json_begin_array(json, "releases");
-    for (size_t number = 0; number < report->releases.count; number++) {
-        const struct sp_report_release *release = &report->releases.items[number];
-        bool has_matches = release->is_related && release->samples > 0;
+    for (size_t number = 0; number < report->recordings.count; number++) {
+        const struct sp_report_destroy *recording = &report->recordings.items[number];
+        bool has_matches = recording->is_related && recording->samples > 0;
         sp_json_begin_object(json, NULL);
-        sp_json_string(json, "method", release->stored->method);
-        sp_json_unsigned(json, "sample_count", release->stored->sample_count);
-        sp_json_unsigned(json, "time", release->stored->time);
-        sp_json_real(json, "weight", (double)release->stored->weight / (double)SP_WEIGHT_ONE);
-        sp_json_bool(json, "is_related", release->is_related);
+        sp_json_string(json, "method", recording->stored->method);
+        sp_json_unsigned(json, "sample_count", recording->stored->sample_count);
+        sp_json_unsigned(json, "time", recording->stored->time);
+        sp_json_real(json, "weight", (double)recording->stored->weight / (double)SP_WEIGHT_ONE);
+        sp_json_bool(json, "is_related", recording->is_related);
         sp_json_real(json, "matched_percent",
-                     has_matches ? 100 * release->kept_samples / release->samples : 0);
+                     has_matches ? 100 * recording->kept_samples / recording->samples : 0);
         sp_json_end_object(json);
     }
     sp_json_end_array(json);
@@ -49,15 +49,15 @@ static void write_totals(const struct sp_report *report, struct sp_json *json)
                      report->functions_by_method[method], report->samples_by_method[method], json);
     sp_json_end_object(json);
     sp_json_begin_object(json, "block_methods");
-    for (unsigned fate = 0; fate < SP_FATE_COUNT; fate++)
-        write_method(report, sp_fate_words[fate].key, report->blocks_by_method[fate],
-                     report->samples_by_fate[fate], json);
+    for (unsigned match_kind = 0; match_kind < SP_MATCH_KIND_COUNT; match_kind++)
+        write_method(report, sp_match_kind_labels[match_kind].key,
+                     report->blocks_by_method[match_kind],
+                     report->samples_by_match_kind[match_kind], json);
     write_method(report, "gone", 0, report->gone_samples, json);
     sp_json_end_object(json);
     sp_json_begin_object(json, "treatments");
-    for (unsigned treatment = 0; treatment < SP_TREATMENT_COUNT; treatment++)
-        sp_json_unsigned(json, sp_treatment_words[treatment].key,
-                         report->functions_by_treatment[treatment]);
+    for (unsigned status = 0; status < SP_STATUS_COUNT; status++)
+        sp_json_unsigned(json, sp_status_labels[status].key, report->functions_by_status[status]);
     sp_json_unsigned(json, "gone", report->gone_function_count);
     sp_json_end_object(json);
     sp_json_unsigned(json, "cold_blocks", report->cold_block_count);

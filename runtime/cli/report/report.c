@@ -92,8 +92,8 @@ static struct sp_report *make_report(struct sp_elf *elf, const struct sp_probe_m
         sp_names_intern(&symbols, sp_arena_substring(&arena, name, sp_symbol_plain_length(name)));
     }
     struct sp_report *report = sp_report_new(map, &symbols, sp_elf_path(elf), error);
-    sp_arena_release(&arena);
-    sp_names_release(&symbols);
+    sp_arena_destroy(&arena);
+    sp_names_destroy(&symbols);
     return report;
 }
 
@@ -104,7 +104,7 @@ static bool save_page(struct sp_report_view *view, const char *path, struct sp_e
     struct sp_buffer page = {0};
     sp_report_write_html(view, &page);
     bool is_saved = sp_file_replace(path, page.bytes, page.size, 0666, error);
-    sp_buffer_release(&page);
+    sp_buffer_destroy(&page);
     return is_saved;
 }
 
@@ -117,9 +117,9 @@ static bool present(const struct sp_report *report, const struct options *option
     (options->wants_json ? sp_report_write_json : sp_report_write_text)(&view, &output);
     fputs(sp_buffer_text(&output), stdout);
     fflush(stdout);
-    sp_buffer_release(&output);
+    sp_buffer_destroy(&output);
     bool is_well = !options->html_path || save_page(&view, options->html_path, error);
-    sp_arena_release(&view.arena);
+    sp_arena_destroy(&view.arena);
     if (!is_well || !options->has_minimum)
         return is_well;
 

@@ -10,10 +10,10 @@ static const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
-static void write_release(struct sp_report_view *view, const struct sp_report_release *release,
-                          struct sp_buffer *output)
+static void write_recording(struct sp_report_view *view, const struct sp_report_destroy *recording,
+                            struct sp_buffer *output)
 {
-    const struct sp_digest_release *stored = release->stored;
+    const struct sp_digest_destroy *stored = recording->stored;
     sp_buffer_format(output, "  %s", sp_report_name(view, stored->method));
     if (stored->sample_count)
         sp_buffer_format(output, ", %" PRIu64 " sample%s", stored->sample_count,
@@ -23,13 +23,13 @@ static void write_release(struct sp_report_view *view, const struct sp_report_re
     char date[32];
     if (time > 0 && gmtime_r(&time, &parts) && strftime(date, sizeof date, "%F", &parts))
         sp_buffer_format(output, ", %s", date);
-    if (view->report->releases.count > 1)
+    if (view->report->recordings.count > 1)
         sp_buffer_format(output, ", weight %g", (double)stored->weight / (double)SP_WEIGHT_ONE);
-    if (!release->is_related)
+    if (!recording->is_related)
         sp_buffer_format(output, ": not of this program\n");
-    else if (release->samples > 0)
+    else if (recording->samples > 0)
         sp_buffer_format(output, ": %.1f%% matched\n",
-                         100 * release->kept_samples / release->samples);
+                         100 * recording->kept_samples / recording->samples);
     else
         sp_buffer_format(output, ": this program did not run\n");
 }
@@ -42,8 +42,8 @@ static void write_sources(struct sp_report_view *view, struct sp_buffer *output)
         sp_buffer_format(output, "%s%s", object ? ", " : " of ",
                          sp_report_name(view, report->objects.items[object]));
     sp_buffer_format(output, "\n");
-    for (size_t release = 0; release < report->releases.count; release++)
-        write_release(view, &report->releases.items[release], output);
+    for (size_t recording = 0; recording < report->recordings.count; recording++)
+        write_recording(view, &report->recordings.items[recording], output);
     sp_buffer_format(output, "  used in %zu of %zu source file%s", report->fitted_unit_count,
                      report->unit_count, plural(report->unit_count));
     if (report->other_profile_unit_count)
@@ -84,22 +84,22 @@ static void write_totals(const struct sp_report *report, struct sp_buffer *outpu
                     report->samples_by_method[method], output);
     }
     write_heading("Blocks found", output);
-    for (unsigned step = 1; step <= SP_FATE_COUNT; step++) {
-        unsigned fate = step % SP_FATE_COUNT;
-        write_share(report, sp_fate_words[fate].text, report->blocks_by_method[fate],
-                    report->block_count, report->samples_by_fate[fate], output);
+    for (unsigned step = 1; step <= SP_MATCH_KIND_COUNT; step++) {
+        unsigned match_kind = step % SP_MATCH_KIND_COUNT;
+        write_share(report, sp_match_kind_labels[match_kind].text,
+                    report->blocks_by_method[match_kind], report->block_count,
+                    report->samples_by_match_kind[match_kind], output);
     }
     if (sp_report_percent(report, report->gone_samples) > 1e-6)
         sp_buffer_format(output, "  %-45s %8.1f%%\n", "in functions that are gone",
                          sp_report_percent(report, report->gone_samples));
 
     sp_buffer_format(output, "\nTreatments\n");
-    for (unsigned step = 1; step <= SP_TREATMENT_COUNT; step++) {
-        unsigned treatment = step % SP_TREATMENT_COUNT;
-        uint64_t count = report->functions_by_treatment[treatment];
-        sp_buffer_format(output, "  %-28s %8" PRIu64 " %6.1f%%\n",
-                         sp_treatment_words[treatment].text, count,
-                         sp_count_percent(count, report->function_count));
+    for (unsigned step = 1; step <= SP_STATUS_COUNT; step++) {
+        unsigned status = step % SP_STATUS_COUNT;
+        uint64_t count = report->functions_by_status[status];
+        sp_buffer_format(output, "  %-28s %8" PRIu64 " %6.1f%%\n", sp_status_labels[status].text,
+                         count, sp_count_percent(count, report->function_count));
     }
     sp_buffer_format(output, "  %-28s %8" PRIu64 " %6.1f%%\n", "cold blocks, where annotated",
                      report->cold_block_count,
@@ -155,11 +155,11 @@ static bool is_in_list(const struct sp_report_function *function, enum list list
     case LIST_RENAMED:
         return outcome->old_name || outcome->old_file;
     case LIST_SET_ASIDE:
-        return outcome->treatment == SP_TREATMENT_SET_ASIDE;
+        return outcome->status == SP_STATUS_POORLY_MATCHED;
     case LIST_NEW:
         return outcome->method == SP_FUNCTION_UNMATCHED;
     case LIST_COLD:
-        return outcome->treatment == SP_TREATMENT_COLD;
+        return outcome->status == SP_STATUS_COLD;
     default:
         return false;
     }
@@ -180,8 +180,8 @@ static void write_item(struct sp_report_view *view, const struct sp_report_funct
         if (outcome->old_file)
             sp_buffer_format(output, " in %s", sp_report_name(view, outcome->old_file));
         sp_buffer_format(output, " (%s)", sp_function_method_words[outcome->method].text);
-    } else if (list == LIST_NEW && outcome->treatment != SP_TREATMENT_NEW) {
-        sp_buffer_format(output, ": %s", sp_treatment_words[outcome->treatment].text);
+    } else if (list == LIST_NEW && outcome->status != SP_STATUS_NEW) {
+        sp_buffer_format(output, ": %s", sp_status_labels[outcome->status].text);
     }
     sp_buffer_format(output, "\n");
 }

@@ -2,7 +2,7 @@
 #include "cli/numbers_and_names.h"
 #include "cli/report/report.h"
 
-const struct sp_fit_word sp_verdict_words[SP_VERDICT_COUNT] = {
+const struct sp_label sp_verdict_words[SP_VERDICT_COUNT] = {
     [SP_VERDICT_GOOD] = {"good", "the profile fits; there is no need to record again"},
     [SP_VERDICT_AGING] = {"aging", "the profile is aging; record again soon"},
     [SP_VERDICT_ROTTED] = {"rotted", "the profile no longer fits; record again"},
@@ -23,22 +23,22 @@ const char *sp_report_name(struct sp_report_view *view, const char *symbol)
     return symbol ? sp_cli_name(&view->arena, symbol) : NULL;
 }
 
-struct sp_fit_word sp_report_status(const struct sp_report_function *function)
+struct sp_label sp_report_status(const struct sp_report_function *function)
 {
     if (function->outcome)
-        return sp_treatment_words[function->outcome->treatment];
-    return function->is_outside ? (struct sp_fit_word){"outside", "built without the profile"}
-                                : (struct sp_fit_word){"gone", "gone"};
+        return sp_status_labels[function->outcome->status];
+    return function->is_outside ? (struct sp_label){"outside", "built without the profile"}
+                                : (struct sp_label){"gone", "gone"};
 }
 
-struct sp_fit_word sp_report_reason(const struct sp_report_function *function)
+struct sp_label sp_report_reason(const struct sp_report_function *function)
 {
     if (function->is_outside)
-        return (struct sp_fit_word){"outside", "it was compiled without the plugin or the profile"};
+        return (struct sp_label){"outside", "it was compiled without the plugin or the profile"};
     if (!function->outcome)
-        return (struct sp_fit_word){"gone", "no function of this build is like it"};
+        return (struct sp_label){"gone", "no function of this build is like it"};
     if (!function->outcome->reason && function->kept_samples < function->samples)
-        return (struct sp_fit_word){"blocks_changed", "some blocks were removed or rewritten"};
+        return (struct sp_label){"blocks_changed", "some blocks were removed or rewritten"};
     return sp_reason_words[function->outcome->reason];
 }
 
@@ -74,7 +74,8 @@ const struct sp_report_function *sp_report_losers(struct sp_report_view *view, s
 uint32_t sp_report_matched_blocks(const struct sp_report_function *function)
 {
     uint32_t count = 0;
-    for (unsigned fate = SP_FATE_UNMATCHED + 1; function->outcome && fate < SP_FATE_COUNT; fate++)
-        count += function->outcome->blocks[fate];
+    for (unsigned match_kind = SP_MATCH_KIND_UNMATCHED + 1;
+         function->outcome && match_kind < SP_MATCH_KIND_COUNT; match_kind++)
+        count += function->outcome->blocks[match_kind];
     return count;
 }

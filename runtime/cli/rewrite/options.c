@@ -341,7 +341,7 @@ int sp_rewrite_parse(int count, char **arguments, struct sp_rewrite_command *com
     if (status == SP_CLI_PROCEED && parser.ignored.size)
         sp_cli_say("accepted without effect, as work of another stage or not needed here:%s",
                    sp_buffer_text(&parser.ignored));
-    sp_buffer_release(&parser.name);
-    sp_buffer_release(&parser.ignored);
+    sp_buffer_destroy(&parser.name);
+    sp_buffer_destroy(&parser.ignored);
     return status;
 }

@@ -116,6 +116,6 @@ int sp_command_rewrite(int count, char **arguments)
     sp_program_close(job.program);
     sp_elf_close(job.elf);
     free(job.is_excluded);
-    SP_ARRAY_RELEASE(&job.command.exclusions);
+    SP_ARRAY_DESTROY(&job.command.exclusions);
     return status;
 }

@@ -9,20 +9,20 @@
 
 /* Functions and their work, for each reason to leave one alone. */
 struct tally {
-    uint32_t functions[SP_DOUBT_COUNT];
-    uint64_t work[SP_DOUBT_COUNT];
+    uint32_t functions[SP_SKIP_COUNT];
+    uint64_t work[SP_SKIP_COUNT];
     uint64_t total_work;
 };
 
-static struct tally count_doubts(const struct sp_program *program, const struct sp_counts *counts,
-                                 const struct sp_rewrite_report *report)
+static struct tally count_skipped(const struct sp_program *program, const struct sp_counts *counts,
+                                  const struct sp_rewrite_report *report)
 {
     struct tally tally = {0};
     for (size_t number = 0; number < program->functions.count; number++) {
-        enum sp_doubt doubt = report->doubts[number];
+        enum sp_skip_reason skip_reason = report->skip_reasons[number];
         uint64_t work = counts ? counts->functions[number].work : 0;
-        tally.functions[doubt]++;
-        tally.work[doubt] = sp_count_add(tally.work[doubt], work);
+        tally.functions[skip_reason]++;
+        tally.work[skip_reason] = sp_count_add(tally.work[skip_reason], work);
         tally.total_work = sp_count_add(tally.total_work, work);
     }
     return tally;
@@ -61,37 +61,37 @@ static void print_functions(const struct tally *tally, const struct sp_rewrite_r
 {
     printf("%-62s %8s %8s\n", "Functions", "number", "samples");
     printf("  %-60s %8" PRIu32 " %7.2f%%\n", "rewritten", report->rewritten_count,
-           sp_count_percent(tally->work[SP_DOUBT_NONE], tally->total_work));
+           sp_count_percent(tally->work[SP_SKIP_NONE], tally->total_work));
     printf("  %-60s %8" PRIu32 "\n", "  of those, split", report->split_count);
-    for (unsigned doubt = SP_DOUBT_NONE + 1; doubt < SP_DOUBT_COUNT; doubt++) {
-        if (tally->functions[doubt])
-            printf("  left alone: %-48s %8" PRIu32 " %7.2f%%\n", sp_doubt_text(doubt),
-                   tally->functions[doubt],
-                   sp_count_percent(tally->work[doubt], tally->total_work));
+    for (unsigned skip_reason = SP_SKIP_NONE + 1; skip_reason < SP_SKIP_COUNT; skip_reason++) {
+        if (tally->functions[skip_reason])
+            printf("  left alone: %-48s %8" PRIu32 " %7.2f%%\n", sp_skip_reason_text(skip_reason),
+                   tally->functions[skip_reason],
+                   sp_count_percent(tally->work[skip_reason], tally->total_work));
     }
     printf("\nUnreachable blocks dropped: %" PRIu64 "\nBytes in an added segment: %" PRIu64 "\n",
            report->dropped_block_count, report->added_size);
 }
 
-static void name_doubts(const struct sp_program *program, const struct sp_rewrite_report *report)
+static void name_skipped(const struct sp_program *program, const struct sp_rewrite_report *report)
 {
     struct sp_arena arena = {0};
     for (size_t number = 0; number < program->functions.count; number++) {
         const struct sp_elf_function *symbol = program->functions.items[number].symbol;
-        if (report->doubts[number])
+        if (report->skip_reasons[number])
             sp_cli_say("%s: left alone: %s at %#" PRIx64 ": %s", program->image.path,
                        sp_cli_printable(&arena, symbol->name), symbol->address,
-                       sp_doubt_text(report->doubts[number]));
+                       sp_skip_reason_text(report->skip_reasons[number]));
     }
-    sp_arena_release(&arena);
+    sp_arena_destroy(&arena);
 }
 
 void sp_rewrite_print(const struct sp_rewrite_command *command, const struct sp_program *program,
                       const struct sp_counts *counts, const struct sp_rewrite_report *report)
 {
-    struct tally tally = count_doubts(program, counts, report);
+    struct tally tally = count_skipped(program, counts, report);
     if (command->verbosity)
-        name_doubts(program, report);
+        name_skipped(program, report);
     if (program->pointers.unread_static)
         sp_cli_say("%s: the relocations in section %s cannot be read, so blocks move only within "
                    "their function; build with RELA or CREL relocations to have functions split "
@@ -104,12 +104,12 @@ void sp_rewrite_print(const struct sp_rewrite_command *command, const struct sp_
     struct sp_buffer share = {0};
     if (tally.total_work)
         sp_buffer_format(&share, ", with %.1f%% of the samples",
-                         sp_count_percent(tally.work[SP_DOUBT_NONE], tally.total_work));
+                         sp_count_percent(tally.work[SP_SKIP_NONE], tally.total_work));
     sp_cli_say("%s: rewrote %" PRIu32 " of %zu functions%s; %zu left alone%s", command->output,
                report->rewritten_count, program->functions.count, sp_buffer_text(&share),
-               program->functions.count - tally.functions[SP_DOUBT_NONE],
+               program->functions.count - tally.functions[SP_SKIP_NONE],
                command->prints_statistics || command->verbosity ? "" : " (--dyno-stats tells why)");
-    sp_buffer_release(&share);
+    sp_buffer_destroy(&share);
     if (command->prints_statistics && counts)
         print_counts(counts, report);
     if (command->prints_statistics)

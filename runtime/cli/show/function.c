@@ -41,7 +41,7 @@ static void write_blocks(struct sp_buffer *output, const struct sp_shape *shape,
         else
             sp_buffer_format(output, " %6s", "-");
         sp_buffer_format(output, " %14" PRIu64 "  %s", context->block_counts[number],
-                         sp_show_evidence_names[context->block_evidence[number]]);
+                         sp_show_confidence_names[context->block_evidence[number]]);
         for (; edge < shape->edge_count && shape->edges[edge].source == number; edge++)
             sp_buffer_format(output, "  %" PRIu32 ":%" PRIu64, shape->edges[edge].target,
                              context->edge_counts[edge]);
@@ -144,12 +144,12 @@ static void write_code(struct sp_show *show, const struct sp_code_function *func
     }
 }
 
-static void write_record(struct sp_show *show, const struct sp_release *release,
+static void write_record(struct sp_show *show, const struct sp_recording *recording,
                          const struct sp_offset_record *record)
 {
     sp_buffer_format(&show->output, "    %14" PRIu64 "  %s+0x%" PRIx64, record->count,
                      name_or_outside(show, record->from.symbol), record->from.offset);
-    if (release->source != SP_COUNTS_SAMPLED)
+    if (recording->source != SP_COUNTS_SAMPLED)
         sp_buffer_format(&show->output, " -> %s+0x%" PRIx64,
                          name_or_outside(show, record->to.symbol), record->to.offset);
     if (record->mispredicted)
@@ -157,7 +157,7 @@ static void write_record(struct sp_show *show, const struct sp_release *release,
     sp_buffer_u8(&show->output, '\n');
 }
 
-static void write_selection(struct sp_show *show, const struct sp_release *release,
+static void write_selection(struct sp_show *show, const struct sp_recording *recording,
                             const struct sp_object *object,
                             const struct sp_show_selection *selection)
 {
@@ -171,7 +171,7 @@ static void write_selection(struct sp_show *show, const struct sp_release *relea
     if (selection->records.count)
         sp_buffer_format(&show->output, "\nBy offset:\n");
     for (size_t number = 0; number < selection->records.count; number++)
-        write_record(show, release, selection->records.items[number]);
+        write_record(show, recording, selection->records.items[number]);
     if (show->output.size == size_before)
         sp_buffer_format(&show->output, "\n%s is on the symbol list, and was never sampled\n",
                          show->function);
@@ -179,20 +179,20 @@ static void write_selection(struct sp_show *show, const struct sp_release *relea
 
 void sp_show_write_function(struct sp_show *show)
 {
-    size_t count = show->profile->releases.count;
+    size_t count = show->profile->recordings.count;
     for (size_t number = 0; number < count; number++) {
-        const struct sp_release *release = &show->profile->releases.items[number];
-        for (size_t place = 0; place < release->objects.count; place++) {
-            const struct sp_object *object = &release->objects.items[place];
+        const struct sp_recording *recording = &show->profile->recordings.items[number];
+        for (size_t place = 0; place < recording->objects.count; place++) {
+            const struct sp_object *object = &recording->objects.items[place];
             struct sp_show_selection selection = {0};
             if (sp_show_select(show, object, &selection)) {
                 sp_buffer_format(&show->output, "%sRelease %zu of %zu%s%s\n",
                                  show->output.size ? "\n" : "", number + 1, count,
                                  *object->name ? ", object " : "",
                                  sp_cli_printable(&show->arena, object->name));
-                write_selection(show, release, object, &selection);
+                write_selection(show, recording, object, &selection);
             }
-            sp_show_selection_release(&selection);
+            sp_show_selection_destroy(&selection);
         }
     }
 }

@@ -43,7 +43,7 @@ static void write_blocks(struct sp_json *json, const struct sp_shape *shape,
         sp_json_begin_object(json, NULL);
         sp_json_unsigned(json, "id", number);
         sp_json_unsigned(json, "count", context->block_counts[number]);
-        sp_json_string(json, "evidence", sp_show_evidence_names[context->block_evidence[number]]);
+        sp_json_string(json, "evidence", sp_show_confidence_names[context->block_evidence[number]]);
         if (shape->blocks[number].flags & SP_BLOCK_HAS_POSITION)
             write_position(json, shape->blocks[number].position);
         sp_json_end_object(json);
@@ -202,7 +202,7 @@ static void write_selection(struct sp_show *show, struct sp_json *json,
         write_record(json, selection.records.items[number]);
     sp_json_end_array(json);
     sp_json_end_object(json);
-    sp_show_selection_release(&selection);
+    sp_show_selection_destroy(&selection);
 }
 
 /* The whole */
@@ -243,7 +243,7 @@ static void write_hottest(struct sp_show *show, struct sp_json *json,
         sp_json_end_object(json);
     }
     sp_json_end_array(json);
-    SP_ARRAY_RELEASE(&list.functions);
+    SP_ARRAY_DESTROY(&list.functions);
 }
 
 static void write_object(struct sp_show *show, struct sp_json *json, const struct sp_object *object)
@@ -260,24 +260,25 @@ static void write_object(struct sp_show *show, struct sp_json *json, const struc
     sp_json_end_object(json);
 }
 
-static void write_release(struct sp_show *show, struct sp_json *json,
-                          const struct sp_release *release)
+static void write_recording(struct sp_show *show, struct sp_json *json,
+                            const struct sp_recording *recording)
 {
     sp_json_begin_object(json, NULL);
-    sp_json_string(json, "method", release->method);
-    sp_json_string(json, "event", release->event);
-    sp_json_string(json, "counts", sp_show_source_names[release->source]);
-    sp_json_unsigned(json, "time", release->time);
-    sp_json_unsigned(json, "samples", release->sample_count);
-    sp_json_unsigned(json, "period", release->period);
-    sp_json_real(json, "weight", (double)release->weight / SP_WEIGHT_ONE);
+    sp_json_string(json, "method", recording->method);
+    sp_json_string(json, "event", recording->event);
+    sp_json_string(json, "counts", sp_show_source_names[recording->source]);
+    sp_json_unsigned(json, "time", recording->time);
+    sp_json_unsigned(json, "samples", recording->sample_count);
+    sp_json_unsigned(json, "period", recording->period);
+    sp_json_real(json, "weight", (double)recording->weight / SP_WEIGHT_ONE);
     sp_json_begin_object(json, "input");
-    for (size_t fact = 0; fact < release->facts.count; fact++)
-        sp_json_unsigned(json, release->facts.items[fact].name, release->facts.items[fact].count);
+    for (size_t fact = 0; fact < recording->facts.count; fact++)
+        sp_json_unsigned(json, recording->facts.items[fact].name,
+                         recording->facts.items[fact].count);
     sp_json_end_object(json);
     sp_json_begin_array(json, "objects");
-    for (size_t object = 0; object < release->objects.count; object++)
-        write_object(show, json, &release->objects.items[object]);
+    for (size_t object = 0; object < recording->objects.count; object++)
+        write_object(show, json, &recording->objects.items[object]);
     sp_json_end_array(json);
     sp_json_end_object(json);
 }
@@ -289,8 +290,8 @@ void sp_show_write_json(struct sp_show *show)
     sp_json_string(&json, "file", show->path);
     sp_json_string(&json, "format", show->format->name);
     sp_json_begin_array(&json, "releases");
-    for (size_t release = 0; release < show->profile->releases.count; release++)
-        write_release(show, &json, &show->profile->releases.items[release]);
+    for (size_t recording = 0; recording < show->profile->recordings.count; recording++)
+        write_recording(show, &json, &show->profile->recordings.items[recording]);
     sp_json_end_array(&json);
     sp_json_end_object(&json);
 }

@@ -44,21 +44,21 @@ static void write_time(struct sp_show *show, uint64_t seconds)
         write_field(show, "recorded", text);
 }
 
-static void write_header(struct sp_show *show, const struct sp_release *release)
+static void write_header(struct sp_show *show, const struct sp_recording *recording)
 {
-    write_field(show, "method", release->method);
-    write_field(show, "event", release->event);
-    if (release->source != SP_COUNTS_UNKNOWN)
-        write_field(show, "counts", sp_show_source_names[release->source]);
-    write_time(show, release->time);
-    write_number(show, "samples", release->sample_count);
-    write_number(show, "period", release->period);
+    write_field(show, "method", recording->method);
+    write_field(show, "event", recording->event);
+    if (recording->source != SP_COUNTS_UNKNOWN)
+        write_field(show, "counts", sp_show_source_names[recording->source]);
+    write_time(show, recording->time);
+    write_number(show, "samples", recording->sample_count);
+    write_number(show, "period", recording->period);
     sp_buffer_format(&show->output, "  %-10s %.15g\n", "weight",
-                     (double)release->weight / SP_WEIGHT_ONE);
-    for (size_t number = 0; number < release->facts.count; number++)
+                     (double)recording->weight / SP_WEIGHT_ONE);
+    for (size_t number = 0; number < recording->facts.count; number++)
         sp_buffer_format(&show->output, "  %-10s %s: %" PRIu64 "\n", number ? "" : "input",
-                         sp_cli_printable(&show->arena, release->facts.items[number].name),
-                         release->facts.items[number].count);
+                         sp_cli_printable(&show->arena, recording->facts.items[number].name),
+                         recording->facts.items[number].count);
 }
 
 static void write_totals(struct sp_show *show, const struct sp_object *object, enum sp_level level)
@@ -105,7 +105,7 @@ static void write_functions(struct sp_show *show, const struct sp_object *object
         sp_buffer_u8(&show->output, '\n');
     }
     write_rest(show, list.functions.count, "functions");
-    SP_ARRAY_RELEASE(&list.functions);
+    SP_ARRAY_DESTROY(&list.functions);
 }
 
 /* Without names, the hottest ranges stand in for functions, or else the plain samples. */
@@ -156,21 +156,21 @@ static void write_object(struct sp_show *show, const struct sp_object *object)
 }
 
 /* Counts by address are on one scale in all objects, unlike the others. */
-static void write_objects(struct sp_show *show, const struct sp_release *release)
+static void write_objects(struct sp_show *show, const struct sp_recording *recording)
 {
-    size_t count = release->objects.count;
-    uint32_t levels = sp_release_levels(release);
+    size_t count = recording->objects.count;
+    uint32_t levels = sp_recording_levels(recording);
     struct ranked *rows = SP_ARENA_NEW(&show->arena, struct ranked, count);
     for (size_t place = 0; place < count; place++) {
         rows[place].place = place;
         rows[place].count =
-            sp_object_total(&release->objects.items[place],
+            sp_object_total(&recording->objects.items[place],
                             levels & SP_LEVEL_ADDRESSES ? SP_LEVEL_ADDRESSES : levels);
     }
     sp_array_sort(rows, count, sizeof *rows, compare_ranked);
     size_t shown = SP_MIN(count, SP_MAX(show->row_limit, SP_SHOW_DEFAULT_ROWS));
     for (size_t row = 0; row < shown; row++)
-        write_object(show, &release->objects.items[rows[row].place]);
+        write_object(show, &recording->objects.items[rows[row].place]);
     if (shown < count)
         sp_buffer_format(&show->output, "\n... and %zu more objects; --all lists them\n",
                          count - shown);
@@ -178,13 +178,13 @@ static void write_objects(struct sp_show *show, const struct sp_release *release
 
 void sp_show_write_overview(struct sp_show *show)
 {
-    size_t count = show->profile->releases.count;
+    size_t count = show->profile->recordings.count;
     sp_buffer_format(&show->output, "%s: format %s (%s)\n",
                      sp_cli_printable(&show->arena, show->path), show->format->name,
                      show->format->description);
     for (size_t number = 0; number < count; number++) {
         sp_buffer_format(&show->output, "\nRelease %zu of %zu\n", number + 1, count);
-        write_header(show, &show->profile->releases.items[number]);
-        write_objects(show, &show->profile->releases.items[number]);
+        write_header(show, &show->profile->recordings.items[number]);
+        write_objects(show, &show->profile->recordings.items[number]);
     }
 }

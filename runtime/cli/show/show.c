@@ -13,7 +13,7 @@
 
 const char *const sp_show_source_names[] = {"traced", "sampled", "exact", "unknown"};
 const char *const sp_show_space_names[] = {"virtual", "file-offsets", "text-offsets"};
-const char *const sp_show_evidence_names[] = {"inferred", "weak", "measured"};
+const char *const sp_show_confidence_names[] = {"inferred", "weak", "measured"};
 const char *const sp_show_line_flag_names[] = {"llvm-probes",     "contexts",   "md5-names",
                                                "flow-sensitive",  "preinlined", "partial",
                                                "unique-suffixes", NULL};
@@ -36,7 +36,7 @@ static bool is_wanted(const struct sp_show *show, const char *symbol)
                    is_spelled(show->function, sp_cli_demangle(&scratch, name, false));
     if (!is_found && *name >= '0' && *name <= '9')
         is_found = strtoull(name, NULL, 10) == sp_md5_name(show->function);
-    sp_arena_release(&scratch);
+    sp_arena_destroy(&scratch);
     return is_found;
 }
 
@@ -94,13 +94,13 @@ bool sp_show_select(struct sp_show *show, const struct sp_object *object,
            selection->records.count || selection->is_listed;
 }
 
-void sp_show_selection_release(struct sp_show_selection *selection)
+void sp_show_selection_destroy(struct sp_show_selection *selection)
 {
-    SP_ARRAY_RELEASE(&selection->probed);
-    SP_ARRAY_RELEASE(&selection->units);
-    SP_ARRAY_RELEASE(&selection->instances);
-    SP_ARRAY_RELEASE(&selection->code);
-    SP_ARRAY_RELEASE(&selection->records);
+    SP_ARRAY_DESTROY(&selection->probed);
+    SP_ARRAY_DESTROY(&selection->units);
+    SP_ARRAY_DESTROY(&selection->instances);
+    SP_ARRAY_DESTROY(&selection->code);
+    SP_ARRAY_DESTROY(&selection->records);
 }
 
 const char *sp_show_caller(const struct sp_object *object, struct sp_frame frame)
@@ -117,12 +117,12 @@ const char *sp_show_caller(const struct sp_object *object, struct sp_frame frame
 static bool holds_function(struct sp_show *show)
 {
     bool is_found = false;
-    for (size_t number = 0; number < show->profile->releases.count; number++) {
-        const struct sp_release *release = &show->profile->releases.items[number];
-        for (size_t object = 0; object < release->objects.count && !is_found; object++) {
+    for (size_t number = 0; number < show->profile->recordings.count; number++) {
+        const struct sp_recording *recording = &show->profile->recordings.items[number];
+        for (size_t object = 0; object < recording->objects.count && !is_found; object++) {
             struct sp_show_selection selection = {0};
-            is_found = sp_show_select(show, &release->objects.items[object], &selection);
-            sp_show_selection_release(&selection);
+            is_found = sp_show_select(show, &recording->objects.items[object], &selection);
+            sp_show_selection_destroy(&selection);
         }
     }
     return is_found;
@@ -208,6 +208,6 @@ int sp_command_show(int count, char **arguments)
     show.profile = profile;
     bool is_shown = profile && write_view(&show, wants_json, &error);
     sp_profile_free(profile);
-    sp_arena_release(&show.arena);
+    sp_arena_destroy(&show.arena);
     return is_shown ? SP_EXIT_SUCCESS : sp_cli_fail(&error);
 }

@@ -39,14 +39,14 @@ struct sp_show_selection {
 /* Fills the zeroed SELECTION, which is to be released; returns whether it holds anything. */
 bool sp_show_select(struct sp_show *show, const struct sp_object *object,
                     struct sp_show_selection *selection);
-void sp_show_selection_release(struct sp_show_selection *selection);
+void sp_show_selection_destroy(struct sp_show_selection *selection);
 
 /* The name of the caller in FRAME; null if the object does not hold it. */
 const char *sp_show_caller(const struct sp_object *object, struct sp_frame frame);
 
 extern const char *const sp_show_source_names[];
 extern const char *const sp_show_space_names[];
-extern const char *const sp_show_evidence_names[];
+extern const char *const sp_show_confidence_names[];
 extern const char *const sp_show_line_flag_names[]; /* by bit; null after the last */
 
 void sp_show_write_overview(struct sp_show *show);

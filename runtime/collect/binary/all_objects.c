@@ -16,7 +16,7 @@ enum {
 
 struct attachment {
     struct sp_profile *profile;
-    struct sp_release *release;
+    struct sp_recording *recording;
     const struct sp_notes *notes;
     uint64_t samples; /* in all objects */
     size_t listed;
@@ -108,7 +108,7 @@ static void attach_file(struct attachment *work, struct sp_object *object, struc
     }
     /* The exported names of a stripped library are no list of its functions. */
     if (!sp_elf_facts(elf)->has_symbol_table)
-        SP_ARRAY_RELEASE(&object->symbols);
+        SP_ARRAY_DESTROY(&object->symbols);
     list_object(work, object, verdict_on(object, &totals));
 }
 
@@ -132,8 +132,8 @@ static bool attach_chosen(struct attachment *work, const char *path, bool *is_ch
     if (!elf)
         return false;
     bool found = false;
-    for (size_t number = 0; number < work->release->objects.count && !found; number++) {
-        struct sp_object *object = &work->release->objects.items[number];
+    for (size_t number = 0; number < work->recording->objects.count && !found; number++) {
+        struct sp_object *object = &work->recording->objects.items[number];
         found = is_file_of(object, elf);
         if (found && !is_chosen[number])
             attach_file(work, object, elf);
@@ -148,42 +148,42 @@ static bool attach_chosen(struct attachment *work, const char *path, bool *is_ch
 }
 
 /* Returns whether any that is left was sampled. */
-static bool drop_unwanted(struct sp_release *release, const bool *is_chosen)
+static bool drop_unwanted(struct sp_recording *recording, const bool *is_chosen)
 {
     bool is_sampled = false;
     size_t kept = 0;
-    for (size_t number = 0; number < release->objects.count; number++) {
-        struct sp_object *object = &release->objects.items[number];
+    for (size_t number = 0; number < recording->objects.count; number++) {
+        struct sp_object *object = &recording->objects.items[number];
         if (is_chosen[number] && (has_counts(object) || object->units.count)) {
             is_sampled |= sp_object_levels(object) & SP_LEVEL_ADDRESSES;
-            release->objects.items[kept++] = *object;
+            recording->objects.items[kept++] = *object;
         } else {
-            sp_object_release(object);
+            sp_object_destroy(object);
         }
     }
-    release->objects.count = kept;
+    recording->objects.count = kept;
     return is_sampled;
 }
 
-bool sp_collect_attach(struct sp_profile *profile, struct sp_release *release,
-                       const struct sp_recording_options *options, const struct sp_notes *notes,
+bool sp_collect_attach(struct sp_profile *profile, struct sp_recording *recording,
+                       const struct sp_object_options *options, const struct sp_notes *notes,
                        struct sp_error *error)
 {
-    struct attachment work = {profile, release, notes, release->sample_count, 0};
-    SP_ARRAY_SORT(&release->objects, compare_by_samples);
+    struct attachment work = {profile, recording, notes, recording->sample_count, 0};
+    SP_ARRAY_SORT(&recording->objects, compare_by_samples);
     size_t binary_count = options ? options->binary_count : 0;
-    bool *is_chosen = SP_ALLOCATE(bool, release->objects.count);
+    bool *is_chosen = SP_ALLOCATE(bool, recording->objects.count);
     bool succeeded = true;
     for (size_t number = 0; number < binary_count && succeeded; number++)
         succeeded = attach_chosen(&work, options->binaries[number], is_chosen, error);
-    for (size_t number = 0; !binary_count && number < release->objects.count; number++) {
-        attach_by_name(&work, &release->objects.items[number]);
+    for (size_t number = 0; !binary_count && number < recording->objects.count; number++) {
+        attach_by_name(&work, &recording->objects.items[number]);
         is_chosen[number] = true;
     }
     if (work.listed > LISTED_OBJECTS)
         sp_notes_add(notes, "and %zu more objects, which 'staleprof show' lists",
                      work.listed - LISTED_OBJECTS);
-    if (succeeded && !drop_unwanted(release, is_chosen))
+    if (succeeded && !drop_unwanted(recording, is_chosen))
         succeeded =
             SP_FAIL(error,
                     "0%% of the %" PRIu64 " samples are in %s; give the program more to do, "

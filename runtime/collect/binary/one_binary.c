@@ -67,7 +67,7 @@ static double best_agreement(const struct sp_object *object, const struct sp_elf
     return best;
 }
 
-bool sp_join_is_recording_of(const struct sp_release *release, const struct sp_object *object,
+bool sp_join_is_recording_of(const struct sp_recording *recording, const struct sp_object *object,
                              const struct sp_elf *elf, enum sp_address_space *space)
 {
     *space = object->addresses.space;
@@ -76,8 +76,8 @@ bool sp_join_is_recording_of(const struct sp_release *release, const struct sp_o
     if (!*object->name || has_same_name(object, elf))
         return best_agreement(object, elf, space) >=
                (object->code.functions.count ? PROVING_AGREEMENT : LEAST_AGREEMENT);
-    for (size_t number = 0; number < release->objects.count; number++) {
-        const struct sp_object *other = &release->objects.items[number];
+    for (size_t number = 0; number < recording->objects.count; number++) {
+        const struct sp_object *other = &recording->objects.items[number];
         if (has_same_name(other, elf) || is_same_build(other, elf))
             return false;
     }
@@ -95,10 +95,10 @@ static struct census take_census(const struct sp_profile *profile, const struct 
 {
     struct census census = {0};
     uint64_t most = 0;
-    for (size_t number = 0; number < profile->releases.count; number++) {
-        const struct sp_release *release = &profile->releases.items[number];
-        for (size_t place = 0; place < release->objects.count; place++) {
-            const struct sp_object *object = &release->objects.items[place];
+    for (size_t number = 0; number < profile->recordings.count; number++) {
+        const struct sp_recording *recording = &profile->recordings.items[number];
+        for (size_t place = 0; place < recording->objects.count; place++) {
+            const struct sp_object *object = &recording->objects.items[place];
             uint64_t count = sp_collect_recorded(&object->addresses);
             census.total = sp_count_add(census.total, count);
             if (has_addresses(object) && (!census.busiest || count > most)) {
@@ -140,61 +140,61 @@ bool sp_join_explain(const struct sp_profile *profile, const char *name, const s
 }
 
 /* Returns whether any object is left. */
-static bool keep_recordings(struct sp_release *release, const struct sp_elf *elf)
+static bool keep_own_objects(struct sp_recording *recording, const struct sp_elf *elf)
 {
-    bool *is_kept = SP_ALLOCATE(bool, release->objects.count);
-    for (size_t number = 0; number < release->objects.count; number++) {
-        struct sp_object *object = &release->objects.items[number];
+    bool *is_kept = SP_ALLOCATE(bool, recording->objects.count);
+    for (size_t number = 0; number < recording->objects.count; number++) {
+        struct sp_object *object = &recording->objects.items[number];
         enum sp_address_space space;
-        is_kept[number] = sp_join_is_recording_of(release, object, elf, &space);
+        is_kept[number] = sp_join_is_recording_of(recording, object, elf, &space);
         object->addresses.space = space;
     }
     size_t kept = 0;
-    for (size_t number = 0; number < release->objects.count; number++) {
+    for (size_t number = 0; number < recording->objects.count; number++) {
         if (is_kept[number])
-            release->objects.items[kept++] = release->objects.items[number];
+            recording->objects.items[kept++] = recording->objects.items[number];
         else
-            sp_object_release(&release->objects.items[number]);
+            sp_object_destroy(&recording->objects.items[number]);
     }
     free(is_kept);
-    release->objects.count = kept;
+    recording->objects.count = kept;
     return kept;
 }
 
 static bool has_recording(const struct sp_profile *profile, const struct sp_elf *elf)
 {
-    for (size_t number = 0; number < profile->releases.count; number++) {
-        const struct sp_release *release = &profile->releases.items[number];
+    for (size_t number = 0; number < profile->recordings.count; number++) {
+        const struct sp_recording *recording = &profile->recordings.items[number];
         enum sp_address_space space;
-        for (size_t object = 0; object < release->objects.count; object++) {
-            if (sp_join_is_recording_of(release, &release->objects.items[object], elf, &space))
+        for (size_t object = 0; object < recording->objects.count; object++) {
+            if (sp_join_is_recording_of(recording, &recording->objects.items[object], elf, &space))
                 return true;
         }
     }
     return false;
 }
 
-static void keep_releases(struct sp_profile *profile, const struct sp_elf *elf)
+static void keep_recordings(struct sp_profile *profile, const struct sp_elf *elf)
 {
     size_t kept = 0;
-    for (size_t number = 0; number < profile->releases.count; number++) {
-        struct sp_release *release = &profile->releases.items[number];
-        if (keep_recordings(release, elf)) {
-            profile->releases.items[kept++] = *release;
+    for (size_t number = 0; number < profile->recordings.count; number++) {
+        struct sp_recording *recording = &profile->recordings.items[number];
+        if (keep_own_objects(recording, elf)) {
+            profile->recordings.items[kept++] = *recording;
         } else {
-            SP_ARRAY_RELEASE(&release->objects);
-            SP_ARRAY_RELEASE(&release->facts);
+            SP_ARRAY_DESTROY(&recording->objects);
+            SP_ARRAY_DESTROY(&recording->facts);
         }
     }
-    profile->releases.count = kept;
+    profile->recordings.count = kept;
 }
 
-static bool collect_release(struct sp_profile *profile, struct sp_release *release,
-                            const struct sp_elf *elf, uint32_t levels,
-                            struct sp_collect_totals *sums, struct sp_error *error)
+static bool collect_recording(struct sp_profile *profile, struct sp_recording *recording,
+                              const struct sp_elf *elf, uint32_t levels,
+                              struct sp_collect_totals *sums, struct sp_error *error)
 {
-    for (size_t number = 0; number < release->objects.count; number++) {
-        struct sp_object *object = &release->objects.items[number];
+    for (size_t number = 0; number < recording->objects.count; number++) {
+        struct sp_object *object = &recording->objects.items[number];
         struct sp_collect_totals totals;
         if (!*object->name)
             object->name = sp_arena_string(&profile->arena, sp_elf_path(elf));
@@ -248,11 +248,11 @@ bool sp_join_profile(struct sp_profile *profile, const char *name, const struct 
     if (!has_recording(profile, elf))
         return sp_join_explain(profile, name, elf, error);
     uint64_t everywhere = take_census(profile, elf).total;
-    keep_releases(profile, elf);
+    keep_recordings(profile, elf);
     struct sp_collect_totals totals = {0};
-    for (size_t release = 0; release < profile->releases.count; release++) {
-        if (!collect_release(profile, &profile->releases.items[release], elf, levels, &totals,
-                             error))
+    for (size_t recording = 0; recording < profile->recordings.count; recording++) {
+        if (!collect_recording(profile, &profile->recordings.items[recording], elf, levels, &totals,
+                               error))
             return false;
     }
     double share = sp_count_percent(totals.recorded, everywhere);

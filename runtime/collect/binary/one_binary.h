@@ -5,10 +5,10 @@
 #include "elf/linked_file.h"
 #include "profile/profile.h"
 
-/* Whether the addresses of OBJECT, one of RELEASE, were recorded in ELF: by its build id, or
+/* Whether the addresses of OBJECT, one of RECORDING, were recorded in ELF: by its build id, or
  * without one by its name and by how well they agree with the code.  *SPACE gets the space that
  * they are really in, which some formats do not state. */
-bool sp_join_is_recording_of(const struct sp_release *release, const struct sp_object *object,
+bool sp_join_is_recording_of(const struct sp_recording *recording, const struct sp_object *object,
                              const struct sp_elf *elf, enum sp_address_space *space);
 
 /* Says why no addresses in PROFILE, which is called NAME, were recorded in ELF.  Returns false. */

@@ -15,7 +15,7 @@ struct entry {
     SP_ARRAY(struct sp_call_target) targets;
 };
 
-struct sp_ledger {
+struct sp_accumulator {
     const struct sp_probe_map *map;
     SP_ARRAY(struct entry) entries;
     struct sp_index entry_by_path;
@@ -24,30 +24,30 @@ struct sp_ledger {
     struct sp_arena arena;
 };
 
-struct sp_ledger *sp_ledger_new(const struct sp_probe_map *map)
+struct sp_accumulator *sp_accumulator_new(const struct sp_probe_map *map)
 {
-    struct sp_ledger *ledger = SP_ALLOCATE(struct sp_ledger, 1);
-    ledger->map = map;
-    return ledger;
+    struct sp_accumulator *accumulator = SP_ALLOCATE(struct sp_accumulator, 1);
+    accumulator->map = map;
+    return accumulator;
 }
 
-void sp_ledger_free(struct sp_ledger *ledger)
+void sp_accumulator_free(struct sp_accumulator *accumulator)
 {
-    if (!ledger)
+    if (!accumulator)
         return;
-    for (size_t number = 0; number < ledger->entries.count; number++)
-        SP_ARRAY_RELEASE(&ledger->entries.items[number].targets);
-    SP_ARRAY_RELEASE(&ledger->entries);
-    sp_index_release(&ledger->entry_by_path);
-    sp_index_release(&ledger->emitted);
-    sp_index_release(&ledger->called);
-    sp_arena_release(&ledger->arena);
-    free(ledger);
+    for (size_t number = 0; number < accumulator->entries.count; number++)
+        SP_ARRAY_DESTROY(&accumulator->entries.items[number].targets);
+    SP_ARRAY_DESTROY(&accumulator->entries);
+    sp_index_destroy(&accumulator->entry_by_path);
+    sp_index_destroy(&accumulator->emitted);
+    sp_index_destroy(&accumulator->called);
+    sp_arena_destroy(&accumulator->arena);
+    free(accumulator);
 }
 
-void sp_ledger_mark_emitted(struct sp_ledger *ledger, uint64_t function_id)
+void sp_accumulator_mark_emitted(struct sp_accumulator *accumulator, uint64_t function_id)
 {
-    sp_index_set(&ledger->emitted, function_id, 0);
+    sp_index_set(&accumulator->emitted, function_id, 0);
 }
 
 static bool has_counts(const struct sp_flow_graph *flow)
@@ -59,71 +59,72 @@ static bool has_counts(const struct sp_flow_graph *flow)
     return false;
 }
 
-static uint32_t find_entry(struct sp_ledger *ledger, uint64_t function_id,
+static uint32_t find_entry(struct sp_accumulator *accumulator, uint64_t function_id,
                            const struct sp_frame *frames, uint32_t frame_count,
                            const struct sp_flow_graph *flow)
 {
     uint64_t key = sp_hash_mix(0, function_id);
     for (uint32_t frame = 0; frame < frame_count; frame++)
         key = sp_hash_mix(sp_hash_mix(key, frames[frame].function_id), frames[frame].call);
-    uint32_t next = (uint32_t)ledger->entries.count;
+    uint32_t next = (uint32_t)accumulator->entries.count;
     uint32_t number;
-    while ((number = sp_index_intern(&ledger->entry_by_path, key, next)) != next) {
-        if (ledger->entries.items[number].function_id == function_id)
+    while ((number = sp_index_intern(&accumulator->entry_by_path, key, next)) != next) {
+        if (accumulator->entries.items[number].function_id == function_id)
             return number;
         key++;
     }
-    struct entry *entry = SP_ARRAY_ADD(&ledger->entries);
+    struct entry *entry = SP_ARRAY_ADD(&accumulator->entries);
     entry->function_id = function_id;
     entry->context = (struct sp_context){
-        .frames = SP_ARENA_COPY(&ledger->arena, struct sp_frame, frames, frame_count),
+        .frames = SP_ARENA_COPY(&accumulator->arena, struct sp_frame, frames, frame_count),
         .frame_count = frame_count,
-        .block_counts = SP_ARENA_NEW(&ledger->arena, uint64_t, flow->block_count),
-        .edge_counts = SP_ARENA_NEW(&ledger->arena, uint64_t, flow->edge_count),
-        .block_evidence = SP_ARENA_NEW(&ledger->arena, uint8_t, flow->block_count),
+        .block_counts = SP_ARENA_NEW(&accumulator->arena, uint64_t, flow->block_count),
+        .edge_counts = SP_ARENA_NEW(&accumulator->arena, uint64_t, flow->edge_count),
+        .block_evidence = SP_ARENA_NEW(&accumulator->arena, uint8_t, flow->block_count),
     };
     return next;
 }
 
 /* A direct call reaches a static function only within its unit.  UNIT_ID is zero for a call through
  * a pointer, which may reach any. */
-static void mark_called(struct sp_ledger *ledger, const char *name, uint64_t unit_id)
+static void mark_called(struct sp_accumulator *accumulator, const char *name, uint64_t unit_id)
 {
     uint64_t hash = sp_symbol_plain_hash(name);
-    sp_index_set(&ledger->called, hash, 0);
-    sp_index_set(&ledger->called, sp_hash_mix(hash, unit_id), 0);
+    sp_index_set(&accumulator->called, hash, 0);
+    sp_index_set(&accumulator->called, sp_hash_mix(hash, unit_id), 0);
 }
 
-static bool was_called(const struct sp_ledger *ledger, uint64_t id, const struct sp_shape *shape)
+static bool was_called(const struct sp_accumulator *accumulator, uint64_t id,
+                       const struct sp_shape *shape)
 {
     uint64_t hash = sp_symbol_plain_hash(shape->name);
     if (!(shape->flags & SP_SHAPE_LOCAL))
-        return sp_index_find(&ledger->called, hash) != SP_NONE;
-    uint64_t unit_id = sp_probe_map_unit_of(ledger->map, id)->id;
-    return sp_index_find(&ledger->called, sp_hash_mix(hash, unit_id)) != SP_NONE ||
-           sp_index_find(&ledger->called, sp_hash_mix(hash, 0)) != SP_NONE;
+        return sp_index_find(&accumulator->called, hash) != SP_NONE;
+    uint64_t unit_id = sp_probe_map_unit_of(accumulator->map, id)->id;
+    return sp_index_find(&accumulator->called, sp_hash_mix(hash, unit_id)) != SP_NONE ||
+           sp_index_find(&accumulator->called, sp_hash_mix(hash, 0)) != SP_NONE;
 }
 
-static void mark_callees(struct sp_ledger *ledger, uint64_t function_id,
+static void mark_callees(struct sp_accumulator *accumulator, uint64_t function_id,
                          const struct sp_flow_graph *flow)
 {
-    const struct sp_map_unit *unit = sp_probe_map_unit_of(ledger->map, function_id);
+    const struct sp_map_unit *unit = sp_probe_map_unit_of(accumulator->map, function_id);
     const struct sp_shape *shape = &unit->functions[function_id - unit->id];
     for (uint32_t number = 0; number < shape->call_count; number++) {
         const struct sp_shape_call *call = &shape->calls[number];
         if (call->callee && flow->blocks[call->block].count)
-            mark_called(ledger, call->callee, unit->id);
+            mark_called(accumulator, call->callee, unit->id);
     }
 }
 
-uint32_t sp_ledger_add_flow(struct sp_ledger *ledger, uint64_t function_id,
-                            const struct sp_frame *frames, uint32_t frame_count,
-                            const struct sp_flow_graph *flow)
+uint32_t sp_accumulator_add_flow(struct sp_accumulator *accumulator, uint64_t function_id,
+                                 const struct sp_frame *frames, uint32_t frame_count,
+                                 const struct sp_flow_graph *flow)
 {
     if (!has_counts(flow))
         return SP_NONE;
-    uint32_t number = find_entry(ledger, function_id, frames, frame_count, flow);
-    struct sp_context *context = &ledger->entries.items[number].context;
+    uint32_t number = find_entry(accumulator, function_id, frames, frame_count, flow);
+    struct sp_context *context = &accumulator->entries.items[number].context;
     for (uint32_t block = 0; block < flow->block_count; block++) {
         const struct sp_flow_block *added = &flow->blocks[block];
         context->block_counts[block] = sp_count_add(context->block_counts[block], added->count);
@@ -133,19 +134,19 @@ uint32_t sp_ledger_add_flow(struct sp_ledger *ledger, uint64_t function_id,
     for (uint32_t edge = 0; edge < flow->edge_count; edge++)
         context->edge_counts[edge] =
             sp_count_add(context->edge_counts[edge], flow->edges[edge].count);
-    mark_callees(ledger, function_id, flow);
+    mark_callees(accumulator, function_id, flow);
     return number;
 }
 
-void sp_ledger_add_target(struct sp_ledger *ledger, uint32_t context, uint32_t call,
-                          const char *name, uint64_t count)
+void sp_accumulator_add_target(struct sp_accumulator *accumulator, uint32_t context, uint32_t call,
+                               const char *name, uint64_t count)
 {
     if (context == SP_NONE || !count)
         return;
-    const char *plain = sp_arena_substring(&ledger->arena, name, sp_symbol_plain_length(name));
-    SP_ARRAY_PUSH(&ledger->entries.items[context].targets,
+    const char *plain = sp_arena_substring(&accumulator->arena, name, sp_symbol_plain_length(name));
+    SP_ARRAY_PUSH(&accumulator->entries.items[context].targets,
                   (struct sp_call_target){call, plain, count});
-    mark_called(ledger, name, 0);
+    mark_called(accumulator, name, 0);
 }
 
 static int compare_entries(const void *left_item, const void *right_item)
@@ -218,31 +219,31 @@ static struct sp_shape copy_shape(struct sp_arena *arena, const struct sp_shape 
     return copy;
 }
 
-static uint32_t function_flags(const struct sp_ledger *ledger, uint64_t id,
+static uint32_t function_flags(const struct sp_accumulator *accumulator, uint64_t id,
                                const struct sp_shape *shape)
 {
     uint32_t flags = 0;
-    if (sp_index_find(&ledger->emitted, id) != SP_NONE)
+    if (sp_index_find(&accumulator->emitted, id) != SP_NONE)
         flags |= SP_FUNCTION_EMITTED;
-    if (was_called(ledger, id, shape))
+    if (was_called(accumulator, id, shape))
         flags |= SP_FUNCTION_CALLED;
     return flags;
 }
 
 /* *NEXT_ENTRY walks through the sorted entries along with the functions. */
-static struct sp_function close_function(struct sp_ledger *ledger, struct sp_arena *arena,
+static struct sp_function close_function(struct sp_accumulator *accumulator, struct sp_arena *arena,
                                          uint64_t id, const struct sp_shape *shape,
                                          size_t *next_entry)
 {
-    struct entry *entries = ledger->entries.items;
+    struct entry *entries = accumulator->entries.items;
     size_t first = *next_entry;
-    while (*next_entry < ledger->entries.count && entries[*next_entry].function_id == id)
+    while (*next_entry < accumulator->entries.count && entries[*next_entry].function_id == id)
         ++*next_entry;
     uint32_t count = (uint32_t)(*next_entry - first);
     struct sp_function function = {
         .id = id,
         .body_hash = sp_shape_body_hash(shape),
-        .flags = function_flags(ledger, id, shape),
+        .flags = function_flags(accumulator, id, shape),
         .shape = copy_shape(arena, shape, count > 0),
         .contexts = SP_ARENA_NEW(arena, struct sp_context, count),
         .context_count = count,
@@ -252,14 +253,15 @@ static struct sp_function close_function(struct sp_ledger *ledger, struct sp_are
     return function;
 }
 
-void sp_ledger_close(struct sp_ledger *ledger, struct sp_profile *profile, struct sp_object *object)
+void sp_accumulator_close(struct sp_accumulator *accumulator, struct sp_profile *profile,
+                          struct sp_object *object)
 {
     struct sp_arena *arena = &profile->arena;
     size_t next_entry = 0;
-    SP_ARRAY_SORT(&ledger->entries, compare_entries);
+    SP_ARRAY_SORT(&accumulator->entries, compare_entries);
     object->units.count = 0;
-    for (size_t number = 0; number < ledger->map->units.count; number++) {
-        const struct sp_map_unit *mapped = &ledger->map->units.items[number];
+    for (size_t number = 0; number < accumulator->map->units.count; number++) {
+        const struct sp_map_unit *mapped = &accumulator->map->units.items[number];
         struct sp_unit *unit = SP_ARRAY_ADD(&object->units);
         unit->path = sp_arena_string(arena, mapped->path);
         unit->id = mapped->id;
@@ -268,8 +270,8 @@ void sp_ledger_close(struct sp_ledger *ledger, struct sp_profile *profile, struc
         unit->functions = SP_ARENA_NEW(arena, struct sp_function, unit->function_count);
         for (uint32_t function = 0; function < unit->function_count; function++)
             unit->functions[function] =
-                close_function(ledger, arena, sp_function_id(unit->id, function),
+                close_function(accumulator, arena, sp_function_id(unit->id, function),
                                &mapped->functions[function], &next_entry);
     }
-    sp_collect_mark_callers(ledger->map, object);
+    sp_collect_mark_callers(accumulator->map, object);
 }

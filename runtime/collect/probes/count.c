@@ -32,7 +32,7 @@ struct instance {
     struct ways_in *ways_in;   /* by block */
     uint64_t *copies;          /* by block: how often its witness is surely in the code */
     bool is_shared;
-    uint32_t ledger_context;
+    uint32_t accumulator_context;
 };
 
 /* A target seen at an indirect call, kept until its instance is in the ledger. */
@@ -47,7 +47,7 @@ struct collector {
     const struct sp_elf *elf;
     const struct sp_address_profile *addresses;
     struct sp_coverage coverage;
-    struct sp_ledger *ledger;
+    struct sp_accumulator *accumulator;
     struct sp_index shared_by_function;
     struct sp_vanished vanished;
     SP_ARRAY(struct instance *) shared;
@@ -157,11 +157,11 @@ static bool is_speculated(const struct instance *instance, const struct sp_map_b
 
 /* Merging equal tails makes any count too high.  Only a branch where ways join can also be too
  * low, since that is where jump threading bypasses it. */
-static enum sp_lean lean_of(const struct instance *instance, const struct sp_map_probe *probe)
+static enum sp_bias bias_of(const struct instance *instance, const struct sp_map_probe *probe)
 {
     if (probe->role == SP_PROBE_WITNESS_EFFECT)
-        return SP_LEANS_VERY_HIGH;
-    return instance->ways_in[probe->block].count > 1 ? SP_LEANS_EITHER_WAY : SP_LEANS_HIGH;
+        return SP_BIAS_VERY_HIGH;
+    return instance->ways_in[probe->block].count > 1 ? SP_BIAS_NONE : SP_BIAS_HIGH;
 }
 
 static void add_witnesses(const struct collector *collector, const struct code_walk *walk,
@@ -178,9 +178,10 @@ static void add_witnesses(const struct collector *collector, const struct code_w
             continue;
         struct sp_flow_block *probed = &instance->flow.blocks[probe->block];
         bool is_firm = probe->role != SP_PROBE_WITNESS_MOVABLE && (is_traced || count);
-        probed->lean = is_traced ? lean_of(instance, probe) : SP_LEANS_LOW;
+        probed->bias = is_traced ? bias_of(instance, probe) : SP_BIAS_LOW;
         probed->count = sp_count_add(probed->count, sp_count_multiply(count, probe->copies));
-        probed->evidence = SP_MAX(probed->evidence, is_firm ? SP_EVIDENCE_FIRM : SP_EVIDENCE_WEAK);
+        probed->evidence =
+            SP_MAX(probed->evidence, is_firm ? SP_CONFIDENCE_FIRM : SP_CONFIDENCE_WEAK);
         if (probe->role != SP_PROBE_WITNESS_MOVABLE || probe->copies > 1)
             instance->copies[probe->block] += probe->copies;
     }
@@ -217,7 +218,7 @@ static void guess_probabilities(struct instance *instance)
     for (uint32_t number = 0; number < instance->flow.edge_count; number++) {
         struct sp_flow_edge *edge = &instance->flow.edges[number];
         const struct sp_flow_block *target = &instance->flow.blocks[edge->target];
-        bool has_vanished = target->evidence == SP_EVIDENCE_NONE &&
+        bool has_vanished = target->evidence == SP_CONFIDENCE_NONE &&
                             instance->shape->blocks[edge->target].callee_hash;
         edge->probability = has_vanished || target->is_dead_end ? UNUSUAL : USUAL;
     }
@@ -235,8 +236,8 @@ static void discount_dropped_tests(struct instance *instance)
         struct sp_flow_block *tested = &instance->flow.blocks[test];
         if (tested->count < instance->flow.blocks[body].count) {
             tested->count = instance->flow.blocks[body].count;
-            tested->evidence = SP_EVIDENCE_WEAK;
-            tested->lean = SP_LEANS_LOW;
+            tested->evidence = SP_CONFIDENCE_WEAK;
+            tested->bias = SP_BIAS_LOW;
         }
     }
 }
@@ -249,12 +250,12 @@ static void doubt_copied_stores(struct instance *instance)
     for (uint32_t number = 0; number < flow->edge_count; number++) {
         const struct sp_shape_edge *edge = &instance->shape->edges[number];
         struct sp_flow_block *join = &flow->blocks[edge->source];
-        if (edge->kind == SP_EDGE_PLAIN && join->lean == SP_LEANS_VERY_HIGH &&
+        if (edge->kind == SP_EDGE_PLAIN && join->bias == SP_BIAS_VERY_HIGH &&
             instance->ways_in[edge->source].count > 1 &&
             !instance->shape->blocks[edge->source].callee_hash &&
             instance->copies[edge->target] > instance->copies[edge->source] &&
             flow->blocks[edge->target].count / 2 > join->count)
-            join->evidence = SP_EVIDENCE_WEAK;
+            join->evidence = SP_CONFIDENCE_WEAK;
     }
 }
 
@@ -308,7 +309,7 @@ static void pass_evidence_up(const struct code_walk *walk)
             continue;
         struct sp_flow_block entry = entry_evidence(walk->instances[context]);
         if (entry.evidence > site->evidence ||
-            (entry.evidence == SP_EVIDENCE_FIRM && entry.count > site->count)) {
+            (entry.evidence == SP_CONFIDENCE_FIRM && entry.count > site->count)) {
             site->count = entry.count;
             site->evidence = entry.evidence;
         }
@@ -364,13 +365,14 @@ static void solve_downwards(struct collector *collector, const struct code_walk 
         const struct sp_flow_block *site = call_site_of(walk, context);
         if (site) {
             instance->flow.blocks[0].count = site->count;
-            instance->flow.blocks[0].evidence = SP_MAX(site->evidence, SP_EVIDENCE_WEAK);
+            instance->flow.blocks[0].evidence = SP_MAX(site->evidence, SP_CONFIDENCE_WEAK);
         }
         solve(instance);
         struct sp_frame frames[1 + SP_MAP_DEPTH_LIMIT];
         uint32_t frame_count = list_frames(walk, context, frames + 1);
-        instance->ledger_context = sp_ledger_add_flow(collector->ledger, instance->function_id,
-                                                      frames + 1, frame_count, &instance->flow);
+        instance->accumulator_context =
+            sp_accumulator_add_flow(collector->accumulator, instance->function_id, frames + 1,
+                                    frame_count, &instance->flow);
         add_inlined_target(collector, walk, context);
         add_vanished_callees(collector, walk, context, frames, frame_count);
     }
@@ -392,7 +394,7 @@ static void collect_code(struct collector *collector, const struct sp_map_code *
     pass_evidence_up(&walk);
     solve_downwards(collector, &walk);
     free((void *)walk.instances);
-    sp_index_release(&walk.inlined_calls);
+    sp_index_destroy(&walk.inlined_calls);
 }
 
 static uint64_t count_starting_in(const struct sp_address_profile *addresses,
@@ -421,8 +423,8 @@ static void close_shared_instances(struct collector *collector)
     for (size_t number = 0; number < collector->shared.count; number++) {
         struct instance *instance = collector->shared.items[number];
         solve(instance);
-        instance->ledger_context =
-            sp_ledger_add_flow(collector->ledger, instance->function_id, NULL, 0, &instance->flow);
+        instance->accumulator_context = sp_accumulator_add_flow(
+            collector->accumulator, instance->function_id, NULL, 0, &instance->flow);
     }
 }
 
@@ -439,7 +441,8 @@ static uint64_t collect_all_code(struct collector *collector, const struct sp_pr
             continue;
         for (uint32_t context = 0; context < code->context_count; context++) {
             if (code->contexts[context].shape)
-                sp_ledger_mark_emitted(collector->ledger, code->contexts[context].function_id);
+                sp_accumulator_mark_emitted(collector->accumulator,
+                                            code->contexts[context].function_id);
         }
         uint64_t count = count_starting_in(collector->addresses, code);
         if (count)
@@ -457,22 +460,22 @@ uint64_t sp_collect_probes(struct sp_profile *profile, struct sp_object *object,
         .elf = elf,
         .addresses = &object->addresses,
         .coverage = sp_coverage_make(&object->addresses, elf),
-        .ledger = sp_ledger_new(map),
+        .accumulator = sp_accumulator_new(map),
     };
-    collector.vanished = sp_vanished_make(map, collector.ledger);
+    collector.vanished = sp_vanished_make(map, collector.accumulator);
     uint64_t total = collect_all_code(&collector, map);
     for (size_t number = 0; number < collector.targets.count; number++) {
         const struct seen_target *target = &collector.targets.items[number];
-        sp_ledger_add_target(collector.ledger, target->instance->ledger_context, target->call,
-                             target->name, target->count);
+        sp_accumulator_add_target(collector.accumulator, target->instance->accumulator_context,
+                                  target->call, target->name, target->count);
     }
-    sp_ledger_close(collector.ledger, profile, object);
-    sp_ledger_free(collector.ledger);
-    sp_coverage_release(&collector.coverage);
-    sp_index_release(&collector.shared_by_function);
-    sp_vanished_release(&collector.vanished);
-    SP_ARRAY_RELEASE(&collector.shared);
-    SP_ARRAY_RELEASE(&collector.targets);
-    sp_arena_release(&collector.arena);
+    sp_accumulator_close(collector.accumulator, profile, object);
+    sp_accumulator_free(collector.accumulator);
+    sp_coverage_destroy(&collector.coverage);
+    sp_index_destroy(&collector.shared_by_function);
+    sp_vanished_destroy(&collector.vanished);
+    SP_ARRAY_DESTROY(&collector.shared);
+    SP_ARRAY_DESTROY(&collector.targets);
+    sp_arena_destroy(&collector.arena);
     return total;
 }

@@ -39,9 +39,10 @@ static struct sp_index list_functions_with_code(const struct sp_probe_map *map)
     return with_code;
 }
 
-struct sp_vanished sp_vanished_make(const struct sp_probe_map *map, struct sp_ledger *ledger)
+struct sp_vanished sp_vanished_make(const struct sp_probe_map *map,
+                                    struct sp_accumulator *accumulator)
 {
-    struct sp_vanished vanished = {.map = map, .ledger = ledger};
+    struct sp_vanished vanished = {.map = map, .accumulator = accumulator};
     struct sp_index with_code = list_functions_with_code(map);
     for (size_t number = 0; number < map->units.count; number++) {
         const struct sp_map_unit *unit = &map->units.items[number];
@@ -52,13 +53,13 @@ struct sp_vanished sp_vanished_make(const struct sp_probe_map *map, struct sp_le
                 sp_index_set(&vanished.candidates, key_of(unit, shape->name), function);
         }
     }
-    sp_index_release(&with_code);
+    sp_index_destroy(&with_code);
     return vanished;
 }
 
-void sp_vanished_release(struct sp_vanished *vanished)
+void sp_vanished_destroy(struct sp_vanished *vanished)
 {
-    sp_index_release(&vanished->candidates);
+    sp_index_destroy(&vanished->candidates);
 }
 
 /* FRAMES has room for LEVELS more frames before it. */
@@ -76,15 +77,15 @@ static void add_call(const struct sp_vanished *vanished, struct sp_frame *frames
     struct sp_arena arena = {0};
     struct sp_flow_graph flow = sp_blank_flow_make(shape, &arena);
     flow.entry_count = count;
-    flow.entry_evidence = flow.blocks[0].evidence = SP_EVIDENCE_WEAK;
+    flow.entry_evidence = flow.blocks[0].evidence = SP_CONFIDENCE_WEAK;
     sp_flow_propagate(&flow);
-    sp_ledger_add_flow(vanished->ledger, id, frames, frame_count, &flow);
+    sp_accumulator_add_flow(vanished->accumulator, id, frames, frame_count, &flow);
     for (uint32_t call = 0; call < shape->call_count && levels; call++) {
         frames[-1] = (struct sp_frame){id, call};
         add_call(vanished, frames - 1, frame_count + 1, flow.blocks[shape->calls[call].block].count,
                  levels - 1);
     }
-    sp_arena_release(&arena);
+    sp_arena_destroy(&arena);
 }
 
 void sp_vanished_add_call(const struct sp_vanished *vanished, const struct sp_frame *frames,

@@ -7,12 +7,13 @@
 
 struct sp_vanished {
     const struct sp_probe_map *map;
-    struct sp_ledger *ledger;
+    struct sp_accumulator *accumulator;
     struct sp_index candidates;
 };
 
-struct sp_vanished sp_vanished_make(const struct sp_probe_map *map, struct sp_ledger *ledger);
-void sp_vanished_release(struct sp_vanished *vanished);
+struct sp_vanished sp_vanished_make(const struct sp_probe_map *map,
+                                    struct sp_accumulator *accumulator);
+void sp_vanished_destroy(struct sp_vanished *vanished);
 
 /* For a call that ran COUNT times and of whose callee the map shows nothing.  FRAMES starts with
  * that call.  If the callee can have vanished, the ledger gets a context for it. */

@@ -33,33 +33,33 @@ bool sp_exact_is_present(const char *directory)
 
 /* The solver fills in the edges without a counter, and mends the flow where a function was left
  * by exit() or longjmp(). */
-static void add_function(struct sp_ledger *ledger, uint64_t id, const struct sp_shape *shape,
-                         struct sp_cursor *counters)
+static void add_function(struct sp_accumulator *accumulator, uint64_t id,
+                         const struct sp_shape *shape, struct sp_cursor *counters)
 {
     struct sp_arena arena = {0};
     struct sp_flow_graph flow = sp_blank_flow_make(shape, &arena);
     for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
         flow.edges[edge].count = sp_cursor_u64(counters);
         if (sp_counters_cover(shape->edges[edge].kind))
-            flow.edges[edge].evidence = SP_EVIDENCE_FIRM;
+            flow.edges[edge].evidence = SP_CONFIDENCE_FIRM;
     }
     sp_flow_infer(&flow);
     for (uint32_t block = 0; block < shape->block_count; block++)
-        flow.blocks[block].evidence = SP_EVIDENCE_FIRM;
-    sp_ledger_mark_emitted(ledger, id);
-    sp_ledger_add_flow(ledger, id, NULL, 0, &flow);
-    sp_arena_release(&arena);
+        flow.blocks[block].evidence = SP_CONFIDENCE_FIRM;
+    sp_accumulator_mark_emitted(accumulator, id);
+    sp_accumulator_add_flow(accumulator, id, NULL, 0, &flow);
+    sp_arena_destroy(&arena);
 }
 
-static bool add_unit(struct sp_ledger *ledger, const struct sp_map_unit *unit, const char *path,
-                     struct sp_error *error)
+static bool add_unit(struct sp_accumulator *accumulator, const struct sp_map_unit *unit,
+                     const char *path, struct sp_error *error)
 {
     struct sp_file file;
     if (!sp_file_open(&file, path, error))
         return false;
     struct sp_cursor counters = sp_cursor_make(file.bytes, file.size, path);
     for (uint32_t function = 0; function < unit->function_count; function++)
-        add_function(ledger, sp_function_id(unit->id, function), &unit->functions[function],
+        add_function(accumulator, sp_function_id(unit->id, function), &unit->functions[function],
                      &counters);
     sp_file_close(&file);
     return sp_cursor_check(&counters, "check the free space, and record again", error);
@@ -69,7 +69,7 @@ static bool collect_units(struct sp_profile *profile, struct sp_object *object,
                           const struct sp_probe_map *map, struct counter_files *files,
                           struct sp_error *error)
 {
-    struct sp_ledger *ledger = sp_ledger_new(map);
+    struct sp_accumulator *accumulator = sp_accumulator_new(map);
     bool has_counters = false;
     bool succeeded = true;
     for (size_t number = 0; number < map->units.count && succeeded; number++) {
@@ -78,15 +78,15 @@ static bool collect_units(struct sp_profile *profile, struct sp_object *object,
                                       (unsigned long long)unit->id);
         if (unit->counts_exactly && access(path, F_OK) == 0) {
             if (sp_index_find(&files->claimed_units, unit->id) == SP_NONE)
-                succeeded = add_unit(ledger, unit, path, error);
+                succeeded = add_unit(accumulator, unit, path, error);
             sp_index_set(&files->claimed_units, unit->id, 0);
             has_counters = true;
         }
         free(path);
     }
     if (has_counters)
-        sp_ledger_close(ledger, profile, object);
-    sp_ledger_free(ledger);
+        sp_accumulator_close(accumulator, profile, object);
+    sp_accumulator_free(accumulator);
     return succeeded;
 }
 
@@ -105,26 +105,26 @@ static bool collect_object(struct sp_profile *profile, struct sp_object *object,
     return succeeded;
 }
 
-bool sp_exact_collect(struct sp_profile *profile, struct sp_release *release, const char *directory,
-                      struct sp_error *error)
+bool sp_exact_collect(struct sp_profile *profile, struct sp_recording *recording,
+                      const char *directory, struct sp_error *error)
 {
     struct counter_files files = {.directory = directory};
     bool succeeded = true;
-    for (size_t number = 0; number < release->objects.count && succeeded; number++)
-        succeeded = collect_object(profile, &release->objects.items[number], &files, error);
-    sp_index_release(&files.claimed_units);
+    for (size_t number = 0; number < recording->objects.count && succeeded; number++)
+        succeeded = collect_object(profile, &recording->objects.items[number], &files, error);
+    sp_index_destroy(&files.claimed_units);
     if (!succeeded)
         return false;
     size_t kept = 0;
-    for (size_t number = 0; number < release->objects.count; number++) {
-        if (release->objects.items[number].units.count)
-            release->objects.items[kept++] = release->objects.items[number];
+    for (size_t number = 0; number < recording->objects.count; number++) {
+        if (recording->objects.items[number].units.count)
+            recording->objects.items[kept++] = recording->objects.items[number];
         else
-            sp_object_release(&release->objects.items[number]);
+            sp_object_destroy(&recording->objects.items[number]);
     }
-    release->objects.count = kept;
-    release->method = "exact edge counts";
-    release->source = SP_COUNTS_EXACT;
+    recording->objects.count = kept;
+    recording->method = "exact edge counts";
+    recording->source = SP_COUNTS_EXACT;
     return kept > 0 ||
            SP_FAIL(error, "the program that counted its edges has no probe map now; do not strip "
                           "or replace it until the recording has ended");

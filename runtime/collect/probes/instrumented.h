@@ -8,9 +8,9 @@
 /* Whether any such program has run in the recording DIRECTORY. */
 bool sp_exact_is_present(const char *directory);
 
-/* Makes RELEASE an exact one.  Its objects need only their names; those that count get their units
- * from the counters in DIRECTORY, and the others are removed. */
-bool sp_exact_collect(struct sp_profile *profile, struct sp_release *release, const char *directory,
-                      struct sp_error *error);
+/* Makes RECORDING an exact one.  Its objects need only their names; those that count get their
+ * units from the counters in DIRECTORY, and the others are removed. */
+bool sp_exact_collect(struct sp_profile *profile, struct sp_recording *recording,
+                      const char *directory, struct sp_error *error);
 
 #endif

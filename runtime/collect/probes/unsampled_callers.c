@@ -108,7 +108,7 @@ void sp_collect_mark_callers(const struct sp_probe_map *map, struct sp_object *o
         for (size_t unit = 0; unit < map->units.count; unit++)
             has_marked |= mark_unit(&search, &units[unit], object->units.items[unit].functions);
     }
-    sp_index_release(&search.statics);
-    sp_index_release(&search.running);
-    sp_index_release(&search.explained);
+    sp_index_destroy(&search.statics);
+    sp_index_destroy(&search.running);
+    sp_index_destroy(&search.explained);
 }

@@ -21,18 +21,18 @@ struct guess {
     uint16_t confidence;
 };
 
-static void learn(struct guess *guess, uint16_t tag, uint32_t step, bool was_surprise)
+static void learn(struct guess *guess, uint16_t tag, uint32_t step, bool was_mispredicted)
 {
     if (guess->tag == tag && guess->step == step)
         guess->confidence += guess->confidence < MOST_CONFIDENCE;
     else if (guess->tag == tag && guess->confidence)
         guess->confidence--;
-    else if (was_surprise)
+    else if (was_mispredicted)
         *guess = (struct guess){.step = step, .tag = tag};
 }
 
 /* Whether PATH[PLACE] is not what the steps before it predict. */
-static bool is_surprise(struct guess *tables, const uint32_t *path, size_t place)
+static bool is_mispredicted(struct guess *tables, const uint32_t *path, size_t place)
 {
     struct guess *guesses[TABLE_COUNT];
     uint16_t tags[TABLE_COUNT];
@@ -54,18 +54,18 @@ static bool is_surprise(struct guess *tables, const uint32_t *path, size_t place
     return is_wrong;
 }
 
-uint32_t *sp_count_surprises(const struct sp_bursts *bursts)
+uint32_t *sp_count_mispredictions(const struct sp_bursts *bursts)
 {
     size_t count = bursts->list.count;
-    uint32_t *surprises = SP_ALLOCATE(uint32_t, count);
+    uint32_t *mispredictions = SP_ALLOCATE(uint32_t, count);
     struct guess *tables = SP_ALLOCATE(struct guess, TABLE_COUNT * TABLE_SIZE);
     for (size_t turn = count - SP_MIN(count / 4, WARMING_BURSTS); turn < 2 * count; turn++) {
         const struct sp_traced_burst *burst = &bursts->list.items[turn % count];
         uint32_t total = 0;
         for (size_t place = 1; place < burst->count; place++)
-            total += is_surprise(tables, bursts->path.items + burst->first, place);
-        surprises[turn % count] = total;
+            total += is_mispredicted(tables, bursts->path.items + burst->first, place);
+        mispredictions[turn % count] = total;
     }
     free(tables);
-    return surprises;
+    return mispredictions;
 }

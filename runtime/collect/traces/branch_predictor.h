@@ -5,6 +5,6 @@
 #include "collect/traces/sampler_table.h"
 
 /* A count for each burst, to be released with free(). */
-uint32_t *sp_count_surprises(const struct sp_bursts *bursts);
+uint32_t *sp_count_mispredictions(const struct sp_bursts *bursts);
 
 #endif

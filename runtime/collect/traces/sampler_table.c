@@ -150,7 +150,7 @@ bool sp_bursts_parse(struct sp_bursts *bursts, const void *bytes, size_t size, c
     for (uint64_t left = used_slots(&bursts->header); left && take(&cursor, &slot, sizeof slot);
          left--)
         bursts->damaged += !read_slot(bursts, &known, &slot);
-    sp_index_release(&known);
+    sp_index_destroy(&known);
     return sp_cursor_check(&cursor, REMEDY, error);
 }
 
@@ -192,14 +192,14 @@ bool sp_bursts_read(struct sp_bursts *bursts, const char *path, struct sp_error 
                                    path, strerror(errno));
     if (descriptor >= 0)
         close(descriptor);
-    sp_buffer_release(&contents);
+    sp_buffer_destroy(&contents);
     return succeeded;
 }
 
-void sp_bursts_release(struct sp_bursts *bursts)
+void sp_bursts_destroy(struct sp_bursts *bursts)
 {
-    SP_ARRAY_RELEASE(&bursts->objects);
-    SP_ARRAY_RELEASE(&bursts->steps);
-    SP_ARRAY_RELEASE(&bursts->path);
-    SP_ARRAY_RELEASE(&bursts->list);
+    SP_ARRAY_DESTROY(&bursts->objects);
+    SP_ARRAY_DESTROY(&bursts->steps);
+    SP_ARRAY_DESTROY(&bursts->path);
+    SP_ARRAY_DESTROY(&bursts->list);
 }

@@ -40,6 +40,6 @@ bool sp_bursts_read(struct sp_bursts *bursts, const char *path, struct sp_error 
 bool sp_bursts_parse(struct sp_bursts *bursts, const void *bytes, size_t size, const char *name,
                      struct sp_error *error);
 
-void sp_bursts_release(struct sp_bursts *bursts);
+void sp_bursts_destroy(struct sp_bursts *bursts);
 
 #endif

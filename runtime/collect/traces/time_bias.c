@@ -18,7 +18,7 @@
 
 enum {
     /* About 20 cycles, at 15 bytes of code a cycle. */
-    SURPRISE_LENGTH = 300,
+    MISPREDICTION_LENGTH = 300,
     /* Instructions retire in groups, so within a few of them the timer's aim means nothing. */
     SITE_SIZE = 32,
     ROUNDS = 3
@@ -68,7 +68,7 @@ static void add_site(void *sum, const void *item)
 static void estimate_speeds(struct weighing *work)
 {
     const struct sp_bursts *bursts = work->bursts;
-    uint32_t *surprises = sp_count_surprises(bursts);
+    uint32_t *mispredictions = sp_count_mispredictions(bursts);
     double mean_interval = 0;
     for (size_t number = 0; number < bursts->list.count; number++)
         mean_interval += bursts->list.items[number].interval / (double)bursts->list.count;
@@ -80,12 +80,12 @@ static void estimate_speeds(struct weighing *work)
                 &bursts->steps.items[bursts->path.items[burst->first + place]];
             estimate->length += (double)sp_range_length(step->first, step->last);
         }
-        double delay = (double)surprises[number] * SURPRISE_LENGTH;
+        double delay = (double)mispredictions[number] * MISPREDICTION_LENGTH;
         estimate->time = burst->interval / mean_interval;
         estimate->speed = delay > 0 ? estimate->length / (estimate->length + delay) : 1;
         estimate->weight = estimate->time * estimate->speed;
     }
-    free(surprises);
+    free(mispredictions);
 }
 
 static void find_sites(struct weighing *work)
@@ -175,6 +175,6 @@ double *sp_weigh_steps(const struct sp_bursts *bursts, double *agreement)
     }
     free(others);
     free(work.estimates);
-    SP_ARRAY_RELEASE(&work.sites);
+    SP_ARRAY_DESTROY(&work.sites);
     return counts;
 }

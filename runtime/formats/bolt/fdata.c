@@ -22,20 +22,20 @@ enum kind {
     KIND_MEMORY_LOCAL_SYMBOL,
 };
 
-static struct sp_span read_escaped_name(struct sp_text *text)
+static struct sp_substring read_escaped_name(struct sp_text *text)
 {
-    struct sp_span *line = &text->line;
-    struct sp_span name = {line->at, line->at};
+    struct sp_substring *line = &text->line;
+    struct sp_substring name = {line->at, line->at};
     while (name.end < line->end && *name.end != ' ' && *name.end != '\t')
         name.end += *name.end == '\\' && name.end + 1 < line->end ? 2 : 1;
     line->at = name.end;
-    sp_span_skip_spaces(line);
+    sp_substring_skip_spaces(line);
     return name;
 }
 
-static const char *unescape(struct sp_span escaped, struct sp_arena *arena)
+static const char *unescape(struct sp_substring escaped, struct sp_arena *arena)
 {
-    char *name = SP_ARENA_NEW(arena, char, sp_span_size(escaped) + 1);
+    char *name = SP_ARENA_NEW(arena, char, sp_substring_size(escaped) + 1);
     for (char *next = name; escaped.at < escaped.end; escaped.at++) {
         if (*escaped.at == '\\' && escaped.at + 1 < escaped.end)
             escaped.at++;
@@ -51,18 +51,19 @@ static bool read_location(struct sp_text *text, struct sp_arena *arena,
     uint64_t kind = sp_text_decimal(text);
     if (kind > KIND_MEMORY_LOCAL_SYMBOL)
         sp_text_fail(text, "a location must start with a kind from 0 to 5");
-    struct sp_span name = read_escaped_name(text);
+    struct sp_substring name = read_escaped_name(text);
     location->offset = sp_text_hex(text);
     if (kind != KIND_OUTSIDE && kind != KIND_MEMORY_OUTSIDE)
         location->symbol = unescape(name, arena);
     return kind >= KIND_MEMORY_OUTSIDE;
 }
 
-static void read_record(struct sp_text *text, struct sp_arena *arena, struct sp_release *release)
+static void read_record(struct sp_text *text, struct sp_arena *arena,
+                        struct sp_recording *recording)
 {
     struct sp_offset_record record = {0};
     bool is_access = read_location(text, arena, &record.from);
-    bool is_branch = !is_access && release->source != SP_COUNTS_SAMPLED;
+    bool is_branch = !is_access && recording->source != SP_COUNTS_SAMPLED;
     if ((is_access || is_branch) && read_location(text, arena, &record.to) != is_access)
         sp_text_fail(text, "a record mixes a branch and a memory event");
     if (is_branch)
@@ -70,23 +71,23 @@ static void read_record(struct sp_text *text, struct sp_arena *arena, struct sp_
     record.count = sp_text_decimal(text);
     sp_text_end_line(text);
 
-    struct sp_offset_profile *offsets = &release->objects.items[0].offsets;
+    struct sp_offset_profile *offsets = &recording->objects.items[0].offsets;
     if (is_access)
         SP_ARRAY_PUSH(&offsets->accesses, record);
     else
         SP_ARRAY_PUSH(&offsets->records, record);
     if (!is_access && !is_branch)
-        release->sample_count = sp_count_add(release->sample_count, record.count);
+        recording->sample_count = sp_count_add(recording->sample_count, record.count);
 }
 
 static bool probe(const uint8_t *bytes, size_t size)
 {
     struct sp_text text = sp_text_make(bytes, size);
     sp_text_next_line(&text);
-    struct sp_span word = sp_span_word(&text.line);
-    if (sp_span_is(word, "boltedcollection") || sp_span_is(word, "no_lbr"))
+    struct sp_substring word = sp_substring_word(&text.line);
+    if (sp_substring_is(word, "boltedcollection") || sp_substring_is(word, "no_lbr"))
         return true;
-    if (sp_span_size(word) != 1 || *word.at < '0' || *word.at > '0' + KIND_MEMORY_LOCAL_SYMBOL)
+    if (sp_substring_size(word) != 1 || *word.at < '0' || *word.at > '0' + KIND_MEMORY_LOCAL_SYMBOL)
         return false;
     read_escaped_name(&text);
     sp_text_hex(&text);
@@ -97,22 +98,23 @@ static bool read_file(const struct sp_input *input, struct sp_profile *profile,
                       struct sp_error *error)
 {
     struct sp_text text = sp_text_make(input->bytes, input->size);
-    struct sp_release *release = sp_profile_add_release(profile, "BOLT fdata", SP_COUNTS_TRACED);
-    struct sp_object *object = sp_profile_add_object(profile, release, "", "");
+    struct sp_recording *recording =
+        sp_profile_add_recording(profile, "BOLT fdata", SP_COUNTS_TRACED);
+    struct sp_object *object = sp_profile_add_object(profile, recording, "", "");
     bool has_line = sp_text_next_line(&text);
-    if (sp_span_is(text.line, "boltedcollection")) {
+    if (sp_substring_is(text.line, "boltedcollection")) {
         object->offsets.is_rewritten = true;
         has_line = sp_text_next_line(&text);
     }
-    if (sp_span_take(&text.line, "no_lbr")) {
-        release->source = SP_COUNTS_SAMPLED;
-        sp_span_skip_spaces(&text.line);
-        if (sp_span_size(text.line))
-            release->event = sp_span_copy(text.line, &profile->arena);
+    if (sp_substring_take(&text.line, "no_lbr")) {
+        recording->source = SP_COUNTS_SAMPLED;
+        sp_substring_skip_spaces(&text.line);
+        if (sp_substring_size(text.line))
+            recording->event = sp_substring_copy(text.line, &profile->arena);
         has_line = sp_text_next_line(&text);
     }
     for (; has_line; has_line = sp_text_next_line(&text))
-        read_record(&text, &profile->arena, release);
+        read_record(&text, &profile->arena, recording);
     return sp_text_check(&text, input->name, "mend the line, or make the file again", error);
 }
 
@@ -135,8 +137,8 @@ static bool write_file(const struct sp_output *output, struct sp_buffer *bytes,
                        struct sp_error *error)
 {
     const struct sp_offset_profile *offsets = &output->object->offsets;
-    const char *event = output->release->event;
-    bool has_branches = output->release->source != SP_COUNTS_SAMPLED;
+    const char *event = output->recording->event;
+    bool has_branches = output->recording->source != SP_COUNTS_SAMPLED;
     if (offsets->is_rewritten)
         sp_buffer_format(bytes, "boltedcollection\n");
     if (!has_branches && event && sp_text_can_hold(event))

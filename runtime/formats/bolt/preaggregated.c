@@ -22,7 +22,7 @@ static const char range_letters[] = "Ffr";
 struct reader {
     struct sp_text text;
     struct sp_profile *profile;
-    size_t first_release;
+    size_t first_recording;
     struct sp_names events;
     struct sp_names build_ids;
     struct sp_index objects; /* by event and build id */
@@ -37,63 +37,64 @@ struct place {
     uint64_t address;
 };
 
-static uint32_t intern(struct reader *reader, struct sp_names *names, struct sp_span name)
+static uint32_t intern(struct reader *reader, struct sp_names *names, struct sp_substring name)
 {
     reader->word.size = 0;
-    sp_buffer_bytes(&reader->word, name.at, sp_span_size(name));
+    sp_buffer_bytes(&reader->word, name.at, sp_substring_size(name));
     return sp_names_intern(names, sp_buffer_text(&reader->word));
 }
 
-static struct sp_span no_name(const struct reader *reader)
+static struct sp_substring no_name(const struct reader *reader)
 {
-    return (struct sp_span){reader->text.line.at, reader->text.line.at};
+    return (struct sp_substring){reader->text.line.at, reader->text.line.at};
 }
 
-static void select_event(struct reader *reader, struct sp_span name)
+static void select_event(struct reader *reader, struct sp_substring name)
 {
     struct sp_profile *profile = reader->profile;
     reader->event = intern(reader, &reader->events, name);
-    if (reader->first_release + reader->event < profile->releases.count)
+    if (reader->first_recording + reader->event < profile->recordings.count)
         return;
-    struct sp_release *release =
-        sp_profile_add_release(profile, "BOLT pre-aggregated profile", SP_COUNTS_SAMPLED);
-    if (sp_span_size(name))
-        release->event = sp_span_copy(name, &profile->arena);
+    struct sp_recording *recording =
+        sp_profile_add_recording(profile, "BOLT pre-aggregated profile", SP_COUNTS_SAMPLED);
+    if (sp_substring_size(name))
+        recording->event = sp_substring_copy(name, &profile->arena);
 }
 
-static struct sp_release *current_release(struct reader *reader)
+static struct sp_recording *current_recording(struct reader *reader)
 {
     if (reader->event == SP_NONE)
         select_event(reader, no_name(reader));
-    return &reader->profile->releases.items[reader->first_release + reader->event];
+    return &reader->profile->recordings.items[reader->first_recording + reader->event];
 }
 
 static struct sp_address_profile *addresses_of(struct reader *reader, struct place place)
 {
-    return &current_release(reader)->objects.items[place.object].addresses;
+    return &current_recording(reader)->objects.items[place.object].addresses;
 }
 
-static uint32_t object_for(struct reader *reader, struct sp_span build_id)
+static uint32_t object_for(struct reader *reader, struct sp_substring build_id)
 {
-    struct sp_release *release = current_release(reader);
+    struct sp_recording *recording = current_recording(reader);
     uint32_t name = intern(reader, &reader->build_ids, build_id);
-    uint32_t next = (uint32_t)release->objects.count;
+    uint32_t next = (uint32_t)recording->objects.count;
     uint32_t object = sp_index_intern(&reader->objects, (uint64_t)reader->event << 32 | name, next);
     if (object == next)
-        sp_profile_add_object(reader->profile, release, "", reader->build_ids.list.items[name]);
+        sp_profile_add_object(reader->profile, recording, "", reader->build_ids.list.items[name]);
     return object;
 }
 
 static struct place read_place(struct reader *reader)
 {
-    struct sp_span word = sp_span_word(&reader->text.line);
-    struct sp_span build_id = {word.at, word.at};
-    if (sp_span_pass(&word, ":"))
+    struct sp_substring word = sp_substring_word(&reader->text.line);
+    struct sp_substring build_id = {word.at, word.at};
+    if (sp_substring_pass(&word, ":"))
         build_id.end = word.at - 1;
     uint64_t address = SP_ADDRESS_OUTSIDE;
-    if (!sp_span_is(word, "-1") && (!sp_span_take_hex(&word, &address) || sp_span_size(word)))
+    if (!sp_substring_is(word, "-1") &&
+        (!sp_substring_take_hex(&word, &address) || sp_substring_size(word)))
         sp_text_fail(&reader->text, "expected a hexadecimal address");
-    if (address == SP_ADDRESS_OUTSIDE || sp_span_is(build_id, "X"))
+    if (address == SP_ADDRESS_OUTSIDE || sp_substring_is(build_id, "X"))
         return (struct place){SP_NONE, SP_ADDRESS_OUTSIDE};
     return (struct place){object_for(reader, build_id), address};
 }
@@ -101,7 +102,7 @@ static struct place read_place(struct reader *reader)
 static void add_branch(struct reader *reader, struct place from, struct place to, uint64_t count)
 {
     struct sp_text *text = &reader->text;
-    uint64_t mispredicted = sp_span_size(text->line) ? sp_text_decimal(text) : 0;
+    uint64_t mispredicted = sp_substring_size(text->line) ? sp_text_decimal(text) : 0;
     bool is_inside = from.object == to.object;
     if (from.object != SP_NONE) {
         uint64_t target = is_inside ? to.address : SP_ADDRESS_OUTSIDE;
@@ -111,7 +112,7 @@ static void add_branch(struct reader *reader, struct place from, struct place to
     if (to.object != SP_NONE && !is_inside)
         SP_ARRAY_PUSH(&addresses_of(reader, to)->branches,
                       (struct sp_branch){SP_ADDRESS_OUTSIDE, to.address, count, mispredicted});
-    current_release(reader)->source = SP_COUNTS_TRACED;
+    current_recording(reader)->source = SP_COUNTS_TRACED;
 }
 
 static void add_range(struct reader *reader, struct place first, struct place last, uint64_t count,
@@ -122,7 +123,7 @@ static void add_range(struct reader *reader, struct place first, struct place la
                       (struct sp_range){first.address, last.address, count, entry});
     else
         reader->stray_ranges++;
-    current_release(reader)->source = SP_COUNTS_TRACED;
+    current_recording(reader)->source = SP_COUNTS_TRACED;
 }
 
 static void read_pair(struct reader *reader, char letter)
@@ -157,15 +158,15 @@ static void read_sample(struct reader *reader)
     if (place.object == SP_NONE)
         place.object = object_for(reader, no_name(reader));
     SP_ARRAY_PUSH(&addresses_of(reader, place)->samples, (struct sp_sample){place.address, count});
-    struct sp_release *release = current_release(reader);
-    release->sample_count = sp_count_add(release->sample_count, count);
+    struct sp_recording *recording = current_recording(reader);
+    recording->sample_count = sp_count_add(recording->sample_count, count);
 }
 
 /* The letter that starts a record, or '?'. */
 static char read_letter(struct sp_text *text)
 {
-    struct sp_span word = sp_span_word(&text->line);
-    if (sp_span_size(word) == 1 && strchr("BFfrTRSE", *word.at))
+    struct sp_substring word = sp_substring_word(&text->line);
+    if (sp_substring_size(word) == 1 && strchr("BFfrTRSE", *word.at))
         return *word.at;
     return '?';
 }
@@ -177,7 +178,7 @@ static void read_record(struct reader *reader)
     if (letter == '?')
         sp_text_fail(text, "a record must start with one of B, F, f, r, T, R, S and E");
     else if (letter == 'E')
-        select_event(reader, sp_span_word(&text->line));
+        select_event(reader, sp_substring_word(&text->line));
     else if (letter == 'S')
         read_sample(reader);
     else if (letter == 'T' || letter == 'R')
@@ -193,7 +194,7 @@ static void read_record(struct reader *reader)
 static bool probe(const uint8_t *bytes, size_t size)
 {
     struct sp_text text = sp_text_make(bytes, size);
-    return sp_text_next_line(&text) && read_letter(&text) != '?' && sp_span_size(text.line);
+    return sp_text_next_line(&text) && read_letter(&text) != '?' && sp_substring_size(text.line);
 }
 
 static bool read_file(const struct sp_input *input, struct sp_profile *profile,
@@ -201,20 +202,20 @@ static bool read_file(const struct sp_input *input, struct sp_profile *profile,
 {
     struct reader reader = {.text = sp_text_make(input->bytes, input->size),
                             .profile = profile,
-                            .first_release = profile->releases.count,
+                            .first_recording = profile->recordings.count,
                             .event = SP_NONE};
     while (sp_text_next_line(&reader.text))
         read_record(&reader);
     if (reader.event != SP_NONE)
-        sp_profile_add_fact(profile, &profile->releases.items[reader.first_release], "records",
+        sp_profile_add_fact(profile, &profile->recordings.items[reader.first_recording], "records",
                             reader.record_count);
     if (reader.stray_ranges && !reader.text.failure)
         sp_notes_add(input->notes, "%s: skipped %" PRIu64 " ranges that are not within one object",
                      input->name, reader.stray_ranges);
-    sp_names_release(&reader.events);
-    sp_names_release(&reader.build_ids);
-    sp_index_release(&reader.objects);
-    sp_buffer_release(&reader.word);
+    sp_names_destroy(&reader.events);
+    sp_names_destroy(&reader.build_ids);
+    sp_index_destroy(&reader.objects);
+    sp_buffer_destroy(&reader.word);
     return sp_text_check(&reader.text, input->name, "mend the line, or make the file again", error);
 }
 
@@ -232,7 +233,7 @@ static bool write_file(const struct sp_output *output, struct sp_buffer *bytes,
     if (!sp_output_check_space(output, SP_ADDRESSES_VIRTUAL, error))
         return false;
     const struct sp_address_profile *addresses = &output->object->addresses;
-    const char *event = output->release->event;
+    const char *event = output->recording->event;
     if (event && sp_text_can_hold(event) && !strchr(event, ' '))
         sp_buffer_format(bytes, "E %s\n", event);
     for (size_t number = 0; number < addresses->branches.count; number++) {

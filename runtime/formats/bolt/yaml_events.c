@@ -74,7 +74,7 @@ bool sp_yaml_close(struct sp_yaml_reader *reader, const char *name, const char *
 {
     yaml_event_delete(&reader->event);
     yaml_parser_delete(&reader->parser);
-    sp_buffer_release(&reader->scalar);
+    sp_buffer_destroy(&reader->scalar);
     struct sp_text place = {.line_number = reader->line_number, .failure = reader->failure};
     return sp_text_check(&place, name, remedy, error);
 }
@@ -140,12 +140,12 @@ const char *sp_yaml_string(struct sp_yaml_reader *reader)
 uint64_t sp_yaml_number(struct sp_yaml_reader *reader)
 {
     const char *text = sp_yaml_string(reader);
-    struct sp_span digits = {text, text + reader->scalar.size};
+    struct sp_substring digits = {text, text + reader->scalar.size};
     uint64_t value = 0;
     bool is_hex = text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
-    bool is_number =
-        is_hex ? sp_span_take_hex(&digits, &value) : sp_span_take_decimal(&digits, &value);
-    if (!is_number || sp_span_size(digits))
+    bool is_number = is_hex ? sp_substring_take_hex(&digits, &value)
+                            : sp_substring_take_decimal(&digits, &value);
+    if (!is_number || sp_substring_size(digits))
         sp_yaml_fail(reader, "expected a whole number of at most 64 bits");
     return value;
 }

@@ -20,7 +20,7 @@ struct reader {
     struct sp_yaml_reader yaml;
     const struct sp_input *input;
     struct sp_profile *profile;
-    struct sp_release *release; /* of this document; null until it has a header or functions */
+    struct sp_recording *recording; /* of this document; null until it has a header or functions */
     struct sp_index function_of_id;
     SP_ARRAY(uint64_t) callee_ids; /* of all calls in the document, in their order */
     bool has_header;
@@ -61,7 +61,7 @@ static void keep_clang_probes(struct reader *reader, const char **kept)
     sp_buffer_format(&flow, "%s", *kept ? *kept : "");
     sp_yaml_copy_pair(&reader->yaml, &flow);
     *kept = sp_arena_string(&reader->profile->arena, sp_buffer_text(&flow));
-    sp_buffer_release(&flow);
+    sp_buffer_destroy(&flow);
 }
 
 /* Steps into the next mapping of a list.  IS_FIRST also steps into the list. */
@@ -188,13 +188,15 @@ static void read_function(struct reader *reader, struct sp_code_profile *code)
 
 static struct sp_object *document_object(struct reader *reader)
 {
-    if (!reader->release) {
-        reader->release = sp_profile_add_release(reader->profile, "BOLT YAML", SP_COUNTS_TRACED);
-        struct sp_object *object = sp_profile_add_object(reader->profile, reader->release, "", "");
+    if (!reader->recording) {
+        reader->recording =
+            sp_profile_add_recording(reader->profile, "BOLT YAML", SP_COUNTS_TRACED);
+        struct sp_object *object =
+            sp_profile_add_object(reader->profile, reader->recording, "", "");
         object->code.hashes = SP_CODE_HASHES_OPAQUE;
         object->code.is_depth_first = true;
     }
-    return &reader->release->objects.items[0];
+    return &reader->recording->objects.items[0];
 }
 
 static void read_flags(struct reader *reader)
@@ -202,7 +204,7 @@ static void read_flags(struct reader *reader)
     struct sp_yaml_reader *yaml = &reader->yaml;
     for (bool is_open = sp_yaml_enter_list(yaml); is_open && sp_yaml_next_item(yaml);) {
         if (strcmp(sp_yaml_string(yaml), "sample") == 0)
-            reader->release->source = SP_COUNTS_SAMPLED;
+            reader->recording->source = SP_COUNTS_SAMPLED;
     }
 }
 
@@ -215,7 +217,7 @@ static const char *read_build_id(struct reader *reader)
 static void read_header(struct reader *reader, struct sp_object *object)
 {
     struct sp_yaml_reader *yaml = &reader->yaml;
-    struct sp_release *release = reader->release;
+    struct sp_recording *recording = reader->recording;
     for (bool is_open = sp_yaml_enter_mapping(yaml); is_open && sp_yaml_next_key(yaml);) {
         if (key_is(reader, "profile-version")) {
             uint64_t version = read_number(reader);
@@ -229,10 +231,10 @@ static void read_header(struct reader *reader, struct sp_object *object)
         } else if (key_is(reader, "profile-flags")) {
             read_flags(reader);
         } else if (key_is(reader, "profile-origin")) {
-            release->method = read_string(reader);
+            recording->method = read_string(reader);
         } else if (key_is(reader, "profile-events")) {
             const char *event = read_string(reader);
-            release->event = *event ? event : NULL;
+            recording->event = *event ? event : NULL;
         } else if (key_is(reader, "dfs-order")) {
             object->code.is_depth_first = sp_yaml_boolean(yaml);
         } else if (key_is(reader, "hash-func")) {
@@ -242,8 +244,8 @@ static void read_header(struct reader *reader, struct sp_object *object)
             sp_yaml_skip(yaml);
         }
     }
-    if (strncmp(release->method, SP_YAML_OWN_ORIGIN, strlen(SP_YAML_OWN_ORIGIN)) == 0) {
-        release->method += strlen(SP_YAML_OWN_ORIGIN);
+    if (strncmp(recording->method, SP_YAML_OWN_ORIGIN, strlen(SP_YAML_OWN_ORIGIN)) == 0) {
+        recording->method += strlen(SP_YAML_OWN_ORIGIN);
         object->code.hashes = SP_CODE_HASHES_OWN;
     }
 }
@@ -268,10 +270,10 @@ static void name_callees(struct reader *reader, struct sp_code_profile *code)
 static void read_document(struct reader *reader)
 {
     struct sp_yaml_reader *yaml = &reader->yaml;
-    reader->release = NULL;
+    reader->recording = NULL;
     reader->has_header = reader->has_functions = false;
     reader->callee_ids.count = reader->probes.size = 0;
-    sp_index_release(&reader->function_of_id);
+    sp_index_destroy(&reader->function_of_id);
     for (bool is_open = sp_yaml_enter_mapping(yaml); is_open && sp_yaml_next_key(yaml);) {
         if (key_is(reader, "header")) {
             read_header(reader, document_object(reader));
@@ -287,10 +289,10 @@ static void read_document(struct reader *reader)
             sp_yaml_fail(yaml, "the probes are not in base64");
         }
     }
-    if (reader->release && !(reader->has_header && reader->has_functions))
+    if (reader->recording && !(reader->has_header && reader->has_functions))
         sp_yaml_fail(yaml,
                      "a profile needs a \"header\" with a \"profile-version\", and \"functions\"");
-    if (reader->release && !yaml->failure)
+    if (reader->recording && !yaml->failure)
         name_callees(reader, &document_object(reader)->code);
 }
 
@@ -298,7 +300,7 @@ static void read_document(struct reader *reader)
 static bool restore_probes(struct reader *reader, struct sp_error *error)
 {
     struct sp_profile *profile = reader->profile;
-    if (!profile->releases.count)
+    if (!profile->recordings.count)
         return SP_FAIL(error, "%s: the probes come before any profile; move them after it",
                        reader->input->name);
     struct sp_input input = {
@@ -307,14 +309,14 @@ static bool restore_probes(struct reader *reader, struct sp_error *error)
     bool is_read = sp_native_decode(&input, embedded, error);
     if (!is_read) {
         sp_error_prefix(error, "%s", reader->input->name);
-    } else if (embedded->releases.count && embedded->releases.items[0].objects.count) {
-        struct sp_release *release = &profile->releases.items[profile->releases.count - 1];
-        const struct sp_release *original = &embedded->releases.items[0];
-        release->source = original->source;
-        release->period = original->period;
-        release->sample_count = original->sample_count;
-        release->time = original->time;
-        sp_object_append(&release->objects.items[0], &original->objects.items[0], SP_LEVEL_PROBES,
+    } else if (embedded->recordings.count && embedded->recordings.items[0].objects.count) {
+        struct sp_recording *recording = &profile->recordings.items[profile->recordings.count - 1];
+        const struct sp_recording *original = &embedded->recordings.items[0];
+        recording->source = original->source;
+        recording->period = original->period;
+        recording->sample_count = original->sample_count;
+        recording->time = original->time;
+        sp_object_append(&recording->objects.items[0], &original->objects.items[0], SP_LEVEL_PROBES,
                          SP_WEIGHT_ONE, &profile->arena);
     }
     sp_profile_free(embedded);
@@ -325,9 +327,9 @@ static bool probe(const uint8_t *bytes, size_t size)
 {
     struct sp_text text = sp_text_make(bytes, size);
     sp_text_next_line(&text);
-    struct sp_span word = sp_span_word(&text.line);
-    return sp_span_is(word, "---") || sp_span_is(word, "%YAML") || sp_span_is(word, "header:") ||
-           sp_span_is(word, "functions:");
+    struct sp_substring word = sp_substring_word(&text.line);
+    return sp_substring_is(word, "---") || sp_substring_is(word, "%YAML") ||
+           sp_substring_is(word, "header:") || sp_substring_is(word, "functions:");
 }
 
 static bool read_file(const struct sp_input *input, struct sp_profile *profile,
@@ -341,18 +343,18 @@ static bool read_file(const struct sp_input *input, struct sp_profile *profile,
         read_document(&reader);
         if (reader.probes.size && !reader.yaml.failure)
             has_probes_intact = restore_probes(&reader, error);
-        if (profile->releases.count > SP_BOLT_PART_LIMIT)
+        if (profile->recordings.count > SP_BOLT_PART_LIMIT)
             sp_yaml_fail(&reader.yaml, "there are over 16,384 documents");
-        foreign_documents += !reader.release && !reader.probes.size;
+        foreign_documents += !reader.recording && !reader.probes.size;
     }
-    if (!profile->releases.count)
+    if (!profile->recordings.count)
         sp_yaml_fail(&reader.yaml, "no document has the \"header\" of a BOLT profile");
     if (foreign_documents && !reader.yaml.failure)
         sp_notes_add(input->notes, "%s: skipped %" PRIu64 " documents that are not profiles",
                      input->name, foreign_documents);
-    sp_index_release(&reader.function_of_id);
-    SP_ARRAY_RELEASE(&reader.callee_ids);
-    sp_buffer_release(&reader.probes);
+    sp_index_destroy(&reader.function_of_id);
+    SP_ARRAY_DESTROY(&reader.callee_ids);
+    sp_buffer_destroy(&reader.probes);
     return sp_yaml_close(&reader.yaml, input->name, "mend the line, or make the file again",
                          error) &&
            has_probes_intact;

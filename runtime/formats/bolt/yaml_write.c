@@ -71,24 +71,24 @@ static void write_clang_probes(struct sp_buffer *bytes, const char *before, cons
 static void write_header(const struct sp_output *output, struct sp_buffer *bytes)
 {
     const struct sp_object *object = output->object;
-    const struct sp_release *release = output->release;
+    const struct sp_recording *recording = output->recording;
     sp_buffer_format(bytes, "---\nheader:\n  profile-version: 1\n");
     write_string(bytes, "  binary-name:    ", object->name);
     write_string(bytes, "  binary-build-id:", *object->build_id ? object->build_id : "<unknown>");
     sp_buffer_format(bytes, "  profile-flags:   [ %s ]\n",
-                     release->source == SP_COUNTS_SAMPLED ? "sample" : "lbr");
+                     recording->source == SP_COUNTS_SAMPLED ? "sample" : "lbr");
 
     struct sp_buffer text = {0};
     sp_buffer_format(&text, "%s%s",
                      object->code.hashes == SP_CODE_HASHES_OWN ? SP_YAML_OWN_ORIGIN : "",
-                     release->method);
+                     recording->method);
     write_string(bytes, "  profile-origin: ", sp_buffer_text(&text));
     /* BOLT takes a comma for a second event, and refuses it. */
     text.size = 0;
-    for (const char *at = release->event; at && *at; at++)
+    for (const char *at = recording->event; at && *at; at++)
         sp_buffer_u8(&text, (uint8_t)(*at == ',' ? ';' : *at));
     write_string(bytes, "  profile-events: ", sp_buffer_text(&text));
-    sp_buffer_release(&text);
+    sp_buffer_destroy(&text);
 
     sp_buffer_format(bytes, "  dfs-order:       %s\n",
                      object->code.is_depth_first ? "true" : "false");
@@ -163,10 +163,10 @@ static void write_probes(const struct sp_output *output, struct sp_buffer *bytes
 {
     /* These only borrow the units. */
     struct sp_object object = {.name = "", .build_id = "", .units = output->object->units};
-    struct sp_release release = *output->release;
-    release.objects.items = &object;
-    release.objects.count = 1;
-    struct sp_profile profile = {.releases = {.items = &release, .count = 1}};
+    struct sp_recording recording = *output->recording;
+    recording.objects.items = &object;
+    recording.objects.count = 1;
+    struct sp_profile profile = {.recordings = {.items = &recording, .count = 1}};
 
     struct sp_buffer encoded = {0};
     sp_native_encode(&encoded, &profile, SP_AFDO_DEFAULT_VERSION);
@@ -178,7 +178,7 @@ static void write_probes(const struct sp_output *output, struct sp_buffer *bytes
         sp_buffer_u8(bytes, '\n');
     }
     sp_buffer_format(bytes, "...\n");
-    sp_buffer_release(&encoded);
+    sp_buffer_destroy(&encoded);
 }
 
 bool sp_bolt_yaml_write(const struct sp_output *output, struct sp_buffer *bytes,
@@ -199,7 +199,7 @@ bool sp_bolt_yaml_write(const struct sp_output *output, struct sp_buffer *bytes,
     sp_buffer_format(bytes, "...\n");
     if (output->object->units.count)
         write_probes(output, bytes);
-    sp_names_release(&writer.names);
-    SP_ARRAY_RELEASE(&writer.ids);
+    sp_names_destroy(&writer.names);
+    SP_ARRAY_DESTROY(&writer.ids);
     return true;
 }

@@ -226,17 +226,18 @@ static bool read_afdo(const struct sp_input *file, struct sp_profile *profile,
                      "'staleprof convert' writes a sound file",
                      file->name);
     }
-    struct sp_release *release = sp_profile_add_release(profile, "AutoFDO", SP_COUNTS_UNKNOWN);
+    struct sp_recording *recording =
+        sp_profile_add_recording(profile, "AutoFDO", SP_COUNTS_UNKNOWN);
     if (has_version_3_fields(&reader))
         skip_summary(&reader);
     read_names(&reader);
-    read_functions(&reader, &sp_profile_add_object(profile, release, "", "")->lines);
+    read_functions(&reader, &sp_profile_add_object(profile, recording, "", "")->lines);
     skip_trailer(&reader);
     if (sp_cursor_left(input))
         sp_notes_add(file->notes, "%s: skipped %zu bytes after the AutoFDO data", file->name,
                      sp_cursor_left(input));
-    SP_ARRAY_RELEASE(&reader.files);
-    SP_ARRAY_RELEASE(&reader.symbols);
+    SP_ARRAY_DESTROY(&reader.files);
+    SP_ARRAY_DESTROY(&reader.symbols);
     return sp_cursor_check(input, "the AutoFDO file is truncated or damaged: make it again", error);
 }
 

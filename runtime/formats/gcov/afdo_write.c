@@ -93,7 +93,7 @@ static void narrow_lines(struct writer *writer, struct sp_line_profile *lines)
         sp_line_instance_sum(function);
         writer->lost[LOST_TOTALS] |= function->total_count != stated_total;
         if (lines->flags & SP_LINES_LLVM_PROBES) {
-            sp_line_instance_release(function);
+            sp_line_instance_destroy(function);
             SP_ARRAY_ADD(&function->lines)->count = function->head_count;
         }
         if (lines->flags & SP_LINES_CONTEXTS)
@@ -189,7 +189,7 @@ static void write_names(struct writer *writer)
         if (writer->version == 3)
             sp_buffer_u32(writer->bytes, file ? sp_names_find(&files, file) : SP_NONE);
     }
-    sp_names_release(&files);
+    sp_names_destroy(&files);
     end_section(writer, start);
 }
 
@@ -319,9 +319,9 @@ void sp_afdo_encode(struct sp_buffer *bytes, const struct sp_line_profile *lines
     for (size_t loss = 0; loss < LOSS_COUNT; loss++)
         if (writer.lost[loss])
             sp_notes_add(notes, "%s", loss_notes[loss]);
-    SP_ARRAY_RELEASE(&histogram.bins);
-    SP_ARRAY_RELEASE(&writer.files_of_names);
-    sp_names_release(&writer.names);
-    sp_object_release(&writer.copy);
-    sp_arena_release(&writer.arena);
+    SP_ARRAY_DESTROY(&histogram.bins);
+    SP_ARRAY_DESTROY(&writer.files_of_names);
+    sp_names_destroy(&writer.names);
+    sp_object_destroy(&writer.copy);
+    sp_arena_destroy(&writer.arena);
 }

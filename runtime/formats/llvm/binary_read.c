@@ -125,7 +125,7 @@ static void read_contexts(struct reader *reader, struct sp_cursor *cursor)
         read_context(reader, cursor, &text);
         SP_ARRAY_PUSH(&reader->contexts, sp_arena_string(reader->arena, sp_buffer_text(&text)));
     }
-    sp_buffer_release(&text);
+    sp_buffer_destroy(&text);
 }
 
 static void read_line(const struct reader *reader, struct sp_cursor *cursor,
@@ -289,7 +289,7 @@ static void read_section(struct reader *reader, struct sp_cursor *table, struct 
         read_contents(reader, &contents, type, flags);
     }
     sp_cursor_join(table, &contents);
-    sp_buffer_release(&unpacked);
+    sp_buffer_destroy(&unpacked);
 }
 
 static void read_sections(struct reader *reader, struct sp_cursor *cursor)
@@ -341,11 +341,11 @@ static bool read_file(const struct sp_input *input, struct sp_profile *profile,
                        "convert the file with \"llvm-profdata merge --sample --text\"",
                        input->name, version, SP_LLVM_BINARY_VERSION);
 
-    struct sp_release *release =
-        sp_profile_add_release(profile, "LLVM sample profile", SP_COUNTS_UNKNOWN);
+    struct sp_recording *recording =
+        sp_profile_add_recording(profile, "LLVM sample profile", SP_COUNTS_UNKNOWN);
     size_t stored_size = input->packed_size ? input->packed_size : input->size;
     struct reader reader = {.arena = &profile->arena,
-                            .object = sp_profile_add_object(profile, release, "", ""),
+                            .object = sp_profile_add_object(profile, recording, "", ""),
                             .unpacked_budget = EXPANSION_ALLOWANCE + UNPACKED_RATIO * stored_size,
                             .field_budget = sp_density_budget(stored_size),
                             .context_budget =
@@ -357,9 +357,9 @@ static bool read_file(const struct sp_input *input, struct sp_profile *profile,
     if (reader.unknown_sections && !cursor.failure)
         sp_notes_add(input->notes, "%s: skipped %" PRIu32 " sections of unknown types", input->name,
                      reader.unknown_sections);
-    SP_ARRAY_RELEASE(&reader.names);
-    SP_ARRAY_RELEASE(&reader.contexts);
-    sp_index_release(&reader.instances);
+    SP_ARRAY_DESTROY(&reader.names);
+    SP_ARRAY_DESTROY(&reader.contexts);
+    sp_index_destroy(&reader.instances);
     return sp_cursor_check(&cursor, "copy or make the file again", error);
 }
 

@@ -62,21 +62,21 @@ static void parse_context(struct writer *writer, struct function *function)
 {
     static const char separator[] = " @ ";
     const char *text = function->instance->name;
-    struct sp_span rest = {text, text + strlen(text)};
+    struct sp_substring rest = {text, text + strlen(text)};
     if (*text == '[' && rest.end[-1] == ']')
-        rest = (struct sp_span){rest.at + 1, rest.end - 1};
+        rest = (struct sp_substring){rest.at + 1, rest.end - 1};
     for (bool is_caller = true; is_caller;) {
-        struct sp_span name = rest;
+        struct sp_substring name = rest;
         struct frame *frame = SP_ARRAY_ADD(&function->frames);
-        is_caller = sp_span_pass(&rest, separator);
+        is_caller = sp_substring_pass(&rest, separator);
         if (is_caller) {
             name.end = rest.at - strlen(separator);
-            const char *colon = memrchr(name.at, ':', sp_span_size(name));
+            const char *colon = memrchr(name.at, ':', sp_substring_size(name));
             if (colon &&
-                sp_llvm_take_position(&(struct sp_span){colon + 1, name.end}, &frame->site))
+                sp_llvm_take_position(&(struct sp_substring){colon + 1, name.end}, &frame->site))
                 name.end = colon;
         }
-        frame->name = sp_names_intern(&writer->names, sp_span_copy(name, &writer->arena));
+        frame->name = sp_names_intern(&writer->names, sp_substring_copy(name, &writer->arena));
     }
 }
 
@@ -197,7 +197,7 @@ static void write_profiles(struct writer *writer)
     }
     write_functions(writer, functions, count);
     for (size_t number = 0; number < count; number++)
-        SP_ARRAY_RELEASE(&functions[number].frames);
+        SP_ARRAY_DESTROY(&functions[number].frames);
     free(functions);
 }
 
@@ -210,11 +210,11 @@ static void write_names(struct writer *writer)
     sp_buffer_uleb(bytes, writer->names.list.count);
     for (size_t number = 0; number < writer->names.list.count; number++) {
         const char *name = writer->names.list.items[number];
-        struct sp_span digits = {name, name + strlen(name)};
+        struct sp_substring digits = {name, name + strlen(name)};
         uint64_t hash = 0;
         if (!is_hashed)
             sp_buffer_string(bytes, name);
-        else if (sp_span_take_decimal(&digits, &hash) && !sp_span_size(digits))
+        else if (sp_substring_take_decimal(&digits, &hash) && !sp_substring_size(digits))
             sp_buffer_u64(bytes, hash);
         else
             sp_buffer_u64(bytes, sp_md5_name(name));
@@ -245,7 +245,7 @@ static void write_summary(struct writer *writer)
         sp_buffer_uleb(bytes, walk.least_count);
         sp_buffer_uleb(bytes, walk.size);
     }
-    SP_ARRAY_RELEASE(&histogram.bins);
+    SP_ARRAY_DESTROY(&histogram.bins);
 }
 
 static void write_container(struct writer *writer, struct sp_buffer *bytes)
@@ -263,7 +263,7 @@ static void write_container(struct writer *writer, struct sp_buffer *bytes)
     }
     for (size_t place = 0; place < PLACE_COUNT; place++) {
         sp_buffer_bytes(bytes, writer->sections[place].bytes, writer->sections[place].size);
-        sp_buffer_release(&writer->sections[place]);
+        sp_buffer_destroy(&writer->sections[place]);
     }
 }
 
@@ -288,7 +288,7 @@ bool sp_llvm_extbinary_write(const struct sp_output *output, struct sp_buffer *b
         sp_buffer_string(&writer.sections[SYMBOLS], object->symbols.items[number]);
     write_container(&writer, bytes);
     sp_llvm_note_losses(output);
-    sp_names_release(&writer.names);
-    sp_arena_release(&writer.arena);
+    sp_names_destroy(&writer.names);
+    sp_arena_destroy(&writer.arena);
     return true;
 }

@@ -20,12 +20,12 @@ bool sp_llvm_make_position(uint64_t offset, uint64_t discriminator,
     return offset <= UINT16_MAX && discriminator <= UINT32_MAX;
 }
 
-bool sp_llvm_take_position(struct sp_span *span, struct sp_source_position *position)
+bool sp_llvm_take_position(struct sp_substring *span, struct sp_source_position *position)
 {
     uint64_t offset = 0;
     uint64_t discriminator = 0;
-    return sp_span_take_decimal(span, &offset) &&
-           (!sp_span_take(span, ".") || sp_span_take_decimal(span, &discriminator)) &&
+    return sp_substring_take_decimal(span, &offset) &&
+           (!sp_substring_take(span, ".") || sp_substring_take_decimal(span, &discriminator)) &&
            sp_llvm_make_position(offset, discriminator, position);
 }
 

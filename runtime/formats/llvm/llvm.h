@@ -58,7 +58,7 @@ bool sp_llvm_make_position(uint64_t offset, uint64_t discriminator,
                            struct sp_source_position *position);
 
 /* "OFFSET" or "OFFSET.DISCRIMINATOR". */
-bool sp_llvm_take_position(struct sp_span *span, struct sp_source_position *position);
+bool sp_llvm_take_position(struct sp_substring *span, struct sp_source_position *position);
 void sp_llvm_write_position(struct sp_buffer *bytes, struct sp_source_position position);
 
 /* Says what LLVM's formats have no room for. */

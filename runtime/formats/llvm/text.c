@@ -26,33 +26,34 @@ struct reader {
     uint64_t skipped_lines;
 };
 
-static bool is_decimal(struct sp_span span, uint64_t *value)
+static bool is_decimal(struct sp_substring span, uint64_t *value)
 {
-    return sp_span_take_decimal(&span, value) && !sp_span_size(span);
+    return sp_substring_take_decimal(&span, value) && !sp_substring_size(span);
 }
 
 /* Cuts ":NUMBER" off the end of SPAN, which must leave a name. */
-static bool cut_number(struct sp_span *span, uint64_t *value)
+static bool cut_number(struct sp_substring *span, uint64_t *value)
 {
-    const char *colon = memrchr(span->at, ':', sp_span_size(*span));
-    if (!colon || colon == span->at || !is_decimal((struct sp_span){colon + 1, span->end}, value))
+    const char *colon = memrchr(span->at, ':', sp_substring_size(*span));
+    if (!colon || colon == span->at ||
+        !is_decimal((struct sp_substring){colon + 1, span->end}, value))
         return false;
     span->end = colon;
     return true;
 }
 
-static bool cut_header(struct sp_span *line, struct sp_line_instance *function)
+static bool cut_header(struct sp_substring *line, struct sp_line_instance *function)
 {
     return cut_number(line, &function->head_count) && cut_number(line, &function->total_count);
 }
 
 static void read_header(struct reader *reader)
 {
-    struct sp_span name = reader->text.line;
+    struct sp_substring name = reader->text.line;
     struct sp_line_instance *function = SP_ARRAY_ADD(&reader->lines->functions);
     if (!cut_header(&name, function))
         sp_text_fail(&reader->text, "expected NAME:TOTAL:HEAD, or an indented line");
-    function->name = sp_span_copy(name, reader->arena);
+    function->name = sp_substring_copy(name, reader->arena);
     reader->open[0] = function;
     reader->open_count = 1;
 
@@ -66,19 +67,19 @@ static void read_header(struct reader *reader)
 
 static void read_targets(struct reader *reader, struct sp_line_count *line)
 {
-    struct sp_span *rest = &reader->text.line;
-    while (sp_span_size(*rest)) {
+    struct sp_substring *rest = &reader->text.line;
+    while (sp_substring_size(*rest)) {
         const char *start = rest->at;
-        struct sp_span word;
+        struct sp_substring word;
         uint64_t count;
         do {
-            word = sp_span_word(rest);
-            if (!sp_span_size(word)) {
+            word = sp_substring_word(rest);
+            if (!sp_substring_size(word)) {
                 sp_text_fail(&reader->text, "expected call targets, as NAME:COUNT");
                 return;
             }
         } while (!cut_number(&word, &count));
-        const char *name = sp_span_copy((struct sp_span){start, word.end}, reader->arena);
+        const char *name = sp_substring_copy((struct sp_substring){start, word.end}, reader->arena);
         SP_ARRAY_PUSH(&line->targets, (struct sp_line_target){name, count});
     }
 }
@@ -86,7 +87,7 @@ static void read_targets(struct reader *reader, struct sp_line_count *line)
 static void read_inlinee(struct reader *reader, struct sp_line_instance *parent,
                          struct sp_source_position site)
 {
-    struct sp_span name = reader->text.line;
+    struct sp_substring name = reader->text.line;
     uint64_t total;
     if (!cut_number(&name, &total)) {
         sp_text_fail(&reader->text, "expected a count, or CALLEE:TOTAL");
@@ -94,7 +95,7 @@ static void read_inlinee(struct reader *reader, struct sp_line_instance *parent,
         sp_text_fail(&reader->text, "inlining is more than 256 levels deep");
     } else {
         struct sp_line_instance *inlinee = SP_ARRAY_ADD(&parent->inlinees);
-        inlinee->name = sp_span_copy(name, reader->arena);
+        inlinee->name = sp_substring_copy(name, reader->arena);
         inlinee->site = site;
         inlinee->total_count = total;
         reader->open[reader->open_count++] = inlinee;
@@ -108,8 +109,8 @@ static void read_body_line(struct reader *reader, struct sp_line_instance *insta
     if (!sp_llvm_take_position(&text->line, &position))
         sp_text_fail(text, "expected a line offset up to 65535, with an optional discriminator");
     sp_text_expect(text, ":", "expected a colon after the line offset");
-    struct sp_span rest = text->line;
-    struct sp_span word = sp_span_word(&rest);
+    struct sp_substring rest = text->line;
+    struct sp_substring word = sp_substring_word(&rest);
     uint64_t count;
     if (is_decimal(word, &count)) {
         struct sp_line_count *line = SP_ARRAY_ADD(&instance->lines);
@@ -117,7 +118,7 @@ static void read_body_line(struct reader *reader, struct sp_line_instance *insta
         line->count = count;
         text->line = rest;
         read_targets(reader, line);
-    } else if (sp_span_is(word, "vtables")) {
+    } else if (sp_substring_is(word, "vtables")) {
         reader->skipped_lines++;
     } else {
         read_inlinee(reader, instance, position);
@@ -127,11 +128,11 @@ static void read_body_line(struct reader *reader, struct sp_line_instance *insta
 static void read_metadata(struct reader *reader, struct sp_line_instance *instance)
 {
     struct sp_text *text = &reader->text;
-    struct sp_span key = sp_span_word(&text->line);
-    if (sp_span_is(key, "!CFGChecksum:")) {
+    struct sp_substring key = sp_substring_word(&text->line);
+    if (sp_substring_is(key, "!CFGChecksum:")) {
         instance->checksum = sp_text_decimal(text);
         reader->lines->flags |= SP_LINES_LLVM_PROBES;
-    } else if (sp_span_is(key, "!Attributes:")) {
+    } else if (sp_substring_is(key, "!Attributes:")) {
         instance->attributes = (uint32_t)sp_text_decimal(text);
         if (instance->attributes & ATTRIBUTE_SHOULD_BE_INLINED)
             reader->lines->flags |= SP_LINES_PREINLINED;
@@ -169,11 +170,11 @@ static bool probe(const uint8_t *bytes, size_t size)
 static bool read_file(const struct sp_input *input, struct sp_profile *profile,
                       struct sp_error *error)
 {
-    struct sp_release *release =
-        sp_profile_add_release(profile, "LLVM sample profile", SP_COUNTS_UNKNOWN);
+    struct sp_recording *recording =
+        sp_profile_add_recording(profile, "LLVM sample profile", SP_COUNTS_UNKNOWN);
     struct reader reader = {.text = sp_text_make(input->bytes, input->size),
                             .arena = &profile->arena,
-                            .lines = &sp_profile_add_object(profile, release, "", "")->lines};
+                            .lines = &sp_profile_add_object(profile, recording, "", "")->lines};
     /* Text does not say that its names are hashes; they are, until one is not a number. */
     reader.lines->flags = SP_LINES_MD5_NAMES;
     while (sp_text_next_line(&reader.text))
@@ -195,11 +196,11 @@ struct writer {
  */
 static bool can_hold(const char *name, bool is_header)
 {
-    struct sp_span rest = {name, name + strlen(name)};
+    struct sp_substring rest = {name, name + strlen(name)};
     if (!sp_text_can_hold(name) || *name == ' ' || *name == '#' || rest.end[-1] == ' ')
         return false;
-    for (struct sp_span word = sp_span_word(&rest); sp_span_size(rest) && !is_header;
-         word = sp_span_word(&rest)) {
+    for (struct sp_substring word = sp_substring_word(&rest); sp_substring_size(rest) && !is_header;
+         word = sp_substring_word(&rest)) {
         uint64_t number;
         if ((word.at == name && is_decimal(word, &number)) || cut_number(&word, &number))
             return false;

@@ -33,7 +33,7 @@ struct page {
     size_t offset; /* in the file */
 };
 
-struct sp_section {
+struct sp_paged_section {
     struct sp_cursor table;
     struct sp_cursor data;
     uint32_t page_count;
@@ -102,9 +102,9 @@ static void write_section(struct sp_buffer *bytes, struct sp_buffer *directory,
     sp_buffer_u64(directory, sp_hash_bytes(section->table.bytes, section->table.size));
     sp_buffer_bytes(bytes, section->table.bytes, section->table.size);
     sp_buffer_bytes(bytes, section->pages.bytes, section->pages.size);
-    sp_buffer_release(&section->table);
-    sp_buffer_release(&section->pages);
-    sp_buffer_release(&section->open_page);
+    sp_buffer_destroy(&section->table);
+    sp_buffer_destroy(&section->pages);
+    sp_buffer_destroy(&section->open_page);
 }
 
 void sp_container_finish(struct sp_buffer *bytes, struct sp_section_writer *sections, size_t count)
@@ -120,7 +120,7 @@ void sp_container_finish(struct sp_buffer *bytes, struct sp_section_writer *sect
     sp_buffer_u64(&tail, sp_hash_bytes(tail.bytes, tail.size));
     sp_buffer_bytes(&tail, MAGIC, MAGIC_SIZE);
     sp_buffer_bytes(bytes, tail.bytes, tail.size);
-    sp_buffer_release(&tail);
+    sp_buffer_destroy(&tail);
 }
 
 /* Reading */
@@ -158,7 +158,7 @@ static void read_directory_entry(struct sp_container *container, struct sp_curso
     uint64_t checksum = sp_cursor_u64(directory);
     if (kind >= container->sections.count)
         return;
-    struct sp_section *section = &container->sections.items[kind];
+    struct sp_paged_section *section = &container->sections.items[kind];
     if (section->pages) {
         sp_cursor_fail(directory, "a section occurs twice");
         return;
@@ -206,10 +206,10 @@ bool sp_container_open(struct sp_container *container, const uint8_t *bytes, siz
 
 void sp_container_close(struct sp_container *container)
 {
-    SP_ARRAY_RELEASE(&container->sections);
+    SP_ARRAY_DESTROY(&container->sections);
 }
 
-static struct page_entry entry_at(const struct sp_section *section, uint32_t page)
+static struct page_entry entry_at(const struct sp_paged_section *section, uint32_t page)
 {
     struct sp_cursor table = section->table;
     sp_cursor_seek(&table, (uint64_t)page * PAGE_ENTRY_SIZE);
@@ -222,7 +222,7 @@ static struct page_entry entry_at(const struct sp_section *section, uint32_t pag
 
 /* A page as it is in the file, with its checksum compared. */
 static struct sp_cursor stored_page(struct sp_container *container,
-                                    const struct sp_section *section, uint32_t number)
+                                    const struct sp_paged_section *section, uint32_t number)
 {
     uint64_t start = number ? entry_at(section, number - 1).end : 0;
     struct page_entry entry = entry_at(section, number);
@@ -231,7 +231,8 @@ static struct sp_cursor stored_page(struct sp_container *container,
     return stored;
 }
 
-static void unpack_page(struct sp_container *container, struct sp_section *section, uint32_t number)
+static void unpack_page(struct sp_container *container, struct sp_paged_section *section,
+                        uint32_t number)
 {
     struct sp_cursor stored = stored_page(container, section, number);
     struct sp_buffer unpacked = {0};
@@ -247,11 +248,11 @@ static void unpack_page(struct sp_container *container, struct sp_section *secti
         .size = unpacked.size,
         .offset = stored.origin,
     };
-    sp_buffer_release(&unpacked);
+    sp_buffer_destroy(&unpacked);
 }
 
 /* The last page that starts at or before KEY, or SP_NONE. */
-static uint32_t page_of(const struct sp_section *section, uint32_t key)
+static uint32_t page_of(const struct sp_paged_section *section, uint32_t key)
 {
     uint32_t low = 0;
     for (uint32_t high = section->page_count; low < high;) {
@@ -264,8 +265,8 @@ static uint32_t page_of(const struct sp_section *section, uint32_t key)
     return low ? low - 1 : SP_NONE;
 }
 
-static struct sp_cursor search_page(struct sp_container *container, struct sp_section *section,
-                                    uint32_t number, uint32_t key)
+static struct sp_cursor search_page(struct sp_container *container,
+                                    struct sp_paged_section *section, uint32_t number, uint32_t key)
 {
     const struct page *page = &section->pages[number];
     if (page != section->last_page || key <= section->last_key) {
@@ -296,7 +297,7 @@ static struct sp_cursor search_page(struct sp_container *container, struct sp_se
 
 struct sp_cursor sp_container_find(struct sp_container *container, uint32_t kind, uint32_t key)
 {
-    struct sp_section *section = &container->sections.items[kind];
+    struct sp_paged_section *section = &container->sections.items[kind];
     uint32_t number = page_of(section, key);
     if (number != SP_NONE && !section->pages[number].bytes && !container->file.failure)
         unpack_page(container, section, number);
@@ -318,7 +319,7 @@ void sp_container_verify(struct sp_container *container)
     expect_checksum(container, slice_at(container->file, 0, container->stock_size),
                     container->stock_checksum, UINT64_MAX);
     for (size_t kind = 0; kind < container->sections.count; kind++) {
-        const struct sp_section *section = &container->sections.items[kind];
+        const struct sp_paged_section *section = &container->sections.items[kind];
         for (uint32_t page = 0; page < section->page_count && !container->file.failure; page++)
             stored_page(container, section, page);
     }

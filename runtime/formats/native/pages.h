@@ -36,7 +36,7 @@ struct sp_container {
     size_t stock_size;
     uint64_t stock_checksum;
     uint64_t checksum; /* of the directory, and through it of everything */
-    SP_ARRAY(struct sp_section) sections;
+    SP_ARRAY(struct sp_paged_section) sections;
 };
 
 bool sp_container_has_footer(const uint8_t *bytes, size_t size);

@@ -17,7 +17,7 @@
 
 /* The least that one item takes. */
 enum {
-    RELEASE_BYTES = 9,
+    RECORDING_BYTES = 9,
     OBJECT_BYTES = 10,
     UNIT_BYTES = 11,
     HOT_STEP_BYTES = 2,
@@ -30,9 +30,9 @@ struct hot_step {
     uint64_t count;
 };
 
-struct release {
-    struct sp_store_release summary;
-    struct sp_release header; /* without objects */
+struct recording {
+    struct sp_store_recording summary;
+    struct sp_recording header; /* without objects */
 };
 
 struct object {
@@ -50,7 +50,7 @@ struct sp_store {
     struct sp_arena own_arena;
     struct sp_arena *arena; /* of the profile, when one is read whole */
     struct sp_container container;
-    SP_ARRAY(struct release) releases;
+    SP_ARRAY(struct recording) recordings;
     SP_ARRAY(struct object) objects;
     SP_ARRAY(struct sp_store_unit) units;
     uint32_t function_count;
@@ -93,7 +93,7 @@ static void read_object(struct sp_store *store, struct sp_cursor *input)
 {
     struct object *object = SP_ARRAY_ADD(&store->objects);
     struct sp_store_object *summary = &object->summary;
-    summary->release = (uint32_t)store->releases.count - 1;
+    summary->recording = (uint32_t)store->recordings.count - 1;
     summary->name = sp_cursor_string(input);
     summary->build_id = sp_cursor_string(input);
     summary->sampled_function_count = sp_cursor_index(input, UINT64_MAX);
@@ -117,20 +117,20 @@ static void read_object(struct sp_store *store, struct sp_cursor *input)
         read_unit(store, input);
 }
 
-static void read_release(struct sp_store *store, struct sp_cursor *input)
+static void read_recording(struct sp_store *store, struct sp_cursor *input)
 {
-    struct release *release = SP_ARRAY_ADD(&store->releases);
-    sp_release_header_decode(input, &release->header);
-    release->summary = (struct sp_store_release){
-        .method = release->header.method,
-        .source = release->header.source,
-        .sample_count = release->header.sample_count,
-        .time = release->header.time,
-        .weight = release->header.weight,
+    struct recording *recording = SP_ARRAY_ADD(&store->recordings);
+    sp_recording_header_decode(input, &recording->header);
+    recording->summary = (struct sp_store_recording){
+        .method = recording->header.method,
+        .source = recording->header.source,
+        .sample_count = recording->header.sample_count,
+        .time = recording->header.time,
+        .weight = recording->header.weight,
         .first_object = (uint32_t)store->objects.count,
         .object_count = read_count(input, OBJECT_BYTES),
     };
-    for (uint32_t object = 0; object < release->summary.object_count && !input->failure; object++)
+    for (uint32_t object = 0; object < recording->summary.object_count && !input->failure; object++)
         read_object(store, input);
 }
 
@@ -142,8 +142,8 @@ static bool read_summary(struct sp_store *store, const uint8_t *bytes, size_t si
                            SP_SECTION_KIND_COUNT, store->arena, error))
         return false;
     struct sp_cursor input = sp_container_find(container, SP_SECTION_SUMMARY, 0);
-    for (uint32_t left = read_count(&input, RELEASE_BYTES); left && !input.failure; left--)
-        read_release(store, &input);
+    for (uint32_t left = read_count(&input, RECORDING_BYTES); left && !input.failure; left--)
+        read_recording(store, &input);
     sp_container_accept(container, &input);
     return sp_container_check(container, error);
 }
@@ -226,19 +226,19 @@ void sp_store_close(struct sp_store *store)
 {
     if (!store)
         return;
-    for (size_t release = 0; release < store->releases.count; release++)
-        SP_ARRAY_RELEASE(&store->releases.items[release].header.facts);
+    for (size_t recording = 0; recording < store->recordings.count; recording++)
+        SP_ARRAY_DESTROY(&store->recordings.items[recording].header.facts);
     for (size_t tree = 0; tree < store->trees.count; tree++)
-        sp_line_instance_release(store->trees.items[tree]);
-    SP_ARRAY_RELEASE(&store->releases);
-    SP_ARRAY_RELEASE(&store->objects);
-    SP_ARRAY_RELEASE(&store->units);
-    SP_ARRAY_RELEASE(&store->functions);
-    SP_ARRAY_RELEASE(&store->trees);
-    sp_index_release(&store->function_places);
-    sp_index_release(&store->tree_places);
+        sp_line_instance_destroy(store->trees.items[tree]);
+    SP_ARRAY_DESTROY(&store->recordings);
+    SP_ARRAY_DESTROY(&store->objects);
+    SP_ARRAY_DESTROY(&store->units);
+    SP_ARRAY_DESTROY(&store->functions);
+    SP_ARRAY_DESTROY(&store->trees);
+    sp_index_destroy(&store->function_places);
+    sp_index_destroy(&store->tree_places);
     sp_container_close(&store->container);
-    sp_arena_release(&store->own_arena);
+    sp_arena_destroy(&store->own_arena);
     sp_file_close(&store->file);
     free(store);
 }
@@ -255,14 +255,15 @@ uint64_t sp_store_content_hash(const struct sp_store *store)
     return store->container.checksum;
 }
 
-uint32_t sp_store_release_count(const struct sp_store *store)
+uint32_t sp_store_recording_count(const struct sp_store *store)
 {
-    return (uint32_t)store->releases.count;
+    return (uint32_t)store->recordings.count;
 }
 
-const struct sp_store_release *sp_store_release(const struct sp_store *store, uint32_t release)
+const struct sp_store_recording *sp_store_recording(const struct sp_store *store,
+                                                    uint32_t recording)
 {
-    return &store->releases.items[release].summary;
+    return &store->recordings.items[recording].summary;
 }
 
 const struct sp_store_object *sp_store_object(const struct sp_store *store, uint32_t object)
@@ -380,7 +381,7 @@ static bool read_tree(struct sp_store *store, uint32_t number, struct sp_line_in
     sp_line_instance_decode(&input, tree);
     if (sp_container_accept(&store->container, &input))
         return true;
-    sp_line_instance_release(tree);
+    sp_line_instance_destroy(tree);
     return false;
 }
 
@@ -404,7 +405,7 @@ static void read_lines(struct sp_store *store, const struct sp_store_object *obj
     for (uint32_t place = 0; place < object->line_function_count; place++) {
         if (!read_tree(store, object->first_line_function + place,
                        SP_ARRAY_ADD(&lines->functions))) {
-            sp_line_profile_release(lines);
+            sp_line_profile_destroy(lines);
             return;
         }
     }
@@ -451,7 +452,7 @@ static void fill_unit(struct sp_store *store, const struct sp_store_unit *stored
             SP_ARENA_COPY(store->arena, struct sp_function, functions.items, functions.count),
         .function_count = (uint32_t)functions.count,
     };
-    SP_ARRAY_RELEASE(&functions);
+    SP_ARRAY_DESTROY(&functions);
 }
 
 static void fill_object(struct sp_store *store, uint32_t number, struct sp_object *object)
@@ -478,15 +479,15 @@ static void fill_object(struct sp_store *store, uint32_t number, struct sp_objec
 static void fill_profile(struct sp_store *store, struct sp_profile *profile)
 {
     sp_container_verify(&store->container);
-    for (size_t number = 0; number < store->releases.count; number++) {
-        struct release *stored = &store->releases.items[number];
-        struct sp_release *release = SP_ARRAY_ADD(&profile->releases);
-        *release = stored->header;
-        stored->header = (struct sp_release){0};
+    for (size_t number = 0; number < store->recordings.count; number++) {
+        struct recording *stored = &store->recordings.items[number];
+        struct sp_recording *recording = SP_ARRAY_ADD(&profile->recordings);
+        *recording = stored->header;
+        stored->header = (struct sp_recording){0};
         for (uint32_t place = 0;
              place < stored->summary.object_count && !store->container.file.failure; place++)
             fill_object(store, stored->summary.first_object + place,
-                        SP_ARRAY_ADD(&release->objects));
+                        SP_ARRAY_ADD(&recording->objects));
     }
 }
 

@@ -17,7 +17,7 @@ struct sp_store;
 /* The work of a block is its count times its size.  A function's work, summed over its blocks and
  * contexts, is what reports call its samples. */
 struct sp_store_object {
-    uint32_t release;
+    uint32_t recording;
     const char *name;
     const char *build_id;
     uint32_t first_unit;
@@ -31,7 +31,7 @@ struct sp_store_object {
     uint32_t line_function_count;
 };
 
-struct sp_store_release {
+struct sp_store_recording {
     const char *method;
     enum sp_count_source source;
     uint64_t sample_count;
@@ -86,8 +86,9 @@ bool sp_store_check(const struct sp_store *store, struct sp_error *error);
 /* Differs between profiles that differ. */
 uint64_t sp_store_content_hash(const struct sp_store *store);
 
-uint32_t sp_store_release_count(const struct sp_store *store);
-const struct sp_store_release *sp_store_release(const struct sp_store *store, uint32_t release);
+uint32_t sp_store_recording_count(const struct sp_store *store);
+const struct sp_store_recording *sp_store_recording(const struct sp_store *store,
+                                                    uint32_t recording);
 const struct sp_store_object *sp_store_object(const struct sp_store *store, uint32_t object);
 const struct sp_store_unit *sp_store_unit(const struct sp_store *store, uint32_t unit);
 

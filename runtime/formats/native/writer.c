@@ -135,7 +135,7 @@ static void write_hot_functions(struct writer *writer, const struct sp_object *o
         sp_buffer_uleb(&writer->record, function->work);
     }
     add_record(writer, SP_SECTION_HOT_FUNCTIONS, writer->object_count);
-    SP_ARRAY_RELEASE(&list.functions);
+    SP_ARRAY_DESTROY(&list.functions);
 }
 
 /* Every thousandth, which is the unit of GCC's parameter, and then ever closer to the whole. */
@@ -165,7 +165,7 @@ static void write_hot_counts(struct writer *writer, const struct sp_object *obje
     sp_buffer_uleb(&writer->summary, step_count);
     sp_buffer_bytes(&writer->summary, writer->record.bytes, writer->record.size);
     writer->record.size = 0;
-    SP_ARRAY_RELEASE(&histogram.bins);
+    SP_ARRAY_DESTROY(&histogram.bins);
 }
 
 static void write_object(struct writer *writer, const struct sp_object *object)
@@ -220,7 +220,7 @@ static void write_stock_part(struct sp_buffer *bytes, const struct sp_profile *p
         return;
     }
     struct sp_profile *folded = sp_profile_fold_for_gcc(profile);
-    sp_afdo_encode(bytes, &folded->releases.items[0].objects.items[0].lines, gcov_version,
+    sp_afdo_encode(bytes, &folded->recordings.items[0].objects.items[0].lines, gcov_version,
                    SP_NATIVE_STAMP, NULL);
     sp_profile_free(folded);
 }
@@ -237,24 +237,24 @@ void sp_native_encode(struct sp_buffer *bytes, const struct sp_profile *profile,
         writer.sections[kind].page_size = kind == SP_SECTION_INDEX ? INDEX_PAGE_SIZE : PAGE_SIZE;
         writer.sections[kind].is_packed = gcov_version && !is_plain;
     }
-    sp_buffer_uleb(&writer.summary, profile->releases.count);
-    for (size_t number = 0; number < profile->releases.count; number++) {
-        const struct sp_release *release = &profile->releases.items[number];
-        sp_release_header_encode(&writer.summary, release);
-        sp_buffer_uleb(&writer.summary, release->objects.count);
-        for (size_t object = 0; object < release->objects.count; object++)
-            write_object(&writer, &release->objects.items[object]);
+    sp_buffer_uleb(&writer.summary, profile->recordings.count);
+    for (size_t number = 0; number < profile->recordings.count; number++) {
+        const struct sp_recording *recording = &profile->recordings.items[number];
+        sp_recording_header_encode(&writer.summary, recording);
+        sp_buffer_uleb(&writer.summary, recording->objects.count);
+        for (size_t object = 0; object < recording->objects.count; object++)
+            write_object(&writer, &recording->objects.items[object]);
     }
     sp_section_add(&writer.sections[SP_SECTION_SUMMARY], 0, &writer.summary);
     write_flags(&writer);
     write_index(&writer);
     sp_container_finish(bytes, writer.sections, SP_SECTION_KIND_COUNT);
 
-    sp_buffer_release(&writer.summary);
-    sp_buffer_release(&writer.record);
-    sp_buffer_release(&writer.flags);
-    SP_ARRAY_RELEASE(&writer.index);
-    sp_arena_release(&writer.arena);
+    sp_buffer_destroy(&writer.summary);
+    sp_buffer_destroy(&writer.record);
+    sp_buffer_destroy(&writer.flags);
+    SP_ARRAY_DESTROY(&writer.index);
+    sp_arena_destroy(&writer.arena);
 }
 
 static bool write_native(const struct sp_output *output, struct sp_buffer *bytes,

@@ -263,14 +263,14 @@ bool sp_perf_data_read_stream(struct sp_stream *stream, const struct sp_input *i
 {
     struct reader reader = {.stream = stream, .records.tally.pid = input->pid};
     struct sp_perf_records *records = &reader.records;
-    size_t release_count = profile->releases.count;
+    size_t recording_count = profile->recordings.count;
     stream->growth_limit = GROWTH_LIMIT;
     read_container(&reader);
     /* gzip's checksum comes last. */
     if (!records->failure && !sp_stream_seek(stream, UINT64_MAX) && stream->failure)
         fail(&reader, stream->failure);
     sp_perf_records_finish(records, profile);
-    bool has_samples = profile->releases.count > release_count;
+    bool has_samples = profile->recordings.count > recording_count;
     if (stream->failure)
         sp_stream_check(stream, error);
     else if (records->failure)
@@ -283,8 +283,8 @@ bool sp_perf_data_read_stream(struct sp_stream *stream, const struct sp_input *i
         sp_notes_add(input->notes, "%s: skipped %" PRIu64 " records of unknown types or events",
                      stream->name, records->unknown_records);
     ZSTD_freeDStream(reader.decoder);
-    sp_buffer_release(&reader.unpacked);
-    sp_perf_records_release(records);
+    sp_buffer_destroy(&reader.unpacked);
+    sp_perf_records_destroy(records);
     return has_samples;
 }
 

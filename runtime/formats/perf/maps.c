@@ -52,7 +52,7 @@ static void move_process(struct sp_perf_maps *maps, uint32_t pid, uint32_t space
     maps->spaces.items[space].user_count++;
     if (old != SP_NONE && --maps->spaces.items[old].user_count == 0) {
         maps->mapping_count -= maps->spaces.items[old].mappings.count;
-        SP_ARRAY_RELEASE(&maps->spaces.items[old].mappings);
+        SP_ARRAY_DESTROY(&maps->spaces.items[old].mappings);
     }
 }
 
@@ -135,10 +135,10 @@ bool sp_perf_maps_add(struct sp_perf_maps *maps, uint32_t pid, struct sp_perf_ma
     return maps->mapping_count <= MAPPING_LIMIT && space->mappings.count <= SPACE_MAPPING_LIMIT;
 }
 
-void sp_perf_maps_release(struct sp_perf_maps *maps)
+void sp_perf_maps_destroy(struct sp_perf_maps *maps)
 {
     for (size_t number = 0; number < maps->spaces.count; number++)
-        SP_ARRAY_RELEASE(&maps->spaces.items[number].mappings);
-    SP_ARRAY_RELEASE(&maps->spaces);
-    sp_index_release(&maps->space_of_pid);
+        SP_ARRAY_DESTROY(&maps->spaces.items[number].mappings);
+    SP_ARRAY_DESTROY(&maps->spaces);
+    sp_index_destroy(&maps->space_of_pid);
 }

@@ -45,6 +45,6 @@ const struct sp_perf_space *sp_perf_maps_space(const struct sp_perf_maps *maps, 
 const struct sp_perf_mapping *sp_perf_space_find(const struct sp_perf_space *space,
                                                  uint64_t address);
 
-void sp_perf_maps_release(struct sp_perf_maps *maps);
+void sp_perf_maps_destroy(struct sp_perf_maps *maps);
 
 #endif

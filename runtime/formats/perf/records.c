@@ -464,7 +464,7 @@ void sp_perf_records_finish(struct sp_perf_records *records, struct sp_profile *
     flush(records, UINT64_MAX);
     if (records->failure)
         return;
-    size_t first = profile->releases.count;
+    size_t first = profile->recordings.count;
     sp_perf_tally_finish(&records->tally, profile);
     const struct sp_fact facts[] = {
         {"SAMPLE records", records->counts[PERF_RECORD_SAMPLE]},
@@ -477,21 +477,21 @@ void sp_perf_records_finish(struct sp_perf_records *records, struct sp_profile *
         {"branch entries", records->branch_entries},
         {"all-zero branch entries", records->empty_branch_entries},
     };
-    for (size_t number = 0; number < SP_COUNT_OF(facts) && first < profile->releases.count;
+    for (size_t number = 0; number < SP_COUNT_OF(facts) && first < profile->recordings.count;
          number++) {
         if (facts[number].count)
-            sp_profile_add_fact(profile, &profile->releases.items[first], facts[number].name,
+            sp_profile_add_fact(profile, &profile->recordings.items[first], facts[number].name,
                                 facts[number].count);
     }
 }
 
-void sp_perf_records_release(struct sp_perf_records *records)
+void sp_perf_records_destroy(struct sp_perf_records *records)
 {
-    sp_perf_tally_release(&records->tally);
-    SP_ARRAY_RELEASE(&records->layouts);
-    SP_ARRAY_RELEASE(&records->queue);
-    SP_ARRAY_RELEASE(&records->branches);
-    sp_index_release(&records->event_of_id);
-    sp_buffer_release(&records->queued_bytes);
-    sp_buffer_release(&records->spare_bytes);
+    sp_perf_tally_destroy(&records->tally);
+    SP_ARRAY_DESTROY(&records->layouts);
+    SP_ARRAY_DESTROY(&records->queue);
+    SP_ARRAY_DESTROY(&records->branches);
+    sp_index_destroy(&records->event_of_id);
+    sp_buffer_destroy(&records->queued_bytes);
+    sp_buffer_destroy(&records->spare_bytes);
 }

@@ -60,6 +60,6 @@ void sp_perf_records_add(struct sp_perf_records *records, const uint8_t *bytes, 
 /* Lets the waiting records take effect and, unless that fails, adds the releases. */
 void sp_perf_records_finish(struct sp_perf_records *records, struct sp_profile *profile);
 
-void sp_perf_records_release(struct sp_perf_records *records);
+void sp_perf_records_destroy(struct sp_perf_records *records);
 
 #endif

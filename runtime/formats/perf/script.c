@@ -35,35 +35,35 @@ struct reader {
     uint64_t unplaced_leaves;
 };
 
-static bool is_hex(struct sp_span word, uint64_t *value)
+static bool is_hex(struct sp_substring word, uint64_t *value)
 {
-    return sp_span_take_hex(&word, value) && !sp_span_size(word);
+    return sp_substring_take_hex(&word, value) && !sp_substring_size(word);
 }
 
-static bool parse_branch(struct sp_span word, struct sp_perf_branch *branch)
+static bool parse_branch(struct sp_substring word, struct sp_perf_branch *branch)
 {
     /* With the "dso" field, each address has its file after it in parentheses. */
-    if (!sp_span_take(&word, "0x") || !sp_span_take_hex(&word, &branch->from) ||
-        (sp_span_take(&word, "(") && !sp_span_pass(&word, ")")) || !sp_span_take(&word, "/0x") ||
-        !sp_span_take_hex(&word, &branch->to) ||
-        (sp_span_take(&word, "(") && !sp_span_pass(&word, ")")))
+    if (!sp_substring_take(&word, "0x") || !sp_substring_take_hex(&word, &branch->from) ||
+        (sp_substring_take(&word, "(") && !sp_substring_pass(&word, ")")) ||
+        !sp_substring_take(&word, "/0x") || !sp_substring_take_hex(&word, &branch->to) ||
+        (sp_substring_take(&word, "(") && !sp_substring_pass(&word, ")")))
         return false;
-    branch->is_mispredicted = sp_span_take(&word, "/M");
+    branch->is_mispredicted = sp_substring_take(&word, "/M");
     return true;
 }
 
-static bool starts_with_branch(struct sp_span line)
+static bool starts_with_branch(struct sp_substring line)
 {
     struct sp_perf_branch branch;
-    return parse_branch(sp_span_word(&line), &branch);
+    return parse_branch(sp_substring_word(&line), &branch);
 }
 
 static bool is_frame(const struct sp_text *text)
 {
-    struct sp_span line = text->line;
+    struct sp_substring line = text->line;
     uint64_t address;
-    return sp_span_size(line) && text->indentation && *(line.at - text->indentation) == '\t' &&
-           is_hex(sp_span_word(&line), &address);
+    return sp_substring_size(line) && text->indentation && *(line.at - text->indentation) == '\t' &&
+           is_hex(sp_substring_word(&line), &address);
 }
 
 /* The reader as it would be on the next line, which is empty if a blank line is between. */
@@ -75,24 +75,25 @@ static struct sp_text look_below(const struct sp_text *text)
     return below;
 }
 
-static const char *terminated(struct reader *reader, struct sp_span span)
+static const char *terminated(struct reader *reader, struct sp_substring span)
 {
     reader->name.size = 0;
-    sp_buffer_bytes(&reader->name, span.at, sp_span_size(span));
+    sp_buffer_bytes(&reader->name, span.at, sp_substring_size(span));
     return sp_buffer_text(&reader->name);
 }
 
 static uint32_t read_pid(struct sp_text *text)
 {
-    sp_span_skip_spaces(&text->line);
-    return sp_span_take(&text->line, "-1") ? SP_PERF_KERNEL_PID : (uint32_t)sp_text_decimal(text);
+    sp_substring_skip_spaces(&text->line);
+    return sp_substring_take(&text->line, "-1") ? SP_PERF_KERNEL_PID
+                                                : (uint32_t)sp_text_decimal(text);
 }
 
 static void pass(struct sp_text *text, const char *literal)
 {
-    if (!sp_span_pass(&text->line, literal))
+    if (!sp_substring_pass(&text->line, literal))
         sp_text_fail(text, "a PERF_RECORD line is incomplete");
-    sp_span_skip_spaces(&text->line);
+    sp_substring_skip_spaces(&text->line);
 }
 
 /* PID/TID: [START(SIZE) @ OFFSET ...]: PROTECTION PATH */
@@ -108,12 +109,12 @@ static void read_mapping(struct reader *reader)
     pass(text, "@");
     mapping.file_offset = sp_text_hex(text);
     char build_id[2 * 20 + 1] = "";
-    if (sp_span_take(&text->line, "<")) {
+    if (sp_substring_take(&text->line, "<")) {
         const char *digits = terminated(reader, text->line);
         memcpy(build_id, digits, SP_MIN(strspn(digits, "0123456789abcdef"), sizeof build_id - 1));
     }
     pass(text, "]:");
-    sp_span_word(&text->line);
+    sp_substring_word(&text->line);
     mapping.file = sp_perf_tally_file(&reader->tally, terminated(reader, text->line), build_id);
     if (!sp_perf_tally_map(&reader->tally, pid, mapping))
         sp_text_fail(text, SP_PERF_TOO_MANY_MAPPINGS);
@@ -126,20 +127,21 @@ static void read_mapping(struct reader *reader)
 static void read_record(struct reader *reader)
 {
     struct sp_text *text = &reader->text;
-    if (sp_span_take(&text->line, "MMAP2") || sp_span_take(&text->line, "MMAP")) {
+    if (sp_substring_take(&text->line, "MMAP2") || sp_substring_take(&text->line, "MMAP")) {
         read_mapping(reader);
-    } else if (sp_span_take(&text->line, "FORK(")) {
+    } else if (sp_substring_take(&text->line, "FORK(")) {
         uint32_t pid = read_pid(text);
         pass(text, "(");
         sp_perf_maps_fork(&reader->tally.maps, pid, read_pid(text));
-    } else if (sp_span_take(&text->line, "COMM exec:")) {
-        while (sp_span_pass(&text->line, ":"))
+    } else if (sp_substring_take(&text->line, "COMM exec:")) {
+        while (sp_substring_pass(&text->line, ":"))
             continue;
         sp_perf_maps_exec(&reader->tally.maps, read_pid(text));
     }
 }
 
-static void select_event(struct reader *reader, struct sp_span name, struct sp_perf_sample *sample)
+static void select_event(struct reader *reader, struct sp_substring name,
+                         struct sp_perf_sample *sample)
 {
     /* Event zero is that of samples which name none. */
     sample->event = 1 + sp_names_intern(&reader->events, terminated(reader, name));
@@ -152,17 +154,17 @@ static void select_event(struct reader *reader, struct sp_span name, struct sp_p
         reader->events.list.items[sample->event - 1];
 }
 
-static bool is_time(struct sp_span word)
+static bool is_time(struct sp_substring word)
 {
     uint64_t seconds;
-    return sp_span_take_decimal(&word, &seconds) && sp_span_take(&word, ".");
+    return sp_substring_take_decimal(&word, &seconds) && sp_substring_take(&word, ".");
 }
 
 /* Whether WORD names a process that has mappings.  The chosen one is given some if it has none,
  * since the text may leave out the fork that made it. */
-static bool take_pid(struct reader *reader, struct sp_span word, uint64_t *pid)
+static bool take_pid(struct reader *reader, struct sp_substring word, uint64_t *pid)
 {
-    if (!sp_span_take_decimal(&word, pid) || (sp_span_size(word) && *word.at != '/') ||
+    if (!sp_substring_take_decimal(&word, pid) || (sp_substring_size(word) && *word.at != '/') ||
         *pid >= SP_PERF_ANY_PID)
         return false;
     if (sp_perf_maps_space(&reader->tally.maps, (uint32_t)*pid))
@@ -176,16 +178,16 @@ static bool take_pid(struct reader *reader, struct sp_span word, uint64_t *pid)
 /* Reads the fields before the branch stack. */
 static void read_fields(struct reader *reader, struct sp_perf_sample *sample)
 {
-    struct sp_span *line = &reader->text.line;
+    struct sp_substring *line = &reader->text.line;
     const char *column = line->at - reader->text.indentation;
     bool is_padded = false;
     bool is_past_pid = false;
-    while (sp_span_size(*line) && !starts_with_branch(*line)) {
-        struct sp_span word = sp_span_word(line);
+    while (sp_substring_size(*line) && !starts_with_branch(*line)) {
+        struct sp_substring word = sp_substring_word(line);
         uint64_t number;
         if (word.end[-1] == ':' && !is_padded) {
             if (!is_time(word))
-                select_event(reader, (struct sp_span){word.at, word.end - 1}, sample);
+                select_event(reader, (struct sp_substring){word.at, word.end - 1}, sample);
             sample->has_address = false;
             is_past_pid = true;
         } else if (word.end - column >= ADDRESS_COLUMNS && is_hex(word, &number)) {
@@ -205,15 +207,15 @@ static void read_fields(struct reader *reader, struct sp_perf_sample *sample)
 /* Some releases of perf print a frame as an offset into its file, and not as an address. */
 static void read_leaf(struct reader *reader, struct sp_perf_sample *sample)
 {
-    struct sp_span line = reader->text.line;
-    sample->has_address = is_hex(sp_span_word(&line), &sample->address);
+    struct sp_substring line = reader->text.line;
+    sample->has_address = is_hex(sp_substring_word(&line), &sample->address);
     const struct sp_perf_maps *maps = &reader->tally.maps;
     bool is_kernel = sample->address > INT64_MAX;
     if (is_kernel || sp_perf_space_find(sp_perf_maps_space(maps, sample->pid), sample->address))
         return;
-    const char *opening = memrchr(line.at, '(', sp_span_size(line));
+    const char *opening = memrchr(line.at, '(', sp_substring_size(line));
     if (opening && line.end[-1] == ')') {
-        const char *path = terminated(reader, (struct sp_span){opening + 1, line.end - 1});
+        const char *path = terminated(reader, (struct sp_substring){opening + 1, line.end - 1});
         sample->file = sp_perf_tally_file(&reader->tally, path, "");
     } else if (reader->mapping_lines) {
         reader->unplaced_leaves++;
@@ -237,12 +239,12 @@ static void read_branches(struct reader *reader, struct sp_perf_sample *sample)
 {
     struct sp_text *text = &reader->text;
     reader->branches.count = 0;
-    while (sp_span_size(text->line)) {
-        struct sp_span word = sp_span_word(&text->line);
+    while (sp_substring_size(text->line)) {
+        struct sp_substring word = sp_substring_word(&text->line);
         struct sp_perf_branch branch;
         if (parse_branch(word, &branch))
             SP_ARRAY_PUSH(&reader->branches, branch);
-        else if (sp_span_take(&word, "0x"))
+        else if (sp_substring_take(&word, "0x"))
             sp_text_fail(text, "expected a branch, as 0xFROM/0xTO/...");
     }
     sample->branches = reader->branches.items;
@@ -259,7 +261,7 @@ static void read_sample(struct reader *reader)
     reader->repeat_count = 1;
     if (!is_frame(text)) {
         read_fields(reader, &sample);
-        struct sp_text below = sp_span_size(text->line) ? *text : look_below(text);
+        struct sp_text below = sp_substring_size(text->line) ? *text : look_below(text);
         if (is_frame(&below))
             *text = below;
     }
@@ -275,17 +277,17 @@ static void read_sample(struct reader *reader)
 /* A pid alone on its line fills its columns, and has a space after it. */
 static bool is_repeat_count(const struct sp_text *text, uint64_t *count)
 {
-    struct sp_span line = text->line;
+    struct sp_substring line = text->line;
     bool may_be_pid =
-        sp_span_size(line) >= PID_COLUMNS && line.end < text->rest.end && *line.end == ' ';
-    return !text->indentation && !may_be_pid && sp_span_take_decimal(&line, count) &&
-           !sp_span_size(line);
+        sp_substring_size(line) >= PID_COLUMNS && line.end < text->rest.end && *line.end == ' ';
+    return !text->indentation && !may_be_pid && sp_substring_take_decimal(&line, count) &&
+           !sp_substring_size(line);
 }
 
 static void read_line(struct reader *reader)
 {
     uint64_t count;
-    if (sp_span_pass(&reader->text.line, "PERF_RECORD_"))
+    if (sp_substring_pass(&reader->text.line, "PERF_RECORD_"))
         read_record(reader);
     else if (is_repeat_count(&reader->text, &count))
         reader->repeat_count = count;
@@ -295,24 +297,24 @@ static void read_line(struct reader *reader)
 
 static bool looks_like_sample(const struct sp_text *text)
 {
-    struct sp_span line = text->line;
+    struct sp_substring line = text->line;
     const char *column = line.at - text->indentation;
-    while (sp_span_size(line) && !starts_with_branch(line)) {
-        struct sp_span word = sp_span_word(&line);
+    while (sp_substring_size(line) && !starts_with_branch(line)) {
+        struct sp_substring word = sp_substring_word(&line);
         uint64_t address;
-        if (word.end - column >= ADDRESS_COLUMNS && sp_span_size(word) <= ADDRESS_COLUMNS &&
+        if (word.end - column >= ADDRESS_COLUMNS && sp_substring_size(word) <= ADDRESS_COLUMNS &&
             word.at > column && is_hex(word, &address))
             return true;
         column = word.end;
     }
-    return sp_span_size(line);
+    return sp_substring_size(line);
 }
 
 static bool probe(const uint8_t *bytes, size_t size)
 {
     struct sp_text text = sp_text_make(bytes, size);
     for (int number = 0; number < PROBED_LINES && sp_text_next_line(&text); number++) {
-        if (looks_like_sample(&text) || sp_span_pass(&text.line, "PERF_RECORD_"))
+        if (looks_like_sample(&text) || sp_substring_pass(&text.line, "PERF_RECORD_"))
             return true;
     }
     return false;
@@ -320,13 +322,13 @@ static bool probe(const uint8_t *bytes, size_t size)
 
 static void finish(struct reader *reader, const struct sp_input *input, struct sp_profile *profile)
 {
-    size_t first = profile->releases.count;
+    size_t first = profile->recordings.count;
     sp_perf_tally_finish(&reader->tally, profile);
-    if (first < profile->releases.count) {
-        struct sp_release *release = &profile->releases.items[first];
-        sp_profile_add_fact(profile, release, "mmap lines", reader->mapping_lines);
-        sp_profile_add_fact(profile, release, "branch stacks", reader->stack_count);
-        sp_profile_add_fact(profile, release, "branch entries", reader->entry_count);
+    if (first < profile->recordings.count) {
+        struct sp_recording *recording = &profile->recordings.items[first];
+        sp_profile_add_fact(profile, recording, "mmap lines", reader->mapping_lines);
+        sp_profile_add_fact(profile, recording, "branch stacks", reader->stack_count);
+        sp_profile_add_fact(profile, recording, "branch entries", reader->entry_count);
     }
     if (reader->skipped_lines)
         sp_notes_add(input->notes,
@@ -361,10 +363,10 @@ static bool read_file(const struct sp_input *input, struct sp_profile *profile,
         sp_perf_tally_check_process(&reader.tally, input->name, error);
     if (is_read)
         finish(&reader, input, profile);
-    sp_perf_tally_release(&reader.tally);
-    sp_names_release(&reader.events);
-    sp_buffer_release(&reader.name);
-    SP_ARRAY_RELEASE(&reader.branches);
+    sp_perf_tally_destroy(&reader.tally);
+    sp_names_destroy(&reader.events);
+    sp_buffer_destroy(&reader.name);
+    SP_ARRAY_DESTROY(&reader.branches);
     return is_read;
 }
 

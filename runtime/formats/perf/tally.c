@@ -242,7 +242,7 @@ static void append_addresses(struct sp_address_profile *sum, const struct sp_add
 
 /* Files with one build id are one object, whatever their paths.  OBJECTS finds them again. */
 static void move_bin(struct sp_perf_tally *tally, struct sp_perf_bin *bin, struct sp_index *objects,
-                     struct sp_profile *profile, struct sp_release *release)
+                     struct sp_profile *profile, struct sp_recording *recording)
 {
     /* Without any mappings the addresses are taken for those of one fixed executable. */
     const char *path = tally->files.list.count ? "[unknown]" : "";
@@ -252,15 +252,15 @@ static void move_bin(struct sp_perf_tally *tally, struct sp_perf_bin *bin, struc
         build_id = build_id_of(tally, bin->file);
     }
     uint64_t key = sp_hash_string(*build_id ? build_id : path);
-    uint32_t next = (uint32_t)release->objects.count;
+    uint32_t next = (uint32_t)recording->objects.count;
     uint32_t number = sp_index_intern(objects, key, next);
     if (number == next) {
         bool has_offsets = bin->file != SP_NONE && !is_kernel(tally, bin->file);
-        sp_profile_add_object(profile, release, path, build_id)->addresses.space =
+        sp_profile_add_object(profile, recording, path, build_id)->addresses.space =
             has_offsets ? SP_ADDRESSES_FILE_OFFSETS : SP_ADDRESSES_VIRTUAL;
     }
-    append_addresses(&release->objects.items[number].addresses, &bin->addresses);
-    sp_address_profile_release(&bin->addresses);
+    append_addresses(&recording->objects.items[number].addresses, &bin->addresses);
+    sp_address_profile_destroy(&bin->addresses);
 }
 
 static int compare_bins(const void *left_item, const void *right_item)
@@ -271,32 +271,33 @@ static int compare_bins(const void *left_item, const void *right_item)
     return order ? order : SP_COMPARE(left->file, right->file);
 }
 
-static struct sp_release *add_release(struct sp_profile *profile, const struct sp_perf_event *event)
+static struct sp_recording *add_recording(struct sp_profile *profile,
+                                          const struct sp_perf_event *event)
 {
-    struct sp_release *release =
+    struct sp_recording *recording =
         event->has_branches
-            ? sp_profile_add_release(profile, "perf, branch stacks", SP_COUNTS_TRACED)
-            : sp_profile_add_release(profile, "perf, plain samples", SP_COUNTS_SAMPLED);
-    release->event = sp_arena_string(&profile->arena, event->name);
-    release->sample_count = event->sample_count;
-    release->period = sp_count_scale(event->period_sum, 1, event->sample_count);
-    return release;
+            ? sp_profile_add_recording(profile, "perf, branch stacks", SP_COUNTS_TRACED)
+            : sp_profile_add_recording(profile, "perf, plain samples", SP_COUNTS_SAMPLED);
+    recording->event = sp_arena_string(&profile->arena, event->name);
+    recording->sample_count = event->sample_count;
+    recording->period = sp_count_scale(event->period_sum, 1, event->sample_count);
+    return recording;
 }
 
 void sp_perf_tally_finish(struct sp_perf_tally *tally, struct sp_profile *profile)
 {
-    struct sp_release *release = NULL;
+    struct sp_recording *recording = NULL;
     struct sp_index objects = {0};
     SP_ARRAY_SORT(&tally->bins, compare_bins);
     for (size_t number = 0; number < tally->bins.count; number++) {
         struct sp_perf_bin *bin = &tally->bins.items[number];
-        if (!release || bin->event != bin[-1].event) {
-            release = add_release(profile, &tally->events.items[bin->event]);
-            sp_index_release(&objects);
+        if (!recording || bin->event != bin[-1].event) {
+            recording = add_recording(profile, &tally->events.items[bin->event]);
+            sp_index_destroy(&objects);
         }
-        move_bin(tally, bin, &objects, profile, release);
+        move_bin(tally, bin, &objects, profile, recording);
     }
-    sp_index_release(&objects);
+    sp_index_destroy(&objects);
 }
 
 bool sp_perf_tally_check_process(const struct sp_perf_tally *tally, const char *name,
@@ -310,22 +311,22 @@ bool sp_perf_tally_check_process(const struct sp_perf_tally *tally, const char *
                    name, tally->pid);
 }
 
-void sp_perf_tally_release(struct sp_perf_tally *tally)
+void sp_perf_tally_destroy(struct sp_perf_tally *tally)
 {
     for (size_t number = 0; number < tally->bins.count; number++) {
         struct sp_perf_bin *bin = &tally->bins.items[number];
-        sp_address_profile_release(&bin->addresses);
-        sp_index_release(&bin->branches);
-        sp_index_release(&bin->ranges);
-        sp_index_release(&bin->samples);
+        sp_address_profile_destroy(&bin->addresses);
+        sp_index_destroy(&bin->branches);
+        sp_index_destroy(&bin->ranges);
+        sp_index_destroy(&bin->samples);
     }
-    SP_ARRAY_RELEASE(&tally->bins);
-    SP_ARRAY_RELEASE(&tally->events);
-    SP_ARRAY_RELEASE(&tally->ids_of_paths);
-    sp_perf_maps_release(&tally->maps);
-    sp_names_release(&tally->files);
-    sp_names_release(&tally->paths_with_ids);
-    sp_index_release(&tally->bin_index);
-    sp_buffer_release(&tally->scratch);
-    sp_arena_release(&tally->arena);
+    SP_ARRAY_DESTROY(&tally->bins);
+    SP_ARRAY_DESTROY(&tally->events);
+    SP_ARRAY_DESTROY(&tally->ids_of_paths);
+    sp_perf_maps_destroy(&tally->maps);
+    sp_names_destroy(&tally->files);
+    sp_names_destroy(&tally->paths_with_ids);
+    sp_index_destroy(&tally->bin_index);
+    sp_buffer_destroy(&tally->scratch);
+    sp_arena_destroy(&tally->arena);
 }

@@ -73,6 +73,6 @@ void sp_perf_tally_finish(struct sp_perf_tally *tally, struct sp_profile *profil
 bool sp_perf_tally_check_process(const struct sp_perf_tally *tally, const char *name,
                                  struct sp_error *error);
 
-void sp_perf_tally_release(struct sp_perf_tally *tally);
+void sp_perf_tally_destroy(struct sp_perf_tally *tally);
 
 #endif

@@ -54,9 +54,9 @@ void sp_address_profile_normalise(struct sp_address_profile *profile)
     SP_ARRAY_COMBINE(&profile->samples, compare_samples, add_sample);
 }
 
-void sp_address_profile_release(struct sp_address_profile *profile)
+void sp_address_profile_destroy(struct sp_address_profile *profile)
 {
-    SP_ARRAY_RELEASE(&profile->branches);
-    SP_ARRAY_RELEASE(&profile->ranges);
-    SP_ARRAY_RELEASE(&profile->samples);
+    SP_ARRAY_DESTROY(&profile->branches);
+    SP_ARRAY_DESTROY(&profile->ranges);
+    SP_ARRAY_DESTROY(&profile->samples);
 }

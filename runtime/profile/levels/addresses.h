@@ -54,7 +54,7 @@ struct sp_address_profile {
 /* Sorts each list and adds up equal entries. */
 void sp_address_profile_normalise(struct sp_address_profile *profile);
 
-void sp_address_profile_release(struct sp_address_profile *profile);
+void sp_address_profile_destroy(struct sp_address_profile *profile);
 
 struct sp_symbol_offset {
     const char *symbol; /* as BOLT spells it, "name/1" for a local; null outside the binary */

@@ -1,17 +1,17 @@
 #include "profile/levels/blocks.h"
 
-static void release_function(struct sp_code_function *function)
+static void destroy_function(struct sp_code_function *function)
 {
     for (size_t block = 0; block < function->blocks.count; block++) {
-        SP_ARRAY_RELEASE(&function->blocks.items[block].successors);
-        SP_ARRAY_RELEASE(&function->blocks.items[block].calls);
+        SP_ARRAY_DESTROY(&function->blocks.items[block].successors);
+        SP_ARRAY_DESTROY(&function->blocks.items[block].calls);
     }
-    SP_ARRAY_RELEASE(&function->blocks);
+    SP_ARRAY_DESTROY(&function->blocks);
 }
 
-void sp_code_profile_release(struct sp_code_profile *profile)
+void sp_code_profile_destroy(struct sp_code_profile *profile)
 {
     for (size_t function = 0; function < profile->functions.count; function++)
-        release_function(&profile->functions.items[function]);
-    SP_ARRAY_RELEASE(&profile->functions);
+        destroy_function(&profile->functions.items[function]);
+    SP_ARRAY_DESTROY(&profile->functions);
 }

@@ -59,6 +59,6 @@ struct sp_code_profile {
     SP_ARRAY(struct sp_code_function) functions;
 };
 
-void sp_code_profile_release(struct sp_code_profile *profile);
+void sp_code_profile_destroy(struct sp_code_profile *profile);
 
 #endif

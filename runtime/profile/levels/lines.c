@@ -15,21 +15,21 @@ const char *sp_line_leaf_name(const char *name, struct sp_arena *arena)
     return sp_arena_substring(arena, leaf, strlen(leaf) - 1);
 }
 
-void sp_line_instance_release(struct sp_line_instance *instance)
+void sp_line_instance_destroy(struct sp_line_instance *instance)
 {
     for (size_t line = 0; line < instance->lines.count; line++)
-        SP_ARRAY_RELEASE(&instance->lines.items[line].targets);
+        SP_ARRAY_DESTROY(&instance->lines.items[line].targets);
     for (size_t inlinee = 0; inlinee < instance->inlinees.count; inlinee++)
-        sp_line_instance_release(&instance->inlinees.items[inlinee]);
-    SP_ARRAY_RELEASE(&instance->lines);
-    SP_ARRAY_RELEASE(&instance->inlinees);
+        sp_line_instance_destroy(&instance->inlinees.items[inlinee]);
+    SP_ARRAY_DESTROY(&instance->lines);
+    SP_ARRAY_DESTROY(&instance->inlinees);
 }
 
-void sp_line_profile_release(struct sp_line_profile *profile)
+void sp_line_profile_destroy(struct sp_line_profile *profile)
 {
     for (size_t function = 0; function < profile->functions.count; function++)
-        sp_line_instance_release(&profile->functions.items[function]);
-    SP_ARRAY_RELEASE(&profile->functions);
+        sp_line_instance_destroy(&profile->functions.items[function]);
+    SP_ARRAY_DESTROY(&profile->functions);
 }
 
 void sp_line_instance_sum(struct sp_line_instance *instance)

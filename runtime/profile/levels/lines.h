@@ -51,12 +51,12 @@ struct sp_line_profile {
     uint32_t flags;
 };
 
-void sp_line_profile_release(struct sp_line_profile *profile);
+void sp_line_profile_destroy(struct sp_line_profile *profile);
 
 /* The function that a name stands for: "f" of the context "[main:3 @ f]", else NAME itself. */
 const char *sp_line_leaf_name(const char *name, struct sp_arena *arena);
 
-void sp_line_instance_release(struct sp_line_instance *instance);
+void sp_line_instance_destroy(struct sp_line_instance *instance);
 
 /* Sets the total of INSTANCE, and of all that it inlined, to the sum of their lines. */
 void sp_line_instance_sum(struct sp_line_instance *instance);

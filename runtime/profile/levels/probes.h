@@ -24,7 +24,7 @@ struct sp_context {
     uint32_t frame_count;
     uint64_t *block_counts;
     uint64_t *edge_counts;
-    /* For each block, the enum sp_evidence behind its count.  A block without any left no
+    /* For each block, the enum sp_confidence behind its count.  A block without any left no
      * instruction in the binary, and its count follows from the others. */
     uint8_t *block_evidence;
     struct sp_call_target *targets; /* sorted by call, then name */

@@ -63,14 +63,14 @@ void sp_dwarf_end_contribution(struct sp_buffer *output, size_t start, size_t of
 
 uint64_t sp_dwarf_move_address(const struct sp_dwarf_update *update, uint64_t old)
 {
-    const struct sp_translation *translation = update->translation;
+    const struct sp_address_map *address_map = update->address_map;
     uint64_t moved = old;
-    if (sp_dwarf_is_discarded(old) || sp_translate_address(translation, old, &moved))
+    if (sp_dwarf_is_discarded(old) || sp_translate_address(address_map, old, &moved))
         return moved;
-    size_t next = sp_translation_piece_from(translation, old);
-    if (next == translation->pieces.count)
+    size_t next = sp_address_map_piece_from(address_map, old);
+    if (next == address_map->pieces.count)
         return old;
-    const struct sp_piece *piece = &translation->pieces.items[next];
+    const struct sp_piece *piece = &address_map->pieces.items[next];
     return piece->old_address > old ? piece->new_address : piece->new_address + piece->new_size - 1;
 }
 
@@ -94,7 +94,7 @@ static void update_address_set(struct sp_dwarf_update *update, struct sp_cursor 
         uint64_t address = sp_cursor_u64(set);
         uint64_t end = address + sp_cursor_u64(set);
         if (!sp_dwarf_is_discarded(address) && address < end)
-            sp_translate_span(update->translation, (struct sp_span){address, end}, &update->spans);
+            sp_translate_span(update->address_map, (struct sp_span){address, end}, &update->spans);
     }
     sp_spans_join(&update->spans, 0);
     for (size_t number = 0; number < update->spans.count; number++) {
@@ -182,10 +182,10 @@ static void remark(const struct sp_dwarf_update *update, struct sp_debug_section
                      update->narrowed_entries);
 }
 
-bool sp_dwarf_update(struct sp_debug_sections *sections, const struct sp_translation *translation,
+bool sp_dwarf_update(struct sp_debug_sections *sections, const struct sp_address_map *address_map,
                      const struct sp_notes *notes, struct sp_error *error)
 {
-    struct sp_dwarf_update update = {.translation = translation};
+    struct sp_dwarf_update update = {.address_map = address_map};
     take_sections(&update, sections);
     sp_dwarf_update_lines(&update);
     sp_dwarf_update_entries(&update, SP_DWARF_INFO);
@@ -202,8 +202,8 @@ bool sp_dwarf_update(struct sp_debug_sections *sections, const struct sp_transla
         remark(&update, sections, notes);
     }
     for (int kind = 0; kind < SP_DWARF_SECTION_COUNT; kind++)
-        sp_buffer_release(&update.new[kind]);
-    sp_index_release(&update.line_programs);
-    SP_ARRAY_RELEASE(&update.spans);
+        sp_buffer_destroy(&update.new[kind]);
+    sp_index_destroy(&update.line_programs);
+    SP_ARRAY_DESTROY(&update.spans);
     return is_sound;
 }

@@ -22,7 +22,7 @@ struct sp_debug_sections {
  * those it must, and may add new ones, with a name that is a string constant.  The caller releases
  * the replacements, also after a failure, and packs them again if the input was packed.  Messages
  * need not name the file. */
-bool sp_dwarf_update(struct sp_debug_sections *sections, const struct sp_translation *translation,
+bool sp_dwarf_update(struct sp_debug_sections *sections, const struct sp_address_map *address_map,
                      const struct sp_notes *notes, struct sp_error *error);
 
 #endif

@@ -96,11 +96,11 @@ static void keep_first_part(struct patcher *patcher, const struct sp_dwarf_attri
 {
     struct sp_dwarf_update *update = patcher->unit.update;
     if (sp_dwarf_is_discarded(old.start) || old.start >= old.end ||
-        !sp_translation_affects(update->translation, old))
+        !sp_address_map_affects(update->address_map, old))
         return;
     struct sp_spans *spans = &update->spans;
     spans->count = 0;
-    sp_translate_span(update->translation, old, spans);
+    sp_translate_span(update->address_map, old, spans);
     uint64_t start = sp_dwarf_move_address(update, old.start);
     size_t first = sp_spans_from(spans, start);
     uint64_t end = first < spans->count && spans->items[first].start <= start
@@ -303,6 +303,6 @@ void sp_dwarf_update_entries(struct sp_dwarf_update *update, enum sp_dwarf_secti
         patch_unit(&patcher, &input);
         sp_cursor_join(&units, &input);
     }
-    sp_dwarf_reader_release(&reader);
+    sp_dwarf_reader_destroy(&reader);
     sp_dwarf_keep_failure(update, section, &units);
 }

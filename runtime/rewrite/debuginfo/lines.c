@@ -57,10 +57,10 @@ static void add_cut(struct program *program, struct sp_span old, const struct sp
 
 static void cut_sequence(struct program *program, struct sp_span whole)
 {
-    const struct sp_translation *translation = program->update->translation;
+    const struct sp_address_map *address_map = program->update->address_map;
     if (sp_dwarf_is_discarded(whole.start) || whole.start >= whole.end)
         return;
-    const struct sp_spans *vacated = &translation->vacated;
+    const struct sp_spans *vacated = &address_map->vacated;
     uint64_t stayed_from = whole.start;
     for (size_t number = sp_spans_from(vacated, whole.start);
          number < vacated->count && vacated->items[number].start < whole.end; number++) {
@@ -69,9 +69,9 @@ static void cut_sequence(struct program *program, struct sp_span whole)
         program->has_moved = true;
     }
     add_cut(program, (struct sp_span){stayed_from, whole.end}, NULL);
-    for (size_t number = sp_translation_piece_from(translation, whole.start);
-         number < translation->pieces.count; number++) {
-        const struct sp_piece *piece = &translation->pieces.items[number];
+    for (size_t number = sp_address_map_piece_from(address_map, whole.start);
+         number < address_map->pieces.count; number++) {
+        const struct sp_piece *piece = &address_map->pieces.items[number];
         if (piece->old_address >= whole.end)
             break;
         struct sp_span old = {SP_MAX(piece->old_address, whole.start),
@@ -320,8 +320,8 @@ static void update_program(struct sp_dwarf_update *update, struct sp_cursor *inp
             write_cuts(&program, output);
         sp_dwarf_end_contribution(output, start, offset_size);
     }
-    SP_ARRAY_RELEASE(&program.rows);
-    SP_ARRAY_RELEASE(&program.cuts);
+    SP_ARRAY_DESTROY(&program.rows);
+    SP_ARRAY_DESTROY(&program.cuts);
 }
 
 void sp_dwarf_update_lines(struct sp_dwarf_update *update)

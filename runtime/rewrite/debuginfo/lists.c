@@ -116,9 +116,9 @@ void sp_dwarf_close_lists(struct sp_dwarf_unit *unit)
         if (table->is_open)
             sp_dwarf_end_contribution(output_for(unit, is_locations), table->new_start,
                                       unit->offset_size);
-        sp_index_release(&table->written);
+        sp_index_destroy(&table->written);
     }
-    sp_index_release(&unit->written_views);
+    sp_index_destroy(&unit->written_views);
 }
 
 enum step {
@@ -266,7 +266,7 @@ static uint64_t write_ranges(struct sp_dwarf_unit *unit, const struct entry *old
     spans->count = 0;
     for (size_t number = 0; number < count; number++) {
         if (old[number].span.start < old[number].span.end)
-            sp_translate_span(update->translation, old[number].span, spans);
+            sp_translate_span(update->address_map, old[number].span, spans);
     }
     sp_spans_join(spans, 0);
     if (count)
@@ -300,7 +300,7 @@ uint64_t sp_dwarf_update_ranges(struct sp_dwarf_unit *unit, uint64_t old_offset)
         return known;
     struct entries old = read_list(unit, false, old_offset);
     uint64_t offset = write_ranges(unit, old.items, old.count);
-    SP_ARRAY_RELEASE(&old);
+    SP_ARRAY_DESTROY(&old);
     return remember(&unit->ranges.written, old_offset, offset);
 }
 
@@ -328,7 +328,7 @@ static void move_location(struct sp_dwarf_update *update, const struct entry *ol
     uint64_t end = sp_dwarf_move_address(update, old->span.end);
     update->spans.count = 0;
     if (old->span.start < old->span.end)
-        sp_translate_span(update->translation, old->span, &update->spans);
+        sp_translate_span(update->address_map, old->span, &update->spans);
     else
         SP_ARRAY_PUSH(&update->spans, (struct sp_span){start, start});
     for (size_t number = 0; number < update->spans.count; number++) {
@@ -385,7 +385,7 @@ uint64_t sp_dwarf_update_locations(struct sp_dwarf_unit *unit, uint64_t old_offs
     }
     uint64_t offset = output->size;
     write_locations(unit, &moved, output);
-    SP_ARRAY_RELEASE(&old);
-    SP_ARRAY_RELEASE(&moved);
+    SP_ARRAY_DESTROY(&old);
+    SP_ARRAY_DESTROY(&moved);
     return remember(&unit->locations.written, old_offset, offset);
 }

@@ -11,7 +11,7 @@ static void index_abbreviations(struct sp_dwarf_reader *reader, uint64_t offset)
 {
     if (reader->abbreviations.count && reader->abbreviations_offset == offset)
         return;
-    sp_index_release(&reader->abbreviations);
+    sp_index_destroy(&reader->abbreviations);
     reader->abbreviations_offset = offset;
     struct sp_cursor table = sp_dwarf_cursor_at(reader->unit->update, SP_DWARF_ABBREV, offset);
     for (uint64_t code; table.position < SP_NONE && (code = sp_cursor_uleb(&table));) {
@@ -194,8 +194,8 @@ const struct sp_dwarf_attribute *sp_dwarf_find(const struct sp_dwarf_reader *rea
     return NULL;
 }
 
-void sp_dwarf_reader_release(struct sp_dwarf_reader *reader)
+void sp_dwarf_reader_destroy(struct sp_dwarf_reader *reader)
 {
-    sp_index_release(&reader->abbreviations);
-    SP_ARRAY_RELEASE(&reader->attributes);
+    sp_index_destroy(&reader->abbreviations);
+    SP_ARRAY_DESTROY(&reader->attributes);
 }

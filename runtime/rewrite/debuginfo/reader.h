@@ -33,6 +33,6 @@ bool sp_dwarf_read_entry(struct sp_dwarf_reader *reader, struct sp_cursor *input
 /* An attribute of the entry last read, or null. */
 const struct sp_dwarf_attribute *sp_dwarf_find(const struct sp_dwarf_reader *reader, uint32_t name);
 
-void sp_dwarf_reader_release(struct sp_dwarf_reader *reader);
+void sp_dwarf_reader_destroy(struct sp_dwarf_reader *reader);
 
 #endif

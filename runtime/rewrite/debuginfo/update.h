@@ -27,7 +27,7 @@ enum {
 };
 
 struct sp_dwarf_update {
-    const struct sp_translation *translation;
+    const struct sp_address_map *address_map;
     struct sp_cursor old[SP_DWARF_SECTION_COUNT]; /* at their start; each keeps its first failure */
     struct sp_buffer new[SP_DWARF_SECTION_COUNT];
     struct sp_index line_programs; /* new offsets by old */

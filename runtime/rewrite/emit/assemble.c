@@ -122,31 +122,31 @@ static void write_block(struct sp_rewriter *rewriter, const struct sp_plan *plan
     if (block->branch_size &&
         !arch->emit_branch(bytes + branch, block->branch_size, block->condition,
                            distance_to(rewriter, plan, block, branch, block->taken)))
-        sp_output_overflow(&rewriter->output, block->new_address + branch);
+        sp_new_file_overflow(&rewriter->output, block->new_address + branch);
     if (block->jump_size &&
         !arch->emit_branch(bytes + jump, block->jump_size, SP_ALWAYS,
                            distance_to(rewriter, plan, block, jump, block->next)))
-        sp_output_overflow(&rewriter->output, block->new_address + jump);
+        sp_new_file_overflow(&rewriter->output, block->new_address + jump);
     arch->emit_breakpoints(bytes + jump + block->jump_size, guard_size_of(block));
 }
 
-static void fill_with_traps(struct sp_output *output, struct sp_span span)
+static void fill_with_traps(struct sp_new_file *output, struct sp_span span)
 {
     size_t size = span.end - span.start;
     if (span.start < span.end)
-        output->image->arch->emit_breakpoints(sp_output_at(output, span.start, size), size);
+        output->image->arch->emit_breakpoints(sp_new_file_at(output, span.start, size), size);
 }
 
 void sp_rewriter_write_code(struct sp_rewriter *rewriter)
 {
-    struct sp_output *output = &rewriter->output;
-    for (size_t number = 0; number < rewriter->translation.vacated.count; number++)
-        fill_with_traps(output, rewriter->translation.vacated.items[number]);
-    fill_with_traps(output, (struct sp_span){output->extra_address, sp_output_extra_end(output)});
+    struct sp_new_file *output = &rewriter->output;
+    for (size_t number = 0; number < rewriter->address_map.vacated.count; number++)
+        fill_with_traps(output, rewriter->address_map.vacated.items[number]);
+    fill_with_traps(output, (struct sp_span){output->extra_address, sp_new_file_extra_end(output)});
     for (size_t number = 0; number < rewriter->fragments.count; number++) {
         const struct sp_fragment *fragment = rewriter->fragments.items[number];
         const struct sp_plan *plan = &rewriter->plans[fragment->function];
-        uint8_t *bytes = sp_output_at(output, fragment->address, fragment->size);
+        uint8_t *bytes = sp_new_file_at(output, fragment->address, fragment->size);
         for (uint32_t position = 0; position < fragment->block_count; position++) {
             const struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
             write_block(rewriter, plan, block, bytes + (block->new_address - fragment->address));

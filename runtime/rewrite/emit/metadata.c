@@ -53,10 +53,10 @@ static void update_tracepoints(struct sp_rewriter *rewriter)
     struct sp_cursor notes = sp_cursor_make(section->bytes, section->header.sh_size, section->name);
     for (size_t offset; (offset = next_tracepoint(&notes));) {
         uint64_t address = (uint64_t)sp_load_signed(section->bytes + offset, sizeof(address));
-        if (sp_translate_address(&rewriter->translation, address, &address))
+        if (sp_translate_address(&rewriter->address_map, address, &address))
             sp_buffer_patch(&contents, offset, address, sizeof(address));
     }
-    sp_output_replace(sp_output_section_for(&rewriter->output, section), &contents);
+    sp_new_file_replace(sp_new_file_section_for(&rewriter->output, section), &contents);
 }
 
 /* False if packing fails, or gains nothing. */
@@ -74,14 +74,14 @@ static bool pack(const struct sp_buffer *contents, uint32_t compression, struct 
     return !ZSTD_isError(size) && packed->size < contents->size;
 }
 
-static struct sp_output_section *find_or_add(struct sp_output *output, const char *name)
+static struct sp_new_file_section *find_or_add(struct sp_new_file *output, const char *name)
 {
     for (size_t number = 0; number < output->sections.count; number++) {
-        struct sp_output_section *section = &output->sections.items[number];
+        struct sp_new_file_section *section = &output->sections.items[number];
         if (strcmp(section->name, name) == 0)
             return section;
     }
-    return sp_output_add_section(output, name, 0, 1, (struct sp_span){0});
+    return sp_new_file_add_section(output, name, 0, 1, (struct sp_span){0});
 }
 
 /* Packs the new CONTENTS as the old ones were, and releases them. */
@@ -90,20 +90,20 @@ static void replace_debug_section(struct sp_rewriter *rewriter, const char *name
 {
     struct sp_elf_section old = {.name = name};
     sp_elf_file_find_section(sp_elf_main_file(rewriter->program->elf), name, &old);
-    struct sp_output_section *section = find_or_add(&rewriter->output, old.name);
+    struct sp_new_file_section *section = find_or_add(&rewriter->output, old.name);
     section->name = sp_arena_string(&rewriter->arena, name);
     section->is_dropped = !contents->size;
     struct sp_buffer packed = {0};
     if (old.compression && pack(contents, old.compression, &packed)) {
         section->header.sh_flags |= SHF_COMPRESSED;
         section->header.sh_addralign = sizeof(uint64_t);
-        sp_output_replace(section, &packed);
+        sp_new_file_replace(section, &packed);
     } else {
         section->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
-        sp_output_replace(section, contents);
+        sp_new_file_replace(section, contents);
     }
-    sp_buffer_release(&packed);
-    sp_buffer_release(contents);
+    sp_buffer_destroy(&packed);
+    sp_buffer_destroy(contents);
 }
 
 /* The name under which the DWARF update wants a section; null if it does not. */
@@ -149,7 +149,7 @@ static bool update_dwarf(struct sp_rewriter *rewriter, struct sp_error *error)
     struct sp_buffer *unpacked = SP_ALLOCATE(struct sp_buffer, rewriter->image->section_count);
     bool is_done = gather_dwarf(rewriter, &sections, unpacked, error);
     if (is_done && sections.list.count &&
-        !sp_dwarf_update(&sections, &rewriter->translation, rewriter->notes, error)) {
+        !sp_dwarf_update(&sections, &rewriter->address_map, rewriter->notes, error)) {
         sp_error_prefix(error, "%s", rewriter->image->path);
         is_done = false;
     }
@@ -157,24 +157,24 @@ static bool update_dwarf(struct sp_rewriter *rewriter, struct sp_error *error)
         struct sp_debug_section *section = &sections.list.items[number];
         if (is_done && section->is_replaced)
             replace_debug_section(rewriter, section->name, &section->replacement);
-        sp_buffer_release(&section->replacement);
+        sp_buffer_destroy(&section->replacement);
     }
     for (uint32_t number = 0; number < rewriter->image->section_count; number++)
-        sp_buffer_release(&unpacked[number]);
+        sp_buffer_destroy(&unpacked[number]);
     free(unpacked);
-    SP_ARRAY_RELEASE(&sections.list);
+    SP_ARRAY_DESTROY(&sections.list);
     return is_done;
 }
 
 /* A block of the map keeps the bytes that still follow its first one. */
-static bool move_map_block(const struct sp_translation *translation, struct sp_map_block *block,
+static bool move_map_block(const struct sp_address_map *address_map, struct sp_map_block *block,
                            struct sp_spans *spans)
 {
     struct sp_span old = {block->address, block->address + block->size};
-    if (!sp_translate_address(translation, old.start, &block->address))
+    if (!sp_translate_address(address_map, old.start, &block->address))
         return false;
     spans->count = 0;
-    sp_translate_span(translation, old, spans);
+    sp_translate_span(address_map, old, spans);
     size_t number = sp_spans_from(spans, block->address);
     block->size = number < spans->count ? (uint32_t)(spans->items[number].end - block->address) : 0;
     return true;
@@ -186,7 +186,7 @@ static void move_map_code(const struct sp_rewriter *rewriter, struct sp_map_code
     uint32_t kept = 0;
     for (uint32_t number = 0; number < code->block_count; number++) {
         struct sp_map_block block = code->blocks[number];
-        bool is_kept = move_map_block(&rewriter->translation, &block, &spans);
+        bool is_kept = move_map_block(&rewriter->address_map, &block, &spans);
         if (!is_kept && number == 0) {
             block.address = sp_rewriter_follow(rewriter, code->blocks[0].address);
             block.size = 0;
@@ -195,7 +195,7 @@ static void move_map_code(const struct sp_rewriter *rewriter, struct sp_map_code
             code->blocks[kept++] = block;
     }
     code->block_count = kept;
-    SP_ARRAY_RELEASE(&spans);
+    SP_ARRAY_DESTROY(&spans);
 }
 
 static bool update_probe_map(struct sp_rewriter *rewriter, struct sp_error *error)
@@ -209,7 +209,7 @@ static bool update_probe_map(struct sp_rewriter *rewriter, struct sp_error *erro
         sp_elf_file_unpack(file, &section, &contents, error)
             ? sp_probe_map_read(contents.bytes, contents.size, file->path, error)
             : NULL;
-    sp_buffer_release(&contents);
+    sp_buffer_destroy(&contents);
     if (!map)
         return false;
     for (size_t number = 0; number < map->code.count; number++)
@@ -247,7 +247,7 @@ static void remove_stale_tables(struct sp_rewriter *rewriter)
             sp_image_section_named(rewriter->image, STALE_TABLES[number]);
         if (!section || (section->header.sh_flags & SHF_ALLOC))
             continue;
-        sp_output_section_for(&rewriter->output, section)->is_dropped = true;
+        sp_new_file_section_for(&rewriter->output, section)->is_dropped = true;
         sp_notes_add(rewriter->notes,
                      "%s: %s describes the old layout, so its contents are left out",
                      rewriter->image->path, section->name);

@@ -9,7 +9,7 @@
 #include "elf/image.h"
 #include "rewrite/address_map.h"
 
-struct sp_output_section {
+struct sp_new_file_section {
     const char *name;
     Elf64_Shdr header;
     const uint8_t *bytes;         /* of a section that is not loaded */
@@ -18,11 +18,11 @@ struct sp_output_section {
     bool is_dropped;
 };
 
-struct sp_output {
+struct sp_new_file {
     const struct sp_image *image;
     Elf64_Ehdr header;
     SP_ARRAY(Elf64_Phdr) segments;
-    SP_ARRAY(struct sp_output_section) sections; /* by their old numbers, then the new ones */
+    SP_ARRAY(struct sp_new_file_section) sections; /* by their old numbers, then the new ones */
     struct sp_buffer file;
     uint64_t extra_address;
     uint64_t extra_offset;
@@ -31,45 +31,45 @@ struct sp_output {
     bool has_failed;
 };
 
-void sp_output_start(struct sp_output *output, const struct sp_image *image);
-void sp_output_release(struct sp_output *output);
+void sp_new_file_start(struct sp_new_file *output, const struct sp_image *image);
+void sp_new_file_destroy(struct sp_new_file *output);
 
 /* The SIZE bytes at ADDRESS, valid until the extra segment next grows; null if there are none. */
-uint8_t *sp_output_at(struct sp_output *output, uint64_t address, uint64_t size);
+uint8_t *sp_new_file_at(struct sp_new_file *output, uint64_t address, uint64_t size);
 
-/* Notes that the field at ADDRESS cannot hold its value, for sp_output_settle() to report. */
-void sp_output_overflow(struct sp_output *output, uint64_t address);
+/* Notes that the field at ADDRESS cannot hold its value, for sp_new_file_settle() to report. */
+void sp_new_file_overflow(struct sp_new_file *output, uint64_t address);
 
 /* Stores VALUE in a signed field. */
-void sp_output_store(struct sp_output *output, uint64_t address, uint64_t value, size_t size);
+void sp_new_file_store(struct sp_new_file *output, uint64_t address, uint64_t value, size_t size);
 
 /* The address of SIZE new bytes in the extra segment. */
-uint64_t sp_output_extend(struct sp_output *output, uint64_t size, uint64_t alignment);
-uint64_t sp_output_extra_end(const struct sp_output *output);
+uint64_t sp_new_file_extend(struct sp_new_file *output, uint64_t size, uint64_t alignment);
+uint64_t sp_new_file_extra_end(const struct sp_new_file *output);
 
 /* The new section that stands for an old one. */
-struct sp_output_section *sp_output_section_for(struct sp_output *output,
-                                                const struct sp_section *old);
+struct sp_new_file_section *sp_new_file_section_for(struct sp_new_file *output,
+                                                    const struct sp_section *old);
 
 /* Without SHF_ALLOC in FLAGS, SPAN is empty. */
-struct sp_output_section *sp_output_add_section(struct sp_output *output, const char *name,
-                                                uint64_t flags, uint64_t alignment,
-                                                struct sp_span span);
+struct sp_new_file_section *sp_new_file_add_section(struct sp_new_file *output, const char *name,
+                                                    uint64_t flags, uint64_t alignment,
+                                                    struct sp_span span);
 
 /* Gives a loaded section another place; its bytes are the caller's to write. */
-void sp_output_move_section(struct sp_output *output, struct sp_output_section *section,
-                            struct sp_span span);
+void sp_new_file_move_section(struct sp_new_file *output, struct sp_new_file_section *section,
+                              struct sp_span span);
 
 /* Gives a section that is not loaded new contents, which are taken out of CONTENTS. */
-void sp_output_replace(struct sp_output_section *section, struct sp_buffer *contents);
+void sp_new_file_replace(struct sp_new_file_section *section, struct sp_buffer *contents);
 
 /* Fixes the segments, and the places and numbers of the sections. */
-bool sp_output_settle(struct sp_output *output, struct sp_error *error);
+bool sp_new_file_settle(struct sp_new_file *output, struct sp_error *error);
 
 /* Appends what is not loaded, and writes the headers.  FILE is then complete. */
-void sp_output_finish(struct sp_output *output);
+void sp_new_file_finish(struct sp_new_file *output);
 
 /* segment.c: the part of settling that describes the extra segment in a program header. */
-bool sp_output_add_extra_segment(struct sp_output *output, struct sp_error *error);
+bool sp_new_file_add_extra_segment(struct sp_new_file *output, struct sp_error *error);
 
 #endif

@@ -30,8 +30,8 @@ static uint64_t find_end(const struct sp_rewriter *rewriter, uint64_t old)
     if (function == SP_NONE || !rewriter->plans[function].moves)
         return 0;
     uint32_t part = sp_function_part_at(&program->functions.items[function], old - 1);
-    uint64_t sequel = rewriter->plans[function].sequels[part];
-    return sequel ? sp_rewriter_follow(rewriter, sequel) : 0;
+    uint64_t fall_through = rewriter->plans[function].fall_throughs[part];
+    return fall_through ? sp_rewriter_follow(rewriter, fall_through) : 0;
 }
 
 uint64_t sp_rewriter_find_label(const struct sp_rewriter *rewriter, uint64_t old)
@@ -97,9 +97,9 @@ static void patch_function(struct sp_rewriter *rewriter, uint32_t function)
             (target == reference->target && !(reference->field.is_relative && plan->moves)))
             continue;
         uint8_t *bytes =
-            sp_output_at(&rewriter->output, address, reference->field.instruction_size);
+            sp_new_file_at(&rewriter->output, address, reference->field.instruction_size);
         if (!rewriter->arch->write_field(bytes, address, reference->field, target))
-            sp_output_overflow(&rewriter->output, address);
+            sp_new_file_overflow(&rewriter->output, address);
     }
     for (uint32_t number = 0; number < plan->table_count; number++) {
         const struct sp_jump_table *table = &plan->tables[number];
@@ -108,8 +108,8 @@ static void patch_function(struct sp_rewriter *rewriter, uint32_t function)
             uint64_t old = sp_jump_table_target(rewriter->image, table, entry);
             uint64_t target = sp_rewriter_follow_case(rewriter, function, old);
             if (target != old)
-                sp_output_store(&rewriter->output, table->address + entry * size,
-                                target - (table->is_relative ? table->address : 0), size);
+                sp_new_file_store(&rewriter->output, table->address + entry * size,
+                                  target - (table->is_relative ? table->address : 0), size);
         }
     }
 }
@@ -123,7 +123,7 @@ static void patch_pointers(struct sp_rewriter *rewriter)
         if (target == pointer->target || pointer->kind >= SP_POINTER_GUESSED)
             continue;
         uint64_t base = pointer->kind == SP_POINTER_RELATIVE ? pointer->place : 0;
-        sp_output_store(&rewriter->output, pointer->place, target - base, pointer->size);
+        sp_new_file_store(&rewriter->output, pointer->place, target - base, pointer->size);
     }
 }
 
@@ -135,8 +135,8 @@ static void patch_dynamic_section(struct sp_rewriter *rewriter)
         int64_t tag = sp_load_signed(section->bytes + offset, 8);
         uint64_t value = (uint64_t)sp_load_signed(section->bytes + offset + 8, 8);
         if (tag == DT_INIT || tag == DT_FINI)
-            sp_output_store(&rewriter->output, section->header.sh_addr + offset + 8,
-                            sp_rewriter_follow(rewriter, value), 8);
+            sp_new_file_store(&rewriter->output, section->header.sh_addr + offset + 8,
+                              sp_rewriter_follow(rewriter, value), 8);
     }
 }
 

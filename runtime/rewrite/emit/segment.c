@@ -15,7 +15,7 @@ enum {
     MOST_ALIGNMENT = 8, /* of what slides; it divides the slide */
 };
 
-static bool can_move(const struct sp_output_section *section)
+static bool can_move(const struct sp_new_file_section *section)
 {
     switch (section->header.sh_type) {
     case SHT_NOTE:
@@ -33,19 +33,19 @@ static bool can_move(const struct sp_output_section *section)
     }
 }
 
-static uint64_t end_of(const struct sp_output_section *section)
+static uint64_t end_of(const struct sp_new_file_section *section)
 {
     return section->header.sh_addr + section->header.sh_size;
 }
 
 /* The addresses to be cleared, among the sections that can move; empty if they are too few. */
-static struct sp_span choose_eviction(const struct sp_output *output)
+static struct sp_span choose_eviction(const struct sp_new_file *output)
 {
-    const struct sp_output_section *first = &output->sections.items[1];
-    const struct sp_output_section *smallest = NULL;
+    const struct sp_new_file_section *first = &output->sections.items[1];
+    const struct sp_new_file_section *smallest = NULL;
     uint64_t end = first->header.sh_addr;
     for (size_t number = 1; number < output->image->section_count; number++) {
-        const struct sp_output_section *section = &output->sections.items[number];
+        const struct sp_new_file_section *section = &output->sections.items[number];
         if (!can_move(section) || section->header.sh_addr - end >= MOST_ALIGNMENT)
             break;
         end = end_of(section);
@@ -64,7 +64,7 @@ static bool is_address_tag(int64_t tag)
            tag == DT_VERSYM || tag == DT_VERDEF || tag == DT_VERNEED;
 }
 
-static void shift_dynamic_tags(struct sp_output *output, struct sp_span span, uint64_t shift)
+static void shift_dynamic_tags(struct sp_new_file *output, struct sp_span span, uint64_t shift)
 {
     const struct sp_section *section = sp_image_section_of_type(output->image, SHT_DYNAMIC);
     for (size_t number = 0; number < sp_section_count(section, sizeof(Elf64_Dyn)); number++) {
@@ -72,23 +72,23 @@ static void shift_dynamic_tags(struct sp_output *output, struct sp_span span, ui
         uint64_t value = (uint64_t)sp_load_signed(section->bytes + offset + 8, 8);
         if (is_address_tag(sp_load_signed(section->bytes + offset, 8)) && value >= span.start &&
             value < span.end)
-            sp_output_store(output, section->header.sh_addr + offset + 8, value + shift, 8);
+            sp_new_file_store(output, section->header.sh_addr + offset + 8, value + shift, 8);
     }
 }
 
 /* Moves the old bytes of SPAN to ADDRESS, with all that describes them. */
-static void move(struct sp_output *output, struct sp_span span, uint64_t address)
+static void move(struct sp_new_file *output, struct sp_span span, uint64_t address)
 {
     const struct sp_image *image = output->image;
     uint64_t size = span.end - span.start;
     uint64_t shift = address - span.start;
-    uint8_t *target = sp_output_at(output, address, size);
-    const uint8_t *source = sp_output_at(output, span.start, size);
+    uint8_t *target = sp_new_file_at(output, address, size);
+    const uint8_t *source = sp_new_file_at(output, span.start, size);
     memmove(target, source, size);
     for (size_t number = 1; number < image->section_count; number++) {
         const struct sp_section *old = &image->sections[number];
         if ((old->header.sh_flags & SHF_ALLOC) && old->header.sh_addr - span.start < size)
-            sp_output_move_section(
+            sp_new_file_move_section(
                 output, &output->sections.items[number],
                 (struct sp_span){old->header.sh_addr + shift, sp_section_end(old) + shift});
     }
@@ -104,7 +104,7 @@ static void move(struct sp_output *output, struct sp_span span, uint64_t address
     shift_dynamic_tags(output, span, shift);
 }
 
-static bool make_room(struct sp_output *output)
+static bool make_room(struct sp_new_file *output)
 {
     const Elf64_Shdr *first = &output->sections.items[1].header;
     uint64_t table_end = output->header.e_phoff + output->segments.count * sizeof(Elf64_Phdr);
@@ -120,13 +120,13 @@ static bool make_room(struct sp_output *output)
         return false;
     uint64_t skew = evicted.start % MOST_ALIGNMENT;
     uint64_t size = evicted.end - evicted.start;
-    move(output, evicted, sp_output_extend(output, skew + size, MOST_ALIGNMENT) + skew);
-    memset(sp_output_at(output, evicted.start, size), 0, size);
+    move(output, evicted, sp_new_file_extend(output, skew + size, MOST_ALIGNMENT) + skew);
+    memset(sp_new_file_at(output, evicted.start, size), 0, size);
     move(output, sliding, sliding.start + SLIDE);
     return true;
 }
 
-static bool has_extra_code(const struct sp_output *output)
+static bool has_extra_code(const struct sp_new_file *output)
 {
     for (size_t number = output->image->section_count; number < output->sections.count; number++) {
         if (output->sections.items[number].header.sh_flags & SHF_EXECINSTR)
@@ -135,7 +135,7 @@ static bool has_extra_code(const struct sp_output *output)
     return false;
 }
 
-bool sp_output_add_extra_segment(struct sp_output *output, struct sp_error *error)
+bool sp_new_file_add_extra_segment(struct sp_new_file *output, struct sp_error *error)
 {
     if (!make_room(output))
         return SP_FAIL(error,

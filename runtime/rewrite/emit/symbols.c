@@ -14,10 +14,10 @@ struct writer {
     bool *has_cold_symbol; /* for each function */
 };
 
-static uint16_t section_number_at(const struct sp_output *output, uint64_t address)
+static uint16_t section_number_at(const struct sp_new_file *output, uint64_t address)
 {
     for (size_t number = 0; number < output->sections.count; number++) {
-        const struct sp_output_section *section = &output->sections.items[number];
+        const struct sp_new_file_section *section = &output->sections.items[number];
         if ((section->header.sh_flags & SHF_EXECINSTR) &&
             address - section->header.sh_addr < section->header.sh_size)
             return (uint16_t)section->number;
@@ -60,12 +60,12 @@ static bool update_in_code(const struct sp_rewriter *rewriter, Elf64_Sym *symbol
     }
     uint64_t old = symbol->st_value;
     bool is_local = ELF64_ST_BIND(symbol->st_info) == STB_LOCAL;
-    if (!sp_translation_affects(&rewriter->translation, (struct sp_span){old, old + 1}))
+    if (!sp_address_map_affects(&rewriter->address_map, (struct sp_span){old, old + 1}))
         return true;
     if (is_local && is_function(symbol))
         return false;
     uint64_t moved;
-    if (!sp_translate_address(&rewriter->translation, old, &moved))
+    if (!sp_translate_address(&rewriter->address_map, old, &moved))
         return !is_local;
     symbol->st_value = moved;
     symbol->st_shndx = section_number_at(&rewriter->output, moved);
@@ -78,7 +78,7 @@ static bool update(const struct sp_rewriter *rewriter, Elf64_Sym *symbol, const 
     if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= rewriter->image->section_count)
         return true;
     const Elf64_Shdr *old = &rewriter->image->sections[symbol->st_shndx].header;
-    const struct sp_output_section *section = &rewriter->output.sections.items[symbol->st_shndx];
+    const struct sp_new_file_section *section = &rewriter->output.sections.items[symbol->st_shndx];
     Elf64_Sym updated = *symbol;
     updated.st_shndx = (uint16_t)section->number;
     if (section->is_dropped)
@@ -150,7 +150,7 @@ static void write_static_symbols(struct sp_rewriter *rewriter)
                                 SP_ALLOCATE(bool, rewriter->program->functions.count)};
     sp_buffer_bytes(&writer.names, names->bytes, names->header.sh_size);
     write_locals(&writer, table, names, table->header.sh_info);
-    struct sp_output_section *section = sp_output_section_for(&rewriter->output, table);
+    struct sp_new_file_section *section = sp_new_file_section_for(&rewriter->output, table);
     section->header.sh_info = (uint32_t)(writer.symbols.size / sizeof(Elf64_Sym));
     for (size_t number = table->header.sh_info; number < sp_section_count(table, sizeof(Elf64_Sym));
          number++) {
@@ -158,8 +158,8 @@ static void write_static_symbols(struct sp_rewriter *rewriter)
         if (update(rewriter, &symbol, sp_section_string(names, symbol.st_name)))
             add_symbol(&writer, symbol);
     }
-    sp_output_replace(section, &writer.symbols);
-    sp_output_replace(sp_output_section_for(&rewriter->output, names), &writer.names);
+    sp_new_file_replace(section, &writer.symbols);
+    sp_new_file_replace(sp_new_file_section_for(&rewriter->output, names), &writer.names);
     free(writer.has_cold_symbol);
 }
 
@@ -169,7 +169,7 @@ static void write_dynamic_symbols(struct sp_rewriter *rewriter)
     if (!table)
         return;
     uint8_t *bytes = rewriter->output.file.bytes +
-                     sp_output_section_for(&rewriter->output, table)->header.sh_offset;
+                     sp_new_file_section_for(&rewriter->output, table)->header.sh_offset;
     for (size_t number = 0; number < sp_section_count(table, sizeof(Elf64_Sym)); number++) {
         Elf64_Sym symbol = sp_section_symbol(table, number);
         update(rewriter, &symbol, "");

@@ -11,13 +11,14 @@ bool sp_section_is_text(const struct sp_section *section)
            (strcmp(section->name, ".text") == 0 || strncmp(section->name, ".text.", 6) == 0);
 }
 
-void sp_rewriter_leave_alone(struct sp_rewriter *rewriter, uint32_t function, enum sp_doubt doubt)
+void sp_rewriter_leave_alone(struct sp_rewriter *rewriter, uint32_t function,
+                             enum sp_skip_reason skip_reason)
 {
     if (function == SP_NONE)
         return;
     rewriter->plans[function].moves = false;
-    if (!rewriter->report.doubts[function])
-        rewriter->report.doubts[function] = doubt;
+    if (!rewriter->report.skip_reasons[function])
+        rewriter->report.skip_reasons[function] = skip_reason;
 }
 
 static bool has_relocation(const struct sp_pointers *pointers, const struct sp_reference *reference)
@@ -53,31 +54,31 @@ static uint32_t count_dead_blocks(const struct sp_cfg *cfg)
     return count;
 }
 
-static enum sp_doubt judge(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
+static enum sp_skip_reason judge(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
 {
     const struct sp_machine_function *function = &rewriter->program->functions.items[cfg->function];
     for (uint32_t number = 0; number < function->part_count; number++) {
         const struct sp_part *part = &function->parts[number];
         const struct sp_section *section = sp_image_section_at(rewriter->image, part->address);
         if (!sp_section_is_text(section) || part->address + part->size > sp_section_end(section))
-            return SP_DOUBT_SECTION;
+            return SP_SKIP_SECTION;
     }
     if (rewriter->options.is_excluded && rewriter->options.is_excluded[cfg->function])
-        return SP_DOUBT_EXCLUDED;
-    if (cfg->doubt)
-        return cfg->doubt;
+        return SP_SKIP_EXCLUDED;
+    if (cfg->skip_reason)
+        return cfg->skip_reason;
     if (names_data_in_text(rewriter, cfg))
-        return SP_DOUBT_DATA_IN_CODE;
+        return SP_SKIP_DATA_IN_CODE;
     /* Only relocations show all ways in, and only a size shows that the bytes are its own. */
     if (count_dead_blocks(cfg) && (rewriter->is_in_place || !function->symbol->size))
-        return SP_DOUBT_UNREACHED;
+        return SP_SKIP_UNREACHED;
     if (!sp_rewriter_understands_frames(rewriter, cfg->function))
-        return SP_DOUBT_UNWIND;
+        return SP_SKIP_UNWIND;
     if (!sp_rewriter_understands_exceptions(rewriter, cfg->function))
-        return SP_DOUBT_EXCEPTIONS;
+        return SP_SKIP_EXCEPTIONS;
     if (rewriter->options.is_suspect && rewriter->options.is_suspect[cfg->function])
-        return SP_DOUBT_SELF_CHECK;
-    return SP_DOUBT_NONE;
+        return SP_SKIP_SELF_CHECK;
+    return SP_SKIP_NONE;
 }
 
 /* Nops at the entry are there for a tracer to overwrite. */
@@ -142,7 +143,7 @@ static struct sp_plan_block plan_block(const struct sp_rewriter *rewriter, const
     }
     if (block->runs_off) {
         planned.next = SP_OUTSIDE;
-        planned.outside = rewriter->plans[cfg->function].sequels[block->part];
+        planned.outside = rewriter->plans[cfg->function].fall_throughs[block->part];
     }
     const struct sp_instruction *last = sp_cfg_last_instruction(cfg, block);
     if (last->kind == SP_INSTRUCTION_BRANCH) {
@@ -172,9 +173,10 @@ static void plan_blocks(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
 /* Where only a jump's targets are unknown, all that was decoded is code. */
 static bool may_hold_data(const struct sp_cfg *cfg)
 {
-    if (!cfg->doubt)
+    if (!cfg->skip_reason)
         return count_dead_blocks(cfg);
-    return cfg->doubt != SP_DOUBT_LABEL_ARITHMETIC && cfg->doubt != SP_DOUBT_UNPROVEN_TABLE;
+    return cfg->skip_reason != SP_SKIP_LABEL_ARITHMETIC &&
+           cfg->skip_reason != SP_SKIP_UNPROVEN_TABLE;
 }
 
 /* What nothing reaches may be data, and what was decoded there fiction. */
@@ -203,7 +205,7 @@ static void list_unknowns(struct sp_rewriter *rewriter, const struct sp_cfg *cfg
     struct sp_plan *plan = &rewriter->plans[cfg->function];
     plan->unknown_count = (uint32_t)spans.count;
     plan->unknowns = SP_ARENA_COPY(&rewriter->arena, struct sp_span, spans.items, spans.count);
-    SP_ARRAY_RELEASE(&spans);
+    SP_ARRAY_DESTROY(&spans);
 }
 
 static void keep_references(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
@@ -224,8 +226,8 @@ static void keep_references(struct sp_rewriter *rewriter, const struct sp_cfg *c
     for (size_t number = 0; number < cfg->blocks.count; number++) {
         const struct sp_cfg_block *block = &cfg->blocks.items[number];
         if (block->runs_off)
-            plan->sequels[block->part] =
-                sp_part_sequel(rewriter->program, &function->parts[block->part]);
+            plan->fall_throughs[block->part] =
+                sp_part_fall_through(rewriter->program, &function->parts[block->part]);
     }
     if (has_unknowns)
         list_unknowns(rewriter, cfg);
@@ -237,10 +239,10 @@ static void survey_function(struct sp_rewriter *rewriter, const struct sp_cfg *c
     const struct sp_function_counts *counts =
         rewriter->counts ? &rewriter->counts->functions[cfg->function] : NULL;
     plan->is_hot = counts && counts->heat >= SP_HEAT_ENTRY_ONLY;
-    rewriter->report.doubts[cfg->function] = judge(rewriter, cfg);
+    rewriter->report.skip_reasons[cfg->function] = judge(rewriter, cfg);
     keep_references(rewriter, cfg);
     bool gains = !rewriter->is_in_place || !counts || counts->heat == SP_HEAT_COUNTED;
-    plan->moves = gains && !rewriter->report.doubts[cfg->function];
+    plan->moves = gains && !rewriter->report.skip_reasons[cfg->function];
     if (plan->moves)
         plan_blocks(rewriter, cfg);
     sp_rewriter_order_blocks(rewriter, cfg);
@@ -253,5 +255,5 @@ void sp_rewriter_survey(struct sp_rewriter *rewriter)
         sp_cfg_build(&cfg, rewriter->program, function);
         survey_function(rewriter, &cfg);
     }
-    sp_cfg_release(&cfg);
+    sp_cfg_destroy(&cfg);
 }

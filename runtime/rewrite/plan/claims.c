@@ -45,7 +45,7 @@ static void judge_gap(struct sp_rewriter *rewriter, const struct sp_section *sec
         !has_relocation_in(&rewriter->program->pointers, gap))
         return;
     sp_rewriter_pin_from_bytes(rewriter, gap);
-    sp_rewriter_pin_span(rewriter, gap, SP_DOUBT_NEIGHBOUR);
+    sp_rewriter_pin_span(rewriter, gap, SP_SKIP_NEIGHBOUR);
 }
 
 static void judge_gaps(struct sp_rewriter *rewriter, const struct sp_section *section)
@@ -77,7 +77,7 @@ static void judge_unwind_entries(struct sp_rewriter *rewriter, const struct sp_u
         if (!describes_one_part(rewriter->program, fde))
             sp_rewriter_pin_span(rewriter,
                                  (struct sp_span){fde->address, fde->address + fde->code_size},
-                                 SP_DOUBT_NEIGHBOUR);
+                                 SP_SKIP_NEIGHBOUR);
     }
 }
 
@@ -91,14 +91,14 @@ static void pin_foreign_landing_pads(struct sp_rewriter *rewriter)
         if (!fde->exception_table)
             continue;
         uint32_t owner = sp_program_function_at(program, fde->address);
-        if ((owner != SP_NONE && !rewriter->report.doubts[owner]) ||
+        if ((owner != SP_NONE && !rewriter->report.skip_reasons[owner]) ||
             !sp_exception_table_read(&table, rewriter->image, fde))
             continue;
         for (size_t site = 0; site < table.sites.count; site++)
             sp_rewriter_pin_at(rewriter, table.sites.items[site].landing_pad,
-                               SP_DOUBT_INNER_REFERENCE);
+                               SP_SKIP_INNER_REFERENCE);
     }
-    sp_exception_table_release(&table);
+    sp_exception_table_destroy(&table);
 }
 
 /* Such a section is copied as it is, and some tool reads addresses from it. */
@@ -119,9 +119,9 @@ static void pin_from_unloaded_section(struct sp_rewriter *rewriter, const struct
             symbol.st_shndx < image->section_count &&
             sp_section_is_text(&image->sections[symbol.st_shndx]))
             sp_rewriter_pin_span(rewriter, (struct sp_span){target, target + 1},
-                                 SP_DOUBT_FIXED_REFERENCE);
+                                 SP_SKIP_FIXED_REFERENCE);
     }
-    SP_ARRAY_RELEASE(&relocations);
+    SP_ARRAY_DESTROY(&relocations);
 }
 
 void sp_rewriter_pin_unexplained(struct sp_rewriter *rewriter)

@@ -25,7 +25,7 @@ static void pin_inside(struct sp_rewriter *rewriter, uint64_t target)
 {
     uint32_t function = sp_program_function_at(rewriter->program, target);
     if (target != rewriter->program->functions.items[function].parts[0].address)
-        sp_rewriter_leave_alone(rewriter, function, SP_DOUBT_INNER_REFERENCE);
+        sp_rewriter_leave_alone(rewriter, function, SP_SKIP_INNER_REFERENCE);
 }
 
 static void pin_from_tables(struct sp_rewriter *rewriter, const struct sp_spans *claimed)
@@ -82,5 +82,5 @@ void sp_rewriter_pin_from_guesses(struct sp_rewriter *rewriter)
             strcmp(section->name, ".gcc_except_table") != 0)
             pin_from_records(rewriter, section, &claimed);
     }
-    SP_ARRAY_RELEASE(&claimed);
+    SP_ARRAY_DESTROY(&claimed);
 }

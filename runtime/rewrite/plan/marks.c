@@ -5,8 +5,8 @@
 #include <string.h>
 
 enum {
-    LEAST_LIKENESS = 3, /* letters that the names of a pair share at their ends */
-    PAIR_DISTANCE = 16, /* between two fields that hold the ends of a range */
+    LEAST_SIMILARITY = 3, /* letters that the names of a pair share at their ends */
+    PAIR_DISTANCE = 16,   /* between two fields that hold the ends of a range */
 };
 
 /* Assemblers and annobin keep notes to themselves under names that start with a dot.  The linker's
@@ -57,7 +57,7 @@ static void pin_touched(struct sp_rewriter *rewriter, const struct sp_section *s
     const struct sp_program *program = rewriter->program;
     if (!sp_section_holds(section, mark->address))
         return;
-    sp_rewriter_pin_span(rewriter, sp_mark_span(mark, section), SP_DOUBT_NEIGHBOUR);
+    sp_rewriter_pin_span(rewriter, sp_mark_span(mark, section), SP_SKIP_NEIGHBOUR);
     size_t number = sp_program_part_from(program, mark->address);
     if (number < program->parts.count && program->parts.items[number].address >= mark->address &&
         sp_section_holds(section, program->parts.items[number].address))
@@ -88,11 +88,11 @@ static bool are_named_alike(const char *first, const char *second)
     second += strspn(second, "_");
     size_t first_length = strlen(first);
     size_t second_length = strlen(second);
-    if (SP_MIN(first_length, second_length) <= LEAST_LIKENESS || strcmp(first, second) == 0)
+    if (SP_MIN(first_length, second_length) <= LEAST_SIMILARITY || strcmp(first, second) == 0)
         return false;
-    return strncmp(first, second, LEAST_LIKENESS) == 0 ||
-           strcmp(first + first_length - LEAST_LIKENESS, second + second_length - LEAST_LIKENESS) ==
-               0;
+    return strncmp(first, second, LEAST_SIMILARITY) == 0 ||
+           strcmp(first + first_length - LEAST_SIMILARITY,
+                  second + second_length - LEAST_SIMILARITY) == 0;
 }
 
 static bool are_stored_together(const struct sp_pointers *pointers, uint64_t first, uint64_t second)
@@ -129,7 +129,7 @@ static void pin_between_neighbours(struct sp_rewriter *rewriter, const struct sp
             (are_named_alike(first->name, second->name) ||
              are_stored_together(&rewriter->program->pointers, first->address, second->address)))
             sp_rewriter_pin_span(rewriter, (struct sp_span){first->address, second->address},
-                                 SP_DOUBT_RUN);
+                                 SP_SKIP_RUN);
     }
 }
 
@@ -147,7 +147,7 @@ static void pin_between_taken(struct sp_rewriter *rewriter, const struct sp_mark
                                      SP_MAX(range.end, reference->target)};
     }
     if (range.start < range.end)
-        sp_rewriter_pin_span(rewriter, range, SP_DOUBT_RUN);
+        sp_rewriter_pin_span(rewriter, range, SP_SKIP_RUN);
 }
 
 static void pin_in_section(struct sp_rewriter *rewriter, const struct sp_section *section)
@@ -164,8 +164,8 @@ static void pin_in_section(struct sp_rewriter *rewriter, const struct sp_section
     pin_between_neighbours(rewriter, &borders);
     for (size_t function = 0; borders.count > 1 && function < program->functions.count; function++)
         pin_between_taken(rewriter, &borders, &rewriter->plans[function]);
-    SP_ARRAY_RELEASE(&marks);
-    SP_ARRAY_RELEASE(&borders);
+    SP_ARRAY_DESTROY(&marks);
+    SP_ARRAY_DESTROY(&borders);
 }
 
 void sp_rewriter_pin_marked(struct sp_rewriter *rewriter)

@@ -77,8 +77,8 @@ static void order_hot_blocks(struct orderer *orderer)
     sp_layout_order_blocks(&hot.graph, orderer->order);
     for (; orderer->count < hot.graph.node_count; orderer->count++)
         orderer->order[orderer->count] = hot.block_of[orderer->order[orderer->count]];
-    SP_ARRAY_RELEASE(&hot.nodes);
-    SP_ARRAY_RELEASE(&hot.edges);
+    SP_ARRAY_DESTROY(&hot.nodes);
+    SP_ARRAY_DESTROY(&hot.edges);
     free(hot.block_of);
     free(hot.node_of);
 }
@@ -330,7 +330,7 @@ static struct sp_layout_figures judge_layout(const struct orderer *orderer, cons
     }
     struct sp_layout_graph graph = {nodes, edges.items, count, (uint32_t)edges.count};
     figures.score = sp_layout_score(&graph, identity);
-    SP_ARRAY_RELEASE(&edges);
+    SP_ARRAY_DESTROY(&edges);
     free(identity);
     free(nodes);
     return figures;

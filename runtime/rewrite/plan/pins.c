@@ -9,12 +9,15 @@
 #include "base/memory.h"
 #include "rewrite/plan/marks.h"
 
-void sp_rewriter_pin_at(struct sp_rewriter *rewriter, uint64_t address, enum sp_doubt doubt)
+void sp_rewriter_pin_at(struct sp_rewriter *rewriter, uint64_t address,
+                        enum sp_skip_reason skip_reason)
 {
-    sp_rewriter_leave_alone(rewriter, sp_program_function_at(rewriter->program, address), doubt);
+    sp_rewriter_leave_alone(rewriter, sp_program_function_at(rewriter->program, address),
+                            skip_reason);
 }
 
-void sp_rewriter_pin_span(struct sp_rewriter *rewriter, struct sp_span span, enum sp_doubt doubt)
+void sp_rewriter_pin_span(struct sp_rewriter *rewriter, struct sp_span span,
+                          enum sp_skip_reason skip_reason)
 {
     const struct sp_part *parts = rewriter->program->parts.items;
     size_t count = rewriter->program->parts.count;
@@ -23,11 +26,11 @@ void sp_rewriter_pin_span(struct sp_rewriter *rewriter, struct sp_span span, enu
     if (starts_in_gap && number &&
         sp_section_holds(sp_image_section_at(rewriter->image, span.start),
                          parts[number - 1].address))
-        sp_rewriter_leave_alone(rewriter, parts[number - 1].function, doubt);
+        sp_rewriter_leave_alone(rewriter, parts[number - 1].function, skip_reason);
     const struct sp_section *last = sp_image_section_at(rewriter->image, span.end - 1);
     for (; number < count; number++) {
         if (parts[number].address < span.end || sp_section_holds(last, parts[number].address))
-            sp_rewriter_leave_alone(rewriter, parts[number].function, doubt);
+            sp_rewriter_leave_alone(rewriter, parts[number].function, skip_reason);
         if (parts[number].address + parts[number].size >= span.end)
             break;
     }
@@ -41,7 +44,7 @@ static void pin_following(struct sp_rewriter *rewriter, uint64_t address)
         sp_section_holds(sp_image_section_at(rewriter->image, address),
                          program->parts.items[number].address))
         sp_rewriter_leave_alone(rewriter, program->parts.items[number].function,
-                                SP_DOUBT_FIXED_REFERENCE);
+                                SP_SKIP_FIXED_REFERENCE);
 }
 
 static bool is_entry(const struct sp_program *program, uint32_t function, uint64_t address)
@@ -63,7 +66,7 @@ void sp_rewriter_pin_from_bytes(struct sp_rewriter *rewriter, struct sp_span spa
         uint32_t function = guess.target ? sp_program_function_at(program, guess.target) : SP_NONE;
         if ((!guess.is_near_jump || sp_section_holds(section, guess.target)) &&
             (!guess.is_operand || is_entry(program, function, guess.target)))
-            sp_rewriter_leave_alone(rewriter, function, SP_DOUBT_FIXED_REFERENCE);
+            sp_rewriter_leave_alone(rewriter, function, SP_SKIP_FIXED_REFERENCE);
     }
     const struct sp_pointers *pointers = &program->pointers;
     for (size_t number = SP_ARRAY_SEARCH(&pointers->in_code, span.start);
@@ -72,10 +75,10 @@ void sp_rewriter_pin_from_bytes(struct sp_rewriter *rewriter, struct sp_span spa
         uint64_t place = pointers->in_code.items[number].place;
         uint64_t value = (uint64_t)sp_load_signed(bytes + (place - span.start), 4);
         if (pointers->is_fixed)
-            sp_rewriter_pin_at(rewriter, value, SP_DOUBT_FIXED_REFERENCE);
-        sp_rewriter_pin_at(rewriter, place + value, SP_DOUBT_FIXED_REFERENCE);
+            sp_rewriter_pin_at(rewriter, value, SP_SKIP_FIXED_REFERENCE);
+        sp_rewriter_pin_at(rewriter, place + value, SP_SKIP_FIXED_REFERENCE);
         sp_rewriter_pin_at(rewriter, place + rewriter->arch->distance_bias + value,
-                           SP_DOUBT_FIXED_REFERENCE);
+                           SP_SKIP_FIXED_REFERENCE);
     }
     if (sp_section_holds(section, span.end))
         pin_following(rewriter, span.end);
@@ -98,7 +101,7 @@ static void pin_around(struct sp_rewriter *rewriter, uint64_t target)
         span.end += size - offset;
     }
     if (sp_section_is_text(sp_image_section_at(rewriter->image, target)))
-        sp_rewriter_pin_span(rewriter, span, SP_DOUBT_FIXED_REFERENCE);
+        sp_rewriter_pin_span(rewriter, span, SP_SKIP_FIXED_REFERENCE);
 }
 
 /* A jump to the very end of its own function is how GCC spells "unreachable".  In assembly it leads
@@ -111,8 +114,8 @@ static bool jumps_to_own_end(struct sp_rewriter *rewriter, uint32_t source,
     if (reference->use != SP_USE_TRANSFER || part == SP_NONE ||
         sp_program_function_at(rewriter->program, reference->target) != SP_NONE)
         return false;
-    rewriter->plans[source].sequels[part] =
-        sp_part_sequel(rewriter->program, &function->parts[part]);
+    rewriter->plans[source].fall_throughs[part] =
+        sp_part_fall_through(rewriter->program, &function->parts[part]);
     return true;
 }
 
@@ -132,7 +135,7 @@ static void note_base(struct sp_rewriter *rewriter, uint32_t source,
                            : sp_pointers_held_at(&program->pointers, reference->target);
     uint32_t base = sp_program_function_at(program, address);
     if (is_entry(program, base, address) &&
-        (base != source || rewriter->report.doubts[source] != SP_DOUBT_RELOCATION))
+        (base != source || rewriter->report.skip_reasons[source] != SP_SKIP_RELOCATION))
         rewriter->plans[base].is_base = true;
 }
 
@@ -143,13 +146,13 @@ static void pin_from_reference(struct sp_rewriter *rewriter, uint32_t source,
     if (reference->is_base)
         note_base(rewriter, source, reference);
     if (reference->use == SP_USE_FIXED)
-        sp_rewriter_leave_alone(rewriter, target, SP_DOUBT_FIXED_REFERENCE);
+        sp_rewriter_leave_alone(rewriter, target, SP_SKIP_FIXED_REFERENCE);
     if (is_entry(rewriter->program, target, reference->target)) {
         note_use(&rewriter->plans[target], reference);
         return;
     }
     if (target != source)
-        sp_rewriter_leave_alone(rewriter, target, SP_DOUBT_INNER_REFERENCE);
+        sp_rewriter_leave_alone(rewriter, target, SP_SKIP_INNER_REFERENCE);
     if (!jumps_to_own_end(rewriter, source, reference))
         pin_around(rewriter, reference->target);
 }
@@ -178,13 +181,13 @@ static void pin_from_pointers(struct sp_rewriter *rewriter)
         const struct sp_pointer *pointer = &program->pointers.in_data.items[number];
         uint32_t target = sp_program_function_at(program, pointer->target);
         if (pointer->kind == SP_POINTER_FIXED)
-            sp_rewriter_leave_alone(rewriter, target, SP_DOUBT_FIXED_REFERENCE);
+            sp_rewriter_leave_alone(rewriter, target, SP_SKIP_FIXED_REFERENCE);
         if (is_entry(program, target, pointer->target))
             rewriter->plans[target].is_address_taken = true;
         else if (!sp_spans_hold(&tables, pointer->place))
             pin_around(rewriter, pointer->target);
     }
-    SP_ARRAY_RELEASE(&tables);
+    SP_ARRAY_DESTROY(&tables);
 }
 
 /* A distance that no jump table accounts for counts from its own place, or from the start of the
@@ -209,10 +212,10 @@ static void pin_from_distances(struct sp_rewriter *rewriter)
             continue;
         uint64_t distance = (uint64_t)sp_load_signed(bytes, 4);
         size_t anchor = SP_ARRAY_SEARCH(&pointers->anchors, place + 1);
-        sp_rewriter_pin_at(rewriter, place + distance, SP_DOUBT_FIXED_REFERENCE);
+        sp_rewriter_pin_at(rewriter, place + distance, SP_SKIP_FIXED_REFERENCE);
         if (anchor)
             sp_rewriter_pin_at(rewriter, pointers->anchors.items[anchor - 1] + distance,
-                               SP_DOUBT_FIXED_REFERENCE);
+                               SP_SKIP_FIXED_REFERENCE);
     }
     free(is_entry_of_table);
 }
@@ -231,14 +234,14 @@ static void pin_from_exports(struct sp_rewriter *rewriter)
         rewriter->plans[function].is_exported = true;
         if (!is_entry(program, function, symbol.st_value) ||
             (type != STT_FUNC && type != STT_GNU_IFUNC))
-            sp_rewriter_leave_alone(rewriter, function, SP_DOUBT_FIXED_REFERENCE);
+            sp_rewriter_leave_alone(rewriter, function, SP_SKIP_FIXED_REFERENCE);
     }
     uint64_t start = rewriter->image->header.e_entry;
     uint32_t function = sp_program_function_at(program, start);
     if (is_entry(program, function, start))
         rewriter->plans[function].is_called = true;
     else
-        sp_rewriter_leave_alone(rewriter, function, SP_DOUBT_INNER_REFERENCE);
+        sp_rewriter_leave_alone(rewriter, function, SP_SKIP_INNER_REFERENCE);
 }
 
 static bool is_copied(const struct sp_plan *plan, uint64_t address)
@@ -260,9 +263,9 @@ static void pin_from_tracepoints(struct sp_rewriter *rewriter)
         uint32_t function = sp_program_function_at(rewriter->program, address);
         if (function != SP_NONE && rewriter->plans[function].moves &&
             !is_copied(&rewriter->plans[function], address))
-            sp_rewriter_leave_alone(rewriter, function, SP_DOUBT_INNER_REFERENCE);
+            sp_rewriter_leave_alone(rewriter, function, SP_SKIP_INNER_REFERENCE);
     }
-    SP_ARRAY_RELEASE(&tracepoints);
+    SP_ARRAY_DESTROY(&tracepoints);
 }
 
 /* Whoever has the address of a function may count from it to what seems dead. */
@@ -271,7 +274,7 @@ static void pin_for_dead_code(struct sp_rewriter *rewriter)
     for (uint32_t function = 0; function < rewriter->program->functions.count; function++) {
         const struct sp_plan *plan = &rewriter->plans[function];
         if (plan->dropped_block_count && (plan->is_address_taken || plan->is_exported))
-            sp_rewriter_leave_alone(rewriter, function, SP_DOUBT_UNREACHED);
+            sp_rewriter_leave_alone(rewriter, function, SP_SKIP_UNREACHED);
     }
 }
 
@@ -282,10 +285,10 @@ static void pin_from_staying(struct sp_rewriter *rewriter, const struct sp_plan 
     if (rewriter->is_in_place)
         return;
     for (unsigned part = 0; part < SP_PART_LIMIT; part++)
-        sp_rewriter_pin_at(rewriter, plan->sequels[part], SP_DOUBT_FIXED_REFERENCE);
+        sp_rewriter_pin_at(rewriter, plan->fall_throughs[part], SP_SKIP_FIXED_REFERENCE);
     for (uint32_t number = 0; number < plan->reference_count; number++) {
         if (plan->references[number].field.is_near)
-            sp_rewriter_pin_at(rewriter, plan->references[number].target, SP_DOUBT_FIXED_REFERENCE);
+            sp_rewriter_pin_at(rewriter, plan->references[number].target, SP_SKIP_FIXED_REFERENCE);
     }
 }
 

@@ -38,7 +38,7 @@ static void vacate(struct sp_rewriter *rewriter, uint32_t number)
 {
     const struct sp_machine_function *function = &rewriter->program->functions.items[number];
     for (uint32_t part = 0; part < function->part_count; part++)
-        SP_ARRAY_PUSH(&rewriter->translation.vacated, room_of(rewriter, &function->parts[part]));
+        SP_ARRAY_PUSH(&rewriter->address_map.vacated, room_of(rewriter, &function->parts[part]));
 }
 
 static void add_fragment(struct sp_rewriter *rewriter, uint32_t function, unsigned number)
@@ -73,7 +73,7 @@ static void place_in_place(struct sp_rewriter *rewriter)
         if (!rewriter->plans[function].moves)
             continue;
         if (!fits_in_place(rewriter, function, true) && !fits_in_place(rewriter, function, false)) {
-            sp_rewriter_leave_alone(rewriter, function, SP_DOUBT_NO_ROOM);
+            sp_rewriter_leave_alone(rewriter, function, SP_SKIP_NO_ROOM);
             continue;
         }
         vacate(rewriter, function);
@@ -125,8 +125,8 @@ static void add_hot_functions(struct sp_rewriter *rewriter)
     sp_layout_order_functions(&graph, order);
     for (size_t position = 0; position < nodes.count; position++)
         add_fragment(rewriter, function_of[order[position]], SP_HOT);
-    SP_ARRAY_RELEASE(&nodes);
-    SP_ARRAY_RELEASE(&edges);
+    SP_ARRAY_DESTROY(&nodes);
+    SP_ARRAY_DESTROY(&edges);
     free(node_of);
     free(function_of);
 }
@@ -264,20 +264,20 @@ static bool place_all(struct sp_rewriter *rewriter, struct sp_space *space)
 
 static void place_the_rest(struct sp_rewriter *rewriter)
 {
-    struct sp_output *output = &rewriter->output;
+    struct sp_new_file *output = &rewriter->output;
     for (size_t number = 0; number < rewriter->fragments.count; number++) {
         struct sp_fragment *fragment = rewriter->fragments.items[number];
         if (!fragment->address)
-            fragment->address = sp_output_extend(output, fragment->size, fragment->alignment);
+            fragment->address = sp_new_file_extend(output, fragment->size, fragment->alignment);
     }
-    sp_output_add_section(output, ".text.extra", SHF_ALLOC | SHF_EXECINSTR, FUNCTION_ALIGNMENT,
-                          (struct sp_span){output->extra_address, sp_output_extra_end(output)});
+    sp_new_file_add_section(output, ".text.extra", SHF_ALLOC | SHF_EXECINSTR, FUNCTION_ALIGNMENT,
+                            (struct sp_span){output->extra_address, sp_new_file_extra_end(output)});
 }
 
 /* Neighbouring sections stay apart, as no fragment may lie across their border. */
 static void collect_space(struct sp_rewriter *rewriter)
 {
-    struct sp_spans *vacated = &rewriter->translation.vacated;
+    struct sp_spans *vacated = &rewriter->address_map.vacated;
     for (uint32_t function = 0; function < rewriter->program->functions.count; function++) {
         if (rewriter->plans[function].moves)
             vacate(rewriter, function);
@@ -301,17 +301,17 @@ static void place_freely(struct sp_rewriter *rewriter)
     order_fragments(rewriter);
     rewriter->usual_alignment = find_usual_alignment(rewriter->program);
     struct sp_space space = {0};
-    sp_space_reset(&space, &rewriter->translation.vacated);
+    sp_space_reset(&space, &rewriter->address_map.vacated);
     if (!place_all(rewriter, &space))
         place_the_rest(rewriter);
-    sp_space_release(&space);
+    sp_space_destroy(&space);
 }
 
 /* A block that is copied whole and needs no jump becomes one piece with its old neighbour. */
-static void add_piece(struct sp_translation *translation, struct sp_piece piece)
+static void add_piece(struct sp_address_map *address_map, struct sp_piece piece)
 {
-    struct sp_piece *last = translation->pieces.count
-                                ? &translation->pieces.items[translation->pieces.count - 1]
+    struct sp_piece *last = address_map->pieces.count
+                                ? &address_map->pieces.items[address_map->pieces.count - 1]
                                 : NULL;
     if (last && last->fragment == piece.fragment && last->old_size == last->new_size &&
         last->copied == last->old_size && last->old_address + last->old_size == piece.old_address) {
@@ -319,7 +319,7 @@ static void add_piece(struct sp_translation *translation, struct sp_piece piece)
         last->old_size += piece.old_size;
         last->new_size += piece.new_size;
     } else {
-        SP_ARRAY_PUSH(&translation->pieces, piece);
+        SP_ARRAY_PUSH(&address_map->pieces, piece);
     }
 }
 
@@ -334,7 +334,7 @@ static void translate_fragment(struct sp_rewriter *rewriter, uint32_t number)
         const struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
         uint32_t size = sp_fragment_block_size(fragment, plan, position);
         if (size)
-            add_piece(&rewriter->translation,
+            add_piece(&rewriter->address_map,
                       (struct sp_piece){block->old_address, block->new_address,
                                         SP_MAX(block->old_size, 1), size, block->body_size,
                                         number});
@@ -372,5 +372,5 @@ void sp_rewriter_place(struct sp_rewriter *rewriter)
     SP_ARRAY_SORT(&rewriter->fragments, compare_fragments);
     for (uint32_t number = 0; number < rewriter->fragments.count; number++)
         translate_fragment(rewriter, number);
-    sp_translation_finish(&rewriter->translation);
+    sp_address_map_finish(&rewriter->address_map);
 }

@@ -46,7 +46,7 @@ static bool is_named(const struct sp_rewriter *rewriter, const struct sp_part *p
 
 static void pin(struct sp_rewriter *rewriter, const struct sp_part *part)
 {
-    sp_rewriter_leave_alone(rewriter, part->function, SP_DOUBT_RUN);
+    sp_rewriter_leave_alone(rewriter, part->function, SP_SKIP_RUN);
 }
 
 static void pin_run(struct sp_rewriter *rewriter, const struct sp_part *part,
@@ -110,7 +110,7 @@ static bool is_slot(const struct sp_rewriter *rewriter, const struct sp_part *pa
 static bool is_prefix(const struct sp_rewriter *rewriter, const struct sp_part *part,
                       const struct sp_part *next)
 {
-    if (rewriter->plans[part->function].sequels[0] == next->address)
+    if (rewriter->plans[part->function].fall_throughs[0] == next->address)
         return !is_used(rewriter, part) || has_unwind_entry(rewriter, next);
     const struct sp_plan *following = &rewriter->plans[next->function];
     return !is_used(rewriter, part) && part->address + part->size == next->address &&

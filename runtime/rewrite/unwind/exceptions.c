@@ -32,10 +32,10 @@ struct writer {
     struct sp_buffer bytes;
 };
 
-static void release_tables(struct tables *tables)
+static void destroy_tables(struct tables *tables)
 {
     for (unsigned part = 0; part < SP_PART_LIMIT; part++)
-        sp_exception_table_release(&tables->parts[part]);
+        sp_exception_table_destroy(&tables->parts[part]);
 }
 
 /* A table that the dynamic linker writes to cannot move. */
@@ -80,7 +80,7 @@ bool sp_rewriter_understands_exceptions(const struct sp_rewriter *rewriter, uint
 {
     struct tables tables = {0};
     bool is_understood = read_tables(&tables, rewriter->program, function);
-    release_tables(&tables);
+    destroy_tables(&tables);
     return is_understood;
 }
 
@@ -164,7 +164,7 @@ static bool encode_sites(struct writer *writer, const struct sp_fragment *fragme
     sp_buffer_u8(&writer->encoded_sites, DW_EH_PE_uleb128);
     sp_buffer_uleb(&writer->encoded_sites, sites.size);
     sp_buffer_bytes(&writer->encoded_sites, sites.bytes, sites.size);
-    sp_buffer_release(&sites);
+    sp_buffer_destroy(&sites);
     return has_actions;
 }
 
@@ -217,7 +217,7 @@ static void find_kept_tables(const struct sp_rewriter *rewriter, const struct sp
         else
             SP_ARRAY_PUSH(kept, (struct sp_span){section->header.sh_addr, sp_section_end(section)});
     }
-    sp_exception_table_release(&table);
+    sp_exception_table_destroy(&table);
     sp_spans_join(kept, 0);
 }
 
@@ -236,47 +236,47 @@ static void clear_space(struct sp_rewriter *rewriter, struct sp_space *space)
         uint64_t size = kept.items[number].start - start;
         if (!size)
             continue;
-        memset(sp_output_at(&rewriter->output, start, size), 0, size);
+        memset(sp_new_file_at(&rewriter->output, start, size), 0, size);
         SP_ARRAY_PUSH(&spans, (struct sp_span){start, start + size});
     }
     sp_space_reset(space, &spans);
-    SP_ARRAY_RELEASE(&spans);
-    SP_ARRAY_RELEASE(&kept);
+    SP_ARRAY_DESTROY(&spans);
+    SP_ARRAY_DESTROY(&kept);
 }
 
 static void write_table(struct writer *writer, struct sp_fragment *fragment, struct sp_space *space)
 {
-    struct sp_output *output = &writer->rewriter->output;
+    struct sp_new_file *output = &writer->rewriter->output;
     collect_sites(writer, fragment);
     encode_table(writer, fragment, 0);
     uint64_t address = sp_space_take(space, writer->bytes.size, 1);
     if (!address)
-        address = sp_output_extend(output, writer->bytes.size, 1);
+        address = sp_new_file_extend(output, writer->bytes.size, 1);
     encode_table(writer, fragment, address);
-    memcpy(sp_output_at(output, address, writer->bytes.size), writer->bytes.bytes,
+    memcpy(sp_new_file_at(output, address, writer->bytes.size), writer->bytes.bytes,
            writer->bytes.size);
     fragment->exception_table = address;
 }
 
 void sp_rewriter_write_exception_tables(struct sp_rewriter *rewriter)
 {
-    struct sp_output *output = &rewriter->output;
+    struct sp_new_file *output = &rewriter->output;
     struct writer writer = {.rewriter = rewriter};
     struct sp_space space = {0};
     clear_space(rewriter, &space);
-    uint64_t extra_start = sp_output_extra_end(output);
+    uint64_t extra_start = sp_new_file_extra_end(output);
     for (size_t number = 0; number < rewriter->fragments.count; number++) {
         struct sp_fragment *fragment = rewriter->fragments.items[number];
         if (read_tables(&writer.old, rewriter->program, fragment->function) &&
             writer.old.most_actions)
             write_table(&writer, fragment, &space);
     }
-    if (sp_output_extra_end(output) > extra_start)
-        sp_output_add_section(output, ".gcc_except_table.extra", SHF_ALLOC, 1,
-                              (struct sp_span){extra_start, sp_output_extra_end(output)});
-    sp_space_release(&space);
-    release_tables(&writer.old);
-    SP_ARRAY_RELEASE(&writer.sites);
-    sp_buffer_release(&writer.encoded_sites);
-    sp_buffer_release(&writer.bytes);
+    if (sp_new_file_extra_end(output) > extra_start)
+        sp_new_file_add_section(output, ".gcc_except_table.extra", SHF_ALLOC, 1,
+                                (struct sp_span){extra_start, sp_new_file_extra_end(output)});
+    sp_space_destroy(&space);
+    destroy_tables(&writer.old);
+    SP_ARRAY_DESTROY(&writer.sites);
+    sp_buffer_destroy(&writer.encoded_sites);
+    sp_buffer_destroy(&writer.bytes);
 }

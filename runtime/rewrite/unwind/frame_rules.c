@@ -310,10 +310,10 @@ void sp_frame_rules_write_step(const struct sp_frame_rules *rules, struct sp_fra
     }
 }
 
-void sp_frame_rules_release(struct sp_frame_rules *rules)
+void sp_frame_rules_destroy(struct sp_frame_rules *rules)
 {
-    SP_ARRAY_RELEASE(&rules->rules);
-    SP_ARRAY_RELEASE(&rules->states);
-    sp_index_release(&rules->rule_index);
-    sp_index_release(&rules->state_index);
+    SP_ARRAY_DESTROY(&rules->rules);
+    SP_ARRAY_DESTROY(&rules->states);
+    sp_index_destroy(&rules->rule_index);
+    sp_index_destroy(&rules->state_index);
 }

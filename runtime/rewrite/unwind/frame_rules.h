@@ -55,7 +55,7 @@ bool sp_frame_rules_run(struct sp_frame_rules *rules, const struct sp_unwind *un
 void sp_frame_rules_write_step(const struct sp_frame_rules *rules, struct sp_frame_row from,
                                struct sp_frame_row to, struct sp_buffer *output);
 
-void sp_frame_rules_release(struct sp_frame_rules *rules);
+void sp_frame_rules_destroy(struct sp_frame_rules *rules);
 
 /* Appends a row to those from number FIRST on, unless it changes nothing. */
 void sp_frame_rows_add(struct sp_frame_rows *rows, size_t first, struct sp_frame_row row);

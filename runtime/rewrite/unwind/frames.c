@@ -105,7 +105,7 @@ static bool understands(struct sp_rewriter *rewriter, const struct sp_unwind *un
                 (fde == first || are_alike(&rewriter->rules, unwind, first->cie, fde->cie)) &&
                 sp_frame_rules_run(&rewriter->rules, unwind, fde, &rows);
     }
-    SP_ARRAY_RELEASE(&rows);
+    SP_ARRAY_DESTROY(&rows);
     rewriter->plans[number].has_frame |= first != NULL;
     return is_understood;
 }
@@ -178,7 +178,7 @@ static void add_kept(struct writer *writer, const struct sp_fde *fde)
                           .first_row = (uint32_t)writer->rows.count,
                           .readiness = JOIN_NEVER};
     struct sp_frame_rows *rows = &writer->old_rows[0];
-    if (function != SP_NONE && !rewriter->report.doubts[function] &&
+    if (function != SP_NONE && !rewriter->report.skip_reasons[function] &&
         sp_frame_rules_run(&rewriter->rules, writer->unwind, fde, rows)) {
         entry.readiness = rewriter->plans[function].is_hot ? JOIN_LAST : JOIN_NEXT;
         entry.row_count = (uint32_t)rows->count;
@@ -210,14 +210,14 @@ static void start_writer(struct writer *writer, struct sp_rewriter *rewriter,
     SP_ARRAY_SORT(&writer->entries, compare_entries);
 }
 
-static void release_writer(struct writer *writer)
+static void destroy_writer(struct writer *writer)
 {
-    SP_ARRAY_RELEASE(&writer->entries);
-    SP_ARRAY_RELEASE(&writer->rows);
+    SP_ARRAY_DESTROY(&writer->entries);
+    SP_ARRAY_DESTROY(&writer->rows);
     for (unsigned part = 0; part < SP_PART_LIMIT; part++)
-        SP_ARRAY_RELEASE(&writer->old_rows[part]);
-    SP_ARRAY_RELEASE(&writer->index);
-    sp_buffer_release(&writer->bytes);
+        SP_ARRAY_DESTROY(&writer->old_rows[part]);
+    SP_ARRAY_DESTROY(&writer->index);
+    sp_buffer_destroy(&writer->bytes);
     free(writer->cie_offsets);
 }
 
@@ -315,7 +315,7 @@ static bool can_join(struct writer *writer, const struct entry *before, const st
     if (before->cie != entry->cie || before->exception_table || entry->exception_table ||
         gap >= JOINED_GAP_LIMIT)
         return false;
-    const uint8_t *between = sp_output_at(&writer->rewriter->output, end, gap);
+    const uint8_t *between = sp_new_file_at(&writer->rewriter->output, end, gap);
     return between && writer->rewriter->arch->is_padding(between, gap);
 }
 
@@ -356,22 +356,22 @@ static bool shrink_to(struct writer *writer, uint64_t room, bool shares_room, ui
 
 static void write_index(struct writer *writer, const struct sp_section *old, uint64_t address)
 {
-    struct sp_output *output = &writer->rewriter->output;
-    uint8_t *header = sp_output_at(output, address, INDEX_HEADER_SIZE);
+    struct sp_new_file *output = &writer->rewriter->output;
+    uint8_t *header = sp_new_file_at(output, address, INDEX_HEADER_SIZE);
     header[0] = 1;
     header[1] = DW_EH_PE_pcrel | DW_EH_PE_sdata4;
     header[2] = DW_EH_PE_udata4;
     header[3] = DW_EH_PE_datarel | DW_EH_PE_sdata4;
-    sp_output_store(output, address + 4, writer->address - (address + 4), 4);
-    sp_output_store(output, address + 8, writer->index.count, 4);
+    sp_new_file_store(output, address + 4, writer->address - (address + 4), 4);
+    sp_new_file_store(output, address + 8, writer->index.count, 4);
     uint64_t place = address + INDEX_HEADER_SIZE;
     for (size_t number = 0; number < writer->index.count; number++, place += INDEX_ENTRY_SIZE) {
         const struct index_entry *entry = &writer->index.items[number];
-        sp_output_store(output, place, entry->code - address, 4);
-        sp_output_store(output, place + 4, writer->address + entry->offset - address, 4);
+        sp_new_file_store(output, place, entry->code - address, 4);
+        sp_new_file_store(output, place + 4, writer->address + entry->offset - address, 4);
     }
-    struct sp_output_section *section = sp_output_section_for(output, old);
-    sp_output_move_section(output, section, (struct sp_span){address, place});
+    struct sp_new_file_section *section = sp_new_file_section_for(output, old);
+    sp_new_file_move_section(output, section, (struct sp_span){address, place});
     for (size_t number = 0; number < output->segments.count; number++) {
         Elf64_Phdr *segment = &output->segments.items[number];
         if (segment->p_type != PT_GNU_EH_FRAME)
@@ -405,10 +405,10 @@ struct places {
 static struct places choose_places(struct writer *writer, const struct sp_section *frames,
                                    const struct sp_section *index)
 {
-    struct sp_output *output = &writer->rewriter->output;
+    struct sp_new_file *output = &writer->rewriter->output;
     struct sp_span room = find_room(output->image, frames, index);
     bool shares_room = room.end - room.start > frames->header.sh_size;
-    memset(sp_output_at(output, room.start, room.end - room.start), 0, room.end - room.start);
+    memset(sp_new_file_at(output, room.start, room.end - room.start), 0, room.end - room.start);
     struct places places = {.frames = sp_align_up(room.start, sizeof(uint64_t))};
     uint64_t size = room.end - SP_MIN(places.frames, room.end);
     if (shrink_to(writer, size, shares_room, index ? index->header.sh_size : UINT64_MAX) &&
@@ -425,31 +425,31 @@ static struct places choose_places(struct writer *writer, const struct sp_sectio
     if (index && !shares_room && index_size(writer, true) <= index->header.sh_size)
         places.index = index->header.sh_addr;
     else if (index)
-        places.index = sp_output_extend(output, index_size(writer, true), 4);
+        places.index = sp_new_file_extend(output, index_size(writer, true), 4);
     if (writer->bytes.size > size)
-        places.frames = sp_output_extend(output, writer->bytes.size, sizeof(uint64_t));
+        places.frames = sp_new_file_extend(output, writer->bytes.size, sizeof(uint64_t));
     return places;
 }
 
 static void write_eh_frame(struct sp_rewriter *rewriter, const struct sp_section *frames)
 {
-    struct sp_output *output = &rewriter->output;
+    struct sp_new_file *output = &rewriter->output;
     const struct sp_section *index = sp_image_section_named(rewriter->image, ".eh_frame_hdr");
     struct writer writer;
     start_writer(&writer, rewriter, &rewriter->program->unwind);
     struct places places = choose_places(&writer, frames, index);
     write_section(&writer, places.frames);
-    memcpy(sp_output_at(output, places.frames, writer.bytes.size), writer.bytes.bytes,
+    memcpy(sp_new_file_at(output, places.frames, writer.bytes.size), writer.bytes.bytes,
            writer.bytes.size);
-    struct sp_output_section *section = sp_output_section_for(output, frames);
-    sp_output_move_section(output, section,
-                           (struct sp_span){places.frames, places.frames + writer.bytes.size});
+    struct sp_new_file_section *section = sp_new_file_section_for(output, frames);
+    sp_new_file_move_section(output, section,
+                             (struct sp_span){places.frames, places.frames + writer.bytes.size});
     if (places.frames % sizeof(uint64_t))
         section->header.sh_addralign = 4;
     if (index)
         write_index(&writer, index, places.index);
     rewriter->new_frame_mark = places.frames;
-    release_writer(&writer);
+    destroy_writer(&writer);
 }
 
 void sp_rewriter_write_frames(struct sp_rewriter *rewriter)
@@ -464,5 +464,5 @@ void sp_rewriter_write_frames(struct sp_rewriter *rewriter)
     start_writer(&writer, rewriter, &rewriter->debug_frame);
     write_section(&writer, 0);
     sp_buffer_bytes(&rewriter->new_debug_frame, writer.bytes.bytes, writer.bytes.size);
-    release_writer(&writer);
+    destroy_writer(&writer);
 }

@@ -92,10 +92,10 @@ static void describe_piece(struct writer *writer, const struct sp_piece *piece)
 
 static void describe_moved_code(struct writer *writer)
 {
-    const struct sp_translation *translation = &writer->rewriter->translation;
+    const struct sp_address_map *address_map = &writer->rewriter->address_map;
     uint32_t fragment = SP_NONE;
-    for (size_t number = 0; number < translation->pieces.count; number++) {
-        const struct sp_piece *piece = &translation->pieces.items[translation->new_order[number]];
+    for (size_t number = 0; number < address_map->pieces.count; number++) {
+        const struct sp_piece *piece = &address_map->pieces.items[address_map->new_order[number]];
         writer->may_extend &= piece->fragment == fragment;
         fragment = piece->fragment;
         describe_piece(writer, piece);
@@ -114,13 +114,13 @@ static void copy_entry(struct sp_sframe *table, const struct sp_sframe *source,
 /* An entry may cover several functions, of which only some have moved. */
 static void describe_what_stayed(struct writer *writer, const struct sp_sframe_entry *entry)
 {
-    const struct sp_translation *translation = &writer->rewriter->translation;
+    const struct sp_address_map *address_map = &writer->rewriter->address_map;
     struct sp_span rest = {entry->address, entry->address + entry->size};
-    if (!sp_translation_affects(translation, rest)) {
+    if (!sp_address_map_affects(address_map, rest)) {
         copy_entry(&writer->table, &writer->old, *entry);
         return;
     }
-    const struct sp_spans *vacated = &translation->vacated;
+    const struct sp_spans *vacated = &address_map->vacated;
     writer->may_extend = false;
     for (size_t number = sp_spans_from(vacated, rest.start);
          number < vacated->count && vacated->items[number].start < rest.end; number++) {
@@ -141,7 +141,7 @@ static bool can_join(struct writer *writer, const struct sp_sframe_entry *before
         !entry->row_count || writer->table.rows.items[entry->first_row].start ||
         before->row_count + entry->row_count > JOINED_ROW_LIMIT || gap >= JOINED_GAP_LIMIT)
         return false;
-    const uint8_t *between = sp_output_at(&writer->rewriter->output, end, gap);
+    const uint8_t *between = sp_new_file_at(&writer->rewriter->output, end, gap);
     return between && writer->rewriter->arch->is_padding(between, gap);
 }
 
@@ -185,17 +185,17 @@ static bool shrink(struct writer *writer, uint64_t excess)
             saved += gain;
         }
         if (saved >= excess) {
-            sp_sframe_release(&writer->table);
+            sp_sframe_destroy(&writer->table);
             writer->table = joined;
             return true;
         }
-        sp_sframe_release(&joined);
+        sp_sframe_destroy(&joined);
     }
     return false;
 }
 
 /* With a null SECTION, the program header is made void. */
-static void point_header_at(struct sp_output *output, const struct sp_output_section *section)
+static void point_header_at(struct sp_new_file *output, const struct sp_new_file_section *section)
 {
     for (size_t number = 0; number < output->segments.count; number++) {
         Elf64_Phdr *segment = &output->segments.items[number];
@@ -213,22 +213,22 @@ static void point_header_at(struct sp_output *output, const struct sp_output_sec
 
 static bool store_table(struct writer *writer, const struct sp_section *old, struct sp_error *error)
 {
-    struct sp_output *output = &writer->rewriter->output;
+    struct sp_new_file *output = &writer->rewriter->output;
     uint64_t size = sp_sframe_size(&writer->table);
     uint64_t room = old->header.sh_size;
     uint64_t address = old->header.sh_addr;
     if (size > room && (size < JOINING_THRESHOLD || !shrink(writer, size - room)))
-        address = sp_output_extend(output, size, SECTION_ALIGNMENT);
+        address = sp_new_file_extend(output, size, SECTION_ALIGNMENT);
     struct sp_buffer bytes = {0};
     bool is_in_reach = sp_sframe_write(&writer->table, address, &bytes);
     if (is_in_reach) {
-        struct sp_output_section *section = sp_output_section_for(output, old);
-        memcpy(sp_output_at(output, address, bytes.size), bytes.bytes, bytes.size);
-        sp_output_move_section(output, section, (struct sp_span){address, address + bytes.size});
+        struct sp_new_file_section *section = sp_new_file_section_for(output, old);
+        memcpy(sp_new_file_at(output, address, bytes.size), bytes.bytes, bytes.size);
+        sp_new_file_move_section(output, section, (struct sp_span){address, address + bytes.size});
         section->header.sh_addralign = SP_MIN(old->header.sh_addralign, SECTION_ALIGNMENT);
         point_header_at(output, section);
     }
-    sp_buffer_release(&bytes);
+    sp_buffer_destroy(&bytes);
     return is_in_reach || SP_FAIL(error, "%s: over 2 GiB from the code", old->name);
 }
 
@@ -237,7 +237,7 @@ static bool rewrite_table(struct writer *writer, const struct sp_section *old,
 {
     if (!(old->header.sh_flags & SHF_ALLOC))
         return SP_FAIL(error, "%s: not loaded", old->name);
-    memset(sp_output_at(&writer->rewriter->output, old->header.sh_addr, old->header.sh_size), 0,
+    memset(sp_new_file_at(&writer->rewriter->output, old->header.sh_addr, old->header.sh_size), 0,
            old->header.sh_size);
     if (!sp_sframe_read(&writer->old, writer->rewriter->image, old, error))
         return false;
@@ -257,13 +257,13 @@ void sp_rewriter_write_sframe(struct sp_rewriter *rewriter)
     struct writer writer = {.rewriter = rewriter};
     struct sp_error error;
     if (!rewrite_table(&writer, old, &error)) {
-        sp_output_section_for(&rewriter->output, old)->is_dropped = true;
+        sp_new_file_section_for(&rewriter->output, old)->is_dropped = true;
         point_header_at(&rewriter->output, NULL);
         sp_notes_add(rewriter->notes,
                      "%s: %s; the section cannot be updated and is left out, so stack tracers "
                      "have to use .eh_frame",
                      rewriter->image->path, error.message);
     }
-    sp_sframe_release(&writer.old);
-    sp_sframe_release(&writer.table);
+    sp_sframe_destroy(&writer.old);
+    sp_sframe_destroy(&writer.table);
 }

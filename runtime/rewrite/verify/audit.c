@@ -7,13 +7,13 @@
 
 bool sp_audit_is_vacated(const struct sp_audit *audit, uint64_t old)
 {
-    return sp_spans_hold(&audit->translation->vacated, old);
+    return sp_spans_hold(&audit->address_map->vacated, old);
 }
 
 void sp_audit_keep(struct sp_audit *audit, struct sp_span span, const char *finding)
 {
-    const struct sp_spans *vacated = &audit->translation->vacated;
-    if (!sp_translation_affects(audit->translation, span))
+    const struct sp_spans *vacated = &audit->address_map->vacated;
+    if (!sp_address_map_affects(audit->address_map, span))
         return;
     uint64_t room = vacated->items[sp_spans_from(vacated, span.start)].start;
     sp_rewriter_object(audit->rewriter, SP_MAX(span.start, room), finding);
@@ -27,7 +27,7 @@ bool sp_audit_follows(const struct sp_audit *audit, uint64_t old, uint64_t moved
     if (!sp_audit_is_vacated(audit, old))
         return moved == old;
     uint64_t expected = sp_rewriter_find_label(rewriter, old);
-    return (expected || sp_translate_address(audit->translation, old, &expected)) &&
+    return (expected || sp_translate_address(audit->address_map, old, &expected)) &&
            moved == expected;
 }
 
@@ -43,14 +43,14 @@ bool sp_audit_is_border(const struct sp_audit *audit, uint64_t old)
 
 static bool find_copy(const struct sp_audit *audit, uint64_t place, size_t size, uint64_t *moved)
 {
-    const struct sp_translation *translation = audit->translation;
+    const struct sp_address_map *address_map = audit->address_map;
     *moved = place;
-    if (!sp_translation_affects(translation, (struct sp_span){place, place + size}))
+    if (!sp_address_map_affects(address_map, (struct sp_span){place, place + size}))
         return true;
-    size_t number = sp_translation_piece_from(translation, place);
-    if (number == translation->pieces.count)
+    size_t number = sp_address_map_piece_from(address_map, place);
+    if (number == address_map->pieces.count)
         return false;
-    const struct sp_piece *piece = &translation->pieces.items[number];
+    const struct sp_piece *piece = &address_map->pieces.items[number];
     *moved = piece->new_address + (place - piece->old_address);
     return place >= piece->old_address && place + size <= piece->old_address + piece->copied;
 }
@@ -80,7 +80,7 @@ void sp_rewriter_audit(struct sp_rewriter *rewriter, const struct sp_image *imag
                        const struct sp_unwind *unwind)
 {
     struct sp_audit audit = {.rewriter = rewriter,
-                             .translation = &rewriter->translation,
+                             .address_map = &rewriter->address_map,
                              .old_image = rewriter->image,
                              .new_image = image,
                              .old_frames = sp_image_section_named(rewriter->image, ".eh_frame")};
@@ -96,8 +96,8 @@ void sp_rewriter_audit(struct sp_rewriter *rewriter, const struct sp_image *imag
         sp_audit_label(&audit, audit.anchors.items[number], true);
     sp_audit_relocations(&audit);
     sp_audit_changes(&audit);
-    SP_ARRAY_RELEASE(&audit.anchors);
-    SP_ARRAY_RELEASE(&audit.dropped_code);
+    SP_ARRAY_DESTROY(&audit.anchors);
+    SP_ARRAY_DESTROY(&audit.dropped_code);
     rewriter->arch->free_decoder(audit.decoder);
-    sp_index_release(&audit.dynamic_places);
+    sp_index_destroy(&audit.dynamic_places);
 }

@@ -7,7 +7,7 @@
 
 struct sp_audit {
     struct sp_rewriter *rewriter; /* asked only where things went, and told the findings */
-    const struct sp_translation *translation;
+    const struct sp_address_map *address_map;
     const struct sp_image *old_image;
     const struct sp_image *new_image;
     const struct sp_section *old_frames;

@@ -84,7 +84,7 @@ static void compare(struct sp_audit *audit, struct sp_span span)
 
 static void compare_section(struct sp_audit *audit, const struct sp_section *section)
 {
-    const struct sp_spans *vacated = &audit->translation->vacated;
+    const struct sp_spans *vacated = &audit->address_map->vacated;
     uint64_t start = section->header.sh_addr;
     uint64_t end = sp_section_end(section);
     for (size_t number = sp_spans_from(vacated, start); start < end; number++) {

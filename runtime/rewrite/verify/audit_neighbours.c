@@ -72,11 +72,11 @@ static void audit_dropped(struct sp_audit *audit, struct sp_span span)
 
 static void audit_room(struct sp_audit *audit, struct sp_span room)
 {
-    const struct sp_translation *translation = audit->translation;
+    const struct sp_address_map *address_map = audit->address_map;
     const struct sp_piece *before = NULL;
-    for (size_t number = sp_translation_piece_from(translation, room.start);; number++) {
+    for (size_t number = sp_address_map_piece_from(address_map, room.start);; number++) {
         const struct sp_piece *piece =
-            number < translation->pieces.count ? &translation->pieces.items[number] : NULL;
+            number < address_map->pieces.count ? &address_map->pieces.items[number] : NULL;
         struct sp_span dropped = {before ? old_end_of(before) : room.start,
                                   piece ? SP_MIN(piece->old_address, room.end) : room.end};
         if (dropped.start < dropped.end) {
@@ -93,17 +93,17 @@ static void audit_room(struct sp_audit *audit, struct sp_span room)
 static bool keeps_distance(const struct sp_audit *audit, uint64_t old, uint64_t later)
 {
     uint64_t moved;
-    return sp_translate_address(audit->translation, old, &moved) &&
+    return sp_translate_address(audit->address_map, old, &moved) &&
            sp_audit_follows(audit, later, moved + (later - old));
 }
 
 /* Whether the bytes that end at END were copied, and needed a jump to get to what followed. */
 static bool ran_on(const struct sp_audit *audit, uint64_t end)
 {
-    size_t number = sp_translation_piece_from(audit->translation, end - 1);
-    if (number == audit->translation->pieces.count)
+    size_t number = sp_address_map_piece_from(audit->address_map, end - 1);
+    if (number == audit->address_map->pieces.count)
         return false;
-    const struct sp_piece *piece = &audit->translation->pieces.items[number];
+    const struct sp_piece *piece = &audit->address_map->pieces.items[number];
     return piece->copied && piece->old_address + piece->copied == end &&
            piece->new_size > piece->copied &&
            size_at(audit->new_image, piece->new_address + piece->copied, SP_INSTRUCTION_JUMP);
@@ -121,7 +121,7 @@ static void audit_border(struct sp_audit *audit, const struct sp_part *before,
 {
     const struct sp_unwind *unwind = &audit->rewriter->program->unwind;
     struct sp_span gap = {before->address + before->size, part->address};
-    if (!sp_translation_affects(audit->translation,
+    if (!sp_address_map_affects(audit->address_map,
                                 (struct sp_span){before->address, part->address + 1}) ||
         !sp_section_holds(sp_image_section_at(audit->old_image, before->address), part->address))
         return;
@@ -149,13 +149,13 @@ static void audit_marks(struct sp_audit *audit, const struct sp_section *section
     for (size_t number = 0; number < marks.count; number++)
         sp_audit_keep(audit, sp_mark_span(&marks.items[number], section),
                       "other bytes under a symbol that is no function");
-    SP_ARRAY_RELEASE(&marks);
+    SP_ARRAY_DESTROY(&marks);
 }
 
 void sp_audit_neighbours(struct sp_audit *audit)
 {
-    for (size_t number = 0; number < audit->translation->vacated.count; number++)
-        audit_room(audit, audit->translation->vacated.items[number]);
+    for (size_t number = 0; number < audit->address_map->vacated.count; number++)
+        audit_room(audit, audit->address_map->vacated.items[number]);
     const struct sp_program *program = audit->rewriter->program;
     for (size_t number = 1; number < program->parts.count; number++)
         audit_border(audit, &program->parts.items[number - 1], &program->parts.items[number]);

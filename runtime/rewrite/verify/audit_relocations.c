@@ -168,7 +168,7 @@ static void audit_dynamic(struct sp_audit *audit, const struct sp_section *table
         sp_rewriter_object(audit->rewriter, table->header.sh_addr, LOST);
     for (size_t number = 0; number < SP_MIN(before->count, after.count); number++)
         audit_dynamic_pair(audit, &before->items[number], &after.items[number]);
-    SP_ARRAY_RELEASE(&after);
+    SP_ARRAY_DESTROY(&after);
 }
 
 /* Tables that are written anew are compared by their meaning, in blocks.c. */
@@ -203,5 +203,5 @@ void sp_audit_relocations(struct sp_audit *audit)
         if (applies_to_program(audit, table) && read_table(audit, table, &relocations))
             audit_static(audit, table, &relocations);
     }
-    SP_ARRAY_RELEASE(&relocations);
+    SP_ARRAY_DESTROY(&relocations);
 }

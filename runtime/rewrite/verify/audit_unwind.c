@@ -27,10 +27,10 @@ static void measure(struct coverage *coverage, const struct sp_unwind *unwind)
     sp_spans_join(&coverage->overlaps, 0);
 }
 
-static void release_coverage(struct coverage *coverage)
+static void destroy_coverage(struct coverage *coverage)
 {
-    SP_ARRAY_RELEASE(&coverage->covered);
-    SP_ARRAY_RELEASE(&coverage->overlaps);
+    SP_ARRAY_DESTROY(&coverage->covered);
+    SP_ARRAY_DESTROY(&coverage->overlaps);
 }
 
 static bool contains(const struct sp_spans *spans, struct sp_span span)
@@ -43,10 +43,10 @@ static bool contains(const struct sp_spans *spans, struct sp_span span)
 static void audit_entry(struct sp_audit *audit, struct sp_span old, const struct coverage *after,
                         struct sp_spans *moved)
 {
-    if (!contains(&audit->translation->vacated, old))
+    if (!contains(&audit->address_map->vacated, old))
         sp_audit_keep(audit, old, "an unwind entry over other code");
     moved->count = 0;
-    sp_translate_span(audit->translation, old, moved);
+    sp_translate_span(audit->address_map, old, moved);
     for (size_t number = 0; number < moved->count; number++) {
         if (!contains(&after->covered, moved->items[number]))
             sp_rewriter_object(audit->rewriter, old.start, "code that lost its unwind entry");
@@ -63,19 +63,19 @@ void sp_audit_unwind(struct sp_audit *audit, const struct sp_unwind *new_unwind)
     struct sp_spans moved = {0};
     for (size_t number = 0; number < old_unwind->fdes.count; number++)
         audit_entry(audit, span_of(&old_unwind->fdes.items[number]), &after, &moved);
-    SP_ARRAY_RELEASE(&moved);
+    SP_ARRAY_DESTROY(&moved);
     for (size_t number = 0; number < after.overlaps.count; number++) {
         if (!contains(&before.overlaps, after.overlaps.items[number]))
             sp_rewriter_object(audit->rewriter, after.overlaps.items[number].start,
                                "unwind entries that overlap");
     }
-    for (size_t number = 0; number < audit->translation->pieces.count; number++) {
-        const struct sp_piece *piece = &audit->translation->pieces.items[number];
+    for (size_t number = 0; number < audit->address_map->pieces.count; number++) {
+        const struct sp_piece *piece = &audit->address_map->pieces.items[number];
         if (sp_spans_hold(&after.covered, piece->new_address) &&
             !sp_spans_hold(&before.covered, piece->old_address))
             sp_rewriter_object(audit->rewriter, piece->old_address,
                                "code under the unwind entry of another");
     }
-    release_coverage(&before);
-    release_coverage(&after);
+    destroy_coverage(&before);
+    destroy_coverage(&after);
 }

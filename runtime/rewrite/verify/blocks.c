@@ -224,13 +224,14 @@ static bool is_only_padding(const struct sp_instruction *first, const struct sp_
 }
 
 /* The new address of what runs after the block's last instruction; zero if nothing does. */
-static uint64_t find_sequel(const struct checker *checker, const struct sp_cfg_block *block)
+static uint64_t find_fall_through(const struct checker *checker, const struct sp_cfg_block *block)
 {
     const struct sp_program *program = checker->rewriter->program;
     const struct sp_cfg *cfg = &checker->cfg;
     uint64_t old = 0;
     if (block->runs_off)
-        old = sp_part_sequel(program, &program->functions.items[cfg->function].parts[block->part]);
+        old = sp_part_fall_through(program,
+                                   &program->functions.items[cfg->function].parts[block->part]);
     for (uint32_t edge = 0; edge < block->edge_count; edge++) {
         if (cfg->edges.items[block->first_edge + edge].kind == SP_CFG_FALL_THROUGH)
             old = block->address + block->size;
@@ -244,17 +245,17 @@ static bool check_block(struct checker *checker, const struct sp_cfg_block *bloc
     const struct sp_instruction *old = &checker->cfg.instructions.items[block->first_instruction];
     const struct sp_instruction *last = sp_cfg_last_instruction(&checker->cfg, block);
     uint64_t moved = sp_rewriter_follow(rewriter, block->address);
-    uint64_t sequel = find_sequel(checker, block);
+    uint64_t fall_through = find_fall_through(checker, block);
     for (; old <= last && !is_only_padding(old, last); moved += old++->size) {
         if (old->kind == SP_INSTRUCTION_BRANCH)
-            return check_branch(checker, old, moved, sequel);
+            return check_branch(checker, old, moved, fall_through);
         if (old->kind == SP_INSTRUCTION_JUMP)
             return arrives(checker, moved, sp_rewriter_follow(rewriter, old->target)) ||
                    fail(checker, old->address, "another target of a jump");
         if (!check_copy(checker, old, moved) || !check_unwinding(checker, old, moved))
             return false;
     }
-    return !sequel || arrives(checker, moved, sequel) ||
+    return !fall_through || arrives(checker, moved, fall_through) ||
            fail(checker, last->address, "another following block");
 }
 
@@ -294,7 +295,7 @@ static void check_unmoved_block(struct checker *checker, const struct sp_cfg_blo
             &checker->cfg.instructions.items[block->first_instruction + number];
         if (!check_copy(checker, old, old->address))
             return;
-        if (!checker->rewriter->report.doubts[checker->cfg.function])
+        if (!checker->rewriter->report.skip_reasons[checker->cfg.function])
             check_unwinding(checker, old, old->address);
     }
 }
@@ -395,10 +396,10 @@ static bool report_first_finding(const struct sp_rewriter *rewriter, struct sp_e
                    finding->text);
 }
 
-static void release_view(struct view *view)
+static void destroy_view(struct view *view)
 {
-    SP_ARRAY_RELEASE(&view->rows);
-    sp_exception_table_release(&view->table);
+    SP_ARRAY_DESTROY(&view->rows);
+    sp_exception_table_destroy(&view->table);
 }
 
 bool sp_rewriter_check(struct sp_rewriter *rewriter, struct sp_error *error)
@@ -420,11 +421,11 @@ bool sp_rewriter_check(struct sp_rewriter *rewriter, struct sp_error *error)
         sp_rewriter_audit(rewriter, &checker.image, &checker.unwind);
         is_sound = !rewriter->findings.count || report_first_finding(rewriter, error);
     }
-    release_view(&checker.old_view);
-    release_view(&checker.new_view);
-    release_view(&checker.other_view);
-    sp_cfg_release(&checker.cfg);
-    sp_unwind_release(&checker.unwind);
-    sp_image_release(&checker.image);
+    destroy_view(&checker.old_view);
+    destroy_view(&checker.new_view);
+    destroy_view(&checker.other_view);
+    sp_cfg_destroy(&checker.cfg);
+    sp_unwind_destroy(&checker.unwind);
+    sp_image_destroy(&checker.image);
     return is_sound;
 }

@@ -54,7 +54,7 @@ static bool check_piece(struct checker *checker, const struct sp_piece *piece)
 
 static bool check_what_stayed(struct checker *checker, uint64_t address, uint64_t size)
 {
-    const struct sp_spans *vacated = &checker->rewriter->translation.vacated;
+    const struct sp_spans *vacated = &checker->rewriter->address_map.vacated;
     uint64_t end = address + size;
     for (size_t number = sp_spans_from(vacated, address);
          number < vacated->count && vacated->items[number].start < end; number++) {
@@ -67,10 +67,10 @@ static bool check_what_stayed(struct checker *checker, uint64_t address, uint64_
 
 static bool check_rows(struct checker *checker)
 {
-    const struct sp_translation *translation = &checker->rewriter->translation;
+    const struct sp_address_map *address_map = &checker->rewriter->address_map;
     const struct sp_program *program = checker->rewriter->program;
-    for (size_t number = 0; number < translation->pieces.count; number++) {
-        if (!check_piece(checker, &translation->pieces.items[number]))
+    for (size_t number = 0; number < address_map->pieces.count; number++) {
+        if (!check_piece(checker, &address_map->pieces.items[number]))
             return false;
     }
     for (size_t number = 0; number < checker->before.entries.count; number++) {
@@ -138,7 +138,7 @@ const char *sp_rewriter_check_sframe(const struct sp_rewriter *rewriter,
     struct checker checker = {.rewriter = rewriter};
     const char *failure = find_fault(&checker, image);
     *old_address = checker.failure_address;
-    sp_sframe_release(&checker.before);
-    sp_sframe_release(&checker.after);
+    sp_sframe_destroy(&checker.before);
+    sp_sframe_destroy(&checker.after);
     return failure;
 }

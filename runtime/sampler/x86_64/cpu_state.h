@@ -83,13 +83,14 @@ struct sp_machine {
     struct sp_stores stores;
 };
 
-struct sp_instruction;
-typedef void sp_execute(struct sp_machine *machine, const struct sp_instruction *instruction);
+struct sp_emulated_instruction;
+typedef void sp_execute(struct sp_machine *machine,
+                        const struct sp_emulated_instruction *instruction);
 
 #define SP_EXECUTE(name)                                                                           \
-    static void name(struct sp_machine *machine, const struct sp_instruction *instruction)
+    static void name(struct sp_machine *machine, const struct sp_emulated_instruction *instruction)
 
-struct sp_instruction {
+struct sp_emulated_instruction {
     sp_execute *execute;
     uint64_t displacement;
     union {
@@ -175,7 +176,7 @@ SP_INLINE void sp_machine_set(struct sp_machine *machine, unsigned operand, unsi
 }
 
 SP_INLINE uint64_t sp_machine_address(const struct sp_machine *machine,
-                                      const struct sp_instruction *instruction)
+                                      const struct sp_emulated_instruction *instruction)
 {
     return sp_machine_get(machine, instruction->base) + instruction->displacement +
            (sp_machine_get(machine, instruction->index) << instruction->scale) +
@@ -234,8 +235,8 @@ SP_INLINE void sp_machine_store(struct sp_machine *machine, uint64_t address, un
 
 /* A general register, or the instruction's memory operand. */
 SP_INLINE uint64_t sp_machine_operand(struct sp_machine *machine,
-                                      const struct sp_instruction *instruction, unsigned operand,
-                                      unsigned size)
+                                      const struct sp_emulated_instruction *instruction,
+                                      unsigned operand, unsigned size)
 {
     if (operand == SP_MEMORY)
         return sp_machine_load(machine, sp_machine_address(machine, instruction), size);
@@ -243,8 +244,8 @@ SP_INLINE uint64_t sp_machine_operand(struct sp_machine *machine,
 }
 
 SP_INLINE void sp_machine_result(struct sp_machine *machine,
-                                 const struct sp_instruction *instruction, unsigned operand,
-                                 unsigned size, uint64_t value)
+                                 const struct sp_emulated_instruction *instruction,
+                                 unsigned operand, unsigned size, uint64_t value)
 {
     if (operand == SP_MEMORY)
         sp_machine_store(machine, sp_machine_address(machine, instruction), size, value);

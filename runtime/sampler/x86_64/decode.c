@@ -167,7 +167,7 @@ uint64_t sp_decoder_read_number(struct sp_decoder *decoder, unsigned size)
 
 static void read_address(struct sp_decoder *decoder, unsigned mode)
 {
-    struct sp_instruction *instruction = decoder->instruction;
+    struct sp_emulated_instruction *instruction = decoder->instruction;
     unsigned base = decoder->modrm & 7;
     bool has_index_byte = base == 4;
     if (has_index_byte) {
@@ -390,7 +390,7 @@ static bool needs_modrm(enum operand_kind kind)
 
 static bool decode_general(struct sp_decoder *decoder, struct opcode opcode)
 {
-    struct sp_instruction *instruction = decoder->instruction;
+    struct sp_emulated_instruction *instruction = decoder->instruction;
     if (needs_modrm(opcode.destination) || needs_modrm(opcode.source))
         sp_decoder_read_operands(decoder);
     if (opcode.operation >= ARITHMETIC)
@@ -417,9 +417,10 @@ static bool decode_general(struct sp_decoder *decoder, struct opcode opcode)
     return true;
 }
 
-void sp_decode(uint64_t address, struct sp_instruction *instruction)
+void sp_decode(uint64_t address, struct sp_emulated_instruction *instruction)
 {
-    *instruction = (struct sp_instruction){.base = SP_ZERO, .index = SP_ZERO, .segment = SP_ZERO};
+    *instruction =
+        (struct sp_emulated_instruction){.base = SP_ZERO, .index = SP_ZERO, .segment = SP_ZERO};
     struct sp_decoder decoder = {.instruction = instruction, .next = (const uint8_t *)address};
     read_opcode(&decoder);
     struct opcode opcode = find_opcode(&decoder);

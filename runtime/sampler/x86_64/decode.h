@@ -8,7 +8,7 @@
 
 #include "sampler/x86_64/cpu_state.h"
 
-enum sp_encoding {
+enum sp_vector_prefix {
     SP_LEGACY,
     SP_VEX,
     SP_EVEX
@@ -32,9 +32,9 @@ enum sp_opcode_map {
 };
 
 struct sp_decoder {
-    struct sp_instruction *instruction;
+    struct sp_emulated_instruction *instruction;
     const uint8_t *next;
-    enum sp_encoding encoding;
+    enum sp_vector_prefix encoding;
     enum sp_opcode_map map;
     enum sp_prefix prefix;
     uint8_t opcode;
@@ -51,7 +51,7 @@ struct sp_decoder {
 };
 
 /* An instruction that is not modelled becomes one that stops the machine. */
-void sp_decode(uint64_t address, struct sp_instruction *instruction);
+void sp_decode(uint64_t address, struct sp_emulated_instruction *instruction);
 
 /* Reads the ModRM byte and the address that may follow it. */
 void sp_decoder_read_operands(struct sp_decoder *decoder);

@@ -18,7 +18,7 @@ enum form {
 /* An operation on the values of a destination and a source; yields the destination's new one. */
 struct operands {
     struct sp_machine *machine;
-    const struct sp_instruction *instruction;
+    const struct sp_emulated_instruction *instruction;
     uint64_t left;
     uint64_t right;
     unsigned size;
@@ -30,7 +30,7 @@ enum access {
     UPDATES = READS | WRITES
 };
 
-SP_INLINE void apply(struct sp_machine *machine, const struct sp_instruction *instruction,
+SP_INLINE void apply(struct sp_machine *machine, const struct sp_emulated_instruction *instruction,
                      enum form form, enum access access, uint64_t (*operation)(struct operands))
 {
     unsigned size = instruction->size;
@@ -285,7 +285,8 @@ THREE_FORMS(rol, UPDATES, rotate_left)
 THREE_FORMS(ror, UPDATES, rotate_right)
 
 /* The operands of the rarer instructions, without the immediate. */
-static struct operands fetch(struct sp_machine *machine, const struct sp_instruction *instruction)
+static struct operands fetch(struct sp_machine *machine,
+                             const struct sp_emulated_instruction *instruction)
 {
     unsigned size = instruction->size;
     return (struct operands){
@@ -452,7 +453,7 @@ SP_EXECUTE(test_bit)
     int64_t number = sp_sign_extend(sp_machine_get(machine, instruction->source), size);
     uint64_t bit = UINT64_C(1) << (((uint64_t)number + instruction->immediate) & (8 * size - 1));
     /* A register can name a bit far outside an operand in memory. */
-    struct sp_instruction moved = *instruction;
+    struct sp_emulated_instruction moved = *instruction;
     moved.displacement += (uint64_t)(number >> 3) & -(uint64_t)size;
     struct operands in = fetch(machine, &moved);
     set_carry_and_overflow(machine, in.left & bit, machine->flags & SP_OVERFLOW);
@@ -531,7 +532,8 @@ SP_INLINE uint64_t pop_value(struct sp_machine *machine)
     return sp_machine_load(machine, (machine->registers[SP_RSP / 8] += 8) - 8, 8);
 }
 
-SP_INLINE uint64_t source_word(struct sp_machine *machine, const struct sp_instruction *instruction)
+SP_INLINE uint64_t source_word(struct sp_machine *machine,
+                               const struct sp_emulated_instruction *instruction)
 {
     return sp_machine_operand(machine, instruction, instruction->source, 8) +
            instruction->immediate;
@@ -555,8 +557,8 @@ SP_EXECUTE(leave)
 }
 
 /* MOVS and STOS; the condition is set for REP.  A long one runs out of room for its stores. */
-static void write_string(struct sp_machine *machine, const struct sp_instruction *instruction,
-                         bool is_copy)
+static void write_string(struct sp_machine *machine,
+                         const struct sp_emulated_instruction *instruction, bool is_copy)
 {
     uint64_t *to = &machine->registers[SP_RDI / 8];
     uint64_t *from = &machine->registers[SP_RSI / 8];
@@ -750,7 +752,7 @@ static sp_execute *const code[SP_OPERATIONS][FORMS] = {
     [SP_DO_SYSCALL] = {stop_at_system_call},
 };
 
-void sp_integer_select(struct sp_instruction *instruction, enum sp_operation operation)
+void sp_integer_select(struct sp_emulated_instruction *instruction, enum sp_operation operation)
 {
     enum form form = instruction->destination == SP_MEMORY ? TO_MEMORY
                      : instruction->source == SP_MEMORY    ? FROM_MEMORY

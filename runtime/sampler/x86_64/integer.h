@@ -80,6 +80,6 @@ enum sp_operation {
 };
 
 /* Gives INSTRUCTION, whose operands are set, the code for OPERATION. */
-void sp_integer_select(struct sp_instruction *instruction, enum sp_operation operation);
+void sp_integer_select(struct sp_emulated_instruction *instruction, enum sp_operation operation);
 
 #endif

@@ -41,8 +41,9 @@ SP_INLINE void run_stub(struct stub_call *call, uint32_t stub, unsigned width)
         RUN_STUB(call, code, "vmovups", "zmm", "vzeroupper\n");
 }
 
-SP_INLINE void write_vector(struct sp_machine *machine, const struct sp_instruction *instruction,
-                            unsigned number, union sp_vector *result, unsigned width)
+SP_INLINE void write_vector(struct sp_machine *machine,
+                            const struct sp_emulated_instruction *instruction, unsigned number,
+                            union sp_vector *result, unsigned width)
 {
     union sp_vector *vector = vector_at(machine, number);
     if (instruction->mask)
@@ -50,14 +51,14 @@ SP_INLINE void write_vector(struct sp_machine *machine, const struct sp_instruct
     set_vector(vector, instruction, result, width);
 }
 
-static void write_result(struct sp_machine *machine, const struct sp_instruction *instruction,
-                         union sp_vector *result)
+static void write_result(struct sp_machine *machine,
+                         const struct sp_emulated_instruction *instruction, union sp_vector *result)
 {
     write_vector(machine, instruction, instruction->destination, result, instruction->width);
 }
 
-static void write_memory(struct sp_machine *machine, const struct sp_instruction *instruction,
-                         union sp_vector *result)
+static void write_memory(struct sp_machine *machine,
+                         const struct sp_emulated_instruction *instruction, union sp_vector *result)
 {
     uint64_t address = sp_machine_address(machine, instruction);
     if (instruction->mask)
@@ -68,14 +69,15 @@ static void write_memory(struct sp_machine *machine, const struct sp_instruction
         sp_machine_write(machine, address, result, instruction->size);
 }
 
-static void write_mask(struct sp_machine *machine, const struct sp_instruction *instruction,
-                       uint64_t bits)
+static void write_mask(struct sp_machine *machine,
+                       const struct sp_emulated_instruction *instruction, uint64_t bits)
 {
     uint64_t allowed = instruction->mask ? machine->masks[instruction->mask] : UINT64_MAX;
     machine->masks[instruction->destination] = bits & allowed;
 }
 
-static void finish_native(struct sp_machine *machine, const struct sp_instruction *instruction,
+static void finish_native(struct sp_machine *machine,
+                          const struct sp_emulated_instruction *instruction,
                           const struct stub_call *call, union sp_vector *buffer)
 {
     unsigned traits = traits_of(instruction);
@@ -309,7 +311,7 @@ SP_EXECUTE(shift_by_immediate)
 }
 
 /* Where in a vector the part is that the immediate chooses. */
-static unsigned chosen_offset(const struct sp_instruction *instruction)
+static unsigned chosen_offset(const struct sp_emulated_instruction *instruction)
 {
     return instruction->selector * instruction->size % instruction->width;
 }
@@ -454,7 +456,7 @@ SP_EXECUTE(shift_mask)
                (instruction->condition & 2 ? bits << count : bits >> count) & all);
 }
 
-static sp_execute *select_action(const struct sp_instruction *instruction)
+static sp_execute *select_action(const struct sp_emulated_instruction *instruction)
 {
     static sp_execute *const code[SP_ACTIONS] = {
         [SP_ACT_NATIVE] = run_native,
@@ -518,7 +520,7 @@ SP_EXECUTE(run_with_mask)
         machine->unknown_exceptions |= control ^ __builtin_ia32_stmxcsr();
 }
 
-sp_execute *sp_vector_select(const struct sp_instruction *instruction)
+sp_execute *sp_vector_select(const struct sp_emulated_instruction *instruction)
 {
     enum sp_vector_action action = sp_vector_forms[instruction->form].action;
     bool may_raise = action == SP_ACT_NATIVE || action == SP_ACT_LANES ||

@@ -9,6 +9,6 @@ bool sp_vector_decode(struct sp_decoder *decoder);
 bool sp_x87_decode(struct sp_decoder *decoder);
 
 /* The code for a decoded instruction. */
-sp_execute *sp_vector_select(const struct sp_instruction *instruction);
+sp_execute *sp_vector_select(const struct sp_emulated_instruction *instruction);
 
 #endif

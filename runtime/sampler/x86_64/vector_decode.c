@@ -56,7 +56,7 @@ static bool is_scalar(const struct sp_decoder *decoder, const struct sp_vector_f
  */
 static void take_rounding(struct sp_decoder *decoder)
 {
-    struct sp_instruction *instruction = decoder->instruction;
+    struct sp_emulated_instruction *instruction = decoder->instruction;
     instruction->is_broadcast = false;
     instruction->is_quiet = true;
     instruction->rounding = decoder->vector_length & 3;
@@ -65,7 +65,7 @@ static void take_rounding(struct sp_decoder *decoder)
 
 static unsigned count_elements(const struct sp_decoder *decoder, const struct sp_vector_form *form)
 {
-    const struct sp_instruction *instruction = decoder->instruction;
+    const struct sp_emulated_instruction *instruction = decoder->instruction;
     unsigned size = instruction->element_size;
     if (!size || is_scalar(decoder, form))
         return 1;
@@ -78,7 +78,7 @@ static unsigned count_elements(const struct sp_decoder *decoder, const struct sp
 
 static void set_sizes(struct sp_decoder *decoder, const struct sp_vector_form *form)
 {
-    struct sp_instruction *instruction = decoder->instruction;
+    struct sp_emulated_instruction *instruction = decoder->instruction;
     unsigned rule = form->memory_size;
     if (instruction->is_broadcast)
         rule = form->traits & SP_FROM_HALVES ? 2 : BY_W;
@@ -109,7 +109,7 @@ static uint32_t opcode_stub(const struct sp_decoder *decoder, unsigned code, boo
 /* A shift or rotation by an immediate is run as the one by a register that does the same. */
 static bool prepare_shift(struct sp_decoder *decoder)
 {
-    struct sp_instruction *instruction = decoder->instruction;
+    struct sp_emulated_instruction *instruction = decoder->instruction;
     unsigned code = code_of(decoder);
     unsigned member = decoder->reg & 7;
     instruction->condition = (uint8_t)member;
@@ -140,7 +140,7 @@ static bool prepare_evex_lanes(struct sp_decoder *decoder)
 /* The index of a gather or scatter is a vector register.  Its number goes into the selector. */
 static bool prepare_indices(struct sp_decoder *decoder)
 {
-    struct sp_instruction *instruction = decoder->instruction;
+    struct sp_emulated_instruction *instruction = decoder->instruction;
     unsigned number = instruction->index == SP_ZERO ? SP_RSP / 8 : instruction->index / 8U;
     instruction->selector = (uint8_t)(number | (decoder->vvvv & 16));
     instruction->index = SP_ZERO;
@@ -151,7 +151,7 @@ static bool prepare_indices(struct sp_decoder *decoder)
 
 static void prepare_lanes(struct sp_decoder *decoder, const struct sp_vector_form *form)
 {
-    struct sp_instruction *instruction = decoder->instruction;
+    struct sp_emulated_instruction *instruction = decoder->instruction;
     unsigned code = code_of(decoder);
     unsigned page = form->lane_page + (code == 0x1c2 ? decoder->prefix : code - form->first);
     instruction->stub = (SP_OPCODE_PAGES + page) * SP_STUB_PAGE;
@@ -171,7 +171,7 @@ static uint8_t register_number(unsigned number, bool is_general, bool is_mask)
 /* Reg becomes the destination and r/m the source, whichever way the data goes. */
 static void set_operands(struct sp_decoder *decoder, const struct sp_vector_form *form)
 {
-    struct sp_instruction *instruction = decoder->instruction;
+    struct sp_emulated_instruction *instruction = decoder->instruction;
     unsigned traits = form->traits;
     instruction->is_legacy = decoder->encoding == SP_LEGACY;
     instruction->destination =
@@ -185,7 +185,7 @@ static void set_operands(struct sp_decoder *decoder, const struct sp_vector_form
 
 static bool is_modelled(const struct sp_decoder *decoder, const struct sp_vector_form *form)
 {
-    const struct sp_instruction *instruction = decoder->instruction;
+    const struct sp_emulated_instruction *instruction = decoder->instruction;
     bool has_memory = decoder->rm == SP_MEMORY;
     bool needs_elements = instruction->mask || instruction->is_broadcast;
     bool is_high_byte = form->action == SP_ACT_GENERAL && instruction->size == 1 && !has_memory &&
@@ -201,7 +201,7 @@ static bool is_modelled(const struct sp_decoder *decoder, const struct sp_vector
 /* False if the instruction turns out not to be modelled. */
 static bool prepare_action(struct sp_decoder *decoder, const struct sp_vector_form *form)
 {
-    struct sp_instruction *instruction = decoder->instruction;
+    struct sp_emulated_instruction *instruction = decoder->instruction;
     switch (form->action) {
     case SP_ACT_LANES:
         prepare_lanes(decoder, form);
@@ -223,7 +223,7 @@ static bool prepare_action(struct sp_decoder *decoder, const struct sp_vector_fo
 
 bool sp_vector_decode(struct sp_decoder *decoder)
 {
-    struct sp_instruction *instruction = decoder->instruction;
+    struct sp_emulated_instruction *instruction = decoder->instruction;
     const struct sp_vector_form *form = find_form(decoder);
     if (!form)
         return false;

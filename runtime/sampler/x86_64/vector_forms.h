@@ -70,7 +70,7 @@ enum size_rule {
 struct sp_vector_form {
     uint16_t first, last; /* opcodes, with the map in the high byte */
     uint8_t prefixes;     /* a bit for each enum sp_prefix */
-    uint8_t encodings;    /* a bit for each enum sp_encoding */
+    uint8_t encodings;    /* a bit for each enum sp_vector_prefix */
     uint8_t memory_size;  /* in bytes, or a rule */
     uint8_t element_size; /* of the result, likewise; zero if it takes no mask or broadcast */
     uint16_t traits;

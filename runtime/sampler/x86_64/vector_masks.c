@@ -15,7 +15,7 @@ static uint64_t spread_bits(uint64_t chosen, unsigned size)
 }
 
 /* Copies the CHOSEN elements, and leaves the others of TO. */
-static void copy_elements(const struct sp_instruction *instruction, uint64_t chosen,
+static void copy_elements(const struct sp_emulated_instruction *instruction, uint64_t chosen,
                           union sp_vector *to, const union sp_vector *from)
 {
     unsigned size = instruction->element_size;
@@ -25,8 +25,9 @@ static void copy_elements(const struct sp_instruction *instruction, uint64_t cho
     }
 }
 
-void sp_mask_apply(const struct sp_machine *machine, const struct sp_instruction *instruction,
-                   union sp_vector *result, const union sp_vector *old)
+void sp_mask_apply(const struct sp_machine *machine,
+                   const struct sp_emulated_instruction *instruction, union sp_vector *result,
+                   const union sp_vector *old)
 {
     static const union sp_vector zeros;
     copy_elements(instruction, all_elements(instruction) & ~chosen_elements(machine, instruction),
@@ -40,7 +41,7 @@ struct reach {
 };
 
 static struct reach reach_of(const struct sp_machine *machine,
-                             const struct sp_instruction *instruction, uint64_t chosen)
+                             const struct sp_emulated_instruction *instruction, uint64_t chosen)
 {
     if (!chosen)
         return (struct reach){0};
@@ -49,7 +50,7 @@ static struct reach reach_of(const struct sp_machine *machine,
     return (struct reach){sp_machine_address(machine, instruction) + start, start, end - start};
 }
 
-void sp_mask_load(struct sp_machine *machine, const struct sp_instruction *instruction,
+void sp_mask_load(struct sp_machine *machine, const struct sp_emulated_instruction *instruction,
                   uint64_t chosen, union sp_vector *value)
 {
     struct reach reach = reach_of(machine, instruction, chosen);
@@ -59,7 +60,7 @@ void sp_mask_load(struct sp_machine *machine, const struct sp_instruction *instr
     copy_elements(instruction, chosen, value, &memory);
 }
 
-void sp_mask_store(struct sp_machine *machine, const struct sp_instruction *instruction,
+void sp_mask_store(struct sp_machine *machine, const struct sp_emulated_instruction *instruction,
                    uint64_t chosen, const union sp_vector *value)
 {
     struct reach reach = reach_of(machine, instruction, chosen);
@@ -70,7 +71,8 @@ void sp_mask_store(struct sp_machine *machine, const struct sp_instruction *inst
 }
 
 /* AVX has no mask registers, and takes the signs of a vector. */
-void sp_mask_move_by_signs(struct sp_machine *machine, const struct sp_instruction *instruction)
+void sp_mask_move_by_signs(struct sp_machine *machine,
+                           const struct sp_emulated_instruction *instruction)
 {
     uint64_t chosen = sign_bits(vector_at(machine, instruction->third), instruction);
     union sp_vector *vector = vector_at(machine, instruction->destination);
@@ -80,7 +82,7 @@ void sp_mask_move_by_signs(struct sp_machine *machine, const struct sp_instructi
         sp_mask_load(machine, instruction, chosen, vector);
 }
 
-void sp_mask_blend(struct sp_machine *machine, const struct sp_instruction *instruction)
+void sp_mask_blend(struct sp_machine *machine, const struct sp_emulated_instruction *instruction)
 {
     union sp_vector buffer;
     union sp_vector result = *read_source(machine, instruction, &buffer);
@@ -95,7 +97,7 @@ static unsigned lowest_element(uint64_t chosen)
 }
 
 /* Deals neighbouring elements out to the chosen places. */
-void sp_mask_expand(struct sp_machine *machine, const struct sp_instruction *instruction)
+void sp_mask_expand(struct sp_machine *machine, const struct sp_emulated_instruction *instruction)
 {
     union sp_vector *destination = vector_at(machine, instruction->destination);
     union sp_vector result = instruction->is_zeroing ? (union sp_vector){0} : *destination;
@@ -112,7 +114,7 @@ void sp_mask_expand(struct sp_machine *machine, const struct sp_instruction *ins
 }
 
 /* The reverse, from reg to r/m. */
-void sp_mask_compress(struct sp_machine *machine, const struct sp_instruction *instruction)
+void sp_mask_compress(struct sp_machine *machine, const struct sp_emulated_instruction *instruction)
 {
     const union sp_vector *values = vector_at(machine, instruction->destination);
     union sp_vector *target = vector_at(machine, instruction->source);
@@ -131,7 +133,7 @@ void sp_mask_compress(struct sp_machine *machine, const struct sp_instruction *i
 
 /* The selector names the vector of indices, and the source size is theirs. */
 static uint64_t indexed_address(struct sp_machine *machine,
-                                const struct sp_instruction *instruction, unsigned element)
+                                const struct sp_emulated_instruction *instruction, unsigned element)
 {
     unsigned size = instruction->source_size;
     uint64_t index = element_at(vector_at(machine, instruction->selector), element * size, size);
@@ -140,7 +142,7 @@ static uint64_t indexed_address(struct sp_machine *machine,
 }
 
 /* Clears its mask, which with VEX is the signs of a vector. */
-void sp_mask_gather(struct sp_machine *machine, const struct sp_instruction *instruction)
+void sp_mask_gather(struct sp_machine *machine, const struct sp_emulated_instruction *instruction)
 {
     union sp_vector *destination = vector_at(machine, instruction->destination);
     union sp_vector *signs = vector_at(machine, instruction->third);
@@ -163,7 +165,7 @@ void sp_mask_gather(struct sp_machine *machine, const struct sp_instruction *ins
 }
 
 /* Where indices are equal, the last element stays. */
-void sp_mask_scatter(struct sp_machine *machine, const struct sp_instruction *instruction)
+void sp_mask_scatter(struct sp_machine *machine, const struct sp_emulated_instruction *instruction)
 {
     const union sp_vector *values = vector_at(machine, instruction->destination);
     unsigned size = instruction->element_size;

@@ -9,21 +9,22 @@ enum {
 };
 
 /* Puts back the elements of OLD, or zeros, where the instruction's mask is clear. */
-void sp_mask_apply(const struct sp_machine *machine, const struct sp_instruction *instruction,
-                   union sp_vector *result, const union sp_vector *old);
+void sp_mask_apply(const struct sp_machine *machine,
+                   const struct sp_emulated_instruction *instruction, union sp_vector *result,
+                   const union sp_vector *old);
 
 /* These move the CHOSEN elements of the memory operand; a load gives zeros for the rest.  Like the
  * processor, they touch no page that holds none of them. */
-void sp_mask_load(struct sp_machine *machine, const struct sp_instruction *instruction,
+void sp_mask_load(struct sp_machine *machine, const struct sp_emulated_instruction *instruction,
                   uint64_t chosen, union sp_vector *value);
-void sp_mask_store(struct sp_machine *machine, const struct sp_instruction *instruction,
+void sp_mask_store(struct sp_machine *machine, const struct sp_emulated_instruction *instruction,
                    uint64_t chosen, const union sp_vector *value);
 
 /* The actions of the same names. */
 sp_execute sp_mask_move_by_signs, sp_mask_blend, sp_mask_expand, sp_mask_compress, sp_mask_gather,
     sp_mask_scatter;
 
-SP_INLINE unsigned traits_of(const struct sp_instruction *instruction)
+SP_INLINE unsigned traits_of(const struct sp_emulated_instruction *instruction)
 {
     return sp_vector_forms[instruction->form].traits;
 }
@@ -44,7 +45,7 @@ SP_INLINE uint64_t element_at(const union sp_vector *vector, unsigned offset, un
 
 /* The operand r/m as a vector, in BUFFER unless it is a vector register. */
 SP_INLINE const union sp_vector *read_source(struct sp_machine *machine,
-                                             const struct sp_instruction *instruction,
+                                             const struct sp_emulated_instruction *instruction,
                                              union sp_vector *buffer)
 {
     if (instruction->source != SP_MEMORY)
@@ -63,21 +64,21 @@ SP_INLINE const union sp_vector *read_source(struct sp_machine *machine,
     return buffer;
 }
 
-SP_INLINE uint64_t all_elements(const struct sp_instruction *instruction)
+SP_INLINE uint64_t all_elements(const struct sp_emulated_instruction *instruction)
 {
     return UINT64_MAX >> (64 - instruction->element_count);
 }
 
 /* A bit for each element that the instruction works on.  The vectors must have been imported. */
 SP_INLINE uint64_t chosen_elements(const struct sp_machine *machine,
-                                   const struct sp_instruction *instruction)
+                                   const struct sp_emulated_instruction *instruction)
 {
     return all_elements(instruction) &
            (instruction->mask ? machine->masks[instruction->mask] : UINT64_MAX);
 }
 
 SP_INLINE uint64_t sign_bits(const union sp_vector *vector,
-                             const struct sp_instruction *instruction)
+                             const struct sp_emulated_instruction *instruction)
 {
     uint64_t bits = 0;
     unsigned size = instruction->element_size;
@@ -87,7 +88,8 @@ SP_INLINE uint64_t sign_bits(const union sp_vector *vector,
 }
 
 /* Clears what lies beyond WIDTH, unless the instruction is a legacy one. */
-SP_INLINE void set_vector(union sp_vector *vector, const struct sp_instruction *instruction,
+SP_INLINE void set_vector(union sp_vector *vector,
+                          const struct sp_emulated_instruction *instruction,
                           const union sp_vector *value, unsigned width)
 {
     memcpy(vector, value, LANE);

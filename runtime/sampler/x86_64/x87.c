@@ -50,7 +50,7 @@ SP_EXECUTE(run)
 
 bool sp_x87_decode(struct sp_decoder *decoder)
 {
-    struct sp_instruction *instruction = decoder->instruction;
+    struct sp_emulated_instruction *instruction = decoder->instruction;
     unsigned row = decoder->opcode - (unsigned)FIRST_OPCODE;
     if (decoder->encoding != SP_LEGACY || decoder->map != SP_MAP_PLAIN || row >= 8)
         return false;

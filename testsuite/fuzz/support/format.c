@@ -4,12 +4,13 @@
 
 static void write_and_read(const struct sp_format *format, const struct sp_profile *profile)
 {
-    const struct sp_release *release = &profile->releases.items[0];
-    if (!release->objects.count || !(sp_object_levels(&release->objects.items[0]) & format->levels))
+    const struct sp_recording *recording = &profile->recordings.items[0];
+    if (!recording->objects.count ||
+        !(sp_object_levels(&recording->objects.items[0]) & format->levels))
         return;
     struct sp_output output = {.profile = profile,
-                               .release = release,
-                               .object = &release->objects.items[0],
+                               .recording = recording,
+                               .object = &recording->objects.items[0],
                                .name = format->name};
     struct sp_buffer bytes = {0};
     struct sp_error error;
@@ -22,7 +23,7 @@ static void write_and_read(const struct sp_format *format, const struct sp_profi
         }
         sp_profile_free(again);
     }
-    sp_buffer_release(&bytes);
+    sp_buffer_destroy(&bytes);
 }
 
 int fuzz_format(const struct sp_format *format, const uint8_t *bytes, size_t size)

@@ -70,7 +70,7 @@ static void run_changed(const struct sp_file *seed, unsigned long rounds, int re
             change(&input, &random);
         run(&input, record);
     }
-    sp_buffer_release(&input);
+    sp_buffer_destroy(&input);
 }
 
 int main(int count, char **arguments)

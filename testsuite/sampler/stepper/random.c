@@ -264,7 +264,7 @@ static void scramble(ucontext_t *context)
 
 static bool is_worth_running(void)
 {
-    struct sp_instruction instruction;
+    struct sp_emulated_instruction instruction;
     sp_decode((uintptr_t)code, &instruction);
     /* Without a model, an instruction ends a block.  Branches are what else does. */
     bool is_modelled = !instruction.ends_block || instruction.size;

@@ -71,7 +71,7 @@ void stepper_start(const ucontext_t *context, uint64_t watched, size_t size)
 static void run_one(void *unused)
 {
     (void)unused;
-    struct sp_instruction instruction;
+    struct sp_emulated_instruction instruction;
     sp_decode(machine.next, &instruction);
     machine.next += instruction.length;
     instruction.execute(&machine, &instruction);

@@ -17,7 +17,7 @@ static void try_encoding(const uint8_t *code)
     struct decoded decoded;
     if (!stepper_decode((uintptr_t)code, &decoded))
         return;
-    struct sp_instruction instruction;
+    struct sp_emulated_instruction instruction;
     sp_decode((uintptr_t)code, &instruction);
     struct finding *finding = &findings[decoded.instruction.mnemonic];
     finding->is_seen = true;
