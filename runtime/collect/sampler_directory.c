@@ -8,22 +8,17 @@
 #include "base/count.h"
 #include "base/memory.h"
 #include "base/names.h"
+#include "collect/parameters.h"
 #include "collect/probes/instrumented.h"
 #include "collect/traces/time_bias.h"
 
 #define MORE_DATA "run for longer, or raise --overhead"
 
-enum {
-    /* Below either of these, hot code is still being missed. */
-    ENOUGH_SAMPLES = 500,
-    ENOUGH_AGREEMENT = 85
-};
-
 struct collector {
     struct sp_bursts bursts;
     struct sp_profile *profile;
     struct sp_recording *recording;
-    uint32_t *places; /* in the release, for each object of the table; or SP_NONE */
+    uint32_t *places; /* in the recording, for each object of the table; or SP_NONE */
     uint64_t ends[SP_END_KINDS];
     double agreement;
 };

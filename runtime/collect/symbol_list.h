@@ -6,7 +6,7 @@
 #include "profile/profile.h"
 
 /* Adds the functions of PATH, an ELF file or a text with one name a line, to the main object of
- * each release that has counts by line.  Fails if there is no name, or no such release. */
+ * each recording that has counts by line.  Fails if there is no name, or no such recording. */
 bool sp_symbol_list_add(struct sp_profile *profile, const char *path, const struct sp_notes *notes,
                         struct sp_error *error);
 

@@ -19,7 +19,7 @@ struct sp_cfg_builder {
     bool has_opaque_jump; /* an indirect jump that uses no known table */
 };
 
-/* The first doubt is the one that is kept. */
+/* The first reason is the one that is kept. */
 static inline void sp_cfg_skip(struct sp_cfg *cfg, enum sp_skip_reason skip_reason)
 {
     if (!cfg->skip_reason)

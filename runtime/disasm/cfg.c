@@ -232,7 +232,7 @@ static bool may_return_to_fall_through(const struct sp_program *program, const s
 }
 
 /* Code that runs on is either assembly that means to, or the way to a __builtin_unreachable(); a
- * jump to the sequel serves both. */
+ * jump to what followed it serves both. */
 static bool runs_off_end(const struct sp_cfg_builder *builder, const struct sp_cfg_block *block)
 {
     const struct sp_cfg *cfg = builder->cfg;

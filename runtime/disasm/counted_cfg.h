@@ -31,7 +31,7 @@ enum sp_sample_kind {
 void sp_graph_build(struct sp_graph *graph, uint32_t function);
 void sp_graph_destroy(struct sp_graph *graph);
 
-/* Drops all counts, evidence and departures. */
+/* Drops all counts, evidence and outgoing calls. */
 void sp_graph_forget(struct sp_graph *graph);
 
 /* Multiplies all counts by a fraction.  None that was above zero becomes zero. */
@@ -55,7 +55,7 @@ bool *sp_graph_find_sampled(const struct sp_program *program,
 void sp_graph_count_traces(struct sp_graph *graph, const struct sp_address_profile *addresses,
                            const struct sp_coverage *coverage);
 
-/* Takes calls as hints: those of the function itself, and the departures from each block. */
+/* Takes calls as hints: those of the function itself, and the outgoing calls from each block. */
 void sp_graph_count_calls(struct sp_graph *graph, uint64_t entry_count);
 
 /* Gives each block the number of plain samples in it. */
@@ -66,7 +66,7 @@ enum sp_sample_kind sp_sample_kind_of(const struct sp_recording *recording);
 /* Turns the numbers of plain samples in the blocks into numbers proportional to their runs. */
 void sp_graph_normalise_samples(struct sp_graph *graph, enum sp_sample_kind kind);
 
-/* Replaces the departures of direct calls and jumps by those that follow from the counts. */
+/* Replaces the outgoing calls of direct calls and jumps by those that follow from the counts. */
 void sp_graph_derive_outgoing_calls(struct sp_graph *graph);
 
 /* Adds ranges and branches that would give these counts.  The function is entered from outside. */

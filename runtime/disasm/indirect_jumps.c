@@ -3,11 +3,12 @@
  * Safety does not rest on matching instruction patterns.  What a jump can reach is found from the
  * other side: the labels whose address data or code holds, and the tables of distances whose
  * address the function takes.  Patterns say which jump uses which table.  A label or a table that
- * no jump is shown to use puts the function in doubt; it is still linked, for the sake of counts.
+ * no jump is shown to use is a reason to skip the function; it is still linked, for the sake of
+ * counts.
  *
  * What leaves no trace is the difference of two labels, as in "goto *(&&base + offsets[i])".  It
  * shows as a sum that no table explains, as arithmetic on a label, as a lone label, or as code that
- * nothing reaches.  Each of these puts the function in doubt too. */
+ * nothing reaches.  Each of these is such a reason too. */
 #include "disasm/resolver.h"
 
 static void read_sum(const struct sp_effect *effect, uint32_t number, struct sp_indirect_jump *jump)

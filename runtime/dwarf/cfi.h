@@ -40,7 +40,7 @@ struct sp_unwind {
 };
 
 /* Reads .eh_frame, whose address is the origin of INPUT, or .debug_frame.  The bytes must outlive
- * UNWIND, which is to be released also after a failure. */
+ * UNWIND, which is to be destroyed also after a failure. */
 bool sp_unwind_read(struct sp_unwind *unwind, const struct sp_arch *arch, struct sp_cursor input,
                     bool is_debug, struct sp_error *error);
 

@@ -58,7 +58,8 @@ bool sp_section_is_sframe(const struct sp_section *section);
 /* The section of IMAGE, or null. */
 const struct sp_section *sp_sframe_section(const struct sp_image *image);
 
-/* TABLE is to be released also after a failure.  The message tells only the place and the cause. */
+/* TABLE is to be destroyed also after a failure.  The message tells only the place and the cause.
+ */
 bool sp_sframe_read(struct sp_sframe *table, const struct sp_image *image,
                     const struct sp_section *section, struct sp_error *error);
 void sp_sframe_destroy(struct sp_sframe *table);

@@ -33,7 +33,7 @@ struct sp_image {
     uint32_t cut_segment;
 };
 
-/* BYTES and PATH must outlive the image, which is to be released also after a failure. */
+/* BYTES and PATH must outlive the image, which is to be destroyed also after a failure. */
 bool sp_image_read(struct sp_image *image, const void *bytes, size_t size, const char *path,
                    struct sp_error *error);
 void sp_image_destroy(struct sp_image *image);

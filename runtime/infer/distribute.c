@@ -9,21 +9,10 @@
 #include <math.h>
 
 #include "infer/markov_chain.h"
-
-enum {
-    MOST_ROUNDS = 200,
-    FEWEST_ROUNDS = 8,
-    ROUND_BUDGET = 4000000, /* rounds times links */
-};
-
-static const double tolerance = 1e-4;
+#include "infer/parameters.h"
 
 /* The evidence may force flow through an arc whose probability is zero. */
 static const double smallest_share = 1e-12;
-
-/* With an unknown entry count, a walk that leaves the function comes back in.  Damping it bounds
- * the number of calls that a hot block behind an improbable branch can imply. */
-static const double reentry_share = 0.95;
 
 struct fitting {
     struct sp_network *network;

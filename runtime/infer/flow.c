@@ -49,7 +49,7 @@ static void scale(struct sp_network *network, double factor)
 
 /* The arc whose evidence tells the count of an edge: its own, or that of a block which only the
  * edge leads to.  Null if there is none. */
-static const struct sp_arc *find_witness(const struct sp_network *network, uint32_t index)
+static const struct sp_arc *find_counted_arc(const struct sp_network *network, uint32_t index)
 {
     const struct sp_arc *arc = &network->arcs[index];
     if (sp_arc_has_evidence(arc))
@@ -72,9 +72,9 @@ static void weigh_successors(const struct sp_network *costed, uint32_t block,
     double open_share = 0;
     SP_FOR_EACH_ARC(index, costed, sp_arc_target(own), SP_FORWARD)
     {
-        const struct sp_arc *witness = find_witness(costed, index);
-        seen += witness ? (double)witness->wanted : 0;
-        *(witness ? &seen_share : &open_share) += costed->arcs[index].share;
+        const struct sp_arc *counted = find_counted_arc(costed, index);
+        seen += counted ? (double)counted->wanted : 0;
+        *(counted ? &seen_share : &open_share) += costed->arcs[index].share;
     }
     double rest_per_share = 0;
     if (sp_arc_has_evidence(own) && open_share > 0)
@@ -83,10 +83,10 @@ static void weigh_successors(const struct sp_network *costed, uint32_t block,
         rest_per_share = seen / seen_share;
     SP_FOR_EACH_ARC(index, costed, sp_arc_target(own), SP_FORWARD)
     {
-        const struct sp_arc *witness = find_witness(costed, index);
+        const struct sp_arc *counted = find_counted_arc(costed, index);
         double share = costed->arcs[index].share;
         /* The static share counts as one sample, so that every loop keeps a way out. */
-        bare->arcs[index].share += witness ? (double)witness->wanted : rest_per_share * share;
+        bare->arcs[index].share += counted ? (double)counted->wanted : rest_per_share * share;
     }
 }
 

@@ -9,11 +9,7 @@
 
 #include "base/heap.h"
 #include "base/memory.h"
-
-enum {
-    BASE_BUDGET = 1000000, /* pairs of neighbours joined */
-    BUDGET_PER_LINK = 4,
-};
+#include "infer/parameters.h"
 
 /* These keep every product of two results finite. */
 static const double smallest_pivot = 1e-30;
@@ -112,7 +108,7 @@ static double pair_count(const struct sp_chain_state *state)
 
 void sp_chain_factor(struct sp_chain *chain)
 {
-    double budget = BASE_BUDGET + BUDGET_PER_LINK * (double)chain->links.count;
+    double budget = CHAIN_BUDGET + BUDGET_PER_LINK * (double)chain->links.count;
     struct sp_heap heap = {0};
     for (uint32_t state = 0; state < chain->state_count; state++)
         sp_heap_push(&heap, pair_count(&chain->states[state]), state);

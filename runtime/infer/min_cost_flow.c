@@ -11,25 +11,7 @@
  * budget. */
 #include "base/heap.h"
 #include "infer/network.h"
-
-enum {
-    NEAR_DIVISOR = 8,       /* a change of up to an eighth of a count is near */
-    BASE_BUDGET = 30000000, /* arcs looked at */
-    BUDGET_PER_ARC = 50,
-};
-
-/* The cost of one unit of change.  Missing samples are likelier than false ones, so lowering a
- * count costs twice as much as raising it, as in the paper.  Where code was merged it is
- * the other way round; those costs were tuned against exact counts of Lua, SQLite and zstd. */
-static const struct class_cost {
-    int far_down, near_down, near_up, far_up;
-} class_costs[] = {
-    [SP_COST_FREE] = {0, 0, 0, 0},          [SP_COST_SLIGHT] = {0, 0, 1, 1},
-    [SP_COST_RARE] = {0, 0, 256, 256},      [SP_COST_WEAK] = {10, 3, 2, 5},
-    [SP_COST_FIRM] = {80, 20, 16, 40},      [SP_COST_FIRM_EVEN] = {30, 16, 16, 20},
-    [SP_COST_FIRM_HIGH] = {20, 16, 16, 50}, [SP_COST_FIRM_VERY_HIGH] = {20, 16, 16, 160},
-    [SP_COST_ROUNDED] = {1, 1, 1, 1},
-};
+#include "infer/parameters.h"
 
 static const sp_amount unlimited = (sp_amount)1 << 120;
 
@@ -176,7 +158,7 @@ bool sp_network_balance(struct sp_network *network)
     struct solver solver = {
         .network = network,
         .nodes = SP_ARENA_NEW(&network->arena, struct node, network->node_count),
-        .budget = BASE_BUDGET + (int64_t)BUDGET_PER_ARC * network->arc_count,
+        .budget = FLOW_BUDGET + (int64_t)BUDGET_PER_ARC * network->arc_count,
     };
     for (uint32_t index = 0; index < network->arc_count; index++) {
         const struct sp_arc *arc = &network->arcs[index];

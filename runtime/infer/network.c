@@ -1,10 +1,8 @@
 /* Builds the network of a flow graph, and sees to it that flow can leave from everywhere. */
 #include "infer/network.h"
+#include "infer/parameters.h"
 
 #include <string.h>
-
-/* The chance of leaving a loop that the static estimate says is never left. */
-static const double escape_share = 0.01;
 
 static uint32_t top_of(uint32_t block)
 {

@@ -6,15 +6,8 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "layout/parameters.h"
 #include "layout/score.h"
-
-enum {
-    MOST_NODES = 512,
-    CUT_BUDGET = 30000000, /* edges rated */
-};
-
-/* Code that runs far less often stays out of a hot chain, where it would only take up cache. */
-static const double largest_density_ratio = 100;
 
 struct model {
     struct sp_scorer scorer;
@@ -115,7 +108,7 @@ void sp_layout_order_blocks(const struct sp_layout_graph *graph, uint32_t *order
     struct model model = {.cut_budget = CUT_BUDGET};
     sp_scorer_init(&model.scorer, graph);
     struct sp_chains chains = {.graph = graph,
-                               .most_nodes = MOST_NODES,
+                               .most_nodes = MOST_BLOCKS_IN_CHAIN,
                                .keeps_entry_first = true,
                                .rate = rate,
                                .model = &model};

@@ -5,14 +5,7 @@
 #include <math.h>
 
 #include "layout/chains.h"
-
-enum {
-    MOST_NODES = 128,
-    CACHE_ENTRIES = 16,
-    CACHE_ENTRY_SIZE = 2048,
-};
-
-static const double miss_weight = 0.25;
+#include "layout/parameters.h"
 
 struct model {
     double total_size;
@@ -66,6 +59,6 @@ void sp_layout_order_functions(const struct sp_layout_graph *graph, uint32_t *or
         model.total_count += (double)graph->nodes[node].count;
     }
     struct sp_chains chains = {
-        .graph = graph, .most_nodes = MOST_NODES, .rate = rate, .model = &model};
+        .graph = graph, .most_nodes = MOST_FUNCTIONS_IN_CHAIN, .rate = rate, .model = &model};
     sp_chains_arrange(&chains, order);
 }

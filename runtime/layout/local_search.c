@@ -8,17 +8,8 @@
 
 #include "base/arena.h"
 #include "base/memory.h"
+#include "layout/parameters.h"
 #include "layout/score.h"
-
-enum {
-    SHORT_ORDER = 16,
-    NEARBY_RUNS = 8,
-    MOST_PASSES = 8,
-    BUDGET = 20000000, /* edges and cuts looked at */
-};
-
-/* A gain must be this share of the counts at the cuts, or cool code would creep in among hot. */
-static const double least_relative_gain = 0.0002;
 
 /* The places [start, middle) and [middle, end) change over. */
 struct exchange {
@@ -275,7 +266,7 @@ void sp_layout_search_locally(const struct sp_scorer *scorer, uint32_t *order, u
         .address = SP_ARENA_NEW(&arena, double, count + 1),
         .joins = {SP_ARENA_NEW(&arena, double, count + 1), SP_ARENA_NEW(&arena, double, count + 1)},
         .spare = SP_ARENA_NEW(&arena, uint32_t, count),
-        .budget = BUDGET,
+        .budget = SEARCH_BUDGET,
     };
     searcher.order = order;
     list_edges(&searcher);

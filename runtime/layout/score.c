@@ -3,9 +3,7 @@
 #include "layout/score.h"
 
 #include "base/memory.h"
-
-/* Falling through from a block with one successor also saves the jump itself. */
-static const double unconditional_weight = 1.05;
+#include "layout/parameters.h"
 
 void sp_scorer_init(struct sp_scorer *scorer, const struct sp_layout_graph *graph)
 {

@@ -3,6 +3,7 @@
 #define SP_LAYOUT_SCORE_H
 
 #include "layout/chains.h"
+#include "layout/parameters.h"
 
 struct sp_scorer {
     const struct sp_layout_graph *graph;
@@ -13,14 +14,10 @@ struct sp_scorer {
 void sp_scorer_init(struct sp_scorer *scorer, const struct sp_layout_graph *graph);
 void sp_scorer_destroy(struct sp_scorer *scorer);
 
-/* The score of an edge whose blocks start at these addresses.  The weights and reaches are those
- * of "Improved Basic Block Reordering" (Newell and Pupyrev, 2020), as tuned in LLVM. */
+/* The score of an edge whose blocks start at these addresses. */
 static inline double sp_scorer_rate(const struct sp_scorer *scorer, uint32_t index,
                                     double source_address, double target_address)
 {
-    const double jump_weight = 0.1;
-    const double forward_reach = 1024;
-    const double backward_reach = 640;
     const struct sp_layout_edge *edge = &scorer->graph->edges[index];
     double distance = target_address - source_address - sp_layout_size(scorer->graph, edge->source);
     if (distance == 0)

@@ -2,13 +2,8 @@
 #include "match/block_state.h"
 
 #include "base/hash.h"
+#include "match/parameters.h"
 #include "symbol/names.h"
-
-enum {
-    CALLS_COMPARED = 16 /* of one block, when looking for a callee in common */
-};
-
-static const double least_shared_vocabulary = 0.5;
 
 static uint64_t pair_key(uint32_t high, uint32_t low)
 {

@@ -3,7 +3,7 @@
  * Blocks whose fingerprints are unique on both sides are matched first.  From these the match
  * grows along the edges (propagate.c), and they fence in the search among the rest: a repeated
  * block need only be unique between two matched ones.  The same is then done on weaker and weaker
- * likeness: the same test, a callee in common, the same set of operations, much the same
+ * similarity: the same test, a callee in common, the same set of operations, much the same
  * vocabulary, and at last position alone.  Before all that, each handler of a dispatch is matched
  * with its mate in the same way (handlers.h).
  * Nothing is compared with everything, so the cost is that of a few sorts.
@@ -15,14 +15,7 @@
 
 #include "base/hash.h"
 #include "match/block_state.h"
-
-enum {
-    TELLING_SIZE = 4 /* a smaller block without calls may equal another by chance */
-};
-
-/* What an offer gains from being the only one of its kind. */
-static const double unique_bonus = 2;
-static const double fenced_bonus = 1;
+#include "match/parameters.h"
 
 enum fence {
     FENCE_NONE,

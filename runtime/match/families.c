@@ -10,27 +10,11 @@
 #include "base/heap.h"
 #include "base/index.h"
 #include "match/handlers.h"
+#include "match/parameters.h"
 #include "match/similarity.h"
 #include "symbol/names.h"
 
-/* Likeness is from 0 to 1. */
-static const struct {
-    double name_share; /* of the likeness; the rest is the body's */
-    double least_for_mates;
-    double least_share_of_best; /* a mate must be nearly as like as any other, taken or not */
-    /* By side.  A wrong heir takes all of a handler's counts, and a wrong newcomer few. */
-    double least_for_relatives[2];
-    double least_in_names; /* of relatives */
-} limits = {
-    .name_share = 0.6,
-    .least_for_mates = 0.4,
-    .least_share_of_best = 0.9,
-    .least_for_relatives = {[SP_OLD] = 0.3, [SP_NEW] = 0.2},
-    .least_in_names = 0.2,
-};
-
 enum {
-    COMPARISON_LIMIT = 1 << 19, /* of handlers with each other; beyond it, only names pair */
     WEIGHT_UNIT = 16
 };
 
@@ -80,7 +64,7 @@ static void relate_namesakes(struct families *families, struct sp_pair pair)
 }
 
 /* Several switches may have the same cases.  Unless they are as many as before, names cannot tell
- * which is which, and neither can likeness. */
+ * which is which, and neither can similarity. */
 static void pair_by_names(struct families *families)
 {
     struct sp_pairing pairing = {0};
@@ -173,7 +157,7 @@ static void collect_traits(struct families *families, enum sp_side side, uint32_
         add_words(member, handler->names[name].text);
     add_body(member, &families->sides[side], handler);
     for (int aspect = 0; aspect < ASPECT_COUNT; aspect++) {
-        SP_ARRAY_COMBINE(&member->features[aspect], sp_trait_compare, NULL);
+        SP_ARRAY_COMBINE(&member->features[aspect], sp_feature_compare, NULL);
         for (size_t place = 0; place < member->features[aspect].count; place++) {
             uint64_t key = member->features[aspect].items[place].key;
             sp_index_set(&families->holders, key, sp_index_intern(&families->holders, key, 0) + 1);
@@ -211,19 +195,19 @@ static void compare(struct families *families, struct sp_pair pair)
         return;
     double names = sp_similarity_of_sets(&old->sets[NAME], &new->sets[NAME]);
     double similarity =
-        limits.name_share * names +
-        (1 - limits.name_share) * sp_similarity_of_sets(&old->sets[BODY], &new->sets[BODY]);
+        handler_limits.name_share * names +
+        (1 - handler_limits.name_share) * sp_similarity_of_sets(&old->sets[BODY], &new->sets[BODY]);
     for (int side = SP_OLD; side <= SP_NEW; side++) {
         struct sp_handler *handler = &families->sides[side].items[pair.index[side]];
         struct member *member = &families->members[side][pair.index[side]];
         if (handler->mate == SP_NONE && similarity > member->best_similarity) {
             member->best_similarity = similarity;
-            bool is_related =
-                similarity >= limits.least_for_relatives[side] && names >= limits.least_in_names;
+            bool is_related = similarity >= handler_limits.least_for_relatives[side] &&
+                              names >= handler_limits.least_in_names;
             handler->relative = is_related ? pair.index[!side] : SP_NONE;
         }
     }
-    if (single_count == 2 && similarity >= limits.least_for_mates) {
+    if (single_count == 2 && similarity >= handler_limits.least_for_mates) {
         sp_heap_push(&families->queue, -similarity, (uint32_t)families->offers.count);
         SP_ARRAY_PUSH(&families->offers, pair);
     }
@@ -245,7 +229,7 @@ static void pair_by_similarity(struct families *families)
         struct sp_pair pair = families->offers.items[item.value];
         double best = SP_MAX(families->members[SP_OLD][pair.index[SP_OLD]].best_similarity,
                              families->members[SP_NEW][pair.index[SP_NEW]].best_similarity);
-        if (-item.key >= limits.least_share_of_best * best)
+        if (-item.key >= handler_limits.least_share_of_best * best)
             join_if_free(sides, pair);
     }
 }

@@ -1,8 +1,5 @@
 #include "match/function_table.h"
-
-enum {
-    SUBSTANTIAL_SIZE = 12
-};
+#include "match/parameters.h"
 
 static enum sp_function_method method_of(const struct sp_function_table_entry *old,
                                          const struct sp_function_table_entry *new)

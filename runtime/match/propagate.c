@@ -6,45 +6,7 @@
  * other free neighbour.  So identical arms are told apart from the branch, not from the join.
  * The neighbours of a large switch are not all tried with each other, but sorted by key. */
 #include "match/block_state.h"
-
-enum {
-    FEW_NEIGHBOURS = 6,
-    EDGES_SCORED = 24,
-};
-
-static const struct {
-    double kinship[SP_BLOCK_METHOD_COUNT];
-    double same_operations; /* beside a callee in common */
-    double same_vocabulary;
-    double other_test;
-    double same_labels;
-    double same_size;
-    double other_degree;
-    double edge[2]; /* by way; the end of a split block has more claim than its start */
-    double missing_edge;
-    double wrong_label;
-    double same_line_shift;
-    double same_order;
-    double least_by_position;
-} weights = {
-    .kinship = {[SP_BLOCK_BY_STRICT_HASH] = 9,
-                [SP_BLOCK_BY_TEST] = 7,
-                [SP_BLOCK_BY_CALLS] = 4,
-                [SP_BLOCK_BY_LOOSE_HASH] = 3,
-                [SP_BLOCK_BY_NAMES] = 1},
-    .same_operations = 3,
-    .same_vocabulary = 3,
-    .other_test = -4,
-    .same_labels = 1.5,
-    .same_size = 1,
-    .other_degree = -2.5,
-    .edge = {5, 4},
-    .missing_edge = -1,
-    .wrong_label = -4,
-    .same_line_shift = 0.75,
-    .same_order = 0.25,
-    .least_by_position = 3.5,
-};
+#include "match/parameters.h"
 
 /* What the neighbours say about a pair. */
 struct support {
@@ -80,10 +42,10 @@ static int64_t index_shift(struct sp_pair pair)
 static double score_shifts(const struct sp_matcher *matcher, struct sp_pair pair,
                            struct sp_pair neighbour)
 {
-    double score = index_shift(pair) == index_shift(neighbour) ? weights.same_order : 0;
+    double score = index_shift(pair) == index_shift(neighbour) ? block_weights.same_order : 0;
     if (have_positions(matcher, pair) && have_positions(matcher, neighbour) &&
         line_shift(matcher, pair) == line_shift(matcher, neighbour))
-        score += weights.same_line_shift;
+        score += block_weights.same_line_shift;
     return score;
 }
 
@@ -106,7 +68,7 @@ static void add_support(const struct sp_matcher *matcher, struct sp_pair pair, e
                              ? sp_matcher_edge_between(matcher, pair.index[SP_OLD], end->mate)
                              : sp_matcher_edge_between(matcher, end->mate, pair.index[SP_OLD]);
     if (old_index == SP_NONE) {
-        support->score += weights.missing_edge;
+        support->score += block_weights.missing_edge;
         return;
     }
     const struct sp_shape_edge *old_edge = sp_matcher_edge(matcher, SP_OLD, old_index);
@@ -114,7 +76,7 @@ static void add_support(const struct sp_matcher *matcher, struct sp_pair pair, e
                               sp_matcher_block(matcher, SP_OLD, end->mate)->free_degree[!way]);
     if (way == SP_PREDECESSORS && !end->labels_mislead) {
         if (labels_conflict(matcher, old_edge, edge)) {
-            support->score += weights.wrong_label;
+            support->score += block_weights.wrong_label;
             support->is_contradicted = true;
             return;
         }
@@ -124,7 +86,7 @@ static void add_support(const struct sp_matcher *matcher, struct sp_pair pair, e
             support->is_contradicted = true; /* one case was dropped and another added */
     }
     struct sp_pair neighbour = {{end->mate, sp_edge_end(edge, way)}};
-    support->score += weights.edge[way] / choices + score_shifts(matcher, pair, neighbour);
+    support->score += block_weights.edge[way] / choices + score_shifts(matcher, pair, neighbour);
     support->is_compelling |= choices == 1;
 }
 
@@ -149,18 +111,18 @@ static double score_contents(const struct sp_matcher *matcher, struct sp_pair pa
     const struct sp_shape_block *now = contents(matcher, SP_NEW, pair);
     const struct sp_matcher_block *old = sp_matcher_block(matcher, SP_OLD, pair.index[SP_OLD]);
     const struct sp_matcher_block *new = sp_matcher_block(matcher, SP_NEW, pair.index[SP_NEW]);
-    double score = weights.kinship[kinship];
+    double score = block_weights.kinship[kinship];
     if (kinship == SP_BLOCK_BY_CALLS && before->loose_hash == now->loose_hash)
-        score += weights.same_operations;
+        score += block_weights.same_operations;
     if (kinship != SP_BLOCK_BY_STRICT_HASH)
-        score += weights.same_vocabulary * sp_matcher_shared_vocabulary(before, now);
+        score += block_weights.same_vocabulary * sp_matcher_shared_vocabulary(before, now);
     if (tests_differ(before, now))
-        score += weights.other_test;
+        score += block_weights.other_test;
     if (new->label_key &&new->label_key == old->label_key)
-        score += weights.same_labels;
+        score += block_weights.same_labels;
     if (SP_MIN(old->degree[SP_SUCCESSORS], 3) != SP_MIN(new->degree[SP_SUCCESSORS], 3))
-        score += weights.other_degree;
-    return score + weights.same_size * (SP_MIN(before->size, now->size) + 1.0) /
+        score += block_weights.other_degree;
+    return score + block_weights.same_size * (SP_MIN(before->size, now->size) + 1.0) /
                        (SP_MAX(before->size, now->size) + 1.0);
 }
 
@@ -184,7 +146,7 @@ static bool rate(const struct sp_matcher *matcher, const struct sp_offer *offer,
     if (kinship != SP_BLOCK_BY_POSITION)
         return *score > 0;
     return (support.is_compelling || offer->bonus > 0) && !support.is_contradicted &&
-           !are_strangers(matcher, pair) && *score >= weights.least_by_position;
+           !are_strangers(matcher, pair) && *score >= block_weights.least_by_position;
 }
 
 void sp_matcher_offer(struct sp_matcher *matcher, struct sp_pair pair, double bonus)

@@ -1,14 +1,12 @@
-/* Likeness is the weight that two sets of traits share, over their mean weight (Dice). */
+/* Similarity is the weight that two sets of features share, over their mean weight (Dice). */
 #include "match/similarity.h"
 
 #include "base/array.h"
 #include "base/hash.h"
+#include "match/parameters.h"
 #include "symbol/names.h"
 
-static const double body_weights[] = {
-    [SP_FEATURE_STRICT] = 0.45, [SP_FEATURE_LOOSE] = 0.3, [SP_FEATURE_CALLEE] = 0.25};
-
-int sp_trait_compare(const void *left, const void *right)
+int sp_feature_compare(const void *left, const void *right)
 {
     return SP_COMPARE(((const struct sp_feature *)left)->key,
                       ((const struct sp_feature *)right)->key);
@@ -54,7 +52,7 @@ struct sp_feature_set sp_feature_set_make(const struct sp_shape *shape, struct s
     for (int kind = 0; kind < SP_FEATURE_KIND_COUNT; kind++) {
         struct sp_feature_list *set = &feature_set.sets[kind];
         set->count = sp_array_combine(set->features, set->count, sizeof *set->features,
-                                      sp_trait_compare, add_weights);
+                                      sp_feature_compare, add_weights);
     }
     return feature_set;
 }

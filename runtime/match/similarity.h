@@ -32,7 +32,7 @@ struct sp_feature_set {
 struct sp_feature_set sp_feature_set_make(const struct sp_shape *shape, struct sp_arena *arena);
 
 /* Orders traits by key, for sorting. */
-int sp_trait_compare(const void *left, const void *right);
+int sp_feature_compare(const void *left, const void *right);
 
 double sp_similarity_of_sets(const struct sp_feature_list *left,
                              const struct sp_feature_list *right);

@@ -1,11 +1,8 @@
 /* Rewrites a file until the self-check passes.  The functions that an attempt got wrong are left
  * alone in the next, so one surprise does not cost the user the whole file. */
 #include "base/memory.h"
+#include "rewrite/parameters.h"
 #include "rewrite/rewriter.h"
-
-enum {
-    ATTEMPT_LIMIT = 8
-};
 
 static bool suspect(const struct sp_rewriter *rewriter, uint32_t function, bool *is_suspect)
 {

@@ -152,7 +152,7 @@ void sp_rewriter_pin_runs(struct sp_rewriter *rewriter);
 /* plan/runs.c: pins the run that starts with FIRST, one of the program's parts. */
 void sp_rewriter_pin_run_from(struct sp_rewriter *rewriter, const struct sp_part *first);
 
-/* plan/place.c: gives each fragment its address, and makes the translation. */
+/* plan/place.c: gives each fragment its address, and makes the address map. */
 void sp_rewriter_place(struct sp_rewriter *rewriter);
 
 /* emit/assemble.c: chooses the shortest jumps, and so the size of a fragment and its blocks'
@@ -214,7 +214,7 @@ void sp_rewriter_list_tracepoints(const struct sp_rewriter *rewriter, struct sp_
 /* verify/blocks.c: adds a finding.  It yields false. */
 bool sp_rewriter_object(struct sp_rewriter *rewriter, uint64_t old_address, const char *text);
 
-/* The first doubt about a function is the one that is reported. */
+/* The first reason to skip a function is the one that is reported. */
 void sp_rewriter_leave_alone(struct sp_rewriter *rewriter, uint32_t function,
                              enum sp_skip_reason skip_reason);
 

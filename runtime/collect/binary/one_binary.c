@@ -9,20 +9,10 @@
 #include "base/memory.h"
 #include "collect/binary/identify.h"
 #include "collect/collect.h"
+#include "collect/parameters.h"
 #include "elf/debug_files.h"
 #include "io/file.h"
 #include "profile/normalise.h"
-
-enum {
-    /* Hardware records a few branches that never were. */
-    LEAST_AGREEMENT = 80,
-    /* Where hashes are at hand, or the name is another, the addresses must fit all but exactly. */
-    PROVING_AGREEMENT = 99,
-    PROVING_COUNT = 20,
-    /* Percentages of a binary's samples that reach the output. */
-    LEAST_MAPPED = 10,
-    UNREMARKABLE_MAPPED = 90,
-};
 
 static bool has_addresses(const struct sp_object *object)
 {

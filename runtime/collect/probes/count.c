@@ -30,12 +30,12 @@ struct instance {
     const struct sp_shape *shape;
     struct sp_flow_graph flow; /* evidence at first, then the solution */
     struct ways_in *ways_in;   /* by block */
-    uint64_t *copies;          /* by block: how often its witness is surely in the code */
+    uint64_t *copies;          /* by block: how often its probe instruction is surely in the code */
     bool is_shared;
     uint32_t accumulator_context;
 };
 
-/* A target seen at an indirect call, kept until its instance is in the ledger. */
+/* A target seen at an indirect call, kept until its instance is in the accumulator. */
 struct seen_target {
     struct instance *instance;
     uint32_t call;
@@ -172,7 +172,7 @@ static void add_witnesses(const struct collector *collector, const struct code_w
     for (uint32_t number = 0; number < block->probe_count; number++) {
         const struct sp_map_probe *probe = &block->probes[number];
         struct instance *instance = walk->instances[probe->context];
-        /* The entries of a split function's inlined heads have no witness. */
+        /* The entries of a split function's inlined heads have no probe instruction. */
         if (!instance || (instance->is_shared && probe->block == 0) ||
             is_speculated(instance, block, probe))
             continue;

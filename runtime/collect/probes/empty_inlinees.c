@@ -6,15 +6,9 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "collect/parameters.h"
 #include "infer/blank_flow.h"
 #include "probemap/chunks.h"
-
-/* Larger or deeper code that left nothing was dead.  The limits also bound the work. */
-enum {
-    MOST_BLOCKS = 8,
-    MOST_CALLS = 4,
-    MOST_LEVELS = 4
-};
 
 static uint64_t key_of(const struct sp_map_unit *unit, const char *name)
 {

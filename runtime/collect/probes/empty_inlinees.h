@@ -16,7 +16,7 @@ struct sp_vanished sp_vanished_make(const struct sp_probe_map *map,
 void sp_vanished_destroy(struct sp_vanished *vanished);
 
 /* For a call that ran COUNT times and of whose callee the map shows nothing.  FRAMES starts with
- * that call.  If the callee can have vanished, the ledger gets a context for it. */
+ * that call.  If the callee can have vanished, the accumulator gets a context for it. */
 void sp_vanished_add_call(const struct sp_vanished *vanished, const struct sp_frame *frames,
                           uint32_t frame_count, uint64_t count);
 

@@ -5,11 +5,8 @@
 
 #include "base/hash.h"
 #include "base/index.h"
+#include "collect/parameters.h"
 #include "symbol/names.h"
-
-enum {
-    DEPTH_LIMIT = 32 /* each level takes a pass over all calls */
-};
 
 /* Sets of functions, by key_of(). */
 struct search {
@@ -101,7 +98,7 @@ void sp_collect_mark_callers(const struct sp_probe_map *map, struct sp_object *o
     for (size_t unit = 0; unit < map->units.count; unit++)
         note_statics(&search, &units[unit]);
     bool has_marked = true;
-    for (unsigned depth = 0; has_marked && depth < DEPTH_LIMIT; depth++) {
+    for (unsigned depth = 0; has_marked && depth < CALLER_DEPTH_LIMIT; depth++) {
         for (size_t unit = 0; unit < map->units.count; unit++)
             note_running(&search, &units[unit], object->units.items[unit].functions, depth == 0);
         has_marked = false;

@@ -4,15 +4,11 @@
 #include "collect/traces/branch_predictor.h"
 
 #include "base/memory.h"
-
-static const size_t history_lengths[] = {1, 3, 8, 20};
+#include "collect/parameters.h"
 
 enum {
     TABLE_COUNT = SP_COUNT_OF(history_lengths),
     TABLE_SIZE = 1 << 17,
-    MOST_CONFIDENCE = 3,
-    /* The last bursts are also replayed first, so that the first do not meet an empty predictor. */
-    WARMING_BURSTS = 2000
 };
 
 struct guess {

@@ -4,7 +4,7 @@
 
 #include "collect/traces/sampler_table.h"
 
-/* A count for each burst, to be released with free(). */
+/* A count for each burst, to be freed with free(). */
 uint32_t *sp_count_mispredictions(const struct sp_bursts *bursts);
 
 #endif

@@ -35,7 +35,7 @@ struct sp_bursts {
     uint64_t damaged; /* slots that were being written, or are spoilt */
 };
 
-/* The table may be in use.  BURSTS is to be released whether these succeed or not. */
+/* The table may be in use.  BURSTS is to be destroyed whether these succeed or not. */
 bool sp_bursts_read(struct sp_bursts *bursts, const char *path, struct sp_error *error);
 bool sp_bursts_parse(struct sp_bursts *bursts, const void *bytes, size_t size, const char *name,
                      struct sp_error *error);

@@ -8,21 +8,13 @@
  * than the number of executions explains, and a burst that starts there counts for less.  The
  * executions are themselves known from the weighted bursts, so this is repeated a few times.
  *
- * Neither sign tells all, and undoing either in full adds more noise than it removes bias.  The
- * constants are the best compromise on the programs of testsuite/bench/sampler.sh. */
+ * Neither sign tells all, and undoing either in full adds more noise than it removes bias. */
 #include "collect/traces/time_bias.h"
 
 #include "base/memory.h"
 #include "base/search.h"
+#include "collect/parameters.h"
 #include "collect/traces/branch_predictor.h"
-
-enum {
-    /* About 20 cycles, at 15 bytes of code a cycle. */
-    MISPREDICTION_LENGTH = 300,
-    /* Instructions retire in groups, so within a few of them the timer's aim means nothing. */
-    SITE_SIZE = 32,
-    ROUNDS = 3
-};
 
 /* SITE_SIZE bytes of code in which the timer has struck. */
 struct site {
@@ -161,7 +153,7 @@ double *sp_weigh_steps(const struct sp_bursts *bursts, double *agreement)
     struct weighing work = {bursts, SP_ALLOCATE(struct estimate, bursts->list.count), {0}};
     estimate_speeds(&work);
     find_sites(&work);
-    for (unsigned round = 0; round < ROUNDS; round++)
+    for (unsigned round = 0; round < WEIGHING_ROUNDS; round++)
         discount_stalls(&work);
     double total, other_total;
     double *counts = count_steps(&work, 0, 2, &total);

@@ -4,7 +4,7 @@
 
 #include "collect/traces/sampler_table.h"
 
-/* Gives a count for each step, scaled so that one sighting is worth 1 on average; to be released
+/* Gives a count for each step, scaled so that one observation is worth 1 on average; to be freed
  * with free().  *AGREEMENT is the overlap, in percent, of the counts from two halves of the bursts.
  */
 double *sp_weigh_steps(const struct sp_bursts *bursts, double *agreement);

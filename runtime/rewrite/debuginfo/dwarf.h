@@ -19,7 +19,7 @@ struct sp_debug_sections {
 };
 
 /* SECTIONS holds each ".debug_*" section but .debug_frame, and .gdb_index.  The update replaces
- * those it must, and may add new ones, with a name that is a string constant.  The caller releases
+ * those it must, and may add new ones, with a name that is a string constant.  The caller destroys
  * the replacements, also after a failure, and packs them again if the input was packed.  Messages
  * need not name the file. */
 bool sp_dwarf_update(struct sp_debug_sections *sections, const struct sp_address_map *address_map,

@@ -84,7 +84,7 @@ static struct sp_new_file_section *find_or_add(struct sp_new_file *output, const
     return sp_new_file_add_section(output, name, 0, 1, (struct sp_span){0});
 }
 
-/* Packs the new CONTENTS as the old ones were, and releases them. */
+/* Packs the new CONTENTS as the old ones were, and destroys them. */
 static void replace_debug_section(struct sp_rewriter *rewriter, const char *name,
                                   struct sp_buffer *contents)
 {

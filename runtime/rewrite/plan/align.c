@@ -9,17 +9,13 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "rewrite/parameters.h"
 #include "rewrite/rewriter.h"
 
 enum {
     WINDOW = 32,
     LINE = 64,
-    MOST_PADDING = 31,
-    ROUND_LIMIT = 6, /* padding may make jumps longer, which asks for other padding */
 };
-
-/* For each byte of padding, as a share of all cycles: 10 KiB more of hot code cost about 1%. */
-static const float BYTE_SHARE = 1e-6F;
 
 /* Bit N is set if a jump at OFFSET meets a line when its block starts at N modulo 32. */
 static uint32_t phases_on_line(uint64_t offset, unsigned size)
@@ -167,11 +163,11 @@ uint64_t sp_fragment_pad(const struct sp_rewriter *rewriter, struct sp_fragment 
     struct search search = {
         .arch = rewriter->arch,
         .byte_cost = (float)rewriter->total_work /
-                     (float)rewriter->arch->fetch_costs.bytes_per_cycle * BYTE_SHARE,
+                     (float)rewriter->arch->fetch_costs.bytes_per_cycle * padding_byte_share,
         .paddings = sp_memory_allocate(fragment->block_count, sizeof(*search.paddings))};
     sp_fragment_measure(rewriter, fragment, false);
     unsigned slide = 0;
-    for (unsigned round = 0; round < ROUND_LIMIT; round++) {
+    for (unsigned round = 0; round < PADDING_ROUND_LIMIT; round++) {
         slide = choose_padding(&search, fragment, plan, address, step);
         if (!sp_fragment_relax(rewriter, fragment, false))
             break;

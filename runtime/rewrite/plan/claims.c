@@ -81,7 +81,7 @@ static void judge_unwind_entries(struct sp_rewriter *rewriter, const struct sp_u
     }
 }
 
-/* A function whose graph is not in doubt has only landing pads of its own. */
+/* A function that is not skipped has only landing pads of its own. */
 static void pin_foreign_landing_pads(struct sp_rewriter *rewriter)
 {
     const struct sp_program *program = rewriter->program;

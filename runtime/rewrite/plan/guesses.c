@@ -5,11 +5,11 @@
  * a jump table pins the function that it leads into.  A false find only costs one function. */
 #include <string.h>
 
+#include "rewrite/parameters.h"
 #include "rewrite/rewriter.h"
 
 enum {
     DISTANCE_SIZE = 4,
-    RECORD_LIMIT = 32, /* bytes from one distance to the next, in a table of records */
 };
 
 /* Zero unless the distance at PLACE leads from BASE into a function. */
@@ -47,18 +47,33 @@ static void pin_from_tables(struct sp_rewriter *rewriter, const struct sp_spans 
     }
 }
 
-/* Among ordinary data a lone find is likelier to be chance, so there it takes two. */
+static bool starts_instruction(const struct sp_rewriter *rewriter, struct sp_decoder **decoder,
+                               uint64_t address)
+{
+    const struct sp_program *program = rewriter->program;
+    struct sp_code code =
+        sp_part_code(&program->parts.items[sp_program_part_from(program, address)]);
+    struct sp_decoded decoded;
+    while (code.address < address && rewriter->arch->decode(decoder, code, &decoded))
+        code = sp_code_after(code, decoded.instruction.size);
+    return code.address <= address;
+}
+
+/* Among ordinary data a find is likelier to be chance, so there it takes two, each of which names
+ * an instruction. */
 static void pin_from_records(struct sp_rewriter *rewriter, const struct sp_section *section,
                              const struct sp_spans *claimed)
 {
     bool is_ordinary =
         strncmp(section->name, ".rodata", 7) == 0 || strncmp(section->name, ".data", 5) == 0;
+    struct sp_decoder *decoder = NULL;
     uint64_t last_place = 0;
     uint64_t last_target = 0;
     for (uint64_t place = section->header.sh_addr; place + DISTANCE_SIZE <= sp_section_end(section);
          place += DISTANCE_SIZE) {
         uint64_t target = target_of(rewriter, place, place);
-        if (!target || sp_spans_hold(claimed, place))
+        if (!target || sp_spans_hold(claimed, place) ||
+            (is_ordinary && !starts_instruction(rewriter, &decoder, target)))
             continue;
         bool has_neighbour = last_target && place - last_place <= RECORD_LIMIT;
         if (has_neighbour)
@@ -68,6 +83,7 @@ static void pin_from_records(struct sp_rewriter *rewriter, const struct sp_secti
         last_place = place;
         last_target = target;
     }
+    rewriter->arch->free_decoder(decoder);
 }
 
 void sp_rewriter_pin_from_guesses(struct sp_rewriter *rewriter)

@@ -1,13 +1,9 @@
 /* A mark may name data, a second entry, the start of a blob, or one end of a range that the program
  * compares addresses with.  Nothing says which, so each is taken for all that it can be. */
 #include "rewrite/plan/marks.h"
+#include "rewrite/parameters.h"
 
 #include <string.h>
-
-enum {
-    LEAST_SIMILARITY = 3, /* letters that the names of a pair share at their ends */
-    PAIR_DISTANCE = 16,   /* between two fields that hold the ends of a range */
-};
 
 /* Assemblers and annobin keep notes to themselves under names that start with a dot.  The linker's
  * etext stays true whatever moves before it. */
@@ -88,11 +84,11 @@ static bool are_named_alike(const char *first, const char *second)
     second += strspn(second, "_");
     size_t first_length = strlen(first);
     size_t second_length = strlen(second);
-    if (SP_MIN(first_length, second_length) <= LEAST_SIMILARITY || strcmp(first, second) == 0)
+    if (SP_MIN(first_length, second_length) <= SHARED_LETTERS || strcmp(first, second) == 0)
         return false;
-    return strncmp(first, second, LEAST_SIMILARITY) == 0 ||
-           strcmp(first + first_length - LEAST_SIMILARITY,
-                  second + second_length - LEAST_SIMILARITY) == 0;
+    return strncmp(first, second, SHARED_LETTERS) == 0 ||
+           strcmp(first + first_length - SHARED_LETTERS, second + second_length - SHARED_LETTERS) ==
+               0;
 }
 
 static bool are_stored_together(const struct sp_pointers *pointers, uint64_t first, uint64_t second)

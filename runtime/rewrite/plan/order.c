@@ -6,18 +6,8 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "layout/layout.h"
+#include "rewrite/parameters.h"
 #include "rewrite/rewriter.h"
-
-enum {
-    /* Splitting makes each jump between the fragments 4 bytes longer, and takes an unwind entry. */
-    CROSSING_COST = 4,
-    FRAGMENT_COST = 24,
-    LOOP_ALIGNMENT = 16,
-    /* A loop is aligned if it turns this often for each time that the padding would run, */
-    LOOP_TURNS = 4,
-    /* and if its head does at least this share of the program's work. */
-    LOOP_WORK_DIVISOR = 100000,
-};
 
 struct orderer {
     struct sp_rewriter *rewriter;

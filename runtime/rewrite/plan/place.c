@@ -8,15 +8,14 @@
 #include "base/memory.h"
 #include "layout/layout.h"
 #include "rewrite/free_ranges.h"
+#include "rewrite/parameters.h"
 #include "rewrite/rewriter.h"
 
 enum {
-    FUNCTION_ALIGNMENT = 16,
     CACHE_LINE = 64,
     PAGE_BYTES = 4096,
     /* C++ tells a pointer to a virtual member function from any other by its lowest bit. */
     LEAST_FUNCTION_ALIGNMENT = 2,
-    LEAST_WITNESSES = 4, /* functions, before an alignment that they share is more than chance */
 };
 
 /* The old bytes of a part, with the padding after it. */
@@ -171,7 +170,7 @@ static uint32_t find_usual_alignment(const struct sp_program *program)
             aligned += counts;
             twice_as_aligned += counts && entry % (UINT64_C(2) * usual) == 0;
         }
-        if (twice_as_aligned < LEAST_WITNESSES || twice_as_aligned < aligned - aligned / 4)
+        if (twice_as_aligned < LEAST_ALIGNED_FUNCTIONS || twice_as_aligned < aligned - aligned / 4)
             break;
     }
     return usual;

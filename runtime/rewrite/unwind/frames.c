@@ -10,14 +10,13 @@
 
 #include "base/memory.h"
 #include "rewrite/free_ranges.h"
+#include "rewrite/parameters.h"
 #include "rewrite/rewriter.h"
 
 enum {
     INDEX_HEADER_SIZE = 12,
     INDEX_ENTRY_SIZE = 8,
-    JOINING_GAIN = 16,     /* about the least that joining two entries saves */
-    JOINED_ROW_LIMIT = 96, /* an unwinder reads an entry from its start */
-    JOINED_GAP_LIMIT = 64,
+    JOINING_GAIN = 16, /* about the least that joining two entries saves */
 };
 
 /* How readily an entry is joined to the one before it. */

@@ -8,13 +8,11 @@
 
 #include <string.h>
 
+#include "rewrite/parameters.h"
 #include "rewrite/rewriter.h"
 
 enum {
     SECTION_ALIGNMENT = 8,
-    JOINING_THRESHOLD = 4096, /* a smaller table costs little to move, and keeps all its entries */
-    JOINED_ROW_LIMIT = 96,    /* an unwinder reads an entry from its start */
-    JOINED_GAP_LIMIT = 64,
 };
 
 struct writer {

@@ -1,0 +1,51 @@
+/* The constants of turning addresses into a profile.  Each says where its value comes from: a
+ * paper, a measurement, or a guess. */
+#ifndef SP_COLLECT_PARAMETERS_H
+#define SP_COLLECT_PARAMETERS_H
+
+#include <stddef.h>
+
+/* Guesses, in per cent but for the count. */
+enum {
+    LEAST_AGREEMENT = 80, /* of branches with the code; hardware records a few that never were */
+    /* Where hashes are at hand, or the name is another, the addresses must fit all but exactly. */
+    PROVING_AGREEMENT = 99,
+    PROVING_COUNT = 20,
+    /* Of a binary's samples, those that reach the output. */
+    LEAST_MAPPED = 10,
+    UNREMARKABLE_MAPPED = 90,
+};
+
+/* Guesses.  Below either of these, hot code is still being missed. */
+enum {
+    ENOUGH_SAMPLES = 500,
+    ENOUGH_AGREEMENT = 85, /* per cent, between the halves of a recording */
+};
+
+/* Guesses, which also bound the work. */
+enum {
+    /* An inlined callee that left no instruction, and is larger or deeper, was dead. */
+    MOST_BLOCKS = 8,
+    MOST_CALLS = 4,
+    MOST_LEVELS = 4,
+    CALLER_DEPTH_LIMIT = 32, /* each level of unsampled callers takes a pass over all calls */
+};
+
+/* The weights of traces: measured, on the programs of testsuite/bench/sampler.sh. */
+enum {
+    MISPREDICTION_LENGTH = 300, /* about 20 cycles, at 15 bytes of code a cycle */
+    /* Instructions retire in groups, so within a few of them the timer's aim means nothing. */
+    SITE_SIZE = 32,
+    WEIGHING_ROUNDS = 3,
+};
+
+/* Guesses, for a predictor after Seznec and Michaud's TAGE (2006). */
+static const size_t history_lengths[] = {1, 3, 8, 20};
+
+enum {
+    MOST_CONFIDENCE = 3,
+    /* The last bursts are also replayed first, so that the first do not meet an empty predictor. */
+    WARMING_BURSTS = 2000,
+};
+
+#endif
