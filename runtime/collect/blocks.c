@@ -11,7 +11,7 @@
 #include "base/memory.h"
 #include "base/search.h"
 #include "disasm/bolt_blocks.h"
-#include "disasm/dispatch_hub.h"
+#include "disasm/counted_cfg.h"
 #include "elf/plt.h"
 #include "elf/unique_names.h"
 

@@ -6,7 +6,7 @@
 #include "collect/binary/address_spaces.h"
 #include "collect/blocks.h"
 #include "collect/lines.h"
-#include "collect/probes/count.h"
+#include "collect/probes/probes.h"
 
 struct collection {
     struct sp_profile *profile;

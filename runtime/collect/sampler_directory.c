@@ -9,8 +9,8 @@
 #include "base/memory.h"
 #include "base/names.h"
 #include "collect/parameters.h"
-#include "collect/probes/instrumented.h"
-#include "collect/traces/time_bias.h"
+#include "collect/probes/probes.h"
+#include "collect/traces/traces.h"
 
 #define MORE_DATA "run for longer, or raise --overhead"
 

@@ -1,7 +1,7 @@
 /* In a threaded interpreter each of N handlers ends in a jump to any of the N, and the solver would
  * spend its time on N * N edges of which nothing is known.  Those jumps are led through one added
  * block instead.  Afterwards each takes a share of every target, in proportion to its count. */
-#include "disasm/dispatch_hub.h"
+#include "disasm/counted_cfg.h"
 
 #include "base/count.h"
 #include "base/memory.h"

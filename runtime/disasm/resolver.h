@@ -3,7 +3,7 @@
 #define SP_DISASM_RESOLVER_H
 
 #include "base/index.h"
-#include "disasm/trace.h"
+#include "disasm/builder.h"
 
 enum sp_jump_form {
     SP_JUMP_OPAQUE, /* to an address that was loaded whole */
@@ -45,5 +45,29 @@ uint32_t sp_resolver_entry(const struct sp_resolver *resolver, const struct sp_j
 
 /* labels.c: fills the labels, once the tables are known. */
 void sp_resolver_find_labels(struct sp_resolver *resolver);
+
+/* trace.c: the effect of the function's instruction of that NUMBER. */
+struct sp_effect sp_trace_effect(const struct sp_cfg_builder *builder, uint32_t number);
+
+/* SP_NO_REGISTER for an operand of another kind. */
+uint16_t sp_operand_register(struct sp_operand operand);
+
+/* Goes straight back from instruction *NUMBER to the one that sets WANTED. */
+bool sp_trace_writer(const struct sp_cfg_builder *builder, uint32_t *number, uint16_t wanted,
+                     struct sp_effect *effect);
+
+/* Whether the address that REFERENCE takes or loads is soon added to, or is itself an addend.  With
+ * IS_STRAIGHT, the search ends where control leaves the line of instructions. */
+bool sp_trace_arithmetic(const struct sp_cfg_builder *builder, const struct sp_reference *reference,
+                         bool is_straight);
+
+/* Whether ADDRESS can be in HOLDER at instruction NUMBER, having come there through registers and
+ * slots of the stack.  The builder has the links of direct jumps. */
+bool sp_trace_can_hold(const struct sp_cfg_builder *builder, uint32_t number, uint16_t holder,
+                       uint64_t address);
+
+/* The register through which the code at ADDRESS does nothing but jump, as a retpoline does;
+ * SP_NO_REGISTER if it is no such thunk. */
+uint16_t sp_trace_thunk(const struct sp_program *program, uint64_t address);
 
 #endif

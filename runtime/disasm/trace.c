@@ -1,6 +1,6 @@
 /* The few questions about values that resolving indirect jumps has to ask.  Only these need
  * operands, so instructions are decoded in full one at a time, when they are asked about. */
-#include "disasm/trace.h"
+#include "disasm/resolver.h"
 
 #include "base/index.h"
 #include "base/search.h"

@@ -1,7 +1,7 @@
 /* The sampler's table.  Checksums would keep the fuzzer out of the slots, so the input is also
  * tried as the contents of slots in a table that is otherwise sound. */
 #include "base/buffer.h"
-#include "collect/traces/time_bias.h"
+#include "collect/traces/traces.h"
 #include "fuzz.h"
 
 enum {

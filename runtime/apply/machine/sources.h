@@ -8,7 +8,7 @@
 #define SP_APPLY_MACHINE_SOURCES_H
 
 #include "apply/machine/counts.h"
-#include "disasm/dispatch_hub.h"
+#include "disasm/counted_cfg.h"
 #include "elf/plt.h"
 #include "elf/unique_names.h"
 

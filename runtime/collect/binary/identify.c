@@ -1,7 +1,7 @@
 /* Nearly any address falls within some function of the wrong binary, but few fall on a jump to
  * just the recorded target, and only about a quarter on the start of an instruction.  For a
  * processor whose code is not understood there is only the weak test. */
-#include "collect/binary/identify.h"
+#include "collect/binary/one_binary.h"
 
 #include "base/count.h"
 #include "collect/binary/address_spaces.h"

@@ -7,7 +7,6 @@
 
 #include "base/count.h"
 #include "base/memory.h"
-#include "collect/binary/identify.h"
 #include "collect/collect.h"
 #include "collect/parameters.h"
 #include "elf/debug_files.h"

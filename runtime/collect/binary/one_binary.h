@@ -3,6 +3,7 @@
 #define SP_COLLECT_BINARY_ONE_BINARY_H
 
 #include "elf/linked_file.h"
+#include "profile/levels/addresses.h"
 #include "profile/profile.h"
 
 /* Whether the addresses of OBJECT, one of RECORDING, were recorded in ELF: by its build id, or
@@ -19,5 +20,11 @@ bool sp_join_explain(const struct sp_profile *profile, const char *name, const s
  * The wrong binary is an error, and so are too few counts at those levels. */
 bool sp_join_profile(struct sp_profile *profile, const char *name, const struct sp_elf *elf,
                      uint32_t levels, const struct sp_notes *notes, struct sp_error *error);
+
+/* identify.c: the percentage of the counts that agree with the code, were the addresses in SPACE:
+ * of branches that start at a branch instruction, or without those, of samples that start an
+ * instruction. */
+double sp_collect_agreement(const struct sp_address_profile *addresses, enum sp_address_space space,
+                            const struct sp_elf *elf);
 
 #endif

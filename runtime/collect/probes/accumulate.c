@@ -1,4 +1,4 @@
-#include "collect/probes/accumulate.h"
+#include "collect/probes/probes.h"
 
 #include <string.h>
 
@@ -6,7 +6,6 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/names.h"
-#include "collect/probes/unsampled_callers.h"
 #include "symbol/names.h"
 
 struct entry {

@@ -7,15 +7,13 @@
  *
  * GCC may split a function into a head, which it inlines, and a ".part" that all heads call.
  * No one copy of such a function is a whole flow, so all of them share one instance. */
-#include "collect/probes/count.h"
+#include "collect/probes/probes.h"
 
 #include "base/count.h"
 #include "base/hash.h"
 #include "base/index.h"
 #include "base/memory.h"
 #include "base/search.h"
-#include "collect/probes/accumulate.h"
-#include "collect/probes/empty_inlinees.h"
 #include "disasm/coverage.h"
 #include "infer/blank_flow.h"
 #include "probemap/chunks.h"
@@ -49,7 +47,7 @@ struct collector {
     struct sp_coverage coverage;
     struct sp_accumulator *accumulator;
     struct sp_index shared_by_function;
-    struct sp_vanished vanished;
+    struct sp_empty_inlinees inlinees;
     SP_ARRAY(struct instance *) shared;
     SP_ARRAY(struct seen_target) targets;
     struct sp_arena arena;
@@ -352,7 +350,7 @@ static void add_vanished_callees(struct collector *collector, const struct code_
         uint64_t count = caller->flow.blocks[caller->shape->calls[call].block].count;
         frames[0] = (struct sp_frame){caller->function_id, call};
         if (count && sp_index_find(&walk->inlined_calls, sp_hash_mix(context, call)) == SP_NONE)
-            sp_vanished_add_call(&collector->vanished, frames, frame_count + 1, count);
+            sp_empty_inlinees_add_call(&collector->inlinees, frames, frame_count + 1, count);
     }
 }
 
@@ -462,7 +460,7 @@ uint64_t sp_collect_probes(struct sp_profile *profile, struct sp_object *object,
         .coverage = sp_coverage_make(&object->addresses, elf),
         .accumulator = sp_accumulator_new(map),
     };
-    collector.vanished = sp_vanished_make(map, collector.accumulator);
+    collector.inlinees = sp_empty_inlinees_make(map, collector.accumulator);
     uint64_t total = collect_all_code(&collector, map);
     for (size_t number = 0; number < collector.targets.count; number++) {
         const struct seen_target *target = &collector.targets.items[number];
@@ -473,7 +471,7 @@ uint64_t sp_collect_probes(struct sp_profile *profile, struct sp_object *object,
     sp_accumulator_free(collector.accumulator);
     sp_coverage_destroy(&collector.coverage);
     sp_index_destroy(&collector.shared_by_function);
-    sp_vanished_destroy(&collector.vanished);
+    sp_empty_inlinees_destroy(&collector.inlinees);
     SP_ARRAY_DESTROY(&collector.shared);
     SP_ARRAY_DESTROY(&collector.targets);
     sp_arena_destroy(&collector.arena);

@@ -1,7 +1,7 @@
 /* A small function can be inlined without a trace, as when its one load becomes an operand of its
  * caller's comparison.  It still ran whenever its call did.  The map does not list direct calls,
  * but a function that has no code of its own anywhere cannot have been called. */
-#include "collect/probes/empty_inlinees.h"
+#include "collect/probes/probes.h"
 
 #include <string.h>
 
@@ -33,10 +33,10 @@ static struct sp_index list_functions_with_code(const struct sp_probe_map *map)
     return with_code;
 }
 
-struct sp_vanished sp_vanished_make(const struct sp_probe_map *map,
-                                    struct sp_accumulator *accumulator)
+struct sp_empty_inlinees sp_empty_inlinees_make(const struct sp_probe_map *map,
+                                                struct sp_accumulator *accumulator)
 {
-    struct sp_vanished vanished = {.map = map, .accumulator = accumulator};
+    struct sp_empty_inlinees inlinees = {.map = map, .accumulator = accumulator};
     struct sp_index with_code = list_functions_with_code(map);
     for (size_t number = 0; number < map->units.count; number++) {
         const struct sp_map_unit *unit = &map->units.items[number];
@@ -44,26 +44,26 @@ struct sp_vanished sp_vanished_make(const struct sp_probe_map *map,
             const struct sp_shape *shape = &unit->functions[function];
             if (shape->block_count <= MOST_BLOCKS && shape->call_count <= MOST_CALLS &&
                 sp_index_find(&with_code, code_key(unit, shape)) == SP_NONE)
-                sp_index_set(&vanished.candidates, key_of(unit, shape->name), function);
+                sp_index_set(&inlinees.candidates, key_of(unit, shape->name), function);
         }
     }
     sp_index_destroy(&with_code);
-    return vanished;
+    return inlinees;
 }
 
-void sp_vanished_destroy(struct sp_vanished *vanished)
+void sp_empty_inlinees_destroy(struct sp_empty_inlinees *inlinees)
 {
-    sp_index_destroy(&vanished->candidates);
+    sp_index_destroy(&inlinees->candidates);
 }
 
 /* FRAMES has room for LEVELS more frames before it. */
-static void add_call(const struct sp_vanished *vanished, struct sp_frame *frames,
+static void add_call(const struct sp_empty_inlinees *inlinees, struct sp_frame *frames,
                      uint32_t frame_count, uint64_t count, uint32_t levels)
 {
-    const struct sp_map_unit *unit = sp_probe_map_unit_of(vanished->map, frames->function_id);
+    const struct sp_map_unit *unit = sp_probe_map_unit_of(inlinees->map, frames->function_id);
     const char *callee = unit->functions[frames->function_id - unit->id].calls[frames->call].callee;
     uint32_t function =
-        callee ? sp_index_find(&vanished->candidates, key_of(unit, callee)) : SP_NONE;
+        callee ? sp_index_find(&inlinees->candidates, key_of(unit, callee)) : SP_NONE;
     if (function == SP_NONE || !count || frame_count > SP_MAP_DEPTH_LIMIT)
         return;
     const struct sp_shape *shape = &unit->functions[function];
@@ -73,21 +73,21 @@ static void add_call(const struct sp_vanished *vanished, struct sp_frame *frames
     flow.entry_count = count;
     flow.entry_evidence = flow.blocks[0].evidence = SP_CONFIDENCE_WEAK;
     sp_flow_propagate(&flow);
-    sp_accumulator_add_flow(vanished->accumulator, id, frames, frame_count, &flow);
+    sp_accumulator_add_flow(inlinees->accumulator, id, frames, frame_count, &flow);
     for (uint32_t call = 0; call < shape->call_count && levels; call++) {
         frames[-1] = (struct sp_frame){id, call};
-        add_call(vanished, frames - 1, frame_count + 1, flow.blocks[shape->calls[call].block].count,
+        add_call(inlinees, frames - 1, frame_count + 1, flow.blocks[shape->calls[call].block].count,
                  levels - 1);
     }
     sp_arena_destroy(&arena);
 }
 
-void sp_vanished_add_call(const struct sp_vanished *vanished, const struct sp_frame *frames,
-                          uint32_t frame_count, uint64_t count)
+void sp_empty_inlinees_add_call(const struct sp_empty_inlinees *inlinees,
+                                const struct sp_frame *frames, uint32_t frame_count, uint64_t count)
 {
     struct sp_frame room[MOST_LEVELS + SP_MAP_DEPTH_LIMIT];
     if (frame_count > SP_MAP_DEPTH_LIMIT)
         return;
     memcpy(room + MOST_LEVELS, frames, frame_count * sizeof *frames);
-    add_call(vanished, room + MOST_LEVELS, frame_count, count, MOST_LEVELS);
+    add_call(inlinees, room + MOST_LEVELS, frame_count, count, MOST_LEVELS);
 }

@@ -1,4 +1,4 @@
-#include "collect/probes/instrumented.h"
+#include "collect/probes/probes.h"
 
 #include <dirent.h>
 #include <string.h>
@@ -7,7 +7,6 @@
 #include "base/cursor.h"
 #include "base/index.h"
 #include "base/memory.h"
-#include "collect/probes/accumulate.h"
 #include "elf/linked_file.h"
 #include "infer/blank_flow.h"
 #include "io/file.h"

@@ -1,7 +1,7 @@
 /* A "main" that only calls a long loop gets no sample, yet it must not be called cold: GCC would
  * take what it calls for cold too.  So where a function ran and nothing that ran can have called
  * it, all its callers count as having run, and then theirs in the same way. */
-#include "collect/probes/unsampled_callers.h"
+#include "collect/probes/probes.h"
 
 #include "base/hash.h"
 #include "base/index.h"

@@ -1,7 +1,7 @@
 /* Replays the bursts through a small predictor after Seznec and Michaud's TAGE.  It guesses each
  * step from what followed the same steps before, trusting the longest history that it knows.
  * The cost is linear in the number of steps. */
-#include "collect/traces/branch_predictor.h"
+#include "collect/traces/traces.h"
 
 #include "base/memory.h"
 #include "collect/parameters.h"

@@ -1,6 +1,6 @@
 /* Reads the sampler's table.  Its writers may be running, or may have been killed in mid-word, so
  * a slot that does not check is counted and passed over. */
-#include "collect/traces/sampler_table.h"
+#include "collect/traces/traces.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -9,12 +9,11 @@
  * executions are themselves known from the weighted bursts, so this is repeated a few times.
  *
  * Neither sign tells all, and undoing either in full adds more noise than it removes bias. */
-#include "collect/traces/time_bias.h"
+#include "collect/traces/traces.h"
 
 #include "base/memory.h"
 #include "base/search.h"
 #include "collect/parameters.h"
-#include "collect/traces/branch_predictor.h"
 
 /* SITE_SIZE bytes of code in which the timer has struck. */
 struct site {

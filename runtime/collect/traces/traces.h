@@ -1,6 +1,6 @@
 /* The bursts that the sampler has left in its table; see sampler/table.h for the format. */
-#ifndef SP_COLLECT_TRACES_SAMPLER_TABLE_H
-#define SP_COLLECT_TRACES_SAMPLER_TABLE_H
+#ifndef SP_COLLECT_TRACES_TRACES_H
+#define SP_COLLECT_TRACES_TRACES_H
 
 #include "base/array.h"
 #include "base/error.h"
@@ -41,5 +41,15 @@ bool sp_bursts_parse(struct sp_bursts *bursts, const void *bytes, size_t size, c
                      struct sp_error *error);
 
 void sp_bursts_destroy(struct sp_bursts *bursts);
+
+/* branch_predictor.c: how many branches of each burst a processor would have mispredicted; to be
+ * freed with free(). */
+uint32_t *sp_count_mispredictions(const struct sp_bursts *bursts);
+
+/* time_bias.c: gives a count for each step, scaled so that one observation is worth 1 on average;
+ * to be freed with free().  *AGREEMENT is the overlap, in percent, of the counts from two halves of
+ * the bursts.
+ */
+double *sp_weigh_steps(const struct sp_bursts *bursts, double *agreement);
 
 #endif
