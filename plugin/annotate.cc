@@ -34,8 +34,7 @@ public:
     void annotate_block(basic_block block)
     {
         edge_fact fact = inflow(block);
-        uint64_t count = settings.allow_cold ? fact.count : std::max(fact.count, least_warm_count);
-        block->count = fact.is_cold ? profile_count::zero() : make_count(count);
+        block->count = fact.is_cold ? profile_count::zero() : make_count(fact.count);
         /* Where nothing ran, the static estimate stays. */
         if (fact.count && EDGE_COUNT(block->succs) > 1)
             set_probabilities(block, fact.count);
@@ -124,6 +123,7 @@ void annotate_function(source_function &source, const sp_shape &shape,
     source.node->count = ENTRY_BLOCK_PTR_FOR_FN(cfun)->count;
     profile_status_for_fn(cfun) = PROFILE_READ;
     update_max_bb_count();
+    give_token_counts();
     compute_function_frequency();
     cgraph_edge::rebuild_edges();
 }

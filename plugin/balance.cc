@@ -21,7 +21,19 @@ const uint64_t tolerance_ratio = 16;
 /* So is any that is this fraction of the greatest count in the function. */
 const uint64_t noise_ratio = 1 << 14;
 
-const uint32_t certainty = 1 << 27;
+/* Token counts do not add up, and others are rounded. */
+uint64_t least_noise()
+{
+    return spares_rare_code() ? most_token_count : 2;
+}
+
+/* A token count is no evidence that its block ran. */
+uint64_t measured_count(basic_block block)
+{
+    uint64_t count = count_value(block->count);
+    return spares_rare_code() && count <= most_token_count && block->index != ENTRY_BLOCK ? 0
+                                                                                          : count;
+}
 
 bool is_cold(basic_block block)
 {
@@ -40,7 +52,8 @@ bool has_statements(basic_block block)
 
 bool leads_into_cold_code(edge way)
 {
-    return way->probability == profile_probability::never() && is_cold(way->dest);
+    return way->probability == profile_probability::never() &&
+           (spares_rare_code() ? !measured_count(way->dest) : is_cold(way->dest));
 }
 
 uint64_t inflow_of(basic_block block)
@@ -56,7 +69,7 @@ uint64_t inflow_of(basic_block block)
 class balancer
 {
 public:
-    balancer() : noise(count_value(cfun->cfg->count_max) / noise_ratio + least_warm_count)
+    balancer() : noise(count_value(cfun->cfg->count_max) / noise_ratio + least_noise())
     {
     }
 
@@ -103,7 +116,7 @@ private:
     void describe(basic_block block)
     {
         sp_flow_block &node = blocks[block->index];
-        node.count = count_value(block->count);
+        node.count = measured_count(block);
         node.lean = SP_LEANS_EITHER_WAY;
         bool is_real = block->index >= NUM_FIXED_BLOCKS;
         if (is_real && block->count.ipa().initialized_p() && has_statements(block))
@@ -132,8 +145,7 @@ private:
             return;
         bool is_falsely_cold = is_cold(block) && count && !has_statements(block);
         if (is_falsely_cold || differ(count, count_value(block->count)))
-            block->count =
-                make_count(settings.allow_cold ? count : std::max(count, least_warm_count));
+            block->count = make_count(count);
     }
 
     uint64_t flow_on(edge way)
@@ -149,6 +161,10 @@ private:
         edge_iterator successors;
         FOR_EACH_EDGE (way, successors, block->succs) {
             bool is_known = way->probability.initialized_p();
+            /* Token counts hide this from the test below. */
+            bool is_falsely_cold = flow_on(way) && way->probability == profile_probability::never();
+            if (is_falsely_cold && spares_rare_code())
+                return true;
             if (differ(flow_on(way), is_known ? way->probability.apply(count) : 0))
                 return true;
         }

@@ -1,6 +1,6 @@
 /* Readies the annotated functions for GCC's interprocedural passes, once early optimisation is
- * over: mends the counts that it damaged, names the targets of indirect calls, and freezes cold
- * code. */
+ * over: mends the counts that it damaged, names the targets of indirect calls, and marks cold
+ * functions. */
 #include "staleprof.h"
 
 namespace staleprof
@@ -84,12 +84,14 @@ void finish_function()
         update_ssa(TODO_update_ssa);
     free_dominance_info(CDI_DOMINATORS);
     update_max_bb_count();
+    give_token_counts();
     compute_function_frequency();
     cgraph_edge::rebuild_edges();
 }
 
 void settle_annotated(cgraph_node *node)
 {
+    plan_thresholds(node);
     enable_feedback_options(node);
     function_scope scope(node);
     mend_entry_count(node);
@@ -107,7 +109,7 @@ void settle_annotated(cgraph_node *node)
 }
 
 /* The static estimate stays, as a guide within the function. */
-void settle_cold(cgraph_node *node)
+void optimise_for_size(cgraph_node *node)
 {
     function_scope scope(node);
     if (profile_status_for_fn(cfun) == PROFILE_ABSENT)
@@ -121,12 +123,36 @@ void settle_cold(cgraph_node *node)
     finish_function();
 }
 
-bool is_cold(const cgraph_node *node)
+void settle_cold(cgraph_node *node)
+{
+    if (settings.cold == cold_mode::size) {
+        optimise_for_size(node);
+        return;
+    }
+    function_plan plan = plan_of(node->decl);
+    plan.is_cold = true;
+    set_plan(node->decl, plan);
+}
+
+/* Under cold=size GCC draws this conclusion itself. */
+bool has_only_cold_callers(cgraph_node *node)
+{
+    if (!node->local || !node->callers || node->has_aliases_p() || count_value(node->count))
+        return false;
+    for (cgraph_edge *call = node->callers; call; call = call->next_caller) {
+        if (call->caller != node && !plan_of(call->caller->decl).is_cold)
+            return false;
+    }
+    return true;
+}
+
+bool is_cold(cgraph_node *node)
 {
     if (lookup_attribute("hot", DECL_ATTRIBUTES(node->decl)))
         return false;
     tree origin = node->split_part && node->former_clone_of ? node->former_clone_of : node->decl;
-    return sp_index_find(&cold_functions, DECL_UID(DECL_ORIGIN(origin))) != SP_NONE ||
+    return has_only_cold_callers(node) ||
+           sp_index_find(&cold_functions, DECL_UID(DECL_ORIGIN(origin))) != SP_NONE ||
            sp_index_find(&cold_functions, DECL_UID(origin)) != SP_NONE;
 }
 

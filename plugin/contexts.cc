@@ -12,7 +12,6 @@ namespace staleprof
 namespace
 {
 
-const uint64_t certainty = 1 << 27; /* GCC's own scale for probabilities */
 const uint64_t signature_span = 256;
 const uint64_t first_signature = 37; /* away from what round numbers end in */
 const uint32_t most_signed_edges = 200;
@@ -106,104 +105,30 @@ tree inlined_call_around(basic_block block)
     return NULL_TREE;
 }
 
-/* The blocks whose counts follow from the changed branches: all that these reach within their
- * inlined calls, with the blocks between that have no statement to tell where they belong. */
-class region
+bool belongs_to(basic_block block, tree call)
 {
-public:
-    region() : numbers(last_basic_block_for_fn(cfun), 0)
-    {
-    }
+    if (block->index == EXIT_BLOCK)
+        return false;
+    gimple *last = gsi_stmt(gsi_last_nondebug_bb(block));
+    return !last || !gimple_block(last) || inlined_call_around(block) == call;
+}
 
-    void add_reachable(basic_block changed)
-    {
-        tree call = inlined_call_around(changed);
-        size_t next = blocks.size();
-        for (add(changed); next < blocks.size(); next++) {
-            edge way;
-            edge_iterator ways;
-            FOR_EACH_EDGE (way, ways, blocks[next]->succs) {
-                if (!numbers[way->dest->index] && belongs_to(way->dest, call))
-                    add(way->dest);
-            }
-        }
-    }
-
-    void propagate_counts()
-    {
-        std::vector<sp_flow_block> nodes(blocks.size() + first_number);
-        std::vector<sp_flow_edge> edges;
-        uint64_t inflow = 0;
-        for (basic_block block : blocks)
-            inflow = sp_count_add(inflow, list_edges(block, edges));
-        if (!inflow)
-            return;
-        for (sp_flow_edge &way : edges) {
-            if (way.source == outside_before)
-                way.probability = sp_count_scale(certainty, way.count, inflow);
-        }
-        sp_flow_graph graph = {nodes.data(),
-                               edges.data(),
-                               static_cast<uint32_t>(nodes.size()),
-                               static_cast<uint32_t>(edges.size()),
-                               inflow,
-                               SP_EVIDENCE_FIRM};
-        sp_flow_propagate(&graph);
-        for (basic_block block : blocks) {
-            if (!(block->count == profile_count::zero()))
-                block->count = make_count(nodes[numbers[block->index]].count);
-        }
-        update_max_bb_count();
-    }
-
-private:
-    /* Two nodes stand for the rest of the function. */
-    enum : uint32_t {
-        outside_before,
-        outside_after,
-        first_number
-    };
-
-    static bool belongs_to(basic_block block, tree call)
-    {
-        if (block->index == EXIT_BLOCK)
-            return false;
-        gimple *last = gsi_stmt(gsi_last_nondebug_bb(block));
-        return !last || !gimple_block(last) || inlined_call_around(block) == call;
-    }
-
-    void add(basic_block block)
-    {
-        if (numbers[block->index])
-            return;
-        numbers[block->index] = first_number + blocks.size();
-        blocks.push_back(block);
-    }
-
-    /* Returns what flows into the block from outside. */
-    uint64_t list_edges(basic_block block, std::vector<sp_flow_edge> &edges)
-    {
-        uint32_t number = numbers[block->index];
-        uint64_t inflow = 0;
+/* The blocks whose counts follow from a changed branch: all that it reaches within its inlined
+ * call, with the blocks between that have no statement to tell where they belong. */
+void add_reachable(count_region &region, basic_block changed)
+{
+    tree call = inlined_call_around(changed);
+    size_t next = region.blocks().size();
+    for (region.add(changed); next < region.blocks().size(); next++) {
+        basic_block block = region.blocks()[next];
         edge way;
         edge_iterator ways;
-        FOR_EACH_EDGE (way, ways, block->preds)
-            inflow = sp_count_add(inflow, numbers[way->src->index] ? 0 : count_value(way->count()));
-        if (inflow)
-            edges.push_back({outside_before, number, inflow, SP_EVIDENCE_NONE, 0, false});
         FOR_EACH_EDGE (way, ways, block->succs) {
-            uint32_t target = numbers[way->dest->index];
-            uint32_t probability =
-                way->probability.initialized_p() ? way->probability.apply(certainty) : 0;
-            edges.push_back({number, target ? target : uint32_t{outside_after}, 0, SP_EVIDENCE_NONE,
-                             probability, false});
+            if (!region.has(way->dest) && belongs_to(way->dest, call))
+                region.add(way->dest);
         }
-        return inflow;
     }
-
-    std::vector<uint32_t> numbers; /* by GCC's block index; zero outside the region */
-    std::vector<basic_block> blocks;
-};
+}
 
 } // namespace
 
@@ -232,14 +157,20 @@ void refine_inlined_bodies()
 {
     if (profile_status_for_fn(cfun) != PROFILE_READ || !inlining_table().records.count)
         return;
-    region changed;
+    count_region changed;
     std::vector<sp_frame> frames;
     basic_block block;
     FOR_EACH_BB_FN (block, cfun) {
         if (refine_branch(block, frames))
-            changed.add_reachable(block);
+            add_reachable(changed, block);
     }
-    changed.propagate_counts();
+    if (!changed.propagate(0))
+        return;
+    for (basic_block member : changed.blocks()) {
+        if (!(member->count == profile_count::zero()))
+            member->count = make_count(changed.count_of(member));
+    }
+    update_max_bb_count();
 }
 
 } // namespace staleprof

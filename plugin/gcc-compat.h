@@ -16,6 +16,7 @@
 #include "tree.h"
 #include "gimple.h"
 #include "cfghooks.h"
+#include "predict.h"
 #include "tree-pass.h"
 #include "memmodel.h"
 #include "emit-rtl.h"
@@ -30,12 +31,12 @@
 #include "cfgloop.h"
 #include "context.h"
 #include "gimple-iterator.h"
+#include "gimple-predict.h"
 #include "internal-fn.h"
 #include "ipa-utils.h"
 #include "langhooks.h"
 #include "opts.h"
 #include "output.h"
-#include "predict.h"
 #include "insn-config.h"
 #include "recog.h"
 #include "stor-layout.h"
@@ -67,6 +68,9 @@ extern struct cpp_reader *parse_in __attribute__((weak));
 extern mkdeps *cpp_get_deps(cpp_reader *);
 extern void deps_add_dep(mkdeps *, const char *);
 extern const char *remap_debug_filename(const char *);
+
+/* Its header needs half a dozen others, which differ between releases. */
+extern int ncalls_inlined;
 
 namespace staleprof
 {

@@ -2,7 +2,11 @@
  *
  * Left to itself it applies the small size limits of -O2 to every call that is hot at all.  Here
  * only the calls that matter most may grow the code, and by much more.  That gives a faster program
- * of about the same size. */
+ * of about the same size.
+ *
+ * The other calls are inlined as the command line says.  GCC keeps the limits with the caller and
+ * not with the call, but it asks the target whether a call can be inlined each time before it
+ * weighs one.  That question is our cue to put the right limits in place. */
 #include "staleprof.h"
 
 namespace staleprof
@@ -10,24 +14,44 @@ namespace staleprof
 namespace
 {
 
-/* A call may grow the code if it is among the blocks that do this share of the work, in
- * millionths. */
-const uint32_t inlining_share = 990000;
-
-/* So may one that runs this fraction as often as the hottest.  Where one loop does all the work,
- * the share alone would shut out a call on either arm of a branch in it. */
-const uint64_t inlining_ratio = 256;
-
-const struct {
-    int gcc_options::*parameter;
-    int value;
-} wide_limits[] = {
-    {&gcc_options::x_param_max_inline_insns_auto, 80},
-    {&gcc_options::x_param_max_inline_insns_single, 300},
-    {&gcc_options::x_param_inline_heuristics_hint_percent, 600},
-    /* In percent: a call that saves this much of its caller's time counts as hinted. */
-    {&gcc_options::x_param_inline_min_speedup, 8},
+/* The wide limits are for the calls among the blocks that do a share of the work, and for those
+ * that run a fraction as often as the hottest.  Where one loop does all the work, the share alone
+ * would shut out a call on either arm of a branch in it. */
+struct inlining_policy {
+    uint32_t share; /* in millionths */
+    uint64_t ratio;
+    int hint_percent; /* what a hint, such as that the call is hot, makes of a limit */
 };
+
+/* What cold=size saves on rare code, it can spend on more calls. */
+inlining_policy policy()
+{
+    return spares_rare_code() ? inlining_policy{950000, 64, 300}
+                              : inlining_policy{990000, 256, 600};
+}
+
+const int wide_auto_limit = 80;
+const int wide_single_limit = 300;
+
+/* In percent: a call that saves this much of its caller's time counts as hinted. */
+const int wide_min_speedup = 8;
+
+/* A set of options that some functions share, whose limits are changed in place. */
+struct switched_options {
+    cl_optimization *live;
+    cl_optimization wide;
+    cl_optimization ordinary;
+};
+
+/* The functions that still have a hot call to some callee, after so many inlinings. */
+struct hot_callers {
+    int inlined_count = -1;
+    std::vector<const_tree> declarations;
+};
+
+std::vector<switched_options> switched;
+std::vector<hot_callers> callers_by_callee; /* by the uid of its node */
+bool (*target_can_inline)(tree, tree);
 
 uint64_t inlining_threshold; /* zero leaves the inliner alone */
 gcov_type usual_threshold;
@@ -35,7 +59,7 @@ sp_index hot_functions; /* by DECL_UID */
 
 void set_inlining_threshold(uint64_t count_at_share, uint64_t maximum_count)
 {
-    uint64_t threshold = std::min(count_at_share, maximum_count / inlining_ratio);
+    uint64_t threshold = std::min(count_at_share, maximum_count / policy().ratio);
     inlining_threshold = std::max<uint64_t>(threshold, 1);
 }
 
@@ -58,7 +82,7 @@ void choose_threshold_among_calls()
     uint64_t total = 0;
     for (uint64_t count : counts)
         total = sp_count_add(total, count);
-    uint64_t left_out = total - sp_count_scale(total, inlining_share, SP_CUTOFF_WHOLE);
+    uint64_t left_out = total - sp_count_scale(total, policy().share, SP_CUTOFF_WHOLE);
     for (uint64_t count : counts) {
         if (count > left_out) {
             set_inlining_threshold(count, counts.back());
@@ -68,32 +92,75 @@ void choose_threshold_among_calls()
     }
 }
 
-} // namespace
-
-void choose_inlining_threshold(const sp_fit *fit)
+bool note_hot_callers(cgraph_node *callee, void *found)
 {
-    if (settings.allow_cold)
-        set_inlining_threshold(sp_fit_hot_count(fit, inlining_share),
-                               sp_fit_summary(fit)->maximum_count);
-}
-
-void widen_inlining_limits(gcc_options *options, const gcc_options *set)
-{
-    if (!inlining_threshold || last_option(OPT_finline_limit_))
-        return;
-    for (const auto &limit : wide_limits) {
-        if (!(set->*limit.parameter))
-            options->*limit.parameter = limit.value;
+    for (cgraph_edge *call = callee->callers; call; call = call->next_caller) {
+        cgraph_node *caller = call->caller->inlined_to ? call->caller->inlined_to : call->caller;
+        if (call->inline_failed && count_value(call->count) >= inlining_threshold)
+            static_cast<hot_callers *>(found)->declarations.push_back(caller->decl);
     }
+    return false;
 }
 
-/* The threshold also decides what is optimised for size, so it is raised for the inliner alone. */
-void enter_inliner()
+/* The target is not told which call is meant.  But the inliner takes the hottest first, so those
+ * that remain after it are judged as what they are. */
+bool has_hot_call(tree caller, tree callee)
 {
-    if (in_lto_p && profile_info && settings.profile_path && settings.allow_cold)
-        choose_threshold_among_calls();
-    if (!inlining_threshold)
-        return;
+    cgraph_node *node = cgraph_node::get(callee);
+    if (!node)
+        return false;
+    callers_by_callee.resize(std::max<size_t>(callers_by_callee.size(), node->get_uid() + 1));
+    hot_callers &found = callers_by_callee[node->get_uid()];
+    if (found.inlined_count != ncalls_inlined) {
+        found = {ncalls_inlined, {}};
+        node->call_for_symbol_and_aliases(note_hot_callers, &found, true);
+    }
+    return std::count(found.declarations.begin(), found.declarations.end(), caller);
+}
+
+void copy_limits(cl_optimization &to, const cl_optimization &from)
+{
+    to.x_param_max_inline_insns_auto = from.x_param_max_inline_insns_auto;
+    to.x_param_max_inline_insns_single = from.x_param_max_inline_insns_single;
+    to.x_param_inline_heuristics_hint_percent = from.x_param_inline_heuristics_hint_percent;
+    to.x_param_inline_min_speedup = from.x_param_inline_min_speedup;
+}
+
+bool switch_limits_and_ask_target(tree caller, tree callee)
+{
+    bool is_hot = has_hot_call(caller, callee);
+    for (const switched_options &options : switched)
+        copy_limits(*options.live, is_hot ? options.wide : options.ordinary);
+    return target_can_inline(caller, callee);
+}
+
+void start_switching_limits()
+{
+    hash_set<cl_optimization *> seen;
+    cgraph_node *node;
+    FOR_EACH_DEFINED_FUNCTION (node) {
+        tree own = plan_of(node->decl).own_options;
+        cl_optimization *live = opts_for_fn(node->decl);
+        if (own && !seen.add(live))
+            switched.push_back({live, *live, *TREE_OPTIMIZATION(own)});
+    }
+    inlining_threshold = std::max(inlining_threshold, most_token_count + 1);
+    target_can_inline = targetm.target_option.can_inline_p;
+    targetm.target_option.can_inline_p = switch_limits_and_ask_target;
+}
+
+/* The limits stay as they are: nothing reads them any more, and some options have been freed. */
+void stop_switching_limits()
+{
+    targetm.target_option.can_inline_p = target_can_inline;
+    switched.clear();
+    callers_by_callee.clear();
+}
+
+/* For cold=size.  The threshold also decides what is optimised for size, so it is raised for the
+ * inliner alone. */
+void raise_threshold()
+{
     cgraph_node *node;
     FOR_EACH_DEFINED_FUNCTION (node) {
         if (node->frequency == NODE_FREQUENCY_HOT)
@@ -104,10 +171,8 @@ void enter_inliner()
 }
 
 /* If the inliner removed a function, it judged anew which of the others belong in .text.hot. */
-void leave_inliner()
+void restore_threshold()
 {
-    if (!inlining_threshold)
-        return;
     set_hot_bb_threshold(usual_threshold);
     cgraph_node *node;
     FOR_EACH_DEFINED_FUNCTION (node) {
@@ -116,6 +181,42 @@ void leave_inliner()
             node->frequency = NODE_FREQUENCY_HOT;
     }
     sp_index_release(&hot_functions);
+}
+
+} // namespace
+
+void choose_inlining_threshold(const sp_fit *fit)
+{
+    set_inlining_threshold(sp_fit_hot_count(fit, policy().share),
+                           sp_fit_summary(fit)->maximum_count);
+}
+
+void widen_inlining_limits(gcc_options *options, const gcc_options *set)
+{
+    if (last_option(OPT_finline_limit_))
+        return;
+    SET_OPTION_IF_UNSET(options, set, param_max_inline_insns_auto, wide_auto_limit);
+    SET_OPTION_IF_UNSET(options, set, param_max_inline_insns_single, wide_single_limit);
+    SET_OPTION_IF_UNSET(options, set, param_inline_heuristics_hint_percent, policy().hint_percent);
+    SET_OPTION_IF_UNSET(options, set, param_inline_min_speedup, wide_min_speedup);
+}
+
+void enter_inliner()
+{
+    if (in_lto_p && profile_info && (settings.profile_path || spares_rare_code()))
+        choose_threshold_among_calls();
+    if (spares_rare_code())
+        start_switching_limits();
+    else if (inlining_threshold)
+        raise_threshold();
+}
+
+void leave_inliner()
+{
+    if (spares_rare_code())
+        stop_switching_limits();
+    else if (inlining_threshold)
+        restore_threshold();
 }
 
 } // namespace staleprof

@@ -129,7 +129,7 @@ private:
 
     void give_count()
     {
-        blocks.back().has_count = current && current->count.ipa().initialized_p();
+        blocks.back().has_count = current && (is_cold || current->count.ipa().initialized_p());
         blocks.back().count = current ? count_value(current->count) : 0;
     }
 
@@ -273,6 +273,7 @@ private:
     sp_index inlined_calls = {}; /* by context and call probe */
     sp_index last_blocks = {};   /* by GCC's block index: the machine block that has its jump */
     basic_block current = nullptr;
+    const bool is_cold = plan_of(current_function_decl).is_cold;
     unsigned section_number = 0;
     bool is_empty = true;
     bool is_between_sections = false;

@@ -16,13 +16,13 @@ __attribute__((visibility("default"))) int plugin_is_GPL_compatible;
 namespace staleprof
 {
 
-plugin_settings settings = {nullptr, nullptr, true, false, true};
+plugin_settings settings = {nullptr, nullptr, cold_mode::on, false, true};
 
 namespace
 {
 
 const char argument_list[] =
-    "profile=FILE, cold=on|off, padding=on|off, dump=FUNCTION, exact, profile-hash=TEXT";
+    "profile=FILE, cold=on|size|off, padding=on|off, dump=FUNCTION, exact, profile-hash=TEXT";
 
 /* Not plugin_default_version_check(), which also compares the configure line.  That line changes
  * when a compiler is relocated or repackaged, although its interface does not. */
@@ -75,12 +75,25 @@ bool switch_value(const plugin_argument &argument)
     return false;
 }
 
+cold_mode cold_value(const plugin_argument &argument)
+{
+    if (!argument.value || strcmp(argument.value, "on") == 0)
+        return cold_mode::on;
+    if (strcmp(argument.value, "size") == 0)
+        return cold_mode::size;
+    if (strcmp(argument.value, "off") != 0)
+        fatal_error(UNKNOWN_LOCATION,
+                    "staleprof: the argument %qs takes %<on%>, %<size%> or %<off%>, not %qs",
+                    argument.key, argument.value);
+    return cold_mode::off;
+}
+
 void read_argument(const plugin_argument &argument)
 {
     if (strcmp(argument.key, "profile") == 0)
         settings.profile_path = required_value(argument);
     else if (strcmp(argument.key, "cold") == 0)
-        settings.allow_cold = switch_value(argument);
+        settings.cold = cold_value(argument);
     else if (strcmp(argument.key, "padding") == 0)
         settings.allow_padding = switch_value(argument);
     else if (strcmp(argument.key, "dump") == 0)

@@ -12,12 +12,6 @@ namespace staleprof
 namespace
 {
 
-/* Blocks that together do this share of the work, in millionths, are optimised for speed. */
-const uint32_t hot_share = 999900;
-
-/* So are those that run this fraction as often as the hottest, as under -fprofile-use. */
-const uint64_t hot_ratio = 10000;
-
 /* The tracer takes quadratic time, and over a second for this many blocks. */
 const int tracer_block_limit = 4000;
 
@@ -49,6 +43,24 @@ const struct feedback_option {
     {&gcc_options::x_flag_tree_loop_distribution, N_OPTS},
     {&gcc_options::x_flag_loop_interchange, N_OPTS},
     {&gcc_options::x_flag_unroll_jam, OPT_funroll_loops},
+};
+
+/* The passes that ask whether code is hot before they enlarge it, and what turns each on. */
+const struct {
+    const char *name;
+    int gcc_options::*flag;
+} growing_passes[] = {
+    {"unswitch", &gcc_options::x_flag_unswitch_loops},
+    {"lsplit", &gcc_options::x_flag_split_loops},
+    {"lversion", &gcc_options::x_flag_version_loops_for_strides},
+    {"unrolljam", &gcc_options::x_flag_unroll_jam},
+    {"ldist", &gcc_options::x_flag_tree_loop_distribution},
+    {"vect", &gcc_options::x_flag_tree_loop_vectorize},
+    {"pcom", &gcc_options::x_flag_predictive_commoning},
+    {"cunroll", &gcc_options::x_flag_peel_loops},
+    {"tracer", &gcc_options::x_flag_tracer},
+    {"loop2_unroll", &gcc_options::x_flag_unroll_loops},
+    {"gcse2", &gcc_options::x_flag_gcse_after_reload},
 };
 
 /* A set of rows of the table, and one more bit for the vectoriser's cost model. */
@@ -141,10 +153,7 @@ option_set refused_within(tree scope)
     while (!pending.empty()) {
         scope = pending.back();
         pending.pop_back();
-        tree origin =
-            inlined_function_outer_scope_p(scope) ? block_ultimate_origin(scope) : nullptr;
-        if (origin && TREE_CODE(origin) == FUNCTION_DECL)
-            refused |= plan_of(origin).refused_options;
+        refused |= plan_of_inlined(scope).refused_options;
         for (tree inner = BLOCK_SUBBLOCKS(scope); inner; inner = BLOCK_CHAIN(inner))
             pending.push_back(inner);
     }
@@ -159,14 +168,6 @@ void copy_options(gcc_options &to, const gcc_options &from, option_set chosen)
     }
     if (chosen & cost_model)
         to.x_flag_vect_cost_model = from.x_flag_vect_cost_model;
-}
-
-/* Where a few loops do all the work, the share alone would put the threshold right at their count,
- * and they would fall below it as soon as they were unrolled or inlined twice. */
-uint64_t hot_threshold(const sp_fit *fit)
-{
-    return std::min(sp_fit_hot_count(fit, hot_share),
-                    sp_fit_summary(fit)->maximum_count / hot_ratio);
 }
 
 } // namespace
@@ -195,7 +196,7 @@ void start_using_counts(const sp_fit *fit)
     summary.runs = 1;
     summary.sum_max = sp_fit_summary(fit)->maximum_count;
     profile_info = &summary;
-    set_hot_bb_threshold(settings.allow_cold ? hot_threshold(fit) : least_warm_count);
+    choose_thresholds(fit);
     choose_inlining_threshold(fit);
     soften_warnings();
 }
@@ -211,16 +212,12 @@ void function_options::give_to(tree declaration)
     DECL_FUNCTION_SPECIFIC_OPTIMIZATION(declaration) = build_optimization_node(&values, &set);
 }
 
-/* The scope of an inlined constructor names the one that it was cloned from. */
 void note_refused_options(cgraph_node *node)
 {
     function_plan plan = {};
     plan.refused_options = find_refused_options(node->decl);
-    if (!plan.refused_options)
-        return;
-    set_plan(node->decl, plan);
-    if (DECL_ORIGIN(node->decl) != node->decl)
-        set_plan(DECL_ORIGIN(node->decl), plan);
+    if (plan.refused_options)
+        set_plan(node->decl, plan);
 }
 
 void enable_feedback_options(cgraph_node *node)
@@ -244,17 +241,38 @@ void enable_feedback_options(cgraph_node *node)
     options.give_to(node->decl);
 }
 
-/* GCC compiles an inlined body with the options of its caller. */
-void withdraw_refused_options()
+/* GCC compiles an inlined body with the options of its caller.  And only now is it known whether
+ * the function has any code that is worth enlarging. */
+void withdraw_feedback_options()
 {
-    tree own = plan_of(current_function_decl).own_options;
-    option_set refused = own ? refused_within(DECL_INITIAL(current_function_decl)) : 0;
+    function_plan plan = plan_of(current_function_decl);
+    if (!plan.own_options)
+        return;
+    bool may_grow = count_value(cfun->cfg->count_max) >= plan.growth_count;
+    option_set refused =
+        may_grow ? refused_within(DECL_INITIAL(current_function_decl)) : all_options;
     if (!refused)
         return;
     function_options options(current_function_decl);
-    copy_options(options.values, function_options(own).values, refused);
+    copy_options(options.values, function_options(plan.own_options).values, refused);
     options.give_to(current_function_decl);
     set_cfun(cfun, true);
+}
+
+bool is_added_by_profile(const opt_pass *pass)
+{
+    for (const auto &growing : growing_passes) {
+        if (strcmp(growing.name, pass->name) != 0)
+            continue;
+        tree own = plan_of(current_function_decl).own_options;
+        if (!own)
+            return false;
+        function_options options(own);
+        bool is_vectoriser = growing.flag == &gcc_options::x_flag_tree_loop_vectorize;
+        return options.values.*growing.flag != global_options.*growing.flag ||
+               (is_vectoriser && options.values.x_flag_vect_cost_model != flag_vect_cost_model);
+    }
+    return false;
 }
 
 /* The inliner insists on this flag for the whole unit once any function has counts. */

@@ -67,6 +67,27 @@ public:
     }
 };
 
+/* The inliners scale counts, often to nothing. */
+void finish_inlining()
+{
+    refine_inlined_bodies();
+    soften_inlined_branches();
+    give_token_counts();
+}
+
+void finish_late_inlining()
+{
+    finish_inlining();
+    note_final_heat();
+    withdraw_feedback_options();
+}
+
+void mend_counts()
+{
+    balance_counts();
+    give_token_counts();
+}
+
 /* At link time the counts come from the objects, whatever the arguments. */
 void prepare_link_time(void *, void *)
 {
@@ -85,22 +106,23 @@ void register_passes(const char *plugin_name)
          PASS_POS_INSERT_BEFORE},
         /* GCC only scales an inlined body's counts, so each inliner is followed by a pass that
          * gives the body the probabilities of its new context. */
-        {new gimple_step("staleprof-early-contexts", refine_inlined_bodies), "einline", 1,
+        {new gimple_step("staleprof-early-contexts", finish_inlining), "einline", 1,
          PASS_POS_INSERT_AFTER},
-        {new gimple_step("staleprof-late-contexts", refine_inlined_bodies), "ehdisp", 1,
-         PASS_POS_INSERT_BEFORE},
-        {new gimple_step("staleprof-options", withdraw_refused_options), "ehdisp", 1,
+        {new gimple_step("staleprof-late-contexts", finish_late_inlining), "ehdisp", 1,
          PASS_POS_INSERT_BEFORE},
         /* After the passes that damage counts most, and before those that lean on them: the
          * search for cold code, code motion and the loop passes, the tracer, and the back end. */
-        {new gimple_step("staleprof-early-balance", balance_counts), "profile_estimate", 1,
+        {new gimple_step("staleprof-early-balance", mend_counts), "profile_estimate", 1,
          PASS_POS_INSERT_BEFORE},
-        {new gimple_step("staleprof-loop-balance", balance_counts), "pre", 1,
+        {new gimple_step("staleprof-loop-balance", mend_counts), "pre", 1, PASS_POS_INSERT_BEFORE},
+        {new gimple_step("staleprof-tracer-balance", mend_counts), "tracer", 1,
          PASS_POS_INSERT_BEFORE},
-        {new gimple_step("staleprof-tracer-balance", balance_counts), "tracer", 1,
+        {new gimple_step("staleprof-late-balance", mend_counts), "optimized", 1,
          PASS_POS_INSERT_BEFORE},
-        {new gimple_step("staleprof-late-balance", balance_counts), "optimized", 1,
+        {new gimple_step("staleprof-hide-cold", hide_cold_edges), "profile_estimate", 1,
          PASS_POS_INSERT_BEFORE},
+        {new gimple_step("staleprof-reveal-cold", reveal_cold_edges), "profile_estimate", 1,
+         PASS_POS_INSERT_AFTER},
         /* Just after the place of GCC's own profile reader, which must not see our options. */
         {new unit_step("staleprof-callgraph", settle_call_graph), "increase_alignment", 1,
          PASS_POS_INSERT_BEFORE},
@@ -109,6 +131,14 @@ void register_passes(const char *plugin_name)
          PASS_POS_INSERT_BEFORE},
         {new program_step("staleprof-leave-inliner", leave_inliner), "inline", 1,
          PASS_POS_INSERT_AFTER},
+        /* The division between sections needs zeros, and the passes after it must not see them. */
+        {new rtl_step("staleprof-save-counts", save_token_counts), "bbpart", 1,
+         PASS_POS_INSERT_BEFORE},
+        {new rtl_step("staleprof-restore-counts", restore_token_counts), "bbpart", 1,
+         PASS_POS_INSERT_AFTER},
+        /* Alignment is settled, and what follows wants only the counts that were measured. */
+        {new rtl_step("staleprof-true-counts", withdraw_token_counts), "shorten", 1,
+         PASS_POS_INSERT_BEFORE},
         /* The lengths of jumps are known from here on. */
         {new rtl_step("staleprof-padding", pad_hot_jumps), "shorten", 1, PASS_POS_INSERT_AFTER},
         /* No instruction changes any more, so labels cannot affect the code. */
@@ -117,6 +147,8 @@ void register_passes(const char *plugin_name)
     for (register_pass_info &placement : placements)
         register_callback(plugin_name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &placement);
     register_callback(plugin_name, PLUGIN_ALL_IPA_PASSES_START, prepare_link_time, nullptr);
+    register_thresholds(plugin_name);
+    register_placement(plugin_name);
 }
 
 } // namespace staleprof

@@ -10,7 +10,7 @@ namespace
 {
 
 /* Objects may outlive the plugin that made them, so another layout needs another name. */
-const char plan_name[] = "staleprof plan 1";
+const char plan_name[] = "staleprof plan 2";
 
 uint64_t take_number(tree &list)
 {
@@ -34,8 +34,19 @@ function_plan plan_of(const_tree declaration)
         return plan;
     tree list = TREE_VALUE(attribute);
     plan.refused_options = take_number(list);
+    plan.is_cold = take_number(list);
+    plan.spares_rare_code = take_number(list);
+    plan.is_hot = take_number(list);
+    plan.hot_count = take_number(list);
+    plan.growth_count = take_number(list);
     plan.own_options = list ? TREE_VALUE(list) : NULL_TREE;
     return plan;
+}
+
+function_plan plan_of_inlined(tree scope)
+{
+    tree origin = inlined_function_outer_scope_p(scope) ? block_ultimate_origin(scope) : NULL_TREE;
+    return origin && TREE_CODE(origin) == FUNCTION_DECL ? plan_of(origin) : function_plan{};
 }
 
 /* Declarations share their lists of attributes, so an earlier plan is hidden and not changed. */
@@ -43,10 +54,19 @@ void set_plan(tree declaration, const function_plan &plan)
 {
     tree list = NULL_TREE;
     add_number(list, plan.refused_options);
+    add_number(list, plan.is_cold);
+    add_number(list, plan.spares_rare_code);
+    add_number(list, plan.is_hot);
+    add_number(list, plan.hot_count);
+    add_number(list, plan.growth_count);
     if (plan.own_options)
         list = chainon(list, build_tree_list(NULL_TREE, plan.own_options));
     tree &attributes = DECL_ATTRIBUTES(declaration);
     attributes = tree_cons(get_identifier(plan_name), list, attributes);
+    /* The scope of an inlined constructor names the one that it was cloned from. */
+    tree origin = DECL_ORIGIN(declaration);
+    if (origin != declaration && DECL_ABSTRACT_P(origin))
+        set_plan(origin, plan);
 }
 
 } // namespace staleprof

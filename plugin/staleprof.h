@@ -11,10 +11,16 @@ namespace staleprof
 
 /* main.cc */
 
+enum class cold_mode {
+    on,   /* cold code is moved away, and compiled like any other */
+    size, /* it is moved away, and all that is not hot is optimised for size */
+    off   /* nothing is cold */
+};
+
 struct plugin_settings {
     const char *profile_path;
     const char *dump_function;
-    bool allow_cold;
+    cold_mode cold;
     bool count_exactly;
     bool allow_padding;
 };
@@ -109,9 +115,8 @@ uint64_t function_id_by_name(const char *name);
 
 /* annotate.cc: these work on cfun */
 
-/* With cold=off no block gets less than this, which is far less than a sample, and all are hot:
- * what the training left out must not be optimised for size. */
-const uint64_t least_warm_count = 2;
+/* GCC's own scale for probabilities. */
+const uint64_t certainty = 1 << 27;
 
 void estimate_probabilities(source_function &source);
 void annotate_function(source_function &source, const sp_shape &shape,
@@ -141,10 +146,17 @@ void attach_call_target(gcall *call);
 struct function_plan {
     uint64_t refused_options; /* those that a profile must not turn on; see options.cc */
     tree own_options;         /* what the function had before a profile added to them, or null */
+    bool is_cold;             /* it belongs in .text.unlikely, although it has no counts */
+    bool spares_rare_code;    /* it has counts, and low ones do not mean "optimise for size" */
+    bool is_hot;              /* it belongs in .text.hot; known once all is inlined into it */
+    uint64_t hot_count;       /* the least count that makes it so */
+    uint64_t growth_count;    /* the least count for the passes that the profile turned on */
 };
 
 /* All zero for a function that has none. */
 function_plan plan_of(const_tree declaration);
+/* That of the function whose inlined body SCOPE is, if any. */
+function_plan plan_of_inlined(tree scope);
 void set_plan(tree declaration, const function_plan &plan);
 
 /* options.cc */
@@ -165,12 +177,71 @@ void start_using_counts(const sp_fit *fit);
 void note_refused_options(cgraph_node *node);
 void enable_feedback_options(cgraph_node *node);
 /* For cfun, once all is inlined into it. */
-void withdraw_refused_options();
+void withdraw_feedback_options();
+/* Whether PASS runs on cfun, or does more there, only because of the profile. */
+bool is_added_by_profile(const opt_pass *pass);
 void require_branch_probabilities();
 
 /* warnings.cc */
 
 void soften_warnings();
+
+/* thresholds.cc */
+
+void register_thresholds(const char *plugin_name);
+void choose_thresholds(const sp_fit *fit);
+void plan_thresholds(cgraph_node *node);
+
+/* Whether this unit, or at link time any, has counts and was not compiled with cold=size. */
+bool spares_rare_code();
+
+/* rare.cc: these work on cfun */
+
+const uint64_t most_token_count = 512;
+
+/* Again whenever a pass may have scaled or zeroed counts. */
+void give_token_counts();
+/* Once no pass looks at them any more, so that the probe map has only what was measured. */
+void withdraw_token_counts();
+void hide_cold_edges();
+void reveal_cold_edges();
+void save_token_counts();
+void restore_token_counts();
+
+/* borrowed.cc */
+
+void soften_inlined_branches();
+
+/* placement.cc */
+
+void register_placement(const char *plugin_name);
+void note_final_heat();
+
+/* region.cc */
+
+class count_region
+{
+public:
+    count_region();
+    void add(basic_block block);
+    bool has(basic_block block) const;
+    const std::vector<basic_block> &blocks() const
+    {
+        return members;
+    }
+
+    /* Each edge from outside brings at least LEAST_INFLOW.  False if nothing enters. */
+    bool propagate(uint64_t least_inflow);
+    uint64_t count_of(basic_block block) const;
+
+private:
+    uint64_t inflow_of(basic_block block, uint64_t least_inflow) const;
+    void list_edges(basic_block block, std::vector<sp_flow_edge> &edges) const;
+
+    std::vector<uint32_t> numbers; /* by GCC's block index; zero outside the region */
+    std::vector<basic_block> members;
+    std::vector<sp_flow_block> nodes; /* by number */
+};
 
 /* labels.cc */
 

@@ -139,6 +139,7 @@ void apply_fit(unit_state &unit, const sp_fit *fit)
         if (!fitted.block_counts)
             continue;
         function_scope scope(source.node);
+        plan_thresholds(source.node);
         annotate_function(source, shape, fitted);
         note_call_targets(source, shape, fitted);
         sp_inlining_add(&inlining_table(), source.id, &shape, &fitted, summary->sample_unit);
@@ -156,7 +157,7 @@ void use_profile(unit_state &unit)
     request.unit_path = unit.mapped.path;
     request.functions = unit.shapes.data();
     request.function_count = unit.shapes.size();
-    request.allow_cold = settings.allow_cold;
+    request.allow_cold = settings.cold != cold_mode::off;
     request.estimate = give_estimate;
     request.estimate_context = &unit;
     sp_store *store = sp_store_open(settings.profile_path, &failure);

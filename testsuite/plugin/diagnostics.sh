@@ -13,7 +13,7 @@ refused() {
 
 refused "unknown argument 'colour'; the arguments are profile=FILE" "$ARG-colour=red"
 refused "'profile' needs a value" "$ARG-profile"
-refused "'cold' takes 'on' or 'off', not 'maybe'" "$ARG-cold=maybe"
+refused "'cold' takes 'on', 'size' or 'off', not 'maybe'" "$ARG-cold=maybe"
 refused "'dump' tells how a profile matched" "$ARG-dump=main"
 refused 'absent.afdo: cannot read: No such file' "$ARG-profile=absent.afdo"
 : >empty.afdo

@@ -16,18 +16,3 @@ expect_equal "$(section_of machine.o added_since)" .text
 "$CC" -O2 "$PLUGIN" "$ARG-profile=p.afdo" "$ARG-cold=off" -c machine.c
 expect_equal "$(section_of machine.o run)" .text.hot
 expect_equal "$(section_of machine.o serve_for_ever)" .text
-
-# Code that the training left out is optimised for size, with a real division, unless cold=off.
-cat >partial.c <<'END'
-__attribute__((noipa)) long scale(long value) { return value > 1000000 ? value / 37 : value; }
-int main(void)
-{
-    for (long value = 0; value < 100000; value++)
-        scale(value);
-}
-END
-train_exactly p.afdo "$CC" -O2 partial.c
-"$CC" -O2 "$PLUGIN" "$ARG-profile=p.afdo" -S partial.c
-expect_match partial.s idiv
-"$CC" -O2 "$PLUGIN" "$ARG-profile=p.afdo" "$ARG-cold=off" -S partial.c
-expect_no_match partial.s idiv

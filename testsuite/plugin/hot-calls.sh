@@ -31,7 +31,8 @@ callers_of_stir() {
 expect_equal "$(callers_of_stir)" "hot warm"
 expect_equal "$(callers_of_stir "$ARG-profile=p.afdo")" warm
 expect_equal "$(callers_of_stir "$ARG-profile=p.afdo" -flto -rdynamic)" warm
-expect_equal "$(callers_of_stir "$ARG-profile=p.afdo" "$ARG-cold=off")" "hot warm"
+expect_equal "$(callers_of_stir "$ARG-profile=p.afdo" "$ARG-cold=off")" warm
+expect_equal "$(callers_of_stir "$ARG-profile=p.afdo" "$ARG-cold=size")" warm
 expect_equal "$(callers_of_stir "$ARG-profile=p.afdo" --param=max-inline-insns-auto=4)" "hot warm"
 expect_equal "$(callers_of_stir "$ARG-profile=p.afdo" -finline-limit=8)" "hot warm"
 

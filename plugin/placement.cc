@@ -1,0 +1,62 @@
+/* Chooses a function's section without changing how it is compiled.
+ *
+ * GCC takes the section from the function's "frequency", but also optimises by that, down to the
+ * alignment of its entry.  So the frequency is left alone, and the target's choice is corrected. */
+#include "staleprof.h"
+
+namespace staleprof
+{
+namespace
+{
+
+section *(*target_function_section)(tree, node_frequency, bool, bool);
+
+node_frequency planned_frequency(tree declaration, node_frequency usual)
+{
+    function_plan plan = plan_of(declaration);
+    if (plan.is_cold)
+        return NODE_FREQUENCY_UNLIKELY_EXECUTED;
+    if (!plan.spares_rare_code || usual == NODE_FREQUENCY_UNLIKELY_EXECUTED ||
+        lookup_attribute("hot", DECL_ATTRIBUTES(declaration)))
+        return usual;
+    /* With the threshold at its lowest, GCC takes every function with counts for hot. */
+    return plan.is_hot ? NODE_FREQUENCY_HOT : NODE_FREQUENCY_NORMAL;
+}
+
+section *choose_section(tree declaration, node_frequency frequency, bool is_startup, bool is_exit)
+{
+    if (declaration)
+        frequency = planned_frequency(declaration, frequency);
+    return target_function_section(declaration, frequency, is_startup, is_exit);
+}
+
+/* A cold function lies in one section already. */
+void skip_partition_if_cold(void *is_run, void *)
+{
+    if (cfun && current_pass->type == RTL_PASS && strcmp(current_pass->name, "bbpart") == 0 &&
+        plan_of(current_function_decl).is_cold)
+        *static_cast<bool *>(is_run) = false;
+}
+
+} // namespace
+
+void register_placement(const char *plugin_name)
+{
+    target_function_section = targetm.asm_out.function_section;
+    if (target_function_section)
+        targetm.asm_out.function_section = choose_section;
+    register_callback(plugin_name, PLUGIN_OVERRIDE_GATE, skip_partition_if_cold, nullptr);
+}
+
+/* Inlining may have taken all the hot calls away from a function, or brought it a hot body. */
+void note_final_heat()
+{
+    function_plan plan = plan_of(current_function_decl);
+    if (!plan.spares_rare_code)
+        return;
+    update_max_bb_count();
+    plan.is_hot = count_value(cfun->cfg->count_max) >= plan.hot_count;
+    set_plan(current_function_decl, plan);
+}
+
+} // namespace staleprof
