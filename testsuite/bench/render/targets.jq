@@ -79,6 +79,16 @@ def safety_targets:
         | judge("% of text in cold sections, and with cold=size";
             at_least(0) + {words: "no smaller"}));
 
+def as_percent: values | {value: ., text: (fixed(1) + "%")};
+
+def match_targets:
+    (each_program(stale("both").match.percent | as_percent) | judge("samples matched"; null)),
+    (map(select(.program == "python"))
+        | (each_program(stale("both").match.percent | as_percent)
+            | judge("samples matched in a regenerated interpreter"; at_least(92))),
+          (each_program(stale("both").match.hottest.percent | as_percent)
+            | judge("those of its main loop"; at_least(80))));
+
 def peer_targets:
     (map(select(.program == "python")) | each_program(share_of_best(without_bolt))
         | judge("plugin and rewriter, as a share of the best fresh -fprofile-use's gain";
@@ -115,5 +125,5 @@ def program_targets:
     (each_program(clang_over_gcc)
         | judge("clang probes in absolute time, in % over GCC's -O2"; null));
 
-def targets: safety_targets, peer_targets, (map(select(.large | not)) | mean_targets),
+def targets: safety_targets, match_targets, peer_targets, (map(select(.large | not)) | mean_targets),
     (map(select(.large)) | group_by(.program)[] | large_targets), program_targets;
