@@ -111,11 +111,11 @@ int profile_id_of(uint64_t name_hash, uint64_t signature)
 void note_call_targets(const source_function &source, const sp_shape &shape,
                        const fitted_function &fitted)
 {
-    for (uint32_t number = 0; number < fitted.target_count; number++) {
-        const sp_call_target &target = fitted.targets[number];
-        uint64_t call_count = fitted.block_counts[shape.calls[target.call].block];
-        if (target.count && call_count)
-            targets.push_back({source.id, target.call, sp_symbol_plain_hash(target.name),
+    for (uint32_t number = 0; number < fitted.values.count; number++) {
+        const sp_site_value &target = fitted.values.items[number];
+        uint64_t call_count = fitted.block_counts[sp_site_block(&shape, &target)];
+        if (target.kind == SP_VALUE_CALL_TARGET && target.count && call_count)
+            targets.push_back({source.id, target.site, sp_symbol_plain_hash(target.name),
                                target.count, call_count});
     }
 }

@@ -215,7 +215,7 @@ void sp_apply_free(struct sp_apply *fit)
         struct sp_apply_state *state = &fit->functions[function];
         SP_ARRAY_DESTROY(&state->outcome.claims);
         SP_ARRAY_DESTROY(&state->evidence);
-        SP_ARRAY_DESTROY(&state->targets);
+        SP_ARRAY_DESTROY(&state->values);
         SP_ARRAY_DESTROY(&state->origins);
         SP_ARRAY_DESTROY(&state->contexts);
     }

@@ -59,10 +59,9 @@ struct sp_apply_function {
     /* For each block, whether the samples prove that it does not run.  Any other zero only means
      * "too rare to have been seen". */
     const bool *is_cold;
-    /* Targets of indirect calls, under today's names where the unit knows them; by call, then
-     * hottest first.  They add up to no more than the count of the call's block. */
-    const struct sp_call_target *targets;
-    uint32_t target_count;
+    /* Such as the targets of indirect calls, under today's names where the unit knows them.  Those
+     * of one site come hottest first, and add up to no more than the site's count. */
+    struct sp_site_values values;
     const struct sp_apply_origin
         *origins; /* sorted by call; several for one, with several releases */
     uint32_t origin_count;

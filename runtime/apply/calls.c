@@ -1,57 +1,50 @@
-/* Sums the targets, origins and contexts that the releases gave a function, and keeps those that
- * are worth the compiler's time. */
-#include <string.h>
-
+/* Sums the site values, origins and contexts that the recordings gave a function, and keeps those
+ * that are worth the compiler's time. */
 #include "apply/state.h"
 #include "base/count.h"
 #include "cfg/edges.h"
 
-static int compare_target_names(const void *left_item, const void *right_item)
+static int compare_hottest_first(const void *left_item, const void *right_item)
 {
-    const struct sp_call_target *left = left_item;
-    const struct sp_call_target *right = right_item;
-    if (left->call != right->call)
-        return SP_COMPARE(left->call, right->call);
-    return strcmp(left->name, right->name);
+    const struct sp_site_value *left = left_item;
+    const struct sp_site_value *right = right_item;
+    int order = SP_COMPARE(right->count, left->count);
+    if (!order)
+        order = sp_compare_optional(left->name, right->name);
+    return order ? order : SP_COMPARE(left->number, right->number);
 }
 
-static int compare_target_counts(const void *left_item, const void *right_item)
+/* Puts the hottest value first, and scales all down if they add up to more than LIMIT. */
+static void finish_histogram(struct sp_site_values histogram, uint64_t limit)
 {
-    const struct sp_call_target *left = left_item;
-    const struct sp_call_target *right = right_item;
-    if (left->call == right->call && left->count != right->count)
-        return SP_COMPARE(right->count, left->count);
-    return compare_target_names(left, right);
-}
-
-static void add_target(void *sum_item, const void *item)
-{
-    struct sp_call_target *sum = sum_item;
-    sum->count = sp_count_add(sum->count, ((const struct sp_call_target *)item)->count);
-}
-
-static void finish_targets(const struct sp_shape *shape, struct sp_apply_state *state)
-{
-    SP_ARRAY_COMBINE(&state->targets, compare_target_names, add_target);
-    SP_ARRAY_SORT(&state->targets, compare_target_counts);
-    struct sp_call_target *targets = state->targets.items;
-    uint32_t kept = 0;
-    for (size_t first = 0, end = 0; first < state->targets.count; first = end) {
-        uint64_t total = 0;
-        for (; end < state->targets.count && targets[end].call == targets[first].call; end++)
-            total = sp_count_add(total, targets[end].count);
-        uint64_t limit = state->result.block_counts[shape->calls[targets[first].call].block];
-        uint64_t left = limit;
-        for (size_t place = first; place < end; place++) {
-            struct sp_call_target target = targets[place];
-            target.count = SP_MIN(left, sp_count_scale(target.count, SP_MIN(limit, total), total));
-            left -= target.count;
-            if (target.count)
-                targets[kept++] = target;
-        }
+    sp_array_sort(histogram.items, histogram.count, sizeof *histogram.items, compare_hottest_first);
+    uint64_t total = 0;
+    for (uint32_t place = 0; place < histogram.count; place++)
+        sp_count_add_to(&total, histogram.items[place].count);
+    uint64_t left = limit;
+    for (uint32_t place = 0; place < histogram.count; place++) {
+        uint64_t *count = &histogram.items[place].count;
+        *count = SP_MIN(left, sp_count_scale(*count, SP_MIN(limit, total), total));
+        left -= *count;
     }
-    state->result.targets = targets;
-    state->result.target_count = kept;
+}
+
+static void finish_values(const struct sp_shape *shape, struct sp_apply_state *state)
+{
+    struct sp_apply_function *result = &state->result;
+    struct sp_site_values all = sp_site_values_normalise(state->values.items, state->values.count);
+    for (uint32_t first = 0; first < all.count;) {
+        const struct sp_site_value *value = &all.items[first];
+        struct sp_site_values histogram = sp_site_histogram(all, value->kind, value->site);
+        finish_histogram(histogram, sp_site_type_of(value->kind) == SP_SITE_EDGE
+                                        ? result->edge_counts[value->site]
+                                        : result->block_counts[sp_site_block(shape, value)]);
+        first += histogram.count;
+    }
+    result->values = (struct sp_site_values){all.items, 0};
+    for (uint32_t place = 0; place < all.count; place++)
+        if (all.items[place].count)
+            all.items[result->values.count++] = all.items[place];
 }
 
 static int compare_origins(const void *left_item, const void *right_item)
@@ -168,7 +161,7 @@ void sp_apply_finish_calls(struct sp_apply *fit, uint32_t function)
 {
     const struct sp_shape *shape = &fit->request.functions[function];
     struct sp_apply_state *state = &fit->functions[function];
-    finish_targets(shape, state);
+    finish_values(shape, state);
     SP_ARRAY_COMBINE(&state->origins, compare_origins, NULL);
     state->result.origins = state->origins.items;
     state->result.origin_count = (uint32_t)state->origins.count;

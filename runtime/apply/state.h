@@ -47,7 +47,7 @@ struct sp_apply_state {
     struct sp_apply_facts facts;
     SP_ARRAY(struct sp_mapped_counts *) evidence;
     /* In any order, and with repeats, until sp_apply_finish_calls(). */
-    SP_ARRAY(struct sp_call_target) targets;
+    SP_ARRAY(struct sp_site_value) values;
     SP_ARRAY(struct sp_apply_origin) origins;
     SP_ARRAY(struct sp_apply_context) contexts;
     /* The sum of the evidence, or null. */
@@ -111,7 +111,7 @@ void sp_apply_find_cold(struct sp_apply *fit);
 /* How a block of a function with counts was found. */
 enum sp_match_kind sp_apply_block_method(const struct sp_apply_state *state, uint32_t block);
 
-/* Turns the targets, origins and contexts of a function with counts into results. */
+/* Turns the values, origins and contexts of a function with counts into results. */
 void sp_apply_finish_calls(struct sp_apply *fit, uint32_t function);
 
 #endif

@@ -1,5 +1,5 @@
-/* Carries over what an old function says about calls: their targets, which old site each is, and
- * how the function behaved where it was inlined. */
+/* Carries over what an old function says beside its counts: the values at its sites, which old site
+ * each call is, and how the function behaved where it was inlined. */
 #include "apply/source/by_probes.h"
 #include "base/count.h"
 #include "base/hash.h"
@@ -10,23 +10,45 @@ static uint64_t site_key(struct sp_frame frame)
     return sp_hash_mix(frame.function_id, frame.call);
 }
 
-static void carry_targets(struct sp_apply_recording *recording, const struct sp_apply_pair *pair,
-                          const uint32_t *new_calls)
+/* For each old site of the type that KIND has, today's number or SP_NONE. */
+static const uint32_t *find_new_sites(struct sp_apply_recording *recording,
+                                      const struct sp_apply_pair *pair, uint32_t kind)
+{
+    const uint32_t *const matches[] = {[SP_SITE_CALL] = pair->match.old_call,
+                                       [SP_SITE_BLOCK] = pair->match.old_block,
+                                       [SP_SITE_EDGE] = pair->match.old_edge};
+    const uint32_t *old_sites = matches[sp_site_type_of(kind)];
+    uint32_t old_count = sp_site_count(&pair->old->shape, kind);
+    uint32_t new_count = sp_site_count(&recording->fit->request.functions[pair->function], kind);
+    uint32_t *new_sites = SP_ARENA_NEW(&recording->arena, uint32_t, old_count);
+    for (uint32_t site = 0; site < old_count; site++)
+        new_sites[site] = SP_NONE;
+    for (uint32_t site = 0; site < new_count; site++)
+        if (old_sites[site] != SP_NONE)
+            new_sites[old_sites[site]] = site;
+    return new_sites;
+}
+
+static void carry_values(struct sp_apply_recording *recording, const struct sp_apply_pair *pair)
 {
     struct sp_apply *fit = recording->fit;
     const struct sp_shape *shape = &fit->request.functions[pair->function];
+    const uint32_t *new_sites[1 << SP_SITE_TYPE_BITS] = {0};
     for (uint32_t number = 0; number < pair->old->context_count; number++) {
-        const struct sp_context *context = &pair->old->contexts[number];
-        for (uint32_t place = 0; place < context->target_count; place++) {
-            const struct sp_call_target *target = &context->targets[place];
-            uint32_t call =
-                target->call < pair->old->shape.call_count ? new_calls[target->call] : SP_NONE;
-            if (call == SP_NONE || shape->calls[call].callee)
+        struct sp_site_values values = pair->old->contexts[number].values;
+        for (uint32_t place = 0; place < values.count; place++) {
+            struct sp_site_value value = values.items[place];
+            enum sp_site_type type = sp_site_type_of(value.kind);
+            if (!new_sites[type])
+                new_sites[type] = find_new_sites(recording, pair, value.kind);
+            value.site = new_sites[type][value.site];
+            /* A call that has become direct needs no targets. */
+            if (value.site == SP_NONE ||
+                (value.kind == SP_VALUE_CALL_TARGET && shape->calls[value.site].callee))
                 continue;
-            SP_ARRAY_PUSH(
-                &fit->functions[pair->function].targets,
-                (struct sp_call_target){call, sp_apply_new_name(recording, target->name),
-                                        sp_apply_scale(fit, recording->number, target->count)});
+            value.name = value.name ? sp_apply_new_name(recording, value.name) : NULL;
+            value.count = sp_apply_scale(fit, recording->number, value.count);
+            SP_ARRAY_PUSH(&fit->functions[pair->function].values, value);
         }
     }
 }
@@ -76,20 +98,16 @@ void sp_apply_carry_calls(struct sp_apply_recording *recording, const struct sp_
     struct sp_apply_state *state = &recording->fit->functions[pair->function];
     const struct sp_shape *shape = &recording->fit->request.functions[pair->function];
     const struct sp_function *old = pair->old;
-    uint32_t *new_calls = SP_ARENA_NEW(&recording->arena, uint32_t, old->shape.call_count);
-    for (uint32_t call = 0; call < old->shape.call_count; call++)
-        new_calls[call] = SP_NONE;
     for (uint32_t call = 0; call < shape->call_count; call++) {
         uint32_t old_call = pair->match.old_call[call];
-        if (old_call == SP_NONE)
-            continue;
-        new_calls[old_call] = call;
-        SP_ARRAY_PUSH(&state->origins, (struct sp_apply_origin){
-                                           call, site_key((struct sp_frame){old->id, old_call})});
+        if (old_call != SP_NONE)
+            SP_ARRAY_PUSH(
+                &state->origins,
+                (struct sp_apply_origin){call, site_key((struct sp_frame){old->id, old_call})});
     }
     if (!pair->evidence->is_good)
         return;
-    carry_targets(recording, pair, new_calls);
+    carry_values(recording, pair);
     for (uint32_t context = 0; context < old->context_count; context++)
         carry_context(recording, pair, &old->contexts[context]);
 }

@@ -10,6 +10,11 @@ static inline uint64_t sp_count_add(uint64_t left, uint64_t right)
     return __builtin_add_overflow(left, right, &sum) ? UINT64_MAX : sum;
 }
 
+static inline void sp_count_add_to(uint64_t *sum, uint64_t count)
+{
+    *sum = sp_count_add(*sum, count);
+}
+
 static inline uint64_t sp_count_subtract(uint64_t left, uint64_t right)
 {
     return left > right ? left - right : 0;

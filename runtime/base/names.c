@@ -39,3 +39,10 @@ int sp_names_compare(const void *left, const void *right)
 {
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
+
+int sp_compare_optional(const char *left, const char *right)
+{
+    if (!left || !right)
+        return SP_COMPARE(left != NULL, right != NULL);
+    return strcmp(left, right);
+}

@@ -23,4 +23,7 @@ void sp_names_destroy(struct sp_names *names);
 /* Orders an array of "const char *" bytewise, for qsort() and bsearch(). */
 int sp_names_compare(const void *left, const void *right);
 
+/* strcmp() in which null comes before every string. */
+int sp_compare_optional(const char *left, const char *right);
+
 #endif

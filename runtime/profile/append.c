@@ -21,16 +21,17 @@ static void append_units(struct sp_object *target, const struct sp_object *sourc
     struct sp_buffer encoded = {0};
     for (size_t number = 0; number < source->units.count; number++) {
         struct sp_unit unit = source->units.items[number];
-        encoded.size = 0;
-        for (uint32_t function = 0; function < unit.function_count; function++)
-            sp_function_encode(&encoded, &unit.functions[function], unit.id);
-        const void *bytes = sp_arena_copy(arena, encoded.bytes, encoded.size, 1);
-        struct sp_cursor input = sp_cursor_make(bytes, encoded.size, unit.path);
+        const struct sp_function *originals = unit.functions;
         unit.path = sp_arena_string(arena, unit.path);
         unit.functions = SP_ARENA_NEW(arena, struct sp_function, unit.function_count);
-        for (uint32_t function = 0; function < unit.function_count; function++)
+        for (uint32_t function = 0; function < unit.function_count; function++) {
+            encoded.size = 0;
+            sp_function_encode(&encoded, &originals[function], unit.id);
+            const void *bytes = sp_arena_copy(arena, encoded.bytes, encoded.size, 1);
+            struct sp_cursor input = sp_cursor_make(bytes, encoded.size, unit.path);
             sp_function_decode(&input, &unit.functions[function], unit.id, arena);
-        assert(!input.failure && "a function in memory is not well formed");
+            assert(!input.failure && "a function in memory is not well formed");
+        }
         SP_ARRAY_PUSH(&target->units, unit);
     }
     sp_buffer_destroy(&encoded);

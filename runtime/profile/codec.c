@@ -9,6 +9,7 @@
 enum {
     FRAME_BYTES = 9,
     CALL_TARGET_BYTES = 3,
+    SITE_VALUE_BYTES = 5,
     LINE_TARGET_BYTES = 2,
     LINE_BYTES = 4,
     INSTANCE_BYTES = 11,
@@ -86,6 +87,58 @@ static uint64_t decode_distance(struct sp_cursor *input, uint64_t base)
 
 /* Probes */
 
+/* Call targets come first, and are stored in their context. */
+static uint32_t count_call_targets(struct sp_site_values values)
+{
+    uint32_t count = 0;
+    while (count < values.count && values.items[count].kind == SP_VALUE_CALL_TARGET)
+        count++;
+    return count;
+}
+
+/* The other kinds follow the last context, where older readers have stopped.  Nothing is written
+ * if the function has none. */
+static void encode_other_values(struct sp_buffer *output, const struct sp_function *function)
+{
+    size_t start = output->size;
+    bool has_any = false;
+    for (uint32_t context = 0; context < function->context_count; context++) {
+        struct sp_site_values values = function->contexts[context].values;
+        uint32_t place = count_call_targets(values);
+        sp_buffer_uleb(output, values.count - place);
+        has_any |= place < values.count;
+        for (; place < values.count; place++) {
+            const struct sp_site_value *value = &values.items[place];
+            sp_buffer_uleb(output, value->kind);
+            sp_buffer_uleb(output, value->site);
+            encode_name(output, value->name, NULL);
+            sp_buffer_uleb(output, value->number);
+            sp_buffer_uleb(output, value->count);
+        }
+    }
+    if (!has_any)
+        output->size = start;
+}
+
+static void decode_other_values(struct sp_cursor *input, struct sp_site_values *values,
+                                const struct sp_shape *shape, struct sp_arena *arena)
+{
+    uint32_t count = decode_count(input, SITE_VALUE_BYTES);
+    struct sp_site_value *items =
+        SP_ARENA_NEW(arena, struct sp_site_value, (size_t)values->count + count);
+    memcpy(items, values->items, values->count * sizeof *items);
+    for (values->items = items; count; count--) {
+        struct sp_site_value *value = &items[values->count++];
+        value->kind = decode_u32(input);
+        if (value->kind == SP_VALUE_CALL_TARGET)
+            sp_cursor_fail(input, "a call target stands outside its context");
+        value->site = sp_cursor_index(input, sp_site_count(shape, value->kind));
+        value->name = decode_name(input, NULL);
+        value->number = sp_cursor_uleb(input);
+        value->count = sp_cursor_uleb(input);
+    }
+}
+
 static void encode_context(struct sp_buffer *output, const struct sp_context *context,
                            const struct sp_shape *shape)
 {
@@ -99,11 +152,12 @@ static void encode_context(struct sp_buffer *output, const struct sp_context *co
     for (uint32_t edge = 0; edge < shape->edge_count; edge++)
         sp_buffer_uleb(output, context->edge_counts[edge]);
     sp_buffer_bytes(output, context->block_evidence, shape->block_count);
-    sp_buffer_uleb(output, context->target_count);
-    for (uint32_t target = 0; target < context->target_count; target++) {
-        sp_buffer_uleb(output, context->targets[target].call);
-        sp_buffer_string(output, context->targets[target].name);
-        sp_buffer_uleb(output, context->targets[target].count);
+    uint32_t target_count = count_call_targets(context->values);
+    sp_buffer_uleb(output, target_count);
+    for (uint32_t target = 0; target < target_count; target++) {
+        sp_buffer_uleb(output, context->values.items[target].site);
+        sp_buffer_string(output, context->values.items[target].name);
+        sp_buffer_uleb(output, context->values.items[target].count);
     }
 }
 
@@ -129,12 +183,12 @@ static void decode_context(struct sp_cursor *input, struct sp_context *context,
     context->block_evidence = SP_ARENA_NEW(arena, uint8_t, shape->block_count);
     for (uint32_t block = 0; block < shape->block_count; block++)
         context->block_evidence[block] = (uint8_t)sp_cursor_index(input, SP_CONFIDENCE_FIRM + 1);
-    context->target_count = decode_count(input, CALL_TARGET_BYTES);
-    context->targets = SP_ARENA_NEW(arena, struct sp_call_target, context->target_count);
-    for (uint32_t target = 0; target < context->target_count; target++) {
-        context->targets[target].call = sp_cursor_index(input, shape->call_count);
-        context->targets[target].name = sp_cursor_string(input);
-        context->targets[target].count = sp_cursor_uleb(input);
+    context->values.count = decode_count(input, CALL_TARGET_BYTES);
+    context->values.items = SP_ARENA_NEW(arena, struct sp_site_value, context->values.count);
+    for (uint32_t target = 0; target < context->values.count; target++) {
+        uint32_t call = sp_cursor_index(input, shape->call_count);
+        const char *name = sp_cursor_string(input);
+        context->values.items[target] = sp_call_target(call, name, sp_cursor_uleb(input));
     }
 }
 
@@ -148,6 +202,7 @@ void sp_function_encode(struct sp_buffer *output, const struct sp_function *func
     sp_buffer_uleb(output, function->context_count);
     for (uint32_t context = 0; context < function->context_count; context++)
         encode_context(output, &function->contexts[context], &function->shape);
+    encode_other_values(output, function);
 }
 
 void sp_function_decode(struct sp_cursor *input, struct sp_function *function, uint64_t unit_id,
@@ -165,6 +220,10 @@ void sp_function_decode(struct sp_cursor *input, struct sp_function *function, u
     function->contexts = SP_ARENA_NEW(arena, struct sp_context, function->context_count);
     for (uint32_t context = 0; context < function->context_count && !input->failure; context++)
         decode_context(input, &function->contexts[context], shape, arena);
+    if (!sp_cursor_left(input))
+        return;
+    for (uint32_t context = 0; context < function->context_count && !input->failure; context++)
+        decode_other_values(input, &function->contexts[context].values, shape, arena);
 }
 
 /* Lines */

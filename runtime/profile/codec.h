@@ -9,7 +9,7 @@
 #include "base/cursor.h"
 #include "profile/profile.h"
 
-/* The function's id is stored as its distance from UNIT_ID. */
+/* The function's id is stored as its distance from UNIT_ID.  INPUT ends where the function does. */
 void sp_function_encode(struct sp_buffer *output, const struct sp_function *function,
                         uint64_t unit_id);
 void sp_function_decode(struct sp_cursor *input, struct sp_function *function, uint64_t unit_id,

@@ -12,6 +12,7 @@
 #include "base/count.h"
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/names.h"
 #include "profile/append.h"
 #include "profile/codec.h"
 #include "profile/normalise.h"

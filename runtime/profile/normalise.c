@@ -16,18 +16,6 @@
         free((from)->items);                                                                       \
     } while (0)
 
-static void add_to(uint64_t *sum, uint64_t count)
-{
-    *sum = sp_count_add(*sum, count);
-}
-
-int sp_compare_optional(const char *left, const char *right)
-{
-    if (!left || !right)
-        return SP_COMPARE(left != NULL, right != NULL);
-    return strcmp(left, right);
-}
-
 int sp_compare_positions(struct sp_source_position left, struct sp_source_position right)
 {
     int order = SP_COMPARE(left.line_offset, right.line_offset);
@@ -44,7 +32,8 @@ static int compare_targets(const void *left, const void *right)
 
 static void add_target(void *sum, const void *item)
 {
-    add_to(&((struct sp_line_target *)sum)->count, ((const struct sp_line_target *)item)->count);
+    sp_count_add_to(&((struct sp_line_target *)sum)->count,
+                    ((const struct sp_line_target *)item)->count);
 }
 
 static int compare_lines(const void *left, const void *right)
@@ -57,7 +46,7 @@ static void add_line(void *sum_item, const void *item)
 {
     struct sp_line_count *sum = sum_item;
     const struct sp_line_count *line = item;
-    add_to(&sum->count, line->count);
+    sp_count_add_to(&sum->count, line->count);
     MOVE_ITEMS(&sum->targets, &line->targets);
 }
 
@@ -87,8 +76,8 @@ static void add_instance(void *sum_item, const void *item)
 {
     struct sp_line_instance *sum = sum_item;
     const struct sp_line_instance *instance = item;
-    add_to(&sum->head_count, instance->head_count);
-    add_to(&sum->total_count, instance->total_count);
+    sp_count_add_to(&sum->head_count, instance->head_count);
+    sp_count_add_to(&sum->total_count, instance->total_count);
     if (!sum->timestamp || (instance->timestamp && instance->timestamp < sum->timestamp))
         sum->timestamp = instance->timestamp;
     if (sp_compare_optional(sum->file, instance->file) != 0)
@@ -171,8 +160,8 @@ static void add_code_call(void *sum_item, const void *item)
 {
     struct sp_code_call *sum = sum_item;
     const struct sp_code_call *call = item;
-    add_to(&sum->count, call->count);
-    add_to(&sum->mispredicted, call->mispredicted);
+    sp_count_add_to(&sum->count, call->count);
+    sp_count_add_to(&sum->mispredicted, call->mispredicted);
 }
 
 static void combine_successors(struct sp_code_block *block)
@@ -187,8 +176,8 @@ static void combine_successors(struct sp_code_block *block)
         if (place == kept) {
             block->successors.items[kept++] = successor;
         } else {
-            add_to(&block->successors.items[place].count, successor.count);
-            add_to(&block->successors.items[place].mispredicted, successor.mispredicted);
+            sp_count_add_to(&block->successors.items[place].count, successor.count);
+            sp_count_add_to(&block->successors.items[place].mispredicted, successor.mispredicted);
         }
     }
     block->successors.count = kept;
@@ -205,8 +194,8 @@ static void add_code_block(void *sum_item, const void *item)
 {
     struct sp_code_block *sum = sum_item;
     const struct sp_code_block *block = item;
-    add_to(&sum->count, block->count);
-    add_to(&sum->sample_count, block->sample_count);
+    sp_count_add_to(&sum->count, block->count);
+    sp_count_add_to(&sum->sample_count, block->sample_count);
     MOVE_ITEMS(&sum->successors, &block->successors);
     MOVE_ITEMS(&sum->calls, &block->calls);
 }
@@ -225,8 +214,8 @@ static void add_code_function(void *sum_item, const void *item)
 {
     struct sp_code_function *sum = sum_item;
     const struct sp_code_function *function = item;
-    add_to(&sum->entry_count, function->entry_count);
-    add_to(&sum->external_count, function->external_count);
+    sp_count_add_to(&sum->entry_count, function->entry_count);
+    sp_count_add_to(&sum->external_count, function->external_count);
     MOVE_ITEMS(&sum->blocks, &function->blocks);
 }
 
@@ -266,8 +255,8 @@ static void add_record(void *sum_item, const void *item)
 {
     struct sp_offset_record *sum = sum_item;
     const struct sp_offset_record *record = item;
-    add_to(&sum->count, record->count);
-    add_to(&sum->mispredicted, record->mispredicted);
+    sp_count_add_to(&sum->count, record->count);
+    sp_count_add_to(&sum->mispredicted, record->mispredicted);
 }
 
 static void normalise_offsets(struct sp_offset_profile *profile)
@@ -277,19 +266,6 @@ static void normalise_offsets(struct sp_offset_profile *profile)
 }
 
 /* Probes */
-
-static int compare_call_targets(const void *left_item, const void *right_item)
-{
-    const struct sp_call_target *left = left_item;
-    const struct sp_call_target *right = right_item;
-    int order = SP_COMPARE(left->call, right->call);
-    return order ? order : strcmp(left->name, right->name);
-}
-
-static void add_call_target(void *sum, const void *item)
-{
-    add_to(&((struct sp_call_target *)sum)->count, ((const struct sp_call_target *)item)->count);
-}
 
 static int compare_contexts(const void *left_item, const void *right_item)
 {
@@ -321,17 +297,17 @@ static void add_context(struct sp_context *sum, const struct sp_context *context
                         const struct sp_shape *shape, struct sp_arena *arena)
 {
     for (uint32_t block = 0; block < shape->block_count; block++) {
-        add_to(&sum->block_counts[block], context->block_counts[block]);
+        sp_count_add_to(&sum->block_counts[block], context->block_counts[block]);
         sum->block_evidence[block] =
             SP_MAX(sum->block_evidence[block], context->block_evidence[block]);
     }
     for (uint32_t edge = 0; edge < shape->edge_count; edge++)
-        add_to(&sum->edge_counts[edge], context->edge_counts[edge]);
-    sum->targets = concatenate(arena, sum->targets, sum->target_count, context->targets,
-                               context->target_count, sizeof *sum->targets);
-    sum->target_count =
-        (uint32_t)sp_array_combine(sum->targets, sum->target_count + context->target_count,
-                                   sizeof *sum->targets, compare_call_targets, add_call_target);
+        sp_count_add_to(&sum->edge_counts[edge], context->edge_counts[edge]);
+    struct sp_site_value *values =
+        concatenate(arena, sum->values.items, sum->values.count, context->values.items,
+                    context->values.count, sizeof *values);
+    sum->values =
+        sp_site_values_normalise(values, (size_t)sum->values.count + context->values.count);
 }
 
 static void add_function(struct sp_function *sum, const struct sp_function *function,

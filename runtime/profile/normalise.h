@@ -23,9 +23,6 @@ void sp_object_normalise(struct sp_object *object, struct sp_arena *arena);
 /* Every object.  Releases and objects keep their order. */
 void sp_profile_normalise(struct sp_profile *profile);
 
-/* strcmp() in which null comes before every string. */
-int sp_compare_optional(const char *left, const char *right);
-
 int sp_compare_positions(struct sp_source_position left, struct sp_source_position right);
 
 #endif

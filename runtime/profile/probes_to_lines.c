@@ -96,16 +96,16 @@ static void add_calls(const struct deriver *deriver, struct sp_line_instance *no
                       struct sp_index *places, const struct sp_shape *shape,
                       const struct sp_context *context, uint64_t path)
 {
-    uint32_t target = 0;
     for (uint32_t number = 0; number < shape->call_count; number++) {
         const struct sp_shape_call *call = &shape->calls[number];
         uint64_t count = context->block_counts[call->block];
         struct sp_line_count *line = raise_line(node, places, call->position, count);
-        uint32_t first_target = target;
-        for (; target < context->target_count && context->targets[target].call == number; target++)
-            SP_ARRAY_PUSH(&line->targets, (struct sp_line_target){context->targets[target].name,
-                                                                  context->targets[target].count});
-        if (call->callee && count && target == first_target &&
+        struct sp_site_values targets =
+            sp_site_histogram(context->values, SP_VALUE_CALL_TARGET, number);
+        for (uint32_t place = 0; place < targets.count; place++)
+            SP_ARRAY_PUSH(&line->targets, (struct sp_line_target){targets.items[place].name,
+                                                                  targets.items[place].count});
+        if (call->callee && count && !targets.count &&
             sp_index_find(&deriver->inlined_calls, sp_hash_mix(path, number)) == SP_NONE)
             SP_ARRAY_PUSH(&line->targets, (struct sp_line_target){call->callee, count});
     }

@@ -71,18 +71,20 @@ void sp_apply_describe_blocks(const struct sp_apply *fit, uint32_t function, str
     const struct sp_apply_function *result = &state->result;
     sp_apply_describe(fit, function, text);
     uint32_t edge = 0;
-    uint32_t target = 0;
+    uint32_t call = 0;
     for (uint32_t block = 0; result->block_counts && block < shape->block_count; block++) {
         describe_block(shape, state, block, text);
         for (const char *lead = "; to";
              edge < shape->edge_count && shape->edges[edge].source == block; edge++, lead = ",")
             sp_buffer_format(text, "%s %" PRIu32 ": %" PRIu64, lead, shape->edges[edge].target,
                              result->edge_counts[edge]);
-        for (; target < result->target_count &&
-               shape->calls[result->targets[target].call].block == block;
-             target++)
-            sp_buffer_format(text, "\n    calls %s: %" PRIu64, result->targets[target].name,
-                             result->targets[target].count);
+        for (; call < shape->call_count && shape->calls[call].block == block; call++) {
+            struct sp_site_values targets =
+                sp_site_histogram(result->values, SP_VALUE_CALL_TARGET, call);
+            for (uint32_t place = 0; place < targets.count; place++)
+                sp_buffer_format(text, "\n    calls %s: %" PRIu64, targets.items[place].name,
+                                 targets.items[place].count);
+        }
     }
     if (result->context_count)
         sp_buffer_format(text, "\n  behaves differently in %" PRIu32 " inline contexts",

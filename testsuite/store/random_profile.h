@@ -78,9 +78,9 @@ static inline void make_context(struct maker *maker, const struct sp_shape *shap
         blocks[top + 3] = entries;
         context->block_evidence[top + 1] = SP_CONFIDENCE_FIRM;
     }
-    struct sp_call_target target = {1, "handler", blocks[2]};
-    context->targets = SP_ARENA_COPY(arena, struct sp_call_target, &target, 1);
-    context->target_count = 1;
+    struct sp_site_value target = sp_call_target(1, "handler", blocks[2]);
+    context->values =
+        (struct sp_site_values){SP_ARENA_COPY(arena, struct sp_site_value, &target, 1), 1};
 }
 
 static inline void make_function(struct maker *maker, struct sp_unit *unit, uint32_t place,

@@ -7,7 +7,11 @@
 
 #include "apply/match_records.h"
 #include "base/hash.h"
+#include "base/memory.h"
+#include "base/names.h"
+#include "formats/native/native.h"
 #include "infer/flow.h"
+#include "profile/merge.h"
 #include "profile/normalise.h"
 
 enum {
@@ -82,9 +86,10 @@ static void give_counts(struct sp_arena *arena, struct sp_function *function, ui
                                                           : count - taken;
         context->block_counts[edge->target] += context->edge_counts[number];
     }
-    const struct sp_call_target targets[] = {{0, "rare", calls / 4}, {0, "usual", calls}};
-    context->targets = SP_ARENA_COPY(arena, struct sp_call_target, targets, 2);
-    context->target_count = 2;
+    const struct sp_site_value targets[] = {sp_call_target(0, "rare", calls / 4),
+                                            sp_call_target(0, "usual", calls)};
+    context->values =
+        (struct sp_site_values){SP_ARENA_COPY(arena, struct sp_site_value, targets, 2), 2};
 }
 
 /* Today's code equals the old, of which all but the last function ran. */
@@ -125,12 +130,10 @@ static void add_object(struct world *world, const char *name, uint32_t fingerpri
                                                    FUNCTION_COUNT});
 }
 
-static void fit(struct world *world, uint32_t fingerprint_version)
+static void apply_profile(struct world *world, const struct sp_profile *profile)
 {
-    add_object(world, "/old/app", fingerprint_version);
-    sp_profile_normalise(world->profile);
     struct sp_error error;
-    world->store = sp_store_from_profile(world->profile, "profile", &error);
+    world->store = sp_store_from_profile(profile, "profile", &error);
     assert_non_null(world->store);
     struct sp_apply_request request = {.unit_path = "unit.c",
                                        .functions = world->shapes,
@@ -140,6 +143,13 @@ static void fit(struct world *world, uint32_t fingerprint_version)
                                        .estimate_context = world};
     world->fit = sp_apply_new(world->store, &request, &error);
     assert_non_null(world->fit);
+}
+
+static void fit(struct world *world, uint32_t fingerprint_version)
+{
+    add_object(world, "/old/app", fingerprint_version);
+    sp_profile_normalise(world->profile);
+    apply_profile(world, world->profile);
 }
 
 static void end(struct world *world)
@@ -166,8 +176,8 @@ static void expect_consistent(const struct sp_shape *shape,
         assert_false(function->is_cold[block] && function->block_counts[block]);
     }
     uint64_t target_total = 0;
-    for (uint32_t target = 0; target < function->target_count; target++)
-        target_total += function->targets[target].count;
+    for (uint32_t target = 0; target < function->values.count; target++)
+        target_total += function->values.items[target].count;
     assert_true(target_total <= function->block_counts[shape->calls[0].block]);
 }
 
@@ -180,12 +190,96 @@ SP_TEST(unchanged_code_gets_its_counts_back)
     uint64_t unit = sp_apply_summary(world.fit)->sample_unit;
     assert_int_equal(function->block_counts[2], 25000 * unit);
     assert_true(function->is_cold[4]);
-    assert_int_equal(function->target_count, 2);
-    assert_string_equal(function->targets[0].name, "usual");
-    assert_int_equal(function->targets[0].count, 80000 * unit);
+    assert_int_equal(function->values.count, 2);
+    assert_string_equal(function->values.items[0].name, "usual");
+    assert_int_equal(function->values.items[0].count, 80000 * unit);
     assert_int_equal(sp_apply_function(world.fit, FUNCTION_COUNT - 1)->status, SP_STATUS_COLD);
     assert_null(sp_apply_remark(world.fit));
     end(&world);
+}
+
+/* Null if the reader refuses the file. */
+static struct sp_profile *write_and_read(const struct sp_profile *profile, struct sp_error *error)
+{
+    struct sp_buffer bytes = {0};
+    sp_native_encode(&bytes, profile, 2);
+    struct sp_input input = {.bytes = bytes.bytes, .size = bytes.size, .name = "profile"};
+    struct sp_profile *read = sp_format_read(&sp_format_native, &input, error);
+    sp_buffer_destroy(&bytes);
+    return read;
+}
+
+/* The product knows none of these. */
+enum {
+    KIND_AT_CALL = SP_VALUE_KIND(100, SP_SITE_CALL),
+    KIND_AT_BLOCK = SP_VALUE_KIND(101, SP_SITE_BLOCK),
+    KIND_AT_EDGE = SP_VALUE_KIND(102, SP_SITE_EDGE),
+};
+
+SP_TEST(unknown_kinds_of_values_are_stored_merged_and_transferred)
+{
+    struct sp_site_value values[] = {
+        sp_call_target(0, "usual", 700),  {KIND_AT_CALL, 0, "allocator", 0, 300},
+        {KIND_AT_BLOCK, 1, NULL, 8, 100}, {KIND_AT_BLOCK, 1, NULL, UINT64_MAX, 500},
+        {KIND_AT_BLOCK, 4, NULL, 1, 5},  /* its block never ran */
+        {KIND_AT_EDGE, 1, NULL, 0, 900}, /* more than the 250 of its edge */
+    };
+    struct world world;
+    begin(&world, 1000, 1);
+    world.old[0].contexts->values = (struct sp_site_values){values, SP_COUNT_OF(values)};
+    add_object(&world, "/old/app", SP_FINGERPRINT_VERSION);
+    struct sp_error error;
+    struct sp_profile *read = write_and_read(world.profile, &error);
+    assert_non_null(read);
+    struct sp_merge_input inputs[] = {{read, SP_WEIGHT_ONE}, {read, SP_WEIGHT_ONE}};
+    struct sp_profile *merged =
+        sp_profile_merge(inputs, 2, &(struct sp_merge_options){0}, NULL, &error);
+    assert_int_equal(merged->recordings.count, 1);
+
+    /* Today's code has a new first stage, of two blocks and three edges. */
+    world.shapes[0] = make_shape(&world.profile->arena, 0, 0, 0, 0);
+    apply_profile(&world, merged);
+    const struct sp_site_value expected[] = {
+        sp_call_target(0, "usual", 1400),
+        {KIND_AT_CALL, 0, "allocator", 0, 600},
+        {KIND_AT_BLOCK, 3, NULL, UINT64_MAX, 1000},
+        {KIND_AT_BLOCK, 3, NULL, 8, 200},
+        {KIND_AT_EDGE, 4, NULL, 0, 500},
+    };
+    struct sp_site_values found = sp_apply_function(world.fit, 0)->values;
+    assert_int_equal(found.count, SP_COUNT_OF(expected));
+    for (uint32_t place = 0; place < found.count; place++) {
+        const struct sp_site_value *value = &found.items[place];
+        assert_int_equal(value->kind, expected[place].kind);
+        assert_int_equal(value->site, expected[place].site);
+        assert_int_equal(sp_compare_optional(value->name, expected[place].name), 0);
+        assert_int_equal(value->number, expected[place].number);
+        assert_int_equal(value->count,
+                         expected[place].count * sp_apply_summary(world.fit)->sample_unit);
+    }
+    assert_int_equal(sp_site_histogram(found, KIND_AT_BLOCK, 3).count, 2);
+    assert_int_equal(sp_site_histogram(found, KIND_AT_BLOCK, 1).count, 0);
+    end(&world);
+    sp_profile_free(merged);
+    sp_profile_free(read);
+}
+
+SP_TEST(a_value_at_a_site_that_the_shape_lacks_is_damage)
+{
+    struct sp_site_value values[] = {{KIND_AT_CALL, 1, NULL, 0, 1},
+                                     {KIND_AT_BLOCK, 32, NULL, 0, 1},
+                                     {KIND_AT_EDGE, 32, NULL, 0, 1},
+                                     {SP_VALUE_KIND(100, SP_SITE_EDGE + 1), 0, NULL, 0, 1}};
+    for (size_t number = 0; number < SP_COUNT_OF(values); number++) {
+        struct world world;
+        begin(&world, 1000, 0);
+        world.old[0].contexts->values = (struct sp_site_values){&values[number], 1};
+        add_object(&world, "/old/app", SP_FINGERPRINT_VERSION);
+        struct sp_error error;
+        assert_null(write_and_read(world.profile, &error));
+        assert_non_null(strstr(error.message, "damaged"));
+        sp_profile_free(world.profile);
+    }
 }
 
 SP_TEST(a_unit_in_two_objects_has_the_counts_of_both)
@@ -321,6 +415,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unchanged_code_gets_its_counts_back),
+        cmocka_unit_test(unknown_kinds_of_values_are_stored_merged_and_transferred),
+        cmocka_unit_test(a_value_at_a_site_that_the_shape_lacks_is_damage),
         cmocka_unit_test(a_unit_in_two_objects_has_the_counts_of_both),
         cmocka_unit_test(shuffled_counts_are_set_aside),
         cmocka_unit_test(huge_counts_shrink),

@@ -55,7 +55,7 @@ static void assert_same_function(const struct sp_function *left, const struct sp
         assert_memory_equal(one->block_counts, other->block_counts, 8 * shape->block_count);
         assert_memory_equal(one->edge_counts, other->edge_counts, 8 * shape->edge_count);
         assert_memory_equal(one->block_evidence, other->block_evidence, shape->block_count);
-        assert_int_equal(one->targets[0].count, other->targets[0].count);
+        assert_int_equal(one->values.items[0].count, other->values.items[0].count);
     }
 }
 

@@ -8,6 +8,7 @@
 #include "apply/machine/functions.h"
 #include "base/count.h"
 #include "base/memory.h"
+#include "base/names.h"
 #include "disasm/bolt_blocks.h"
 #include "match/blocks.h"
 #include "profile/normalise.h"

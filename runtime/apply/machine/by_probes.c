@@ -262,12 +262,13 @@ static void add_targets(struct sp_counter *counter, const struct sp_map_code *co
     uint32_t block = code->contexts[mapped->call_context].shape->calls[mapped->call].block;
     double scale = context->entry_count * context->blocks[block] /
                    (double)SP_MAX(context->fit->block_counts[block], 1);
-    for (uint32_t number = 0; number < context->fit->target_count; number++) {
-        const struct sp_call_target *target = &context->fit->targets[number];
-        if (target->call == mapped->call)
-            *SP_ARRAY_ADD(&graph->outgoing_calls) =
-                (struct sp_branch){mapped->address, sp_counter_find(counter, target->name),
-                                   to_count((double)target->count * scale), 0};
+    struct sp_site_values targets =
+        sp_site_histogram(context->fit->values, SP_VALUE_CALL_TARGET, mapped->call);
+    for (uint32_t number = 0; number < targets.count; number++) {
+        const struct sp_site_value *target = &targets.items[number];
+        *SP_ARRAY_ADD(&graph->outgoing_calls) =
+            (struct sp_branch){mapped->address, sp_counter_find(counter, target->name),
+                               to_count((double)target->count * scale), 0};
     }
 }
 

@@ -187,9 +187,11 @@ static double target_share(const struct sp_apply_function *caller, const struct 
 {
     if (site->callee)
         return 1;
-    for (uint32_t number = 0; context->shape && number < caller->target_count; number++) {
-        const struct sp_call_target *target = &caller->targets[number];
-        if (target->call == context->call && strcmp(target->name, context->shape->name) == 0)
+    struct sp_site_values targets =
+        sp_site_histogram(caller->values, SP_VALUE_CALL_TARGET, context->call);
+    for (uint32_t number = 0; context->shape && number < targets.count; number++) {
+        const struct sp_site_value *target = &targets.items[number];
+        if (strcmp(target->name, context->shape->name) == 0)
             return (double)target->count / (double)SP_MAX(caller->block_counts[site->block], 1);
     }
     return 1;

@@ -321,10 +321,9 @@ static void add_target(const struct target_reader *reader, struct sp_source_posi
                                    : sp_index_find(&reader->by_position,
                                                    sp_line_key(offset, position.discriminator));
     if (call != SP_NONE)
-        SP_ARRAY_PUSH(
-            &reader->fit->functions[reader->function].targets,
-            (struct sp_call_target){call, todays_name(reader->fit, listing->forest, target.name),
-                                    scaled(reader->fit, listing, reader->copy, target.count)});
+        SP_ARRAY_PUSH(&reader->fit->functions[reader->function].values,
+                      sp_call_target(call, todays_name(reader->fit, listing->forest, target.name),
+                                     scaled(reader->fit, listing, reader->copy, target.count)));
 }
 
 /* A target that was inlined there shows as an inlinee. */

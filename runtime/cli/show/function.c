@@ -49,6 +49,28 @@ static void write_blocks(struct sp_buffer *output, const struct sp_shape *shape,
     }
 }
 
+static void write_value(struct sp_show *show, const struct sp_shape *shape,
+                        const struct sp_site_value *value)
+{
+    struct sp_buffer *output = &show->output;
+    enum sp_site_type type = sp_site_type_of(value->kind);
+    sp_buffer_format(output, "    %s %" PRIu32, sp_show_site_names[type], value->site);
+    if (type != SP_SITE_BLOCK)
+        sp_buffer_format(output, " in block %" PRIu32, sp_site_block(shape, value));
+    sp_buffer_format(output, ": %" PRIu64 " ", value->count);
+    const char *label = sp_value_kind_label(value->kind);
+    if (value->kind == SP_VALUE_CALL_TARGET)
+        sp_buffer_format(output, "to");
+    else if (label)
+        sp_buffer_format(output, "with %s", label);
+    else
+        sp_buffer_format(output, "with kind %" PRIu32 ", value", value->kind);
+    if (value->name)
+        sp_buffer_format(output, " %s\n", sp_cli_name(&show->arena, value->name));
+    else
+        sp_buffer_format(output, " %" PRIu64 "\n", value->number);
+}
+
 static void write_probed(struct sp_show *show, const struct sp_object *object,
                          const struct sp_unit *unit, const struct sp_function *function)
 {
@@ -65,13 +87,8 @@ static void write_probed(struct sp_show *show, const struct sp_object *object,
         const struct sp_context *context = &function->contexts[number];
         write_frames(show, object, context);
         write_blocks(&show->output, shape, context);
-        for (uint32_t place = 0; place < context->target_count; place++) {
-            const struct sp_call_target *target = &context->targets[place];
-            sp_buffer_format(&show->output,
-                             "    call %" PRIu32 " in block %" PRIu32 ": %" PRIu64 " to %s\n",
-                             target->call, shape->calls[target->call].block, target->count,
-                             sp_cli_name(&show->arena, target->name));
-        }
+        for (uint32_t place = 0; place < context->values.count; place++)
+            write_value(show, shape, &context->values.items[place]);
     }
 }
 

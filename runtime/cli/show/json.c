@@ -56,6 +56,30 @@ static void write_blocks(struct sp_json *json, const struct sp_shape *shape,
     sp_json_end_array(json);
 }
 
+/* Call targets have a list of their own, whose rows need no kind. */
+static void write_values(struct sp_json *json, struct sp_site_values values, bool are_targets)
+{
+    sp_json_begin_array(json, are_targets ? "targets" : "values");
+    for (uint32_t place = 0; place < values.count; place++) {
+        const struct sp_site_value *value = &values.items[place];
+        if ((value->kind == SP_VALUE_CALL_TARGET) != are_targets)
+            continue;
+        sp_json_begin_object(json, NULL);
+        if (!are_targets) {
+            sp_json_unsigned(json, "kind", value->kind);
+            sp_json_string(json, "label", sp_value_kind_label(value->kind));
+        }
+        sp_json_unsigned(json, sp_show_site_names[sp_site_type_of(value->kind)], value->site);
+        if (value->name)
+            sp_json_string(json, "name", value->name);
+        else
+            sp_json_unsigned(json, "number", value->number);
+        sp_json_unsigned(json, "count", value->count);
+        sp_json_end_object(json);
+    }
+    sp_json_end_array(json);
+}
+
 static void write_context(struct sp_json *json, const struct sp_object *object,
                           const struct sp_shape *shape, const struct sp_context *context)
 {
@@ -69,15 +93,8 @@ static void write_context(struct sp_json *json, const struct sp_object *object,
     }
     sp_json_end_array(json);
     write_blocks(json, shape, context);
-    sp_json_begin_array(json, "targets");
-    for (uint32_t number = 0; number < context->target_count; number++) {
-        sp_json_begin_object(json, NULL);
-        sp_json_unsigned(json, "call", context->targets[number].call);
-        sp_json_string(json, "name", context->targets[number].name);
-        sp_json_unsigned(json, "count", context->targets[number].count);
-        sp_json_end_object(json);
-    }
-    sp_json_end_array(json);
+    write_values(json, context->values, true);
+    write_values(json, context->values, false);
     sp_json_end_object(json);
 }
 

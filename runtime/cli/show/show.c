@@ -12,6 +12,7 @@
 #include "symbol/names.h"
 
 const char *const sp_show_source_names[] = {"traced", "sampled", "exact", "unknown"};
+const char *const sp_show_site_names[] = {"call", "block", "edge"};
 const char *const sp_show_space_names[] = {"virtual", "file-offsets", "text-offsets"};
 const char *const sp_show_confidence_names[] = {"inferred", "weak", "measured"};
 const char *const sp_show_line_flag_names[] = {"llvm-probes",     "contexts",   "md5-names",

@@ -45,6 +45,7 @@ void sp_show_selection_destroy(struct sp_show_selection *selection);
 const char *sp_show_caller(const struct sp_object *object, struct sp_frame frame);
 
 extern const char *const sp_show_source_names[];
+extern const char *const sp_show_site_names[];
 extern const char *const sp_show_space_names[];
 extern const char *const sp_show_confidence_names[];
 extern const char *const sp_show_line_flag_names[]; /* by bit; null after the last */

@@ -11,7 +11,7 @@
 struct entry {
     uint64_t function_id;
     struct sp_context context;
-    SP_ARRAY(struct sp_call_target) targets;
+    SP_ARRAY(struct sp_site_value) values;
 };
 
 struct sp_accumulator {
@@ -35,7 +35,7 @@ void sp_accumulator_free(struct sp_accumulator *accumulator)
     if (!accumulator)
         return;
     for (size_t number = 0; number < accumulator->entries.count; number++)
-        SP_ARRAY_DESTROY(&accumulator->entries.items[number].targets);
+        SP_ARRAY_DESTROY(&accumulator->entries.items[number].values);
     SP_ARRAY_DESTROY(&accumulator->entries);
     sp_index_destroy(&accumulator->entry_by_path);
     sp_index_destroy(&accumulator->emitted);
@@ -143,8 +143,7 @@ void sp_accumulator_add_target(struct sp_accumulator *accumulator, uint32_t cont
     if (context == SP_NONE || !count)
         return;
     const char *plain = sp_arena_substring(&accumulator->arena, name, sp_symbol_plain_length(name));
-    SP_ARRAY_PUSH(&accumulator->entries.items[context].targets,
-                  (struct sp_call_target){call, plain, count});
+    SP_ARRAY_PUSH(&accumulator->entries.items[context].values, sp_call_target(call, plain, count));
     mark_called(accumulator, name, 0);
 }
 
@@ -163,38 +162,23 @@ static int compare_entries(const void *left_item, const void *right_item)
     return order ? order : SP_COMPARE(left->context.frame_count, right->context.frame_count);
 }
 
-static int compare_targets(const void *left_item, const void *right_item)
-{
-    const struct sp_call_target *left = left_item;
-    const struct sp_call_target *right = right_item;
-    int order = SP_COMPARE(left->call, right->call);
-    return order ? order : strcmp(left->name, right->name);
-}
-
-static void add_target(void *sum_item, const void *item)
-{
-    struct sp_call_target *sum = sum_item;
-    sum->count = sp_count_add(sum->count, ((const struct sp_call_target *)item)->count);
-}
-
 static struct sp_context copy_context(struct sp_arena *arena, struct entry *entry,
                                       const struct sp_shape *shape)
 {
-    SP_ARRAY_COMBINE(&entry->targets, compare_targets, add_target);
+    struct sp_site_values values =
+        sp_site_values_normalise(entry->values.items, entry->values.count);
+    values.items = SP_ARENA_COPY(arena, struct sp_site_value, values.items, values.count);
+    for (uint32_t place = 0; place < values.count; place++)
+        values.items[place].name = sp_arena_string(arena, values.items[place].name);
     const struct sp_context *from = &entry->context;
-    struct sp_context copy = {
+    return (struct sp_context){
         .frames = SP_ARENA_COPY(arena, struct sp_frame, from->frames, from->frame_count),
         .frame_count = from->frame_count,
         .block_counts = SP_ARENA_COPY(arena, uint64_t, from->block_counts, shape->block_count),
         .edge_counts = SP_ARENA_COPY(arena, uint64_t, from->edge_counts, shape->edge_count),
         .block_evidence = SP_ARENA_COPY(arena, uint8_t, from->block_evidence, shape->block_count),
-        .targets =
-            SP_ARENA_COPY(arena, struct sp_call_target, entry->targets.items, entry->targets.count),
-        .target_count = (uint32_t)entry->targets.count,
+        .values = values,
     };
-    for (uint32_t target = 0; target < copy.target_count; target++)
-        copy.targets[target].name = sp_arena_string(arena, copy.targets[target].name);
-    return copy;
 }
 
 static struct sp_shape copy_shape(struct sp_arena *arena, const struct sp_shape *shape,

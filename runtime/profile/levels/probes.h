@@ -5,17 +5,12 @@
 #include <stdint.h>
 
 #include "cfg/shape.h"
+#include "profile/site_values.h"
 
 /* A call probe, as one step of an inline stack. */
 struct sp_frame {
     uint64_t function_id; /* the caller */
     uint32_t call;
-};
-
-struct sp_call_target {
-    uint32_t call;
-    const char *name; /* the source function, without clone suffixes */
-    uint64_t count;
 };
 
 /* The counts of a function in one inline context.  They are a consistent flow on the shape. */
@@ -27,8 +22,7 @@ struct sp_context {
     /* For each block, the enum sp_confidence behind its count.  A block without any left no
      * instruction in the binary, and its count follows from the others. */
     uint8_t *block_evidence;
-    struct sp_call_target *targets; /* sorted by call, then name */
-    uint32_t target_count;
+    struct sp_site_values values; /* normalised */
 };
 
 enum sp_function_flag {
