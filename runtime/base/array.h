@@ -49,6 +49,14 @@ size_t sp_array_combine(void *items, size_t count, size_t item_size,
         *SP_ARRAY_ADD(array) = pushed_item;                                                        \
     } while (0)
 
+/* Appends the items of FROM, which is a stale copy of an array, and frees them there. */
+#define SP_ARRAY_MOVE(array, from)                                                                 \
+    do {                                                                                           \
+        for (size_t moved = 0; moved < (from)->count; moved++)                                     \
+            SP_ARRAY_PUSH((array), (from)->items[moved]);                                          \
+        free((from)->items);                                                                       \
+    } while (0)
+
 #define SP_ARRAY_SORT(array, compare)                                                              \
     sp_array_sort((array)->items, (array)->count, sizeof(__typeof__(*(array)->items)), (compare))
 

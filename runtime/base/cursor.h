@@ -60,6 +60,18 @@ uint32_t sp_cursor_index(struct sp_cursor *cursor, uint64_t limit);
 /* DECLARED, if that many items of at least ITEM_SIZE bytes can follow; otherwise a failure. */
 uint32_t sp_cursor_count(struct sp_cursor *cursor, uint64_t declared, size_t item_size);
 
+/* The same for a length that is stored as a ULEB128. */
+static inline uint32_t sp_cursor_list(struct sp_cursor *cursor, size_t item_size)
+{
+    return sp_cursor_count(cursor, sp_cursor_uleb(cursor), item_size);
+}
+
+/* A ULEB128 that must fit into 32 bits. */
+static inline uint32_t sp_cursor_uleb32(struct sp_cursor *cursor)
+{
+    return sp_cursor_index(cursor, UINT64_MAX);
+}
+
 /* A NUL-terminated string, pointing into the input. */
 const char *sp_cursor_string(struct sp_cursor *cursor);
 

@@ -121,15 +121,10 @@ void sp_shape_write(struct sp_buffer *output, const struct sp_shape *shape)
     }
 }
 
-static uint32_t read_number(struct sp_cursor *input)
-{
-    return sp_cursor_index(input, UINT64_MAX);
-}
-
 static struct sp_source_position read_position(struct sp_cursor *input, int32_t *last_line)
 {
     *last_line = (int32_t)((uint32_t)*last_line + (uint32_t)sp_cursor_sleb(input));
-    return (struct sp_source_position){*last_line, read_number(input)};
+    return (struct sp_source_position){*last_line, sp_cursor_uleb32(input)};
 }
 
 static void read_blocks(struct sp_cursor *input, struct sp_shape *shape)
@@ -139,8 +134,8 @@ static void read_blocks(struct sp_cursor *input, struct sp_shape *shape)
         block->strict_hash = sp_cursor_u32(input);
         block->loose_hash = sp_cursor_u32(input);
         block->callee_hash = sp_cursor_u32(input);
-        block->size = read_number(input);
-        block->flags = read_number(input);
+        block->size = sp_cursor_uleb32(input);
+        block->flags = sp_cursor_uleb32(input);
     }
     int32_t last_line = 0;
     for (struct sp_shape_block *block = shape->blocks; block < end; block++)
@@ -159,7 +154,7 @@ static void read_edges(struct sp_cursor *input, struct sp_shape *shape)
         edge->source = source;
         edge->target = (uint32_t)target;
         edge->kind = (enum sp_edge_kind)sp_cursor_index(input, SP_EDGE_KIND_COUNT);
-        edge->label = read_number(input);
+        edge->label = sp_cursor_uleb32(input);
     }
 }
 
@@ -195,7 +190,7 @@ static void read_tests(struct sp_cursor *input, struct sp_shape *shape)
 
 static void read_names(struct sp_cursor *input, struct sp_arena *arena, struct sp_shape *shape)
 {
-    shape->name_count = sp_cursor_count(input, sp_cursor_uleb(input), NAME_BYTES);
+    shape->name_count = sp_cursor_list(input, NAME_BYTES);
     shape->names = SP_ARENA_NEW(arena, struct sp_shape_name, shape->name_count);
     uint32_t block = 0;
     for (uint32_t name = 0; name < shape->name_count; name++) {
@@ -208,12 +203,12 @@ void sp_shape_read(struct sp_cursor *input, struct sp_arena *arena, struct sp_sh
 {
     shape->name = sp_cursor_string(input);
     shape->file = sp_cursor_string(input);
-    shape->line = read_number(input);
-    uint32_t flags = read_number(input);
+    shape->line = sp_cursor_uleb32(input);
+    uint32_t flags = sp_cursor_uleb32(input);
     shape->flags = flags & ~(uint32_t)HAS_WORDS;
-    shape->block_count = sp_cursor_count(input, sp_cursor_uleb(input), BLOCK_BYTES);
-    shape->edge_count = sp_cursor_count(input, sp_cursor_uleb(input), EDGE_BYTES);
-    shape->call_count = sp_cursor_count(input, sp_cursor_uleb(input), CALL_BYTES);
+    shape->block_count = sp_cursor_list(input, BLOCK_BYTES);
+    shape->edge_count = sp_cursor_list(input, EDGE_BYTES);
+    shape->call_count = sp_cursor_list(input, CALL_BYTES);
     shape->blocks = SP_ARENA_NEW(arena, struct sp_shape_block, shape->block_count);
     shape->edges = SP_ARENA_NEW(arena, struct sp_shape_edge, shape->edge_count);
     shape->calls = SP_ARENA_NEW(arena, struct sp_shape_call, shape->call_count);

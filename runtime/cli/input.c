@@ -1,7 +1,6 @@
 #include "cli/input.h"
 
 #include "cli/cli.h"
-#include "profile/normalise.h"
 #include "report/embedded_profile.h"
 
 static const struct sp_format given_format = {

@@ -40,7 +40,7 @@ static void print_help(void)
 
 static uint32_t level_named(const char *name)
 {
-    for (uint32_t level = SP_LEVEL_PROBES; level <= SP_LEVEL_ADDRESSES; level <<= 1)
+    for (uint32_t level = 1; level & SP_LEVELS_ALL; level <<= 1)
         if (strcmp(name, sp_level_name((enum sp_level)level)) == 0)
             return level;
     return 0;

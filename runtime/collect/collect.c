@@ -156,16 +156,10 @@ static void collect_probes(struct collection *collection)
 
 static void drop_levels(struct sp_object *object, uint32_t levels)
 {
-    if (levels & SP_LEVEL_PROBES)
-        SP_ARRAY_DESTROY(&object->units);
-    if (levels & SP_LEVEL_LINES)
-        sp_line_profile_destroy(&object->lines);
+    sp_object_drop_levels(object, levels & ~(uint32_t)(SP_LEVEL_OFFSETS | SP_LEVEL_ADDRESSES));
+    /* Memory accesses cannot be collected again, and stay. */
     if (levels & SP_LEVEL_OFFSETS)
         SP_ARRAY_DESTROY(&object->offsets.records);
-    if (levels & SP_LEVEL_CODE) {
-        sp_code_profile_destroy(&object->code);
-        object->code = (struct sp_code_profile){.hashes = SP_CODE_HASHES_OWN};
-    }
 }
 
 static bool collect(struct collection *collection, uint32_t levels, struct sp_error *error)

@@ -11,7 +11,6 @@
 #include "formats/perf/perf.h"
 #include "io/gzip.h"
 #include "profile/flatten.h"
-#include "profile/normalise.h"
 
 /* A pipe is not looked into, as that would take its first bytes. */
 bool sp_is_elf_file(const char *path)

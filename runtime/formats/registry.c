@@ -12,7 +12,6 @@
 #include "formats/llvm/llvm.h"
 #include "formats/native/native.h"
 #include "formats/perf/perf.h"
-#include "profile/normalise.h"
 
 static const struct sp_format *const formats[] = {
     &sp_format_native,

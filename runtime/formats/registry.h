@@ -22,7 +22,7 @@ struct sp_input {
  *
  * The formats of other tools hold one program.  Their writers take OBJECT, into which the profile
  * has been folded with its weights applied.  It has counts at the format's level, in canonical
- * order (profile/normalise.h), and the caller has told the user about the levels left out. */
+ * order (sp_object_normalise()), and the caller has told the user about the levels left out. */
 struct sp_output {
     const struct sp_profile *profile;
     const struct sp_recording *recording; /* the one that OBJECT is in */

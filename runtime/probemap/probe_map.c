@@ -50,14 +50,14 @@ static void read_unit(struct sp_probe_map *map, struct sp_cursor *input)
     unit->id = sp_cursor_u64(input);
     unit->fingerprint_version = sp_cursor_index(input, UINT32_MAX);
     unit->counts_exactly = sp_cursor_u8(input);
-    unit->function_count = sp_cursor_count(input, sp_cursor_uleb(input), LEAST_SHAPE_BYTES);
+    unit->function_count = sp_cursor_list(input, LEAST_SHAPE_BYTES);
     unit->functions = SP_ARENA_NEW(&map->arena, struct sp_shape, unit->function_count);
     for (uint32_t function = 0; function < unit->function_count && !input->failure; function++) {
         sp_shape_read(input, &map->arena, &unit->functions[function]);
         if (!unit->functions[function].block_count)
             sp_cursor_fail(input, "a function has no blocks");
     }
-    unit->outcome.size = sp_cursor_count(input, sp_cursor_uleb(input), 1);
+    unit->outcome.size = sp_cursor_list(input, 1);
     unit->outcome.bytes = sp_cursor_bytes(input, unit->outcome.size);
 }
 
@@ -70,7 +70,7 @@ static uint64_t read_function_id(struct sp_cursor *input, uint64_t *last_id)
 static void read_contexts(struct sp_arena *arena, struct sp_cursor *input, struct sp_map_code *code,
                           uint64_t *last_id)
 {
-    code->context_count = sp_cursor_count(input, sp_cursor_uleb(input), 2);
+    code->context_count = sp_cursor_list(input, 2);
     code->contexts = SP_ARENA_NEW(arena, struct sp_map_context, code->context_count);
     uint8_t *depths = SP_ALLOCATE(uint8_t, code->context_count);
     for (uint32_t number = 0; number < code->context_count && !input->failure; number++) {
@@ -164,7 +164,7 @@ static void read_code_chunk(struct reader *reader, struct sp_cursor *body)
     input.description = unpack(reader, body);
     struct sp_cursor *description = &input.description;
     uint64_t last_id = 0;
-    uint32_t count = sp_cursor_count(description, sp_cursor_uleb(description), 4);
+    uint32_t count = sp_cursor_list(description, 4);
     for (uint32_t number = 0; number < count && !description->failure && !body->failure; number++) {
         struct sp_map_code code = {.function_id = read_function_id(description, &last_id)};
         code.is_fragment = sp_cursor_u8(description);

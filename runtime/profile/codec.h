@@ -1,7 +1,8 @@
-/* The stored form of each part of the model (doc/profile-format.md).
+/* The stored form of each part of the model (doc/profile-format.md).  Each level's own is in its
+ * file under levels/.
  *
  * Readers check every index and count, failing the cursor.  What they leave behind after a failure
- * can be released but not used.  Strings point into the cursor's bytes. */
+ * can be destroyed but not used.  Strings point into the cursor's bytes. */
 #ifndef SP_PROFILE_CODEC_H
 #define SP_PROFILE_CODEC_H
 
@@ -25,5 +26,14 @@ void sp_machine_counts_decode(struct sp_cursor *input, struct sp_object *object)
 /* All of a release but its objects. */
 void sp_recording_header_encode(struct sp_buffer *output, const struct sp_recording *recording);
 void sp_recording_header_decode(struct sp_cursor *input, struct sp_recording *recording);
+
+/* Fields that several levels have. */
+
+/* NAME may be null, and is often the same as PREVIOUS. */
+void sp_name_encode(struct sp_buffer *output, const char *name, const char *previous);
+const char *sp_name_decode(struct sp_cursor *input, const char *previous);
+
+void sp_distance_encode(struct sp_buffer *output, uint64_t value, uint64_t base);
+uint64_t sp_distance_decode(struct sp_cursor *input, uint64_t base);
 
 #endif

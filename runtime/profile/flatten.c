@@ -4,8 +4,6 @@
 
 #include "base/count.h"
 #include "io/file.h"
-#include "profile/append.h"
-#include "profile/normalise.h"
 #include "profile/probes_to_lines.h"
 #include "profile/versions.h"
 #include "profile/weight.h"
@@ -203,17 +201,11 @@ static const char *conflict(const struct sp_recording *recording, const struct s
                             uint32_t levels)
 {
     levels &= sp_object_levels(object) & sp_object_levels(model);
-    if ((levels & SP_LEVEL_ADDRESSES) && object->addresses.space != model->addresses.space)
-        return "some count by address and some by file offset; give the binary with --binary";
-    if ((levels & SP_LEVEL_CODE) && (object->code.hashes != model->code.hashes ||
-                                     object->code.is_depth_first != model->code.is_depth_first))
-        return "their blocks are hashed or numbered in different ways; use staleprof's own format";
-    if ((levels & SP_LEVEL_OFFSETS) && object->offsets.is_rewritten != model->offsets.is_rewritten)
-        return "only some were taken on a rewritten binary; use staleprof's own format";
-    if ((levels & (SP_LEVEL_CODE | SP_LEVEL_OFFSETS)) &&
+    const char *cause = sp_object_conflict(object, model, levels);
+    if (!cause && (levels & (SP_LEVEL_CODE | SP_LEVEL_OFFSETS)) &&
         (recording->source == SP_COUNTS_SAMPLED) != (newest->source == SP_COUNTS_SAMPLED))
         return "some count branches and some plain samples; use staleprof's own format";
-    return NULL;
+    return cause;
 }
 
 struct sp_profile *sp_profile_fold_machine(const struct sp_profile *profile, uint32_t levels,

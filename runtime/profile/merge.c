@@ -13,9 +13,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/names.h"
-#include "profile/append.h"
 #include "profile/codec.h"
-#include "profile/normalise.h"
 #include "profile/versions.h"
 
 #define GREATEST_FACTOR 1e9
@@ -164,10 +162,7 @@ static bool can_add_objects(const struct sp_object *sum, const struct sp_object 
     uint32_t levels = sp_object_levels(object);
     return strcmp(sum->build_id, object->build_id) == 0 && sp_object_levels(sum) == levels &&
            (*object->build_id || !(levels & ~(uint32_t)SP_LEVEL_PROBES)) &&
-           sum->lines.flags == object->lines.flags && sum->code.hashes == object->code.hashes &&
-           sum->code.is_depth_first == object->code.is_depth_first &&
-           sum->offsets.is_rewritten == object->offsets.is_rewritten &&
-           sum->addresses.space == object->addresses.space;
+           !sp_object_conflict(sum, object, SP_LEVELS_ALL);
 }
 
 /* The object of RECORDING that was made from the same code as OBJECT, or null. */
@@ -224,8 +219,7 @@ static void fold(struct sp_profile *merged, struct sp_recording *sum,
         struct sp_object *twin = twin_of(sum, object);
         if (!twin || !can_add_objects(twin, object))
             twin = sp_profile_add_object(merged, sum, object->name, object->build_id);
-        sp_object_append(twin, object, SP_LEVELS_SOURCE | SP_LEVELS_MACHINE, SP_WEIGHT_ONE,
-                         &merged->arena);
+        sp_object_append(twin, object, SP_LEVELS_ALL, SP_WEIGHT_ONE, &merged->arena);
         sp_object_normalise(twin, &merged->arena);
     }
 }

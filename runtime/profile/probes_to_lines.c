@@ -7,7 +7,6 @@
 
 #include "base/hash.h"
 #include "base/index.h"
-#include "profile/normalise.h"
 
 /* AutoFDO and LLVM keep line offsets in 16 bits, and compilers look them up so. */
 enum {

@@ -1,21 +1,34 @@
 #include "profile/profile.h"
 
 #include "base/memory.h"
+#include "base/names.h"
+#include "profile/levels/operations.h"
+
+const struct sp_level_operations *sp_level_operations(uint32_t levels)
+{
+    /* In the order of the bits of enum sp_level. */
+    static const struct sp_level_operations *const table[] = {
+        &sp_level_probes, &sp_level_lines, &sp_level_code, &sp_level_offsets, &sp_level_addresses,
+    };
+    _Static_assert(SP_LEVELS_ALL + 1 == 1 << SP_COUNT_OF(table), "a level has no operations");
+    return table[__builtin_ctz(levels)];
+}
 
 struct sp_profile *sp_profile_new(void)
 {
     return SP_ALLOCATE(struct sp_profile, 1);
 }
 
+void sp_object_drop_levels(struct sp_object *object, uint32_t levels)
+{
+    for (; levels; levels &= levels - 1)
+        sp_level_operations(levels)->destroy(object);
+}
+
 void sp_object_destroy(struct sp_object *object)
 {
     SP_ARRAY_DESTROY(&object->symbols);
-    SP_ARRAY_DESTROY(&object->units);
-    sp_line_profile_destroy(&object->lines);
-    sp_code_profile_destroy(&object->code);
-    SP_ARRAY_DESTROY(&object->offsets.records);
-    SP_ARRAY_DESTROY(&object->offsets.accesses);
-    sp_address_profile_destroy(&object->addresses);
+    sp_object_drop_levels(object, SP_LEVELS_ALL);
 }
 
 void sp_profile_free(struct sp_profile *profile)
@@ -55,18 +68,10 @@ struct sp_object *sp_profile_add_object(struct sp_profile *profile, struct sp_re
 
 uint32_t sp_object_levels(const struct sp_object *object)
 {
-    const struct sp_address_profile *addresses = &object->addresses;
     uint32_t levels = 0;
-    if (object->units.count)
-        levels |= SP_LEVEL_PROBES;
-    if (object->lines.functions.count)
-        levels |= SP_LEVEL_LINES;
-    if (object->code.functions.count)
-        levels |= SP_LEVEL_CODE;
-    if (object->offsets.records.count)
-        levels |= SP_LEVEL_OFFSETS;
-    if (addresses->branches.count || addresses->ranges.count || addresses->samples.count)
-        levels |= SP_LEVEL_ADDRESSES;
+    for (uint32_t level = 1; level & SP_LEVELS_ALL; level <<= 1)
+        if (sp_level_operations(level)->has_counts(object))
+            levels |= level;
     return levels;
 }
 
@@ -88,8 +93,7 @@ uint32_t sp_profile_levels(const struct sp_profile *profile)
 
 const char *sp_level_name(enum sp_level level)
 {
-    static const char *const names[] = {"probes", "lines", "code", "offsets", "addresses"};
-    return names[__builtin_ctz(level)];
+    return sp_level_operations(level)->name;
 }
 
 void sp_profile_add_fact(struct sp_profile *profile, struct sp_recording *recording,
@@ -97,4 +101,65 @@ void sp_profile_add_fact(struct sp_profile *profile, struct sp_recording *record
 {
     SP_ARRAY_PUSH(&recording->facts,
                   (struct sp_fact){sp_arena_string(&profile->arena, name), count});
+}
+
+struct sp_totals sp_object_totals(const struct sp_object *object, enum sp_level level)
+{
+    return sp_level_operations(level)->totals(object);
+}
+
+const char *sp_object_conflict(const struct sp_object *left, const struct sp_object *right,
+                               uint32_t levels)
+{
+    const char *cause = NULL;
+    for (; levels && !cause; levels &= levels - 1)
+        if (sp_level_operations(levels)->conflict)
+            cause = sp_level_operations(levels)->conflict(left, right);
+    return cause;
+}
+
+void sp_object_append(struct sp_object *target, const struct sp_object *source, uint32_t levels,
+                      uint64_t weight, struct sp_arena *arena)
+{
+    for (size_t symbol = 0; symbol < source->symbols.count; symbol++)
+        SP_ARRAY_PUSH(&target->symbols, sp_arena_string(arena, source->symbols.items[symbol]));
+    for (levels &= sp_object_levels(source); levels; levels &= levels - 1)
+        sp_level_operations(levels)->append(target, source, weight, arena);
+}
+
+struct sp_recording *sp_profile_append(struct sp_profile *profile,
+                                       const struct sp_recording *recording)
+{
+    struct sp_recording *copy =
+        sp_profile_add_recording(profile, recording->method, recording->source);
+    copy->period = recording->period;
+    copy->sample_count = recording->sample_count;
+    copy->time = recording->time;
+    copy->weight = recording->weight;
+    copy->event = sp_arena_string(&profile->arena, recording->event);
+    for (size_t fact = 0; fact < recording->facts.count; fact++)
+        sp_profile_add_fact(profile, copy, recording->facts.items[fact].name,
+                            recording->facts.items[fact].count);
+    for (size_t number = 0; number < recording->objects.count; number++) {
+        const struct sp_object *object = &recording->objects.items[number];
+        sp_object_append(sp_profile_add_object(profile, copy, object->name, object->build_id),
+                         object, SP_LEVELS_ALL, SP_WEIGHT_ONE, &profile->arena);
+    }
+    return copy;
+}
+
+void sp_object_normalise(struct sp_object *object, struct sp_arena *arena)
+{
+    SP_ARRAY_COMBINE(&object->symbols, sp_names_compare, NULL);
+    for (uint32_t rest = SP_LEVELS_ALL; rest; rest &= rest - 1)
+        sp_level_operations(rest)->normalise(object, arena);
+}
+
+void sp_profile_normalise(struct sp_profile *profile)
+{
+    for (size_t number = 0; number < profile->recordings.count; number++) {
+        struct sp_recording *recording = &profile->recordings.items[number];
+        for (size_t object = 0; object < recording->objects.count; object++)
+            sp_object_normalise(&recording->objects.items[object], &profile->arena);
+    }
 }

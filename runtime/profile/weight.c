@@ -2,61 +2,14 @@
 
 #include <string.h>
 
-#include "base/count.h"
 #include "base/hash.h"
-#include "base/index.h"
+#include "profile/levels/operations.h"
 
-static uint64_t block_count(const struct sp_function *function, uint32_t block)
-{
-    uint64_t count = 0;
-    for (uint32_t context = 0; context < function->context_count; context++)
-        count = sp_count_add(count, function->contexts[context].block_counts[block]);
-    return count;
-}
-
-uint64_t sp_function_work(const struct sp_function *function)
-{
-    uint64_t work = 0;
-    for (uint32_t block = 0; block < function->shape.block_count; block++)
-        work = sp_count_add(work, sp_count_multiply(block_count(function, block),
-                                                    function->shape.blocks[block].size));
-    return work;
-}
-
-uint64_t sp_code_block_count(const struct sp_code_block *block)
-{
-    uint64_t outflow = 0;
-    for (size_t successor = 0; successor < block->successors.count; successor++)
-        outflow = sp_count_add(outflow, block->successors.items[successor].count);
-    return SP_MAX(SP_MAX(block->count, block->sample_count), outflow);
-}
-
-static void add_probed_functions(struct sp_work_list *list, const struct sp_object *object)
-{
-    uint32_t number = 0;
-    for (size_t place = 0; place < object->units.count; place++) {
-        const struct sp_unit *unit = &object->units.items[place];
-        for (uint32_t member = 0; member < unit->function_count; member++, number++) {
-            const struct sp_function *function = &unit->functions[member];
-            if (!function->context_count)
-                continue;
-            SP_ARRAY_PUSH(&list->functions, (struct sp_function_work){
-                                                .name = function->shape.name,
-                                                .file = function->shape.file,
-                                                .number = number,
-                                                .work = sp_function_work(function),
-                                                .entry_count = block_count(function, 0),
-                                            });
-        }
-    }
-}
-
-/* Adds to the entry of a function without probes, which PLACES finds again. */
-static void add_named(struct sp_work_list *list, struct sp_index *places, const char *name,
-                      const char *file, uint64_t work, uint64_t entry_count)
+void sp_work_list_add_named(struct sp_work_list *list, const char *name, const char *file,
+                            uint64_t work, uint64_t entry_count)
 {
     uint64_t key = sp_hash_mix(sp_hash_string(name), sp_hash_string(file));
-    uint32_t place = sp_index_intern(places, key, (uint32_t)list->functions.count);
+    uint32_t place = sp_index_intern(&list->places, key, (uint32_t)list->functions.count);
     if (place == list->functions.count)
         SP_ARRAY_PUSH(&list->functions,
                       (struct sp_function_work){.name = name, .file = file, .number = SP_NONE});
@@ -65,54 +18,12 @@ static void add_named(struct sp_work_list *list, struct sp_index *places, const 
     function->entry_count = sp_count_add(function->entry_count, entry_count);
 }
 
-static void add_instance(struct sp_work_list *list, struct sp_index *places,
-                         const struct sp_line_instance *instance)
-{
-    uint64_t work = 0;
-    for (size_t line = 0; line < instance->lines.count; line++)
-        work = sp_count_add(work, instance->lines.items[line].count);
-    add_named(list, places, instance->name, instance->file ? instance->file : "", work,
-              instance->head_count);
-    for (size_t inlinee = 0; inlinee < instance->inlinees.count; inlinee++)
-        add_instance(list, places, &instance->inlinees.items[inlinee]);
-}
-
-static void add_code_function(struct sp_work_list *list, struct sp_index *places,
-                              const struct sp_code_function *function)
-{
-    uint64_t work = 0;
-    for (size_t number = 0; number < function->blocks.count; number++) {
-        const struct sp_code_block *block = &function->blocks.items[number];
-        work = sp_count_add(work, sp_count_multiply(sp_code_block_count(block),
-                                                    SP_MAX(block->instruction_count, 1)));
-    }
-    add_named(list, places, function->name, "", work, function->entry_count);
-}
-
-static void add_offset_record(struct sp_work_list *list, struct sp_index *places,
-                              const struct sp_offset_record *record)
-{
-    if (record->from.symbol)
-        add_named(list, places, record->from.symbol, "", record->count, 0);
-    if (record->to.symbol && !record->to.offset)
-        add_named(list, places, record->to.symbol, "", 0, record->count);
-}
-
 void sp_work_list_add(struct sp_work_list *list, const struct sp_object *object, uint32_t levels)
 {
-    struct sp_index places = {0};
-    if (levels & SP_LEVEL_PROBES)
-        add_probed_functions(list, object);
-    if (levels & SP_LEVEL_LINES)
-        for (size_t number = 0; number < object->lines.functions.count; number++)
-            add_instance(list, &places, &object->lines.functions.items[number]);
-    if (levels & SP_LEVEL_CODE)
-        for (size_t number = 0; number < object->code.functions.count; number++)
-            add_code_function(list, &places, &object->code.functions.items[number]);
-    if (levels & SP_LEVEL_OFFSETS)
-        for (size_t number = 0; number < object->offsets.records.count; number++)
-            add_offset_record(list, &places, &object->offsets.records.items[number]);
-    sp_index_destroy(&places);
+    for (; levels; levels &= levels - 1)
+        if (sp_level_operations(levels)->list_functions)
+            sp_level_operations(levels)->list_functions(list, object);
+    sp_index_destroy(&list->places);
 }
 
 static int compare_hottest_first(const void *left_item, const void *right_item)
@@ -132,29 +43,11 @@ void sp_work_list_sort(struct sp_work_list *list)
     SP_ARRAY_SORT(&list->functions, compare_hottest_first);
 }
 
-static uint64_t address_total(const struct sp_address_profile *addresses)
-{
-    uint64_t total = 0;
-    for (size_t number = 0; number < addresses->branches.count; number++)
-        total = sp_count_add(total, addresses->branches.items[number].count);
-    for (size_t number = 0; number < addresses->ranges.count; number++)
-        total = sp_count_add(total, addresses->ranges.items[number].count);
-    for (size_t number = 0; number < addresses->samples.count; number++)
-        total = sp_count_add(total, addresses->samples.items[number].count);
-    return total;
-}
-
 uint64_t sp_object_total(const struct sp_object *object, uint32_t levels)
 {
-    uint64_t total = levels & SP_LEVEL_ADDRESSES ? address_total(&object->addresses) : 0;
-    if (levels & SP_LEVEL_OFFSETS)
-        for (size_t number = 0; number < object->offsets.records.count; number++)
-            total = sp_count_add(total, object->offsets.records.items[number].count);
-    struct sp_work_list list = {0};
-    sp_work_list_add(&list, object, levels & ~(uint32_t)SP_LEVEL_OFFSETS);
-    for (size_t number = 0; number < list.functions.count; number++)
-        total = sp_count_add(total, list.functions.items[number].work);
-    SP_ARRAY_DESTROY(&list.functions);
+    uint64_t total = 0;
+    for (; levels; levels &= levels - 1)
+        sp_count_add_to(&total, sp_level_operations(levels)->totals(object).work);
     return total;
 }
 
@@ -195,7 +88,7 @@ void sp_histogram_fill(struct sp_histogram *histogram, const struct sp_object *o
         for (uint32_t member = 0; member < unit->function_count; member++) {
             const struct sp_function *function = &unit->functions[member];
             for (uint32_t block = 0; block < function->shape.block_count; block++)
-                add_to_bin(histogram, &places, block_count(function, block),
+                add_to_bin(histogram, &places, sp_function_block_count(function, block),
                            function->shape.blocks[block].size);
         }
     }

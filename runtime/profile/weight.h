@@ -5,6 +5,7 @@
 #ifndef SP_PROFILE_WEIGHT_H
 #define SP_PROFILE_WEIGHT_H
 
+#include "base/index.h"
 #include "profile/profile.h"
 
 struct sp_function_work {
@@ -17,10 +18,15 @@ struct sp_function_work {
 
 struct sp_work_list {
     SP_ARRAY(struct sp_function_work) functions;
+    struct sp_index places; /* of those without probes, while sp_work_list_add() runs */
 };
 
 /* Appends the object's functions that have counts at LEVELS.  Addresses know no functions. */
 void sp_work_list_add(struct sp_work_list *list, const struct sp_object *object, uint32_t levels);
+
+/* For the levels: adds to the entry of a function without probes. */
+void sp_work_list_add_named(struct sp_work_list *list, const char *name, const char *file,
+                            uint64_t work, uint64_t entry_count);
 
 /* Hottest first, then by name and file. */
 void sp_work_list_sort(struct sp_work_list *list);
@@ -28,6 +34,8 @@ void sp_work_list_sort(struct sp_work_list *list);
 /* Fills the empty LIST from the object's best levels, hottest first; returns the total work. */
 uint64_t sp_work_list_fill(struct sp_work_list *list, const struct sp_object *object);
 
+/* In all contexts. */
+uint64_t sp_function_block_count(const struct sp_function *function, uint32_t block);
 uint64_t sp_function_work(const struct sp_function *function);
 
 /* How often a machine block ran, which a file may tell only through the block's edges. */

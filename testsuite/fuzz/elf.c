@@ -22,7 +22,7 @@ static void collect(const struct sp_elf *elf)
     }
     struct sp_collect_totals totals;
     struct sp_error error;
-    sp_collect_levels(profile, object, elf, SP_LEVELS_SOURCE | SP_LEVELS_MACHINE, &totals, &error);
+    sp_collect_levels(profile, object, elf, SP_LEVELS_ALL, &totals, &error);
     sp_profile_free(profile);
 }
 

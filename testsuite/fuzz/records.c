@@ -1,7 +1,6 @@
 /* The records of our own format, which in a file lie behind checksums and compression. */
 #include "fuzz.h"
 #include "profile/codec.h"
-#include "profile/normalise.h"
 
 /* The input is read from its start as each kind of record. */
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

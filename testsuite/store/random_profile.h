@@ -9,7 +9,7 @@
 
 #include "base/hash.h"
 #include "infer/flow.h"
-#include "profile/normalise.h"
+#include "profile/profile.h"
 
 struct maker {
     struct sp_profile *profile;

@@ -12,7 +12,6 @@
 #include "formats/native/native.h"
 #include "infer/flow.h"
 #include "profile/merge.h"
-#include "profile/normalise.h"
 
 enum {
     FUNCTION_COUNT = 12,

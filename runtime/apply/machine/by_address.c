@@ -11,7 +11,6 @@
 #include "base/search.h"
 #include "collect/binary/address_spaces.h"
 #include "collect/blocks.h"
-#include "profile/append.h"
 #include "symbol/names.h"
 
 enum {

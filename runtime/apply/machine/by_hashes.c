@@ -11,7 +11,6 @@
 #include "base/names.h"
 #include "disasm/bolt_blocks.h"
 #include "match/blocks.h"
-#include "profile/normalise.h"
 #include "symbol/names.h"
 
 enum {

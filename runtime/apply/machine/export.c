@@ -7,7 +7,6 @@
 #include "collect/collect.h"
 #include "disasm/counted_cfg.h"
 #include "formats/io.h"
-#include "profile/normalise.h"
 
 enum {
     LEAST_MATCHED = 50 /* percent */

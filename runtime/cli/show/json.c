@@ -3,7 +3,6 @@
 #include "base/count.h"
 #include "cli/numbers_and_names.h"
 #include "cli/show/show.h"
-#include "profile/totals.h"
 
 static const char *known_or_null(const char *text)
 {

@@ -6,7 +6,6 @@
 #include "base/count.h"
 #include "cli/numbers_and_names.h"
 #include "cli/show/show.h"
-#include "profile/totals.h"
 
 /* Hottest first, then in the profile's order. */
 struct ranked {

@@ -7,7 +7,6 @@
 #include "base/count.h"
 #include "base/memory.h"
 #include "collect/collect.h"
-#include "profile/normalise.h"
 
 enum {
     /* A test suite can run hundreds of programs. */

@@ -11,7 +11,6 @@
 #include "collect/parameters.h"
 #include "elf/debug_files.h"
 #include "io/file.h"
-#include "profile/normalise.h"
 
 static bool has_addresses(const struct sp_object *object)
 {

@@ -9,7 +9,6 @@
 #include "formats/native/native.h"
 #include "formats/text.h"
 #include "io/base64.h"
-#include "profile/append.h"
 
 enum {
     NEWEST_VERSION = 2,

@@ -6,8 +6,6 @@
 #include "base/memory.h"
 #include "base/names.h"
 #include "formats/gcov/afdo.h"
-#include "profile/append.h"
-#include "profile/normalise.h"
 #include "profile/weight.h"
 
 enum {

@@ -42,7 +42,7 @@ static void read_summary(struct reader *reader, struct sp_cursor *cursor)
     for (int field = 0; field < 4; field++)
         sp_cursor_uleb(cursor);
     reader->declared_functions = sp_cursor_uleb(cursor);
-    uint64_t cutoff_count = sp_cursor_count(cursor, sp_cursor_uleb(cursor), 3);
+    uint64_t cutoff_count = sp_cursor_list(cursor, 3);
     for (uint64_t field = 0; field < 3 * cutoff_count; field++)
         sp_cursor_uleb(cursor);
 }
@@ -50,7 +50,7 @@ static void read_summary(struct reader *reader, struct sp_cursor *cursor)
 static void read_names(struct reader *reader, struct sp_cursor *cursor, uint32_t flags)
 {
     reader->names.count = 0;
-    uint32_t count = sp_cursor_count(cursor, sp_cursor_uleb(cursor), 1);
+    uint32_t count = sp_cursor_list(cursor, 1);
     for (uint32_t number = 0; number < count && !cursor->failure; number++) {
         char digits[sizeof "18446744073709551615"];
         const char *name = digits;
@@ -99,8 +99,7 @@ static struct sp_source_position read_position(struct sp_cursor *cursor)
 static void read_context(struct reader *reader, struct sp_cursor *cursor, struct sp_buffer *text)
 {
     sp_buffer_u8(text, '[');
-    for (uint32_t left = sp_cursor_count(cursor, sp_cursor_uleb(cursor), 3);
-         left && !cursor->failure; left--) {
+    for (uint32_t left = sp_cursor_list(cursor, 3); left && !cursor->failure; left--) {
         sp_buffer_format(text, "%s", read_name(reader, cursor));
         struct sp_source_position site = read_position(cursor);
         if (left > 1) {
@@ -119,7 +118,7 @@ static void read_contexts(struct reader *reader, struct sp_cursor *cursor)
 {
     struct sp_buffer text = {0};
     reader->contexts.count = 0;
-    uint32_t count = sp_cursor_count(cursor, sp_cursor_uleb(cursor), 4);
+    uint32_t count = sp_cursor_list(cursor, 4);
     for (uint32_t number = 0; number < count && !cursor->failure; number++) {
         text.size = 0;
         read_context(reader, cursor, &text);
@@ -133,7 +132,7 @@ static void read_line(const struct reader *reader, struct sp_cursor *cursor,
 {
     line->position = read_position(cursor);
     line->count = sp_cursor_uleb(cursor);
-    uint32_t count = sp_cursor_count(cursor, sp_cursor_uleb(cursor), 2);
+    uint32_t count = sp_cursor_list(cursor, 2);
     for (uint32_t number = 0; number < count && !cursor->failure; number++) {
         struct sp_line_target *target = SP_ARRAY_ADD(&line->targets);
         target->name = read_name(reader, cursor);
@@ -143,7 +142,7 @@ static void read_line(const struct reader *reader, struct sp_cursor *cursor,
 
 static uint32_t read_inlinee_count(struct sp_cursor *cursor, unsigned depth)
 {
-    uint32_t count = sp_cursor_count(cursor, sp_cursor_uleb(cursor), 4);
+    uint32_t count = sp_cursor_list(cursor, 4);
     if (count && depth == SP_MAX_INLINE_DEPTH)
         sp_cursor_fail(cursor, "inlining is more than 256 levels deep");
     return count;
@@ -160,7 +159,7 @@ static void read_body(struct reader *reader, struct sp_cursor *cursor,
                       struct sp_line_instance *instance, uint64_t key, unsigned depth)
 {
     instance->total_count = sp_cursor_uleb(cursor);
-    uint32_t count = sp_cursor_count(cursor, sp_cursor_uleb(cursor), 4);
+    uint32_t count = sp_cursor_list(cursor, 4);
     for (uint32_t number = 0; number < count && !cursor->failure; number++)
         read_line(reader, cursor, SP_ARRAY_ADD(&instance->lines));
     count = read_inlinee_count(cursor, depth);

@@ -6,7 +6,6 @@
 #include "base/memory.h"
 #include "base/names.h"
 #include "formats/llvm/llvm.h"
-#include "profile/normalise.h"
 #include "profile/weight.h"
 
 /* In the order of LLVM's own table, in which each section needs only those before it. */

@@ -65,11 +65,6 @@ struct sp_store {
 
 /* The summary */
 
-static uint32_t read_count(struct sp_cursor *input, size_t item_size)
-{
-    return sp_cursor_count(input, sp_cursor_uleb(input), item_size);
-}
-
 /* Reads how many items take the next numbers, and adds that to TOTAL. */
 static uint32_t read_run(struct sp_cursor *input, uint32_t *total)
 {
@@ -84,7 +79,7 @@ static void read_unit(struct sp_store *store, struct sp_cursor *input)
     unit->object = (uint32_t)store->objects.count - 1;
     unit->path = sp_cursor_string(input);
     unit->id = sp_cursor_u64(input);
-    unit->fingerprint_version = sp_cursor_index(input, UINT64_MAX);
+    unit->fingerprint_version = sp_cursor_uleb32(input);
     unit->first_function = store->function_count;
     unit->function_count = read_run(input, &store->function_count);
 }
@@ -96,22 +91,22 @@ static void read_object(struct sp_store *store, struct sp_cursor *input)
     summary->recording = (uint32_t)store->recordings.count - 1;
     summary->name = sp_cursor_string(input);
     summary->build_id = sp_cursor_string(input);
-    summary->sampled_function_count = sp_cursor_index(input, UINT64_MAX);
+    summary->sampled_function_count = sp_cursor_uleb32(input);
     summary->work = sp_cursor_uleb(input);
     summary->maximum_count = sp_cursor_uleb(input);
-    object->step_count = read_count(input, HOT_STEP_BYTES);
+    object->step_count = sp_cursor_list(input, HOT_STEP_BYTES);
     object->steps = SP_ARENA_NEW(store->arena, struct hot_step, object->step_count);
     for (uint32_t step = 0; step < object->step_count; step++) {
-        object->steps[step].cutoff = sp_cursor_index(input, UINT64_MAX);
+        object->steps[step].cutoff = sp_cursor_uleb32(input);
         object->steps[step].count = sp_cursor_uleb(input);
     }
-    summary->line_flags = sp_cursor_index(input, UINT64_MAX);
+    summary->line_flags = sp_cursor_uleb32(input);
     summary->first_line_function = store->line_function_count;
     summary->line_function_count = read_run(input, &store->line_function_count);
     object->first_symbol = store->symbol_count;
     object->symbol_count = read_run(input, &store->symbol_count);
     summary->first_unit = (uint32_t)store->units.count;
-    summary->unit_count = read_count(input, UNIT_BYTES);
+    summary->unit_count = sp_cursor_list(input, UNIT_BYTES);
     summary->has_symbol_list = object->symbol_count || summary->unit_count;
     for (uint32_t unit = 0; unit < summary->unit_count && !input->failure; unit++)
         read_unit(store, input);
@@ -128,7 +123,7 @@ static void read_recording(struct sp_store *store, struct sp_cursor *input)
         .time = recording->header.time,
         .weight = recording->header.weight,
         .first_object = (uint32_t)store->objects.count,
-        .object_count = read_count(input, OBJECT_BYTES),
+        .object_count = sp_cursor_list(input, OBJECT_BYTES),
     };
     for (uint32_t object = 0; object < recording->summary.object_count && !input->failure; object++)
         read_object(store, input);
@@ -142,7 +137,7 @@ static bool read_summary(struct sp_store *store, const uint8_t *bytes, size_t si
                            SP_SECTION_KIND_COUNT, store->arena, error))
         return false;
     struct sp_cursor input = sp_container_find(container, SP_SECTION_SUMMARY, 0);
-    for (uint32_t left = read_count(&input, RECORDING_BYTES); left && !input.failure; left--)
+    for (uint32_t left = sp_cursor_list(&input, RECORDING_BYTES); left && !input.failure; left--)
         read_recording(store, &input);
     sp_container_accept(container, &input);
     return sp_container_check(container, error);
@@ -290,7 +285,7 @@ static void read_hot_functions(struct sp_store *store, uint32_t number)
 {
     struct object *object = &store->objects.items[number];
     struct sp_cursor input = sp_container_find(&store->container, SP_SECTION_HOT_FUNCTIONS, number);
-    uint32_t count = read_count(&input, HOT_FUNCTION_BYTES);
+    uint32_t count = sp_cursor_list(&input, HOT_FUNCTION_BYTES);
     object->hot_functions = SP_ARENA_NEW(store->arena, struct sp_store_hot_function, count);
     for (uint32_t rank = 0; rank < count; rank++) {
         struct sp_store_hot_function *function = &object->hot_functions[rank];

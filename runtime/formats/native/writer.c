@@ -281,7 +281,7 @@ static bool probe_native(const uint8_t *bytes, size_t size)
 const struct sp_format sp_format_native = {
     .name = "staleprof",
     .description = "staleprof's own, which stock GCC reads as AutoFDO",
-    .levels = SP_LEVELS_SOURCE | SP_LEVELS_MACHINE,
+    .levels = SP_LEVELS_ALL,
     .holds_symbols = true,
     .probe = probe_native,
     .read = sp_native_decode,

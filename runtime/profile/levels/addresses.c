@@ -1,6 +1,103 @@
 #include "profile/levels/addresses.h"
 
-#include "base/count.h"
+#include "profile/levels/operations.h"
+
+/* The least that one stored item takes. */
+enum {
+    BRANCH_BYTES = 4,
+    RANGE_BYTES = 4,
+    SAMPLE_BYTES = 2,
+};
+
+void sp_address_profile_destroy(struct sp_address_profile *profile)
+{
+    SP_ARRAY_DESTROY(&profile->branches);
+    SP_ARRAY_DESTROY(&profile->ranges);
+    SP_ARRAY_DESTROY(&profile->samples);
+}
+
+/* The stored form */
+
+static void encode_addresses(struct sp_buffer *output, const struct sp_object *object)
+{
+    const struct sp_address_profile *addresses = &object->addresses;
+    sp_buffer_uleb(output, addresses->space);
+    sp_buffer_uleb(output, addresses->branches.count);
+    for (size_t number = 0; number < addresses->branches.count; number++) {
+        const struct sp_branch *branch = &addresses->branches.items[number];
+        sp_distance_encode(output, branch->from, number ? branch[-1].from : 0);
+        sp_distance_encode(output, branch->to, branch->from);
+        sp_buffer_uleb(output, branch->count);
+        sp_buffer_uleb(output, branch->mispredicted);
+    }
+    sp_buffer_uleb(output, addresses->ranges.count);
+    for (size_t number = 0; number < addresses->ranges.count; number++) {
+        const struct sp_range *range = &addresses->ranges.items[number];
+        sp_distance_encode(output, range->first, number ? range[-1].first : 0);
+        sp_distance_encode(output, range->last, range->first);
+        sp_buffer_uleb(output, range->count);
+        sp_buffer_uleb(output, range->entry);
+    }
+    sp_buffer_uleb(output, addresses->samples.count);
+    for (size_t number = 0; number < addresses->samples.count; number++) {
+        const struct sp_sample *sample = &addresses->samples.items[number];
+        sp_distance_encode(output, sample->address, number ? sample[-1].address : 0);
+        sp_buffer_uleb(output, sample->count);
+    }
+}
+
+static void decode_addresses(struct sp_cursor *input, struct sp_object *object)
+{
+    struct sp_address_profile *addresses = &object->addresses;
+    addresses->space = (enum sp_address_space)sp_cursor_index(input, SP_ADDRESSES_TEXT_OFFSETS + 1);
+    uint64_t previous = 0;
+    for (uint32_t left = sp_cursor_list(input, BRANCH_BYTES); left && !input->failure; left--) {
+        struct sp_branch *branch = SP_ARRAY_ADD(&addresses->branches);
+        branch->from = previous = sp_distance_decode(input, previous);
+        branch->to = sp_distance_decode(input, previous);
+        branch->count = sp_cursor_uleb(input);
+        branch->mispredicted = sp_cursor_uleb(input);
+    }
+    previous = 0;
+    for (uint32_t left = sp_cursor_list(input, RANGE_BYTES); left && !input->failure; left--) {
+        struct sp_range *range = SP_ARRAY_ADD(&addresses->ranges);
+        range->first = previous = sp_distance_decode(input, previous);
+        range->last = sp_distance_decode(input, previous);
+        range->count = sp_cursor_uleb(input);
+        range->entry = (enum sp_range_entry)sp_cursor_index(input, SP_RANGE_ENTRY_RETURN + 1);
+    }
+    previous = 0;
+    for (uint32_t left = sp_cursor_list(input, SAMPLE_BYTES); left && !input->failure; left--) {
+        struct sp_sample *sample = SP_ARRAY_ADD(&addresses->samples);
+        sample->address = previous = sp_distance_decode(input, previous);
+        sample->count = sp_cursor_uleb(input);
+    }
+}
+
+/* Adding up */
+
+static void append_addresses(struct sp_object *target, const struct sp_object *source,
+                             uint64_t weight, struct sp_arena *arena)
+{
+    (void)arena;
+    target->addresses.space = source->addresses.space;
+    for (size_t number = 0; number < source->addresses.branches.count; number++) {
+        struct sp_branch branch = source->addresses.branches.items[number];
+        branch.count = sp_count_weigh(branch.count, weight);
+        branch.mispredicted = sp_count_weigh(branch.mispredicted, weight);
+        SP_ARRAY_PUSH(&target->addresses.branches, branch);
+    }
+    for (size_t number = 0; number < source->addresses.ranges.count; number++) {
+        struct sp_range range = source->addresses.ranges.items[number];
+        range.count = sp_count_weigh(range.count, weight);
+        SP_ARRAY_PUSH(&target->addresses.ranges, range);
+    }
+    for (size_t number = 0; number < source->addresses.samples.count; number++) {
+        struct sp_sample sample = source->addresses.samples.items[number];
+        sample.count = sp_count_weigh(sample.count, weight);
+        SP_ARRAY_PUSH(&target->addresses.samples, sample);
+    }
+}
 
 static int compare_branches(const void *left_item, const void *right_item)
 {
@@ -54,9 +151,62 @@ void sp_address_profile_normalise(struct sp_address_profile *profile)
     SP_ARRAY_COMBINE(&profile->samples, compare_samples, add_sample);
 }
 
-void sp_address_profile_destroy(struct sp_address_profile *profile)
+static void normalise_addresses(struct sp_object *object, struct sp_arena *arena)
 {
-    SP_ARRAY_DESTROY(&profile->branches);
-    SP_ARRAY_DESTROY(&profile->ranges);
-    SP_ARRAY_DESTROY(&profile->samples);
+    (void)arena;
+    sp_address_profile_normalise(&object->addresses);
 }
+
+/* Figures */
+
+static struct sp_totals address_totals(const struct sp_object *object)
+{
+    const struct sp_address_profile *profile = &object->addresses;
+    struct sp_sum branches = {0};
+    struct sp_sum ranges = {0};
+    struct sp_sum samples = {0};
+    for (size_t number = 0; number < profile->branches.count; number++)
+        sp_sum_add(&branches, profile->branches.items[number].count);
+    for (size_t number = 0; number < profile->ranges.count; number++)
+        sp_sum_add(&ranges, profile->ranges.items[number].count);
+    for (size_t number = 0; number < profile->samples.count; number++)
+        sp_sum_add(&samples, profile->samples.items[number].count);
+    return (struct sp_totals){
+        {{"branches", branches.items},
+         {"branch_count", branches.count},
+         {"ranges", ranges.items},
+         {"range_count", ranges.count},
+         {"addresses", samples.items},
+         {"address_count", samples.count}},
+        sp_count_add(sp_count_add(branches.count, ranges.count), samples.count)};
+}
+
+static bool has_counts(const struct sp_object *object)
+{
+    return object->addresses.branches.count || object->addresses.ranges.count ||
+           object->addresses.samples.count;
+}
+
+static void destroy_addresses(struct sp_object *object)
+{
+    sp_address_profile_destroy(&object->addresses);
+}
+
+static const char *conflict(const struct sp_object *left, const struct sp_object *right)
+{
+    if (left->addresses.space != right->addresses.space)
+        return "some count by address and some by file offset; give the binary with --binary";
+    return NULL;
+}
+
+const struct sp_level_operations sp_level_addresses = {
+    .name = "addresses",
+    .has_counts = has_counts,
+    .destroy = destroy_addresses,
+    .conflict = conflict,
+    .append = append_addresses,
+    .normalise = normalise_addresses,
+    .encode = encode_addresses,
+    .decode = decode_addresses,
+    .totals = address_totals,
+};

@@ -61,4 +61,19 @@ void sp_line_instance_destroy(struct sp_line_instance *instance);
 /* Sets the total of INSTANCE, and of all that it inlined, to the sum of their lines. */
 void sp_line_instance_sum(struct sp_line_instance *instance);
 
+/* As sp_object_append(), for lines alone. */
+void sp_line_profile_append(struct sp_line_profile *target, const struct sp_line_profile *source,
+                            uint64_t weight, struct sp_arena *arena);
+
+/* Sorts functions by name, file and checksum, lines by position, targets by name, and inlinees by
+ * site and then like functions. */
+void sp_line_profile_normalise(struct sp_line_profile *profile);
+
+/* The same for a format that knows a function by its name alone.  Namesakes are added up, and keep
+ * a file only if they agree on it.  Of two with different checksums the hotter stays; returns
+ * whether any was dropped so. */
+bool sp_line_profile_join_namesakes(struct sp_line_profile *profile);
+
+int sp_compare_positions(struct sp_source_position left, struct sp_source_position right);
+
 #endif
