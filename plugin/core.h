@@ -19,7 +19,6 @@ extern "C" {
 #include "io/file.h"
 #include "probemap/chunks.h"
 #include "probemap/counters.h"
-#include "probemap/select.h"
 #include "profile/weight.h"
 #include "symbol/names.h"
 }

@@ -1,4 +1,4 @@
-/* Fixed hashes (XXH3).  Their values are stored in files, so they never change. */
+/* Fixed hashes, XXH3 unless noted.  Their values are stored in files, so they never change. */
 #ifndef SP_BASE_HASH_H
 #define SP_BASE_HASH_H
 
@@ -22,5 +22,9 @@ static inline uint64_t sp_random_next(uint64_t *state)
     *state += UINT64_C(0x9e3779b97f4a7c15);
     return sp_hash_mix(*state, 0);
 }
+
+/* LLVM's GUID of NAME, by which its profiles may name a function: the first eight bytes of the MD5
+ * digest, read little-endian. */
+uint64_t sp_md5_name(const char *name);
 
 #endif

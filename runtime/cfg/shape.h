@@ -9,6 +9,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/cursor.h"
+
 /* Stored with every source shape; raised whenever a fingerprint is computed differently.  A new
  * fingerprint needs no new version, if zero says that a shape lacks it. */
 #define SP_FINGERPRINT_VERSION 1
@@ -117,5 +121,12 @@ uint64_t sp_shape_checksum(const struct sp_shape *shape);
 
 /* Equal for two shapes whose edges, labels and strict hashes all agree, whatever their names. */
 uint64_t sp_shape_body_hash(const struct sp_shape *shape);
+
+/* The stored form, which the probe map and the profile share. */
+void sp_shape_write(struct sp_buffer *output, const struct sp_shape *shape);
+
+/* Checks every index and the order of edges, calls and names, failing the cursor.  The arrays come
+ * from ARENA, but strings point into the cursor's bytes, which must outlive the shape. */
+void sp_shape_read(struct sp_cursor *input, struct sp_arena *arena, struct sp_shape *shape);
 
 #endif

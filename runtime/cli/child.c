@@ -1,5 +1,4 @@
-#include "cli/child.h"
-
+/* Running the command that is being recorded. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>

@@ -1,8 +1,12 @@
-/* What the commands share: exit statuses and the form of messages. */
+/* What the commands share: exit statuses, the form of messages, inputs and other programs. */
 #ifndef SP_CLI_CLI_H
 #define SP_CLI_CLI_H
 
+#include <stdbool.h>
+
 #include "base/error.h"
+#include "elf/linked_file.h"
+#include "formats/io.h"
 
 enum {
     SP_EXIT_SUCCESS = 0,
@@ -44,5 +48,25 @@ char *sp_cli_find_companion(const char *name, struct sp_error *error);
 
 /* Shows what long work is at, on a terminal only; null clears the line. */
 void sp_cli_progress(const char *stage);
+
+/* Reads a profile in any format, or the counts that the plugin gave a binary. */
+struct sp_profile *sp_cli_read_profile(const char *path, struct sp_reading *reading,
+                                       struct sp_error *error);
+
+/* The map of a binary that has one; the caller frees it. */
+struct sp_probe_map *sp_cli_read_probe_map(struct sp_elf *elf, struct sp_error *error);
+
+/* The command that is being recorded (child.c). */
+
+/* The file that the shell would run for NAME, to be released with free(); null if there is none. */
+char *sp_child_find(const char *name);
+
+/* From here on, every signal that would end us is held back, so that the profile still gets
+ * written and the samples removed. */
+void sp_child_hold_signals(void);
+
+/* Runs COMMAND, passing on the signals that were sent only to us, and returns its status as the
+ * shell would give it.  A quiet command has no input or output. */
+int sp_child_run(char *const *command, bool is_quiet);
 
 #endif

@@ -8,7 +8,6 @@
 
 #include "apply/machine/counts.h"
 #include "cli/cli.h"
-#include "cli/input.h"
 #include "cli/numbers_and_names.h"
 #include "collect/binary/address_spaces.h"
 #include "collect/binary/one_binary.h"

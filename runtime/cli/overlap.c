@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "cli/input.h"
 #include "cli/numbers_and_names.h"
 #include "io/json.h"
 

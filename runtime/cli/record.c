@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "cli/child.h"
 #include "cli/cli.h"
 #include "collect/sampler_directory.h"
 #include "elf/linked_file.h"

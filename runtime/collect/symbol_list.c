@@ -8,7 +8,7 @@
 #include "base/names.h"
 #include "elf/linked_file.h"
 #include "formats/text.h"
-#include "io/gzip.h"
+#include "io/compress.h"
 #include "profile/flatten.h"
 #include "symbol/names.h"
 

@@ -9,7 +9,7 @@
 
 #include "formats/native/native.h"
 #include "formats/perf/perf.h"
-#include "io/gzip.h"
+#include "io/compress.h"
 #include "profile/flatten.h"
 
 /* A pipe is not looked into, as that would take its first bytes. */

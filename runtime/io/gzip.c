@@ -1,4 +1,5 @@
-#include "io/gzip.h"
+/* Gzipped inputs. */
+#include "io/compress.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -10,7 +10,7 @@
 #include "base/index.h"
 #include "base/memory.h"
 #include "base/search.h"
-#include "cfg/shape_codec.h"
+#include "cfg/shape.h"
 #include "io/compress.h"
 #include "probemap/chunks.h"
 

@@ -4,7 +4,7 @@
  *
  * Following a single statement avoids the question: wherever it turns up again, it was copied.
  * So each probe gets one statement as its witness, the one least likely to have been moved. */
-#include "probemap/select.h"
+#include "probemap/chunks.h"
 
 #include "base/memory.h"
 

@@ -1,5 +1,5 @@
 /* Writes the chunks of a probe map. */
-#include "cfg/shape_codec.h"
+#include "cfg/shape.h"
 #include "io/compress.h"
 #include "probemap/chunks.h"
 

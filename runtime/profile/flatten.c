@@ -4,8 +4,7 @@
 
 #include "base/count.h"
 #include "io/file.h"
-#include "profile/probes_to_lines.h"
-#include "profile/versions.h"
+#include "profile/merge.h"
 #include "profile/weight.h"
 
 /* Counts that differ in any of these cannot be added up. */

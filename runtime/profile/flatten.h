@@ -29,4 +29,8 @@ struct sp_profile *sp_profile_fold_machine(const struct sp_profile *profile, uin
 const struct sp_object *sp_recording_main_object(const struct sp_recording *recording,
                                                  uint32_t levels);
 
+/* Counts by line from counts by probe, for tools that know nothing of probes: fills the empty LINES
+ * with normalised inline trees.  Their strings point into OBJECT. */
+void sp_lines_from_probes(struct sp_line_profile *lines, const struct sp_object *object);
+
 #endif

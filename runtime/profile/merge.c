@@ -14,7 +14,6 @@
 #include "base/memory.h"
 #include "base/names.h"
 #include "profile/codec.h"
-#include "profile/versions.h"
 
 #define GREATEST_FACTOR 1e9
 

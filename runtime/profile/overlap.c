@@ -8,7 +8,6 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "base/md5.h"
 #include "profile/flatten.h"
 #include "profile/overlap_table.h"
 #include "profile/weight.h"

@@ -3,7 +3,7 @@
  * calls; where blocks share a position it takes the greatest count, as AutoFDO does.
  *
  * Inlined calls get no discriminator, because GCC 11 and 12 look them up without one. */
-#include "profile/probes_to_lines.h"
+#include "profile/flatten.h"
 
 #include "base/hash.h"
 #include "base/index.h"

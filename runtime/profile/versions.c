@@ -1,7 +1,7 @@
 /* A release is known by its objects with probes or, failing those, by all its build ids.  One
  * workload may touch more objects than another, so two releases are of one version when the
  * objects of one are all among those of the other. */
-#include "profile/versions.h"
+#include "profile/merge.h"
 
 #include "base/hash.h"
 #include "base/memory.h"

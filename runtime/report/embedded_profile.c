@@ -4,7 +4,7 @@
 
 #include "base/count.h"
 #include "base/names.h"
-#include "cfg/shape_codec.h"
+#include "cfg/shape.h"
 #include "infer/flow.h"
 #include "profile/weight.h"
 

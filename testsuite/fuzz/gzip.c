@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "io/gzip.h"
+#include "io/compress.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

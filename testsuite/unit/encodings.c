@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "base/md5.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "io/base64.h"
 #include "unit.h"

@@ -6,7 +6,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
-#include "cfg/shape_codec.h"
+#include "cfg/shape.h"
 #include "match/blocks.h"
 
 enum {

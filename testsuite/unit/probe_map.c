@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "probemap/chunks.h"
-#include "probemap/select.h"
 #include "unit.h"
 
 enum {

@@ -6,9 +6,9 @@
 #include "base/memory.h"
 #include "formats/native/native.h"
 #include "io/json.h"
+#include "profile/flatten.h"
 #include "profile/merge.h"
 #include "profile/overlap.h"
-#include "profile/probes_to_lines.h"
 #include "profile/weight.h"
 #include "unit.h"
 

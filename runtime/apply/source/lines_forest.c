@@ -8,7 +8,7 @@
 #include "apply/source/by_lines.h"
 #include "apply/source/by_probes.h"
 #include "base/count.h"
-#include "base/md5.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "symbol/names.h"
 

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "cli/input.h"
 #include "cli/numbers_and_names.h"
 #include "io/file.h"
 #include "symbol/names.h"

@@ -5,9 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/md5.h"
+#include "base/hash.h"
 #include "cli/cli.h"
-#include "cli/input.h"
 #include "cli/numbers_and_names.h"
 #include "symbol/names.h"
 

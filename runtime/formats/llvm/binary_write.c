@@ -2,7 +2,7 @@
  * it. */
 #include <string.h>
 
-#include "base/md5.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/names.h"
 #include "formats/llvm/llvm.h"

@@ -11,7 +11,7 @@
 #include "base/search.h"
 #include "formats/native/native.h"
 #include "formats/native/pages.h"
-#include "io/gzip.h"
+#include "io/compress.h"
 #include "profile/codec.h"
 #include "symbol/names.h"
 

@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
-#include "cfg/shape_codec.h"
+#include "cfg/shape.h"
 #include "infer/flow.h"
 #include "profile/levels/operations.h"
 
