@@ -1,4 +1,4 @@
-/* Many small allocations with one owner and one release.  A zeroed arena is ready for use. */
+/* Many small allocations with one owner, freed at once.  A zeroed arena is ready for use. */
 #ifndef SP_BASE_ARENA_H
 #define SP_BASE_ARENA_H
 
@@ -9,7 +9,7 @@ struct sp_arena {
     size_t used;                   /* bytes taken from the newest chunk */
 };
 
-/* Zeroed room for COUNT items, valid until the arena is released. */
+/* Zeroed room for COUNT items, valid until the arena is destroyed. */
 void *sp_arena_allocate(struct sp_arena *arena, size_t count, size_t item_size)
     __attribute__((returns_nonnull));
 
@@ -24,7 +24,7 @@ char *sp_arena_string(struct sp_arena *arena, const char *text);
 char *sp_arena_substring(struct sp_arena *arena, const char *text, size_t length)
     __attribute__((returns_nonnull));
 
-/* Releases everything and leaves the arena empty and usable. */
+/* Frees everything and leaves the arena empty and usable. */
 void sp_arena_destroy(struct sp_arena *arena);
 
 #define SP_ARENA_NEW(arena, type, count) ((type *)sp_arena_allocate((arena), (count), sizeof(type)))

@@ -13,14 +13,14 @@
 /* The handler must not return.  Without one, exhaustion aborts. */
 void sp_memory_on_exhaustion(void (*handler)(void));
 
-/* Zeroed room for COUNT items, to be released with free().  COUNT may be zero. */
+/* Zeroed room for COUNT items, which the caller frees.  COUNT may be zero. */
 void *sp_memory_allocate(size_t count, size_t item_size) __attribute__((returns_nonnull));
 
 /* Like realloc(), with the multiplication checked.  New room is not zeroed. */
 void *sp_memory_resize(void *memory, size_t count, size_t item_size)
     __attribute__((returns_nonnull));
 
-/* A formatted string, to be released with free(). */
+/* A formatted string, which the caller frees. */
 char *sp_memory_format(const char *format, ...)
     __attribute__((format(printf, 1, 2), returns_nonnull));
 

@@ -43,7 +43,7 @@ int sp_cli_bad_option(const char *command, int result, char **arguments);
 bool sp_cli_is_same_file(const char *left, const char *right);
 
 /* The absolute path of a file that is built and installed beside the command, such as the sampler.
- * To be released with free(). */
+ * The caller frees it. */
 char *sp_cli_find_companion(const char *name, struct sp_error *error);
 
 /* Shows what long work is at, on a terminal only; null clears the line. */
@@ -58,7 +58,7 @@ struct sp_probe_map *sp_cli_read_probe_map(struct sp_elf *elf, struct sp_error *
 
 /* The command that is being recorded (child.c). */
 
-/* The file that the shell would run for NAME, to be released with free(); null if there is none. */
+/* The file that the shell would run for NAME, which the caller frees; null if there is none. */
 char *sp_child_find(const char *name);
 
 /* From here on, every signal that would end us is held back, so that the profile still gets

@@ -1,4 +1,4 @@
-/* staleprof merge: profiles of any workloads and releases into one. */
+/* staleprof merge: profiles of any workloads and versions of a program into one. */
 #include "profile/merge.h"
 
 #include <getopt.h>

@@ -24,7 +24,7 @@ int sp_cli_choose_format(const char *command, const char *format, const char *gc
 /* For --help. */
 void sp_cli_print_formats(void);
 
-/* Writes TEXT to standard output, and releases it. */
+/* Writes TEXT to standard output, and destroys it. */
 void sp_cli_print(struct sp_buffer *text);
 
 /* A copy of TEXT with "?" for each control character. */

@@ -1,4 +1,32 @@
-/* What each file format provides, and the table of them. */
+/* What each file format provides, and the table of them.
+ *
+ * No format knows another.  Each reads into the model of profile/profile.h and writes from it, so
+ * any input can become any output whose level it has, or can be given with the binary's help.  An
+ * input is known by its content, never by its name: the first format whose probe accepts the bytes
+ * reads them.
+ *
+ * A format does only its own syntax.  Before a reader runs, the file is opened and unzipped; after
+ * it, the counts are sorted and added up, and an empty result is refused.  Before a writer runs,
+ * the recordings are weighted and folded into one object; after it, the file is replaced safely.
+ *
+ * A format of lines such as "401a2c 57", an address and its samples, would be:
+ *
+ *     static bool read_hits(const struct sp_input *input, struct sp_profile *profile,
+ *                           struct sp_error *error)
+ *     {
+ *         struct sp_recording *recording =
+ *             sp_profile_add_recording(profile, "hit list", SP_COUNTS_SAMPLED);
+ *         struct sp_object *object = sp_profile_add_object(profile, recording, "", "");
+ *         ... for each line, read with formats/text.h:
+ *             SP_ARRAY_PUSH(&object->addresses.samples, (struct sp_sample){address, count});
+ *     }
+ *
+ *     const struct sp_format sp_format_hits = {
+ *         .name = "hits", .description = "a list of hits", .levels = SP_LEVEL_ADDRESSES,
+ *         .probe = probe_hits, .read = read_hits};
+ *
+ * One row in the table of registry.c then gives it to every command and to the library, and, if it
+ * counts source, to the plugin. */
 #ifndef SP_FORMATS_REGISTRY_H
 #define SP_FORMATS_REGISTRY_H
 
@@ -43,7 +71,7 @@ struct sp_format {
     /* Whether the bytes look like this format, judged quickly from their start. */
     bool (*probe)(const uint8_t *bytes, size_t size);
 
-    /* Adds releases to PROFILE, copying all strings into its arena.  The caller normalises the
+    /* Adds recordings to PROFILE, copying all strings into its arena.  The caller normalises the
      * result, refuses an empty one, and frees PROFILE after a failure. */
     bool (*read)(const struct sp_input *input, struct sp_profile *profile, struct sp_error *error);
 

@@ -3,12 +3,12 @@
  * pieces of the same block, and adding them would count it twice.
  *
  * Following a single statement avoids the question: wherever it turns up again, it was copied.
- * So each probe gets one statement as its witness, the one least likely to have been moved. */
+ * So one statement speaks for each probe, the one least likely to have been moved. */
 #include "probemap/chunks.h"
 
 #include "base/memory.h"
 
-/* A run of sorted sightings. */
+/* A run of sorted candidates. */
 struct span {
     const struct sp_candidate *first;
     const struct sp_candidate *end;

@@ -23,7 +23,7 @@ void sp_line_instance_decode(struct sp_cursor *input, struct sp_line_instance *i
 void sp_machine_counts_encode(struct sp_buffer *output, const struct sp_object *object);
 void sp_machine_counts_decode(struct sp_cursor *input, struct sp_object *object);
 
-/* All of a release but its objects. */
+/* All of a recording but its objects. */
 void sp_recording_header_encode(struct sp_buffer *output, const struct sp_recording *recording);
 void sp_recording_header_decode(struct sp_cursor *input, struct sp_recording *recording);
 

@@ -39,7 +39,7 @@ static void add_sample_count(struct sp_profile *folded, const struct sp_recordin
     *sum = sp_count_add(*sum, recording->sample_count);
 }
 
-/* The newest release that has counts at LEVELS, or null. */
+/* The newest recording that has counts at LEVELS, or null. */
 static const struct sp_recording *newest_with(const struct sp_profile *profile, uint32_t levels)
 {
     const struct sp_recording *newest = NULL;
@@ -77,7 +77,7 @@ struct line_folder {
     struct sp_profile *folded;
     bool is_for_gcc;
     bool has_mixed_kinds;
-    size_t older_count; /* releases left out */
+    size_t older_count; /* recordings left out */
 };
 
 static void add_lines(struct line_folder *folder, const struct sp_line_profile *lines,

@@ -1,8 +1,8 @@
-/* Releases stay side by side, each with its weight, since counts on different CFGs cannot be added.
- * Only recordings of one build, taken the same way and weighted alike, are folded into one; that
- * is exact, and keeps a profile of many runs small.
+/* Recordings stay side by side, each with its weight, since counts on different CFGs cannot be
+ * added.  Only recordings of one build, taken the same way and weighted alike, are folded into one;
+ * that is exact, and keeps a profile of many runs small.
  *
- * The releases are first sorted by time, weight and a hash of their contents.  All later steps
+ * The recordings are first sorted by time, weight and a hash of their contents.  All later steps
  * see that order alone, which is why the order of the inputs does not matter. */
 #include "profile/merge.h"
 
@@ -22,7 +22,7 @@ struct candidate {
     uint64_t hash;
 };
 
-/* The releases of all inputs, oldest first. */
+/* The recordings of all inputs, oldest first. */
 struct lineup {
     struct sp_profile view; /* owns only its array of shallow copies */
     uint32_t *versions;
@@ -233,7 +233,7 @@ static void reverse_recordings(struct sp_profile *profile)
     }
 }
 
-/* Goes from the newest down, so a folded release has the time and names of its newest part. */
+/* Goes from the newest down, so a folded recording has the time and names of its newest part. */
 static struct sp_profile *gather(const struct lineup *lineup)
 {
     struct sp_profile *merged = sp_profile_new();

@@ -1,4 +1,4 @@
-/* Profiles of any workloads and releases into one. */
+/* Profiles of any workloads and versions of a program into one. */
 #ifndef SP_PROFILE_MERGE_H
 #define SP_PROFILE_MERGE_H
 
@@ -19,7 +19,7 @@ struct sp_merge_options {
     uint64_t decay; /* a further weight for every version but the newest */
 };
 
-/* A new profile, oldest release first, that does not depend on the order of the inputs.
+/* A new profile, oldest recording first, that does not depend on the order of the inputs.
  * Fails if the options need an age that the inputs do not tell, or if no weight is left. */
 struct sp_profile *sp_profile_merge(const struct sp_merge_input *inputs, size_t count,
                                     const struct sp_merge_options *options,
@@ -33,9 +33,9 @@ uint64_t sp_object_identity(const struct sp_object *object);
 /* False for a file of another tool that does not say what it was recorded on. */
 bool sp_recording_is_identified(const struct sp_recording *recording);
 
-/* For each release the number of its version, from 0 for the newest; the caller frees the array.
- * Of two releases with the same time, the later in the profile counts as newer.  Each release that
- * is not identified is a version of its own. */
+/* For each recording the number of its version, from 0 for the newest; the caller frees the array.
+ * Of two recordings with the same time, the later in the profile counts as newer.  Each recording
+ * that is not identified is a version of its own. */
 uint32_t *sp_profile_versions(const struct sp_profile *profile);
 
 #endif

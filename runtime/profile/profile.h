@@ -39,7 +39,7 @@
 #include "profile/levels/offsets.h"
 #include "profile/levels/probes.h"
 
-/* A release's counts are multiplied by weight / SP_WEIGHT_ONE when they are used. */
+/* A recording's counts are multiplied by weight / SP_WEIGHT_ONE when they are used. */
 #define SP_WEIGHT_ONE UINT64_C(1000000)
 
 enum sp_level {

@@ -1,5 +1,5 @@
-/* A release is known by its objects with probes or, failing those, by all its build ids.  One
- * workload may touch more objects than another, so two releases are of one version when the
+/* A recording is known by its objects with probes or, failing those, by all its build ids.  One
+ * workload may touch more objects than another, so two recordings are of one version when the
  * objects of one are all among those of the other. */
 #include "profile/merge.h"
 

@@ -21,10 +21,10 @@ extern const struct sp_label sp_verdict_words[SP_VERDICT_COUNT];
 /* SYMBOL as a programmer writes it, with "?" for control characters.  Null stays null. */
 const char *sp_report_name(struct sp_report_view *view, const char *symbol);
 
-/* A function's treatment, or that it is gone or was built without the profile. */
+/* A function's status, or that it is gone or was built without the profile. */
 struct sp_label sp_report_status(const struct sp_report_function *function);
 
-/* Why a function's samples were lost, or else why it got its treatment; both parts may be null. */
+/* Why a function's samples were lost, or else why it got its status; both parts may be null. */
 struct sp_label sp_report_reason(const struct sp_report_function *function);
 
 /* SAMPLES as a percentage of the report's. */

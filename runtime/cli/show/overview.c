@@ -1,5 +1,5 @@
-/* The text of "staleprof show": each release, its objects from the busiest down, and in each object
- * the totals and the hottest functions. */
+/* The text of "staleprof show": each recording, its objects from the busiest down, and in each
+ * object the totals and the hottest functions. */
 #include <inttypes.h>
 #include <time.h>
 

@@ -36,7 +36,7 @@ struct sp_show_selection {
     bool is_listed;                                    /* on the symbol list */
 };
 
-/* Fills the zeroed SELECTION, which is to be released; returns whether it holds anything. */
+/* Fills the zeroed SELECTION, which is to be destroyed; returns whether it holds anything. */
 bool sp_show_select(struct sp_show *show, const struct sp_object *object,
                     struct sp_show_selection *selection);
 void sp_show_selection_destroy(struct sp_show_selection *selection);

@@ -6,7 +6,7 @@
  *     S ADDRESS COUNT                    a plain sample
  *     E NAME                             the event of the records that follow
  *
- * Each event becomes a release, and each build id that prefixes an address an object. */
+ * Each event becomes a recording, and each build id that prefixes an address an object. */
 #include <inttypes.h>
 #include <string.h>
 

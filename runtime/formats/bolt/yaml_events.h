@@ -22,7 +22,7 @@ struct sp_yaml_reader {
 
 void sp_yaml_open(struct sp_yaml_reader *reader, const uint8_t *bytes, size_t size);
 
-/* Releases the reader.  After a failure, sets "NAME: line N: CAUSE; REMEDY" and returns false. */
+/* Destroys the reader.  After a failure, sets "NAME: line N: CAUSE; REMEDY" and returns false. */
 bool sp_yaml_close(struct sp_yaml_reader *reader, const char *name, const char *remedy,
                    struct sp_error *error);
 

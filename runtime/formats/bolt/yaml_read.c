@@ -1,4 +1,4 @@
-/* Reading BOLT's YAML.  Each document is a release of its own, with its own function ids, except
+/* Reading BOLT's YAML.  Each document is a recording of its own, with its own function ids, except
  * one that carries our probes for the document before it.  Unknown keys are skipped. */
 #include <inttypes.h>
 #include <string.h>

@@ -12,7 +12,7 @@
 
 /* The values are stored. */
 enum sp_section_kind {
-    SP_SECTION_SUMMARY,        /* one record: releases, objects and units */
+    SP_SECTION_SUMMARY,        /* one record: recordings, objects and units */
     SP_SECTION_FUNCTIONS,      /* by function number */
     SP_SECTION_FUNCTION_FLAGS, /* a byte for each function, in runs of SP_FLAGS_PER_RECORD */
     SP_SECTION_LINES,          /* by the number of an inline tree */
@@ -49,7 +49,7 @@ extern const struct sp_format sp_format_native;
 void sp_native_encode(struct sp_buffer *bytes, const struct sp_profile *profile,
                       uint32_t gcov_version);
 
-/* Checks the whole file and adds its releases to PROFILE. */
+/* Checks the whole file and adds its recordings to PROFILE. */
 bool sp_native_decode(const struct sp_input *input, struct sp_profile *profile,
                       struct sp_error *error);
 

@@ -27,7 +27,7 @@ struct sp_section_writer {
 /* Keys must ascend.  RECORD is emptied for the next. */
 void sp_section_add(struct sp_section_writer *section, uint32_t key, struct sp_buffer *record);
 
-/* Appends the sections, which are released, and the footer to the stock part in BYTES. */
+/* Appends the sections, which are destroyed, and the footer to the stock part in BYTES. */
 void sp_container_finish(struct sp_buffer *bytes, struct sp_section_writer *sections, size_t count);
 
 struct sp_container {

@@ -1,7 +1,7 @@
 /* A profile opened for lookups.
  *
  * The compiler opens the profile once for each source file and needs few of its functions, so
- * the file is mapped, and decoded only where it is asked.  Releases, objects, units and functions
+ * the file is mapped, and decoded only where it is asked.  Recordings, objects, units and functions
  * are each numbered through the whole file.  All results live as long as the store.
  *
  * A lookup that meets damage finds nothing, and sp_store_check() then tells. */

@@ -57,7 +57,7 @@ void sp_perf_records_add_feature(struct sp_perf_records *records, uint64_t featu
 /* Takes a whole record, header included, of any type. */
 void sp_perf_records_add(struct sp_perf_records *records, const uint8_t *bytes, size_t size);
 
-/* Lets the waiting records take effect and, unless that fails, adds the releases. */
+/* Lets the waiting records take effect and, unless that fails, adds the recordings. */
 void sp_perf_records_finish(struct sp_perf_records *records, struct sp_profile *profile);
 
 void sp_perf_records_destroy(struct sp_perf_records *records);

@@ -66,7 +66,7 @@ void sp_perf_tally_build_id(struct sp_perf_tally *tally, const char *path, const
 bool sp_perf_tally_map(struct sp_perf_tally *tally, uint32_t pid, struct sp_perf_mapping mapping);
 void sp_perf_tally_add(struct sp_perf_tally *tally, const struct sp_perf_sample *sample);
 
-/* Adds a release for each event that has samples, with an object for each file. */
+/* Adds a recording for each event that has samples, with an object for each file. */
 void sp_perf_tally_finish(struct sp_perf_tally *tally, struct sp_profile *profile);
 
 /* Fails if one process was asked for, and it has no samples. */

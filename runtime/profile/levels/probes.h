@@ -52,7 +52,7 @@ struct sp_unit {
     uint32_t function_count;
 };
 
-/* Names a source function within a release; NUMBER is its place in its unit's probe map. */
+/* Names a source function within a recording; NUMBER is its place in its unit's probe map. */
 static inline uint64_t sp_function_id(uint64_t unit_id, uint32_t number)
 {
     return unit_id + number;
