@@ -23,7 +23,8 @@ enum tag_flag {
     IS_STORE = 2,
     IS_BRANCH = 4,
     IS_COMPOUND = 8,
-    IS_CALL = 16
+    IS_CALL = 16,
+    IS_COLD = 32
 };
 
 /* Where a location is kept.  A statement's must be changed through relocate_statement(). */
@@ -70,7 +71,7 @@ void write_tag(sp_buffer *output, const tag &carried, uint64_t &last_id)
 {
     unsigned flags = (carried.is_indirect ? IS_INDIRECT : 0) | (carried.is_store ? IS_STORE : 0) |
                      (carried.is_branch ? IS_BRANCH : 0) | (carried.is_compound ? IS_COMPOUND : 0) |
-                     (carried.call != SP_NONE ? IS_CALL : 0);
+                     (carried.call != SP_NONE ? IS_CALL : 0) | (carried.is_cold ? IS_COLD : 0);
     sp_buffer_u8(output, flags);
     sp_buffer_sleb(output, carried.function_id - last_id);
     sp_buffer_uleb(output, carried.block);
@@ -92,6 +93,7 @@ tag read_tag(sp_cursor *input, uint64_t &last_id)
     carried.is_store = flags & IS_STORE;
     carried.is_branch = flags & IS_BRANCH;
     carried.is_compound = flags & IS_COMPOUND;
+    carried.is_cold = flags & IS_COLD;
     return carried;
 }
 

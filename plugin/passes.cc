@@ -132,7 +132,7 @@ void register_passes(const char *plugin_name)
         {new program_step("staleprof-leave-inliner", leave_inliner), "inline", 1,
          PASS_POS_INSERT_AFTER},
         /* The division between sections needs zeros, and the passes after it must not see them. */
-        {new rtl_step("staleprof-save-counts", save_token_counts), "bbpart", 1,
+        {new rtl_step("staleprof-zero-cold", zero_cold_blocks), "bbpart", 1,
          PASS_POS_INSERT_BEFORE},
         {new rtl_step("staleprof-restore-counts", restore_token_counts), "bbpart", 1,
          PASS_POS_INSERT_AFTER},

@@ -5,8 +5,8 @@
  * under one sample, which is spread by the probabilities so that loops still outweigh their
  * surroundings.
  *
- * The edges into cold code keep the probability "never".  From those GCC finds the cold blocks
- * again when it divides a function between sections. */
+ * Cold blocks get their zeros back only while GCC divides the function between sections.  The tags
+ * tell which they are: the edges into them are "never", but many passes lose that. */
 #include "staleprof.h"
 
 namespace staleprof
@@ -90,30 +90,16 @@ bool is_never(edge way)
     return way->probability == profile_probability::never();
 }
 
-/* GCC makes the edges of a computed goto anew for the back end, with even probabilities.  So an
- * odd token count tells that the one into this block was "never". */
-uint64_t mark_cold_label(basic_block block, uint64_t count)
+/* By most of its instructions, since some have come from elsewhere. */
+bool comes_from_cold_source(basic_block block)
 {
-    edge way;
-    edge_iterator ways;
-    FOR_EACH_EDGE (way, ways, block->preds) {
-        if ((way->flags & EDGE_ABNORMAL) && is_never(way))
-            return (count - 1) | 1;
+    int lead = 0;
+    rtx_insn *instruction;
+    FOR_BB_INSNS (block, instruction) {
+        if (NONDEBUG_INSN_P(instruction) && tag_of(INSN_LOCATION(instruction)))
+            lead += is_in_cold_block(INSN_LOCATION(instruction)) ? 1 : -1;
     }
-    return count & ~uint64_t{1};
-}
-
-void restore_edges_to_cold_label(basic_block block)
-{
-    uint64_t count = count_value(block->count);
-    if (count > most_token_count || count % 2 == 0)
-        return;
-    edge way;
-    edge_iterator ways;
-    FOR_EACH_EDGE (way, ways, block->preds) {
-        if (way->flags & EDGE_ABNORMAL)
-            way->probability = profile_probability::never();
-    }
+    return lead > 0;
 }
 
 bool has_token_counts()
@@ -132,8 +118,7 @@ void give_token_counts()
     count_region rare = spread_inflow(list_ordinary_blocks(), token_inflow);
     for (basic_block block : rare.blocks()) {
         uint64_t count = std::max(rare.count_of(block), least_token_count);
-        block->count =
-            make_count(mark_cold_label(block, std::min(count, most_token_count))).guessed();
+        block->count = make_count(std::min(count, most_token_count)).guessed();
     }
     cgraph_node *node = cgraph_node::get(current_function_decl);
     node->count = ENTRY_BLOCK_PTR_FOR_FN(cfun)->count;
@@ -187,7 +172,7 @@ void reveal_cold_edges()
     }
 }
 
-void save_token_counts()
+void zero_cold_blocks()
 {
     counts_before_partition.clear();
     if (!has_token_counts())
@@ -195,11 +180,13 @@ void save_token_counts()
     counts_before_partition.resize(last_basic_block_for_fn(cfun), profile_count::zero());
     for (basic_block block : list_all_blocks()) {
         counts_before_partition[block->index] = block->count;
-        restore_edges_to_cold_label(block);
+        if (block->index >= NUM_FIXED_BLOCKS && count_value(block->count) <= most_token_count &&
+            comes_from_cold_source(block))
+            block->count = profile_count::zero();
     }
 }
 
-/* GCC has just zeroed the blocks that it put in the cold section. */
+/* GCC has also zeroed whatever only cold blocks lead to. */
 void restore_token_counts()
 {
     for (size_t index = 0; index < counts_before_partition.size(); index++) {

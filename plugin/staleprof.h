@@ -41,6 +41,7 @@ struct tag {
     bool is_store;
     bool is_branch;
     bool is_compound; /* one execution may take several machine branches */
+    bool is_cold;     /* the profile shows that its block never runs */
 };
 
 /* Whether GCC compares the locations in cfun.  At -O0 and -Og it keeps a jump, a no-op or a
@@ -66,6 +67,12 @@ private:
 
 /* The tag on a location, or null.  It moves when another is attached. */
 const tag *tag_of(location_t location);
+
+/* IS_COLD tells of each block of the function. */
+void mark_cold_tags(uint64_t function_id, const bool *is_cold);
+
+/* Whether the code at LOCATION, or a call through which it was inlined, has a cold tag. */
+bool is_in_cold_block(location_t location);
 
 /* The calls through which the code at LOCATION was inlined, innermost first. */
 void list_inline_frames(location_t location, std::vector<sp_frame> &frames);
@@ -205,7 +212,7 @@ void give_token_counts();
 void withdraw_token_counts();
 void hide_cold_edges();
 void reveal_cold_edges();
-void save_token_counts();
+void zero_cold_blocks();
 void restore_token_counts();
 
 /* borrowed.cc */

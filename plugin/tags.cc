@@ -81,6 +81,26 @@ const tag *tag_of(location_t location)
     return number == SP_NONE ? nullptr : &tags[number];
 }
 
+/* The functions of a unit are tagged in the order of their ids. */
+void mark_cold_tags(uint64_t function_id, const bool *is_cold)
+{
+    auto at = std::partition_point(tags.begin(), tags.end(), [function_id](const tag &carried) {
+        return carried.function_id < function_id;
+    });
+    for (; at != tags.end() && at->function_id == function_id; ++at)
+        at->is_cold = is_cold[at->block];
+}
+
+bool is_in_cold_block(location_t location)
+{
+    const tag *carried = tag_of(location);
+    for (tree scope = LOCATION_BLOCK(location);
+         !(carried && carried->is_cold) && scope && TREE_CODE(scope) == BLOCK;
+         scope = BLOCK_SUPERCONTEXT(scope))
+        carried = tag_of(BLOCK_SOURCE_LOCATION(scope));
+    return carried && carried->is_cold;
+}
+
 /* A scope without a call probe is passed over: it is a ".part" inlined back into its function, or
  * a wrapper of GCC's own making. */
 void list_inline_frames(location_t location, std::vector<sp_frame> &frames)

@@ -141,6 +141,7 @@ void apply_fit(unit_state &unit, const sp_fit *fit)
         function_scope scope(source.node);
         plan_thresholds(source.node);
         annotate_function(source, shape, fitted);
+        mark_cold_tags(source.id, fitted.is_cold);
         note_call_targets(source, shape, fitted);
         sp_inlining_add(&inlining_table(), source.id, &shape, &fitted, summary->sample_unit);
         if (fitted.context_count)
