@@ -1,8 +1,8 @@
 /* Decides what is cold.
  *
- * Code that is wrongly called cold is optimised for size and moved far away, while cold code that
- * is missed only takes up room.  So a zero alone never decides: there must have been the samples
- * to see the code run, and nothing new may lead to it. */
+ * Code that is wrongly called cold is moved far away, and under cold=size made slow, while cold
+ * code that is missed only takes up room.  So a zero alone never decides: there must have been the
+ * samples to see the code run, and nothing new may lead to it. */
 #include "fit/graph.h"
 #include "fit/state.h"
 

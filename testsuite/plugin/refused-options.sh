@@ -48,7 +48,9 @@ sum_with() {
     ./sum
 }
 
-for how in '' 'optimize("no-tree-vectorize","tree-vectorize")' 'optimize("no-tracer")'; do
+# Before GCC 12, an attribute drops -ffast-math.
+for how in '' 'optimize("fast-math,no-tree-vectorize","tree-vectorize")' \
+    'optimize("fast-math,no-tracer")'; do
     expect_true "$(sum_with "-DHOW=__attribute__((noipa,$how))") != $in_order"
 done
 for words in '"no-tree-vectorize"' '"-fno-tree-loop-vectorize"' '"O2,no-tree-vectorize"' 1; do
