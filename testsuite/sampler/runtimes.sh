@@ -9,14 +9,14 @@ expect_unchanged ./allocator
 ./exceptions >expected
 staleprof record --overhead=50 --binary=exceptions -o p.afdo -- ./exceptions >actual
 cmp expected actual
-ratio=$(entries p.afdo _ZL5oftenm)/$(entries p.afdo _ZL6seldomm)
-expect_true "$ratio > 2.8 && $ratio < 3.2"
+expect_about_three "$(entries p.afdo _ZL5oftenm)" "$(entries p.afdo _ZL6seldomm)"
 
 build plain -fsanitize=address
 expect_unchanged ./plain 50
 
 # GCC's ThreadSanitizer comes after the sampler in the search for symbols, and Clang's before it.
-for compiler in "$CC" $(command -v clang-19); do
+for compiler in "$CC" clang-19; do
+    have_program "$compiler" || continue
     CC=$compiler build sanitized -fsanitize=thread -w
     ./sanitized >expected || skip "ThreadSanitizer does not run here"
     staleprof record --overhead=50 --binary=sanitized -o p.afdo -- ./sanitized >actual
