@@ -4,4 +4,4 @@
 
 nm -g --defined-only "$BUILD/libstaleprof.a" | awk 'NF == 3 && $2 != "W" && $2 != "V" { print $3 }' | sort >names
 expect_match names '^sp_flow_infer$'
-expect_equal "$(uniq -d names)" ''
+expect_empty "$(uniq -d names)"

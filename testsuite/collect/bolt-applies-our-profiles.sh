@@ -41,5 +41,5 @@ for flags in -pie '-fno-pie -no-pie'; do
 
     fingerprints theirs.yaml >theirs
     expect_true "$(wc -l <theirs) > 30"
-    expect_equal "$(fingerprints ours.yaml | comm -13 - theirs)" ''
+    expect_empty "$(fingerprints ours.yaml | comm -13 - theirs)"
 done

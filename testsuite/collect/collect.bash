@@ -54,5 +54,5 @@ expect_loops() {
 
 # address_of BINARY SYMBOL: in hex, without leading zeros
 address_of() {
-    nm "$1" | awk -v name="$2" '$3 == name { sub(/^0+/, "", $1); print $1 }'
+    nm "$1" | awk -v name="$2" '$3 == name { sub(/^0+/, "", $1); print $1 }' | grep .
 }

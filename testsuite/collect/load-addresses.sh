@@ -9,7 +9,7 @@ trace_lines first
 expect_loops first.lines
 
 for linker in bfd gold lld mold; do
-    command -v "ld.$linker" >/dev/null || continue
+    have_program "ld.$linker" || continue
     for flags in -no-pie -Wl,-z,max-page-size=4096 -Wl,-z,max-page-size=0x200000; do
         "$CC" "-fuse-ld=$linker" "$flags" loops.o -o app
         trace_lines app

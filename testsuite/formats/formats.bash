@@ -18,7 +18,7 @@ llvm_normal_form() {
 # llvm_inputs: prints our own small LLVM texts, and the conformance samples if they are there
 llvm_inputs() {
     printf '%s\n' "$SEEDS"/llvm-text/*
-    if [ -d "$SAMPLES" ]; then
+    if have_samples; then
         printf '%s\n' "$SAMPLES"/llvm-text/* "$SAMPLES"/llvm-binary/*.{extbin,binprof}
     fi
 }

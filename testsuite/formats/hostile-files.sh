@@ -79,7 +79,7 @@ for file in calls.gz targets.gz functions.gz; do
     refused "$file" 'the number of fields is over the limit'
 done
 
-if command -v llvm-profdata-19 >/dev/null; then
+if have_program llvm-profdata-19; then
     awk 'BEGIN { for (name = 0; name < 3000; name++) {
         print "f" name ":1:1"
         for (line = 1; line <= 125; line++) print " " line % 25 + 1 "." int(line / 25) + 1 ": 1"

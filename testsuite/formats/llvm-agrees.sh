@@ -40,4 +40,4 @@ in_format llvm-text hashed >hashed.txt
 expect_match hashed.txt '^15822663052811949562:30:1$'
 expect_match hashed.txt '^  !CFGChecksum: 77$'
 in_format llvm-extbinary hashed.txt >ours.extbin
-diff <(llvm_normal_form ours.extbin) <(llvm_normal_form hashed)
+expect_same_output llvm_normal_form ours.extbin -- llvm_normal_form hashed

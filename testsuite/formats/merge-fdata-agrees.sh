@@ -22,7 +22,7 @@ agrees() {
 
 agrees fdata "$SEEDS/fdata/samples"
 agrees yaml "$SEEDS/yaml/blocks"
-if [ -d "$SAMPLES" ]; then
+if have_samples; then
     agrees fdata "$SAMPLES"/bolt-fdata/*
     agrees yaml "$SAMPLES"/bolt-yaml/*
 fi

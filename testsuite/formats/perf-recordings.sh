@@ -47,7 +47,7 @@ expect_match shown.json "$build_id"
 
 record -g -o chains.data
 perf script -i chains.data --show-mmap-events --show-task-events >script.txt
-diff <(samples_in script.txt) <(samples_in chains.data)
+expect_same_output samples_in script.txt -- samples_in chains.data
 
 # The program forks.
 record -o two.data

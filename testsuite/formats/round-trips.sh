@@ -43,7 +43,7 @@ END
 expect_equal "$(in_format llvm-unsymbolized "$SEEDS/llvm-unsymbolized/contexts" | xargs)" '1 0-10:7 1 10->20:3'
 expect_match notes 'dropped the calling contexts'
 
-if [ -d "$SAMPLES" ]; then
+if have_samples; then
     round_trip autofdo-text "$SAMPLES"/autofdo-text/*
     round_trip llvm-unsymbolized "$SAMPLES"/profgen-unsymbolized/*
     round_trip preagg "$SAMPLES"/bolt-preagg/*

@@ -32,7 +32,9 @@ header: { profile-version: 1 }
 functions: [ { name: "a\"b\\c: #\n- é\U0001F600", fid: 1, hash: 1, exec: 1, nblocks: 1 } ]
 END
 in_format yaml names.yaml >written.yaml
-diff <(staleprof show --json names.yaml | jq '.. | .name? // empty') \
-    <(staleprof show --json written.yaml | jq '.. | .name? // empty')
+names_in() {
+    staleprof show --json "$1" | jq '.. | .name? // empty' | grep -F 'a\"b'
+}
+expect_same_output names_in names.yaml -- names_in written.yaml
 merge-fdata-22 written.yaml >merged.yaml
 expect_match merged.yaml 'é'

@@ -21,5 +21,5 @@ for command in $(completions ""); do
         fail "$command has no man page"
 done
 for page in "$ROOT"/doc/man/*.1; do
-    expect_equal "$(LC_ALL=C.UTF-8 man --warnings -l "$page" 2>&1 >/dev/null)" ""
+    expect_empty "$(LC_ALL=C.UTF-8 man --warnings -l "$page" 2>&1 >/dev/null)"
 done

@@ -26,7 +26,7 @@ expect_failure 1 'rebuild it' "$CC" "$loader" -c app.c
 
 # The build for a cross compiler goes beside the native one.
 cross=aarch64-linux-gnu-gcc-12
-if command -v "$cross" >/dev/null; then
+if have_program "$cross"; then
     run_make install-plugin PREFIX="$PWD/prefix" TARGET_CC="$cross"
     expect_equal "$(cat "$own/staleprof.so")" damaged
     [ -f "${own%/*}/$("$cross" -dumpmachine)-$("$cross" -dumpfullversion)/staleprof.so" ] ||

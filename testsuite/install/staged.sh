@@ -20,7 +20,7 @@ LD_LIBRARY_PATH=$stage/usr/lib "$CC" -O2 -fplugin=staleprof.so app.c -o recorded
 expect_optimised ./app
 
 run_make uninstall DESTDIR="$stage" PREFIX=/usr
-expect_equal "$(find "$stage" ! -type d -o -name '*staleprof*')" ""
+expect_empty "$(find "$stage" ! -type d -o -name '*staleprof*')"
 run_make uninstall DESTDIR="$stage" PREFIX=/usr
 
 run_make install DESTDIR="$stage" PREFIX=/usr

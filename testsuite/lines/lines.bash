@@ -13,6 +13,7 @@ expect_share() {
     dump "$3" "$2" "$1"
     first=$(count_at "$1" "$4")
     second=$(count_at "$1" "$5")
+    expect_true "$first + $second > 0"
     expect_true "(100 * $first / ($first + $second) - $6) ^ 2 <= $7 ^ 2"
 }
 

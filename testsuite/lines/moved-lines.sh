@@ -12,4 +12,4 @@ for source in old.c new.c; do
 done
 expect_field added treatment new
 "$CC" -O2 new.c -o plain
-expect_equal "$(./app)" "$(./plain)"
+expect_same_output ./app -- ./plain

@@ -47,14 +47,14 @@ done
 
 fit app old.afdo -DNEW "$ARG-cold=off" app.c
 expect_field idle reason cold_off
-expect_equal "$(jq '.treatments.cold + .cold_blocks' app.json)" 0
+expect_equal "$(jq -c '[.treatments.cold, .cold_blocks]' app.json)" '[0,0]'
 
 # A program that hardly ran freezes nothing, though its counts are exact.
 WORKLOAD=(20)
 train brief app.c
 fit app brief.afdo app.c
 expect_field idle reason few_samples
-expect_equal "$(jq '.treatments.cold + .cold_blocks' app.json)" 0
+expect_equal "$(jq -c '[.treatments.cold, .cold_blocks]' app.json)" '[0,0]'
 
 # Few functions ran, so a hundred traces' worth is enough for whole functions, but not for blocks.
 WORKLOAD=(300)
@@ -68,5 +68,5 @@ expect_equal "$(jq .cold_blocks app.json)" 0
 staleprof record -q -o short.afdo -- ./sampled 250000 >output
 fit app short.afdo app.c
 expect_field collatz treatment annotated
-expect_equal "$(jq '.treatments.cold + .cold_blocks' app.json)" 0
+expect_equal "$(jq -c '[.treatments.cold, .cold_blocks]' app.json)" '[0,0]'
 expect_equal "$(jq -r .verdict app.json)" few_samples

@@ -44,7 +44,7 @@ field() {
 expect_field() {
     local actual
     actual=$(field "$1" "$2" "${4:-}")
-    [ "$actual" = "$3" ] || fail "$1 has the $2 '$actual', not '$3'"
+    [[ -n $actual && $actual == "$3" ]] || fail "$1 has the $2 '$actual', not '$3'"
 }
 
 # expect_calls FUNCTION CALLS [FILE]: it was given so many, in the scale of a single release

@@ -26,7 +26,7 @@ refused "'-fauto-profile' cannot be used together" "$ARG-profile=p.afdo" -fauto-
 
 for mode in -E -fsyntax-only -c; do
     "$CC" -O2 "$mode" x.c "$PLUGIN" "$ARG-profile=p.afdo" >/dev/null 2>stderr
-    expect_equal "$(cat stderr)" ''
+    expect_empty "$(cat stderr)"
 done
 
 echo 'int broken(void) { return undeclared; }' >broken.c

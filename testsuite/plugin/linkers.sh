@@ -9,8 +9,10 @@ END
 train_exactly truth.afdo "$CC" -O2 "$PROGRAMS/machine.c"
 "$CC" -O2 -ffunction-sections "$PLUGIN" "$ARG-profile=truth.afdo" -c dead.c "$PROGRAMS/machine.c"
 for linker in bfd gold lld mold; do
+    have_program "ld.$linker" || continue
     "$CC" -fuse-ld="$linker" -Wl,--gc-sections dead.o machine.o -o "$linker" 2>stderr || {
-        expect_match stderr "cannot find '?ld|unrecognized"
+        # GCC 11 does not know mold.
+        expect_match stderr "unrecognized.*-fuse-ld=mold"
         continue
     }
     nm "$linker" >symbols

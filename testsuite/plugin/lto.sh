@@ -45,7 +45,8 @@ for flags in -flto '-flto=auto -g' '-flto -flto-partition=max' '-flto -flto-part
     read -ra words <<<"$flags"
     "$CC" -O2 "${words[@]}" "${sources[@]}" -o plain 2>/dev/null
     train lto.afdo "$CC" -O2 -fchecking=2 "${words[@]}" "${sources[@]}" 2>/dev/null
-    cmp <(code_of plain) <(code_of sampled) || fail "the code differs with $flags"
+    echo "$flags"
+    expect_same_output code_of plain -- code_of sampled
     expect_true "$(edge_overlap lto.afdo truth.afdo) > 85"
 done
 

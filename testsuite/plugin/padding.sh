@@ -28,8 +28,8 @@ fit() {
 # Counts the conditional jumps that follow the first and touch a line.  The first runs once.
 jumps_on_lines() {
     objdump -d --insn-width=16 --disassemble=hot a.out | while IFS=$'\t' read -r place bytes text; do
-        [[ $text == j[!m]* ]] && echo $((16#${place//[ :]/} % 32 + $(wc -w <<<"$bytes") >= 32))
-    done | awk 'NR > 1 { sum += $1 } END { print sum }' || true
+        [[ $text != j[!m]* ]] || echo $((16#${place//[ :]/} % 32 + $(wc -w <<<"$bytes") >= 32))
+    done | awk 'NR > 1 { sum += $1 } END { print sum; exit NR < 2 }'
 }
 
 padded=0 plain=0

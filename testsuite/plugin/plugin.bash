@@ -28,12 +28,12 @@ section_of() {
 
 # code_of ELF: its instructions, with their bytes and relocations
 code_of() {
-    objdump -dr "$1" | tail -n +4
+    objdump -dr "$1" | tail -n +4 | grep .
 }
 
-# body_of ELF FUNCTION
+# body_of ELF FUNCTION: fails if there is no such function
 body_of() {
-    objdump -dr --no-show-raw-insn --disassemble="$2" "$1"
+    objdump -dr --no-show-raw-insn --disassemble="$2" "$1" | sed -n '/>:$/,$p' | grep .
 }
 
 # edge_overlap PROFILE PROFILE: in percent

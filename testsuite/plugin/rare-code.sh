@@ -65,7 +65,7 @@ for linking in -fno-lto -flto; do
     done
     expect_equal "$(section_of on seldom)" .text
     expect_equal "$(section_of off untrained)" .text
-    expect_equal "$(section_of off trained.cold)" ''
+    expect_empty "$(section_of off trained.cold)"
 
     for function in untrained trained.cold; do
         body_of size $function >body
@@ -74,7 +74,7 @@ for linking in -fno-lto -flto; do
     done
     for program in on off; do
         for function in untrained borrower seldom trained trained.cold; do
-            body_of $program $function
+            [ "$program $function" = 'off trained.cold' ] || body_of $program $function
         done >bodies
         expect_no_match bodies '\sdiv|<stir|<reduce'
         # The wide limits are for the hot call alone.

@@ -5,9 +5,9 @@
 compare() {
     "$@" -c -o plain.o
     "$@" -c "$PLUGIN" -o probed.o
-    cmp <(code_of plain.o) <(code_of probed.o) || fail "the code differs with $*"
-    cmp <(objdump --dwarf=rawline plain.o | tail -n +4) <(objdump --dwarf=rawline probed.o | tail -n +4) ||
-        fail "the line table differs with $*"
+    echo "$*"
+    expect_same_output code_of plain.o -- code_of probed.o
+    cmp <(objdump --dwarf=rawline plain.o | tail -n +4) <(objdump --dwarf=rawline probed.o | tail -n +4)
     readelf -SW probed.o >sections
     expect_match sections '\.debug\.staleprof'
 }
@@ -21,7 +21,8 @@ done
 for level in -O0 -Og; do
     "$CXX" "$level" -flto "$PROGRAMS/figures.cc" -o plain
     "$CXX" "$level" -flto "$PLUGIN" "$PROGRAMS/figures.cc" -o probed
-    cmp <(code_of plain) <(code_of probed) || fail "the code differs with $level -flto"
+    echo "$level -flto"
+    expect_same_output code_of plain -- code_of probed
 done
 
 # GCC's own profile is none of the plugin's business, however it gets in.
@@ -34,5 +35,6 @@ for flags in -fprofile-use -fbranch-probabilities '-fprofile-use -flto'; do
     "$CC" -O2 machine.o -o plain
     "$CC" -O2 "${words[@]}" "$PLUGIN" -c "$PROGRAMS/machine.c" -o machine.o
     "$CC" -O2 "$PLUGIN" machine.o -o probed
-    cmp <(code_of plain) <(code_of probed) || fail "the code differs with $flags"
+    echo "$flags"
+    expect_same_output code_of plain -- code_of probed
 done

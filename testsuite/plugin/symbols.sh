@@ -10,4 +10,4 @@ mapfile -t libraries < <(ldd "$BUILD/staleprof.so" | grep -oE '/[^ ]+')
 names --defined-only "$("$CC" -print-prog-name=cc1)" "${libraries[@]}" >defined
 names --undefined-only "$BUILD/staleprof.so" | grep -vE '^(_ITM_|__gmon_start__)' >needed
 expect_match needed '^register_callback$'
-expect_equal "$(comm -23 needed defined)" ''
+expect_empty "$(comm -23 needed defined)"

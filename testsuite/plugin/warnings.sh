@@ -43,4 +43,4 @@ END
 train_exactly p.afdo "$CXX" -O2 -w paired.cc
 "$CXX" -O2 -Wall -c paired.cc 2>plain
 "$CXX" -O2 -Wall -c paired.cc "$PLUGIN" "$ARG-profile=p.afdo" 2>fitted
-expect_equal "$(comm -13 <(grep warning plain | sort) <(grep warning fitted | sort))" ''
+expect_empty "$(comm -13 <(sed /warning/!d plain | sort) <(sed /warning/!d fitted | sort))"

@@ -3,7 +3,7 @@
 . "$ROOT/testsuite/rewrite/counts.bash"
 
 split_count() {
-    awk '/of those, split/ { count = $NF } END { print count + 0 }' stats
+    awk '/of those, split/ { print $NF }' stats
 }
 
 cat >app.c <<'END'

@@ -17,9 +17,17 @@ count() {
     convert got.yaml "$1" fdata got.fdata
 }
 
-# share METHOD: the percentage of the samples that the last count() matched so
+# share METHOD: the percentage of the samples that the last count() matched so.  Only the row
+# "not matched" may be missing, and only if the others account for all.
 share() {
-    awk -v method="$1" 'index($0, "  " method "  ") == 1 { share = $NF + 0 } END { print share + 0 }' stats
+    awk -v method="$1" '
+        /^  by / { matched += $NF }
+        index($0, "  " method "  ") == 1 { share = $NF + 0; is_found = 1 }
+        END {
+            if (!is_found && (method != "not matched" || matched < 99.9))
+                exit 1
+            print share + 0
+        }' stats || fail "no row '$1' in: $(cat stats)"
 }
 
 # expect_overlap BINARY PERCENT: the last count() agrees so far with the trace of BINARY

@@ -15,7 +15,7 @@ check -gdwarf-3
 check -gdwarf-5 -flto
 check -gdwarf-4 -flto
 check -g -gz=zlib
-if command -v clang-19 >/dev/null; then
+if have_program clang-19; then
     CC=clang-19 check -gdwarf-5
 fi
 

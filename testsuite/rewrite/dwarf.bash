@@ -30,7 +30,7 @@ expect_same_debug_info() {
     diff old-places new-places || fail "calls have other lines in $2"
     list_complaints "$1" >old-complaints
     list_complaints "$2" >new-complaints
-    expect_equal "$(comm -13 old-complaints new-complaints)" ''
+    expect_empty "$(comm -13 old-complaints new-complaints)"
 }
 
 need_programs llvm-addr2line-19 eu-readelf debugedit dwz gdb

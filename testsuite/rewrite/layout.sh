@@ -27,7 +27,7 @@ expect_true "$(($(address_of app.new never_called))) < $(($(address_of app.new m
 expect_equal $(($(loop_heads app.new sum) % 16)) 0
 expect_true "$(stripped_size app.new) <= 1.03 * $(stripped_size app)"
 
-[ "$(build_id app.new)" != "$(build_id app)" ] || fail "the build id is the old one"
+expect_different "$(build_id app.new)" "$(build_id app)"
 mkdir elsewhere
 (cd elsewhere && staleprof rewrite ../app -o again --data=../app.afdo)
 cmp app.new elsewhere/again

@@ -4,7 +4,7 @@
 . "$ROOT/testsuite/rewrite/rewrite.bash"
 
 code_of() {
-    objdump -d --no-addresses --disassemble="$2" "$1" | tail -n +4
+    objdump -d --no-addresses --disassemble="$2" "$1" | sed -n '/>:$/,$p' | grep .
 }
 
 check() {
@@ -12,8 +12,7 @@ check() {
     expect_match messages 'no relocations.*-Wl,-q'
     expect_match messages 'left alone: label_differences'
     expect_equal "$(address_of "$1.new" computed_goto)" "$(address_of "$1" computed_goto)"
-    [ "$(objdump -d "$1" | tail -n +4)" != "$(objdump -d "$1.new" | tail -n +4)" ] ||
-        fail "nothing moved in $1"
+    expect_different "$(objdump -d "$1" | tail -n +4 | cksum)" "$(objdump -d "$1.new" | tail -n +4 | cksum)"
 }
 
 compile_control -O2 -fno-pie

@@ -53,7 +53,7 @@ for flags in '-fPIE -pie' '-fno-pie -no-pie'; do
     expect_match <(readelf -SW app) '\.crel\.'
     shuffle app
     expect_rewritten halve grow flip apply main
-    [ "$(address_of app.new grow)" != "$(address_of app grow)" ] || fail "nothing moved"
+    expect_different "$(address_of app.new grow)" "$(address_of app grow)"
     expect_no_match <(readelf -SW app.new) '\.crel\.'
 done
 expect_mended app constants 'a relocation without its counterpart'

@@ -3,9 +3,10 @@
 . "$ROOT/testsuite/common.bash"
 
 PROGRAMS=$ROOT/testsuite/rewrite/programs
-read -ra LINKERS <<<"bfd $(for linker in gold lld mold; do
-    ! command -v "ld.$linker" >/dev/null || printf '%s ' "$linker"
-done)"
+LINKERS=(bfd)
+for linker in gold lld mold; do
+    ! have_program "ld.$linker" || LINKERS+=("$linker")
+done
 
 # compile_control FLAG...: the objects of the C program, into the array OBJECTS
 compile_control() {
@@ -28,7 +29,7 @@ link_with() {
     "$2" -fuse-ld="$1" "${@:3}" -Wl,-q 2>link-errors && return
     [ "$1" = mold ] || fail "$(cat link-errors)"
     expect_match link-errors 'ld terminated with signal'
-    echo "mold crashed"
+    skip_part "mold crashed"
     return 1
 }
 
@@ -109,8 +110,9 @@ assemble() {
 # expect_left_alone NAME...: exactly these functions, apart from those outside .text
 expect_left_alone() {
     local found
+    expect_match messages 'rewrote [1-9]'
     found=$(sed -n '/outside .text/d; s/.*: left alone: \([^ ]*\) at .*/\1/p' messages | sort | xargs)
-    expect_equal "$found" "$*"
+    [ "$found" = "$*" ] || fail "left alone: '$found', not '$*'"
 }
 
 # address_of FILE SYMBOL

@@ -76,7 +76,7 @@ for kind in -pie -no-pie -shared; do
     expect_true "$(grep -c covered wanted) > 15"
     expect_right_table "$file"
     # The table has grown and moved, with its program header and the entries of the PLT.
-    [ "$(place "$file")" != "$(place "$file.new")" ] || fail "the table did not have to move"
+    expect_different "$(place "$file")" "$(place "$file.new")"
     readelf -lW "$file.new" >segments
     expect_match segments "GNU_SFRAME +0x[0-9a-f]+ 0x$(place "$file.new") "
     diff <(tools/readelf --sframe "$file" | grep -m 1 -A 2 -F '[m]') \
@@ -92,7 +92,7 @@ expect_right_table app
 echo "linkers that string the assembler's tables together"
 for linker in "${LINKERS[@]:1}"; do
     if ! "$CC" -fuse-ld="$linker" "${OBJECTS[@]}" -Wl,-q -o app || [ -z "$(place app)" ]; then
-        echo "$linker does not take this version"
+        skip_part "$linker does not take this version of SFrame"
         continue
     fi
     shuffle app 1

@@ -5,7 +5,7 @@
 
 # expect_understood: the functions may lack room, but nothing else
 expect_understood() {
-    expect_no_match <(grep -v 'no room' messages) 'left alone: (wide|narrow) at'
+    expect_no_match <(sed '/no room/d' messages) 'left alone: (wide|narrow) at'
 }
 
 "$CC" -O2 -fPIE -pie -fno-toplevel-reorder "$PROGRAMS/switches.c" -o app

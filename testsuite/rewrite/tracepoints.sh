@@ -23,7 +23,7 @@ location() {
     readelf -n "$1" | awk '/Location:/ && !seen++ { print $2 }' | tr -d ,
 }
 address=$(location app.new)
-[ "$address" != "$(location app)" ] || fail "the probe has not moved"
+expect_different "$address" "$(location app)"
 objdump -d --start-address="$address" --stop-address=$((address + 1)) app.new >instruction
 expect_match instruction '90 +.nop'
 # shellcheck disable=SC2016 # the variable is gdb's

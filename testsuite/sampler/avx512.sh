@@ -17,7 +17,7 @@ expect_match random '^150000 instructions agree, with [4-9][0-9][0-9] mnemonics'
 
 for architecture in x86-64-v4 icelake-server sapphirerapids; do
     if ! can_run "$architecture"; then
-        echo "no $architecture here"
+        skip_part "the processor or the compiler lacks $architecture"
         continue
     fi
     for width in 256 512; do

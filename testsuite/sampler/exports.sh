@@ -30,4 +30,4 @@ secure_getenv
 sigaddset
 strstr
 END
-expect_equal "$(comm -23 imported allowed)" ''
+expect_empty "$(comm -23 imported allowed)"

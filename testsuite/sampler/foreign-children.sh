@@ -18,7 +18,7 @@ build plain
 staleprof record --overhead=50 -o p.afdo -- sh -c 'eval "LD_PRELOAD=$LD_PRELOAD"; ./plain 50'
 expect_known_work p.afdo /plain
 
-if command -v valgrind >/dev/null; then
+if have_program valgrind; then
     expect_untouched 'valgrind -q --tool=none ./plain 20'
 fi
 

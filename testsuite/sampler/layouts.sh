@@ -4,7 +4,7 @@
 
 for flags in -no-pie -pie '-pie -Wl,-z,max-page-size=0x200000' '-pie -Wl,-z,noseparate-code' \
     '-no-pie -Wl,-z,max-page-size=0x200000' -fuse-ld={gold,lld,mold}; do
-    if [[ $flags == -fuse-ld=* ]] && ! command -v "ld.${flags#*=}" >/dev/null; then
+    if [[ $flags == -fuse-ld=* ]] && ! have_program "ld.${flags#*=}"; then
         continue
     fi
     # shellcheck disable=SC2086 # several flags

@@ -10,7 +10,7 @@ listed() {
 
 {
     echo rt_sigreturn
-    grep -ohP '(SP_SYSTEM\(|[$]SYS_)\K(?!name)\w+' "$ROOT"/runtime/sampler/*.[chS]
+    grep -rohP '(SP_SYSTEM\(|[$]SYS_)\K(?!name)\w+' --include='*.[chS]' "$ROOT/runtime/sampler"
 } | sort -u >in-source
 listed 'at the start|at any time|only where there is no filter' | diff in-source -
 
@@ -28,4 +28,4 @@ calls_of() {
 calls_of >alone
 calls_of -E LD_PRELOAD="$SAMPLER" -E STALEPROF_DIR=samples -E STALEPROF_OVERHEAD=50 >sampled
 expect_match sampled '^mremap$'
-expect_equal "$(comm -23 sampled <(listed 'at the start|at any time' | sort -u - alone))" ''
+expect_empty "$(comm -23 sampled <(listed 'at the start|at any time' | sort -u - alone))"

@@ -43,5 +43,6 @@ while offered=$(($(od -An -tu8 -j24 -N8 samples/bursts) - 0x20000)) && [ $offere
 done
 expect_equal "$(stat -c %s samples/bursts)" "$size"
 staleprof convert samples --binary=plain -o p.afdo
-expect_true "(share = $(query p.afdo .samples) / $offered) > 0.35 && share < 0.65"
+kept=$(query p.afdo .samples)
+expect_true "$kept > 0.35 * $offered && $kept < 0.65 * $offered"
 expect_known_work p.afdo

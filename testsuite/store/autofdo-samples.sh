@@ -22,5 +22,5 @@ find "$SAMPLES" -mindepth 2 -type f ! -path '*/licences/*' ! -name '*symbol-list
     staleprof show "$sample" >shown
     expect_match shown '^Release 1 of'
     staleprof convert "$sample" -o own.afdo
-    diff <(query .releases "$sample") <(query .releases own.afdo)
+    expect_equal "$(query .releases own.afdo)" "$(query .releases "$sample")"
 done

@@ -13,7 +13,7 @@ for version in legacy v1 v2 v3; do
     staleprof convert "$version" --format=afdo-legacy -o back
     cmp back legacy
 done
-diff <(normal_form legacy) <(normal_form text)
+expect_same_output normal_form legacy -- normal_form text
 dump_gcov -gcov_version=1 v1 >dump 2>&1
 expect_match dump '^_Z4workPKci total:1700 head:20'
 
@@ -26,7 +26,7 @@ cmp mended v2
 
 # Our sections do not disturb them.
 staleprof convert text --gcov-version=legacy -o own
-diff <(normal_form own) <(normal_form text)
+expect_same_output normal_form own -- normal_form text
 staleprof convert text --gcov-version=1 -o own
 dump_gcov -gcov_version=1 own 2>&1 | diff - dump
 

@@ -13,12 +13,12 @@ staleprof merge old.afdo other.afdo 2.5,new.afdo 0.25,text -o first.afdo
 staleprof merge 0.25,text other.afdo 2.5,new.afdo old.afdo -o second.afdo
 cmp first.afdo second.afdo
 expect_equal "$(query '[.releases[].weight]' first.afdo)" '[0.25,1,2.5]'
-expect_equal "$(query '.releases[1].samples' first.afdo)" \
-    $(($(query '.releases[0].samples' old.afdo) + $(query '.releases[0].samples' other.afdo)))
+sum="$(query '.releases[0].samples' old.afdo) + $(query '.releases[0].samples' other.afdo)"
+expect_true "$(query '.releases[1].samples' first.afdo) == $sum"
 
 # Both workloads reach the compiler, though the newest release ran only one.
 "$CC" -O2 -DRELEASE=2 "$PLUGIN" "$ARG-profile=first.afdo" ledger.c -o built
-expect_equal "$(./built 1)" "$(./new 1)"
+expect_same_output ./built 1 -- ./new 1
 staleprof overlap --json built other.afdo >both
 "$CC" -O2 -DRELEASE=2 "$PLUGIN" "$ARG-profile=new.afdo" ledger.c -o built
 staleprof overlap --json built other.afdo >one

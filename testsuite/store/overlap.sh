@@ -14,7 +14,7 @@ staleprof overlap first second >shown
 expect_match shown '^block overlap: +75\.00%'
 expect_match shown '^function overlap: +80\.00%'
 expect_match shown '100\.00% +80\.00% +75\.00% +f$'
-expect_equal "$(figure edge_overlap first second)" null
+staleprof overlap --json first second | jq -e 'has("edge_overlap") and .edge_overlap == null'
 staleprof convert first --format=afdo-v1 -o first.v1
 expect_equal "$(figure block_overlap second first.v1)" 75
 

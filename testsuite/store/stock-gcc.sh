@@ -13,7 +13,7 @@ expect_true "$rare > 10"
 check_compiler() {
     staleprof convert ledger.afdo --gcov-version="$2" -o stock.afdo
     "$1" -O2 -g -S -fauto-profile=stock.afdo -fdump-ipa-afdo=dump ledger.c 2>messages
-    expect_equal "$(cat messages)" ''
+    expect_empty "$(cat messages)"
     sed -n '/^\(unsigned int \)\?settle (/,/^}/p' dump >settle
     expect_match settle "\[count: $rare\]"
     expect_match settle 'Indirect call .*[1-9][0-9]{2,}'
@@ -24,7 +24,7 @@ case $("$CC" -dumpversion) in
 1[2-5]*) check_compiler "$CC" 2 ;;
 *) check_compiler "$CC" 3 ;;
 esac
-if command -v gcc-11 >/dev/null; then
+if have_program gcc-11; then
     check_compiler gcc-11 1
 fi
 

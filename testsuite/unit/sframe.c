@@ -199,8 +199,10 @@ SP_TEST(the_self_check_notices_wrong_rows)
     sp_rewriter_free(rewriter);
     sp_program_close(program);
     sp_elf_close(elf);
-    if (!has_table)
-        skip(); /* the assembler is older than binutils 2.40 */
+    if (!has_table) {
+        print_message("skipped a part: the assembler does not write SFrame\n");
+        skip();
+    }
 }
 
 int main(void)
