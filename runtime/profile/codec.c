@@ -57,7 +57,7 @@ uint64_t sp_distance_decode(struct sp_cursor *input, uint64_t base)
 void sp_machine_counts_encode(struct sp_buffer *output, const struct sp_object *object)
 {
     for (uint32_t rest = SP_LEVELS_MACHINE; rest; rest &= rest - 1)
-        sp_level_operations(rest)->encode(output, object);
+        sp_level_operations(rest)->encode(output, object, SP_WEIGHT_ONE);
 }
 
 void sp_machine_counts_decode(struct sp_cursor *input, struct sp_object *object)

@@ -1,5 +1,7 @@
 #include "profile/profile.h"
 
+#include <assert.h>
+
 #include "base/memory.h"
 #include "base/names.h"
 #include "profile/levels/operations.h"
@@ -118,13 +120,30 @@ const char *sp_object_conflict(const struct sp_object *left, const struct sp_obj
     return cause;
 }
 
+static void append_level(const struct sp_level_operations *level, struct sp_object *target,
+                         const struct sp_object *source, uint64_t weight, struct sp_arena *arena)
+{
+    if (level->append) {
+        level->append(target, source, weight, arena);
+        return;
+    }
+    struct sp_buffer encoded = {0};
+    level->encode(&encoded, source, weight);
+    /* The strings of the copy will point into these bytes. */
+    const void *bytes = sp_arena_copy(arena, encoded.bytes, encoded.size, 1);
+    struct sp_cursor input = sp_cursor_make(bytes, encoded.size, level->name);
+    sp_buffer_destroy(&encoded);
+    level->decode(&input, target);
+    assert(!input.failure && "a level in memory is not well formed");
+}
+
 void sp_object_append(struct sp_object *target, const struct sp_object *source, uint32_t levels,
                       uint64_t weight, struct sp_arena *arena)
 {
     for (size_t symbol = 0; symbol < source->symbols.count; symbol++)
         SP_ARRAY_PUSH(&target->symbols, sp_arena_string(arena, source->symbols.items[symbol]));
     for (levels &= sp_object_levels(source); levels; levels &= levels - 1)
-        sp_level_operations(levels)->append(target, source, weight, arena);
+        append_level(sp_level_operations(levels), target, source, weight, arena);
 }
 
 struct sp_recording *sp_profile_append(struct sp_profile *profile,

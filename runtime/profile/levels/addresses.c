@@ -18,7 +18,8 @@ void sp_address_profile_destroy(struct sp_address_profile *profile)
 
 /* The stored form */
 
-static void encode_addresses(struct sp_buffer *output, const struct sp_object *object)
+static void encode_addresses(struct sp_buffer *output, const struct sp_object *object,
+                             uint64_t weight)
 {
     const struct sp_address_profile *addresses = &object->addresses;
     sp_buffer_uleb(output, addresses->space);
@@ -27,22 +28,22 @@ static void encode_addresses(struct sp_buffer *output, const struct sp_object *o
         const struct sp_branch *branch = &addresses->branches.items[number];
         sp_distance_encode(output, branch->from, number ? branch[-1].from : 0);
         sp_distance_encode(output, branch->to, branch->from);
-        sp_buffer_uleb(output, branch->count);
-        sp_buffer_uleb(output, branch->mispredicted);
+        sp_buffer_uleb(output, sp_count_weigh(branch->count, weight));
+        sp_buffer_uleb(output, sp_count_weigh(branch->mispredicted, weight));
     }
     sp_buffer_uleb(output, addresses->ranges.count);
     for (size_t number = 0; number < addresses->ranges.count; number++) {
         const struct sp_range *range = &addresses->ranges.items[number];
         sp_distance_encode(output, range->first, number ? range[-1].first : 0);
         sp_distance_encode(output, range->last, range->first);
-        sp_buffer_uleb(output, range->count);
+        sp_buffer_uleb(output, sp_count_weigh(range->count, weight));
         sp_buffer_uleb(output, range->entry);
     }
     sp_buffer_uleb(output, addresses->samples.count);
     for (size_t number = 0; number < addresses->samples.count; number++) {
         const struct sp_sample *sample = &addresses->samples.items[number];
         sp_distance_encode(output, sample->address, number ? sample[-1].address : 0);
-        sp_buffer_uleb(output, sample->count);
+        sp_buffer_uleb(output, sp_count_weigh(sample->count, weight));
     }
 }
 
@@ -75,29 +76,6 @@ static void decode_addresses(struct sp_cursor *input, struct sp_object *object)
 }
 
 /* Adding up */
-
-static void append_addresses(struct sp_object *target, const struct sp_object *source,
-                             uint64_t weight, struct sp_arena *arena)
-{
-    (void)arena;
-    target->addresses.space = source->addresses.space;
-    for (size_t number = 0; number < source->addresses.branches.count; number++) {
-        struct sp_branch branch = source->addresses.branches.items[number];
-        branch.count = sp_count_weigh(branch.count, weight);
-        branch.mispredicted = sp_count_weigh(branch.mispredicted, weight);
-        SP_ARRAY_PUSH(&target->addresses.branches, branch);
-    }
-    for (size_t number = 0; number < source->addresses.ranges.count; number++) {
-        struct sp_range range = source->addresses.ranges.items[number];
-        range.count = sp_count_weigh(range.count, weight);
-        SP_ARRAY_PUSH(&target->addresses.ranges, range);
-    }
-    for (size_t number = 0; number < source->addresses.samples.count; number++) {
-        struct sp_sample sample = source->addresses.samples.items[number];
-        sample.count = sp_count_weigh(sample.count, weight);
-        SP_ARRAY_PUSH(&target->addresses.samples, sample);
-    }
-}
 
 static int compare_branches(const void *left_item, const void *right_item)
 {
@@ -204,7 +182,6 @@ const struct sp_level_operations sp_level_addresses = {
     .has_counts = has_counts,
     .destroy = destroy_addresses,
     .conflict = conflict,
-    .append = append_addresses,
     .normalise = normalise_addresses,
     .encode = encode_addresses,
     .decode = decode_addresses,

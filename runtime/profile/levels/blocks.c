@@ -31,20 +31,21 @@ void sp_code_profile_destroy(struct sp_code_profile *profile)
 
 /* The stored form */
 
-static void encode_code_block(struct sp_buffer *output, const struct sp_code_block *block)
+static void encode_code_block(struct sp_buffer *output, const struct sp_code_block *block,
+                              uint64_t weight)
 {
     sp_buffer_uleb(output, block->id);
     sp_buffer_uleb(output, block->instruction_count);
     sp_buffer_u64(output, block->hash);
-    sp_buffer_uleb(output, block->count);
-    sp_buffer_uleb(output, block->sample_count);
+    sp_buffer_uleb(output, sp_count_weigh(block->count, weight));
+    sp_buffer_uleb(output, sp_count_weigh(block->sample_count, weight));
     sp_name_encode(output, block->clang_probes, NULL);
     sp_buffer_uleb(output, block->successors.count);
     for (size_t number = 0; number < block->successors.count; number++) {
         const struct sp_code_successor *successor = &block->successors.items[number];
         sp_buffer_uleb(output, successor->block);
-        sp_buffer_uleb(output, successor->count);
-        sp_buffer_uleb(output, successor->mispredicted);
+        sp_buffer_uleb(output, sp_count_weigh(successor->count, weight));
+        sp_buffer_uleb(output, sp_count_weigh(successor->mispredicted, weight));
     }
     sp_buffer_uleb(output, block->calls.count);
     for (size_t number = 0; number < block->calls.count; number++) {
@@ -52,8 +53,8 @@ static void encode_code_block(struct sp_buffer *output, const struct sp_code_blo
         sp_buffer_uleb(output, call->offset);
         sp_name_encode(output, call->callee, NULL);
         sp_buffer_uleb(output, call->entry);
-        sp_buffer_uleb(output, call->count);
-        sp_buffer_uleb(output, call->mispredicted);
+        sp_buffer_uleb(output, sp_count_weigh(call->count, weight));
+        sp_buffer_uleb(output, sp_count_weigh(call->mispredicted, weight));
         sp_name_encode(output, call->clang_probes, NULL);
     }
 }
@@ -83,7 +84,7 @@ static void decode_code_block(struct sp_cursor *input, struct sp_code_block *blo
     }
 }
 
-static void encode_code(struct sp_buffer *output, const struct sp_object *object)
+static void encode_code(struct sp_buffer *output, const struct sp_object *object, uint64_t weight)
 {
     const struct sp_code_profile *code = &object->code;
     sp_buffer_uleb(output, code->hashes);
@@ -94,13 +95,13 @@ static void encode_code(struct sp_buffer *output, const struct sp_object *object
         const struct sp_code_function *function = &code->functions.items[number];
         sp_buffer_string(output, function->name);
         sp_buffer_u64(output, function->hash);
-        sp_buffer_uleb(output, function->entry_count);
-        sp_buffer_uleb(output, function->external_count);
+        sp_buffer_uleb(output, sp_count_weigh(function->entry_count, weight));
+        sp_buffer_uleb(output, sp_count_weigh(function->external_count, weight));
         sp_name_encode(output, function->clang_probes, NULL);
         sp_buffer_uleb(output, function->block_count);
         sp_buffer_uleb(output, function->blocks.count);
         for (size_t block = 0; block < function->blocks.count; block++)
-            encode_code_block(output, &function->blocks.items[block]);
+            encode_code_block(output, &function->blocks.items[block], weight);
     }
 }
 
@@ -128,52 +129,6 @@ static void decode_code(struct sp_cursor *input, struct sp_object *object)
 }
 
 /* Adding up */
-
-static void copy_code_block(struct sp_code_block *copy, const struct sp_code_block *block,
-                            uint64_t weight, struct sp_arena *arena)
-{
-    copy->id = block->id;
-    copy->instruction_count = block->instruction_count;
-    copy->hash = block->hash;
-    copy->count = sp_count_weigh(block->count, weight);
-    copy->sample_count = sp_count_weigh(block->sample_count, weight);
-    copy->clang_probes = sp_arena_string(arena, block->clang_probes);
-    for (size_t number = 0; number < block->successors.count; number++) {
-        struct sp_code_successor successor = block->successors.items[number];
-        successor.count = sp_count_weigh(successor.count, weight);
-        successor.mispredicted = sp_count_weigh(successor.mispredicted, weight);
-        SP_ARRAY_PUSH(&copy->successors, successor);
-    }
-    for (size_t number = 0; number < block->calls.count; number++) {
-        struct sp_code_call call = block->calls.items[number];
-        call.callee = sp_arena_string(arena, call.callee);
-        call.clang_probes = sp_arena_string(arena, call.clang_probes);
-        call.count = sp_count_weigh(call.count, weight);
-        call.mispredicted = sp_count_weigh(call.mispredicted, weight);
-        SP_ARRAY_PUSH(&copy->calls, call);
-    }
-}
-
-static void append_code(struct sp_object *target, const struct sp_object *source, uint64_t weight,
-                        struct sp_arena *arena)
-{
-    target->code.hashes = source->code.hashes;
-    target->code.is_depth_first = source->code.is_depth_first;
-    target->code.clang_probes = sp_arena_string(arena, source->code.clang_probes);
-    for (size_t number = 0; number < source->code.functions.count; number++) {
-        const struct sp_code_function *function = &source->code.functions.items[number];
-        struct sp_code_function *copy = SP_ARRAY_ADD(&target->code.functions);
-        copy->name = sp_arena_string(arena, function->name);
-        copy->hash = function->hash;
-        copy->entry_count = sp_count_weigh(function->entry_count, weight);
-        copy->external_count = sp_count_weigh(function->external_count, weight);
-        copy->clang_probes = sp_arena_string(arena, function->clang_probes);
-        copy->block_count = function->block_count;
-        for (size_t block = 0; block < function->blocks.count; block++)
-            copy_code_block(SP_ARRAY_ADD(&copy->blocks), &function->blocks.items[block], weight,
-                            arena);
-    }
-}
 
 static int compare_code_calls(const void *left_item, const void *right_item)
 {
@@ -345,7 +300,6 @@ const struct sp_level_operations sp_level_code = {
     .has_counts = has_counts,
     .destroy = destroy_code,
     .conflict = conflict,
-    .append = append_code,
     .normalise = normalise_code,
     .encode = encode_code,
     .decode = decode_code,

@@ -11,7 +11,7 @@ enum {
 /* The stored form */
 
 static void encode_records(struct sp_buffer *output, const struct sp_offset_record *records,
-                           size_t count)
+                           size_t count, uint64_t weight)
 {
     sp_buffer_uleb(output, count);
     for (size_t number = 0; number < count; number++) {
@@ -20,8 +20,8 @@ static void encode_records(struct sp_buffer *output, const struct sp_offset_reco
         sp_buffer_uleb(output, record->from.offset);
         sp_name_encode(output, record->to.symbol, record->from.symbol);
         sp_buffer_uleb(output, record->to.offset);
-        sp_buffer_uleb(output, record->count);
-        sp_buffer_uleb(output, record->mispredicted);
+        sp_buffer_uleb(output, sp_count_weigh(record->count, weight));
+        sp_buffer_uleb(output, sp_count_weigh(record->mispredicted, weight));
     }
 }
 
@@ -36,12 +36,13 @@ static void decode_record(struct sp_cursor *input, struct sp_offset_record *reco
     record->mispredicted = sp_cursor_uleb(input);
 }
 
-static void encode_offsets(struct sp_buffer *output, const struct sp_object *object)
+static void encode_offsets(struct sp_buffer *output, const struct sp_object *object,
+                           uint64_t weight)
 {
     const struct sp_offset_profile *offsets = &object->offsets;
     sp_buffer_u8(output, offsets->is_rewritten);
-    encode_records(output, offsets->records.items, offsets->records.count);
-    encode_records(output, offsets->accesses.items, offsets->accesses.count);
+    encode_records(output, offsets->records.items, offsets->records.count, weight);
+    encode_records(output, offsets->accesses.items, offsets->accesses.count, weight);
 }
 
 static void decode_offsets(struct sp_cursor *input, struct sp_object *object)
@@ -59,28 +60,6 @@ static void decode_offsets(struct sp_cursor *input, struct sp_object *object)
 }
 
 /* Adding up */
-
-static struct sp_offset_record copy_record(struct sp_offset_record record, uint64_t weight,
-                                           struct sp_arena *arena)
-{
-    record.from.symbol = sp_arena_string(arena, record.from.symbol);
-    record.to.symbol = sp_arena_string(arena, record.to.symbol);
-    record.count = sp_count_weigh(record.count, weight);
-    record.mispredicted = sp_count_weigh(record.mispredicted, weight);
-    return record;
-}
-
-static void append_offsets(struct sp_object *target, const struct sp_object *source,
-                           uint64_t weight, struct sp_arena *arena)
-{
-    target->offsets.is_rewritten = source->offsets.is_rewritten;
-    for (size_t number = 0; number < source->offsets.records.count; number++)
-        SP_ARRAY_PUSH(&target->offsets.records,
-                      copy_record(source->offsets.records.items[number], weight, arena));
-    for (size_t number = 0; number < source->offsets.accesses.count; number++)
-        SP_ARRAY_PUSH(&target->offsets.accesses,
-                      copy_record(source->offsets.accesses.items[number], weight, arena));
-}
 
 static int compare_places(struct sp_symbol_offset left, struct sp_symbol_offset right)
 {
@@ -162,7 +141,6 @@ const struct sp_level_operations sp_level_offsets = {
     .has_counts = has_counts,
     .destroy = destroy_offsets,
     .conflict = conflict,
-    .append = append_offsets,
     .normalise = normalise_offsets,
     .encode = encode_offsets,
     .decode = decode_offsets,

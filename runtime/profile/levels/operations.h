@@ -17,6 +17,7 @@ struct sp_level_operations {
     /* Why the counts of two objects cannot be added, with the remedy; null if they can.  May be
      * null itself. */
     const char *(*conflict)(const struct sp_object *left, const struct sp_object *right);
+    /* Null for a level that has ENCODE, which is copied through its stored form. */
     void (*append)(struct sp_object *target, const struct sp_object *source, uint64_t weight,
                    struct sp_arena *arena);
     /* Sorts from the top down.  Adding two items moves the children of one to the other, where the
@@ -26,8 +27,8 @@ struct sp_level_operations {
     /* Its part of the object's machine record, in the order of the table; so a new level comes
      * last, and must take the end of an older file's record for "no counts".  Null for the source
      * levels, which are stored function by function, so that a compile decodes only what it needs.
-     */
-    void (*encode)(struct sp_buffer *output, const struct sp_object *object);
+     * ENCODE scales the counts with sp_count_weigh(); DECODE appends to what the object has. */
+    void (*encode)(struct sp_buffer *output, const struct sp_object *object, uint64_t weight);
     void (*decode)(struct sp_cursor *input, struct sp_object *object);
 
     struct sp_totals (*totals)(const struct sp_object *object);
