@@ -10,7 +10,7 @@ static const char *const names[] = {".debug_info",    ".debug_abbrev",   ".debug
                                     ".debug_macro",   ".debug_types"};
 
 /* Reverses the order of some code where a small PIE has its own. */
-static void make_translation(struct sp_translation *translation)
+static void make_address_map(struct sp_address_map *address_map)
 {
     enum {
         START = 0x1040,
@@ -18,12 +18,12 @@ static void make_translation(struct sp_translation *translation)
         PIECES = 32
     };
     for (uint32_t piece = 0; piece < PIECES; piece++)
-        SP_ARRAY_PUSH(&translation->pieces,
+        SP_ARRAY_PUSH(&address_map->pieces,
                       (struct sp_piece){START + piece * PIECE_SIZE,
                                         START + (PIECES - 1 - piece) * PIECE_SIZE, PIECE_SIZE,
                                         PIECE_SIZE, PIECE_SIZE - 2, 0});
-    SP_ARRAY_PUSH(&translation->vacated, (struct sp_substring){START, START + PIECES * PIECE_SIZE});
-    sp_translation_finish(translation);
+    SP_ARRAY_PUSH(&address_map->vacated, (struct sp_span){START, START + PIECES * PIECE_SIZE});
+    sp_address_map_finish(address_map);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -36,13 +36,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
                                                                 .bytes = section.bytes,
                                                                 .size = section.size});
     }
-    struct sp_translation translation = {0};
+    struct sp_address_map address_map = {0};
     struct sp_error error;
-    make_translation(&translation);
-    sp_dwarf_update(&sections, &translation, NULL, &error);
+    make_address_map(&address_map);
+    sp_dwarf_update(&sections, &address_map, NULL, &error);
     for (size_t number = 0; number < sections.list.count; number++)
         sp_buffer_destroy(&sections.list.items[number].replacement);
     SP_ARRAY_DESTROY(&sections.list);
-    sp_translation_destroy(&translation);
+    sp_address_map_destroy(&address_map);
     return 0;
 }
