@@ -45,6 +45,7 @@ install: all install-plugin
 	$(INSTALL) -m 644 -D -t '$(DESTDIR)$(INCLUDEDIR)' include/staleprof.h
 	$(INSTALL) -m 644 -D -t '$(DESTDIR)$(MANDIR)/man1' $(MAN_PAGES:%=doc/man/%)
 	$(INSTALL) -m 644 -D -t '$(DESTDIR)$(DOCDIR)' $(wildcard doc/*.md doc/*.svg)
+	$(INSTALL) -m 644 -D -t '$(DESTDIR)$(DOCDIR)/internals' $(wildcard doc/internals/*)
 	$(INSTALL) -m 644 -D -t '$(DESTDIR)$(DOCDIR)/examples' $(wildcard doc/examples/*)
 	$(INSTALL) -m 644 -D runtime/install/completion.bash '$(COMPLETION)'
 	{ printf '%s=%s\n' libdir '$(LIBDIR)' includedir '$(INCLUDEDIR)' version '$(VERSION)' \
@@ -76,8 +77,9 @@ uninstall:
 		if [ "$$link" -ef '$(PRIVATE_DIR)/staleprof.so' ]; then rm "$$link"; fi; \
 	done
 	rm -rf '$(PRIVATE_DIR)' '$(DESTDIR)$(DATADIR)/staleprof'
-	rm -f $(patsubst doc/%,'$(DESTDIR)$(DOCDIR)/%',$(wildcard doc/*.md doc/*.svg doc/examples/*))
-	for directory in '$(DESTDIR)$(DOCDIR)/examples' '$(DESTDIR)$(DOCDIR)'; do \
+	rm -f $(patsubst doc/%,'$(DESTDIR)$(DOCDIR)/%',$(wildcard doc/*.md doc/*.svg doc/internals/* \
+		doc/examples/*))
+	for directory in $(foreach name,/internals /examples /,'$(DESTDIR)$(DOCDIR)$(name)'); do \
 		[ ! -d "$$directory" ] || rmdir --ignore-fail-on-non-empty "$$directory"; \
 	done
 	rm -f $(foreach name,staleprof dh_staleprof,'$(DESTDIR)$(BINDIR)/$(name)') \

@@ -1,4 +1,4 @@
-/* The pieces of which the probe map's section is made (doc/probe-map.md).
+/* The pieces of which the probe map's section is made (doc/internals/probe-map.md).
  *
  * Each compiled unit contributes chunks, and the linker joins them.  Only the compiler, which
  * must leave addresses to the assembler, needs to write them one at a time. */

@@ -2,7 +2,7 @@
  *
  * It has two halves.  Units hold the shapes of source functions, as they were before inlining.
  * Code records say, for each machine block, which probes left instructions in it and in which
- * inline context.  doc/probe-map.md gives the bytes. */
+ * inline context.  doc/internals/probe-map.md gives the bytes. */
 #ifndef SP_PROBEMAP_PROBE_MAP_H
 #define SP_PROBEMAP_PROBE_MAP_H
 

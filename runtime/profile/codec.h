@@ -1,5 +1,5 @@
-/* The stored form of each part of the model (doc/profile-format.md).  Each level's own is in its
- * file under levels/.
+/* The stored form of each part of the model (doc/internals/profile-format.md).  Each level's own is
+ * in its file under levels/.
  *
  * Readers check every index and count, failing the cursor.  What they leave behind after a failure
  * can be destroyed but not used.  Strings point into the cursor's bytes. */

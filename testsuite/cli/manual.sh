@@ -13,5 +13,5 @@ done
 
 grep -oE '"staleprof-[a-z-]+"' "$ROOT/plugin/passes.cc" | tr -d '"' >passes
 while read -r pass; do
-    expect_match "$ROOT/doc/architecture.md" "^\| .$pass. \|"
+    expect_match "$ROOT/doc/internals/architecture.md" "^\| .$pass. \|"
 done <passes

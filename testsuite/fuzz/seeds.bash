@@ -28,7 +28,7 @@ seed_dwarf_update() {
     done
 }
 
-# The length of an outcome, the outcome, and a digest; doc/fitting.md gives their bytes.
+# The length of an outcome, the outcome, and a digest; doc/internals/applying.md gives their bytes.
 seed_outcome() {
     printf '%b' '\x01profile!\x01\x00\x02' \
         '\x01\x00\x03old\x00\x00\x01\x00\x05\x05\x09\x70\x00\x02\x00\x00\x00\x00\x00\x00\x00' \

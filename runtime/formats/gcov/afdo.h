@@ -1,4 +1,4 @@
-/* GCC's AutoFDO files: the legacy version and versions 1 to 3 (doc/profile-format.md). */
+/* GCC's AutoFDO files: the legacy version and versions 1 to 3 (doc/internals/profile-format.md). */
 #ifndef SP_FORMATS_GCOV_AFDO_H
 #define SP_FORMATS_GCOV_AFDO_H
 

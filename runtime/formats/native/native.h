@@ -1,5 +1,5 @@
 /* Our own format: a stock AutoFDO file, then sections that hold the whole model
- * (doc/profile-format.md).  writer.c writes it and reader.c reads it. */
+ * (doc/internals/profile-format.md).  writer.c writes it and reader.c reads it. */
 #ifndef SP_FORMATS_NATIVE_NATIVE_H
 #define SP_FORMATS_NATIVE_NATIVE_H
 

@@ -1,4 +1,4 @@
-/* The sections that follow the stock part of our own files (doc/profile-format.md).
+/* The sections that follow the stock part of our own files (doc/internals/profile-format.md).
  *
  * A section maps 32-bit keys to records.  The records are packed into small pages, each with a
  * checksum, so one lookup costs a binary search and the unpacking of one page. */
