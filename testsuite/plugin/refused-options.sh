@@ -83,8 +83,9 @@ HOW void choose(int count, int way)
 int main(void) { for (int turn = 0; turn < 1000; turn++) choose(1000, turn & 1); }
 END
 train_exactly p.afdo "$CC" -O2 -DHOW= choose.c
-"${fitted[@]}" -c choose.c '-DHOW=__attribute__((noipa))' -fopt-info-loop=free
-expect_match free '[Uu]nswitching'
+# GCC 11 tells of unswitching only in its dump.
+"${fitted[@]}" -c choose.c '-DHOW=__attribute__((noipa))' -fdump-tree-unswitch-details=free
+expect_match free '(;;|optimized:) [Uu]nswitching'
 "${fitted[@]}" -c choose.c -fopt-info-loop=bound \
     '-DHOW=__attribute__((noipa,optimize("no-unswitch-loops,no-unroll-loops")))'
 touch bound
