@@ -1,4 +1,22 @@
-/* Where each step sits among GCC's passes, and why. */
+/* Where each step sits among GCC's passes, and why.
+ *
+ * Counts are best given early, while a function still looks like its source and so like its old
+ * self.  But they are used late, and the passes in between only scale them, or lose them.  Say that
+ * the profile saw check() inlined at two calls:
+ *
+ *     void check(int x) { if (x < 0) adjust(); }      calls    negative
+ *     check(length);                                    900    never
+ *     check(offset);                                    100    always
+ *
+ * The probe pass gives the function the sum: negative one time in ten.  GCC's inliner copies that
+ * to both calls, where it is wrong, so a step after each inliner puts in what was seen at that
+ * call.  Jump threading may then remove the test and leave counts that no longer add up, so a step
+ * before the passes that lean on them solves the flow again.  The last step notes which
+ * instructions came from which block, for the next recording.
+ *
+ * So the steps are of four kinds: one gives the counts, some keep them true, some steer GCC's use
+ * of them, and one writes the probe map.  Each is a plain function in another file; the classes
+ * here only wrap it as a pass. */
 #include "staleprof.h"
 
 namespace staleprof

@@ -1,4 +1,20 @@
-/* Joins the addresses recorded in one object to its binary, level by level. */
+/* Joins the addresses recorded in one object to its binary, level by level.
+ *
+ * A sampler knows only addresses, which mean nothing once the program is built again.  So while the
+ * binary is at hand, they are turned into everything that a later build could recognise.  Two taken
+ * branches in a row, one to 0x1130 and the next from 0x1148, say that the range between them ran.
+ * If that was seen 500 times, the levels get:
+ *
+ *     probes    parse, blocks 3 and 4: 500      by the probe map (probes/)
+ *     lines     parse, lines +2 and +3: 500     by DWARF (lines.c)
+ *     code      parse, machine block 2: 500     by decoding, with a hash of the block (blocks.c)
+ *     offsets   the branch from parse+0x28      by the symbol table (blocks.c)
+ *
+ * Probes survive an edit best, so lines are collected only for functions that have none.  Plain
+ * samples have no ranges, and those are estimated from the machine blocks first.
+ *
+ * Last comes the list of the binary's functions, by which a compiler tells one that never ran from
+ * one that is new.  Whether this is the binary that was recorded is for binary/ to judge. */
 #include "collect/collect.h"
 
 #include "base/count.h"

@@ -1,8 +1,25 @@
-/* Flow inference, step by step: change the evidence as little as will make it consistent, share
- * out the rest by the static estimate, and join what is left cut off to the entry.
+/* Flow inference: from counts that are noisy and partial to counts that add up.
  *
- * A graph that is too large and noisy for the first step has its evidence turned into branch
- * probabilities instead, which takes near-linear time. */
+ * A block runs as often as it is entered, and as often as it is left.  Sampled counts do not obey
+ * that, and new code has none, but the compiler and the layout need it to hold:
+ *
+ *                             given    inferred
+ *     A: if (is_ready)         1000        1000
+ *     B:     run();             700         700
+ *     C: else if (may_wait)       ?         300
+ *     D:     wait();              ?         150
+ *     E: finish();              980        1000
+ *
+ * First the given counts are changed as little as will make them consistent, which is a problem of
+ * minimum-cost flow (min_cost_flow.c, with costs.c).  Samples are missed more often than invented,
+ * so E rises rather than A falling.  That settles C, but any count from 0 to 300 would do for D.
+ * What is left open is shared out by the static estimate, here a half (distribute.c).  Last, a loop
+ * that has counts but that nothing enters is joined to the entry (join_components.c).
+ *
+ * A graph that is too large and noisy for the first step has its counts turned into branch
+ * probabilities instead, which takes near-linear time.
+ *
+ * The first step follows "Profile Inference Revisited" (He, Mestre, Pupyrev, Wang and Yu, 2022). */
 #include "infer/flow.h"
 
 #include "infer/network.h"

@@ -1,11 +1,24 @@
 /* Matches the blocks of two versions of a function.
  *
- * Blocks whose fingerprints are unique on both sides are matched first.  From these the match
- * grows along the edges (propagate.c), and they fence in the search among the rest: a repeated
- * block need only be unique between two matched ones.  The same is then done on weaker and weaker
- * similarity: the same test, a callee in common, the same set of operations, much the same
- * vocabulary, and at last position alone.  Before all that, each handler of a dispatch is matched
- * with its mate in the same way (handlers.h).
+ * An edit renumbers blocks and moves their lines, so only their contents and their neighbours can
+ * tell which is which.  Neither is enough alone: many blocks are equal, and a changed one is like
+ * nothing.  Take this edit:
+ *
+ *     old                          new
+ *     A: if (is_key(item))         P: if (is_key(item))
+ *     B:     count++;              Q:     count++;
+ *     C: if (is_value(item))       R: if (is_value(item))
+ *     D:     count++;              S:     count++;
+ *     E: store(item, 1);           T: store(item, 2);
+ *
+ * A and C have fingerprints that are unique on both sides, so they are matched first, with P and R.
+ * B and D are equal, but the match grows along the edges (propagate.c), and only Q follows P as B
+ * follows A.  Matched blocks also fence in the search: a repeated block need only be unique between
+ * two of them.  E has changed, and is left for a later round, in which it shares a callee with T.
+ *
+ * The rounds accept weaker and weaker similarity: the strict hash, the same test, a callee in
+ * common, the same set of operations, much the same vocabulary, and at last position alone.  Before
+ * all that, each handler of a dispatch is matched with its mate in the same way (handlers.h).
  * Nothing is compared with everything, so the cost is that of a few sorts.
  *
  * The hashes follow "Stale Profile Matching" (Ayupov, Panchenko and Pupyrev, 2024). */

@@ -1,8 +1,31 @@
-/* The rewriter's passes, in order.
+/* The rewriter: gives the code of a linked file a new order.
+ *
+ * The compiler lays out one function at a time, from counts that its own passes have blurred.
+ * After linking, the counts are those of the final blocks, and all functions are in view.  The aim
+ * is that hot code falls through and lies together:
+ *
+ *     before                    count     after
+ *     f:  test %rdi, %rdi        1000     f:       test %rdi, %rdi
+ *         jne  1f                                  je   f.cold
+ *         call complain             0     1:       mov  (%rdi), %eax
+ *     1:  mov  (%rdi), %eax      1000              ret
+ *         ret                                      ... other hot functions ...
+ *                                         f.cold:  call complain
+ *                                                  jmp  1b
+ *
+ * The body of a block is copied, with its addresses corrected, and the jumps that end it are made
+ * anew.  The hard part is all else that names code: pointers, jump tables, symbols, unwind and
+ * exception tables, and debug info.  A function moves only if every such name of it is understood;
+ * any other is pinned where it is.
  *
  * Nothing but code moves, and the tables that describe code.  Data keeps its address, so no pointer
  * to data needs to be found.  New code goes into the space of the old, so the file keeps its size
- * and, as a rule, its program headers. */
+ * and, as a rule, its program headers.
+ *
+ * run_passes() is the table of contents.  The new file is made in memory, and is written only once
+ * verify/ has read it back and compared it with the old (attempts.c).
+ *
+ * The idea is that of BOLT (Panchenko, Auler, Nell and Ottoni, 2019). */
 #include <string.h>
 
 #include "base/count.h"
