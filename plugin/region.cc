@@ -61,7 +61,8 @@ void count_region::list_edges(basic_block block, std::vector<sp_flow_edge> &edge
         uint32_t target = has(way->dest) ? numbers[way->dest->index] : uint32_t{outside_after};
         uint32_t probability =
             way->probability.initialized_p() ? way->probability.apply(certainty) : 0;
-        edges.push_back({numbers[block->index], target, 0, SP_CONFIDENCE_NONE, probability, false});
+        edges.push_back(
+            {numbers[block->index], target, 0, SP_CONFIDENCE_NONE, probability, false, false});
     }
 }
 
@@ -73,8 +74,8 @@ bool count_region::propagate(uint64_t least_inflow)
     for (basic_block block : members) {
         uint64_t inflow = inflow_of(block, least_inflow);
         if (inflow)
-            edges.push_back(
-                {outside_before, numbers[block->index], inflow, SP_CONFIDENCE_NONE, 0, false});
+            edges.push_back({outside_before, numbers[block->index], inflow, SP_CONFIDENCE_NONE, 0,
+                             false, false});
         total = sp_count_add(total, inflow);
         list_edges(block, edges);
     }

@@ -131,7 +131,7 @@ private:
             uint32_t probability = is_known ? way->probability.apply(certainty) : 0;
             edges.push_back({static_cast<uint32_t>(block->index),
                              static_cast<uint32_t>(way->dest->index), 0, SP_CONFIDENCE_NONE,
-                             probability, (way->flags & EDGE_EH) != 0});
+                             probability, (way->flags & EDGE_EH) != 0, false});
             ways.push_back(way);
         }
     }

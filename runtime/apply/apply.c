@@ -16,21 +16,26 @@ static uint64_t relative_weight(const struct sp_apply *fit, uint32_t recording)
     return SP_MAX(sp_count_scale(weight, WEIGHT_STEPS, fit->greatest_weight), weight ? 1U : 0U);
 }
 
+struct sp_scale sp_apply_scale_of(const struct sp_apply *fit, uint32_t recording)
+{
+    return (struct sp_scale){relative_weight(fit, recording) * sp_apply_parameters.sample_unit,
+                             fit->divisor};
+}
+
 uint64_t sp_apply_scale(const struct sp_apply *fit, uint32_t recording, uint64_t count)
 {
-    uint64_t multiplier = relative_weight(fit, recording) * sp_apply_parameters.sample_unit;
-    return SP_MAX(sp_count_scale(count, multiplier, fit->divisor), count ? 1U : 0U);
+    return sp_scale_count(sp_apply_scale_of(fit, recording), count);
 }
 
 /* The scale depends on the profile alone, so that all units agree on it. */
 static void choose_scale(struct sp_apply *fit)
 {
     uint32_t recording_count = sp_store_recording_count(fit->store);
-    fit->is_exact = true;
+    fit->engine.is_exact = true;
     for (uint32_t number = 0; number < recording_count; number++) {
         const struct sp_store_recording *recording = sp_store_recording(fit->store, number);
         fit->greatest_weight = SP_MAX(fit->greatest_weight, recording->weight);
-        fit->is_exact &= recording->source == SP_COUNTS_EXACT;
+        fit->engine.is_exact &= recording->source == SP_COUNTS_EXACT;
     }
     uint64_t maximum = 0;
     for (uint32_t number = 0; number < recording_count; number++) {
@@ -46,10 +51,10 @@ static void choose_scale(struct sp_apply *fit)
     }
     uint64_t unit = sp_apply_parameters.sample_unit;
     uint64_t shrink = 1;
-    while (maximum / shrink >= sp_apply_parameters.count_limit / unit)
+    while (maximum / shrink >= fit->engine.policy->count_limit / unit)
         shrink *= 2;
     fit->divisor = WEIGHT_STEPS * shrink;
-    fit->summary.sample_unit = SP_MAX(unit / shrink, 1U);
+    fit->summary.sample_unit = fit->engine.sample_unit = SP_MAX(unit / shrink, 1U);
     fit->summary.maximum_count = sp_count_scale(maximum, unit, shrink);
 }
 
@@ -66,9 +71,8 @@ uint64_t sp_apply_object_samples(const struct sp_apply *fit, uint32_t object)
     uint64_t samples = sp_count_scale(recording->sample_count, own->work, all_work);
     if (recording->source != SP_COUNTS_TRACED)
         samples /= sp_apply_parameters.plain_samples_per_trace;
-    /* Most samples may have fallen into code that has no work to show, such as the C library's.
-     * Even a short branch stack does a tenth of the work of a trace. */
-    return SP_MIN(samples, own->work / (sp_apply_parameters.work_per_trace / 10));
+    /* Most samples may have fallen into code that has no work to show, such as the C library's. */
+    return SP_MIN(samples, own->work / sp_apply_parameters.least_work_per_trace);
 }
 
 /* The object with the most work among those that held this unit, or else among all. */
@@ -108,16 +112,6 @@ uint32_t sp_apply_function_named(const struct sp_apply *fit, const char *name)
 {
     uint32_t number = name ? sp_names_find(&fit->names, name) : SP_NONE;
     return number == SP_NONE ? SP_NONE : fit->named_functions[number];
-}
-
-struct sp_mapped_counts *sp_mapped_counts_new(struct sp_apply *fit, uint32_t function)
-{
-    const struct sp_shape *shape = &fit->request.functions[function];
-    struct sp_mapped_counts *evidence = SP_ARENA_NEW(&fit->arena, struct sp_mapped_counts, 1);
-    evidence->blocks = SP_ARENA_NEW(&fit->arena, struct sp_apply_count, shape->block_count);
-    evidence->edges = SP_ARENA_NEW(&fit->arena, struct sp_apply_count, shape->edge_count);
-    evidence->block_methods = SP_ARENA_NEW(&fit->arena, uint8_t, shape->block_count);
-    return evidence;
 }
 
 void sp_apply_note_match(struct sp_apply *fit, uint32_t function, enum sp_function_method method,
@@ -183,6 +177,7 @@ struct sp_apply *sp_apply_new(struct sp_store *store, const struct sp_apply_requ
     struct sp_apply *fit = SP_ALLOCATE(struct sp_apply, 1);
     fit->store = store;
     fit->request = *request;
+    fit->engine.policy = &sp_compiler_policy;
     fit->functions = SP_ARENA_NEW(&fit->arena, struct sp_apply_state, request->function_count);
     fit->named_functions = SP_ARENA_NEW(&fit->arena, uint32_t, request->function_count);
     for (uint32_t function = 0; function < request->function_count; function++) {
@@ -192,7 +187,7 @@ struct sp_apply *sp_apply_new(struct sp_store *store, const struct sp_apply_requ
 
     choose_scale(fit);
     read_recordings(fit);
-    fit->hot_count = sp_apply_hot_count(fit, sp_apply_parameters.hot_millionths);
+    fit->engine.hot_count = sp_apply_hot_count(fit, sp_apply_parameters.hot_millionths);
     if (!sp_store_check(store, error)) {
         sp_apply_free(fit);
         return NULL;

@@ -38,6 +38,12 @@ enum sp_status {
     SP_STATUS_COUNT
 };
 
+static inline bool sp_status_has_counts(enum sp_status status)
+{
+    return status == SP_STATUS_ANNOTATED || status == SP_STATUS_POORLY_MATCHED ||
+           status == SP_STATUS_FROM_CALLERS;
+}
+
 /* An old call site is known by a key that is the same in every unit's fit. */
 struct sp_apply_origin {
     uint32_t call; /* today's call probe */

@@ -1,73 +1,9 @@
-/* Decides what is cold.
+/* Decides which functions of a unit are cold.
  *
  * Code that is wrongly called cold is moved far away, and under cold=size made slow, while cold
  * code that is missed only takes up room.  So a zero alone never decides: there must have been the
  * samples to see the code run, and nothing new may lead to it. */
 #include "apply/state.h"
-#include "cfg/edges.h"
-
-/* A measured zero in a block that is surely the old one. */
-static bool is_firm_zero(const struct sp_apply_state *state, uint32_t block)
-{
-    const struct sp_apply_count *count = &state->sum->blocks[block];
-    return count->evidence == SP_CONFIDENCE_FIRM && !count->count &&
-           state->sum->block_methods[block] != SP_BLOCK_BY_POSITION;
-}
-
-struct flood {
-    const struct sp_shape *shape;
-    const struct sp_apply_state *state;
-    struct sp_apply_side out;
-    uint32_t *stack;
-};
-
-/* Marks BLOCK and the blocks without a count that follow it, up to the firm zeros if it STOPS. */
-static void flood_from(const struct flood *flood, uint32_t block, bool stops, bool *marks)
-{
-    uint32_t depth = 0;
-    flood->stack[depth++] = block;
-    while (depth) {
-        block = flood->stack[--depth];
-        if (marks[block] || flood->state->result.block_counts[block] ||
-            (stops && is_firm_zero(flood->state, block)))
-            continue;
-        marks[block] = true;
-        for (uint32_t edge = flood->out.first[block]; edge < flood->out.first[block + 1]; edge++)
-            flood->stack[depth++] = flood->shape->edges[edge].target;
-    }
-}
-
-/* A block is cold if every way into it leaves the code with counts at an old branch that was seen
- * often enough, and then passes a firm zero. */
-static void find_cold_blocks(const struct sp_apply *fit, uint32_t function, bool *is_cold)
-{
-    const struct sp_shape *shape = &fit->request.functions[function];
-    const struct sp_apply_state *state = &fit->functions[function];
-    const uint64_t *counts = state->result.block_counts;
-    uint64_t often =
-        fit->summary.sample_unit * (fit->is_exact ? 1 : sp_apply_parameters.cold_branch_count);
-    struct sp_arena arena = {0};
-    struct flood flood = {shape, state, sp_apply_edges_out(shape, &arena),
-                          SP_ARENA_NEW(&arena, uint32_t, (size_t)shape->edge_count + 1)};
-    bool *is_doubtful = SP_ARENA_NEW(&arena, bool, shape->block_count);
-    bool *is_unmeasured = SP_ARENA_NEW(&arena, bool, shape->block_count);
-    for (uint32_t number = 0; number < shape->edge_count; number++) {
-        const struct sp_shape_edge *edge = &shape->edges[number];
-        if (!counts[edge->source])
-            continue;
-        const struct sp_apply_count *old = &state->sum->edges[number];
-        if (counts[edge->source] < often || !old->is_matched || old->count)
-            flood_from(&flood, edge->target, false, is_doubtful);
-        else
-            flood_from(&flood, edge->target, true, is_unmeasured);
-    }
-    for (uint32_t block = 0; block < shape->block_count; block++) {
-        const struct sp_apply_count *old = &state->sum->blocks[block];
-        is_cold[block] = !counts[block] && old->is_matched && !old->count && !is_doubtful[block] &&
-                         !is_unmeasured[block];
-    }
-    sp_arena_destroy(&arena);
-}
 
 /* Why a listed function without counts is not cold, whoever calls it. */
 static enum sp_reason reason_for_doubt(const struct sp_apply *fit,
@@ -151,7 +87,8 @@ void sp_apply_find_cold(struct sp_apply *fit)
                 SP_ARENA_NEW(&fit->arena, bool, fit->request.functions[function].block_count);
             if (fit->request.allow_cold && state->result.status == SP_STATUS_ANNOTATED &&
                 state->sum->proves_zeros)
-                find_cold_blocks(fit, function, is_cold);
+                sp_engine_find_cold(&fit->engine, &fit->request.functions[function], state->sum,
+                                    state->result.block_counts, is_cold);
             state->result.is_cold = is_cold;
         } else if (state->facts.is_listed) {
             enum sp_reason reason = reason_for_doubt(fit, &state->facts);

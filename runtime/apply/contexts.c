@@ -1,14 +1,51 @@
 #include "apply/contexts.h"
 
-#include "apply/origins.h"
+#include "apply/parameters.h"
 #include "base/count.h"
 #include "base/search.h"
 
-enum {
-    /* Below this many executions of a branch in one context, the overall probability is better. */
-    LEAST_SAMPLES = 32,
-    PRIOR_SAMPLES = 4,
-};
+static bool was_site(const struct sp_context_caller *caller, uint64_t site)
+{
+    const struct sp_apply_origin *origins = caller->origins;
+    for (size_t number = SP_SEARCH_FROM(origins, caller->origin_count, call, caller->call);
+         number < caller->origin_count && origins[number].call == caller->call; number++) {
+        if (origins[number].site == site)
+            return true;
+    }
+    return false;
+}
+
+/* Zero for a context that is not to be taken.  One whose stack is used up is nearer than one that
+ * goes on elsewhere. */
+static uint32_t nearness(const struct sp_apply_policy *policy,
+                         const struct sp_apply_context *context,
+                         const struct sp_context_choice *choice)
+{
+    size_t common = SP_MIN(context->site_count, choice->stack.count);
+    uint32_t depth = 0;
+    while (depth < common && was_site(&choice->stack.items[depth], context->sites[depth]))
+        depth++;
+    if (!depth)
+        return 0;
+    return policy->takes_nearest_contexts ? 2 * depth + (depth == context->site_count)
+                                          : depth == common;
+}
+
+void sp_contexts_choose(const struct sp_apply_policy *policy,
+                        const struct sp_apply_context *contexts, uint32_t context_count,
+                        struct sp_context_choice *choice)
+{
+    uint32_t best = 1;
+    choice->chosen.count = 0;
+    for (uint32_t number = 0; number < context_count; number++) {
+        uint32_t value = nearness(policy, &contexts[number], choice);
+        if (value > best)
+            choice->chosen.count = 0;
+        if (value >= best)
+            SP_ARRAY_PUSH(&choice->chosen, number);
+        best = SP_MAX(best, value);
+    }
+}
 
 struct sp_inlining_record {
     uint64_t function_id;
@@ -64,26 +101,24 @@ void sp_inlining_add(struct sp_inlining *table, uint64_t function_id, const stru
     keep_record(table, &record);
 }
 
-static bool frame_was_site(const struct sp_inlining *table, struct sp_frame frame, uint64_t site)
-{
-    const struct sp_inlining_record *caller = find_record(table, frame.function_id);
-    return caller && sp_apply_has_origin(caller->origins, caller->origin_count, frame.call, site);
-}
-
-static bool agrees(const struct sp_inlining *table, const struct sp_apply_context *context,
-                   const struct sp_frame *frames, uint32_t frame_count)
-{
-    uint32_t common = SP_MIN(context->site_count, frame_count);
-    for (uint32_t depth = 0; depth < common; depth++) {
-        if (!frame_was_site(table, frames[depth], context->sites[depth]))
-            return false;
-    }
-    return common > 0;
-}
-
 static uint32_t first_edge_from(const struct sp_inlining_record *record, uint64_t block)
 {
     return (uint32_t)sp_search_numbers(record->edge_sources, record->edge_count, block);
+}
+
+static void choose(struct sp_inlining *table, const struct sp_inlining_record *record,
+                   const struct sp_frame *frames, uint32_t frame_count)
+{
+    table->choice.stack.count = 0;
+    for (uint32_t depth = 0; depth < frame_count; depth++) {
+        const struct sp_inlining_record *caller = find_record(table, frames[depth].function_id);
+        struct sp_context_caller *frame = SP_ARRAY_ADD(&table->choice.stack);
+        if (caller)
+            *frame = (struct sp_context_caller){caller->origins, caller->origin_count,
+                                                frames[depth].call};
+    }
+    sp_contexts_choose(&sp_compiler_policy, record->contexts, record->context_count,
+                       &table->choice);
 }
 
 bool sp_inlining_find(struct sp_inlining *table, uint64_t function_id, uint32_t block,
@@ -91,7 +126,7 @@ bool sp_inlining_find(struct sp_inlining *table, uint64_t function_id, uint32_t 
                       struct sp_inlining_branch *branch)
 {
     const struct sp_inlining_record *record = find_record(table, function_id);
-    if (!record || !frame_count)
+    if (!record || !record->context_count)
         return false;
     uint32_t first = first_edge_from(record, block);
     uint32_t edge_count = first_edge_from(record, (uint64_t)block + 1) - first;
@@ -99,19 +134,21 @@ bool sp_inlining_find(struct sp_inlining *table, uint64_t function_id, uint32_t 
     for (uint32_t edge = 0; edge < edge_count; edge++)
         SP_ARRAY_PUSH(&table->sums, 0);
     uint64_t total = 0;
-    for (uint32_t number = 0; number < record->context_count; number++) {
-        const struct sp_apply_context *context = &record->contexts[number];
-        if (!agrees(table, context, frames, frame_count))
-            continue;
+    choose(table, record, frames, frame_count);
+    for (size_t place = 0; place < table->choice.chosen.count; place++) {
+        const struct sp_apply_context *context =
+            &record->contexts[table->choice.chosen.items[place]];
         for (uint32_t edge = 0; edge < edge_count; edge++) {
             uint64_t count = context->edge_counts[first + edge];
             table->sums.items[edge] = sp_count_add(table->sums.items[edge], count);
             total = sp_count_add(total, count);
         }
     }
-    *branch = (struct sp_inlining_branch){table->sums.items, edge_count,
-                                          sp_count_multiply(record->sample_unit, PRIOR_SAMPLES)};
-    return total && total >= sp_count_multiply(record->sample_unit, LEAST_SAMPLES);
+    *branch = (struct sp_inlining_branch){
+        table->sums.items, edge_count,
+        sp_count_scale(record->sample_unit, sp_compiler_policy.context_prior_percent, 100)};
+    return total &&
+           total >= sp_count_multiply(record->sample_unit, sp_apply_parameters.context_least_count);
 }
 
 static void write_numbers(struct sp_buffer *output, const uint64_t *numbers, uint32_t count)
@@ -195,6 +232,8 @@ void sp_inlining_destroy(struct sp_inlining *table)
 {
     SP_ARRAY_DESTROY(&table->records);
     SP_ARRAY_DESTROY(&table->sums);
+    SP_ARRAY_DESTROY(&table->choice.stack);
+    SP_ARRAY_DESTROY(&table->choice.chosen);
     sp_index_destroy(&table->record_by_function);
     sp_arena_destroy(&table->arena);
 }

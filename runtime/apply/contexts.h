@@ -1,7 +1,6 @@
 /* How the branches of a function behaved at each place where the old build had inlined it.
- *
- * The compiler asks after each of its inliners, when the fit is long gone, and under LTO in
- * another process.  So this table stands alone, and each function's record can be stored. */
+ * Today's build inlines other calls, so each copy takes the old contexts that agree with its stack.
+ */
 #ifndef SP_APPLY_CONTEXTS_H
 #define SP_APPLY_CONTEXTS_H
 
@@ -9,10 +8,32 @@
 #include "base/cursor.h"
 #include "base/index.h"
 
-/* A zeroed table is empty. */
+struct sp_apply_policy;
+
+/* One call of today's inline stack, with the origins of its function. */
+struct sp_context_caller {
+    const struct sp_apply_origin *origins;
+    uint32_t origin_count;
+    uint32_t call;
+};
+
+struct sp_context_choice {
+    SP_ARRAY(struct sp_context_caller) stack; /* innermost first */
+    SP_ARRAY(uint32_t) chosen;
+};
+
+/* Lists in CHOICE the numbers of the CONTEXTS that stand for its stack. */
+void sp_contexts_choose(const struct sp_apply_policy *policy,
+                        const struct sp_apply_context *contexts, uint32_t context_count,
+                        struct sp_context_choice *choice);
+
+/* The compiler asks after each of its inliners, when the profile is long closed, and under LTO in
+ * another process.  So this table stands alone, and each function's record can be stored.
+ * A zeroed table is empty. */
 struct sp_inlining {
     SP_ARRAY(struct sp_inlining_record *) records;
     struct sp_index record_by_function;
+    struct sp_context_choice choice;
     SP_ARRAY(uint64_t) sums;
     struct sp_arena arena;
 };

@@ -1,72 +1,11 @@
-/* From evidence to a consistent flow on each function.
+/* Runs the engine on the functions of a unit.
  *
  * Sampled functions come first.  The functions that they call follow, callers before callees, and
  * take their entry counts from the calls. */
-#include "apply/new_branches.h"
-#include "apply/sum.h"
+#include "apply/state.h"
 #include "base/count.h"
-#include "base/memory.h"
 #include "infer/blank_flow.h"
 
-/* An entry count large enough for rounding not to matter. */
-#define TRIAL_ENTRY_COUNT (UINT64_C(1) << 20)
-
-static uint64_t heat_of(const struct sp_mapped_counts *evidence)
-{
-    return sp_count_add(sp_count_add(evidence->work, evidence->entry_count), 1);
-}
-
-static void add_blocks(const struct sp_shape *shape, const struct sp_mapped_counts *evidence,
-                       struct sp_apply_tally *tallies, struct sp_mapped_counts *sum)
-{
-    for (uint32_t block = 0; block < shape->block_count; block++) {
-        sp_apply_tally_add(&tallies[block], evidence->blocks[block], heat_of(evidence));
-        uint8_t method = evidence->block_methods[block];
-        if (method && (!sum->block_methods[block] || method < sum->block_methods[block]))
-            sum->block_methods[block] = method;
-    }
-}
-
-/* Evidence that is not good still adds its heat, as a source that knows no block. */
-static struct sp_mapped_counts *sum_evidence(struct sp_apply *fit, uint32_t function)
-{
-    const struct sp_shape *shape = &fit->request.functions[function];
-    const struct sp_apply_state *state = &fit->functions[function];
-    struct sp_mapped_counts *sum = sp_mapped_counts_new(fit, function);
-    struct sp_apply_tally *blocks = SP_ALLOCATE(struct sp_apply_tally, shape->block_count);
-    struct sp_apply_tally *edges = SP_ALLOCATE(struct sp_apply_tally, shape->edge_count);
-    uint64_t heat = 0;
-    sum->is_borrowed = true;
-    for (size_t place = 0; place < state->evidence.count; place++) {
-        const struct sp_mapped_counts *evidence = state->evidence.items[place];
-        heat = sp_count_add(heat, heat_of(evidence));
-        sum->entry_count = sp_count_add(sum->entry_count, evidence->entry_count);
-        sum->work = sp_count_add(sum->work, evidence->work);
-        sum->is_borrowed &= evidence->is_borrowed;
-        if (!evidence->is_good)
-            continue;
-        sum->is_good = true;
-        sum->proves_zeros |= evidence->proves_zeros;
-        add_blocks(shape, evidence, blocks, sum);
-        for (uint32_t edge = 0; edge < shape->edge_count; edge++)
-            sp_apply_tally_add(&edges[edge], evidence->edges[edge], heat_of(evidence));
-    }
-    for (uint32_t block = 0; block < shape->block_count; block++)
-        sum->blocks[block] = sp_apply_tally_result(&blocks[block], heat);
-    for (uint32_t edge = 0; edge < shape->edge_count; edge++)
-        sum->edges[edge] = sp_apply_tally_result(&edges[edge], heat);
-    free(blocks);
-    free(edges);
-    return sum;
-}
-
-static uint64_t bounded(uint64_t count)
-{
-    /* The limit is kept by each context; sums and guessed loops get some room above it. */
-    return SP_MIN(count, 16 * sp_apply_parameters.count_limit);
-}
-
-/* New code that calls a function which never ran is mostly one more check for an error. */
 static void discount_silent_callees(const struct sp_apply *fit, const struct sp_shape *shape,
                                     struct sp_flow_graph *graph, struct sp_arena *arena)
 {
@@ -77,28 +16,12 @@ static void discount_silent_callees(const struct sp_apply *fit, const struct sp_
             fit->functions[callee].facts.silent_samples >= sp_apply_parameters.cold_samples)
             is_unusual[shape->calls[call].block] = true;
     }
-    for (uint32_t number = 0; number < graph->edge_count; number++) {
-        struct sp_flow_edge *edge = &graph->edges[number];
-        if (is_unusual[edge->target] && edge->probability)
-            edge->probability = SP_MAX(edge->probability / sp_apply_parameters.silent_discount, 1U);
-    }
+    sp_engine_discount(graph, is_unusual);
 }
 
-static void enter_evidence(struct sp_flow_graph *graph, const struct sp_mapped_counts *sum)
-{
-    for (uint32_t block = 0; block < graph->block_count; block++) {
-        graph->blocks[block].count = bounded(sum->blocks[block].count);
-        graph->blocks[block].evidence = sum->blocks[block].evidence;
-    }
-    for (uint32_t edge = 0; edge < graph->edge_count; edge++) {
-        graph->edges[edge].count = bounded(sum->edges[edge].count);
-        graph->edges[edge].evidence = sum->edges[edge].evidence;
-    }
-}
-
-/* The graph of a function with its static estimate, and with SUM unless that is null. */
+/* The graph of a function with its static estimate. */
 static struct sp_flow_graph make_graph(const struct sp_apply *fit, uint32_t function,
-                                       const struct sp_mapped_counts *sum, struct sp_arena *arena)
+                                       struct sp_arena *arena)
 {
     const struct sp_shape *shape = &fit->request.functions[function];
     struct sp_flow_graph graph = sp_blank_flow_make(shape, arena);
@@ -107,48 +30,9 @@ static struct sp_flow_graph make_graph(const struct sp_apply *fit, uint32_t func
         fit->request.estimate(fit->request.estimate_context, function, probabilities);
     for (uint32_t edge = 0; edge < shape->edge_count; edge++)
         graph.edges[edge].probability = probabilities[edge];
-    if (sum)
-        enter_evidence(&graph, sum);
     if (fit->request.allow_cold)
         discount_silent_callees(fit, shape, &graph, arena);
     return graph;
-}
-
-static uint64_t greatest_count(const struct sp_flow_graph *graph)
-{
-    uint64_t greatest = 0;
-    for (uint32_t block = 0; block < graph->block_count; block++)
-        greatest = SP_MAX(greatest, graph->blocks[block].count);
-    return greatest;
-}
-
-/* Spreads ENTRY_COUNT by the static estimate.  If it takes more entries to do WORK, as when a loop
- * was hot, they are raised, but only until the function is hot: its callees are raised with it. */
-static void guess(const struct sp_apply *fit, const struct sp_shape *shape,
-                  struct sp_flow_graph *graph, uint64_t entry_count, uint64_t work)
-{
-    graph->entry_count = TRIAL_ENTRY_COUNT;
-    sp_flow_propagate(graph);
-    uint64_t trial_work = 0;
-    for (uint32_t block = 0; block < graph->block_count; block++)
-        trial_work = sp_count_add(
-            trial_work, sp_count_multiply(graph->blocks[block].count, shape->blocks[block].size));
-    uint64_t for_work = sp_count_scale(work, TRIAL_ENTRY_COUNT, trial_work);
-    entry_count = SP_MAX(entry_count, SP_MIN(for_work, fit->hot_count));
-    uint64_t limit =
-        sp_count_scale(sp_apply_parameters.count_limit, TRIAL_ENTRY_COUNT, greatest_count(graph));
-    graph->entry_count = SP_MAX(SP_MIN(entry_count, limit), 1U);
-    sp_flow_propagate(graph);
-}
-
-static void infer(const struct sp_apply *fit, uint32_t function, struct sp_flow_graph *graph,
-                  uint64_t entry_count)
-{
-    const struct sp_mapped_counts *sum = fit->functions[function].sum;
-    graph->entry_count = bounded(entry_count);
-    graph->entry_evidence = entry_count ? SP_CONFIDENCE_WEAK : SP_CONFIDENCE_NONE;
-    sp_flow_infer(graph);
-    sp_apply_feed_new_branches(&fit->request.functions[function], sum->edges, graph);
 }
 
 static void keep_counts(struct sp_apply *fit, uint32_t function, const struct sp_flow_graph *graph,
@@ -170,15 +54,9 @@ static void count_sampled(struct sp_apply *fit, uint32_t function)
 {
     const struct sp_shape *shape = &fit->request.functions[function];
     struct sp_apply_state *state = &fit->functions[function];
-    const struct sp_mapped_counts *sum = state->sum;
     struct sp_arena arena = {0};
-    struct sp_flow_graph graph = make_graph(fit, function, sum, &arena);
-    if (sum->is_good)
-        infer(fit, function, &graph, sum->entry_count);
-    /* A function that ran must not end up without a count, even if only its zeros matched. */
-    bool is_annotated = sum->is_good && greatest_count(&graph);
-    if (!is_annotated)
-        guess(fit, shape, &graph, sum->entry_count, sum->work);
+    struct sp_flow_graph graph = make_graph(fit, function, &arena);
+    bool is_annotated = sp_engine_solve(&fit->engine, shape, state->sum, &graph);
     if (is_annotated || state->outcome.reason != SP_REASON_CLANG_PROBES)
         state->outcome.reason = is_annotated ? SP_REASON_NONE : SP_REASON_REWRITTEN;
     keep_counts(fit, function, &graph,
@@ -192,7 +70,8 @@ void sp_apply_count_sampled(struct sp_apply *fit)
         struct sp_apply_state *state = &fit->functions[function];
         if (!state->evidence.count)
             continue;
-        state->sum = sum_evidence(fit, function);
+        state->sum = sp_engine_sum(&fit->request.functions[function], state->evidence.items,
+                                   state->evidence.count, &fit->arena);
         if (!state->sum->is_borrowed)
             count_sampled(fit, function);
     }
@@ -256,15 +135,13 @@ static bool count_callee(struct sp_apply *fit, uint32_t function, uint64_t entry
 {
     struct sp_apply_state *state = &fit->functions[function];
     struct sp_arena arena = {0};
-    struct sp_flow_graph graph = make_graph(fit, function, state->sum, &arena);
-    if (state->sum)
-        infer(fit, function, &graph, entry_count);
-    if (!greatest_count(&graph))
-        guess(fit, &fit->request.functions[function], &graph, entry_count, 0);
+    struct sp_flow_graph graph = make_graph(fit, function, &arena);
+    sp_engine_solve_callee(&fit->engine, &fit->request.functions[function], state->sum, entry_count,
+                           &graph);
     keep_counts(fit, function, &graph, SP_STATUS_FROM_CALLERS);
-    bool is_hot = greatest_count(&graph) >= fit->hot_count;
+    bool is_hot = sp_flow_greatest_count(&graph) >= fit->engine.hot_count;
     /* Loops that hot would have been sampled, so it is the count of the call that is wrong. */
-    if (state->facts.is_silent && greatest_count(&graph) / 2 > entry_count) {
+    if (state->facts.is_silent && sp_flow_greatest_count(&graph) / 2 > entry_count) {
         state->result.block_counts = NULL;
         is_hot = false;
     }

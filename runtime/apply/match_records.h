@@ -111,12 +111,6 @@ uint64_t sp_outcome_claim_work(const struct sp_outcome_claim *claim);
 /* The part of that work which reached today's blocks. */
 uint64_t sp_outcome_claim_kept(const struct sp_outcome_claim *claim);
 
-static inline bool sp_status_has_counts(enum sp_status status)
-{
-    return status == SP_STATUS_ANNOTATED || status == SP_STATUS_POORLY_MATCHED ||
-           status == SP_STATUS_FROM_CALLERS;
-}
-
 /* Takes back the treatment COLD, for a function that the compiler will not treat so. */
 void sp_apply_keep_warm(struct sp_apply *fit, uint32_t function);
 

@@ -7,29 +7,9 @@
 #define SP_APPLY_STATE_H
 
 #include "apply/apply.h"
+#include "apply/engine.h"
 #include "apply/match_records.h"
-#include "apply/parameters.h"
 #include "base/names.h"
-#include "infer/flow.h"
-
-struct sp_apply_count {
-    uint64_t count;
-    uint8_t evidence; /* enum sp_confidence; without any, a matched count is a mere guess */
-    bool is_matched;  /* otherwise nothing is known */
-    bool is_new;      /* an edge of a branch that the old code did not have */
-};
-
-/* What one old function says about one of today's.  Counts are scaled by sp_apply_scale(). */
-struct sp_mapped_counts {
-    struct sp_apply_count *blocks;
-    struct sp_apply_count *edges;
-    uint8_t *block_methods; /* enum sp_block_method; zero if matched by line */
-    uint64_t entry_count;
-    uint64_t work;     /* of the old function, matched or not */
-    bool is_good;      /* otherwise only the entry count and the work are used */
-    bool is_borrowed;  /* from a caller, out of which this code was moved */
-    bool proves_zeros; /* its object has the samples to call a block cold */
-};
 
 struct sp_apply_facts {
     bool is_listed; /* it was in a profiled program */
@@ -59,13 +39,12 @@ struct sp_apply {
     struct sp_store *store;
     struct sp_apply_request request;
     struct sp_apply_summary summary;
+    struct sp_engine engine;
     struct sp_apply_state *functions;
     struct sp_names names;     /* of today's functions */
     uint32_t *named_functions; /* for each of NAMES */
     uint64_t greatest_weight;  /* among the releases */
     uint64_t divisor;          /* of the scale */
-    uint64_t hot_count;        /* by sp_apply_parameters.hot_millionths */
-    bool is_exact;             /* no release was sampled */
     const char *remark;
     SP_ARRAY(uint32_t) objects; /* the store's objects that held this unit; ascending at the end */
     SP_ARRAY(struct sp_outcome_old) leftovers; /* old functions of this unit that nothing took */
@@ -74,7 +53,8 @@ struct sp_apply {
 
 /* For routes. */
 
-/* A count of RECORDING, weighted and on the scale of the fit. */
+/* What weighs the counts of RECORDING and brings them to one scale; and a count so scaled. */
+struct sp_scale sp_apply_scale_of(const struct sp_apply *fit, uint32_t recording);
 uint64_t sp_apply_scale(const struct sp_apply *fit, uint32_t recording, uint64_t count);
 
 /* How many traces fell into OBJECT, or the like for other kinds of counts. */
@@ -82,9 +62,6 @@ uint64_t sp_apply_object_samples(const struct sp_apply *fit, uint32_t object);
 
 /* Today's function called NAME, or SP_NONE.  NAME may be null. */
 uint32_t sp_apply_function_named(const struct sp_apply *fit, const char *name);
-
-/* Evidence in which nothing is matched yet.  It counts once it is in its function's array. */
-struct sp_mapped_counts *sp_mapped_counts_new(struct sp_apply *fit, uint32_t function);
 
 /* Notes what FUNCTION was in an old release.  Of several, the most certain match is kept. */
 void sp_apply_note_match(struct sp_apply *fit, uint32_t function, enum sp_function_method method,

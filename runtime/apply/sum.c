@@ -1,9 +1,7 @@
 #include "apply/sum.h"
 
 #include "base/count.h"
-
-/* A count that is raised by more than this factor is only a hint. */
-#define FIRM_FACTOR_LIMIT 8
+#include "base/memory.h"
 
 void sp_apply_tally_add(struct sp_apply_tally *tally, struct sp_apply_count count, uint64_t heat)
 {
@@ -25,9 +23,59 @@ struct sp_apply_count sp_apply_tally_result(const struct sp_apply_tally *tally, 
     struct sp_apply_count sum = {.count = sp_count_scale(tally->count, heat, tally->matched_heat),
                                  .is_matched = true};
     uint64_t half = tally->matched_heat - tally->matched_heat / 2;
-    if (tally->firm_heat >= half && tally->matched_heat >= heat / FIRM_FACTOR_LIMIT)
+    if (tally->firm_heat >= half &&
+        tally->matched_heat >= heat / sp_apply_parameters.firm_factor_limit)
         sum.evidence = SP_CONFIDENCE_FIRM;
     else if (tally->weak_heat)
         sum.evidence = SP_CONFIDENCE_WEAK;
+    return sum;
+}
+
+static uint64_t heat_of(const struct sp_mapped_counts *mapped)
+{
+    return sp_count_add(sp_count_add(mapped->work, mapped->entry_count), 1);
+}
+
+static void add_blocks(const struct sp_shape *shape, const struct sp_mapped_counts *mapped,
+                       struct sp_apply_tally *tallies, struct sp_mapped_counts *sum)
+{
+    for (uint32_t block = 0; block < shape->block_count; block++) {
+        sp_apply_tally_add(&tallies[block], mapped->blocks[block], heat_of(mapped));
+        uint8_t method = mapped->block_methods[block];
+        if (method && (!sum->block_methods[block] || method < sum->block_methods[block]))
+            sum->block_methods[block] = method;
+    }
+}
+
+/* A source that is not good still adds its heat, as one that knows no block. */
+struct sp_mapped_counts *sp_engine_sum(const struct sp_shape *shape,
+                                       struct sp_mapped_counts *const *sources, size_t count,
+                                       struct sp_arena *arena)
+{
+    struct sp_mapped_counts *sum = sp_mapped_counts_new(shape, arena);
+    struct sp_apply_tally *blocks = SP_ALLOCATE(struct sp_apply_tally, shape->block_count);
+    struct sp_apply_tally *edges = SP_ALLOCATE(struct sp_apply_tally, shape->edge_count);
+    uint64_t heat = 0;
+    sum->is_borrowed = true;
+    for (size_t place = 0; place < count; place++) {
+        const struct sp_mapped_counts *mapped = sources[place];
+        heat = sp_count_add(heat, heat_of(mapped));
+        sum->entry_count = sp_count_add(sum->entry_count, mapped->entry_count);
+        sum->work = sp_count_add(sum->work, mapped->work);
+        sum->is_borrowed &= mapped->is_borrowed;
+        if (!mapped->is_good)
+            continue;
+        sum->is_good = true;
+        sum->proves_zeros |= mapped->proves_zeros;
+        add_blocks(shape, mapped, blocks, sum);
+        for (uint32_t edge = 0; edge < shape->edge_count; edge++)
+            sp_apply_tally_add(&edges[edge], mapped->edges[edge], heat_of(mapped));
+    }
+    for (uint32_t block = 0; block < shape->block_count; block++)
+        sum->blocks[block] = sp_apply_tally_result(&blocks[block], heat);
+    for (uint32_t edge = 0; edge < shape->edge_count; edge++)
+        sum->edges[edge] = sp_apply_tally_result(&edges[edge], heat);
+    free(blocks);
+    free(edges);
     return sum;
 }

@@ -6,7 +6,7 @@
 #ifndef SP_APPLY_SUM_H
 #define SP_APPLY_SUM_H
 
-#include "apply/state.h"
+#include "apply/engine.h"
 
 /* A zeroed tally is empty. */
 struct sp_apply_tally {

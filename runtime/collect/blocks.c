@@ -344,7 +344,7 @@ static void infer_from_branches(struct sp_graph *graph, const struct sp_address_
             flow->edges[edge].evidence = SP_CONFIDENCE_NONE;
     }
     sp_graph_count_calls(graph, entry_count);
-    sp_graph_solve(graph);
+    sp_flow_infer_with_hub(&graph->flow);
 }
 
 void sp_collect_infer_ranges(const struct sp_program *program, struct sp_address_profile *addresses)

@@ -64,7 +64,8 @@ void sp_graph_forget(struct sp_graph *graph)
         flow->edges[number] = (struct sp_flow_edge){.source = edge->source,
                                                     .target = edge->target,
                                                     .probability = static_weight(graph, edge),
-                                                    .is_unlikely = edge->kind == SP_CFG_EXCEPTION};
+                                                    .is_unlikely = edge->kind == SP_CFG_EXCEPTION,
+                                                    .is_computed = edge->kind == SP_CFG_INDIRECT};
         graph->mispredicted[number] = 0;
     }
     flow->entry_count = 0;

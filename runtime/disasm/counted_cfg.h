@@ -75,7 +75,4 @@ void sp_graph_trace(const struct sp_graph *graph, struct sp_address_profile *add
 /* After the last sp_graph_trace(): takes known calls off the entries from outside; normalises. */
 void sp_graph_finish_traces(struct sp_address_profile *addresses);
 
-/* dispatch_hub.c: like sp_flow_infer() on the graph's flow, but quick on an interpreter. */
-void sp_graph_solve(struct sp_graph *graph);
-
 #endif

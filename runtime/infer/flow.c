@@ -180,3 +180,11 @@ void sp_flow_propagate(struct sp_flow_graph *graph)
     store_counts(&network, graph);
     sp_arena_destroy(&network.arena);
 }
+
+uint64_t sp_flow_greatest_count(const struct sp_flow_graph *graph)
+{
+    uint64_t greatest = 0;
+    for (uint32_t block = 0; block < graph->block_count; block++)
+        greatest = SP_MAX(greatest, graph->blocks[block].count);
+    return greatest;
+}

@@ -37,6 +37,7 @@ struct sp_flow_edge {
      * evidence leaves open.  If all are zero they count as equal. */
     uint32_t probability;
     bool is_unlikely; /* an exception edge, used only when the evidence demands it */
+    bool is_computed; /* one of the targets of an indirect jump */
 };
 
 /* Flow enters at block 0, and leaves at blocks without successors.  Edges may be in any order. */
@@ -53,8 +54,14 @@ struct sp_flow_graph {
  * every block with a count is reached from the entry along edges with counts. */
 void sp_flow_infer(struct sp_flow_graph *graph);
 
+/* The same, but quick on an interpreter's computed jumps.  The edges must be sorted by source. */
+void sp_flow_infer_with_hub(struct sp_flow_graph *flow);
+
 /* Replaces the counts of blocks and edges by those that follow from the entry count and the
  * probabilities alone.  Evidence is ignored. */
 void sp_flow_propagate(struct sp_flow_graph *graph);
+
+/* The count of the hottest block. */
+uint64_t sp_flow_greatest_count(const struct sp_flow_graph *graph);
 
 #endif

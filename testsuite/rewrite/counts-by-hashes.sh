@@ -2,8 +2,9 @@
 # Without probes, an old release's blocks are found again by their hashes, and a renamed function too.
 . "$ROOT/testsuite/rewrite/counts.bash"
 
-build_release old
-build_release new -DNEW
+echo 'int unused(int value) { return value * 5; }' >unused.c
+build_release old unused.c
+build_release new -DNEW unused.c
 
 check() {
     count new --data="$1"
@@ -17,8 +18,8 @@ check old.afdo
 expect_true "$(share 'by strict hash') > 50"
 
 # What is new is placed with its caller, and what never ran is placed apart.
-order=$(nm -n rewritten | awk '$3 ~ /^(step|digest|novel|dormant)$/ { last = $3 } END { print last }')
-expect_equal "$order" dormant
+order=$(nm -n rewritten | awk '$3 ~ /^(step|digest|novel|unused)$/ { last = $3 } END { print last }')
+expect_equal "$order" unused
 
 # LTO's suffixes change from build to build.
 convert old.perf old yaml old.yaml

@@ -6,21 +6,13 @@
 
 #include <string.h>
 
+#include "apply/parameters.h"
 #include "base/count.h"
 #include "base/memory.h"
 #include "base/search.h"
 #include "collect/binary/address_spaces.h"
 #include "collect/blocks.h"
 #include "symbol/names.h"
-
-enum {
-    /* Percentages of a function's counts that fit.  With fewer than the first its code has changed
-     * throughout; with the second it is the same, and what has no record did not run. */
-    PARTLY_FITTING = 50,
-    WHOLLY_FITTING = 98,
-    /* Instructions that run for each recorded edge, for lack of better knowledge. */
-    WORK_PER_RECORD = 5,
-};
 
 struct sp_exact_source {
     struct sp_counter *counter;
@@ -118,7 +110,7 @@ static void add_record(struct sp_exact_source *source, const struct sp_index *pl
     if (function == SP_NONE && record->from.symbol && !strstr(record->from.symbol, "@PLT"))
         sp_counter_credit(
             counter, SP_COUNTED_NOWHERE,
-            sp_count_multiply(record->count, (uint64_t)WORK_PER_RECORD * SP_COUNTS_UNIT));
+            sp_count_multiply(record->count, sp_apply_parameters.work_per_record * SP_COUNTS_UNIT));
     uint64_t to =
         address_of(find_symbol(counter, plain_names, record->to.symbol), record->to.offset);
     uint32_t callee = sp_program_function_at(counter->program, to);
@@ -162,11 +154,9 @@ void sp_exact_close(struct sp_exact_source *source)
     free(source);
 }
 
-enum sp_heat sp_exact_heat(const struct sp_exact_source *source, uint32_t function)
+bool sp_exact_has_counts(const struct sp_exact_source *source, uint32_t function)
 {
-    if (source->is_sampled[function] || source->entries[function] || source->strays[function])
-        return SP_HEAT_COUNTED;
-    return source->method == SP_COUNTED_BY_ADDRESS ? SP_HEAT_COLD : SP_HEAT_UNKNOWN;
+    return source->is_sampled[function] || source->entries[function] || source->strays[function];
 }
 
 static void add_to_edge(struct sp_graph *graph, uint32_t edge, uint64_t count)
@@ -291,7 +281,7 @@ static void count_plain_samples(struct sp_exact_source *source)
     sp_graph_normalise_samples(&source->counter->graph, source->sample_kind);
 }
 
-static enum sp_heat count_offsets(struct sp_exact_source *source)
+static bool count_offsets(struct sp_exact_source *source)
 {
     struct sp_counter *counter = source->counter;
     struct sp_graph *graph = &counter->graph;
@@ -302,26 +292,28 @@ static enum sp_heat count_offsets(struct sp_exact_source *source)
         fit_part(source, &function->parts[part], &share);
     bool is_traced = sp_addresses_are_traced(&source->copy.addresses);
     double percent = sp_count_percent(share.fitting, share.total);
-    bool is_usable = percent >= (is_traced ? PARTLY_FITTING : WHOLLY_FITTING);
-    uint64_t unit = (uint64_t)WORK_PER_RECORD * SP_COUNTS_UNIT;
+    bool is_usable = percent >= (is_traced ? sp_apply_parameters.partly_fitting_percent
+                                           : sp_apply_parameters.wholly_fitting_percent);
+    uint64_t unit = sp_apply_parameters.work_per_record * SP_COUNTS_UNIT;
     uint64_t placed = is_usable ? share.fitting : 0;
     sp_counter_credit(counter, SP_COUNTED_BY_OFFSET, sp_count_multiply(placed, unit));
     sp_counter_credit(counter, SP_COUNTED_NOWHERE, sp_count_multiply(share.total - placed, unit));
     uint64_t entries = source->entries[graph->cfg.function];
-    if (!is_usable)
-        return sp_counter_guess(counter, sp_count_multiply(entries, SP_COUNTS_UNIT),
-                                sp_count_multiply(share.total, unit));
+    if (!is_usable) {
+        graph->flow.entry_count = sp_count_multiply(entries, SP_COUNTS_UNIT);
+        return false;
+    }
     if (!is_traced) {
         count_plain_samples(source);
-        return SP_HEAT_COUNTED;
+        return true;
     }
-    weigh_edges(graph, percent >= WHOLLY_FITTING);
+    weigh_edges(graph, percent >= sp_apply_parameters.wholly_fitting_percent);
     sp_graph_count_calls(graph, entries);
     sp_graph_scale(&counter->graph, SP_COUNTS_UNIT, 1);
-    return SP_HEAT_COUNTED;
+    return true;
 }
 
-enum sp_heat sp_exact_count(struct sp_exact_source *source)
+bool sp_exact_count(struct sp_exact_source *source)
 {
     if (source->method == SP_COUNTED_BY_OFFSET)
         return count_offsets(source);
@@ -333,5 +325,5 @@ enum sp_heat sp_exact_count(struct sp_exact_source *source)
         count_plain_samples(source);
     }
     sp_counter_credit(counter, SP_COUNTED_BY_ADDRESS, sp_counter_work(counter));
-    return SP_HEAT_COUNTED;
+    return true;
 }

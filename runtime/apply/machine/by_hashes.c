@@ -5,6 +5,7 @@
  * little is found keeps its hotness and no more, since a wrong layout is worse than the old one. */
 #include "apply/machine/sources.h"
 
+#include "apply/engine.h"
 #include "apply/machine/functions.h"
 #include "base/count.h"
 #include "base/memory.h"
@@ -12,13 +13,6 @@
 #include "disasm/bolt_blocks.h"
 #include "match/blocks.h"
 #include "symbol/names.h"
-
-enum {
-    /* The percentage of a function's old work that hashes and calls must place. */
-    LEAST_MATCHED = 25,
-    /* The percentage that strict hashes must place before they are preferred to probes. */
-    LEAST_FOR_REFINING = 50,
-};
 
 struct sp_hash_source {
     struct sp_counter *counter;
@@ -92,12 +86,10 @@ static const struct sp_code_pair *pair_of(const struct sp_hash_source *source, u
     return number == SP_NONE ? NULL : &source->pairs.pairs.items[number];
 }
 
-enum sp_heat sp_hashes_heat(const struct sp_hash_source *source, uint32_t function)
+bool sp_hashes_have_counts(const struct sp_hash_source *source, uint32_t function)
 {
     const struct sp_code_pair *pair = pair_of(source, function);
-    if (pair)
-        return pair->old[0]->entry_count || old_work(pair) ? SP_HEAT_COUNTED : SP_HEAT_COLD;
-    return source->pairs.was_listed[function] ? SP_HEAT_COLD : SP_HEAT_UNKNOWN;
+    return pair && (pair->old[0]->entry_count || old_work(pair));
 }
 
 bool sp_hashes_are_unchanged(const struct sp_hash_source *source, uint32_t function)
@@ -146,31 +138,42 @@ static bool has_same_blocks(const struct sp_hash_source *source, const struct sp
     return true;
 }
 
-static void set_block(struct sp_hash_source *source, uint32_t part, uint32_t id, uint64_t count,
-                      enum sp_confidence evidence)
+/* Plain samples miss many blocks that do run. */
+static struct sp_apply_count block_count(const struct sp_hash_source *source,
+                                         const struct sp_shape_origin *old)
 {
-    struct sp_flow_block *block =
-        &source->counter->graph.flow.blocks[source->outlines[part].blocks.items[id].first];
-    block->count = in_units(count);
-    block->evidence = source->is_traced || count ? evidence : SP_CONFIDENCE_WEAK;
+    uint64_t samples = old->block ? old->block->sample_count : 0;
+    bool is_firm = source->is_traced || samples;
+    return (struct sp_apply_count){.count = source->is_traced ? old->count : samples,
+                                   .evidence = is_firm ? SP_CONFIDENCE_FIRM : SP_CONFIDENCE_WEAK,
+                                   .is_matched = true};
 }
 
 /* Edges that are all zero below a block that ran were not counted at all. */
-static void set_edge(struct sp_hash_source *source, const struct sp_shape_origin *old,
-                     const struct sp_shape_origin *now, size_t successor, uint64_t count,
-                     enum sp_confidence evidence)
+static bool has_edge_counts(const struct sp_hash_source *source, const struct sp_shape_origin *old)
 {
     bool is_counted = !old->count;
     for (size_t number = 0; !is_counted && number < old->block->successors.count; number++)
         is_counted = old->block->successors.items[number].count;
-    if (!source->is_traced || !is_counted)
-        return;
+    return source->is_traced && is_counted;
+}
+
+static void set_block(struct sp_hash_source *source, const struct sp_shape_origin *now,
+                      uint64_t count, enum sp_confidence evidence)
+{
+    uint32_t number = source->outlines[now->part].blocks.items[now->id].first;
+    source->counter->graph.flow.blocks[number].count = count;
+    source->counter->graph.flow.blocks[number].evidence = evidence;
+}
+
+static void set_edge(struct sp_hash_source *source, const struct sp_shape_origin *now,
+                     size_t successor, uint64_t count, enum sp_confidence evidence)
+{
     const struct sp_outline *outline = &source->outlines[now->part];
     size_t place = outline->blocks.items[now->id].first_successor + successor;
-    struct sp_flow_edge *edge =
-        &source->counter->graph.flow.edges[outline->successors.items[place].edge];
-    edge->count = in_units(count);
-    edge->evidence = evidence;
+    uint32_t number = outline->successors.items[place].edge;
+    source->counter->graph.flow.edges[number].count = count;
+    source->counter->graph.flow.edges[number].evidence = evidence;
 }
 
 /* The targets of a block's indirect call, if it has one; direct calls follow from its count. */
@@ -204,6 +207,8 @@ static void copy_block(struct sp_hash_source *source, const struct sp_shape_orig
                        const struct sp_shape_origin *now)
 {
     set_targets(source, old->block, now);
+    if (!has_edge_counts(source, old))
+        return;
     for (size_t number = 0; number < now->block->successors.count; number++) {
         uint64_t count = 0;
         for (size_t other = 0; other < old->block->successors.count; other++) {
@@ -211,7 +216,7 @@ static void copy_block(struct sp_hash_source *source, const struct sp_shape_orig
             if (successor->block == now->block->successors.items[number].block)
                 count = sp_count_add(count, successor->count);
         }
-        set_edge(source, old, now, number, count, SP_CONFIDENCE_FIRM);
+        set_edge(source, now, number, in_units(count), SP_CONFIDENCE_FIRM);
     }
 }
 
@@ -236,7 +241,7 @@ static void copy_part(struct sp_hash_source *source, const struct sp_code_pair *
                    &(struct sp_shape_origin){part, id, &pair->now[part]->blocks.items[id], 0});
     }
     for (uint32_t id = 0; id < function->block_count; id++)
-        set_block(source, part, id, counts[id],
+        set_block(source, &(struct sp_shape_origin){.part = part, .id = id}, in_units(counts[id]),
                   counts[id] ? SP_CONFIDENCE_FIRM : SP_CONFIDENCE_WEAK);
     free(counts);
 }
@@ -260,16 +265,12 @@ static struct sp_index common_callees(const struct sp_code_pair *pair)
     return common;
 }
 
-static enum sp_confidence evidence_for(enum sp_block_method method)
-{
-    return method == SP_BLOCK_BY_POSITION ? SP_CONFIDENCE_WEAK : SP_CONFIDENCE_FIRM;
-}
-
 static enum sp_count_method credit_for(const struct sp_hash_source *source,
                                        enum sp_block_method method)
 {
+    bool has_strict_hashes = source->object->code.hashes == SP_CODE_HASHES_OWN;
     if (method <= SP_BLOCK_BY_STRICT_HASH)
-        return source->object->code.hashes == SP_CODE_HASHES_OWN ? SP_COUNTED_BY_STRICT_HASH
+        return has_strict_hashes || method == SP_BLOCK_IDENTICAL ? SP_COUNTED_BY_STRICT_HASH
                                                                  : SP_COUNTED_BY_LOOSE_HASH;
     return method == SP_BLOCK_BY_CALLS        ? SP_COUNTED_BY_CALLS
            : method == SP_BLOCK_BY_LOOSE_HASH ? SP_COUNTED_BY_LOOSE_HASH
@@ -281,7 +282,7 @@ struct pairing {
     struct sp_machine_shape old;
     struct sp_machine_shape now;
     struct sp_block_match match;
-    uint64_t placed[SP_COUNT_METHOD_COUNT]; /* old work */
+    uint64_t placed[SP_BLOCK_METHOD_COUNT]; /* old work */
     struct sp_arena arena;
 };
 
@@ -300,7 +301,7 @@ static void pair_blocks(const struct sp_hash_source *source, const struct sp_cod
     for (uint32_t number = 0; number < pairing->now.shape.block_count; number++) {
         uint32_t old = pairing->match.old_block[number];
         const struct sp_code_block *block = old == SP_NONE ? NULL : pairing->old.origins[old].block;
-        uint64_t *sum = &pairing->placed[credit_for(source, pairing->match.method[number])];
+        uint64_t *sum = &pairing->placed[pairing->match.method[number]];
         if (block)
             *sum = sp_count_add(*sum, work_of(block, sp_machine_block_runs(block)));
     }
@@ -311,53 +312,67 @@ static bool is_carried(const struct pairing *pairing, uint32_t block, enum sp_bl
     return pairing->match.old_block[block] != SP_NONE && pairing->match.method[block] <= weakest;
 }
 
-static void carry_blocks(struct sp_hash_source *source, const struct pairing *pairing,
-                         enum sp_block_method weakest)
-{
-    for (uint32_t number = 0; number < pairing->now.shape.block_count; number++) {
-        if (!is_carried(pairing, number, weakest))
-            continue;
-        const struct sp_shape_origin *from =
-            &pairing->old.origins[pairing->match.old_block[number]];
-        const struct sp_shape_origin *to = &pairing->now.origins[number];
-        uint64_t samples = from->block ? from->block->sample_count : 0;
-        set_block(source, to->part, to->id, source->is_traced ? from->count : samples,
-                  evidence_for(pairing->match.method[number]));
-        if (from->block)
-            set_targets(source, from->block, to);
-    }
-}
-
-static void carry_edges(struct sp_hash_source *source, const struct pairing *pairing,
-                        enum sp_block_method weakest)
+static const struct sp_mapped_counts *transfer(const struct sp_hash_source *source,
+                                               struct pairing *pairing)
 {
     const struct sp_machine_shape *old = &pairing->old;
+    struct sp_apply_old_counts counts = {
+        SP_ARENA_NEW(&pairing->arena, struct sp_apply_count, old->shape.block_count),
+        SP_ARENA_NEW(&pairing->arena, struct sp_apply_count, old->shape.edge_count)};
+    for (uint32_t block = 0; block < old->shape.block_count; block++)
+        counts.blocks[block] = block_count(source, &old->origins[block]);
+    for (uint32_t edge = 0; edge < old->shape.edge_count; edge++) {
+        if (old->edge_origins[edge] &&
+            has_edge_counts(source, &old->origins[old->shape.edges[edge].source]))
+            counts.edges[edge] = (struct sp_apply_count){.count = old->edge_origins[edge]->count,
+                                                         .evidence = SP_CONFIDENCE_FIRM,
+                                                         .is_matched = true};
+    }
+    struct sp_mapped_counts *mapped = sp_mapped_counts_new(&pairing->now.shape, &pairing->arena);
+    sp_engine_transfer(counts, (struct sp_scale){SP_COUNTS_UNIT, 1}, &pairing->match,
+                       &pairing->now.shape, mapped);
+    return mapped;
+}
+
+/* Puts on the graph the counts of the blocks that WEAKEST or a surer method has found. */
+static void carry(struct sp_hash_source *source, struct pairing *pairing,
+                  enum sp_block_method weakest)
+{
     const struct sp_machine_shape *now = &pairing->now;
-    for (uint32_t number = 0; number < now->shape.edge_count; number++) {
-        uint32_t old_edge = pairing->match.old_edge[number];
-        uint32_t block = now->shape.edges[number].source;
-        if (old_edge == SP_NONE || !old->edge_origins[old_edge] || !now->edge_origins[number] ||
-            !is_carried(pairing, block, weakest))
+    const struct sp_mapped_counts *mapped = transfer(source, pairing);
+    for (uint32_t block = 0; block < now->shape.block_count; block++) {
+        if (!is_carried(pairing, block, weakest))
             continue;
+        const struct sp_code_block *old =
+            pairing->old.origins[pairing->match.old_block[block]].block;
+        set_block(source, &now->origins[block], mapped->blocks[block].count,
+                  mapped->blocks[block].evidence);
+        if (old)
+            set_targets(source, old, &now->origins[block]);
+    }
+    for (uint32_t edge = 0; edge < now->shape.edge_count; edge++) {
+        uint32_t block = now->shape.edges[edge].source;
         const struct sp_shape_origin *origin = &now->origins[block];
-        set_edge(source, &old->origins[old->shape.edges[old_edge].source], origin,
-                 (size_t)(now->edge_origins[number] - origin->block->successors.items),
-                 old->edge_origins[old_edge]->count, evidence_for(pairing->match.method[block]));
+        if (mapped->edges[edge].is_matched && now->edge_origins[edge] &&
+            is_carried(pairing, block, weakest))
+            set_edge(source, origin,
+                     (size_t)(now->edge_origins[edge] - origin->block->successors.items),
+                     mapped->edges[edge].count, mapped->edges[edge].evidence);
     }
 }
 
 /* Returns whether enough is placed to go by. */
-static bool settle_credit(struct sp_counter *counter, const uint64_t *placed, uint64_t work)
+static bool settle_credit(const struct sp_hash_source *source, const uint64_t *placed,
+                          uint64_t work)
 {
-    uint64_t sum = 0;
-    for (int method = 0; method < SP_COUNTED_NOWHERE; method++)
-        sum = sp_count_add(sum, placed[method]);
-    bool is_enough =
-        work && sp_count_percent(sum - placed[SP_COUNTED_BY_POSITION], work) >= LEAST_MATCHED;
-    for (int method = 0; is_enough && method < SP_COUNTED_NOWHERE; method++)
-        sp_counter_credit(counter, method, placed[method]);
-    sp_counter_credit(counter, SP_COUNTED_NOWHERE, sp_count_subtract(work, is_enough ? sum : 0));
-    return is_enough;
+    bool is_good = sp_engine_accepts(&sp_rewriter_policy, placed, 0, work);
+    for (unsigned method = SP_BLOCK_IDENTICAL; is_good && method < SP_BLOCK_METHOD_COUNT;
+         method++) {
+        sp_counter_credit(source->counter, credit_for(source, method), placed[method]);
+        work = sp_count_subtract(work, placed[method]);
+    }
+    sp_counter_credit(source->counter, SP_COUNTED_NOWHERE, work);
+    return is_good;
 }
 
 /* BOLT counts only the calls of a function that it cannot instrument, yet lists its blocks. */
@@ -375,6 +390,23 @@ static bool lacks_edge_counts(const struct sp_code_function *function)
     return has_edges;
 }
 
+/* Without a symbol list a new callee looks like a silent one, but those are far more. */
+static void discount_silent_callees(const struct sp_hash_source *source)
+{
+    struct sp_graph *graph = &source->counter->graph;
+    bool *is_unusual = SP_ALLOCATE(bool, graph->flow.block_count);
+    for (size_t number = 0; number < graph->cfg.instructions.count; number++) {
+        const struct sp_instruction *site = &graph->cfg.instructions.items[number];
+        uint32_t callee = site->kind == SP_INSTRUCTION_CALL
+                              ? sp_program_function_at(graph->program, site->target)
+                              : SP_NONE;
+        if (callee != SP_NONE && !pair_of(source, callee))
+            is_unusual[sp_cfg_block_at(&graph->cfg, site->address)] = true;
+    }
+    sp_engine_discount(&graph->flow, is_unusual);
+    free(is_unusual);
+}
+
 static const struct sp_code_pair *begin_function(struct sp_hash_source *source)
 {
     const struct sp_counter *counter = source->counter;
@@ -383,28 +415,30 @@ static const struct sp_code_pair *begin_function(struct sp_hash_source *source)
     return pair_of(source, counter->graph.cfg.function);
 }
 
-enum sp_heat sp_hashes_count(struct sp_hash_source *source)
+bool sp_hashes_count(struct sp_hash_source *source)
 {
     const struct sp_code_pair *pair = begin_function(source);
     uint64_t work = old_work(pair);
     struct pairing pairing = {0};
     if (source->is_traced && lacks_edge_counts(pair->old[0])) {
-        pairing.placed[SP_COUNTED_BY_POSITION] = work;
+        pairing.placed[SP_BLOCK_UNMATCHED] = work;
     } else if (has_same_blocks(source, pair)) {
         for (uint32_t part = 0; part < SP_PART_LIMIT && pair->old[part]; part++)
             copy_part(source, pair, part);
-        pairing.placed[SP_COUNTED_BY_STRICT_HASH] = work;
+        pairing.placed[SP_BLOCK_IDENTICAL] = work;
     } else {
         pair_blocks(source, pair, &pairing);
-        carry_blocks(source, &pairing, SP_BLOCK_BY_POSITION);
-        carry_edges(source, &pairing, SP_BLOCK_BY_POSITION);
+        carry(source, &pairing, SP_BLOCK_BY_POSITION);
+        discount_silent_callees(source);
         sp_arena_destroy(&pairing.arena);
     }
-    if (!settle_credit(source->counter, pairing.placed, work))
-        return sp_counter_guess(source->counter, in_units(pair->old[0]->entry_count), work);
+    if (!settle_credit(source, pairing.placed, work)) {
+        source->counter->graph.flow.entry_count = in_units(pair->old[0]->entry_count);
+        return false;
+    }
     if (!source->is_traced)
         sp_graph_normalise_samples(&source->counter->graph, source->sample_kind);
-    return SP_HEAT_COUNTED;
+    return true;
 }
 
 /* The percentage of the graph's work in blocks that have their old strict hash. */
@@ -431,17 +465,17 @@ void sp_hashes_refine(struct sp_hash_source *source)
     const struct sp_code_pair *pair = begin_function(source);
     struct pairing pairing = {0};
     pair_blocks(source, pair, &pairing);
-    if (sp_count_percent(pairing.placed[SP_COUNTED_BY_STRICT_HASH], old_work(pair)) >=
-            LEAST_FOR_REFINING &&
-        share_of_new_work(source, &pairing) >= LEAST_FOR_REFINING) {
+    uint64_t strict =
+        sp_count_add(pairing.placed[SP_BLOCK_IDENTICAL], pairing.placed[SP_BLOCK_BY_STRICT_HASH]);
+    if (sp_count_percent(strict, old_work(pair)) >= sp_apply_parameters.refining_percent &&
+        share_of_new_work(source, &pairing) >= sp_apply_parameters.refining_percent) {
         struct sp_graph *graph = &source->counter->graph;
         sp_counter_keep_as_estimate(source->counter);
         for (uint32_t block = 0; block < graph->flow.block_count; block++)
             graph->flow.blocks[block].evidence =
                 SP_MIN(graph->flow.blocks[block].evidence, SP_CONFIDENCE_WEAK);
         size_t outgoing_call_count = graph->outgoing_calls.count;
-        carry_blocks(source, &pairing, SP_BLOCK_BY_CALLS);
-        carry_edges(source, &pairing, SP_BLOCK_BY_CALLS);
+        carry(source, &pairing, SP_BLOCK_BY_CALLS);
         graph->outgoing_calls.count = outgoing_call_count; /* the probes have named the targets */
     }
     sp_arena_destroy(&pairing.arena);

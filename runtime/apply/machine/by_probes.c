@@ -81,33 +81,26 @@ void sp_probes_close(struct sp_probe_source *source)
     free(source);
 }
 
-static enum sp_heat compiler_heat(const struct sp_map_code *code)
+static bool has_compiler_counts(const struct sp_map_code *code)
 {
-    enum sp_heat heat = SP_HEAT_UNKNOWN;
     for (uint32_t block = 0; block < code->block_count; block++) {
         if (code->blocks[block].has_count && code->blocks[block].count)
-            return SP_HEAT_COUNTED;
-        if (code->blocks[block].has_count)
-            heat = SP_HEAT_COLD;
+            return true;
     }
-    return heat;
+    return false;
 }
 
-enum sp_heat sp_probes_heat(const struct sp_probe_source *source, uint32_t function)
+enum sp_status sp_probes_status(const struct sp_probe_source *source, uint32_t function)
 {
     uint32_t record = source->records[function];
     if (record == SP_NONE)
-        return SP_HEAT_UNKNOWN;
+        return SP_STATUS_NEW;
     const struct sp_map_code *code = &source->counter->map->code.items[record];
     if (!source->has_profile)
-        return compiler_heat(code);
+        return has_compiler_counts(code) ? SP_STATUS_ANNOTATED : SP_STATUS_NEW;
     const struct sp_apply_function *fit =
         code->context_count ? source->counts.contexts[record][0].fit : NULL;
-    if (!fit || fit->status == SP_STATUS_NEW)
-        return SP_HEAT_UNKNOWN;
-    if (fit->status == SP_STATUS_COLD || fit->status == SP_STATUS_UNSAMPLED)
-        return SP_HEAT_COLD;
-    return fit->status == SP_STATUS_ANNOTATED ? SP_HEAT_COUNTED : SP_HEAT_ENTRY_ONLY;
+    return fit ? fit->status : SP_STATUS_NEW;
 }
 
 static uint64_t to_count(double executions)
@@ -132,7 +125,7 @@ static bool take_compiler_counts(struct sp_graph *graph, const struct sp_map_cod
         graph->flow.blocks[block].count = mapped->count;
         graph->flow.blocks[block].evidence = SP_CONFIDENCE_FIRM;
     }
-    return compiler_heat(code) == SP_HEAT_COUNTED;
+    return has_compiler_counts(code);
 }
 
 static bool is_measured(const struct sp_context_counts *context)
@@ -282,7 +275,7 @@ static uint64_t count_by_witnesses(struct sp_counter *counter, const struct sp_m
     struct testimony testimony = hear_witnesses(graph, code, contexts);
     weigh_witnesses(&testimony, flow, false);
     if (testimony.has_copies) {
-        sp_graph_solve(graph);
+        sp_flow_infer_with_hub(flow);
         weigh_witnesses(&testimony, flow, true);
     }
     for (uint32_t number = 0; number < code->block_count; number++) {
@@ -294,7 +287,7 @@ static uint64_t count_by_witnesses(struct sp_counter *counter, const struct sp_m
     return sp_counter_work(counter);
 }
 
-enum sp_heat sp_probes_count(struct sp_probe_source *source)
+bool sp_probes_count(struct sp_probe_source *source)
 {
     struct sp_counter *counter = source->counter;
     uint32_t function = counter->graph.cfg.function;
@@ -304,13 +297,15 @@ enum sp_heat sp_probes_count(struct sp_probe_source *source)
         take_compiler_counts(&counter->graph, code);
         sp_graph_scale(&counter->graph, SP_COUNTS_UNIT, sp_apply_parameters.sample_unit);
         sp_counter_credit(counter, SP_COUNTED_BY_COMPILER, sp_counter_work(counter));
-        return SP_HEAT_COUNTED;
+        return true;
     }
     const struct sp_context_counts *contexts = source->counts.contexts[record];
-    if (sp_probes_heat(source, function) != SP_HEAT_COUNTED)
-        return sp_counter_guess(counter, to_count(contexts[0].entry_count), 0);
+    if (sp_probes_status(source, function) != SP_STATUS_ANNOTATED) {
+        counter->graph.flow.entry_count = to_count(contexts[0].entry_count);
+        return false;
+    }
     uint64_t work = count_by_witnesses(counter, code, contexts);
     source->placed = sp_count_add(source->placed, work);
     sp_counter_credit(counter, SP_COUNTED_BY_PROBES, work);
-    return SP_HEAT_COUNTED;
+    return true;
 }

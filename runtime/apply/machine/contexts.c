@@ -8,23 +8,17 @@
 
 #include <string.h>
 
-#include "apply/origins.h"
+#include "apply/contexts.h"
+#include "apply/parameters.h"
 #include "base/count.h"
 #include "base/hash.h"
 #include "base/index.h"
 #include "base/memory.h"
-#include "infer/flow.h"
+#include "infer/blank_flow.h"
 
 enum {
-    TRIAL_ENTRY_COUNT = 1 << 20,
-    PROBABILITY_ONE = 1 << 30,
-    SHARING_ROUNDS = 6,
+    PROBABILITY_ONE = 1 << 30
 };
-
-/* The observed executions that the function's mean is worth at each branch of one copy. */
-static const double mean_weight = 0.5;
-/* A body keeps this share of its function's entries, however many its inlined copies claim. */
-static const double least_body_share = 0.01;
 
 struct walker {
     const struct sp_probe_map *map;
@@ -32,7 +26,7 @@ struct walker {
     struct sp_index taken; /* the old copies that an inlined copy has taken */
     struct sp_index known; /* places in FLOWS, by the old copies that they come from */
     SP_ARRAY(const double *) flows;
-    SP_ARRAY(uint32_t) chosen; /* old copies, for the context at hand */
+    struct sp_context_choice choice; /* of old copies, for the context at hand */
 };
 
 static struct sp_applied fitted_of(const struct walker *walker, uint64_t function_id)
@@ -46,38 +40,21 @@ static double sample_unit_of(const struct walker *walker, uint64_t function_id)
     return (double)SP_MAX(sp_apply_summary(fitted_of(walker, function_id).fit)->sample_unit, 1);
 }
 
-/* Zero unless the innermost call site is the same; a stack that is used up counts for more. */
-static uint32_t similarity(const struct sp_map_code *code, const struct sp_context_counts *contexts,
-                           uint32_t number, const struct sp_apply_context *old)
-{
-    uint32_t depth = 0;
-    for (; depth < old->site_count; depth++) {
-        const struct sp_map_context *context = &code->contexts[number];
-        const struct sp_apply_function *caller =
-            context->parent == SP_NONE ? NULL : contexts[context->parent].fit;
-        if (!caller || !sp_apply_has_origin(caller->origins, caller->origin_count, context->call,
-                                            old->sites[depth]))
-            break;
-        number = context->parent;
-    }
-    return depth ? 2 * depth + (depth == old->site_count) : 0;
-}
-
 static void choose_by_stack(struct walker *walker, size_t record, uint32_t number)
 {
+    const struct sp_map_context *tree = walker->map->code.items[record].contexts;
     const struct sp_context_counts *contexts = walker->counts->contexts[record];
     const struct sp_apply_function *fit = contexts[number].fit;
-    uint32_t best = 1;
-    walker->chosen.count = 0;
-    for (uint32_t old = 0; fit && old < fit->context_count; old++) {
-        uint32_t value =
-            similarity(&walker->map->code.items[record], contexts, number, &fit->contexts[old]);
-        if (value > best)
-            walker->chosen.count = 0;
-        if (value >= best)
-            SP_ARRAY_PUSH(&walker->chosen, old);
-        best = SP_MAX(best, value);
+    walker->choice.stack.count = 0;
+    for (; fit->context_count && tree[number].parent != SP_NONE; number = tree[number].parent) {
+        const struct sp_apply_function *caller = contexts[tree[number].parent].fit;
+        if (!caller)
+            break;
+        SP_ARRAY_PUSH(
+            &walker->choice.stack,
+            (struct sp_context_caller){caller->origins, caller->origin_count, tree[number].call});
     }
+    sp_contexts_choose(&sp_rewriter_policy, fit->contexts, fit->context_count, &walker->choice);
 }
 
 static void look_up_contexts(struct walker *walker, size_t record)
@@ -93,8 +70,8 @@ static void look_up_contexts(struct walker *walker, size_t record)
         struct sp_applied fitted = fitted_of(walker, id);
         contexts[number].fit = sp_apply_function(fitted.fit, fitted.function);
         choose_by_stack(walker, record, number);
-        for (size_t place = 0; place < walker->chosen.count; place++)
-            sp_index_set(&walker->taken, sp_hash_mix(id, walker->chosen.items[place]), 0);
+        for (size_t place = 0; place < walker->choice.chosen.count; place++)
+            sp_index_set(&walker->taken, sp_hash_mix(id, walker->choice.chosen.items[place]), 0);
     }
 }
 
@@ -111,23 +88,22 @@ static void set_probabilities(const struct walker *walker, const struct sp_map_c
                               const struct sp_apply_function *fit, struct sp_flow_edge *edges)
 {
     const struct sp_shape *shape = context->shape;
-    double weight = mean_weight * sample_unit_of(walker, context->function_id);
+    double weight = sample_unit_of(walker, context->function_id) *
+                    sp_rewriter_policy.context_prior_percent / 100;
     double *counts = SP_ALLOCATE(double, shape->edge_count);
     double *sums = SP_ALLOCATE(double, shape->block_count);
     for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
         uint32_t source = shape->edges[edge].source;
         counts[edge] =
             weight * (double)fit->edge_counts[edge] / (double)SP_MAX(fit->block_counts[source], 1);
-        for (size_t place = 0; place < walker->chosen.count; place++)
-            counts[edge] += (double)fit->contexts[walker->chosen.items[place]].edge_counts[edge];
+        for (size_t place = 0; place < walker->choice.chosen.count; place++)
+            counts[edge] +=
+                (double)fit->contexts[walker->choice.chosen.items[place]].edge_counts[edge];
         sums[source] += counts[edge];
     }
     for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
-        const struct sp_shape_edge *source = &shape->edges[edge];
-        double share = sums[source->source] > 0 ? counts[edge] / sums[source->source] : 0;
-        edges[edge] = (struct sp_flow_edge){.source = source->source,
-                                            .target = source->target,
-                                            .probability = (uint32_t)(share * PROBABILITY_ONE)};
+        double sum = sums[shape->edges[edge].source];
+        edges[edge].probability = sum > 0 ? (uint32_t)(counts[edge] / sum * PROBABILITY_ONE) : 0;
     }
     free(counts);
     free(sums);
@@ -138,20 +114,17 @@ static const double *propagate(struct walker *walker, const struct sp_map_contex
                                const struct sp_apply_function *fit)
 {
     const struct sp_shape *shape = context->shape;
-    struct sp_flow_graph flow = {.blocks = SP_ALLOCATE(struct sp_flow_block, shape->block_count),
-                                 .edges = SP_ALLOCATE(struct sp_flow_edge, shape->edge_count),
-                                 .block_count = shape->block_count,
-                                 .edge_count = shape->edge_count,
-                                 .entry_count = TRIAL_ENTRY_COUNT};
+    struct sp_arena arena = {0};
+    struct sp_flow_graph flow = sp_blank_flow_make(shape, &arena);
+    flow.entry_count = sp_apply_parameters.trial_entry_count;
     set_probabilities(walker, context, fit, flow.edges);
     sp_flow_propagate(&flow);
-    uint64_t *counts = SP_ALLOCATE(uint64_t, shape->block_count);
+    uint64_t *counts = SP_ARENA_NEW(&arena, uint64_t, shape->block_count);
     for (uint32_t block = 0; block < shape->block_count; block++)
         counts[block] = flow.blocks[block].count;
-    const double *blocks = scaled_blocks(walker, shape, counts, TRIAL_ENTRY_COUNT);
-    free(counts);
-    free(flow.blocks);
-    free(flow.edges);
+    const double *blocks =
+        scaled_blocks(walker, shape, counts, sp_apply_parameters.trial_entry_count);
+    sp_arena_destroy(&arena);
     return blocks;
 }
 
@@ -162,19 +135,19 @@ static const double *flow_of(struct walker *walker, size_t record, uint32_t numb
     const struct sp_apply_function *fit = walker->counts->contexts[record][number].fit;
     choose_by_stack(walker, record, number);
     bool takes_the_rest =
-        !walker->chosen.count && !(code->is_fragment && context->parent == SP_NONE);
+        !walker->choice.chosen.count && !(code->is_fragment && context->parent == SP_NONE);
     for (uint32_t old = 0; takes_the_rest && old < fit->context_count; old++) {
         if (sp_index_find(&walker->taken, sp_hash_mix(context->function_id, old)) == SP_NONE)
-            SP_ARRAY_PUSH(&walker->chosen, old);
+            SP_ARRAY_PUSH(&walker->choice.chosen, old);
     }
-    if (walker->chosen.count == fit->context_count)
-        walker->chosen.count = 0;
+    if (walker->choice.chosen.count == fit->context_count)
+        walker->choice.chosen.count = 0;
     uint64_t key = context->function_id;
-    for (size_t place = 0; place < walker->chosen.count; place++)
-        key = sp_hash_mix(key, walker->chosen.items[place]);
+    for (size_t place = 0; place < walker->choice.chosen.count; place++)
+        key = sp_hash_mix(key, walker->choice.chosen.items[place]);
     uint32_t place = sp_index_intern(&walker->known, key, (uint32_t)walker->flows.count);
     if (place == walker->flows.count)
-        SP_ARRAY_PUSH(&walker->flows, walker->chosen.count
+        SP_ARRAY_PUSH(&walker->flows, walker->choice.chosen.count
                                           ? propagate(walker, context, fit)
                                           : scaled_blocks(walker, context->shape, fit->block_counts,
                                                           fit->block_counts[0]));
@@ -264,7 +237,7 @@ static void share_entries(struct walker *walker)
         sp_index_intern(&places, map->code.items[record].function_id, record);
         shares[record] = 1;
     }
-    for (int round = 0; round < SHARING_ROUNDS; round++) {
+    for (uint32_t round = 0; round < sp_apply_parameters.sharing_rounds; round++) {
         sum_families(walker, &places, shares, families);
         for (size_t record = 0; record < map->code.count; record++) {
             const struct sp_map_code *code = &map->code.items[record];
@@ -274,7 +247,7 @@ static void share_entries(struct walker *walker)
                 continue;
             const struct family *family = &families[sp_index_find(&places, code->function_id)];
             double share = (1 - family->inlined / total) / SP_MAX(family->body_count, 1);
-            share = SP_MAX(share, least_body_share);
+            share = SP_MAX(share, sp_apply_parameters.least_body_share);
             shares[record] = round ? (shares[record] + share) / 2 : share;
         }
     }
@@ -299,7 +272,8 @@ static void walk(struct sp_map_counts *counts, const struct sp_probe_map *map)
     sp_index_destroy(&walker.taken);
     sp_index_destroy(&walker.known);
     SP_ARRAY_DESTROY(&walker.flows);
-    SP_ARRAY_DESTROY(&walker.chosen);
+    SP_ARRAY_DESTROY(&walker.choice.stack);
+    SP_ARRAY_DESTROY(&walker.choice.chosen);
 }
 
 bool sp_map_counts_make(struct sp_map_counts *counts, const struct sp_probe_map *map,

@@ -1,18 +1,22 @@
-/* Chooses a source of counts for each function, makes its evidence a consistent flow, and sums the
- * flows of all releases.  The sources are in by_address.c, by_probes.c and by_hashes.c.
- */
+/* Runs the engine on machine code.
+ *
+ * For each recording and function the best source is chosen, from by_address.c, by_probes.c and
+ * by_hashes.c.  With one recording a function is solved while it is still decoded.  With several,
+ * its mapped counts are kept until all have been heard, so that one recording's sources are open at
+ * a time.  Last come the functions that have no counts of their own, but are called. */
 #include "apply/machine/counts.h"
 
 #include <stdio.h>
 #include <string.h>
 
+#include "apply/engine.h"
 #include "apply/machine/objects.h"
 #include "apply/machine/sources.h"
 #include "base/count.h"
 #include "base/memory.h"
 #include "collect/binary/one_binary.h"
 
-/* The sources of one release, or of one object in it; any may be null. */
+/* The sources of one recording, or of one object in it; any may be null. */
 struct sources {
     struct sp_exact_source *exact;
     struct sp_probe_source *probes;
@@ -20,61 +24,42 @@ struct sources {
     uint64_t weight;
 };
 
-/* Before inference overwrites them: the zeros that were measured. */
-struct zeros {
-    bool *blocks;
-    bool *edges;
+/* What the sources have said about one function so far. */
+struct findings {
+    SP_ARRAY(struct sp_mapped_counts *) mapped;
+    SP_ARRAY(struct sp_branch) calls;
+    uint32_t *probabilities; /* a source may have improved on the static estimate */
 };
 
-static bool leads_to_cold_part(const struct sp_graph *graph, uint32_t edge)
-{
-    const struct sp_cfg_block *blocks = graph->cfg.blocks.items;
-    return blocks[graph->flow.edges[edge].target].part >
-           blocks[graph->flow.edges[edge].source].part;
-}
+struct run {
+    struct sp_counts *counts;
+    struct sp_counter counter;
+    struct sp_engine engine;
+    struct sp_shape shape;     /* of the counter's graph: its edges, and the sizes of its blocks */
+    struct findings *findings; /* for each function */
+    bool solves_at_once;
+    struct sp_arena arena; /* of the findings */
+};
 
-/* What the compiler took for cold is so until a count says otherwise. */
-static struct zeros note_zeros(const struct sp_graph *graph)
+static void decode(struct run *run, uint32_t function)
 {
-    const struct sp_flow_graph *flow = &graph->flow;
-    struct zeros zeros = {SP_ALLOCATE(bool, flow->block_count),
-                          SP_ALLOCATE(bool, flow->edge_count)};
-    for (uint32_t block = 0; block < flow->block_count; block++)
-        zeros.blocks[block] =
-            !graph->has_plain_samples && flow->blocks[block].evidence && !flow->blocks[block].count;
-    for (uint32_t edge = 0; edge < flow->edge_count; edge++)
-        zeros.edges[edge] = flow->edges[edge].is_unlikely || leads_to_cold_part(graph, edge) ||
-                            (flow->edges[edge].evidence && !flow->edges[edge].count);
-    return zeros;
-}
-
-/* A block is cold if every way to it from code that ran passes a measured zero. */
-static void clear_warm_blocks(const struct sp_graph *graph, const struct zeros *zeros,
-                              bool *is_cold)
-{
-    const struct sp_flow_graph *flow = &graph->flow;
-    bool *is_reached = SP_ALLOCATE(bool, flow->block_count);
-    SP_ARRAY(uint32_t) stack = {0};
-    for (uint32_t block = 0; block < flow->block_count; block++) {
-        is_reached[block] = flow->blocks[block].count || block == 0;
-        if (is_reached[block])
-            SP_ARRAY_PUSH(&stack, block);
+    struct sp_shape *shape = &run->shape;
+    const struct sp_cfg *cfg = &run->counter.graph.cfg;
+    sp_graph_build(&run->counter.graph, function);
+    shape->block_count = (uint32_t)cfg->blocks.count;
+    shape->edge_count = (uint32_t)cfg->edges.count;
+    shape->blocks = sp_memory_resize(shape->blocks, shape->block_count, sizeof *shape->blocks);
+    shape->edges = sp_memory_resize(shape->edges, shape->edge_count, sizeof *shape->edges);
+    for (uint32_t block = 0; block < shape->block_count; block++)
+        shape->blocks[block] =
+            (struct sp_shape_block){.size = cfg->blocks.items[block].instruction_count};
+    for (uint32_t number = 0; number < shape->edge_count; number++) {
+        const struct sp_cfg_edge *edge = &cfg->edges.items[number];
+        shape->edges[number] = (struct sp_shape_edge){
+            .source = edge->source,
+            .target = edge->target,
+            .kind = edge->kind == SP_CFG_EXCEPTION ? SP_EDGE_EXCEPTION : SP_EDGE_PLAIN};
     }
-    while (stack.count) {
-        uint32_t number = stack.items[--stack.count];
-        const struct sp_cfg_block *block = &graph->cfg.blocks.items[number];
-        is_cold[number] = false;
-        for (uint32_t edge = block->first_edge; edge < block->first_edge + block->edge_count;
-             edge++) {
-            uint32_t target = flow->edges[edge].target;
-            if (is_reached[target] || zeros->edges[edge] || zeros->blocks[target])
-                continue;
-            is_reached[target] = true;
-            SP_ARRAY_PUSH(&stack, target);
-        }
-    }
-    SP_ARRAY_DESTROY(&stack);
-    free(is_reached);
 }
 
 static uint64_t bytes_run(const struct sp_graph *graph)
@@ -86,33 +71,16 @@ static uint64_t bytes_run(const struct sp_graph *graph)
     return work;
 }
 
-static void add_flow(struct sp_counts *counts, struct sp_graph *graph)
+/* Keeps what the solved graph says about the function as a whole, and about its calls. */
+static void keep_function(struct run *run, enum sp_status status)
 {
-    struct sp_flow_graph *flow = &graph->flow;
-    struct sp_function_counts *sum = &counts->functions[graph->cfg.function];
-    if (!sum->block_counts) {
-        sum->block_counts = SP_ARENA_NEW(&counts->arena, uint64_t, flow->block_count);
-        sum->edge_counts = SP_ARENA_NEW(&counts->arena, uint64_t, flow->edge_count);
-        sum->is_cold = SP_ARENA_NEW(&counts->arena, bool, flow->block_count);
-        memset(sum->is_cold, true, flow->block_count);
-        sum->entry_count = 0; /* a guess from another release is no part of the flow */
-    }
-    struct zeros zeros = note_zeros(graph);
-    sp_graph_solve(graph);
-    clear_warm_blocks(graph, &zeros, sum->is_cold);
-    free(zeros.blocks);
-    free(zeros.edges);
-    sum->entry_count = sp_count_add(sum->entry_count, flow->entry_count);
-    for (uint32_t block = 0; block < flow->block_count; block++)
-        sum->block_counts[block] =
-            sp_count_add(sum->block_counts[block], flow->blocks[block].count);
-    for (uint32_t edge = 0; edge < flow->edge_count; edge++)
-        sum->edge_counts[edge] = sp_count_add(sum->edge_counts[edge], flow->edges[edge].count);
-}
-
-static void add_calls(struct sp_counts *counts, struct sp_counter *counter)
-{
+    struct sp_counter *counter = &run->counter;
     struct sp_graph *graph = &counter->graph;
+    struct sp_function_counts *result = &run->counts->functions[graph->cfg.function];
+    result->status = status;
+    result->entry_count = graph->flow.entry_count;
+    uint64_t inferred = bytes_run(graph);
+    result->work = SP_MAX(result->work, inferred);
     sp_graph_derive_outgoing_calls(graph);
     for (size_t number = 0; number < graph->outgoing_calls.count; number++) {
         const struct sp_branch *call = &graph->outgoing_calls.items[number];
@@ -121,102 +89,162 @@ static void add_calls(struct sp_counts *counts, struct sp_counter *counter)
             imported ? sp_unique_names_find(&counter->names, imported) : NULL;
         uint32_t callee = sp_program_function_at(counter->program, own ? own->address : call->to);
         if (callee != SP_NONE && call->count)
-            SP_ARRAY_PUSH(&counts->calls, (struct sp_counted_call){graph->cfg.function, callee,
-                                                                   call->from, call->count});
+            SP_ARRAY_PUSH(&run->counts->calls, (struct sp_counted_call){graph->cfg.function, callee,
+                                                                        call->from, call->count});
     }
 }
 
-/* The first answers of the sources; in each pair of heats the greater knows more. */
-static enum sp_heat heat_of(const struct sources *sources, uint32_t function)
+static void keep_blocks(struct run *run, const struct sp_mapped_counts *sum)
 {
-    enum sp_heat by_probes =
-        sources->probes ? sp_probes_heat(sources->probes, function) : SP_HEAT_UNKNOWN;
-    enum sp_heat by_hashes =
-        sources->hashes ? sp_hashes_heat(sources->hashes, function) : SP_HEAT_UNKNOWN;
-    return sources->exact ? sp_exact_heat(sources->exact, function) : SP_MAX(by_probes, by_hashes);
+    const struct sp_flow_graph *flow = &run->counter.graph.flow;
+    struct sp_function_counts *result = &run->counts->functions[run->counter.graph.cfg.function];
+    result->block_counts = SP_ARENA_NEW(&run->counts->arena, uint64_t, flow->block_count);
+    result->edge_counts = SP_ARENA_NEW(&run->counts->arena, uint64_t, flow->edge_count);
+    result->is_cold = SP_ARENA_NEW(&run->counts->arena, bool, flow->block_count);
+    for (uint32_t block = 0; block < flow->block_count; block++)
+        result->block_counts[block] = flow->blocks[block].count;
+    for (uint32_t edge = 0; edge < flow->edge_count; edge++)
+        result->edge_counts[edge] = flow->edges[edge].count;
+    sp_engine_find_cold(&run->engine, &run->shape, sum, result->block_counts, result->is_cold);
 }
 
-static enum sp_heat take_evidence(const struct sources *sources, uint32_t function)
+/* Uses up the findings on the function that is decoded. */
+static void solve(struct run *run)
 {
-    if (sources->exact)
-        return sp_exact_count(sources->exact);
-    bool has_hashes =
-        sources->hashes && sp_hashes_heat(sources->hashes, function) == SP_HEAT_COUNTED;
-    enum sp_heat by_probes =
-        sources->probes ? sp_probes_heat(sources->probes, function) : SP_HEAT_UNKNOWN;
-    if (has_hashes &&
-        (by_probes != SP_HEAT_COUNTED || sp_hashes_are_unchanged(sources->hashes, function)))
-        return sp_hashes_count(sources->hashes);
-    enum sp_heat heat = sp_probes_count(sources->probes);
-    if (has_hashes)
-        sp_hashes_refine(sources->hashes);
-    return heat;
+    struct sp_graph *graph = &run->counter.graph;
+    struct findings *findings = &run->findings[graph->cfg.function];
+    for (uint32_t edge = 0; findings->probabilities && edge < graph->flow.edge_count; edge++)
+        graph->flow.edges[edge].probability = findings->probabilities[edge];
+    graph->outgoing_calls.count = 0;
+    for (size_t call = 0; call < findings->calls.count; call++)
+        SP_ARRAY_PUSH(&graph->outgoing_calls, findings->calls.items[call]);
+    struct sp_arena arena = {0};
+    const struct sp_mapped_counts *sum =
+        sp_engine_sum(&run->shape, findings->mapped.items, findings->mapped.count, &arena);
+    bool is_annotated = sp_engine_solve(&run->engine, &run->shape, sum, &graph->flow);
+    if (is_annotated)
+        keep_blocks(run, sum);
+    keep_function(run, is_annotated ? SP_STATUS_ANNOTATED : SP_STATUS_POORLY_MATCHED);
+    sp_arena_destroy(&arena);
+    SP_ARRAY_DESTROY(&findings->mapped);
+    SP_ARRAY_DESTROY(&findings->calls);
 }
 
-static void count_function(struct sp_counts *counts, struct sp_counter *counter,
-                           const struct sources *sources, uint32_t function)
+static struct sp_apply_count as_mapped(uint64_t count, enum sp_confidence evidence)
 {
-    struct sp_function_counts *sum = &counts->functions[function];
-    struct sp_graph *graph = &counter->graph;
-    enum sp_heat heat = heat_of(sources, function);
-    if (heat > SP_HEAT_COLD) {
-        sp_graph_build(graph, function);
-        heat = graph->flow.block_count ? take_evidence(sources, function) : SP_HEAT_UNKNOWN;
-    }
-    sum->heat = SP_MAX(sum->heat, heat);
-    if (heat <= SP_HEAT_COLD)
+    return (struct sp_apply_count){.count = count, .evidence = evidence, .is_matched = evidence};
+}
+
+/* Takes off the graph what a source has put there. */
+static void note_findings(struct run *run, bool is_good, uint64_t weight)
+{
+    struct sp_graph *graph = &run->counter.graph;
+    const struct sp_flow_graph *flow = &graph->flow;
+    struct findings *findings = &run->findings[graph->cfg.function];
+    if (weight != SP_WEIGHT_ONE)
+        sp_graph_scale(graph, weight, SP_WEIGHT_ONE);
+    struct sp_mapped_counts *mapped = sp_mapped_counts_new(&run->shape, &run->arena);
+    SP_ARRAY_PUSH(&findings->mapped, mapped);
+    mapped->entry_count = !is_good || flow->entry_evidence ? flow->entry_count : 0;
+    mapped->work = sp_count_scale(run->counter.work, weight, SP_WEIGHT_ONE);
+    mapped->is_good = is_good;
+    mapped->proves_zeros = !graph->has_plain_samples;
+    if (!is_good)
         return;
-    if (sources->weight != SP_WEIGHT_ONE)
-        sp_graph_scale(graph, sources->weight, SP_WEIGHT_ONE);
+    findings->probabilities = SP_ARENA_NEW(&run->arena, uint32_t, flow->edge_count);
+    for (uint32_t block = 0; block < flow->block_count; block++)
+        mapped->blocks[block] = as_mapped(flow->blocks[block].count, flow->blocks[block].evidence);
+    for (uint32_t edge = 0; edge < flow->edge_count; edge++) {
+        mapped->edges[edge] = as_mapped(flow->edges[edge].count, flow->edges[edge].evidence);
+        findings->probabilities[edge] = flow->edges[edge].probability;
+    }
+    for (size_t call = 0; call < graph->outgoing_calls.count; call++)
+        SP_ARRAY_PUSH(&findings->calls, graph->outgoing_calls.items[call]);
     /* Code whose graph lacks edges loses counts by inference, but still did the work. */
-    uint64_t measured = graph->cfg.skip_reason ? bytes_run(graph) : 0;
-    if (heat == SP_HEAT_COUNTED)
-        add_flow(counts, graph);
-    else if (!sum->block_counts)
-        sum->entry_count = sp_count_add(sum->entry_count, graph->flow.entry_count);
-    uint64_t inferred = bytes_run(graph);
-    sum->work = sp_count_add(sum->work, SP_MAX(measured, inferred));
-    add_calls(counts, counter);
+    uint64_t *work = &run->counts->functions[graph->cfg.function].work;
+    *work = sp_count_add(*work, graph->cfg.skip_reason ? bytes_run(graph) : 0);
 }
 
-static void use_sources(struct sp_counts *counts, struct sp_counter *counter,
-                        const struct sources *sources)
+static void count_function(struct run *run, const struct sources *sources, uint32_t function)
 {
+    enum sp_status by_probes =
+        sources->probes ? sp_probes_status(sources->probes, function) : SP_STATUS_NEW;
+    bool has_exact = sources->exact && sp_exact_has_counts(sources->exact, function);
+    bool has_hashes = sources->hashes && sp_hashes_have_counts(sources->hashes, function);
+    if (!has_exact && !has_hashes && !sp_status_has_counts(by_probes))
+        return;
+    decode(run, function);
+    if (!run->shape.block_count)
+        return;
+    run->counter.work = 0;
+    bool is_good;
+    if (has_exact) {
+        is_good = sp_exact_count(sources->exact);
+    } else if (has_hashes && (by_probes != SP_STATUS_ANNOTATED ||
+                              sp_hashes_are_unchanged(sources->hashes, function))) {
+        is_good = sp_hashes_count(sources->hashes);
+    } else {
+        is_good = sp_probes_count(sources->probes);
+        if (has_hashes)
+            sp_hashes_refine(sources->hashes);
+    }
+    note_findings(run, is_good, sources->weight);
+    if (run->solves_at_once) {
+        solve(run);
+        sp_arena_destroy(&run->arena);
+    }
+}
+
+static void use_sources(struct run *run, const struct sources *sources)
+{
+    struct sp_counter *counter = &run->counter;
     for (uint32_t function = 0; function < counter->program->functions.count; function++)
-        count_function(counts, counter, sources, function);
+        count_function(run, sources, function);
     sp_hashes_close(sources->hashes, sources->probes != NULL);
     sp_probes_close(sources->probes);
     sp_exact_close(sources->exact);
     for (int method = 0; method < SP_COUNT_METHOD_COUNT; method++) {
         uint64_t work = sp_count_scale(counter->matched[method], sources->weight, SP_WEIGHT_ONE);
-        counts->matched[method] = sp_count_add(counts->matched[method], work);
+        run->counts->matched[method] = sp_count_add(run->counts->matched[method], work);
         counter->matched[method] = 0;
     }
 }
 
-/* Returns whether RECORDING is of this very build. */
-static bool use_addresses(struct sp_counts *counts, struct sp_counter *counter,
-                          const struct sp_recording *recording)
+/* The first object of RECORDING from NUMBER on that is this very build, or the count of all. */
+static size_t next_own_object(const struct run *run, const struct sp_recording *recording,
+                              size_t number, enum sp_address_space *space)
 {
-    bool is_used = false;
-    for (size_t number = 0; number < recording->objects.count; number++) {
-        const struct sp_object *object = &recording->objects.items[number];
-        enum sp_address_space space;
-        if (!sp_join_is_recording_of(recording, object, counter->program->elf, &space))
-            continue;
-        struct sources sources = {.exact =
-                                      sp_exact_from_addresses(counter, recording, object, space),
-                                  .weight = recording->weight};
-        use_sources(counts, counter, &sources);
-        is_used = true;
-    }
-    return is_used;
+    while (number < recording->objects.count &&
+           !sp_join_is_recording_of(recording, &recording->objects.items[number],
+                                    run->counter.program->elf, space))
+        number++;
+    return number;
 }
 
-static bool use_recording(struct sp_counts *counts, struct sp_counter *counter,
-                          const struct sp_recording *recording, struct sp_error *error)
+/* Returns whether RECORDING is of this very build. */
+static bool use_addresses(struct run *run, const struct sp_recording *recording)
 {
-    if (use_addresses(counts, counter, recording))
+    enum sp_address_space space;
+    size_t count = recording->objects.count;
+    size_t number = next_own_object(run, recording, 0, &space);
+    bool is_own = number < count;
+    while (number < count) {
+        struct sources sources = {
+            .exact = sp_exact_from_addresses(&run->counter, recording,
+                                             &recording->objects.items[number], space),
+            .weight = recording->weight};
+        number = next_own_object(run, recording, number + 1, &space);
+        run->solves_at_once &= number == count;
+        use_sources(run, &sources);
+    }
+    return is_own;
+}
+
+static bool use_recording(struct run *run, const struct sp_recording *recording,
+                          struct sp_error *error)
+{
+    struct sp_counter *counter = &run->counter;
+    if (use_addresses(run, recording))
         return true;
     struct sources sources = {.weight = recording->weight};
     if (counter->map && (sp_recording_levels(recording) & SP_LEVELS_SOURCE) &&
@@ -227,23 +255,45 @@ static bool use_recording(struct sp_counts *counts, struct sp_counter *counter,
         sources.hashes = sp_hashes_open(counter, recording, object);
     else if (object && !sources.probes)
         sources.exact = sp_exact_from_offsets(counter, recording, object);
-    use_sources(counts, counter, &sources);
+    use_sources(run, &sources);
     return true;
 }
 
-static bool use_profile(struct sp_counts *counts, struct sp_counter *counter,
-                        const struct sp_profile *profile, struct sp_error *error)
+/* Evidence is measured in executions of the weightiest recording, as it is for the compiler. */
+static struct sp_engine make_engine(const struct sp_profile *profile)
 {
-    for (size_t recording = 0; profile && recording < profile->recordings.count; recording++) {
-        if (!use_recording(counts, counter, &profile->recordings.items[recording], error))
-            return false;
+    uint64_t greatest_weight = profile ? 0 : SP_WEIGHT_ONE;
+    bool is_exact = profile != NULL;
+    for (size_t number = 0; profile && number < profile->recordings.count; number++) {
+        greatest_weight = SP_MAX(greatest_weight, profile->recordings.items[number].weight);
+        is_exact &= profile->recordings.items[number].source == SP_COUNTS_EXACT;
     }
-    if (!profile && counter->map) {
-        struct sources sources = {.probes = sp_probes_open(counter, NULL, error),
+    return (struct sp_engine){
+        .policy = &sp_rewriter_policy,
+        .sample_unit =
+            sp_scale_count((struct sp_scale){greatest_weight, SP_WEIGHT_ONE}, SP_COUNTS_UNIT),
+        .hot_count = UINT64_MAX,
+        .is_exact = is_exact};
+}
+
+static bool use_profile(struct run *run, const struct sp_profile *profile, struct sp_error *error)
+{
+    bool is_used = true;
+    run->solves_at_once = !profile || profile->recordings.count == 1;
+    for (size_t number = 0; is_used && profile && number < profile->recordings.count; number++)
+        is_used = use_recording(run, &profile->recordings.items[number], error);
+    if (!profile && run->counter.map) {
+        struct sources sources = {.probes = sp_probes_open(&run->counter, NULL, error),
                                   .weight = SP_WEIGHT_ONE};
-        use_sources(counts, counter, &sources);
+        use_sources(run, &sources);
     }
-    return true;
+    for (uint32_t function = 0; function < run->counter.program->functions.count; function++) {
+        if (run->findings[function].mapped.count) {
+            decode(run, function);
+            solve(run);
+        }
+    }
+    return is_used;
 }
 
 static int compare_calls(const void *left_item, const void *right_item)
@@ -260,23 +310,30 @@ static void add_call(void *sum_item, const void *item)
     sum->count = sp_count_add(sum->count, ((const struct sp_counted_call *)item)->count);
 }
 
-/* A function without counts of its own, such as a new one, runs as often as it is called. */
-static void warm_callees(struct sp_counts *counts, const struct sp_program *program)
+/* A function without counts of its own, such as a new one, runs as often as it is called.  Its
+ * calls are known only once it is decoded, so each round takes the callees of the round before. */
+static void count_callees(struct run *run)
 {
-    bool *is_warmed = SP_ALLOCATE(bool, program->functions.count);
-    for (size_t number = 0; number < counts->calls.count; number++) {
-        const struct sp_counted_call *call = &counts->calls.items[number];
-        struct sp_function_counts *callee = &counts->functions[call->callee];
-        if (call->count < SP_COUNTS_UNIT ||
-            (callee->heat > SP_HEAT_COLD && !is_warmed[call->callee]))
-            continue;
-        is_warmed[call->callee] = true;
-        callee->heat = SP_HEAT_ENTRY_ONLY;
-        callee->entry_count = sp_count_add(callee->entry_count, call->count);
-        uint64_t half = (program->functions.items[call->callee].parts[0].size + 1) / 2;
-        callee->work = sp_count_multiply(callee->entry_count, half);
+    struct sp_counts *counts = run->counts;
+    for (size_t first = 0, end; first < (end = counts->calls.count); first = end) {
+        for (size_t number = first; number < end; number++) {
+            const struct sp_counted_call *call = &counts->calls.items[number];
+            struct sp_function_counts *callee = &counts->functions[call->callee];
+            if (callee->status == SP_STATUS_NEW && call->count >= run->engine.sample_unit)
+                callee->entry_count = sp_count_add(callee->entry_count, call->count);
+        }
+        for (size_t number = first; number < end; number++) {
+            uint32_t function = counts->calls.items[number].callee;
+            const struct sp_function_counts *callee = &counts->functions[function];
+            if (callee->status != SP_STATUS_NEW || !callee->entry_count)
+                continue;
+            decode(run, function);
+            if (run->shape.block_count)
+                sp_engine_solve_callee(&run->engine, &run->shape, NULL, callee->entry_count,
+                                       &run->counter.graph.flow);
+            keep_function(run, SP_STATUS_FROM_CALLERS);
+        }
     }
-    free(is_warmed);
 }
 
 static bool has_counts(const struct sp_counts *counts, const struct sp_program *program)
@@ -320,9 +377,21 @@ static void remark_on_losses(const struct sp_counts *counts, const struct sp_cou
                              const struct sp_notes *notes)
 {
     double lost = sp_counts_share(counts, SP_COUNTED_NOWHERE);
-    if (lost > 50)
+    if (100 - lost < sp_apply_parameters.usable_binary_percent)
         sp_notes_add(notes, "%s: only %.0f%% of the samples match the code of %s; record it afresh",
                      counter->profile_name, 100 - lost, sp_elf_path(counter->program->elf));
+}
+
+static void destroy_run(struct run *run)
+{
+    sp_unique_names_destroy(&run->counter.names);
+    sp_stubs_destroy(&run->counter.stubs);
+    sp_probe_map_free(run->counter.map);
+    sp_graph_destroy(&run->counter.graph);
+    sp_arena_destroy(&run->arena);
+    free(run->shape.blocks);
+    free(run->shape.edges);
+    free(run->findings);
 }
 
 struct sp_counts *sp_counts_new(const struct sp_program *program, const struct sp_profile *profile,
@@ -332,23 +401,24 @@ struct sp_counts *sp_counts_new(const struct sp_program *program, const struct s
     struct sp_counts *counts = SP_ALLOCATE(struct sp_counts, 1);
     counts->functions =
         SP_ARENA_NEW(&counts->arena, struct sp_function_counts, program->functions.count);
-    struct sp_counter counter = {.program = program,
-                                 .profile_name = name,
-                                 .names = sp_unique_names_make(program->elf),
-                                 .stubs = sp_stubs_read(program->elf),
-                                 .graph = {.program = program}};
-    bool is_counted = sp_elf_read_probe_map(program->elf, &counter.map, error) &&
-                      use_profile(counts, &counter, profile, error) &&
-                      (has_counts(counts, program) || explain_absence(&counter, profile, error));
+    struct run run = {.counts = counts,
+                      .counter = {.program = program,
+                                  .profile_name = name,
+                                  .names = sp_unique_names_make(program->elf),
+                                  .stubs = sp_stubs_read(program->elf),
+                                  .graph = {.program = program}},
+                      .engine = make_engine(profile),
+                      .findings = SP_ALLOCATE(struct findings, program->functions.count)};
+    bool is_counted =
+        sp_elf_read_probe_map(program->elf, &run.counter.map, error) &&
+        use_profile(&run, profile, error) &&
+        (has_counts(counts, program) || explain_absence(&run.counter, profile, error));
     if (is_counted) {
+        count_callees(&run);
         SP_ARRAY_COMBINE(&counts->calls, compare_calls, add_call);
-        warm_callees(counts, program);
-        remark_on_losses(counts, &counter, notes);
+        remark_on_losses(counts, &run.counter, notes);
     }
-    sp_unique_names_destroy(&counter.names);
-    sp_stubs_destroy(&counter.stubs);
-    sp_probe_map_free(counter.map);
-    sp_graph_destroy(&counter.graph);
+    destroy_run(&run);
     if (is_counted)
         return counts;
     sp_counts_free(counts);

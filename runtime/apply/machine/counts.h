@@ -1,22 +1,15 @@
-/* Counts for the machine code of one binary, from the best source that there is for each function:
- * branches recorded in this very build, an old release's probes, or an old release's hashes.
- * Each release of a profile is matched alone, and the results are summed. */
+/* Counts for the machine code of one binary, from the best source that a recording has for each
+ * function: branches recorded in this very build, an old build's probes, or its block hashes. */
 #ifndef SP_APPLY_MACHINE_COUNTS_H
 #define SP_APPLY_MACHINE_COUNTS_H
 
+#include "apply/apply.h"
 #include "base/error.h"
 #include "disasm/cfg.h"
 #include "profile/profile.h"
 
 /* What one observed execution is worth, so that rare paths keep their proportions. */
 #define SP_COUNTS_UNIT 64
-
-enum sp_heat {
-    SP_HEAT_UNKNOWN,    /* the profile says nothing: it may be new, and as hot as any other */
-    SP_HEAT_COLD,       /* it was in the profiled binary, and never ran */
-    SP_HEAT_ENTRY_ONLY, /* it ran, but its blocks did not match: place it, and keep its layout */
-    SP_HEAT_COUNTED,
-};
 
 /* How samples found their blocks. */
 enum sp_count_method {
@@ -32,9 +25,10 @@ enum sp_count_method {
     SP_COUNT_METHOD_COUNT
 };
 
-/* The arrays are numbered as by sp_cfg_build(), and are null unless the heat is COUNTED. */
+/* The arrays are numbered as by sp_cfg_build(), and are null unless the status is ANNOTATED.
+ * A function without counts keeps its place whatever the reason, so its status is left at NEW. */
 struct sp_function_counts {
-    enum sp_heat heat;
+    enum sp_status status;
     uint64_t entry_count;
     uint64_t work;          /* count times bytes, summed over the blocks */
     uint64_t *block_counts; /* with the edges, a consistent flow */

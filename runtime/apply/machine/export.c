@@ -2,15 +2,12 @@
  * From there every format is reached by the same road as from a real recording. */
 #include "apply/machine/counts.h"
 
+#include "apply/parameters.h"
 #include "base/count.h"
 #include "base/search.h"
 #include "collect/collect.h"
 #include "disasm/counted_cfg.h"
 #include "formats/io.h"
-
-enum {
-    LEAST_MATCHED = 50 /* percent */
-};
 
 static uint64_t executions(uint64_t count)
 {
@@ -58,7 +55,7 @@ static struct sp_profile *as_recording(const struct sp_counts *counts,
                                                      sp_elf_build_id(program->elf));
     struct sp_graph graph = {.program = program};
     for (uint32_t function = 0; function < program->functions.count; function++) {
-        if (counts->functions[function].heat == SP_HEAT_COUNTED)
+        if (counts->functions[function].status == SP_STATUS_ANNOTATED)
             trace_function(counts, &graph, function, &object->addresses);
     }
     sp_graph_finish_traces(&object->addresses);
@@ -70,7 +67,7 @@ static bool judge_match(const struct sp_counts *counts, const char *name, const 
                         const struct sp_notes *notes, struct sp_error *error)
 {
     double share = 100 - sp_counts_share(counts, SP_COUNTED_NOWHERE);
-    if (share < LEAST_MATCHED)
+    if (share < sp_apply_parameters.usable_binary_percent)
         return SP_FAIL(error,
                        "%s: only %.0f%% of the samples match the code of %s; name the binary that "
                        "was recorded",

@@ -106,8 +106,7 @@ static bool *choose_candidates(const struct pairing *pairing)
     for (size_t number = 0; number < program->functions.count; number++) {
         const struct sp_machine_function *function = &program->functions.items[number];
         bool is_sampled = has_alias_in(function, &sampled);
-        result->was_listed[number] = !is_sampled && has_alias_in(function, &listed);
-        is_wanted[number] = is_sampled || (has_orphans && !result->was_listed[number]);
+        is_wanted[number] = is_sampled || (has_orphans && !has_alias_in(function, &listed));
     }
     sp_index_destroy(&sampled);
     sp_index_destroy(&listed);
@@ -261,7 +260,6 @@ void sp_code_pairs_make(struct sp_code_pairs *pairs, const struct sp_counter *co
 {
     size_t count = counter->program->functions.count;
     *pairs = (struct sp_code_pairs){0};
-    pairs->was_listed = SP_ARENA_NEW(&pairs->arena, bool, count);
     pairs->pair_of = SP_ARENA_NEW(&pairs->arena, uint32_t, count);
     for (size_t function = 0; function < count; function++)
         pairs->pair_of[function] = SP_NONE;

@@ -16,7 +16,6 @@ struct sp_code_pair {
 struct sp_code_pairs {
     SP_ARRAY(struct sp_code_pair) pairs; /* one for each old function */
     uint32_t *pair_of;                   /* for each function of the binary; or SP_NONE */
-    bool *was_listed;                    /* for each: whether the old symbol list has it */
     struct sp_code_profile code;         /* today's, without counts */
     struct sp_arena arena;
 };

@@ -1,12 +1,8 @@
 #include "apply/machine/guess.h"
 
+#include "apply/parameters.h"
 #include "base/count.h"
 #include "base/memory.h"
-
-enum {
-    GUESS_WITH_CALL = 300,
-    GUESS_WITHOUT_CALL = 700,
-};
 
 /* A rough stand-in for GCC's guess: a branch avoids calls, and all the more those that never
  * return. */
@@ -16,7 +12,8 @@ static uint64_t guessed_weight(const struct sp_shape *shape, const struct sp_sha
     const struct sp_shape_block *target = &shape->blocks[edge->target];
     if (!has_successors[edge->target] && !(target->flags & SP_BLOCK_RETURNS))
         return 1;
-    return target->callee_hash ? GUESS_WITH_CALL : GUESS_WITHOUT_CALL;
+    return target->callee_hash ? sp_apply_parameters.guess_with_call
+                               : sp_apply_parameters.guess_without_call;
 }
 
 /* The counts that the plugin gave a function have GCC's own guess in them for its new code. */

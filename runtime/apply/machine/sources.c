@@ -5,9 +5,7 @@
 #include "base/memory.h"
 
 enum {
-    /* An entry count large enough for rounding not to matter. */
-    TRIAL_ENTRY_COUNT = 1 << 16,
-    PROBABILITY_ONE = 1 << 20,
+    PROBABILITY_ONE = 1 << 20
 };
 
 uint64_t sp_counter_find(const struct sp_counter *counter, const char *name)
@@ -34,22 +32,10 @@ uint64_t sp_counter_work(const struct sp_counter *counter)
     return work;
 }
 
-enum sp_heat sp_counter_guess(struct sp_counter *counter, uint64_t entry_count, uint64_t work)
-{
-    struct sp_flow_graph *flow = &counter->graph.flow;
-    sp_graph_forget(&counter->graph);
-    flow->entry_count = TRIAL_ENTRY_COUNT;
-    sp_flow_propagate(flow);
-    uint64_t needed = sp_count_scale(work, TRIAL_ENTRY_COUNT, sp_counter_work(counter));
-    flow->entry_count = SP_MAX(SP_MAX(entry_count, needed), 1);
-    sp_flow_propagate(flow);
-    return SP_HEAT_ENTRY_ONLY;
-}
-
 void sp_counter_keep_as_estimate(struct sp_counter *counter)
 {
     struct sp_flow_graph *flow = &counter->graph.flow;
-    sp_graph_solve(&counter->graph);
+    sp_flow_infer_with_hub(flow);
     for (uint32_t number = 0; number < flow->edge_count; number++) {
         struct sp_flow_edge *edge = &flow->edges[number];
         uint64_t total = flow->blocks[edge->source].count;
@@ -60,5 +46,6 @@ void sp_counter_keep_as_estimate(struct sp_counter *counter)
 
 void sp_counter_credit(struct sp_counter *counter, enum sp_count_method method, uint64_t work)
 {
+    counter->work = sp_count_add(counter->work, work);
     counter->matched[method] = sp_count_add(counter->matched[method], work);
 }

@@ -1,9 +1,9 @@
-/* The sources of the rewriter's counts.
+/* The front ends for machine code, which are the sources of the rewriter's counts.
  *
- * A source is opened on one release.  Its "heat" function is a quick first answer, for which no
- * code is decoded.  Where that is SP_HEAT_COUNTED, its "count" function puts evidence, in
- * SP_COUNTS_UNIT, on the function's graph and gives the final answer: COUNTED, or ENTRY_ONLY after
- * sp_counter_guess(). */
+ * A source is opened on one recording.  It first tells, without decoding any code, whether it knows
+ * counts for a function.  If so, its "count" function puts them on the function's graph, in
+ * SP_COUNTS_UNIT, credits their work, and returns whether they are good.  Of those that are not,
+ * only the entry count and the work are used. */
 #ifndef SP_APPLY_MACHINE_SOURCES_H
 #define SP_APPLY_MACHINE_SOURCES_H
 
@@ -20,7 +20,8 @@ struct sp_counter {
     struct sp_stubs stubs;
     struct sp_probe_map *map; /* null if the binary has none */
     struct sp_graph graph;    /* of the function at hand */
-    /* Of the release at hand, as counts times instructions. */
+    /* Old work, as counts times instructions: of the function at hand, and of the recording. */
+    uint64_t work;
     uint64_t matched[SP_COUNT_METHOD_COUNT];
 };
 
@@ -29,9 +30,6 @@ uint64_t sp_counter_find(const struct sp_counter *counter, const char *name);
 
 /* Counts times instructions, summed over the blocks of the graph. */
 uint64_t sp_counter_work(const struct sp_counter *counter);
-
-/* Fills the graph by its static estimate, from ENTRY_COUNT or from as many entries as do WORK. */
-enum sp_heat sp_counter_guess(struct sp_counter *counter, uint64_t entry_count, uint64_t work);
 
 /* Solves the flow of the graph, and makes that its static estimate for what follows. */
 void sp_counter_keep_as_estimate(struct sp_counter *counter);
@@ -47,8 +45,8 @@ struct sp_exact_source *sp_exact_from_addresses(struct sp_counter *counter,
 struct sp_exact_source *sp_exact_from_offsets(struct sp_counter *counter,
                                               const struct sp_recording *recording,
                                               const struct sp_object *object);
-enum sp_heat sp_exact_heat(const struct sp_exact_source *source, uint32_t function);
-enum sp_heat sp_exact_count(struct sp_exact_source *source);
+bool sp_exact_has_counts(const struct sp_exact_source *source, uint32_t function);
+bool sp_exact_count(struct sp_exact_source *source);
 void sp_exact_close(struct sp_exact_source *source);
 
 /* The probes or lines of RECORDING, through the binary's map; or with a null RECORDING, the counts
@@ -57,8 +55,8 @@ struct sp_probe_source;
 struct sp_probe_source *sp_probes_open(struct sp_counter *counter,
                                        const struct sp_recording *recording,
                                        struct sp_error *error);
-enum sp_heat sp_probes_heat(const struct sp_probe_source *source, uint32_t function);
-enum sp_heat sp_probes_count(struct sp_probe_source *source);
+enum sp_status sp_probes_status(const struct sp_probe_source *source, uint32_t function);
+bool sp_probes_count(struct sp_probe_source *source);
 void sp_probes_close(struct sp_probe_source *source);
 
 /* The hashed blocks of OBJECT, which is of another build. */
@@ -66,10 +64,10 @@ struct sp_hash_source;
 struct sp_hash_source *sp_hashes_open(struct sp_counter *counter,
                                       const struct sp_recording *recording,
                                       const struct sp_object *object);
-enum sp_heat sp_hashes_heat(const struct sp_hash_source *source, uint32_t function);
+bool sp_hashes_have_counts(const struct sp_hash_source *source, uint32_t function);
 /* Whether the machine code of FUNCTION is as it was, so that no source could be better. */
 bool sp_hashes_are_unchanged(const struct sp_hash_source *source, uint32_t function);
-enum sp_heat sp_hashes_count(struct sp_hash_source *source);
+bool sp_hashes_count(struct sp_hash_source *source);
 /* Improves on the evidence of probes, if much of the machine code is as it was. */
 void sp_hashes_refine(struct sp_hash_source *source);
 /* Old work that found no function counts as lost, unless HAS_PROBES says probes answer for it. */

@@ -12,17 +12,6 @@
 #include "io/file.h"
 #include "symbol/names.h"
 
-enum {
-    /* An inline function may be in thousands of trees.  An even sample of them stands for all. */
-    INLINE_TREE_LIMIT = 128,
-    TREE_LIMIT = 8192,
-    NAMESAKE_LIMIT = 8, /* old functions that are tried for one of today's */
-};
-
-/* What it takes to be believed: as expected, or despite another name or file. */
-static const struct sp_line_agreement fair_agreement = {.lines = 0.6, .anchors = 0.3};
-static const struct sp_line_agreement close_agreement = {.lines = 0.85, .anchors = 0.7};
-
 /* One old function, with all its copies, laid over one of today's. */
 struct finding {
     uint32_t function;
@@ -92,7 +81,8 @@ static struct finding examine(struct route *route, uint32_t function,
     bool is_elsewhere = is_from_elsewhere(shape, copies);
     bool is_suspect = (is_elsewhere && shape->flags & SP_SHAPE_LOCAL) ||
                       !has_same_name(route, function, copies->name);
-    finding.is_good = reaches(agreement, is_suspect ? close_agreement : fair_agreement);
+    finding.is_good = reaches(agreement, is_suspect ? sp_line_parameters.close_agreement
+                                                    : sp_line_parameters.fair_agreement);
     finding.merit = agreement.lines + SP_MAX(agreement.anchors, 0) + 4 * finding.is_good;
     if (!is_elsewhere)
         finding.merit += 1 + SP_MIN(sp_apply_shared_directories(file_of(copies), shape->file), 2U);
@@ -113,7 +103,8 @@ static void find_copies(struct route *route, uint32_t function, sp_line_copies *
     const struct sp_shape *shape = &route->fit->request.functions[function];
     const char *name = sp_forest_spelling(&route->forest, shape->name, &route->forest.arena);
     bool is_inline = shape->flags & (SP_SHAPE_SHARED | SP_SHAPE_IN_HEADER);
-    uint32_t limit = is_inline ? INLINE_TREE_LIMIT : TREE_LIMIT;
+    uint32_t limit =
+        is_inline ? sp_line_parameters.inline_tree_limit : sp_line_parameters.tree_limit;
     sp_forest_find(&route->forest, name, sp_symbol_is_numbered(name), limit, copies);
     if (!copies->count && !is_inline &&
         !sp_store_lists_symbol(route->fit->store, route->object, shape->name))
@@ -140,7 +131,8 @@ static void find_function(struct route *route, uint32_t function)
             end++;
         bool is_likely = has_same_name(route, function, copy->name) &&
                          !is_from_elsewhere(&route->fit->request.functions[function], copy);
-        if (is_spoken_for(route, function, copy->name) || (!is_likely && ++tried > NAMESAKE_LIMIT))
+        if (is_spoken_for(route, function, copy->name) ||
+            (!is_likely && ++tried > sp_line_parameters.namesake_limit))
             continue;
         struct finding finding = examine(route, function, copy, end - first);
         finding.merit += is_likely ? 0.25 : 0;
@@ -217,7 +209,8 @@ static bool calls_show_heat(const struct route *route, const struct finding *fin
         for (size_t line = 0; line < instance->lines.count; line++)
             hottest_line = SP_MAX(hottest_line, instance->lines.items[line].count);
     }
-    uint64_t least = sp_apply_scale(route->fit, route->forest.object->recording, hottest_line) / 4;
+    uint64_t least = sp_apply_scale(route->fit, route->forest.object->recording, hottest_line) /
+                     sp_line_parameters.hot_call_divisor;
     for (uint32_t block = 0; block < finding->listing.shape->block_count; block++)
         if (evidence->blocks[block].count > least)
             return true;

@@ -94,12 +94,6 @@ void sp_listing_destroy(struct sp_listing *listing);
 /* lines_listing.c: whether an old position has been found a place in today's code. */
 bool sp_listing_places(const struct sp_listing *listing, struct sp_source_position position);
 
-/* How well old lines fit today's, in shares of one. */
-struct sp_line_agreement {
-    double lines;   /* of those that ran, on code */
-    double anchors; /* of the calls, made on their line today; negative if there were none */
-};
-
 /* lines_align.c: fills the listing's alignment from all the copies of its old self. */
 struct sp_line_agreement sp_listing_align(struct sp_listing *listing,
                                           const struct sp_line_copy *copies, size_t count);

@@ -89,13 +89,10 @@ static bool matches_well(const struct sp_apply_pair *pair, const struct sp_shape
     claim.work[SP_BLOCK_BY_POSITION] =
         sp_count_subtract(claim.work[SP_BLOCK_BY_POSITION], anchored);
     claim.work[SP_BLOCK_BY_LOOSE_HASH] = sp_count_add(claim.work[SP_BLOCK_BY_LOOSE_HASH], anchored);
-    uint64_t kept = sp_count_add(claim.work[SP_MATCH_KIND_MOVED], pair->folded_work);
-    for (unsigned method = 0; method < SP_BLOCK_METHOD_COUNT; method++)
-        kept = sp_count_add(kept, sp_count_scale(claim.work[method],
-                                                 sp_apply_parameters.method_percent[method], 100));
+    uint64_t moved = sp_count_add(claim.work[SP_MATCH_KIND_MOVED], pair->folded_work);
     uint64_t work = sp_count_add(sp_outcome_claim_work(&claim),
                                  sp_count_add(pair->folded_work, pair->absorbed_work));
-    return !work || sp_count_scale(kept, 100, work) >= sp_apply_parameters.good_match_percent;
+    return !work || sp_engine_accepts(&sp_compiler_policy, claim.work, moved, work);
 }
 
 /* The count of its calls is all that a function of one block has to tell, so no edit can make
@@ -183,14 +180,11 @@ static struct standing find_standing(const struct sp_apply_recording *recording)
  * that is not recognised is no rewritten function but a namesake, and its hotness means nothing. */
 static bool is_believed(const struct sp_apply_recording *recording)
 {
-    enum {
-        FEW = 4 /* so many may all have been rewritten */
-    };
     if (!recording->units.count)
         return false;
     struct standing standing = find_standing(recording);
     uint64_t judged = (uint64_t)standing.good_count + standing.bad_count;
-    if (standing.bad_count >= FEW)
+    if (standing.bad_count >= sp_apply_parameters.distrust_count)
         return UINT64_C(100) * standing.bad_count <= sp_apply_parameters.distrust_percent * judged;
     const char *path = sp_store_unit(recording->fit->store, recording->units.items[0])->path;
     return standing.has_proof || 2 * standing.good_count > standing.function_count ||

@@ -4,12 +4,6 @@
 
 #include "apply/state.h"
 
-/* Counts on an old shape, as the profile has them. */
-struct sp_apply_old_counts {
-    struct sp_apply_count *blocks;
-    struct sp_apply_count *edges;
-};
-
 /* One of today's functions with one old function.  Several pairs may share the former. */
 struct sp_apply_pair {
     uint32_t function;
@@ -84,11 +78,6 @@ struct sp_apply_old_counts sp_apply_sum_contexts(const struct sp_apply_recording
 
 /* Whether blocks have the counts of the edges into them, as in every profile that we make. */
 bool sp_apply_counts_agree(const struct sp_shape *shape, struct sp_apply_old_counts counts);
-
-/* Puts into EVIDENCE what COUNTS say about the blocks and edges of SHAPE that MATCH has matched. */
-void sp_apply_transfer(const struct sp_apply_recording *recording,
-                       struct sp_apply_old_counts counts, const struct sp_block_match *match,
-                       const struct sp_shape *shape, struct sp_mapped_counts *evidence);
 
 /* The work of one block of an old shape. */
 uint64_t sp_apply_block_work(const struct sp_shape *shape, struct sp_apply_old_counts counts,

@@ -60,15 +60,12 @@ static bool name_is_proof(const struct sp_shape *old, const struct sp_shape *sha
 
 static uint32_t likeliest_namesake(const struct sp_apply_recording *recording, uint32_t function)
 {
-    enum {
-        ENOUGH = 300,
-        EQUAL = 1000
-    };
+    uint32_t enough = 10 * sp_apply_parameters.namesake_percent;
     const struct sp_shape *shape = &recording->fit->request.functions[function];
     struct sp_store_numbers numbers =
         sp_apply_recording_find(recording, SP_KEY_PLAIN_NAME, sp_symbol_plain_hash(shape->name));
     uint32_t best = SP_NONE;
-    uint32_t best_score = ENOUGH - 1;
+    uint32_t best_score = enough - 1;
     for (uint32_t place = 0; place < SP_MIN(numbers.count, sp_apply_parameters.rival_limit);
          place++) {
         const struct sp_function *old =
@@ -78,8 +75,8 @@ static uint32_t likeliest_namesake(const struct sp_apply_recording *recording, u
         if (old->shape.flags & shape->flags & SP_SHAPE_SHARED)
             return numbers.items[place];
         bool is_equal = old->body_hash == recording->body_hashes[function];
-        uint32_t score = is_equal ? EQUAL + 1 : sp_apply_similarity(old, shape);
-        score += name_is_proof(&old->shape, shape) ? ENOUGH : 0;
+        uint32_t score = is_equal ? 1000 + 1 : sp_apply_similarity(old, shape);
+        score += name_is_proof(&old->shape, shape) ? enough : 0;
         if (score > best_score) {
             best = numbers.items[place];
             best_score = score;

@@ -14,35 +14,6 @@
 #include "base/search.h"
 #include "symbol/names.h"
 
-enum {
-    REACH = 12,         /* shifts this near to a suggested one are tried too */
-    MOST_SITES = 8,     /* a function that is called on more lines suggests nothing */
-    FEWEST_SHIFTS = 32, /* whatever the budget */
-    MOST_SHIFTS = 2048,
-    BUDGET = 4000000, /* lines times shifts */
-};
-
-/* Tuned against exact counts of Lua and SQLite. */
-static const struct {
-    float on_code;
-    float off_code;
-    float discriminator;
-    float anchor;
-    float indirect_anchor; /* any callee may have been the target */
-    float change;
-    float change_per_line;
-    float dearest_change;
-} weights = {
-    .on_code = 1,
-    .off_code = -1,
-    .discriminator = 1,
-    .anchor = 6,
-    .indirect_anchor = 3,
-    .change = 2,
-    .change_per_line = 0.3F,
-    .dearest_change = 14,
-};
-
 enum clue_kind {
     CLUE_LINE,
     CLUE_DISCRIMINATOR,
@@ -169,10 +140,11 @@ static void suggest_shifts(struct aligner *aligner)
             continue;
         size_t first = SP_SEARCH_FROM(sites, count, callee, clue->detail);
         size_t end = SP_SEARCH_FROM(sites, count, callee, clue->detail + 1);
-        for (size_t site = first; site < end && end - first <= MOST_SITES; site++)
+        for (size_t site = first; site < end && end - first <= sp_line_parameters.most_sites;
+             site++)
             SP_ARRAY_PUSH(&aligner->shifts,
                           (struct shift){(int32_t)sites[site].offset - (int32_t)clue->offset,
-                                         MOST_SITES / (float)(end - first)});
+                                         sp_line_parameters.most_sites / (float)(end - first)});
     }
     free(sites);
     SP_ARRAY_COMBINE(&aligner->shifts, compare_shift_values, add_votes);
@@ -185,11 +157,14 @@ static void choose_shifts(struct aligner *aligner)
     SP_ARRAY_PUSH(&aligner->shifts, (struct shift){0, INFINITY});
     for (size_t number = 0, count = aligner->shifts.count; number < count; number++) {
         int32_t value = aligner->shifts.items[number].value;
-        for (int32_t near = value - REACH; near <= value + REACH; near++)
+        for (int32_t near = value - sp_line_parameters.reach;
+             near <= value + sp_line_parameters.reach; near++)
             SP_ARRAY_PUSH(&aligner->shifts, (struct shift){near, value ? 0.125F : 4});
     }
     SP_ARRAY_COMBINE(&aligner->shifts, compare_shift_values, add_votes);
-    size_t limit = SP_MIN(FEWEST_SHIFTS + BUDGET / aligner->lines.count, MOST_SHIFTS);
+    size_t limit =
+        SP_MIN(sp_line_parameters.fewest_shifts + sp_line_parameters.budget / aligner->lines.count,
+               sp_line_parameters.most_shifts);
     SP_ARRAY_SORT(&aligner->shifts, compare_shift_votes);
     aligner->shifts.count = SP_MIN(aligner->shifts.count, limit);
     SP_ARRAY_SORT(&aligner->shifts, compare_shift_values);
@@ -209,17 +184,17 @@ static float rate_line(const struct sp_listing *listing, const struct old_line *
 {
     uint32_t offset = shifted(line, shift);
     if (!has_key(&listing->line_numbers, offset))
-        return weights.off_code;
-    float score = weights.on_code;
+        return sp_line_parameters.off_code;
+    float score = sp_line_parameters.on_code;
     for (uint32_t number = 0; number < SP_MIN(line->clue_count, 16U); number++) {
         const struct clue *clue = &line->clues[line->clue_count - 1 - number];
         uint64_t key = sp_line_key(offset, clue->detail);
         if (clue->kind == CLUE_CALLEE && has_key(&listing->calls, key))
-            score += weights.anchor;
+            score += sp_line_parameters.anchor;
         else if (clue->kind == CLUE_CALLEE && has_key(&listing->calls, sp_line_key(offset, 0)))
-            score += weights.indirect_anchor;
+            score += sp_line_parameters.indirect_anchor;
         else if (clue->kind == CLUE_DISCRIMINATOR && has_key(&listing->positions, key))
-            score += weights.discriminator;
+            score += sp_line_parameters.discriminator;
     }
     return score;
 }
@@ -240,18 +215,18 @@ static void change_shifts(const struct aligner *aligner, const float *scores, fl
     size_t count = aligner->shifts.count;
     size_t best = best_of(scores, count);
     for (size_t number = 0; number < count; number++) {
-        bool stays = scores[number] >= scores[best] - weights.dearest_change;
-        starts[number] = stays ? scores[number] : scores[best] - weights.dearest_change;
+        bool stays = scores[number] >= scores[best] - sp_line_parameters.dearest_change;
+        starts[number] = stays ? scores[number] : scores[best] - sp_line_parameters.dearest_change;
         origins[number] = (uint16_t)(stays ? number : best);
     }
     for (int is_backward = 0; is_backward < 2; is_backward++) {
         size_t from = is_backward ? count - 1 : 0;
         for (size_t step = 0; step < count; step++) {
             size_t to = is_backward ? count - 1 - step : step;
-            float carried = scores[from] - weights.change_per_line *
+            float carried = scores[from] - sp_line_parameters.change_per_line *
                                                (float)abs(shifts[to].value - shifts[from].value);
-            if (carried - weights.change > starts[to]) {
-                starts[to] = carried - weights.change;
+            if (carried - sp_line_parameters.change > starts[to]) {
+                starts[to] = carried - sp_line_parameters.change;
                 origins[to] = (uint16_t)from;
             }
             from = scores[to] >= carried ? to : from;
@@ -267,7 +242,8 @@ static void find_best_shifts(struct aligner *aligner)
     uint16_t *origins = SP_ALLOCATE(uint16_t, aligner->lines.count * count);
     /* Offsets count from the declaration, which is never shifted. */
     for (size_t number = 0; number < count; number++)
-        scores[number] = aligner->shifts.items[number].value ? -2 * weights.dearest_change : 0;
+        scores[number] =
+            aligner->shifts.items[number].value ? -2 * sp_line_parameters.dearest_change : 0;
     for (size_t line = 0; line < aligner->lines.count; line++) {
         change_shifts(aligner, scores, starts, origins + line * count);
         for (size_t number = 0; number < count; number++)

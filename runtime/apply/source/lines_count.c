@@ -256,7 +256,8 @@ struct sp_mapped_counts *sp_listing_count(struct sp_apply *fit, uint32_t functio
 {
     uint32_t block_count = listing->shape->block_count;
     struct sp_arena arena = {0};
-    struct sp_mapped_counts *evidence = sp_mapped_counts_new(fit, function);
+    struct sp_mapped_counts *evidence =
+        sp_mapped_counts_new(&fit->request.functions[function], &fit->arena);
     struct sp_apply_tally *tallies = SP_ARENA_NEW(&arena, struct sp_apply_tally, block_count);
     struct reader reader = {.listing = listing,
                             .is_callee_known = find_known_callees(fit, listing, &arena),

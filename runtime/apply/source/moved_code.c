@@ -89,8 +89,9 @@ static void lend_to_helper(struct sp_apply_recording *recording, struct sp_apply
     if (!work || 100 * found_size < sp_apply_parameters.helper_percent * sp_apply_shape_size(shape))
         return;
 
-    struct sp_mapped_counts *evidence = sp_mapped_counts_new(fit, helper);
-    sp_apply_transfer(recording, pair->counts, match, shape, evidence);
+    struct sp_mapped_counts *evidence = sp_mapped_counts_new(shape, &fit->arena);
+    sp_engine_transfer(pair->counts, sp_apply_scale_of(fit, recording->number), match, shape,
+                       evidence);
     evidence->work = sp_apply_scale(fit, recording->number, work);
     evidence->is_good = evidence->is_borrowed = true;
     SP_ARRAY_PUSH(&fit->functions[helper].evidence, evidence);
@@ -255,9 +256,10 @@ static void take_from_callee(struct sp_apply_recording *recording, struct sp_app
     }
 
     uint64_t work = sp_count_scale(whole_work, calls, SP_MAX(calls, counts.blocks[0].count));
-    if (sp_count_scale(found_work, 100, whole_work) >= sp_apply_parameters.good_match_percent) {
+    if (sp_count_scale(found_work, 100, whole_work) >= fit->engine.policy->good_match_percent) {
         keep_share(&callee->shape, counts, calls);
-        sp_apply_transfer(recording, counts, &match, shape, evidence);
+        sp_engine_transfer(counts, sp_apply_scale_of(fit, recording->number), &match, shape,
+                           evidence);
         pair->folded_work = sp_count_add(pair->folded_work, work);
         struct sp_outcome_claim claim = {
             .object = sp_store_unit(fit->store, sp_store_unit_of(fit->store, number))->object,

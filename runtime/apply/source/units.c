@@ -10,14 +10,6 @@
 #include "io/file.h"
 #include "symbol/names.h"
 
-enum {
-    NAME_VOTES = 4,
-    BODY_VOTES = 4,
-    BASE_NAME_VOTES = 2,
-    STEM_VOTES = 6, /* more than a name: two programs' main files share "main" and "usage" */
-    DIRECTORY_VOTE_LIMIT = 3
-};
-
 struct candidate {
     uint32_t unit;
     uint64_t votes;
@@ -88,13 +80,13 @@ static void collect_votes(struct election *election, uint32_t excluded_flags, ui
         const struct sp_shape *shape = &request->functions[function];
         if (shape->flags & excluded_flags)
             continue;
-        if (!vote(election, SP_KEY_PLAIN_NAME, sp_symbol_plain_hash(shape->name), NAME_VOTES,
-                  limit))
-            vote(election, SP_KEY_BASE_NAME, sp_symbol_base_hash(shape->name), BASE_NAME_VOTES,
-                 limit);
+        if (!vote(election, SP_KEY_PLAIN_NAME, sp_symbol_plain_hash(shape->name),
+                  sp_apply_parameters.name_votes, limit))
+            vote(election, SP_KEY_BASE_NAME, sp_symbol_base_hash(shape->name),
+                 sp_apply_parameters.base_name_votes, limit);
         bool is_distinctive = sp_apply_shape_size(shape) >= sp_apply_parameters.distinctive_size;
         vote(election, SP_KEY_BODY, election->recording->body_hashes[function],
-             is_distinctive ? BODY_VOTES : 1, limit);
+             is_distinctive ? sp_apply_parameters.body_votes : 1, limit);
     }
 }
 
@@ -124,8 +116,8 @@ static void add_path_votes(struct election *election)
         if (!sp_apply_same_stem(path, fit->request.unit_path))
             continue;
         uint32_t directories = sp_apply_shared_directories(path, fit->request.unit_path);
-        candidate->votes += candidate->votes / 4 + STEM_VOTES;
-        candidate->votes += SP_MIN(directories, (uint32_t)DIRECTORY_VOTE_LIMIT);
+        candidate->votes += candidate->votes / 4 + sp_apply_parameters.stem_votes;
+        candidate->votes += SP_MIN(directories, sp_apply_parameters.directory_vote_limit);
     }
 }
 

@@ -238,10 +238,10 @@ static void survey_function(struct sp_rewriter *rewriter, const struct sp_cfg *c
     struct sp_plan *plan = &rewriter->plans[cfg->function];
     const struct sp_function_counts *counts =
         rewriter->counts ? &rewriter->counts->functions[cfg->function] : NULL;
-    plan->is_hot = counts && counts->heat >= SP_HEAT_ENTRY_ONLY;
+    plan->is_hot = counts && sp_status_has_counts(counts->status);
     rewriter->report.skip_reasons[cfg->function] = judge(rewriter, cfg);
     keep_references(rewriter, cfg);
-    bool gains = !rewriter->is_in_place || !counts || counts->heat == SP_HEAT_COUNTED;
+    bool gains = !rewriter->is_in_place || !counts || counts->status == SP_STATUS_ANNOTATED;
     plan->moves = gains && !rewriter->report.skip_reasons[cfg->function];
     if (plan->moves)
         plan_blocks(rewriter, cfg);

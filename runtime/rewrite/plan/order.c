@@ -350,7 +350,8 @@ void sp_rewriter_order_blocks(struct sp_rewriter *rewriter, const struct sp_cfg 
 {
     struct orderer orderer = {
         .rewriter = rewriter, .cfg = cfg, .plan = &rewriter->plans[cfg->function]};
-    if (rewriter->counts && rewriter->counts->functions[cfg->function].heat == SP_HEAT_COUNTED &&
+    if (rewriter->counts &&
+        rewriter->counts->functions[cfg->function].status == SP_STATUS_ANNOTATED &&
         cfg->blocks.count) {
         orderer.counts = &rewriter->counts->functions[cfg->function];
         orderer.plan->before = judge_layout(&orderer, NULL);

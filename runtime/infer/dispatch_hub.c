@@ -1,8 +1,9 @@
 /* In a threaded interpreter each of N handlers ends in a jump to any of the N, and the solver would
  * spend its time on N * N edges of which nothing is known.  Those jumps are led through one added
  * block instead.  Afterwards each takes a share of every target, in proportion to its count. */
-#include "disasm/counted_cfg.h"
+#include "infer/flow.h"
 
+#include "base/array.h"
 #include "base/count.h"
 #include "base/memory.h"
 
@@ -10,20 +11,26 @@ enum {
     LEAST_JUMPS = 3
 };
 
-static bool is_blind_jump(const struct sp_graph *graph, const struct sp_cfg_block *block)
+/* The edges that leave one block. */
+struct exits {
+    uint32_t first_edge;
+    uint32_t edge_count;
+    bool uses_hub;
+};
+
+static bool is_blind_jump(const struct sp_flow_graph *flow, const struct exits *block)
 {
     for (uint32_t edge = block->first_edge; edge < block->first_edge + block->edge_count; edge++) {
-        if (graph->cfg.edges.items[edge].kind != SP_CFG_INDIRECT ||
-            graph->flow.edges[edge].evidence)
+        if (!flow->edges[edge].is_computed || flow->edges[edge].evidence)
             return false;
     }
     return block->edge_count >= LEAST_JUMPS;
 }
 
-static bool have_same_targets(const struct sp_graph *graph, const struct sp_cfg_block *left,
-                              const struct sp_cfg_block *right)
+static bool have_same_targets(const struct sp_flow_graph *flow, const struct exits *left,
+                              const struct exits *right)
 {
-    const struct sp_flow_edge *edges = graph->flow.edges;
+    const struct sp_flow_edge *edges = flow->edges;
     for (uint32_t edge = 0; left->edge_count == right->edge_count && edge < left->edge_count;
          edge++) {
         if (edges[left->first_edge + edge].target != edges[right->first_edge + edge].target)
@@ -33,44 +40,44 @@ static bool have_same_targets(const struct sp_graph *graph, const struct sp_cfg_
 }
 
 /* Marks the jumps that go through the hub, and returns one of them; null if there are too few. */
-static const struct sp_cfg_block *choose_jumps(const struct sp_graph *graph, bool *uses_hub)
+static const struct exits *choose_jumps(const struct sp_flow_graph *flow, struct exits *blocks)
 {
-    const struct sp_cfg_block *blocks = graph->cfg.blocks.items;
-    const struct sp_cfg_block *widest = NULL;
-    for (uint32_t block = 0; block < graph->flow.block_count; block++) {
-        uses_hub[block] = is_blind_jump(graph, &blocks[block]);
-        if (uses_hub[block] && (!widest || blocks[block].edge_count > widest->edge_count))
+    const struct exits *widest = NULL;
+    for (uint32_t block = 0; block < flow->block_count; block++) {
+        blocks[block].uses_hub = is_blind_jump(flow, &blocks[block]);
+        if (blocks[block].uses_hub && (!widest || blocks[block].edge_count > widest->edge_count))
             widest = &blocks[block];
     }
     uint32_t count = 0;
-    for (uint32_t block = 0; widest && block < graph->flow.block_count; block++) {
-        uses_hub[block] = uses_hub[block] && have_same_targets(graph, widest, &blocks[block]);
-        count += uses_hub[block];
+    for (uint32_t block = 0; widest && block < flow->block_count; block++) {
+        blocks[block].uses_hub =
+            blocks[block].uses_hub && have_same_targets(flow, widest, &blocks[block]);
+        count += blocks[block].uses_hub;
     }
     return count >= LEAST_JUMPS ? widest : NULL;
 }
 
 /* The edges of the hub come first, then those of each block in turn. */
-static struct sp_flow_graph add_hub(const struct sp_graph *graph, const bool *uses_hub,
-                                    const struct sp_cfg_block *jump)
+static struct sp_flow_graph add_hub(const struct sp_flow_graph *flow, const struct exits *blocks,
+                                    const struct exits *jump)
 {
-    struct sp_flow_graph small = graph->flow;
+    struct sp_flow_graph small = *flow;
     uint32_t hub = small.block_count++;
     small.blocks = SP_ALLOCATE(struct sp_flow_block, small.block_count);
     small.edges = SP_ALLOCATE(struct sp_flow_edge, small.edge_count);
     small.edge_count = jump->edge_count;
     for (uint32_t edge = 0; edge < jump->edge_count; edge++) {
-        small.edges[edge] = graph->flow.edges[jump->first_edge + edge];
+        small.edges[edge] = flow->edges[jump->first_edge + edge];
         small.edges[edge].source = hub;
     }
     for (uint32_t number = 0; number < hub; number++) {
-        const struct sp_cfg_block *block = &graph->cfg.blocks.items[number];
-        small.blocks[number] = graph->flow.blocks[number];
-        if (uses_hub[number])
+        const struct exits *block = &blocks[number];
+        small.blocks[number] = flow->blocks[number];
+        if (block->uses_hub)
             small.edges[small.edge_count++] =
                 (struct sp_flow_edge){.source = number, .target = hub, .probability = 1};
-        for (uint32_t edge = 0; !uses_hub[number] && edge < block->edge_count; edge++)
-            small.edges[small.edge_count++] = graph->flow.edges[block->first_edge + edge];
+        for (uint32_t edge = 0; !block->uses_hub && edge < block->edge_count; edge++)
+            small.edges[small.edge_count++] = flow->edges[block->first_edge + edge];
     }
     return small;
 }
@@ -91,36 +98,39 @@ static void share_out(uint64_t count, struct sp_flow_edge *hub_edges, uint64_t *
     }
 }
 
-static void remove_hub(struct sp_graph *graph, const bool *uses_hub, uint32_t hub_edge_count,
-                       struct sp_flow_graph *small)
+static void remove_hub(struct sp_flow_graph *flow, const struct exits *blocks,
+                       uint32_t hub_edge_count, struct sp_flow_graph *small)
 {
-    struct sp_flow_graph *flow = &graph->flow;
     uint64_t left = small->blocks[flow->block_count].count;
     const struct sp_flow_edge *next = small->edges + hub_edge_count;
     flow->entry_count = small->entry_count;
     for (uint32_t number = 0; number < flow->block_count; number++) {
-        const struct sp_cfg_block *block = &graph->cfg.blocks.items[number];
+        const struct exits *block = &blocks[number];
         struct sp_flow_edge *edges = &flow->edges[block->first_edge];
         flow->blocks[number].count = small->blocks[number].count;
-        if (uses_hub[number])
+        if (block->uses_hub)
             share_out((next++)->count, small->edges, &left, edges, block->edge_count);
-        for (uint32_t edge = 0; !uses_hub[number] && edge < block->edge_count; edge++)
+        for (uint32_t edge = 0; !block->uses_hub && edge < block->edge_count; edge++)
             edges[edge].count = (next++)->count;
     }
 }
 
-void sp_graph_solve(struct sp_graph *graph)
+void sp_flow_infer_with_hub(struct sp_flow_graph *flow)
 {
-    bool *uses_hub = SP_ALLOCATE(bool, graph->flow.block_count);
-    const struct sp_cfg_block *jump = choose_jumps(graph, uses_hub);
+    struct exits *blocks = SP_ALLOCATE(struct exits, flow->block_count);
+    for (uint32_t edge = flow->edge_count; edge-- > 0;) {
+        blocks[flow->edges[edge].source].first_edge = edge;
+        blocks[flow->edges[edge].source].edge_count++;
+    }
+    const struct exits *jump = choose_jumps(flow, blocks);
     if (jump) {
-        struct sp_flow_graph small = add_hub(graph, uses_hub, jump);
+        struct sp_flow_graph small = add_hub(flow, blocks, jump);
         sp_flow_infer(&small);
-        remove_hub(graph, uses_hub, jump->edge_count, &small);
+        remove_hub(flow, blocks, jump->edge_count, &small);
         free(small.blocks);
         free(small.edges);
     } else {
-        sp_flow_infer(&graph->flow);
+        sp_flow_infer(flow);
     }
-    free(uses_hub);
+    free(blocks);
 }

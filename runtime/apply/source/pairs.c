@@ -94,34 +94,6 @@ static struct sp_block_match match_pair(struct sp_apply_recording *recording,
     return match;
 }
 
-static struct sp_apply_count carried(const struct sp_apply_recording *recording,
-                                     struct sp_apply_count count, bool is_doubtful)
-{
-    count.count = sp_apply_scale(recording->fit, recording->number, count.count);
-    if (is_doubtful)
-        count.evidence = SP_MIN(count.evidence, SP_CONFIDENCE_WEAK);
-    return count;
-}
-
-void sp_apply_transfer(const struct sp_apply_recording *recording,
-                       struct sp_apply_old_counts counts, const struct sp_block_match *match,
-                       const struct sp_shape *shape, struct sp_mapped_counts *evidence)
-{
-    for (uint32_t block = 0; block < shape->block_count; block++) {
-        if (match->old_block[block] == SP_NONE)
-            continue;
-        evidence->block_methods[block] = match->method[block];
-        evidence->blocks[block] = carried(recording, counts.blocks[match->old_block[block]],
-                                          match->method[block] == SP_BLOCK_BY_POSITION);
-    }
-    for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
-        if (match->old_edge[edge] != SP_NONE)
-            evidence->edges[edge] =
-                carried(recording, counts.edges[match->old_edge[edge]],
-                        match->method[shape->edges[edge].source] == SP_BLOCK_BY_POSITION);
-    }
-}
-
 /* An edge without a match is only new if its block did not use to have as many. */
 static void mark_new_edges(const struct sp_apply_pair *pair, const struct sp_shape *shape)
 {
@@ -152,8 +124,9 @@ void sp_apply_carry_counts(struct sp_apply_recording *recording, struct sp_apply
             pair->match_kinds[pair->match.old_block[block]] = pair->match.method[block];
     }
 
-    struct sp_mapped_counts *evidence = pair->evidence = sp_mapped_counts_new(fit, pair->function);
-    sp_apply_transfer(recording, pair->counts, &pair->match, shape, evidence);
+    struct sp_mapped_counts *evidence = pair->evidence = sp_mapped_counts_new(shape, &fit->arena);
+    sp_engine_transfer(pair->counts, sp_apply_scale_of(fit, recording->number), &pair->match, shape,
+                       evidence);
     mark_new_edges(pair, shape);
     sp_apply_carry_handlers(recording, pair);
     evidence->entry_count = sp_apply_scale(fit, recording->number, pair->counts.blocks[0].count);
