@@ -272,9 +272,9 @@ static enum sp_count_method credit_for(const struct sp_hash_source *source,
     if (method <= SP_BLOCK_BY_STRICT_HASH)
         return has_strict_hashes || method == SP_BLOCK_IDENTICAL ? SP_COUNTED_BY_STRICT_HASH
                                                                  : SP_COUNTED_BY_LOOSE_HASH;
-    return method == SP_BLOCK_BY_CALLS        ? SP_COUNTED_BY_CALLS
-           : method == SP_BLOCK_BY_LOOSE_HASH ? SP_COUNTED_BY_LOOSE_HASH
-                                              : SP_COUNTED_BY_POSITION;
+    return method == SP_BLOCK_BY_CALLS      ? SP_COUNTED_BY_CALLS
+           : method == SP_BLOCK_BY_POSITION ? SP_COUNTED_BY_POSITION
+                                            : SP_COUNTED_BY_LOOSE_HASH;
 }
 
 /* The blocks of one function, paired. */
@@ -287,11 +287,11 @@ struct pairing {
 };
 
 static void pair_blocks(const struct sp_hash_source *source, const struct sp_code_pair *pair,
-                        struct pairing *pairing)
+                        bool uses_neighbours, struct pairing *pairing)
 {
     struct sp_index callees = common_callees(pair);
     const struct sp_code_profile *code = &source->object->code;
-    struct sp_shape_style style = {code->hashes, code->is_depth_first, &callees};
+    struct sp_shape_style style = {code->hashes, code->is_depth_first, uses_neighbours, &callees};
     pairing->old = sp_machine_shape_make(pair->old, &style, &pairing->arena);
     const struct sp_code_function *parts[] = {pair->now[0], pair->old[1] ? pair->now[1] : NULL};
     style.is_depth_first = false;
@@ -427,7 +427,7 @@ bool sp_hashes_count(struct sp_hash_source *source)
             copy_part(source, pair, part);
         pairing.placed[SP_BLOCK_IDENTICAL] = work;
     } else {
-        pair_blocks(source, pair, &pairing);
+        pair_blocks(source, pair, true, &pairing);
         carry(source, &pairing, SP_BLOCK_BY_POSITION);
         discount_silent_callees(source);
         sp_arena_destroy(&pairing.arena);
@@ -464,7 +464,7 @@ void sp_hashes_refine(struct sp_hash_source *source)
         return;
     const struct sp_code_pair *pair = begin_function(source);
     struct pairing pairing = {0};
-    pair_blocks(source, pair, &pairing);
+    pair_blocks(source, pair, false, &pairing);
     uint64_t strict =
         sp_count_add(pairing.placed[SP_BLOCK_IDENTICAL], pairing.placed[SP_BLOCK_BY_STRICT_HASH]);
     if (sp_count_percent(strict, old_work(pair)) >= sp_apply_parameters.refining_percent &&

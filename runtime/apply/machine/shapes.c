@@ -19,6 +19,7 @@ enum {
 
 struct maker {
     enum sp_code_hashes hashes;
+    bool uses_neighbours;
     const struct sp_index *callees;
     struct sp_arena *arena;
     uint16_t empty_hash;
@@ -116,13 +117,16 @@ static uint32_t follow(struct maker *maker, const struct sp_code_function *funct
     return number_of(maker, part, id, block);
 }
 
-/* The same for an arm of a branch whichever way round the compiler has put it. */
+/* Our own hashes label an arm of a branch alike whichever way round the compiler has put it.  With
+ * BOLT's, it is known only among blocks with the same operations, of which the condition is one. */
 static uint32_t label_of(const struct maker *maker, const struct sp_code_block *block,
                          size_t successor)
 {
-    if (maker->hashes != SP_CODE_HASHES_OWN || block->successors.count != 2)
+    if (maker->hashes == SP_CODE_HASHES_OPAQUE || block->successors.count != 2)
         return 0;
-    return 1 + ((sp_hash_field(block->hash, SP_HASH_STRICT) ^ successor) & 1);
+    if (maker->hashes == SP_CODE_HASHES_OWN)
+        return 1 + ((sp_hash_field(block->hash, SP_HASH_STRICT) ^ successor) & 1);
+    return (uint32_t)sp_hash_mix(sp_hash_field(block->hash, SP_HASH_LOOSE), successor) | 1;
 }
 
 static void add_edges(struct maker *maker, const struct sp_code_function *function, uint32_t source)
@@ -180,21 +184,35 @@ static uint32_t add_calls(struct maker *maker, const struct sp_code_block *block
     return (uint32_t)hash;
 }
 
-/* BOLT's strict field cannot be computed here, so the number of instructions stands in for it. */
+/* Machine code names nothing, so a block is known by the company that it keeps: one bit each for
+ * its own operations, for those of its successors, and for those of its predecessors. */
+static uint64_t vocabulary_of(uint64_t loose, uint64_t neighbours)
+{
+    return UINT64_C(1) << loose % 32 | UINT64_C(1) << (32 + (neighbours >> 8) % 16) |
+           UINT64_C(1) << (48 + neighbours % 16);
+}
+
+/* BOLT's strict field cannot be computed here, so the number of instructions stands in for it.
+ * Unrolled loops and an interpreter's handlers repeat their blocks, which only the hashes of their
+ * neighbours tell apart. */
 static struct sp_shape_block describe(struct maker *maker, const struct sp_code_block *block,
                                       uint32_t number)
 {
-    uint64_t loose = maker->hashes == SP_CODE_HASHES_OPAQUE
-                         ? block->instruction_count
-                         : sp_hash_field(block->hash, SP_HASH_LOOSE);
+    bool is_opaque = maker->hashes == SP_CODE_HASHES_OPAQUE;
+    bool has_neighbours = maker->uses_neighbours && !is_opaque;
+    uint64_t loose =
+        is_opaque ? block->instruction_count : sp_hash_field(block->hash, SP_HASH_LOOSE);
+    uint64_t neighbours = has_neighbours ? sp_hash_field(block->hash, SP_HASH_NEIGHBOURS) : 0;
     uint64_t strict = maker->hashes == SP_CODE_HASHES_OWN
                           ? sp_hash_field(block->hash, SP_HASH_STRICT) >> 1
                           : block->instruction_count;
-    return (struct sp_shape_block){.strict_hash = (uint32_t)sp_hash_mix(loose, strict) | 1,
-                                   .loose_hash = (uint32_t)loose + 1,
-                                   .callee_hash = add_calls(maker, block, number),
-                                   .size = block->instruction_count,
-                                   .flags = block->successors.count ? 0 : SP_BLOCK_RETURNS};
+    return (struct sp_shape_block){
+        .strict_hash = (uint32_t)sp_hash_mix(sp_hash_mix(loose, strict), neighbours) | 1,
+        .loose_hash = (uint32_t)loose + 1,
+        .callee_hash = add_calls(maker, block, number),
+        .size = block->instruction_count,
+        .flags = block->successors.count ? 0 : SP_BLOCK_RETURNS,
+        .vocabulary = has_neighbours ? vocabulary_of(loose, neighbours) : 0};
 }
 
 static struct sp_machine_shape finish(struct maker *maker, const char *name)
@@ -232,6 +250,7 @@ struct sp_machine_shape sp_machine_shape_make(const struct sp_code_function *con
                                               struct sp_arena *arena)
 {
     struct maker maker = {.hashes = style->hashes,
+                          .uses_neighbours = style->uses_neighbours,
                           .callees = style->callees,
                           .arena = arena,
                           .empty_hash = (uint16_t)sp_hash_string("")};

@@ -26,6 +26,7 @@ struct sp_machine_shape {
 struct sp_shape_style {
     enum sp_code_hashes hashes; /* of the old side, which decides what can be compared */
     bool is_depth_first;
+    bool uses_neighbours;           /* which tells blocks apart, but changes with mere padding */
     const struct sp_index *callees; /* the plain name hashes of the calls to keep; null for all */
 };
 
