@@ -13,6 +13,8 @@ struct sp_function_table_entry {
     uint64_t plain_hash;
     uint64_t base_hash;
     uint64_t body_hash;
+    uint64_t place;
+    uint64_t code;
     uint32_t mate; /* on the other side, or SP_NONE */
     bool is_foreign;
     bool is_numbered;

@@ -12,10 +12,8 @@
 #include "base/memory.h"
 #include "io/file.h"
 #include "match/function_table.h"
+#include "match/parameters.h"
 #include "symbol/names.h"
-
-/* How alike the bodies of static namesakes must be for one to be the other, moved. */
-static const double least_moved_similarity = 0.5;
 
 enum key_part {
     NAME = 1 << 0,
@@ -23,9 +21,12 @@ enum key_part {
     BASE_NAME = 1 << 2,
     BODY = 1 << 3,
     FILE_NAME = 1 << 4,
+    PLACE = 1 << 5,
+    CODE = 1 << 6,
 };
 
 enum entrants {
+    END, /* of a list */
     OWN,
     OWN_NAMED, /* not numbered */
     OWN_NUMBERED,
@@ -52,10 +53,15 @@ static bool have_like_bodies(struct sp_function_table *function_table, struct sp
     return sp_similarity_of_bodies(
                sp_function_table_feature_set(function_table, SP_OLD, pair.index[SP_OLD]),
                sp_function_table_feature_set(function_table, SP_NEW, pair.index[SP_NEW])) >=
-           least_moved_similarity;
+           rename_weights.least_moved_similarity;
 }
 
-static const struct pass passes_before_renames[] = {
+struct sp_match_passes {
+    const struct pass *before_renames;
+    const struct pass *after_renames;
+};
+
+static const struct pass unit_before[] = {
     {OWN_NAMED, NAME | FILE_NAME | BODY, SP_REPEATS_IF_AS_MANY, NULL},
     {OWN_NAMED, NAME | BODY, SP_REPEATS_NEVER, NULL},
     {OWN_NAMED, NAME | FILE_NAME, SP_REPEATS_NEVER, NULL},
@@ -68,9 +74,10 @@ static const struct pass passes_before_renames[] = {
     {FOREIGN_GLOBAL, PLAIN_NAME | BODY, SP_REPEATS_ALWAYS, NULL},
     {FOREIGN_GLOBAL, PLAIN_NAME | FILE_NAME, SP_REPEATS_ALWAYS, NULL},
     {FOREIGN_GLOBAL, PLAIN_NAME, SP_REPEATS_NEVER, NULL},
+    {.entrants = END},
 };
 
-static const struct pass passes_after_renames[] = {
+static const struct pass unit_after[] = {
     {OWN_NAMED, BASE_NAME, SP_REPEATS_NEVER, NULL},
     {OWN_NUMBERED, BASE_NAME, SP_REPEATS_IF_AS_MANY, NULL},
     {OWN, PLAIN_NAME | BODY, SP_REPEATS_ALWAYS, NULL},
@@ -79,7 +86,44 @@ static const struct pass passes_after_renames[] = {
     {FOREIGN, PLAIN_NAME | FILE_NAME, SP_REPEATS_NEVER, have_like_bodies},
     {FOREIGN, PLAIN_NAME, SP_REPEATS_NEVER, have_like_bodies},
     {FOREIGN, BODY, SP_REPEATS_NEVER, has_substantial_body},
+    {.entrants = END},
 };
+
+/* The place is the path of the unit.  Many units may hold a copy of one static function. */
+static const struct pass program_before[] = {
+    {OWN, PLAIN_NAME | PLACE | BODY, SP_REPEATS_ALWAYS, NULL},
+    {OWN, PLAIN_NAME | BODY, SP_REPEATS_ALWAYS, NULL},
+    {OWN_NAMED, PLAIN_NAME | PLACE, SP_REPEATS_ALWAYS, NULL},
+    {OWN_NAMED, PLAIN_NAME | FILE_NAME, SP_REPEATS_ALWAYS, NULL},
+    {OWN_NAMED, PLAIN_NAME, SP_REPEATS_ALWAYS, NULL},
+    {OWN_NUMBERED, BASE_NAME | BODY, SP_REPEATS_IF_AS_MANY, NULL},
+    {.entrants = END},
+};
+
+/* The place is the name with BOLT's number.  That changes with the order of linking, so it comes
+ * last.  Equal code shows a rename even if the profile lists few of the function's blocks. */
+static const struct pass machine_before[] = {
+    {OWN, PLAIN_NAME | CODE, SP_REPEATS_NEVER, NULL},
+    {OWN_NAMED, NAME | BODY, SP_REPEATS_IF_AS_MANY, NULL},
+    {OWN_NAMED, NAME, SP_REPEATS_NEVER, NULL},
+    {OWN_NAMED, PLAIN_NAME | BODY, SP_REPEATS_NEVER, NULL},
+    {OWN_NAMED, PLAIN_NAME, SP_REPEATS_NEVER, NULL},
+    {OWN_NUMBERED, BASE_NAME | BODY, SP_REPEATS_IF_AS_MANY, NULL},
+    {OWN, CODE, SP_REPEATS_NEVER, NULL},
+    {.entrants = END},
+};
+
+static const struct pass whole_after[] = {
+    {OWN_NAMED, BASE_NAME, SP_REPEATS_NEVER, NULL},
+    {OWN_NUMBERED, BASE_NAME, SP_REPEATS_IF_AS_MANY, NULL},
+    {OWN, PLAIN_NAME | BODY, SP_REPEATS_ALWAYS, NULL},
+    {OWN, PLAIN_NAME | PLACE, SP_REPEATS_NEVER, NULL},
+    {.entrants = END},
+};
+
+const struct sp_match_passes sp_unit_passes = {unit_before, unit_after};
+const struct sp_match_passes sp_program_passes = {program_before, whole_after};
+const struct sp_match_passes sp_machine_passes = {machine_before, whole_after};
 
 static bool takes_part(const struct sp_function_table_entry *entry, enum sp_side side,
                        enum entrants entrants)
@@ -102,6 +146,10 @@ static uint64_t key_of(const struct sp_function_table_entry *entry, unsigned par
         key = sp_hash_mix(key, entry->plain_hash);
     if (parts & BASE_NAME)
         key = sp_hash_mix(key, entry->base_hash);
+    if (parts & PLACE)
+        key = sp_hash_mix(key, entry->place);
+    if (parts & CODE)
+        key = sp_hash_mix(key, entry->code);
     if (parts & FILE_NAME && entry->shape->file)
         key = sp_hash_mix(key, sp_hash_string(sp_file_base_name(entry->shape->file)));
     return key;
@@ -142,10 +190,10 @@ static struct place *sort_places(struct sp_function_table *function_table, enum 
 }
 
 static void run_passes(struct sp_function_table *function_table, struct place *const *places,
-                       const struct pass *passes, size_t count)
+                       const struct pass *passes)
 {
     struct sp_pairing pairing = {0};
-    for (const struct pass *pass = passes; pass < passes + count; pass++) {
+    for (const struct pass *pass = passes; pass->entrants != END; pass++) {
         for (int side = SP_OLD; side <= SP_NEW; side++) {
             for (uint32_t rank = 0; rank < function_table->count[side]; rank++) {
                 const struct place *place = &places[side][rank];
@@ -170,15 +218,18 @@ static struct sp_function_table_entry make_entry(const struct sp_match_candidate
         .plain_hash = sp_symbol_plain_hash(name),
         .base_hash = sp_symbol_base_hash(name),
         .body_hash = function->body_hash,
+        .place = function->place,
+        .code = function->code,
         .mate = SP_NONE,
         .is_foreign = function->is_foreign,
         .is_numbered = sp_symbol_is_numbered(name),
     };
 }
 
-struct sp_function_match *sp_match_functions(const struct sp_match_candidate *old_functions,
+struct sp_function_match *sp_match_functions(const struct sp_match_passes *passes,
+                                             const struct sp_match_candidate *old_functions,
                                              uint32_t old_count,
-                                             const struct sp_shape *new_functions,
+                                             const struct sp_match_candidate *new_functions,
                                              uint32_t new_count, struct sp_arena *arena)
 {
     struct sp_function_table function_table = {
@@ -191,17 +242,15 @@ struct sp_function_match *sp_match_functions(const struct sp_match_candidate *ol
     for (uint32_t index = 0; index < old_count; index++)
         function_table.entries[SP_OLD][index] = make_entry(&old_functions[index]);
     for (uint32_t index = 0; index < new_count; index++) {
-        const struct sp_shape *shape = &new_functions[index];
-        struct sp_match_candidate function = {shape, sp_shape_body_hash(shape), false};
-        function_table.entries[SP_NEW][index] = make_entry(&function);
+        function_table.entries[SP_NEW][index] = make_entry(&new_functions[index]);
         function_table.result[index].old_function = SP_NONE;
     }
 
     struct place *places[] = {sort_places(&function_table, SP_OLD),
                               sort_places(&function_table, SP_NEW)};
-    run_passes(&function_table, places, passes_before_renames, SP_COUNT_OF(passes_before_renames));
+    run_passes(&function_table, places, passes->before_renames);
     sp_function_table_find_renames(&function_table);
-    run_passes(&function_table, places, passes_after_renames, SP_COUNT_OF(passes_after_renames));
+    run_passes(&function_table, places, passes->after_renames);
     sp_arena_destroy(&function_table.arena);
     return function_table.result;
 }

@@ -23,7 +23,16 @@ struct sp_match_candidate {
     /* Of another unit, which may well still have it: taken by name or on an equal body only.
      * A static one comes after the unit's own functions, and its name alone is not enough. */
     bool is_foreign;
+    /* Hashes for the passes that ask: of where it was, which tells static namesakes apart, and of
+     * its machine code. */
+    uint64_t place;
+    uint64_t code;
 };
+
+/* The lists of passes: for a unit of today against an old one and its foreign candidates, for two
+ * whole programs by their probes, and for two binaries. */
+struct sp_match_passes;
+extern const struct sp_match_passes sp_unit_passes, sp_program_passes, sp_machine_passes;
 
 struct sp_function_match {
     uint32_t old_function; /* or SP_NONE */
@@ -31,9 +40,10 @@ struct sp_function_match {
 };
 
 /* The result has an entry for each new function, and comes from ARENA. */
-struct sp_function_match *sp_match_functions(const struct sp_match_candidate *old_functions,
+struct sp_function_match *sp_match_functions(const struct sp_match_passes *passes,
+                                             const struct sp_match_candidate *old_functions,
                                              uint32_t old_count,
-                                             const struct sp_shape *new_functions,
+                                             const struct sp_match_candidate *new_functions,
                                              uint32_t new_count, struct sp_arena *arena);
 
 #endif

@@ -15,6 +15,8 @@ enum {
     CALLS_COMPARED = 16, /* of one block, when looking for a callee in common */
     FEW_NEIGHBOURS = 6,
     EDGES_SCORED = 24,
+    RENAME_ROUNDS = 4,
+    RENAME_CANDIDATES = 48,     /* for one function, and with one feature */
     COMPARISON_LIMIT = 1 << 19, /* of handlers with each other; beyond it, only names pair */
 };
 
@@ -81,5 +83,30 @@ static const struct {
 /* A guess: what makes up the similarity of two bodies. */
 static const double body_weights[] = {
     [SP_FEATURE_STRICT] = 0.45, [SP_FEATURE_LOOSE] = 0.3, [SP_FEATURE_CALLEE] = 0.25};
+
+/* Guesses.  What speaks for one function's being another, renamed. */
+static const struct {
+    double same_body;
+    double same_base_name;
+    double same_name; /* of a numbered function, so only a hint */
+    double called_instead;
+    double name_similarity;
+    double least_name_similarity; /* less is chance */
+    double least_similarity;      /* of bodies, with nothing else in favour */
+    double least_similarity_with_hint;
+    double margin;
+    double least_moved_similarity; /* for a static namesake of another unit to be this one */
+} rename_weights = {
+    .same_body = 1,
+    .same_base_name = 0.75,
+    .same_name = 0.1,
+    .called_instead = 0.6,
+    .name_similarity = 0.3,
+    .least_name_similarity = 0.4,
+    .least_similarity = 0.6,
+    .least_similarity_with_hint = 0.25,
+    .margin = 0.03,
+    .least_moved_similarity = 0.5,
+};
 
 #endif

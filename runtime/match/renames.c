@@ -1,7 +1,7 @@
 /* Finds the functions whose names have changed.
  *
  * A free new function is compared with the free old ones that share its body, its base name or a
- * rare trait, and with those that its matched callers used to call in its place.  A pair is
+ * rare feature, and with those that its matched callers used to call in its place.  A pair is
  * accepted when each is clearly the other's best.  Look-alikes that nothing tells apart thus stay
  * unmatched rather than be swapped.  Each function meets a bounded number of others. */
 #include "base/index.h"
@@ -9,36 +9,10 @@
 #include "base/search.h"
 #include "match/blocks.h"
 #include "match/function_table.h"
+#include "match/parameters.h"
 #include "symbol/names.h"
 
-enum {
-    MOST_ROUNDS = 4,
-    MOST_CANDIDATES = 48, /* for one function, and with one trait */
-};
-
-static const struct {
-    double same_body;
-    double same_base_name;
-    double same_name; /* of a numbered function, so only a hint */
-    double called_instead;
-    double name_similarity;
-    double least_name_similarity; /* less is chance */
-    double least_similarity;      /* of bodies, with nothing else in favour */
-    double least_similarity_with_hint;
-    double margin;
-} weights = {
-    .same_body = 1,
-    .same_base_name = 0.75,
-    .same_name = 0.1,
-    .called_instead = 0.6,
-    .name_similarity = 0.3,
-    .least_name_similarity = 0.4,
-    .least_similarity = 0.6,
-    .least_similarity_with_hint = 0.25,
-    .margin = 0.03,
-};
-
-/* A function filed under a trait, or under the new function that is called in its place. */
+/* A function filed under a feature, or under the new function that is called in its place. */
 struct posting {
     uint64_t key;
     uint32_t old_function;
@@ -162,20 +136,20 @@ static void rate(struct search *search, struct sp_pair pair, bool is_called_inst
 
     bool is_plausible = same_body;
     if (same_base_name || is_called_instead)
-        is_plausible |= similarity >= weights.least_similarity_with_hint;
-    else if (similarity >= weights.least_similarity)
+        is_plausible |= similarity >= rename_weights.least_similarity_with_hint;
+    else if (similarity >= rename_weights.least_similarity)
         is_plausible |= sp_function_table_is_substantial(new->shape);
     if (!is_plausible)
         return;
 
     double names = sp_similarity_of_names(old->feature_set, feature_set);
-    double score = similarity + weights.same_body * same_body +
-                   weights.same_base_name * same_base_name +
-                   weights.called_instead * is_called_instead;
+    double score = similarity + rename_weights.same_body * same_body +
+                   rename_weights.same_base_name * same_base_name +
+                   rename_weights.called_instead * is_called_instead;
     if (old->is_numbered)
-        score += weights.same_name * (old->plain_hash == new->plain_hash);
-    else if (names >= weights.least_name_similarity)
-        score += weights.name_similarity * names;
+        score += rename_weights.same_name * (old->plain_hash == new->plain_hash);
+    else if (names >= rename_weights.least_name_similarity)
+        score += rename_weights.name_similarity * names;
     SP_ARRAY_PUSH(&search->candidates, (struct candidate){pair, score});
 }
 
@@ -185,9 +159,9 @@ static void meet(struct search *search, uint32_t new_function, const posting_lis
 {
     size_t start = SP_SEARCH_FROM(list->items, list->count, key, key);
     size_t end = start;
-    while (end < list->count && list->items[end].key == key && end - start <= MOST_CANDIDATES)
+    while (end < list->count && list->items[end].key == key && end - start <= RENAME_CANDIDATES)
         end++;
-    if (end - start > MOST_CANDIDATES || search->met_count >= MOST_CANDIDATES)
+    if (end - start > RENAME_CANDIDATES || search->met_count >= RENAME_CANDIDATES)
         return;
     for (size_t i = start; i < end; i++) {
         uint32_t old_function = list->items[i].old_function;
@@ -244,7 +218,7 @@ static bool accept_clear_winners(struct search *search)
         const struct candidate *candidate = &search->candidates.items[i];
         double rival = SP_MAX(standings[SP_OLD][candidate->pair.index[SP_OLD]].second,
                               standings[SP_NEW][candidate->pair.index[SP_NEW]].second);
-        if (candidate->score >= rival + weights.margin) {
+        if (candidate->score >= rival + rename_weights.margin) {
             sp_function_table_join(search->function_table, candidate->pair);
             has_accepted = true;
         }
@@ -261,7 +235,7 @@ static void run_rounds(struct search *search)
     search->last_met =
         SP_ARENA_NEW(&function_table->arena, uint32_t, function_table->count[SP_OLD]);
     file_old_functions(search);
-    for (int round = 0; round < MOST_ROUNDS; round++) {
+    for (int round = 0; round < RENAME_ROUNDS; round++) {
         collect_votes(search);
         search->candidates.count = 0;
         for (uint32_t index = 0; index < function_table->count[SP_NEW]; index++)

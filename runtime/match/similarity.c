@@ -89,3 +89,14 @@ double sp_similarity_of_names(const struct sp_feature_set *left, const struct sp
 {
     return sp_similarity_of_sets(&left->sets[SP_FEATURE_TRIGRAM], &right->sets[SP_FEATURE_TRIGRAM]);
 }
+
+uint32_t sp_similarity_of_shapes(const struct sp_shape *left, const struct sp_shape *right)
+{
+    struct sp_arena arena = {0};
+    struct sp_feature_set sides[] = {sp_feature_set_make(left, &arena),
+                                     sp_feature_set_make(right, &arena)};
+    double similarity =
+        sp_similarity_of_sets(&sides[0].sets[SP_FEATURE_STRICT], &sides[1].sets[SP_FEATURE_STRICT]);
+    sp_arena_destroy(&arena);
+    return (uint32_t)(1000 * similarity + 0.5);
+}

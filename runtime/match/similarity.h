@@ -41,4 +41,7 @@ double sp_similarity_of_bodies(const struct sp_feature_set *left,
 double sp_similarity_of_names(const struct sp_feature_set *left,
                               const struct sp_feature_set *right);
 
+/* By the strict hashes alone, and in thousandths. */
+uint32_t sp_similarity_of_shapes(const struct sp_shape *left, const struct sp_shape *right);
+
 #endif

@@ -55,17 +55,18 @@ static const struct sp_function_match *match_sketches(const struct sketch *old, 
 {
     struct sp_shape *shapes = SP_ARENA_NEW(&arena, struct sp_shape, old_count + new_count);
     struct sp_match_candidate *candidates =
-        SP_ARENA_NEW(&arena, struct sp_match_candidate, old_count);
-    for (uint32_t i = 0; i < old_count; i++) {
-        shapes[i] = draw(&old[i], i);
-        candidates[i] = (struct sp_match_candidate){&shapes[i], sp_shape_body_hash(&shapes[i]),
-                                                    old[i].is_foreign};
-        if (old[i].never_ran)
+        SP_ARENA_NEW(&arena, struct sp_match_candidate, old_count + new_count);
+    for (uint32_t i = 0; i < old_count + new_count; i++) {
+        shapes[i] = i < old_count ? draw(&old[i], i) : draw(&new[i - old_count], i - old_count);
+        candidates[i] =
+            (struct sp_match_candidate){.shape = &shapes[i],
+                                        .body_hash = sp_shape_body_hash(&shapes[i]),
+                                        .is_foreign = i < old_count && old[i].is_foreign};
+        if (i < old_count && old[i].never_ran)
             shapes[i].block_count = shapes[i].edge_count = shapes[i].call_count = 0;
     }
-    for (uint32_t i = 0; i < new_count; i++)
-        shapes[old_count + i] = draw(&new[i], i);
-    return sp_match_functions(candidates, old_count, shapes + old_count, new_count, &arena);
+    return sp_match_functions(&sp_unit_passes, candidates, old_count, candidates + old_count,
+                              new_count, &arena);
 }
 
 #define MATCH(old, new) match_sketches((old), SP_COUNT_OF(old), (new), SP_COUNT_OF(new))

@@ -157,100 +157,37 @@ static void list_candidates(struct pairing *pairing)
     sp_index_destroy(&old_names);
 }
 
-static bool is_free(const struct pairing *pairing, size_t candidate)
+static struct sp_match_candidate as_candidate(const struct sp_code_function *function,
+                                              const struct sp_shape *shape)
 {
-    return pairing->result->pair_of[pairing->functions.items[candidate]] == SP_NONE;
+    return (struct sp_match_candidate){.shape = shape,
+                                       .body_hash = sp_shape_body_hash(shape),
+                                       .place = sp_hash_string(function->name),
+                                       .code = function->hash};
 }
 
-static void join(struct pairing *pairing, uint32_t old, size_t candidate)
+static void join(struct pairing *pairing)
 {
-    struct sp_code_pair *pair = &pairing->result->pairs.items[old];
-    memcpy((void *)pair->now, (const void *)pairing->candidates.items[candidate].now,
-           sizeof pair->now);
-    pair->new_shape = pairing->candidates.items[candidate].new_shape;
-    pairing->result->pair_of[pairing->functions.items[candidate]] = old;
-}
-
-/* Which things are keys, in the order in which they are tried. */
-enum key {
-    NAME_AND_HASH,  /* tells namesakes apart, whose numbers change with the order of linking */
-    HASH_OF_ORPHAN, /* a renamed function, even if the profile lists few of its blocks */
-    NUMBERED_NAME,
-};
-
-static uint64_t key_of(const struct sp_code_function *function, enum key key)
-{
-    if (key == NUMBERED_NAME)
-        return sp_hash_string(function->name);
-    return sp_hash_mix(key == NAME_AND_HASH ? plain_hash(function->name) : function->block_count,
-                       function->hash);
-}
-
-#define AMBIGUOUS (SP_NONE - 1)
-
-static void note_key(struct sp_index *index, uint64_t key, uint32_t number)
-{
-    if (sp_index_intern(index, key, number) != number)
-        sp_index_set(index, key, AMBIGUOUS);
-}
-
-static bool takes_part(const struct pairing *pairing, const struct sp_code_pair *pair, enum key key)
-{
-    return !pair->now[0] &&
-           (key != HASH_OF_ORPHAN ||
-            sp_counter_find(pairing->counter, pair->old[0]->name) == SP_ADDRESS_OUTSIDE);
-}
-
-/* Joins the free functions that are alone, on both sides, with their key. */
-static void join_by_key(struct pairing *pairing, enum key key)
-{
-    struct sp_code_pairs *result = pairing->result;
-    struct sp_index old = {0};
-    struct sp_index now = {0};
-    struct sp_index old_names = {0};
-    for (uint32_t number = 0; number < result->pairs.count; number++) {
-        const struct sp_code_pair *pair = &result->pairs.items[number];
-        if (takes_part(pairing, pair, key))
-            note_key(&old, key_of(pair->old[0], key), number);
-        else if (!pair->now[0])
-            sp_index_set(&old_names, plain_hash(pair->old[0]->name), 0);
-    }
-    for (uint32_t number = 0; number < pairing->candidates.count; number++) {
-        const struct sp_code_function *function = pairing->candidates.items[number].now[0];
-        if (is_free(pairing, number) &&
-            sp_index_find(&old_names, plain_hash(function->name)) == SP_NONE)
-            note_key(&now, key_of(function, key), number);
-    }
-    for (uint32_t number = 0; number < pairing->candidates.count; number++) {
-        uint64_t value = key_of(pairing->candidates.items[number].now[0], key);
-        if (sp_index_find(&now, value) == number && sp_index_find(&old, value) < AMBIGUOUS)
-            join(pairing, sp_index_find(&old, value), number);
-    }
-    sp_index_destroy(&old);
-    sp_index_destroy(&now);
-    sp_index_destroy(&old_names);
-}
-
-/* Functions that are joined already take part too, since they are the others' callers. */
-static void join_by_matcher(struct pairing *pairing)
-{
-    struct sp_code_pairs *result = pairing->result;
+    struct sp_code_pair *pairs = pairing->result->pairs.items;
+    const struct sp_code_pair *candidates = pairing->candidates.items;
+    uint32_t old_count = (uint32_t)pairing->result->pairs.count;
+    uint32_t new_count = (uint32_t)pairing->candidates.count;
     struct sp_arena arena = {0};
-    struct sp_match_candidate *old =
-        SP_ARENA_NEW(&arena, struct sp_match_candidate, result->pairs.count);
-    struct sp_shape *now = SP_ARENA_NEW(&arena, struct sp_shape, pairing->candidates.count);
-    for (size_t number = 0; number < result->pairs.count; number++) {
-        const struct sp_shape *shape = &result->pairs.items[number].old_shape.shape;
-        old[number] = (struct sp_match_candidate){shape, sp_shape_body_hash(shape), false};
-    }
-    for (size_t number = 0; number < pairing->candidates.count; number++)
-        now[number] = pairing->candidates.items[number].new_shape.shape;
-    const struct sp_function_match *matches = sp_match_functions(
-        old, (uint32_t)result->pairs.count, now, (uint32_t)pairing->candidates.count, &arena);
-    for (size_t number = 0; number < pairing->candidates.count; number++) {
+    struct sp_match_candidate *old = SP_ARENA_NEW(&arena, struct sp_match_candidate, old_count);
+    struct sp_match_candidate *now = SP_ARENA_NEW(&arena, struct sp_match_candidate, new_count);
+    for (uint32_t number = 0; number < old_count; number++)
+        old[number] = as_candidate(pairs[number].old[0], &pairs[number].old_shape.shape);
+    for (uint32_t number = 0; number < new_count; number++)
+        now[number] = as_candidate(candidates[number].now[0], &candidates[number].new_shape.shape);
+    const struct sp_function_match *matches =
+        sp_match_functions(&sp_machine_passes, old, old_count, now, new_count, &arena);
+    for (uint32_t number = 0; number < new_count; number++) {
         uint32_t match = matches[number].old_function;
-        if (match != SP_NONE && is_free(pairing, number) && !result->pairs.items[match].now[0])
-            join(pairing, match, number);
+        if (match == SP_NONE)
+            continue;
+        memcpy((void *)pairs[match].now, (const void *)candidates[number].now, sizeof pairs->now);
+        pairs[match].new_shape = candidates[number].new_shape;
+        pairing->result->pair_of[pairing->functions.items[number]] = match;
     }
     sp_arena_destroy(&arena);
 }
@@ -266,10 +203,7 @@ void sp_code_pairs_make(struct sp_code_pairs *pairs, const struct sp_counter *co
     struct pairing pairing = {.counter = counter, .object = object, .result = pairs};
     list_old_functions(&pairing);
     list_candidates(&pairing);
-    join_by_key(&pairing, NAME_AND_HASH);
-    join_by_key(&pairing, HASH_OF_ORPHAN);
-    join_by_matcher(&pairing);
-    join_by_key(&pairing, NUMBERED_NAME);
+    join(&pairing);
     SP_ARRAY_DESTROY(&pairing.candidates);
     SP_ARRAY_DESTROY(&pairing.functions);
 }

@@ -106,7 +106,8 @@ static bool is_one_block(const struct sp_apply_pair *pair)
 static bool has_same_body(const struct sp_apply_recording *recording,
                           const struct sp_apply_pair *pair)
 {
-    return !pair->is_incomparable && pair->old->body_hash == recording->body_hashes[pair->function];
+    return !pair->is_incomparable &&
+           pair->old->body_hash == recording->today[pair->function].body_hash;
 }
 
 /* Whether the code itself shows that this is the old function.  A good match is less: any two
@@ -128,7 +129,7 @@ static bool is_recognised(const struct sp_apply_recording *recording,
         sp_apply_parameters.recognised_percent)
         return true;
     const struct sp_shape *shape = &recording->fit->request.functions[pair->function];
-    uint32_t similarity = sp_apply_similarity(pair->old, shape);
+    uint32_t similarity = sp_similarity_of_shapes(&pair->old->shape, shape);
     /* A small function has few statements to show, so its file must speak for it. */
     if (similarity >= 10 * sp_apply_parameters.small_recognised_percent &&
         sp_apply_same_stem(pair->old->shape.file, shape->file))
@@ -302,9 +303,11 @@ void sp_apply_read_probes(struct sp_apply *fit, uint32_t recording_number)
         return;
     uint32_t function_count = fit->request.function_count;
     recording.is_paired = SP_ARENA_NEW(&recording.arena, bool, function_count);
-    recording.body_hashes = SP_ARENA_NEW(&recording.arena, uint64_t, function_count);
-    for (uint32_t function = 0; function < function_count; function++)
-        recording.body_hashes[function] = sp_shape_body_hash(&fit->request.functions[function]);
+    recording.today = SP_ARENA_NEW(&recording.arena, struct sp_match_candidate, function_count);
+    for (uint32_t function = 0; function < function_count; function++) {
+        recording.today[function].shape = &fit->request.functions[function];
+        recording.today[function].body_hash = sp_shape_body_hash(&fit->request.functions[function]);
+    }
 
     sp_apply_find_units(&recording);
     sp_apply_pair_functions(&recording);

@@ -3,6 +3,7 @@
 #define SP_APPLY_SOURCE_BY_PROBES_H
 
 #include "apply/state.h"
+#include "match/similarity.h"
 
 /* One of today's functions with one old function.  Several pairs may share the former. */
 struct sp_apply_pair {
@@ -30,7 +31,7 @@ struct sp_apply_recording {
     uint32_t number;
     uint32_t first_function; /* the store's numbers within the release */
     uint32_t end_function;
-    uint64_t *body_hashes;                /* of today's functions */
+    struct sp_match_candidate *today;     /* for each of today's functions */
     SP_ARRAY(uint32_t) units;             /* that today's unit was */
     SP_ARRAY(struct sp_apply_pair) pairs; /* by today's function */
     bool *is_paired;                      /* for each of today's functions */
@@ -47,9 +48,6 @@ const char *sp_apply_new_name(const struct sp_apply_recording *recording, const 
 
 /* The statements of a shape. */
 uint64_t sp_apply_shape_size(const struct sp_shape *shape);
-
-/* How alike two bodies are, in thousandths, by their strict hashes alone. */
-uint32_t sp_apply_similarity(const struct sp_function *old, const struct sp_shape *shape);
 
 /* Whether two paths name files that differ at most in directory and extension. */
 bool sp_apply_same_stem(const char *left, const char *right);

@@ -42,8 +42,9 @@ static void add_candidate(struct sp_apply_recording *recording, struct candidate
     uint32_t next = (uint32_t)candidates->list.count;
     if (!old || sp_index_intern(&candidates->places, number, next) != next)
         return;
-    SP_ARRAY_PUSH(&candidates->list,
-                  (struct sp_match_candidate){&old->shape, old->body_hash, is_foreign});
+    SP_ARRAY_PUSH(&candidates->list, (struct sp_match_candidate){.shape = &old->shape,
+                                                                 .body_hash = old->body_hash,
+                                                                 .is_foreign = is_foreign});
     SP_ARRAY_PUSH(&candidates->numbers, number);
     if (!is_foreign)
         sp_index_set(&candidates->names, sp_symbol_plain_hash(old->shape.name), next);
@@ -74,8 +75,8 @@ static uint32_t likeliest_namesake(const struct sp_apply_recording *recording, u
             continue;
         if (old->shape.flags & shape->flags & SP_SHAPE_SHARED)
             return numbers.items[place];
-        bool is_equal = old->body_hash == recording->body_hashes[function];
-        uint32_t score = is_equal ? 1000 + 1 : sp_apply_similarity(old, shape);
+        bool is_equal = old->body_hash == recording->today[function].body_hash;
+        uint32_t score = is_equal ? 1000 + 1 : sp_similarity_of_shapes(&old->shape, shape);
         score += name_is_proof(&old->shape, shape) ? enough : 0;
         if (score > best_score) {
             best = numbers.items[place];
@@ -93,7 +94,7 @@ static uint32_t only_equal_body(const struct sp_apply_recording *recording, uint
         sp_apply_shape_size(shape) < sp_apply_parameters.distinctive_size)
         return SP_NONE;
     struct sp_store_numbers numbers =
-        sp_apply_recording_find(recording, SP_KEY_BODY, recording->body_hashes[function]);
+        sp_apply_recording_find(recording, SP_KEY_BODY, recording->today[function].body_hash);
     for (uint32_t place = 1; place < numbers.count; place++) {
         const struct sp_store_unit *first = unit_of(recording, numbers.items[0]);
         const struct sp_store_unit *other = unit_of(recording, numbers.items[place]);
@@ -161,8 +162,8 @@ static void pair_with_unit(struct sp_apply_recording *recording, uint32_t unit_n
         add_foreign_candidates(recording, &candidates);
 
     const struct sp_function_match *matches =
-        sp_match_functions(candidates.list.items, (uint32_t)candidates.list.count,
-                           request->functions, request->function_count, &recording->arena);
+        sp_match_functions(&sp_unit_passes, candidates.list.items, (uint32_t)candidates.list.count,
+                           recording->today, request->function_count, &recording->arena);
     bool *is_taken = SP_ARENA_NEW(&recording->arena, bool, candidates.list.count);
     for (uint32_t function = 0; function < request->function_count; function++) {
         uint32_t place = matches[function].old_function;

@@ -315,7 +315,7 @@ static void find_folded_callees(struct sp_apply_recording *recording, struct sp_
 
 void sp_apply_follow_moves(struct sp_apply_recording *recording, struct sp_apply_pair *pair)
 {
-    if (pair->is_incomparable || pair->old->body_hash == recording->body_hashes[pair->function])
+    if (pair->is_incomparable || pair->old->body_hash == recording->today[pair->function].body_hash)
         return;
     find_helpers(recording, pair);
     find_folded_callees(recording, pair);

@@ -19,27 +19,6 @@ uint64_t sp_apply_block_work(const struct sp_shape *shape, struct sp_apply_old_c
     return sp_count_multiply(counts.blocks[block].count, shape->blocks[block].size);
 }
 
-uint32_t sp_apply_similarity(const struct sp_function *old, const struct sp_shape *shape)
-{
-    struct sp_index unused = {0}; /* old blocks, by hash */
-    for (uint32_t block = 0; block < old->shape.block_count; block++) {
-        uint32_t hash = old->shape.blocks[block].strict_hash;
-        sp_index_set(&unused, hash, sp_index_intern(&unused, hash, 0) + 1);
-    }
-    uint64_t shared_size = 0;
-    for (uint32_t block = 0; block < shape->block_count; block++) {
-        uint32_t hash = shape->blocks[block].strict_hash;
-        uint32_t count = sp_index_intern(&unused, hash, 0);
-        if (count) {
-            sp_index_set(&unused, hash, count - 1);
-            shared_size += shape->blocks[block].size;
-        }
-    }
-    sp_index_destroy(&unused);
-    uint64_t sizes = sp_apply_shape_size(&old->shape) + sp_apply_shape_size(shape);
-    return (uint32_t)SP_MIN(sp_count_scale(2 * shared_size, 1000, sizes), 1000U);
-}
-
 /* Calls anchor blocks, so the callees of an old shape get the names that they have today. */
 static struct sp_shape with_new_callees(const struct sp_apply_recording *recording,
                                         struct sp_shape shape, struct sp_arena *arena)

@@ -85,7 +85,7 @@ static void collect_votes(struct election *election, uint32_t excluded_flags, ui
             vote(election, SP_KEY_BASE_NAME, sp_symbol_base_hash(shape->name),
                  sp_apply_parameters.base_name_votes, limit);
         bool is_distinctive = sp_apply_shape_size(shape) >= sp_apply_parameters.distinctive_size;
-        vote(election, SP_KEY_BODY, election->recording->body_hashes[function],
+        vote(election, SP_KEY_BODY, election->recording->today[function].body_hash,
              is_distinctive ? sp_apply_parameters.body_votes : 1, limit);
     }
 }
@@ -160,7 +160,7 @@ static uint64_t unit_similarity(const struct sp_apply *fit, uint32_t number)
         const struct sp_function *old = sp_store_function(fit->store, unit->first_function + place);
         uint32_t function = old ? sp_apply_function_named(fit, old->shape.name) : SP_NONE;
         if (function != SP_NONE && !(old->shape.flags & SP_SHAPE_SHARED))
-            similarity += sp_apply_similarity(old, &fit->request.functions[function]);
+            similarity += sp_similarity_of_shapes(&old->shape, &fit->request.functions[function]);
     }
     return similarity;
 }
