@@ -251,7 +251,7 @@ private:
         const char *name = symbol_name(current_function_decl);
         sp_map_code code = {};
         code.function_id = own_function_id(name);
-        code.is_fragment = strstr(name, ".part.");
+        code.is_fragment = sp_symbol_is_part(name);
         if (code.function_id && !code.is_fragment && starts_with_entry)
             candidates.push_back({intern_context(SP_NONE, SP_NONE, code.function_id), 0, 0, 0,
                                   SP_PROBE_WITNESS_EFFECT, 0});

@@ -81,17 +81,10 @@ static const char *source_name(struct collector *collector, const struct sp_elf_
     return keep_plain(collector, symbol->name);
 }
 
-/* Whether entering SYMBOL is a call in the source, and not a step within one function. */
-static bool is_source_entry(const struct sp_elf_function *symbol)
-{
-    const char *suffixes = symbol->name + sp_symbol_plain_length(symbol->name);
-    return !strstr(suffixes, ".part") && !strstr(suffixes, ".cold");
-}
-
 static bool is_call(const struct collector *collector, const struct sp_branch *branch,
                     const struct sp_elf_function *callee)
 {
-    return callee && callee->address == branch->to && is_source_entry(callee) &&
+    return callee && callee->address == branch->to && !sp_symbol_is_fragment(callee->name) &&
            sp_graph_enters(collector->request->elf, branch, callee);
 }
 

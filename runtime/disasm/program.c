@@ -10,17 +10,7 @@
 #include "base/hash.h"
 #include "base/index.h"
 #include "base/memory.h"
-
-/* The length of what comes before ".cold" or ".cold.N"; zero for any other name. */
-static size_t parent_name_length(const char *name)
-{
-    for (const char *suffix = name; (suffix = strstr(suffix, ".cold")); suffix++) {
-        const char *rest = suffix + strlen(".cold");
-        if (!*rest || (*rest == '.' && !rest[1 + strspn(rest + 1, "0123456789")]))
-            return (size_t)(suffix - name);
-    }
-    return 0;
-}
+#include "symbol/names.h"
 
 /* One function for each address that has symbols.  An empty cold part names no code. */
 static void gather_aliases(struct sp_program *program)
@@ -36,7 +26,7 @@ static void gather_aliases(struct sp_program *program)
         }
         const uint8_t *bytes = sp_image_bytes_at(&program->image, symbol->address, symbol->extent);
         if (!bytes || symbol->extent > INT32_MAX ||
-            (!symbol->size && parent_name_length(symbol->name)))
+            (!symbol->size && sp_symbol_cold_owner_length(symbol->name)))
             continue;
         SP_ARRAY_PUSH(
             &program->functions,
@@ -95,7 +85,7 @@ static struct sp_machine_function *find_parent(struct sp_program *program,
                                                const struct namesakes *namesakes,
                                                const struct sp_machine_function *cold)
 {
-    size_t length = parent_name_length(cold->symbol->name);
+    size_t length = sp_symbol_cold_owner_length(cold->symbol->name);
     uint32_t first =
         length ? sp_index_find(&namesakes->first, sp_hash_bytes(cold->symbol->name, length))
                : SP_NONE;

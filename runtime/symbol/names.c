@@ -85,6 +85,28 @@ size_t sp_symbol_plain_length(const char *name)
     }
 }
 
+size_t sp_symbol_cold_owner_length(const char *name)
+{
+    for (const char *suffix = name; (suffix = strstr(suffix, ".cold")); suffix++) {
+        const char *rest = suffix + strlen(".cold");
+        if (*rest == '.')
+            rest += 1 + strspn(rest + 1, "0123456789");
+        if (!*rest || is_one_of(*rest, "/("))
+            return (size_t)(suffix - name);
+    }
+    return 0;
+}
+
+bool sp_symbol_is_part(const char *name)
+{
+    return strstr(name + sp_symbol_plain_length(name), ".part");
+}
+
+bool sp_symbol_is_fragment(const char *name)
+{
+    return sp_symbol_is_part(name) || strstr(name + sp_symbol_plain_length(name), ".cold");
+}
+
 uint64_t sp_symbol_plain_hash(const char *name)
 {
     return sp_hash_bytes(name, sp_symbol_plain_length(name));

@@ -9,6 +9,16 @@
 /* The length of NAME without clone, partition and LTO suffixes: 1 for "f.isra.0.cold". */
 size_t sp_symbol_plain_length(const char *name);
 
+/* The length of what comes before a last ".cold" or ".cold.N"; zero unless NAME is a cold part's.
+ * BOLT's "/1" or "(*2)" may follow. */
+size_t sp_symbol_cold_owner_length(const char *name);
+
+/* Whether NAME is of the tail that GCC splits off a function as ".part", or of a clone of that. */
+bool sp_symbol_is_part(const char *name);
+
+/* Whether NAME is of a cold part or such a tail: entering it is no call in the source. */
+bool sp_symbol_is_fragment(const char *name);
+
 /* A hash of the plain name. */
 uint64_t sp_symbol_plain_hash(const char *name);
 

@@ -6,6 +6,18 @@
 #include "base/memory.h"
 #include "symbol/names.h"
 
+SP_TEST(fragments_are_known_by_their_suffixes)
+{
+    assert_int_equal(sp_symbol_cold_owner_length("f.isra.0.cold"), 8);
+    assert_int_equal(sp_symbol_cold_owner_length("f.cold.12/a.c/1"), 1);
+    assert_int_equal(sp_symbol_cold_owner_length("f.coldest"), 0);
+    assert_int_equal(sp_symbol_cold_owner_length("f/a.cold.c/1"), 0);
+    assert_true(sp_symbol_is_part("f.part.0.constprop.1"));
+    assert_false(sp_symbol_is_part("f.cold"));
+    assert_true(sp_symbol_is_fragment("f.cold"));
+    assert_false(sp_symbol_is_fragment("main.partition"));
+}
+
 SP_TEST(clone_suffixes_are_dropped)
 {
     static const char *const cases[][2] = {

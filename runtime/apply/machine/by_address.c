@@ -62,7 +62,7 @@ struct sp_exact_source *sp_exact_from_addresses(struct sp_counter *counter,
 static uint64_t suffixed_key(const char *name)
 {
     char *symbol = sp_memory_format("%.*s", (int)sp_unique_name_symbol_length(name), name);
-    uint64_t key = sp_symbol_plain_hash(symbol) + (strstr(symbol, ".cold") != NULL);
+    uint64_t key = sp_symbol_plain_hash(symbol) + (sp_symbol_cold_owner_length(symbol) > 0);
     free(symbol);
     return key;
 }

@@ -30,8 +30,8 @@ static uint64_t plain_hash(const char *name)
 /* A hash of the symbol's name before any ".cold". */
 static uint64_t owner_hash(const char *name)
 {
-    const char *cold = strstr(name, ".cold");
-    return sp_hash_bytes(name, cold ? (size_t)(cold - name) : sp_unique_name_symbol_length(name));
+    size_t length = sp_symbol_cold_owner_length(name);
+    return sp_hash_bytes(name, length ? length : sp_unique_name_symbol_length(name));
 }
 
 /* Namesakes are numbered apart from their cold parts, so a jump to one is better proof of whose it
@@ -44,7 +44,7 @@ static void claim_cold_parts(const struct sp_code_function *function, uint32_t p
         const struct sp_code_block *block = &function->blocks.items[place];
         for (size_t call = 0; call < block->calls.count; call++) {
             const char *callee = block->calls.items[call].callee;
-            if (callee && strstr(callee, ".cold"))
+            if (callee && sp_symbol_cold_owner_length(callee))
                 sp_index_set(owners, ~sp_hash_string(callee), pair);
         }
     }
@@ -58,7 +58,7 @@ static void list_old_functions(struct pairing *pairing)
     struct sp_index owners = {0};
     for (size_t number = 0; number < code->functions.count; number++) {
         const struct sp_code_function *function = &code->functions.items[number];
-        if (strstr(function->name, ".cold") || strstr(function->name, "@PLT"))
+        if (sp_symbol_cold_owner_length(function->name) || strstr(function->name, "@PLT"))
             continue;
         claim_cold_parts(function, (uint32_t)result->pairs.count, &owners);
         struct sp_code_pair *pair = SP_ARRAY_ADD(&result->pairs);
@@ -67,7 +67,7 @@ static void list_old_functions(struct pairing *pairing)
     }
     for (size_t number = 0; number < code->functions.count; number++) {
         const struct sp_code_function *function = &code->functions.items[number];
-        if (!strstr(function->name, ".cold"))
+        if (!sp_symbol_cold_owner_length(function->name))
             continue;
         uint32_t owner = sp_index_find(&owners, ~sp_hash_string(function->name));
         if (owner == SP_NONE)

@@ -160,7 +160,7 @@ static void add_edges(struct maker *maker, const struct sp_code_function *functi
 static bool is_anchor(const struct sp_code_block *block, size_t number)
 {
     const struct sp_code_call *call = &block->calls.items[number];
-    return call->callee && !call->entry && !strstr(call->callee, ".cold") &&
+    return call->callee && !call->entry && !sp_symbol_cold_owner_length(call->callee) &&
            !(number && call[-1].offset == call->offset) &&
            !(number + 1 < block->calls.count && call[1].offset == call->offset);
 }

@@ -69,12 +69,6 @@ static bool counts_calls(const struct sp_line_instance *instance)
     return found;
 }
 
-static bool is_named_as_part(const char *name)
-{
-    const char *suffixes = name + sp_symbol_plain_length(name);
-    return strstr(suffixes, ".part") || strstr(suffixes, ".cold");
-}
-
 static void file_copy(struct sp_line_forest *forest, uint32_t tree, struct sp_line_copy copy)
 {
     uint64_t key = sp_hash_mix(sp_symbol_base_hash(copy.name), tree);
@@ -86,7 +80,7 @@ static void file_copy(struct sp_line_forest *forest, uint32_t tree, struct sp_li
         if (inlinee->attributes & DUPLICATED_INTO_BASE)
             continue;
         /* GCC calls the second part of a split function from the line of its declaration. */
-        bool is_part = is_named_as_part(inlinee->name) ||
+        bool is_part = sp_symbol_is_fragment(inlinee->name) ||
                        (inlinee->site.line_offset == 0 &&
                         sp_symbol_plain_hash(inlinee->name) == sp_symbol_plain_hash(copy.name));
         file_copy(forest, tree,
@@ -110,7 +104,7 @@ static void open_tree(struct sp_line_forest *forest, uint32_t tree)
     file_copy(forest, tree,
               (struct sp_line_copy){.instance = root,
                                     .name = name,
-                                    .is_part = is_named_as_part(name),
+                                    .is_part = sp_symbol_is_fragment(name),
                                     .has_calls = counts_calls(root)});
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "rewrite/rewriter.h"
+#include "symbol/names.h"
 
 struct writer {
     struct sp_rewriter *rewriter;
@@ -54,7 +55,7 @@ static bool update_in_code(const struct sp_rewriter *rewriter, Elf64_Sym *symbol
 {
     uint32_t function = moved_function_of(rewriter, symbol);
     if (function != SP_NONE) {
-        bool is_empty_cold_part = !symbol->st_size && strstr(name, ".cold");
+        bool is_empty_cold_part = !symbol->st_size && sp_symbol_cold_owner_length(name);
         describe(rewriter, &rewriter->plans[function].fragments[SP_HOT], symbol);
         return !is_empty_cold_part;
     }
