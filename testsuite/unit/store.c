@@ -126,7 +126,6 @@ SP_TEST(trees_and_symbols_are_found_by_name)
 {
     struct sp_profile *profile = random_profile(1, 1, 300);
     struct sp_store *store = sp_store_from_profile(profile, "p", &error);
-    sp_profile_free(profile);
     struct sp_store_numbers found =
         sp_store_find_lines(store, SP_LINE_KEY_PLAIN_NAME, sp_symbol_plain_hash("helper217"));
     assert_int_equal(found.count, 1);
@@ -140,6 +139,7 @@ SP_TEST(trees_and_symbols_are_found_by_name)
     assert_int_equal(sp_store_object(store, 0)->line_function_count, 0);
     assert_int_equal(sp_store_object(store, 1)->line_function_count, 300);
     sp_store_close(store);
+    sp_profile_free(profile);
 }
 
 /* The work of the lines that ran at least LEAST times. */

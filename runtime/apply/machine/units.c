@@ -132,32 +132,14 @@ static struct sp_applied *fit_unit(struct fitter *fitter, const struct sp_map_un
     return functions;
 }
 
-/* A store of the source levels of RECORDING alone, without its weight. */
-static struct sp_store *open_store(const struct sp_recording *recording, const char *name,
-                                   struct sp_error *error)
-{
-    struct sp_recording copy = *recording;
-    copy.weight = SP_WEIGHT_ONE;
-    copy.objects.items = SP_ALLOCATE(struct sp_object, recording->objects.count);
-    for (size_t number = 0; number < recording->objects.count; number++) {
-        const struct sp_object *object = &recording->objects.items[number];
-        copy.objects.items[number] = (struct sp_object){.name = object->name,
-                                                        .build_id = object->build_id,
-                                                        .symbols = object->symbols,
-                                                        .units = object->units,
-                                                        .lines = object->lines};
-    }
-    struct sp_profile profile = {.recordings = {.items = &copy, .count = 1}};
-    struct sp_store *store = sp_store_from_profile(&profile, name, error);
-    free(copy.objects.items);
-    return store;
-}
-
 bool sp_map_fits_make(struct sp_map_fits *fits, const struct sp_probe_map *map,
                       const struct sp_recording *recording, const char *name,
                       struct sp_error *error)
 {
-    *fits = (struct sp_map_fits){.store = open_store(recording, name, error)};
+    struct sp_recording unweighted = *recording;
+    unweighted.weight = SP_WEIGHT_ONE;
+    struct sp_profile profile = {.recordings = {.items = &unweighted, .count = 1}};
+    *fits = (struct sp_map_fits){.store = sp_store_from_profile(&profile, name, error)};
     fits->functions = SP_ARENA_NEW(&fits->arena, struct sp_applied *, map->units.count);
     struct fitter fitter = {.fits = fits};
     bool is_fitted = fits->store != NULL;

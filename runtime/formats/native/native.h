@@ -49,6 +49,9 @@ extern const struct sp_format sp_format_native;
 void sp_native_encode(struct sp_buffer *bytes, const struct sp_profile *profile,
                       uint32_t gcov_version);
 
+/* Only the summary, the indexes and the symbol lists, for a store that has the counts at hand. */
+void sp_native_encode_index(struct sp_buffer *bytes, const struct sp_profile *profile);
+
 /* Checks the whole file and adds its recordings to PROFILE. */
 bool sp_native_decode(const struct sp_input *input, struct sp_profile *profile,
                       struct sp_error *error);

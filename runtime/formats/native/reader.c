@@ -61,6 +61,7 @@ struct sp_store {
     struct sp_index function_places;
     SP_ARRAY(struct sp_line_instance *) trees;
     struct sp_index tree_places;
+    bool is_borrowed; /* all of them are a profile's, each in the place of its number */
 };
 
 /* The summary */
@@ -153,13 +154,6 @@ static bool refuse_machine_level(const char *path, struct sp_error *error)
                    path, path);
 }
 
-static struct sp_file encode_in_memory(const struct sp_profile *profile)
-{
-    struct sp_buffer encoded = {0};
-    sp_native_encode(&encoded, profile, 0);
-    return (struct sp_file){.bytes = encoded.bytes, .size = encoded.size};
-}
-
 /* Replaces the store's file, which is in FORMAT, by the same counts in our own. */
 static bool translate(struct sp_store *store, const struct sp_format *format, const char *path,
                       struct sp_error *error)
@@ -174,7 +168,9 @@ static bool translate(struct sp_store *store, const struct sp_format *format, co
     if (!profile)
         return false;
     sp_file_close(&store->file);
-    store->file = encode_in_memory(profile);
+    struct sp_buffer encoded = {0};
+    sp_native_encode(&encoded, profile, 0);
+    store->file = (struct sp_file){.bytes = encoded.bytes, .size = encoded.size};
     sp_profile_free(profile);
     return true;
 }
@@ -211,10 +207,32 @@ struct sp_store *sp_store_open(const char *path, struct sp_error *error)
     return sp_gzip_open(&file, path, error) ? sp_store_adopt(file, path, error) : NULL;
 }
 
+/* Enters the functions and trees of OBJECT as if they had been decoded. */
+static void borrow(struct sp_store *store, const struct sp_object *object)
+{
+    for (size_t number = 0; number < object->units.count; number++) {
+        const struct sp_unit *unit = &object->units.items[number];
+        for (uint32_t function = 0; function < unit->function_count; function++)
+            SP_ARRAY_PUSH(&store->functions, &unit->functions[function]);
+    }
+    for (size_t tree = 0; tree < object->lines.functions.count; tree++)
+        SP_ARRAY_PUSH(&store->trees, &object->lines.functions.items[tree]);
+}
+
 struct sp_store *sp_store_from_profile(const struct sp_profile *profile, const char *name,
                                        struct sp_error *error)
 {
-    return sp_store_adopt(encode_in_memory(profile), name, error);
+    struct sp_buffer index = {0};
+    sp_native_encode_index(&index, profile);
+    struct sp_store *store =
+        sp_store_adopt((struct sp_file){.bytes = index.bytes, .size = index.size}, name, error);
+    for (size_t number = 0; store && number < profile->recordings.count; number++) {
+        const struct sp_recording *recording = &profile->recordings.items[number];
+        store->is_borrowed = true;
+        for (size_t object = 0; object < recording->objects.count; object++)
+            borrow(store, &recording->objects.items[object]);
+    }
+    return store;
 }
 
 void sp_store_close(struct sp_store *store)
@@ -223,7 +241,7 @@ void sp_store_close(struct sp_store *store)
         return;
     for (size_t recording = 0; recording < store->recordings.count; recording++)
         SP_ARRAY_DESTROY(&store->recordings.items[recording].header.facts);
-    for (size_t tree = 0; tree < store->trees.count; tree++)
+    for (size_t tree = 0; !store->is_borrowed && tree < store->trees.count; tree++)
         sp_line_instance_destroy(store->trees.items[tree]);
     SP_ARRAY_DESTROY(&store->recordings);
     SP_ARRAY_DESTROY(&store->objects);
@@ -359,7 +377,8 @@ static bool read_function(struct sp_store *store, uint32_t number, struct sp_fun
 
 const struct sp_function *sp_store_function(struct sp_store *store, uint32_t function)
 {
-    uint32_t place = sp_index_find(&store->function_places, function);
+    uint32_t place =
+        store->is_borrowed ? function : sp_index_find(&store->function_places, function);
     if (place != SP_NONE)
         return store->functions.items[place];
     struct sp_function *decoded = SP_ARENA_NEW(store->arena, struct sp_function, 1);
@@ -382,7 +401,7 @@ static bool read_tree(struct sp_store *store, uint32_t number, struct sp_line_in
 
 const struct sp_line_instance *sp_store_line_function(struct sp_store *store, uint32_t number)
 {
-    uint32_t place = sp_index_find(&store->tree_places, number);
+    uint32_t place = store->is_borrowed ? number : sp_index_find(&store->tree_places, number);
     if (place != SP_NONE)
         return store->trees.items[place];
     struct sp_line_instance *tree = SP_ARENA_NEW(store->arena, struct sp_line_instance, 1);

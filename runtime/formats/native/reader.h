@@ -76,7 +76,7 @@ struct sp_store *sp_store_open(const char *path, struct sp_error *error);
 /* The same for a FILE that is open already, and is the store's from now on. */
 struct sp_store *sp_store_adopt(struct sp_file file, const char *name, struct sp_error *error);
 
-/* The same for a normalised PROFILE, which need not outlive the store. */
+/* Indexes a normalised PROFILE, whose functions and trees must outlive the store. */
 struct sp_store *sp_store_from_profile(const struct sp_profile *profile, const char *name,
                                        struct sp_error *error);
 

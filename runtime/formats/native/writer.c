@@ -31,6 +31,7 @@ struct writer {
     struct sp_buffer flags;
     SP_ARRAY(struct index_entry) index;
     struct sp_arena arena;
+    bool is_index_only;
     uint32_t object_count;
     uint32_t function_count;
     uint32_t line_function_count;
@@ -52,8 +53,10 @@ static void write_function(struct writer *writer, const struct sp_function *func
 {
     uint32_t number = writer->function_count++;
     const char *name = function->shape.name;
-    sp_function_encode(&writer->record, function, unit_id);
-    add_record(writer, SP_SECTION_FUNCTIONS, number);
+    if (!writer->is_index_only) {
+        sp_function_encode(&writer->record, function, unit_id);
+        add_record(writer, SP_SECTION_FUNCTIONS, number);
+    }
     sp_buffer_u8(&writer->flags,
                  (uint8_t)(function->flags | (function->context_count ? SP_STORE_SAMPLED : 0)));
     add_to_index(writer, SP_INDEX_FUNCTIONS + SP_KEY_PLAIN_NAME, sp_symbol_plain_hash(name),
@@ -98,9 +101,11 @@ static void write_lines(struct writer *writer, const struct sp_line_profile *lin
     sp_buffer_uleb(&writer->summary, lines->functions.count);
     for (size_t place = 0; place < lines->functions.count; place++) {
         uint32_t number = writer->line_function_count++;
+        index_instance(writer, &lines->functions.items[place], number);
+        if (writer->is_index_only)
+            continue;
         sp_line_instance_encode(&writer->record, &lines->functions.items[place]);
         add_record(writer, SP_SECTION_LINES, number);
-        index_instance(writer, &lines->functions.items[place], number);
     }
 }
 
@@ -177,7 +182,8 @@ static void write_object(struct writer *writer, const struct sp_object *object)
     write_lines(writer, &object->lines);
     write_symbols(writer, object);
     write_units(writer, object);
-    sp_machine_counts_encode(&writer->record, object);
+    if (!writer->is_index_only)
+        sp_machine_counts_encode(&writer->record, object);
     add_record(writer, SP_SECTION_MACHINE, writer->object_count++);
 }
 
@@ -225,11 +231,11 @@ static void write_stock_part(struct sp_buffer *bytes, const struct sp_profile *p
     sp_profile_free(folded);
 }
 
-void sp_native_encode(struct sp_buffer *bytes, const struct sp_profile *profile,
-                      uint32_t gcov_version)
+static void encode(struct sp_buffer *bytes, const struct sp_profile *profile, uint32_t gcov_version,
+                   bool is_index_only)
 {
     write_stock_part(bytes, profile, gcov_version);
-    struct writer writer = {0};
+    struct writer writer = {.is_index_only = is_index_only};
     for (uint32_t kind = 0; kind < SP_SECTION_KIND_COUNT; kind++) {
         /* Every compile reads the summary, and hashes do not shrink. */
         bool is_plain = kind == SP_SECTION_SUMMARY || kind == SP_SECTION_INDEX;
@@ -255,6 +261,17 @@ void sp_native_encode(struct sp_buffer *bytes, const struct sp_profile *profile,
     sp_buffer_destroy(&writer.flags);
     SP_ARRAY_DESTROY(&writer.index);
     sp_arena_destroy(&writer.arena);
+}
+
+void sp_native_encode(struct sp_buffer *bytes, const struct sp_profile *profile,
+                      uint32_t gcov_version)
+{
+    encode(bytes, profile, gcov_version, false);
+}
+
+void sp_native_encode_index(struct sp_buffer *bytes, const struct sp_profile *profile)
+{
+    encode(bytes, profile, 0, true);
 }
 
 static bool write_native(const struct sp_output *output, struct sp_buffer *bytes,
