@@ -241,7 +241,7 @@ void sp_digest_read(struct sp_cursor *input, struct sp_arena *arena, struct sp_d
     read_version(input);
     digest->profile_hash = sp_cursor_u64(input);
     digest->recording_count = read_count(input, RECORDING_BYTES);
-    digest->recordings = SP_ARENA_NEW(arena, struct sp_digest_destroy, digest->recording_count);
+    digest->recordings = SP_ARENA_NEW(arena, struct sp_digest_recording, digest->recording_count);
     for (uint32_t number = 0; number < digest->recording_count; number++) {
         digest->recordings[number].method = sp_cursor_string(input);
         digest->recordings[number].sample_count = sp_cursor_uleb(input);

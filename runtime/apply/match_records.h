@@ -79,7 +79,7 @@ struct sp_outcome {
     uint32_t leftover_count;
 };
 
-struct sp_digest_destroy {
+struct sp_digest_recording {
     const char *method;
     uint64_t sample_count;
     uint64_t time;
@@ -95,7 +95,7 @@ struct sp_digest_object {
 
 struct sp_digest {
     uint64_t profile_hash;
-    struct sp_digest_destroy *recordings;
+    struct sp_digest_recording *recordings;
     struct sp_digest_object *objects;
     struct sp_outcome_old *hot_functions;
     uint32_t recording_count;
@@ -113,6 +113,11 @@ uint64_t sp_outcome_claim_kept(const struct sp_outcome_claim *claim);
 
 /* Takes back the treatment COLD, for a function that the compiler will not treat so. */
 void sp_apply_keep_warm(struct sp_apply *fit, uint32_t function);
+
+/* What sp_apply_write_outcome() and sp_apply_write_digest() write.  They point into FIT and ARENA.
+ */
+struct sp_outcome sp_apply_outcome(const struct sp_apply *fit, struct sp_arena *arena);
+struct sp_digest sp_apply_digest(const struct sp_apply *fit, struct sp_arena *arena);
 
 void sp_outcome_write(const struct sp_outcome *outcome, struct sp_buffer *output);
 void sp_digest_write(const struct sp_digest *digest, struct sp_buffer *output);

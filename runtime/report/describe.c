@@ -3,7 +3,6 @@
 
 #include "apply/state.h"
 #include "base/count.h"
-#include "base/memory.h"
 #include "io/file.h"
 #include "report/labels.h"
 
@@ -98,20 +97,27 @@ void sp_apply_keep_warm(struct sp_apply *fit, uint32_t function)
         state->outcome.status = state->result.status = SP_STATUS_UNSAMPLED;
 }
 
-void sp_apply_write_outcome(const struct sp_apply *fit, struct sp_buffer *output)
+struct sp_outcome sp_apply_outcome(const struct sp_apply *fit, struct sp_arena *arena)
 {
     struct sp_outcome outcome = {
         .profile_hash = sp_store_content_hash(fit->store),
         .objects = fit->objects.items,
         .object_count = (uint32_t)fit->objects.count,
-        .functions = SP_ALLOCATE(struct sp_outcome_function, fit->request.function_count),
+        .functions = SP_ARENA_NEW(arena, struct sp_outcome_function, fit->request.function_count),
         .function_count = fit->request.function_count,
         .leftovers = fit->leftovers.items,
         .leftover_count = (uint32_t)fit->leftovers.count};
     for (uint32_t function = 0; function < outcome.function_count; function++)
         outcome.functions[function] = fit->functions[function].outcome;
+    return outcome;
+}
+
+void sp_apply_write_outcome(const struct sp_apply *fit, struct sp_buffer *output)
+{
+    struct sp_arena arena = {0};
+    struct sp_outcome outcome = sp_apply_outcome(fit, &arena);
     sp_outcome_write(&outcome, output);
-    free(outcome.functions);
+    sp_arena_destroy(&arena);
 }
 
 struct ranked_function {
@@ -153,26 +159,32 @@ static void list_hot_functions(struct sp_store *store, struct sp_digest *digest,
     SP_ARRAY_DESTROY(&ranked);
 }
 
-void sp_apply_write_digest(const struct sp_apply *fit, struct sp_buffer *output)
+struct sp_digest sp_apply_digest(const struct sp_apply *fit, struct sp_arena *arena)
 {
-    struct sp_arena arena = {0};
     struct sp_digest digest = {.profile_hash = sp_store_content_hash(fit->store),
                                .recording_count = sp_store_recording_count(fit->store)};
-    digest.recordings = SP_ARENA_NEW(&arena, struct sp_digest_destroy, digest.recording_count);
+    digest.recordings = SP_ARENA_NEW(arena, struct sp_digest_recording, digest.recording_count);
     for (uint32_t number = 0; number < digest.recording_count; number++) {
         const struct sp_store_recording *recording = sp_store_recording(fit->store, number);
-        digest.recordings[number] = (struct sp_digest_destroy){
+        digest.recordings[number] = (struct sp_digest_recording){
             recording->method, recording->sample_count, recording->time, recording->weight};
         digest.object_count += recording->object_count;
     }
-    digest.objects = SP_ARENA_NEW(&arena, struct sp_digest_object, digest.object_count);
+    digest.objects = SP_ARENA_NEW(arena, struct sp_digest_object, digest.object_count);
     for (uint32_t number = 0; number < digest.object_count; number++) {
         const struct sp_store_object *object = sp_store_object(fit->store, number);
         digest.objects[number] =
             (struct sp_digest_object){object->recording, sp_file_base_name(object->name),
                                       object->work, sp_apply_object_samples(fit, number)};
     }
-    list_hot_functions(fit->store, &digest, &arena);
+    list_hot_functions(fit->store, &digest, arena);
+    return digest;
+}
+
+void sp_apply_write_digest(const struct sp_apply *fit, struct sp_buffer *output)
+{
+    struct sp_arena arena = {0};
+    struct sp_digest digest = sp_apply_digest(fit, &arena);
     sp_digest_write(&digest, output);
     sp_arena_destroy(&arena);
 }

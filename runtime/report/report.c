@@ -9,6 +9,7 @@
 
 #include "apply/parameters.h"
 #include "base/count.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "report/embedded_profile.h"
 
@@ -20,7 +21,7 @@ struct use {
 struct builder {
     struct sp_report *report;
     const struct sp_probe_map *map;
-    const struct sp_names *symbols;
+    const struct sp_index *symbols;
     struct sp_digest digest;
     struct sp_outcome *outcomes; /* without functions for the units that are not reported */
     bool *is_counted;            /* for each object */
@@ -127,7 +128,7 @@ static double weighted(const struct builder *builder, uint32_t object, uint64_t 
     return (double)work * (double)weight / (double)SP_WEIGHT_ONE;
 }
 
-static struct sp_report_destroy *recording_of(const struct builder *builder, uint32_t object)
+static struct sp_report_recording *recording_of(const struct builder *builder, uint32_t object)
 {
     return &builder->report->recordings.items[builder->digest.objects[object].recording];
 }
@@ -257,7 +258,7 @@ static void add_unused(struct builder *builder, const struct sp_outcome_old *fun
         struct sp_report_function row = {
             .name = old->name,
             .file = old->file,
-            .is_outside = sp_names_find(builder->symbols, old->name) != SP_NONE &&
+            .is_outside = sp_index_find(builder->symbols, sp_hash_string(old->name)) != SP_NONE &&
                           sp_names_find(&builder->names, old->name) == SP_NONE,
             .samples = weighted(builder, old->object, old->work)};
         if (row.is_outside) {
@@ -387,9 +388,14 @@ static void build(struct builder *builder)
     count_rows(report);
     settle_samples(report);
     report->verdict = judge(report, is_related, builder->map->code.count > 0);
+    SP_ARRAY_DESTROY(&builder->uses);
+    sp_index_destroy(&builder->use_of_key);
+    sp_index_destroy(&builder->seen_keys);
+    sp_index_destroy(&builder->code_has_counts);
+    sp_names_destroy(&builder->names);
 }
 
-struct sp_report *sp_report_new(const struct sp_probe_map *map, const struct sp_names *symbols,
+struct sp_report *sp_report_new(const struct sp_probe_map *map, const struct sp_index *symbols,
                                 const char *name, struct sp_error *error)
 {
     struct sp_report *report = SP_ALLOCATE(struct sp_report, 1);
@@ -400,12 +406,18 @@ struct sp_report *sp_report_new(const struct sp_probe_map *map, const struct sp_
         return NULL;
     }
     build(&builder);
-    SP_ARRAY_DESTROY(&builder.uses);
-    sp_index_destroy(&builder.use_of_key);
-    sp_index_destroy(&builder.seen_keys);
-    sp_index_destroy(&builder.code_has_counts);
-    sp_names_destroy(&builder.names);
     return report;
+}
+
+double sp_report_matched_percent(const struct sp_probe_map *map, const struct sp_index *symbols,
+                                 struct sp_outcome *outcomes, struct sp_digest digest)
+{
+    struct sp_report *report = SP_ALLOCATE(struct sp_report, 1);
+    build(&(struct builder){
+        .report = report, .map = map, .symbols = symbols, .digest = digest, .outcomes = outcomes});
+    double percent = report->matched_percent;
+    sp_report_free(report);
+    return percent;
 }
 
 void sp_report_free(struct sp_report *report)

@@ -33,8 +33,8 @@ struct sp_report_function {
     double kept_samples;
 };
 
-struct sp_report_destroy {
-    const struct sp_digest_destroy *stored;
+struct sp_report_recording {
+    const struct sp_digest_recording *stored;
     bool is_related; /* otherwise it is another program's, and is not counted */
     double samples;
     double kept_samples;
@@ -65,16 +65,20 @@ struct sp_report {
     size_t fitted_unit_count;
     size_t other_profile_unit_count; /* most units decide which profile is reported */
 
-    SP_ARRAY(struct sp_report_destroy) recordings;
+    SP_ARRAY(struct sp_report_recording) recordings;
     SP_ARRAY(const char *) objects;                /* the names of those that count */
     SP_ARRAY(struct sp_report_function) functions; /* most samples first */
     struct sp_arena arena;
 };
 
-/* SYMBOLS are the plain names of the program's functions.  MAP must outlive the report, and NAME is
- * for messages.  Fails if no unit was built with a profile. */
-struct sp_report *sp_report_new(const struct sp_probe_map *map, const struct sp_names *symbols,
+/* SYMBOLS has the plain hashes of the program's functions.  MAP must outlive the report, and NAME
+ * is for messages.  Fails if no unit was built with a profile. */
+struct sp_report *sp_report_new(const struct sp_probe_map *map, const struct sp_index *symbols,
                                 const char *name, struct sp_error *error);
 void sp_report_free(struct sp_report *report);
+
+/* What the report would say had the plugin left OUTCOMES, one for each unit of MAP, and DIGEST. */
+double sp_report_matched_percent(const struct sp_probe_map *map, const struct sp_index *symbols,
+                                 struct sp_outcome *outcomes, struct sp_digest digest);
 
 #endif

@@ -99,6 +99,7 @@ SP_TEST(broken_names_are_their_own_base_names)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(fragments_are_known_by_their_suffixes),
         cmocka_unit_test(clone_suffixes_are_dropped),
         cmocka_unit_test(base_names_ignore_signatures_and_lambda_numbers),
         cmocka_unit_test(numbered_names_are_known),

@@ -21,7 +21,6 @@ struct sp_probe_source {
     bool has_profile;
     struct sp_map_counts counts;
     uint32_t *records; /* for each function of the program, its code record, or SP_NONE */
-    uint64_t placed;   /* work */
 };
 
 /* A probe in one inline context. */
@@ -72,13 +71,25 @@ void sp_probes_close(struct sp_probe_source *source)
 {
     if (!source)
         return;
-    const struct sp_map_fits *fits = &source->counts.fits;
-    uint64_t lost = sp_count_subtract(fits->total_work, fits->kept_work);
-    sp_counter_credit(source->counter, SP_COUNTED_NOWHERE,
-                      sp_count_scale(source->placed, lost, fits->kept_work));
     sp_map_counts_destroy(&source->counts);
     free(source->records);
     free(source);
+}
+
+bool sp_probes_answer_for(const struct sp_probe_source *source, uint32_t function)
+{
+    return source->has_profile && source->records[function] != SP_NONE;
+}
+
+/* Machine code cannot tell how much source code was lost.  So the loss is put in that proportion to
+ * what was placed which the report gives, and the two say the same. */
+void sp_probes_credit_losses(const struct sp_probe_source *source, uint64_t placed)
+{
+    struct sp_counter *counter = source->counter;
+    double percent =
+        sp_map_fits_matched_percent(&source->counts.fits, counter->map, counter->program->elf);
+    double lost = percent > 0 ? (double)placed * (100 - percent) / percent : 0;
+    sp_counter_credit(counter, SP_COUNTED_NOWHERE, (uint64_t)SP_MIN(lost, count_limit));
 }
 
 static bool has_compiler_counts(const struct sp_map_code *code)
@@ -304,8 +315,6 @@ bool sp_probes_count(struct sp_probe_source *source)
         counter->graph.flow.entry_count = to_count(contexts[0].entry_count);
         return false;
     }
-    uint64_t work = count_by_witnesses(counter, code, contexts);
-    source->placed = sp_count_add(source->placed, work);
-    sp_counter_credit(counter, SP_COUNTED_BY_PROBES, work);
+    sp_counter_credit(counter, SP_COUNTED_BY_PROBES, count_by_witnesses(counter, code, contexts));
     return true;
 }

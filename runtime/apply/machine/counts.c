@@ -176,7 +176,6 @@ static void count_function(struct run *run, const struct sources *sources, uint3
     decode(run, function);
     if (!run->shape.block_count)
         return;
-    run->counter.work = 0;
     bool is_good;
     if (has_exact) {
         is_good = sp_exact_count(sources->exact);
@@ -198,8 +197,24 @@ static void count_function(struct run *run, const struct sources *sources, uint3
 static void use_sources(struct run *run, const struct sources *sources)
 {
     struct sp_counter *counter = &run->counter;
-    for (uint32_t function = 0; function < counter->program->functions.count; function++)
+    uint64_t placed = 0;
+    uint64_t all_missed = 0;
+    for (uint32_t function = 0; function < counter->program->functions.count; function++) {
+        uint64_t lost = counter->matched[SP_COUNTED_NOWHERE];
+        counter->work = 0;
         count_function(run, sources, function);
+        if (!sources->probes || !sp_probes_answer_for(sources->probes, function))
+            continue;
+        /* What hashes have missed here is not lost: the probes tell what is. */
+        uint64_t missed = counter->matched[SP_COUNTED_NOWHERE] - lost;
+        placed = sp_count_add(placed, sp_count_subtract(counter->work, missed));
+        all_missed = sp_count_add(all_missed, missed);
+        counter->matched[SP_COUNTED_NOWHERE] = lost;
+    }
+    if (placed)
+        sp_probes_credit_losses(sources->probes, placed);
+    else
+        sp_counter_credit(counter, SP_COUNTED_NOWHERE, all_missed);
     sp_hashes_close(sources->hashes, sources->probes != NULL);
     sp_probes_close(sources->probes);
     sp_exact_close(sources->exact);

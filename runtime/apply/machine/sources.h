@@ -57,6 +57,10 @@ struct sp_probe_source *sp_probes_open(struct sp_counter *counter,
                                        struct sp_error *error);
 enum sp_status sp_probes_status(const struct sp_probe_source *source, uint32_t function);
 bool sp_probes_count(struct sp_probe_source *source);
+/* Whether the recording's probes tell what became of the old work of FUNCTION. */
+bool sp_probes_answer_for(const struct sp_probe_source *source, uint32_t function);
+/* PLACED is the work that all sources together have placed in those functions. */
+void sp_probes_credit_losses(const struct sp_probe_source *source, uint64_t placed);
 void sp_probes_close(struct sp_probe_source *source);
 
 /* The hashed blocks of OBJECT, which is of another build. */

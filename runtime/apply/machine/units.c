@@ -4,11 +4,10 @@
 #include "apply/machine/units.h"
 
 #include "apply/machine/guess.h"
-#include "apply/match_records.h"
-#include "base/count.h"
 #include "base/hash.h"
 #include "base/index.h"
-#include "base/memory.h"
+#include "elf/unique_names.h"
+#include "report/report.h"
 
 struct shared_function {
     const struct sp_shape *shape;
@@ -17,35 +16,15 @@ struct shared_function {
 
 struct fitter {
     struct sp_map_fits *fits;
-    struct sp_index objects; /* of the profile, whose work is in the total */
     SP_ARRAY(struct shared_function) shared;
     struct sp_index shared_places; /* by sharing_key() */
 };
 
-static void add_claims(struct sp_map_fits *fits, const struct sp_outcome *outcome,
-                       struct sp_index *objects)
-{
-    for (uint32_t number = 0; number < outcome->object_count; number++) {
-        uint32_t object = outcome->objects[number];
-        if (sp_index_find(objects, object) == SP_NONE)
-            fits->total_work =
-                sp_count_add(fits->total_work, sp_store_object(fits->store, object)->work);
-        sp_index_set(objects, object, 0);
-    }
-    for (uint32_t number = 0; number < outcome->function_count; number++) {
-        const struct sp_outcome_function *function = &outcome->functions[number];
-        for (size_t claim = 0; claim < function->claims.count; claim++)
-            fits->kept_work = sp_count_add(fits->kept_work,
-                                           sp_outcome_claim_kept(&function->claims.items[claim]));
-    }
-}
-
-/* The outcome has no functions if BYTES are empty or damaged. */
-static struct sp_outcome read_outcome(const uint8_t *bytes, size_t size,
-                                      const struct sp_map_unit *unit, struct sp_arena *arena)
+/* What the plugin left for UNIT; without functions if that is nothing, or damaged. */
+static struct sp_outcome read_outcome(const struct sp_map_unit *unit, struct sp_arena *arena)
 {
     struct sp_outcome outcome;
-    struct sp_cursor input = sp_cursor_make(bytes, size, "outcome");
+    struct sp_cursor input = sp_cursor_make(unit->outcome.bytes, unit->outcome.size, "outcome");
     sp_outcome_read(&input, unit->functions, unit->function_count, arena, &outcome);
     return input.failure ? (struct sp_outcome){0} : outcome;
 }
@@ -85,8 +64,7 @@ static struct sp_apply *run_fit(struct fitter *fitter, const struct sp_map_unit 
                                 const bool *is_settled, struct sp_error *error)
 {
     struct sp_arena arena = {0};
-    struct sp_guesser guesser = {
-        unit, read_outcome(unit->outcome.bytes, unit->outcome.size, unit, &arena)};
+    struct sp_guesser guesser = {unit, read_outcome(unit, &arena)};
     struct sp_apply_request request = {.unit_path = unit->path,
                                        .functions = unit->functions,
                                        .function_count = unit->function_count,
@@ -95,14 +73,8 @@ static struct sp_apply *run_fit(struct fitter *fitter, const struct sp_map_unit 
                                        .estimate_context = &guesser,
                                        .is_settled = is_settled};
     struct sp_apply *fit = sp_apply_new(fitter->fits->store, &request, error);
-    if (fit) {
+    if (fit)
         SP_ARRAY_PUSH(&fitter->fits->units, fit);
-        struct sp_buffer bytes = {0};
-        sp_apply_write_outcome(fit, &bytes);
-        struct sp_outcome outcome = read_outcome(bytes.bytes, bytes.size, unit, &arena);
-        add_claims(fitter->fits, &outcome, &fitter->objects);
-        sp_buffer_destroy(&bytes);
-    }
     sp_arena_destroy(&arena);
     return fit;
 }
@@ -147,10 +119,26 @@ bool sp_map_fits_make(struct sp_map_fits *fits, const struct sp_probe_map *map,
         fits->functions[unit] = fit_unit(&fitter, &map->units.items[unit], error);
         is_fitted = fits->functions[unit] != NULL;
     }
-    sp_index_destroy(&fitter.objects);
     sp_index_destroy(&fitter.shared_places);
     SP_ARRAY_DESTROY(&fitter.shared);
     return is_fitted;
+}
+
+double sp_map_fits_matched_percent(const struct sp_map_fits *fits, const struct sp_probe_map *map,
+                                   const struct sp_elf *elf)
+{
+    if (!fits->units.count)
+        return 0;
+    struct sp_arena arena = {0};
+    struct sp_index symbols = sp_elf_plain_hashes(elf);
+    struct sp_outcome *outcomes = SP_ARENA_NEW(&arena, struct sp_outcome, fits->units.count);
+    for (size_t unit = 0; unit < fits->units.count; unit++)
+        outcomes[unit] = sp_apply_outcome(fits->units.items[unit], &arena);
+    double percent = sp_report_matched_percent(map, &symbols, outcomes,
+                                               sp_apply_digest(fits->units.items[0], &arena));
+    sp_index_destroy(&symbols);
+    sp_arena_destroy(&arena);
+    return percent;
 }
 
 void sp_map_fits_destroy(struct sp_map_fits *fits)

@@ -3,6 +3,7 @@
 #define SP_APPLY_MACHINE_UNITS_H
 
 #include "apply/apply.h"
+#include "elf/linked_file.h"
 #include "probemap/probe_map.h"
 
 /* Where the result for a source function is.  For an inline function, that may be another unit. */
@@ -13,8 +14,6 @@ struct sp_applied {
 
 struct sp_map_fits {
     struct sp_applied **functions; /* for each unit of the map, and each function in it */
-    uint64_t kept_work; /* of the profile's source functions: what found a place, and all of it */
-    uint64_t total_work;
     struct sp_store *store;
     SP_ARRAY(struct sp_apply *) units;
     struct sp_arena arena;
@@ -25,5 +24,9 @@ bool sp_map_fits_make(struct sp_map_fits *fits, const struct sp_probe_map *map,
                       const struct sp_recording *recording, const char *name,
                       struct sp_error *error);
 void sp_map_fits_destroy(struct sp_map_fits *fits);
+
+/* The share of the recording that matched, as "staleprof report" would give it for ELF. */
+double sp_map_fits_matched_percent(const struct sp_map_fits *fits, const struct sp_probe_map *map,
+                                   const struct sp_elf *elf);
 
 #endif

@@ -12,7 +12,7 @@ static void write_profile(const struct sp_report *report, struct sp_json *json)
     sp_json_end_array(json);
     sp_json_begin_array(json, "releases");
     for (size_t number = 0; number < report->recordings.count; number++) {
-        const struct sp_report_destroy *recording = &report->recordings.items[number];
+        const struct sp_report_recording *recording = &report->recordings.items[number];
         bool has_matches = recording->is_related && recording->samples > 0;
         sp_json_begin_object(json, NULL);
         sp_json_string(json, "method", recording->stored->method);

@@ -7,8 +7,8 @@
 
 #include "cli/cli.h"
 #include "cli/numbers_and_names.h"
+#include "elf/unique_names.h"
 #include "io/file.h"
-#include "symbol/names.h"
 
 #define DEFAULT_ROW_LIMIT 10
 
@@ -82,17 +82,9 @@ static int parse_options(int count, char **arguments, struct options *options)
 static struct sp_report *make_report(struct sp_elf *elf, const struct sp_probe_map *map,
                                      struct sp_error *error)
 {
-    struct sp_names symbols = {0};
-    struct sp_arena arena = {0};
-    size_t count = 0;
-    const struct sp_elf_function *functions = sp_elf_functions(elf, &count);
-    for (size_t number = 0; number < count; number++) {
-        const char *name = functions[number].name;
-        sp_names_intern(&symbols, sp_arena_substring(&arena, name, sp_symbol_plain_length(name)));
-    }
+    struct sp_index symbols = sp_elf_plain_hashes(elf);
     struct sp_report *report = sp_report_new(map, &symbols, sp_elf_path(elf), error);
-    sp_arena_destroy(&arena);
-    sp_names_destroy(&symbols);
+    sp_index_destroy(&symbols);
     return report;
 }
 

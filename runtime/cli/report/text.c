@@ -10,10 +10,10 @@ static const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
-static void write_recording(struct sp_report_view *view, const struct sp_report_destroy *recording,
-                            struct sp_buffer *output)
+static void write_recording(struct sp_report_view *view,
+                            const struct sp_report_recording *recording, struct sp_buffer *output)
 {
-    const struct sp_digest_destroy *stored = recording->stored;
+    const struct sp_digest_recording *stored = recording->stored;
     sp_buffer_format(output, "  %s", sp_report_name(view, stored->method));
     if (stored->sample_count)
         sp_buffer_format(output, ", %" PRIu64 " sample%s", stored->sample_count,
