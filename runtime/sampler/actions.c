@@ -84,8 +84,8 @@ static void die_of(int signal, const siginfo_t *details)
     sp_system_send_again(details);
 }
 
-void sp_actions_plan(int signal, siginfo_t *details, ucontext_t *context, const void *arguments,
-                     struct sp_launch *launch)
+void sp_actions_plan(int signal, siginfo_t *details, ucontext_t *context,
+                     const void *kernel_context, struct sp_launch *launch)
 {
     *launch = (struct sp_launch){.handler = do_nothing};
     if (sp_guard_intercept(signal, details, context))
@@ -99,7 +99,7 @@ void sp_actions_plan(int signal, siginfo_t *details, ucontext_t *context, const 
     }
     launch->handler = handler;
     /* Otherwise another handler has called us, on a stack and with a mask of its choice. */
-    bool is_from_kernel = arguments == context;
+    bool is_from_kernel = kernel_context == context;
     if (is_from_kernel && action->sa_flags & SA_ONSTACK) {
         if (sp_stacks_need_change(context)) {
             launch->release = ~sp_system_mask(SIG_SETMASK, UINT64_MAX);
@@ -262,11 +262,8 @@ void sp_actions_catch_timer(sp_handler *handler)
     /* glibc refuses this signal, but unwinders know only glibc's way back from a handler. */
     struct sp_action action = {0};
     sp_system_action(SIGSEGV, NULL, &action);
-    enum {
-        HAS_RESTORER = 0x04000000
-    };
     action.handler = handler;
-    action.flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART | HAS_RESTORER;
+    action.flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART | SP_HAS_RESTORER;
     action.mask = UINT64_MAX;
     sp_system_action(SP_TIMER_SIGNAL, &action, NULL);
 }

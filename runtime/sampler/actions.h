@@ -23,12 +23,8 @@ struct sp_launch {
     uint64_t release;  /* signals to unblock */
 };
 
-/* In x86_64/switch.S.  The handler that the kernel knows.  It asks the next function, and then
- * jumps to the program's handler with nothing of ours left on the stack. */
-void sp_enter_handler(int signal, siginfo_t *details, void *context);
-
-/* ARGUMENTS is where the stack stood before the call of sp_enter_handler(). */
-void sp_actions_plan(int signal, siginfo_t *details, ucontext_t *context, const void *arguments,
-                     struct sp_launch *launch);
+/* KERNEL_CONTEXT is where the context lies if the kernel has called sp_enter_handler(). */
+void sp_actions_plan(int signal, siginfo_t *details, ucontext_t *context,
+                     const void *kernel_context, struct sp_launch *launch);
 
 #endif

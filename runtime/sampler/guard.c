@@ -1,18 +1,17 @@
 /* A burst follows the program into memory that it may not read, and the table lies on a disk that
  * can fill, so we catch the faults.
  *
- * pages.h keeps a burst from most pages that it would have to wait for, but not under seccomp, nor
- * from one that goes away meanwhile, nor from userfaultfd's minor faults.  A watchdog timer ends
+ * A page that is not in memory may be one that the program itself has to supply, through
+ * userfaultfd or as a FUSE server, and the interrupted thread may hold the lock that this needs.
+ * So the kernel is asked once for each page in each burst.  That cannot be done under seccomp, and
+ * misses a page that goes away meanwhile, and userfaultfd's minor faults.  A watchdog timer ends
  * those waits.  It shares the signal of the sampling timers, which debuggers pass in silence. */
 #include "sampler/guard.h"
 
 #include "base/memory.h"
 
 enum {
-    WATCHDOG_PERIOD = 4000000, /* nanoseconds */
-    WATCHDOG_MARK = 1,         /* the value that its signals carry */
-    /* Set in the saved flags when the instruction has faulted and is to be tried again. */
-    RESUME_FLAG = 1 << 16
+    WATCHDOG_MARK = 1 /* the value that its signals carry */
 };
 
 /* What may arrive during the work, and is sent again after it. */
@@ -26,8 +25,8 @@ enum postponed {
 };
 
 struct guard {
-    struct sp_machine *machine;
-    greg_t faulting_instruction; /* when the watchdog last looked */
+    struct sp_escape *escape;
+    uintptr_t faulting_instruction; /* when the watchdog last looked */
     bool has_stalled;
     siginfo_t postponed[POSTPONED_KINDS];
 };
@@ -38,14 +37,13 @@ static _Noreturn void stop(const struct guard *guard, const ucontext_t *context)
 {
     /* Not returning would leave signals blocked, and the next access may fault as well. */
     sp_system_mask(SIG_SETMASK, context->uc_sigmask.__val[0]);
-    sp_machine_stop(guard->machine, SP_END_FAULT);
+    sp_escape_stop(guard->escape, SP_STOP_FAULT);
 }
 
 /* A thread that was only kept from running is not found in the same fault twice. */
 static void watch(struct guard *guard, const ucontext_t *context)
 {
-    const greg_t *registers = context->uc_mcontext.gregs;
-    greg_t instruction = registers[REG_EFL] & RESUME_FLAG ? registers[REG_RIP] : 0;
+    uintptr_t instruction = sp_host_faulting_instruction(context);
     if (instruction && instruction == guard->faulting_instruction) {
         guard->has_stalled = true;
         stop(guard, context);
@@ -79,22 +77,21 @@ static bool start_watchdog(int *watchdog)
 {
     if (!sp_system_create_timer(CLOCK_MONOTONIC, WATCHDOG_MARK, watchdog))
         return false;
-    struct timespec period = {.tv_nsec = WATCHDOG_PERIOD};
+    struct timespec period = {.tv_nsec = SP_WATCHDOG_PERIOD};
     struct itimerspec setting = {period, period};
     SP_SYSTEM(timer_settime, *watchdog, 0, &setting, NULL);
     return true;
 }
 
-enum sp_guard_outcome sp_guard_call(struct sp_machine *machine, void (*work)(void *),
-                                    void *argument)
+enum sp_guard_outcome sp_guard_call(struct sp_escape *escape, void (*work)(void *), void *argument)
 {
-    struct guard guard = {.machine = machine};
+    struct guard guard = {.escape = escape};
     int watchdog;
     if (!start_watchdog(&watchdog))
         return SP_GUARD_FAILED;
     current = &guard;
     sp_system_mask(SIG_UNBLOCK, SP_FAULT_SIGNALS | sp_signal_bit(SP_TIMER_SIGNAL));
-    enum sp_burst_end end = sp_machine_try(machine, work, argument);
+    enum sp_stop reason = sp_escape_try(escape, work, argument);
     /* In this order, no signal of the watchdog is left pending. */
     SP_SYSTEM(timer_delete, watchdog);
     sp_system_mask(SIG_SETMASK, UINT64_MAX);
@@ -105,5 +102,29 @@ enum sp_guard_outcome sp_guard_call(struct sp_machine *machine, void (*work)(voi
     }
     if (guard.has_stalled)
         return SP_GUARD_STALLED;
-    return end == SP_END_NONE ? SP_GUARD_FINISHED : SP_GUARD_FAILED;
+    return reason == SP_STOP_NONE ? SP_GUARD_FINISHED : SP_GUARD_FAILED;
+}
+
+static const uint8_t *trust_page(void *unused, uint64_t start, bool is_store)
+{
+    (void)unused;
+    (void)is_store;
+    return (const uint8_t *)start;
+}
+
+static const uint8_t *ask_kernel(void *unused, uint64_t start, bool is_store)
+{
+    (void)unused;
+    uint8_t residence = 1;
+    if (SP_SYSTEM(mincore, start - start % SP_PAGE_SIZE, 1, &residence) == -ENOMEM)
+        return NULL;
+    if (residence & 1)
+        return (const uint8_t *)start;
+    return is_store ? sp_blank_page : NULL;
+}
+
+sp_page_source *sp_guard_page_source(void)
+{
+    /* systemd's usual filter kills on mincore(). */
+    return sp_system_is_filtered() ? trust_page : ask_kernel;
 }

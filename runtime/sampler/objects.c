@@ -109,7 +109,7 @@ static bool read_mapped_path(const struct dl_find_object *found, char *path, siz
     char *end = append_hex(append(link, link + sizeof link, "/proc/self/map_files/"), start & page);
     *end++ = '-';
     append_hex(end, (start + segment->p_filesz + SP_PAGE_SIZE - 1) & page);
-    return SP_SYSTEM(readlink, link, path, room - 1) > 0;
+    return sp_host_read_link(link, path, room - 1) > 0;
 }
 
 /* PATH is all zeros. */
@@ -120,7 +120,7 @@ static void find_path(const struct dl_find_object *found, char *path, size_t roo
     if (*name != '/' && read_mapped_path(found, path, room))
         return;
     if (!*name) {
-        SP_SYSTEM(readlink, "/proc/self/exe", path, room - 1);
+        sp_host_read_link("/proc/self/exe", path, room - 1);
         return;
     }
     long length = *name == '/' ? 0 : SP_SYSTEM(getcwd, path, room);
@@ -144,7 +144,7 @@ static uint16_t enter(struct sp_objects *objects, const struct dl_find_object *f
         memcpy(object->build_id, id.bytes, object->build_id_size);
     find_path(found, object->path, sizeof object->path);
     struct stat status = {0};
-    if (!id.size && SP_SYSTEM(stat, object->path, &status) == 0) {
+    if (!id.size && sp_host_file_status(object->path, &status) == 0) {
         object->file_size = (uint64_t)status.st_size;
         object->modified =
             (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;

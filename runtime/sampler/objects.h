@@ -5,11 +5,8 @@
 
 #include <stdint.h>
 
+#include "sampler/parameters.h"
 #include "sampler/writer.h"
-
-enum {
-    SP_REMEMBERED_OBJECTS = 64
-};
 
 struct sp_loaded_object {
     uint64_t start;

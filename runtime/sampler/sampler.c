@@ -1,15 +1,37 @@
-/* The library that runs inside the profiled program: its start, and what it does on a signal.
+/* The sampler: branch traces from a machine that has no hardware to record them.
  *
- * It calls no allocator, keeps no descriptor and prints nothing.  Whatever goes wrong, the program
- * goes on, unsampled. */
-#include "sampler/sampler.h"
-
+ * A timer tells only where a thread is.  To lay out code and weigh calls we must know which way it
+ * goes, which a processor's branch records (LBR) would tell of the past.  But registers and memory
+ * also determine the near future.  So at each signal of the timer this library, preloaded into the
+ * program, emulates what the thread is about to do, and notes each taken branch.  That is a burst.
+ * Say that the timer strikes at 0x10, with i = 1:
+ *
+ *     0x10  if (i % 2 == 0) goto 0x20          the trace:  start at 0x10
+ *     0x18  odd++                                          0x28 -> 0x10
+ *     0x20  i++                                            0x10 -> 0x20
+ *     0x28  if (i < n) goto 0x10                           0x28 -> 0x10 ...
+ *
+ * All between one target and the next branch runs once, so a single signal gives counts for
+ * hundreds of blocks and edges.  The emulator's stores are private: the handler returns, and the
+ * thread finds i = 1 and does it all for real.  A mistake can spoil a trace, but not the program.
+ *
+ *     threads.c, timer.c    give each thread a timer, at the rate that the overhead allows
+ *     this file             takes its signal into a workspace, which has a stack of its own
+ *     guard.c               keeps the burst from faulting or waiting in the program's name
+ *     burst.c, emulator/    run ahead, with objects.c to turn addresses into those of ELF files
+ *     writer.c, table.h     leave the trace in a file that all sampled processes share
+ *     actions.c, stacks.c   keep our handlers and stacks out of the program's sight
+ *     processor.h           is all that these know of the processor
+ *
+ * The signal can come anywhere, even in malloc() or the dynamic linker.  So the library calls no
+ * allocator, keeps no descriptor and prints nothing.  Whatever goes wrong, the program goes on,
+ * unsampled. */
 #include <stdlib.h>
 
 #include "sampler/actions.h"
+#include "sampler/burst.h"
 #include "sampler/guard.h"
 #include "sampler/threads.h"
-#include "sampler/workspace.h"
 
 /* What glibc's pthread_atfork() calls.  That is linked statically, and would ask musl for this. */
 int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *owner)
@@ -27,18 +49,12 @@ struct sample {
 
 static bool is_started;
 
-/* SYSCALL leaves the address of the next instruction in RCX.  A tick that is delivered there fell
- * in the kernel, and says nothing about the program's code. */
-static bool comes_from_kernel(const ucontext_t *context)
-{
-    return context->uc_mcontext.gregs[REG_RCX] == context->uc_mcontext.gregs[REG_RIP];
-}
-
 static enum sp_guard_outcome call_guarded(struct sp_burst *burst, void (*work)(void *),
                                           void *argument)
 {
-    return sp_actions_catch_faults() ? sp_guard_call(&burst->machine, work, argument)
-                                     : SP_GUARD_FAILED;
+    return sp_actions_catch_faults()
+               ? sp_guard_call(sp_emulator_escape(&burst->emulator), work, argument)
+               : SP_GUARD_FAILED;
 }
 
 static void take_burst(void *argument)
@@ -47,7 +63,8 @@ static void take_burst(void *argument)
     struct sp_timer *timer = sample->timer;
     struct sp_table_header *header = sp_writer_header();
     __atomic_fetch_add(&header->timer_time[timer->kind], timer->interval, __ATOMIC_RELAXED);
-    if (sample->start >= timer->rest_end && !comes_from_kernel(sample->context)) {
+    /* A tick that fell in the kernel says nothing about the program's code. */
+    if (sample->start >= timer->rest_end && !sp_host_comes_from_kernel(sample->context)) {
         /* This stays counted if the table faults. */
         __atomic_fetch_add(&header->lost, 1, __ATOMIC_RELAXED);
         sample->has_burst =
@@ -84,7 +101,7 @@ static void take_sample(struct sp_timer *timer, const siginfo_t *details, uconte
     struct sample sample = {
         .timer = timer, .details = details, .context = context, .burst = workspace->burst};
     sp_call_on_stack(&sample, sample_in_workspace, workspace->burst);
-    sp_workspace_destroy(workspace);
+    sp_workspace_give_back(workspace);
 }
 
 /* Calls WORK with a struct sp_objects, under the guard, from outside a signal handler. */
@@ -95,7 +112,7 @@ static void work_on_objects(void (*work)(void *))
     if (workspace) {
         workspace->burst->objects.burst++;
         call_guarded(workspace->burst, work, &workspace->burst->objects);
-        sp_workspace_destroy(workspace);
+        sp_workspace_give_back(workspace);
     }
     sp_system_mask(SIG_SETMASK, mask);
 }

@@ -1,8 +1,15 @@
 # The library that is loaded into profiled programs.  It needs only the C library, and binds at
 # load time, since a signal handler must not enter the dynamic linker.
 
-SAMPLER_SOURCES = $(sort $(wildcard $(addprefix runtime/sampler/,*.c */*.c */*.S)))
-SAMPLER_OBJECTS = $(patsubst %,$(BUILD)/%.o,$(basename $(SAMPLER_SOURCES)))
+SAMPLER_PROCESSOR = x86_64
+
+# $(call sampler_objects,PATTERNS)
+sampler_objects = $(patsubst %,$(BUILD)/%.o,$(basename $(sort $(wildcard $(1:%=runtime/sampler/%)))))
+
+# The emulator needs none of the rest, and can be linked into a program that samples another.
+EMULATOR_OBJECTS = $(filter-out %/switch.o,\
+	$(call sampler_objects,emulator/*.c $(SAMPLER_PROCESSOR)/*.[cS]))
+SAMPLER_OBJECTS = $(call sampler_objects,*.c emulator/*.c $(SAMPLER_PROCESSOR)/*.[cS])
 
 # Sanitizers would object to its reads of the program's memory.  The other flags keep the compiler
 # from adding calls of the C library, or of our memcpy() within itself.  A program keeps its shadow

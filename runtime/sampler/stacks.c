@@ -10,20 +10,11 @@
  * there is moved there.  So the timer's signal never has to be blocked in the program's code. */
 #include "sampler/stacks.h"
 
-#include <string.h>
 #include <sys/auxv.h>
 
-#include "sampler/actions.h"
+#include "sampler/system.h"
 
 #define AUTODISARM (1U << 31) /* SS_AUTODISARM, which glibc's headers lack */
-
-enum {
-    /* What our handlers need below the frame before they reach a stack of ours. */
-    HANDLER_ROOM = 512,
-    USUAL_FRAME_SIZE = 3584,
-    RED_ZONE = 128,
-    STATE_ALIGNMENT = 64
-};
 
 static const stack_t no_stack = {.ss_flags = SS_DISABLE};
 
@@ -76,7 +67,7 @@ void sp_stacks_enter(void *stack, size_t size)
 {
     if (!least_size) {
         size_t frame_size = getauxval(AT_MINSIGSTKSZ);
-        least_size = (frame_size ? frame_size : USUAL_FRAME_SIZE) + HANDLER_ROOM;
+        least_size = (frame_size ? frame_size : SP_USUAL_FRAME_SIZE) + SP_HANDLER_ROOM;
     }
     our_stack = (stack_t){.ss_sp = stack, .ss_size = size};
     stand_in_if_useless();
@@ -133,60 +124,37 @@ __attribute__((constructor)) static void find_hidden_function(void)
     (void)SP_HIDDEN(sigaltstack);
 }
 
-static uintptr_t interrupted_pointer(const ucontext_t *context)
-{
-    return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
-}
-
 bool sp_stacks_need_change(const ucontext_t *context)
 {
     if (!our_stack.ss_sp)
         return false;
     if (!is_ours(&context->uc_stack))
-        return is_enabled(&context->uc_stack) && !holds(&our_stack, interrupted_pointer(context));
+        return is_enabled(&context->uc_stack) && !holds(&our_stack, sp_host_stack_pointer(context));
     return is_enabled(&program_stack) && holds(&our_stack, (uintptr_t)context);
 }
 
-static intptr_t move_frame(ucontext_t *context);
-
-/* Of signals that arrive at once, each interrupts the handler of the one before at its entry. */
-static void move_earlier_frame(ucontext_t *context)
-{
-    greg_t *registers = context->uc_mcontext.gregs;
-    if (registers[REG_RIP] != (greg_t)sp_enter_handler ||
-        registers[REG_RDX] != registers[REG_RSP] + (greg_t)sizeof(void *))
-        return;
-    intptr_t distance = move_frame((ucontext_t *)registers[REG_RDX]);
-    registers[REG_RSP] += distance;
-    registers[REG_RSI] += distance;
-    registers[REG_RDX] += distance;
-}
-
-/* The kernel's frame is a return address, CONTEXT, the signal's details, and the saved state. */
 static intptr_t move_frame(ucontext_t *context)
 {
-    if (holds(&our_stack, interrupted_pointer(context)))
-        move_earlier_frame(context);
-    uintptr_t interrupted = interrupted_pointer(context);
+    /* Of signals that arrive at once, each interrupts the last one's handler at its entry. */
+    ucontext_t *earlier = sp_host_earlier_context(context);
+    if (earlier && holds(&our_stack, sp_host_stack_pointer(context)))
+        sp_host_follow_earlier_frame(context, move_frame(earlier));
+    uintptr_t interrupted = sp_host_stack_pointer(context);
     /* The timer's signal would overwrite what is left on our stack. */
     if (holds(&our_stack, interrupted))
         return 0;
     bool is_nested = holds(&program_stack, interrupted);
-    uintptr_t top = is_nested ? interrupted - RED_ZONE : (uintptr_t)top_of(&program_stack);
-    uint8_t *start = (uint8_t *)context - sizeof(void *);
-    uint8_t *state = (uint8_t *)context->uc_mcontext.fpregs;
-    size_t state_size = sp_system_state_size(context->uc_mcontext.fpregs);
-    intptr_t distance = (intptr_t)(((top - state_size) & -STATE_ALIGNMENT) - (uintptr_t)state);
+    uintptr_t top = is_nested ? interrupted - SP_RED_ZONE : (uintptr_t)top_of(&program_stack);
+    intptr_t distance = sp_host_frame_distance(context, top);
     /* The kernel would have killed the program. */
-    if (!holds(&program_stack, (uintptr_t)start + distance))
+    if (!holds(&program_stack, sp_host_frame_start(context) + distance))
         return 0;
     if (!is_nested && is_usable(&program_stack)) {
         context->uc_stack = program_stack;
         if (program_stack.ss_flags & AUTODISARM)
             program_stack = no_stack;
     }
-    context->uc_mcontext.fpregs = (fpregset_t)(state + distance);
-    memcpy(start + distance, start, (size_t)(state - start) + state_size);
+    sp_host_move_frame(context, distance);
     return distance;
 }
 

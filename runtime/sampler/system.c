@@ -26,8 +26,7 @@ void *memcpy(void *dest, const void *src, size_t n)
 
 void *memset(void *s, int c, size_t n)
 {
-    void *to = s;
-    __asm__ volatile("rep stosb" : "+D"(to), "+c"(n) : "a"(c) : "memory");
+    sp_host_fill(s, c, n);
     return s;
 }
 

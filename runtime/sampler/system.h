@@ -10,10 +10,10 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <time.h>
 
-#include "sampler/pages.h"
+#include "sampler/parameters.h"
+#include "sampler/processor.h"
 
 /* For a function that replaces the C library's, whose parameter names it keeps. */
 #define SP_EXPORT __attribute__((visibility("default")))
@@ -24,24 +24,6 @@ enum {
      * neither block it, catch it nor wait for it. */
     SP_TIMER_SIGNAL = 32
 };
-
-/* Yields the result, or minus the error number. */
-#define SP_SYSTEM(name, ...) SP_SYSTEM_PADDED(SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
-#define SP_SYSTEM_PADDED(number, a, b, c, d, e, f, ...)                                            \
-    sp_system_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
-
-static inline long sp_system_call(long number, long first, long second, long third, long fourth,
-                                  long fifth, long sixth)
-{
-    register long r10 __asm__("r10") = fourth;
-    register long r8 __asm__("r8") = fifth;
-    register long r9 __asm__("r9") = sixth;
-    __asm__ volatile("syscall"
-                     : "+a"(number)
-                     : "D"(first), "S"(second), "d"(third), "r"(r10), "r"(r8), "r"(r9)
-                     : "rcx", "r11", "memory");
-    return number;
-}
 
 typedef void sp_handler(int signal, siginfo_t *details, void *context);
 
@@ -92,14 +74,6 @@ static inline uint64_t sp_system_limit(int resource)
     return limit.rlim_cur;
 }
 
-/* Of the floating-point and vector state in a signal frame.  The kernel marks one that has more
- * than the FXSAVE area. */
-static inline size_t sp_system_state_size(const struct _libc_fpstate *state)
-{
-    const struct _fpx_sw_bytes *extension = (const struct _fpx_sw_bytes *)(state + 1) - 1;
-    return extension->magic1 == FP_XSTATE_MAGIC1 ? extension->extended_size : sizeof *state;
-}
-
 /* A timer that sends SP_TIMER_SIGNAL with VALUE to the calling thread. */
 bool sp_system_create_timer(clockid_t clock, int value, int *timer);
 
@@ -113,13 +87,5 @@ uint64_t sp_system_time(clockid_t clock);
 /* The definition of NAME that ours hides, remembered in the variable hidden_NAME. */
 #define SP_HIDDEN(name) ((__typeof__(name) *)sp_system_hidden(&hidden_##name, #name))
 void *sp_system_hidden(void **cache, const char *name);
-
-/* In x86_64/switch.S.  Calls WORK on the stack that ends at TOP. */
-void sp_call_on_stack(void *argument, void (*work)(void *), void *top);
-
-/* In x86_64/switch.S.  Calls WORK in a thread made by clone() with FLAGS, which must include
- * CLONE_VFORK: the thread borrows the stack of the caller.  Returns its id, or minus the error
- * number. */
-long sp_call_in_thread(void *argument, void (*work)(void *), unsigned long flags);
 
 #endif

@@ -28,9 +28,7 @@ enum {
     SP_TABLE_VERSION = 1,
     SP_TABLE_OBJECTS = 4096,
     SP_TABLE_SLOTS = 1 << 16,
-    SP_SLOT_SIZE = 2048,
-    /* A burst is measured in bytes of code run, which the reader can count without a decoder. */
-    SP_BURST_LENGTH = 6000
+    SP_SLOT_SIZE = 2048
 };
 
 enum sp_timer_kind {

@@ -6,7 +6,6 @@
 
 #include "sampler/actions.h"
 #include "sampler/guard.h"
-#include "sampler/sampler.h"
 #include "sampler/stacks.h"
 
 /* musl lacks these, and must still be able to load us. */
@@ -15,13 +14,8 @@
 #pragma weak __pthread_unregister_cancel
 #pragma weak __pthread_unwind_next
 
-enum {
-    /* The program's handlers run here too, if they ask for an alternate stack and there is none. */
-    STACK_SIZE = 256 * 1024 - 1024
-};
-
 struct thread {
-    uint8_t stack[STACK_SIZE];
+    uint8_t stack[SP_SIGNAL_STACK_SIZE];
     void *(*routine)(void *);
     int (*iso_routine)(void *);
     void *argument;

@@ -4,6 +4,10 @@
 
 #include "sampler/timer.h"
 
+/* Starts sampling if the environment asks for it; only the first call does anything.  This is the
+ * library's constructor, but that of another library may create threads before it has run. */
+void sp_sampler_start(void);
+
 /* Makes the timer's signal ours, which the guard needs as well. */
 void sp_threads_catch_timer(void);
 

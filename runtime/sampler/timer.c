@@ -18,28 +18,9 @@
 #include "base/array.h"
 #include "sampler/system.h"
 
-enum {
-    /* Nanoseconds. */
-    FIRST_BURST_COST = 100000,
-    LONGEST_INTERVAL = 990000000,
-    /* A timer that has run out by the time it is set fires at once, not at a tick. */
-    LEAST_DELAY = 20000,
-    NEAR_DELAY = 1000000,
-    SHORTEST_TURN = 300000,
-    LONGEST_STALL = 20000000,
-    MOST_PARTS = 32,
-    MOST_YIELDS = 1000,
-    /* An event stops after so many signals, which bounds what can queue up in a thread that has
-     * got round glibc to block them.  Its successor has the rate that the costs then call for. */
-    FIRST_SIGNALS = 16,
-    MOST_SIGNALS = 256,
-    /* When the queue of signals is full, the kernel sends SIGIO instead, which kills. */
-    LEAST_QUEUE_LIMIT = 4096
-};
-
 static double share;  /* of the program's own time that sampling may take */
 static uint64_t tick; /* nanoseconds */
-static _Atomic uint64_t burst_cost = FIRST_BURST_COST; /* a running mean, for one slot */
+static _Atomic uint64_t burst_cost = SP_FIRST_BURST_COST; /* a running mean, for one slot */
 
 void sp_timer_configure(double overhead)
 {
@@ -53,7 +34,7 @@ void sp_timer_configure(double overhead)
 static uint64_t wanted_interval(void)
 {
     double cost = (double)(SP_SIGNAL_COST + burst_cost);
-    return (uint64_t)SP_MIN(cost / share + cost, LONGEST_INTERVAL);
+    return (uint64_t)SP_MIN(cost / share + cost, SP_LONGEST_INTERVAL);
 }
 
 struct event_request {
@@ -96,7 +77,7 @@ static void open_event(void *argument)
 /* A kernel that allows the call gets as far as finding that it has no argument. */
 static bool may_use_perf(void)
 {
-    return !sp_system_is_filtered() && sp_system_limit(RLIMIT_SIGPENDING) >= LEAST_QUEUE_LIMIT &&
+    return !sp_system_is_filtered() && sp_system_limit(RLIMIT_SIGPENDING) >= SP_LEAST_QUEUE_LIMIT &&
            SP_SYSTEM(perf_event_open, NULL) == -EFAULT;
 }
 
@@ -109,7 +90,7 @@ static void open_event_in_thread(struct event_request *request)
                               CLONE_SYSVSEM | CLONE_VFORK | CLONE_UNTRACED);
     /* We wake before it is quite gone, and unshare() and setns() refuse a process with threads. */
     long process = SP_SYSTEM(getpid, 0);
-    for (int turn = 0; turn < MOST_YIELDS && SP_SYSTEM(tgkill, process, thread, 0) == 0; turn++)
+    for (int turn = 0; turn < SP_MOST_YIELDS && SP_SYSTEM(tgkill, process, thread, 0) == 0; turn++)
         SP_SYSTEM(sched_yield, 0);
 }
 
@@ -142,7 +123,7 @@ static void arm_cpu_clock(struct sp_timer *timer, uint64_t delay)
     double budget = (double)interval * share / (1 + share) - SP_SIGNAL_COST;
     timer->kind = SP_TIMER_CPU_CLOCK;
     timer->interval = (uint32_t)interval;
-    timer->parts = (uint32_t)SP_MAX(SP_MIN(budget / (double)burst_cost, MOST_PARTS), 1);
+    timer->parts = (uint32_t)SP_MAX(SP_MIN(budget / (double)burst_cost, SP_MOST_PARTS), 1);
     struct itimerspec setting = {.it_value.tv_nsec = (long)delay};
     if (timer->has_cpu_clock)
         SP_SYSTEM(timer_settime, timer->cpu_clock, 0, &setting, NULL);
@@ -154,15 +135,15 @@ void sp_timer_start(struct sp_timer *timer)
     uint64_t interval = wanted_interval();
     uint64_t random = sp_hash_mix(sp_system_time(CLOCK_MONOTONIC), 0);
     uint64_t delay = random % interval;
-    if (delay < NEAR_DELAY && start_task_clock(timer, delay + LEAST_DELAY, 1))
+    if (delay < SP_NEAR_DELAY && start_task_clock(timer, delay + SP_LEAST_DELAY, 1))
         return;
     if (!timer->is_task_clock_refused && may_use_perf()) {
         /* The tick comes half its length late, on average. */
-        arm_cpu_clock(timer, SP_MAX(delay, NEAR_DELAY + tick / 2) - tick / 2);
+        arm_cpu_clock(timer, SP_MAX(delay, SP_NEAR_DELAY + tick / 2) - tick / 2);
         timer->interval = (uint32_t)interval;
         timer->parts = 1;
     } else {
-        arm_cpu_clock(timer, random % SP_MAX(interval / tick, 1) * tick + LEAST_DELAY);
+        arm_cpu_clock(timer, random % SP_MAX(interval / tick, 1) * tick + SP_LEAST_DELAY);
     }
 }
 
@@ -186,14 +167,14 @@ uint64_t sp_timer_cost(const struct sp_timer *timer, uint64_t elapsed)
 {
     /* Far more than the usual means that another thread ran in between. */
     uint64_t usual = burst_cost * timer->parts;
-    return elapsed > 4 * usual + SHORTEST_TURN ? usual : elapsed;
+    return elapsed > 4 * usual + SP_SHORTEST_TURN ? usual : elapsed;
 }
 
 void sp_timer_rest(struct sp_timer *timer, uint64_t start, uint64_t end, bool has_stalled)
 {
     /* A signal that waited for the end of the burst would see the same future again.  A stall takes
      * no CPU time, but must fit the overhead too. */
-    uint64_t stall = SP_MIN(end - start, LONGEST_STALL);
+    uint64_t stall = SP_MIN(end - start, SP_LONGEST_STALL);
     uint64_t rest = has_stalled ? (uint64_t)((double)stall / share) : timer->interval / 8;
     timer->rest_end = SP_MAX(timer->rest_end, end + rest);
 }
@@ -202,7 +183,7 @@ void sp_timer_continue(struct sp_timer *timer, const siginfo_t *details, uint64_
 {
     if (spent)
         burst_cost = (burst_cost * 31 + spent / timer->parts) / 32 + 1;
-    uint32_t signals = SP_MIN(SP_MAX(2 * timer->signals, FIRST_SIGNALS), MOST_SIGNALS);
+    uint32_t signals = SP_MIN(SP_MAX(2 * timer->signals, SP_FIRST_SIGNALS), SP_MOST_SIGNALS);
     if (details->si_code != POLL_IN && !start_task_clock(timer, wanted_interval(), signals))
-        arm_cpu_clock(timer, timer->interval > tick ? timer->interval - tick / 2 : LEAST_DELAY);
+        arm_cpu_clock(timer, timer->interval > tick ? timer->interval - tick / 2 : SP_LEAST_DELAY);
 }

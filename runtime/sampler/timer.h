@@ -8,10 +8,6 @@
 
 #include "sampler/table.h"
 
-/* Nanoseconds that a handler cannot time: the interrupt, the signal, and the caches that the
- * program has to fill again.  As measured in a busy virtual machine, where it is highest. */
-#define SP_SIGNAL_COST 120000
-
 struct sp_timer {
     enum sp_timer_kind kind;
     bool has_cpu_clock;

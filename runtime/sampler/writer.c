@@ -8,12 +8,6 @@
 
 #include "sampler/system.h"
 
-enum {
-    WINDOW_SIZE = 64 * 1024,
-    /* Under a lower limit on address space, even the little that we map might be missed. */
-    LEAST_ADDRESS_SPACE = 64 << 20
-};
-
 static struct sp_table_header *header;
 
 /* Emulators and sandboxes that stand in for Linux may be unable to slide a window. */
@@ -32,7 +26,7 @@ static bool has_size(long descriptor, uint64_t size)
 
 static long open_table(const char *directory)
 {
-    SP_SYSTEM(mkdir, directory, 0700);
+    sp_host_make_directory(directory, 0700);
     long parent = SP_SYSTEM(openat, AT_FDCWD, directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (parent < 0)
         return parent;
@@ -58,10 +52,10 @@ static long map_start(long descriptor, uint64_t size)
 
 static long map_table(long descriptor, uint64_t size)
 {
-    long start = map_start(descriptor, WINDOW_SIZE);
-    if (start < 0 || slide((void *)start, WINDOW_SIZE, 0))
+    long start = map_start(descriptor, SP_WINDOW_SIZE);
+    if (start < 0 || slide((void *)start, SP_WINDOW_SIZE, 0))
         return start;
-    SP_SYSTEM(munmap, start, WINDOW_SIZE);
+    SP_SYSTEM(munmap, start, SP_WINDOW_SIZE);
     is_mapped_whole = true;
     start = sp_system_limit(RLIMIT_AS) == RLIM_INFINITY ? map_start(descriptor, size) : -1;
     if (start >= 0)
@@ -72,7 +66,8 @@ static long map_table(long descriptor, uint64_t size)
 bool sp_writer_open(const char *directory)
 {
     uint64_t size = sp_table_slot_offset(SP_TABLE_OBJECTS, SP_TABLE_SLOTS);
-    long descriptor = sp_system_limit(RLIMIT_AS) < LEAST_ADDRESS_SPACE ? -1 : open_table(directory);
+    long descriptor =
+        sp_system_limit(RLIMIT_AS) < SP_LEAST_ADDRESS_SPACE ? -1 : open_table(directory);
     if (descriptor < 0)
         return false;
     long start = has_size(descriptor, size) ? map_table(descriptor, size) : -1;
@@ -85,17 +80,17 @@ bool sp_writer_open(const char *directory)
  */
 static void *reach(struct sp_window *window, uint64_t offset, size_t size)
 {
-    if (is_mapped_whole || offset + size <= WINDOW_SIZE)
+    if (is_mapped_whole || offset + size <= SP_WINDOW_SIZE)
         return (uint8_t *)header + offset;
     if (!window->bytes) {
-        long start = SP_SYSTEM(mremap, header, 0, WINDOW_SIZE, MREMAP_MAYMOVE);
+        long start = SP_SYSTEM(mremap, header, 0, SP_WINDOW_SIZE, MREMAP_MAYMOVE);
         if (start < 0)
             return NULL;
         *window = (struct sp_window){.bytes = (uint8_t *)start};
     }
-    if (offset < window->offset || offset + size > window->offset + WINDOW_SIZE) {
+    if (offset < window->offset || offset + size > window->offset + SP_WINDOW_SIZE) {
         uint64_t page = offset - offset % SP_PAGE_SIZE;
-        if (!slide(window->bytes, WINDOW_SIZE, page))
+        if (!slide(window->bytes, SP_WINDOW_SIZE, page))
             return NULL;
         window->offset = page;
     }
@@ -105,7 +100,7 @@ static void *reach(struct sp_window *window, uint64_t offset, size_t size)
 void sp_writer_close_window(struct sp_window *window)
 {
     if (window->bytes)
-        SP_SYSTEM(munmap, window->bytes, WINDOW_SIZE);
+        SP_SYSTEM(munmap, window->bytes, SP_WINDOW_SIZE);
     *window = (struct sp_window){0};
 }
 

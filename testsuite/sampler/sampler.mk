@@ -1,17 +1,18 @@
 # The programs that check the emulator against single-stepping and against a full decoder, and the
 # one that checks a recording against exact counts.
 
-EMULATOR_OBJECTS = $(patsubst %,$(BUILD)/runtime/sampler/%.o,pages $(addprefix x86_64/, \
-	cpu_state decode integer stubs vector vector_decode vector_forms vector_masks x87))
 STEPPER = $(BUILD)/testsuite/sampler/stepper
 
 .PHONY: sampler-tools
 sampler-tools: $(STEPPER)/random $(STEPPER)/follow.so $(BUILD)/testsuite/sampler/edge_overlap
-sampler-tools: $(STEPPER)/unmodelled
+sampler-tools: $(STEPPER)/unmodelled $(STEPPER)/outside
 check bench-tools: sampler-tools
 
 $(STEPPER)/random $(STEPPER)/unmodelled: %: %.o $(STEPPER)/stepper.o $(EMULATOR_OBJECTS)
 	$(call QUIET,LD) $(LINK) $^ -lZydis -o $@
+
+$(STEPPER)/outside: %: %.o $(EMULATOR_OBJECTS)
+	$(call QUIET,LD) $(LINK) $^ -lZydis -lm -o $@
 
 $(STEPPER)/follow.so: $(STEPPER)/follow.o $(STEPPER)/stepper.o $(EMULATOR_OBJECTS)
 	$(call QUIET,LD) $(LINK) -shared -Wl,-z,now $^ -lZydis -o $@

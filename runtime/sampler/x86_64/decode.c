@@ -2,11 +2,6 @@
 #include "sampler/x86_64/decode.h"
 
 #include "sampler/x86_64/integer.h"
-#include "sampler/x86_64/vector.h"
-
-enum {
-    LONGEST_INSTRUCTION = 15
-};
 
 enum operand_kind {
     NONE,
@@ -38,7 +33,7 @@ enum size_rule {
 
 /* Opcodes whose operation is chosen by the reg field of ModRM. */
 enum group {
-    ARITHMETIC = SP_OPERATIONS,
+    ARITHMETIC = SP_INTEGER_OPERATIONS,
     SHIFT,
     UNARY,
     STEP,
@@ -157,7 +152,7 @@ static const struct opcode escaped_opcodes[256] = {
     [0xc8 ... 0xcf] = {SP_DO_BSWAP, IN_OPCODE},
 };
 
-uint64_t sp_decoder_read_number(struct sp_decoder *decoder, unsigned size)
+uint64_t sp_decoding_read_number(struct sp_decoding *decoder, unsigned size)
 {
     uint64_t value = 0;
     for (unsigned place = 0; place < size; place++)
@@ -165,7 +160,7 @@ uint64_t sp_decoder_read_number(struct sp_decoder *decoder, unsigned size)
     return (uint64_t)sp_sign_extend(value, size);
 }
 
-static void read_address(struct sp_decoder *decoder, unsigned mode)
+static void read_address(struct sp_decoding *decoder, unsigned mode)
 {
     struct sp_emulated_instruction *instruction = decoder->instruction;
     unsigned base = decoder->modrm & 7;
@@ -183,11 +178,11 @@ static void read_address(struct sp_decoder *decoder, unsigned mode)
     decoder->is_relative = !has_base && !has_index_byte;
     decoder->has_short_displacement = mode == 1;
     if (mode || !has_base)
-        instruction->displacement = sp_decoder_read_number(decoder, mode == 1 ? 1 : 4);
+        instruction->displacement = sp_decoding_read_number(decoder, mode == 1 ? 1 : 4);
     decoder->rm = SP_MEMORY;
 }
 
-void sp_decoder_read_operands(struct sp_decoder *decoder)
+void sp_decoding_read_operands(struct sp_decoding *decoder)
 {
     decoder->modrm = *decoder->next++;
     decoder->reg |= decoder->modrm >> 3 & 7;
@@ -197,7 +192,7 @@ void sp_decoder_read_operands(struct sp_decoder *decoder)
 }
 
 /* Notes BYTE if it is one of the old prefixes. */
-static bool take_prefix(struct sp_decoder *decoder, uint8_t byte)
+static bool take_prefix(struct sp_decoding *decoder, uint8_t byte)
 {
     switch (byte) {
     case 0x66:
@@ -221,14 +216,14 @@ static bool take_prefix(struct sp_decoder *decoder, uint8_t byte)
 }
 
 /* BITS are R, X and B. */
-static void extend_registers(struct sp_decoder *decoder, unsigned bits)
+static void extend_registers(struct sp_decoding *decoder, unsigned bits)
 {
     decoder->reg = bits & 4 ? 8 : 0;
     decoder->index_extension = bits & 2 ? 8 : 0;
     decoder->rm = bits & 1 ? 8 : 0;
 }
 
-static void read_vector_prefix(struct sp_decoder *decoder, uint8_t kind)
+static void read_vector_prefix(struct sp_decoding *decoder, uint8_t kind)
 {
     unsigned first = *decoder->next++;
     bool is_short = kind == 0xc5;
@@ -255,10 +250,10 @@ static void read_vector_prefix(struct sp_decoder *decoder, uint8_t kind)
     }
 }
 
-static void read_opcode(struct sp_decoder *decoder)
+static void read_opcode(struct sp_decoding *decoder)
 {
     uint8_t byte = *decoder->next++;
-    for (unsigned count = 1; count < LONGEST_INSTRUCTION && take_prefix(decoder, byte); count++)
+    for (unsigned count = 1; count < SP_LONGEST_INSTRUCTION && take_prefix(decoder, byte); count++)
         byte = *decoder->next++;
     if ((byte & 0xf0) == 0x40) {
         decoder->has_rex = true;
@@ -280,7 +275,7 @@ static void read_opcode(struct sp_decoder *decoder)
 }
 
 /* Without REX, the byte registers 4 to 7 are the second bytes of 0 to 3. */
-static uint8_t general_operand(const struct sp_decoder *decoder, unsigned number, unsigned size)
+static uint8_t general_operand(const struct sp_decoding *decoder, unsigned number, unsigned size)
 {
     if (number == SP_MEMORY)
         return SP_MEMORY;
@@ -290,7 +285,7 @@ static uint8_t general_operand(const struct sp_decoder *decoder, unsigned number
 }
 
 /* An immediate operand is stored in the instruction, and yields SP_ZERO. */
-static uint8_t read_operand(struct sp_decoder *decoder, enum operand_kind kind, unsigned size)
+static uint8_t read_operand(struct sp_decoding *decoder, enum operand_kind kind, unsigned size)
 {
     uint64_t *immediate = &decoder->instruction->immediate;
     switch (kind) {
@@ -312,23 +307,23 @@ static uint8_t read_operand(struct sp_decoder *decoder, enum operand_kind kind, 
         *immediate = 1;
         break;
     case IMMEDIATE8:
-        *immediate = sp_decoder_read_number(decoder, 1);
+        *immediate = sp_decoding_read_number(decoder, 1);
         break;
     case IMMEDIATE:
     case FULL_IMMEDIATE:
-        *immediate = sp_decoder_read_number(decoder, size == 8 && kind == IMMEDIATE ? 4 : size);
+        *immediate = sp_decoding_read_number(decoder, size == 8 && kind == IMMEDIATE ? 4 : size);
         break;
     case RELATIVE8:
     case RELATIVE32:
-        *immediate = sp_decoder_read_number(decoder, kind == RELATIVE8 ? 1 : 4);
-        *immediate += (uintptr_t)decoder->next;
+        *immediate = sp_decoding_read_number(decoder, kind == RELATIVE8 ? 1 : 4);
+        *immediate += (uintptr_t)decoder->next + decoder->bias;
         break;
     }
     return SP_ZERO;
 }
 
 /* The instructions that do not fit the two tables. */
-static struct opcode find_scattered_opcode(const struct sp_decoder *decoder)
+static struct opcode find_scattered_opcode(const struct sp_decoding *decoder)
 {
     unsigned code = (unsigned)decoder->map << 8 | decoder->opcode;
     if (decoder->encoding == SP_VEX && code == 0x2f3)
@@ -357,7 +352,7 @@ static struct opcode find_scattered_opcode(const struct sp_decoder *decoder)
     return (struct opcode){0};
 }
 
-static struct opcode find_opcode(const struct sp_decoder *decoder)
+static struct opcode find_opcode(const struct sp_decoding *decoder)
 {
     struct opcode opcode = {0};
     if (decoder->encoding == SP_LEGACY && decoder->map == SP_MAP_PLAIN) {
@@ -388,11 +383,11 @@ static bool needs_modrm(enum operand_kind kind)
     return kind >= VVVV && kind <= RM32;
 }
 
-static bool decode_general(struct sp_decoder *decoder, struct opcode opcode)
+static bool decode_general(struct sp_decoding *decoder, struct opcode opcode)
 {
     struct sp_emulated_instruction *instruction = decoder->instruction;
     if (needs_modrm(opcode.destination) || needs_modrm(opcode.source))
-        sp_decoder_read_operands(decoder);
+        sp_decoding_read_operands(decoder);
     if (opcode.operation >= ARITHMETIC)
         opcode = choose_in_group(opcode, decoder->reg & 7);
     unsigned size = decoder->is_wide                                       ? 8
@@ -417,11 +412,13 @@ static bool decode_general(struct sp_decoder *decoder, struct opcode opcode)
     return true;
 }
 
-void sp_decode(uint64_t address, struct sp_emulated_instruction *instruction)
+void sp_machine_decode(const uint8_t *code, uint64_t address,
+                       struct sp_emulated_instruction *instruction)
 {
     *instruction =
         (struct sp_emulated_instruction){.base = SP_ZERO, .index = SP_ZERO, .segment = SP_ZERO};
-    struct sp_decoder decoder = {.instruction = instruction, .next = (const uint8_t *)address};
+    struct sp_decoding decoder = {
+        .instruction = instruction, .next = code, .bias = address - (uintptr_t)code};
     read_opcode(&decoder);
     struct opcode opcode = find_opcode(&decoder);
     bool is_modelled = opcode.operation ? decode_general(&decoder, opcode)
@@ -429,6 +426,6 @@ void sp_decode(uint64_t address, struct sp_emulated_instruction *instruction)
     if (!is_modelled || (decoder.has_odd_addressing && decoder.rm == SP_MEMORY))
         sp_integer_select(instruction, SP_DO_NOT_MODELLED);
     if (decoder.is_relative)
-        instruction->displacement += (uintptr_t)decoder.next;
-    instruction->length = (uint8_t)((uintptr_t)decoder.next - address);
+        instruction->displacement += (uintptr_t)decoder.next + decoder.bias;
+    instruction->length = (uint8_t)(decoder.next - code);
 }

@@ -6,7 +6,7 @@
 #ifndef SP_SAMPLER_X86_64_DECODE_H
 #define SP_SAMPLER_X86_64_DECODE_H
 
-#include "sampler/x86_64/cpu_state.h"
+#include "sampler/processor.h"
 
 enum sp_vector_prefix {
     SP_LEGACY,
@@ -31,9 +31,10 @@ enum sp_opcode_map {
     SP_MAP_6
 };
 
-struct sp_decoder {
+struct sp_decoding {
     struct sp_emulated_instruction *instruction;
     const uint8_t *next;
+    uint64_t bias; /* from where the code is read to where it runs */
     enum sp_vector_prefix encoding;
     enum sp_opcode_map map;
     enum sp_prefix prefix;
@@ -50,13 +51,18 @@ struct sp_decoder {
     bool is_relative;
 };
 
-/* An instruction that is not modelled becomes one that stops the machine. */
-void sp_decode(uint64_t address, struct sp_emulated_instruction *instruction);
-
 /* Reads the ModRM byte and the address that may follow it. */
-void sp_decoder_read_operands(struct sp_decoder *decoder);
+void sp_decoding_read_operands(struct sp_decoding *decoder);
 
 /* The next SIZE bytes, sign-extended. */
-uint64_t sp_decoder_read_number(struct sp_decoder *decoder, unsigned size);
+uint64_t sp_decoding_read_number(struct sp_decoding *decoder, unsigned size);
+
+/* These take over after the opcode; false if the instruction is not modelled.  The first has SSE,
+ * AVX and AVX-512, and the general instructions that are encoded like them. */
+bool sp_vector_decode(struct sp_decoding *decoder);
+bool sp_x87_decode(struct sp_decoding *decoder);
+
+/* The code for a decoded vector instruction. */
+sp_execute *sp_vector_select(const struct sp_emulated_instruction *instruction);
 
 #endif

@@ -37,17 +37,17 @@ SP_INLINE void apply(struct sp_machine *machine, const struct sp_emulated_instru
     uint64_t address = form == REGISTERS ? 0 : sp_machine_address(machine, instruction);
     struct operands operands = {.machine = machine, .instruction = instruction, .size = size};
     if (form == FROM_MEMORY)
-        operands.right = sp_machine_load(machine, address, instruction->source_size);
+        operands.right = sp_memory_load(&machine->memory, address, instruction->source_size);
     else
         operands.right = (sp_machine_get(machine, instruction->source) + instruction->immediate) &
                          sp_size_mask(instruction->source_size);
     if (access & READS)
-        operands.left = form == TO_MEMORY ? sp_machine_load(machine, address, size)
+        operands.left = form == TO_MEMORY ? sp_memory_load(&machine->memory, address, size)
                                           : sp_machine_get(machine, instruction->destination) &
                                                 sp_size_mask(size);
     uint64_t result = operation(operands);
     if (access & WRITES && form == TO_MEMORY)
-        sp_machine_store(machine, address, size, result);
+        sp_memory_store(&machine->memory, address, size, result);
     else if (access & WRITES)
         sp_machine_set(machine, instruction->destination, size, result);
 }
@@ -349,7 +349,7 @@ static __uint128_t dividend_of(struct operands in)
 {
     unsigned high = in.size == 1 ? SP_RAX + 1 : SP_RDX;
     if (!in.left)
-        sp_machine_stop(in.machine, SP_END_FAULT);
+        sp_machine_stop(in.machine, SP_STOP_FAULT);
     return (__uint128_t)sp_machine_operand(in.machine, in.instruction, high, in.size)
                << 8 * in.size |
            sp_machine_operand(in.machine, in.instruction, SP_RAX, in.size);
@@ -361,7 +361,7 @@ SP_EXECUTE(divide)
     __uint128_t dividend = dividend_of(in);
     __uint128_t quotient = dividend / in.left;
     if (quotient > sp_size_mask(in.size))
-        sp_machine_stop(machine, SP_END_FAULT);
+        sp_machine_stop(machine, SP_STOP_FAULT);
     set_pair(in, (uint64_t)(dividend - quotient * in.left), (uint64_t)quotient);
 }
 
@@ -373,7 +373,7 @@ SP_EXECUTE(divide_signed)
     int64_t divisor = sp_sign_extend(in.left, in.size);
     __int128 quotient = divisor == -1 ? (__int128)-(__uint128_t)dividend : dividend / divisor;
     if (quotient != sp_sign_extend((uint64_t)quotient, in.size))
-        sp_machine_stop(machine, SP_END_FAULT);
+        sp_machine_stop(machine, SP_STOP_FAULT);
     set_pair(in, (uint64_t)(dividend - quotient * divisor), (uint64_t)quotient);
 }
 
@@ -383,7 +383,7 @@ static void shift_double(struct operands in, bool is_left)
     unsigned count = shift_count(
         sp_machine_get(in.machine, in.instruction->third) + in.instruction->immediate, in.size);
     if (count >= bits) /* undefined */
-        sp_machine_stop(in.machine, SP_END_NOT_MODELLED);
+        sp_machine_stop(in.machine, SP_STOP_NOT_MODELLED);
     uint64_t result = in.left;
     if (count) {
         result = is_left ? in.left << count | in.right >> (bits - count)
@@ -524,12 +524,12 @@ SP_EXECUTE(load_address)
 
 SP_INLINE void push_value(struct sp_machine *machine, uint64_t value)
 {
-    sp_machine_store(machine, machine->registers[SP_RSP / 8] -= 8, 8, value);
+    sp_memory_store(&machine->memory, machine->registers[SP_RSP / 8] -= 8, 8, value);
 }
 
 SP_INLINE uint64_t pop_value(struct sp_machine *machine)
 {
-    return sp_machine_load(machine, (machine->registers[SP_RSP / 8] += 8) - 8, 8);
+    return sp_memory_load(&machine->memory, (machine->registers[SP_RSP / 8] += 8) - 8, 8);
 }
 
 SP_INLINE uint64_t source_word(struct sp_machine *machine,
@@ -565,7 +565,7 @@ static void write_string(struct sp_machine *machine,
     uint64_t count = instruction->condition ? machine->registers[SP_RCX / 8] : 1;
     unsigned size = instruction->size;
     if (count > SP_LINE_LIMIT * SP_LINE_SIZE / size)
-        sp_machine_stop(machine, SP_END_NO_ROOM);
+        sp_machine_stop(machine, SP_STOP_NO_ROOM);
     uint8_t line[SP_LINE_SIZE];
     for (unsigned offset = 0; !is_copy && offset < sizeof line; offset++)
         line[offset] = (uint8_t)(machine->registers[SP_RAX / 8] >> 8 * (offset & (size - 1)));
@@ -574,10 +574,10 @@ static void write_string(struct sp_machine *machine,
         piece = !is_plain ? size : left < sizeof line ? left : sizeof line;
         uint64_t advance = machine->is_backward ? -piece : piece;
         if (is_copy) {
-            sp_machine_read(machine, *from, line, piece);
+            sp_memory_read(&machine->memory, *from, line, piece);
             *from += advance;
         }
-        sp_machine_write(machine, *to, line, piece);
+        sp_memory_write(&machine->memory, *to, line, piece);
         *to += advance;
     }
     if (instruction->condition)
@@ -671,13 +671,13 @@ SP_EXECUTE(return_from_call)
 SP_EXECUTE(stop_at_system_call)
 {
     (void)instruction;
-    sp_machine_stop(machine, SP_END_SYSTEM_CALL);
+    sp_machine_stop(machine, SP_STOP_SYSTEM_CALL);
 }
 
 SP_EXECUTE(stop_not_modelled)
 {
     (void)instruction;
-    sp_machine_stop(machine, SP_END_NOT_MODELLED);
+    sp_machine_stop(machine, SP_STOP_NOT_MODELLED);
 }
 
 #define BY_FORM(name)                                                                              \
@@ -686,7 +686,7 @@ SP_EXECUTE(stop_not_modelled)
     }
 
 /* Where only the first is given, it serves every form. */
-static sp_execute *const code[SP_OPERATIONS][FORMS] = {
+static sp_execute *const code[SP_INTEGER_OPERATIONS][FORMS] = {
     [SP_DO_ADD] = BY_FORM(add),
     [SP_DO_OR] = BY_FORM(either),
     [SP_DO_ADC] = BY_FORM(adc),
@@ -752,7 +752,8 @@ static sp_execute *const code[SP_OPERATIONS][FORMS] = {
     [SP_DO_SYSCALL] = {stop_at_system_call},
 };
 
-void sp_integer_select(struct sp_emulated_instruction *instruction, enum sp_operation operation)
+void sp_integer_select(struct sp_emulated_instruction *instruction,
+                       enum sp_integer_operation operation)
 {
     enum form form = instruction->destination == SP_MEMORY ? TO_MEMORY
                      : instruction->source == SP_MEMORY    ? FROM_MEMORY

@@ -4,7 +4,7 @@
 
 #include "sampler/x86_64/cpu_state.h"
 
-enum sp_operation {
+enum sp_integer_operation {
     SP_DO_NOT_MODELLED,
     /* These two rows are in the order of their encodings. */
     SP_DO_ADD,
@@ -76,10 +76,11 @@ enum sp_operation {
     SP_DO_CALL,
     SP_DO_RETURN,
     SP_DO_SYSCALL,
-    SP_OPERATIONS
+    SP_INTEGER_OPERATIONS
 };
 
 /* Gives INSTRUCTION, whose operands are set, the code for OPERATION. */
-void sp_integer_select(struct sp_emulated_instruction *instruction, enum sp_operation operation);
+void sp_integer_select(struct sp_emulated_instruction *instruction,
+                       enum sp_integer_operation operation);
 
 #endif

@@ -1,5 +1,4 @@
-/* Calls on another stack, in another thread and of the program's handlers; see system.h and
- * actions.h. */
+/* Calls on another stack, in another thread and of the program's handlers; see processor.h. */
 #include <sys/syscall.h>
 
     .text

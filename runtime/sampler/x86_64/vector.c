@@ -1,8 +1,7 @@
 /* What the vector instructions do.  Most are run by a native stub on copies of their operands;
  * instructions that only move data about are done here.  Stubs know no masks, which are applied to
  * their results. */
-#include "sampler/x86_64/vector.h"
-
+#include "sampler/x86_64/decode.h"
 #include "sampler/x86_64/stubs.h"
 #include "sampler/x86_64/vector_operands.h"
 
@@ -64,9 +63,9 @@ static void write_memory(struct sp_machine *machine,
     if (instruction->mask)
         sp_mask_store(machine, instruction, chosen_elements(machine, instruction), result);
     else if (instruction->size <= 8)
-        sp_machine_store(machine, address, instruction->size, result->quadwords[0]);
+        sp_memory_store(&machine->memory, address, instruction->size, result->quadwords[0]);
     else
-        sp_machine_write(machine, address, result, instruction->size);
+        sp_memory_write(&machine->memory, address, result, instruction->size);
 }
 
 static void write_mask(struct sp_machine *machine,
@@ -206,12 +205,11 @@ SP_EXECUTE(move_control)
     vector_at(machine, 0);
     if (instruction->condition & 1) {
         if (machine->unknown_exceptions)
-            sp_machine_stop(machine, SP_END_NOT_MODELLED);
-        sp_machine_store(machine, address, 4,
-                         __builtin_ia32_stmxcsr() &
-                             (machine->vector_control | ~SP_EXCEPTION_MASKS));
+            sp_machine_stop(machine, SP_STOP_NOT_MODELLED);
+        sp_memory_store(&machine->memory, address, 4,
+                        __builtin_ia32_stmxcsr() & (machine->vector_control | ~SP_EXCEPTION_MASKS));
     } else {
-        machine->vector_control = (uint32_t)sp_machine_load(machine, address, 4);
+        machine->vector_control = (uint32_t)sp_memory_load(&machine->memory, address, 4);
         machine->unknown_exceptions = 0;
         __builtin_ia32_ldmxcsr(machine->vector_control | SP_EXCEPTION_MASKS);
     }

@@ -1,15 +1,15 @@
 /* Decodes a vector instruction by its entry in the table. */
 #include "base/memory.h"
+#include "sampler/x86_64/decode.h"
 #include "sampler/x86_64/stubs.h"
-#include "sampler/x86_64/vector.h"
 #include "sampler/x86_64/vector_forms.h"
 
-static unsigned code_of(const struct sp_decoder *decoder)
+static unsigned code_of(const struct sp_decoding *decoder)
 {
     return (unsigned)decoder->map << 8 | decoder->opcode;
 }
 
-static const struct sp_vector_form *find_form(const struct sp_decoder *decoder)
+static const struct sp_vector_form *find_form(const struct sp_decoding *decoder)
 {
     unsigned code = code_of(decoder);
     for (size_t number = 0; number < sp_vector_form_count; number++) {
@@ -21,7 +21,7 @@ static const struct sp_vector_form *find_form(const struct sp_decoder *decoder)
     return NULL;
 }
 
-static unsigned size_by_rule(const struct sp_decoder *decoder, unsigned rule)
+static unsigned size_by_rule(const struct sp_decoding *decoder, unsigned rule)
 {
     unsigned width = 16U << decoder->vector_length;
     unsigned real = decoder->prefix == SP_PREFIX_66 || decoder->prefix == SP_PREFIX_F2 ? 8 : 4;
@@ -47,14 +47,14 @@ static unsigned size_by_rule(const struct sp_decoder *decoder, unsigned rule)
     }
 }
 
-static bool is_scalar(const struct sp_decoder *decoder, const struct sp_vector_form *form)
+static bool is_scalar(const struct sp_decoding *decoder, const struct sp_vector_form *form)
 {
     return form->traits & SP_IS_SCALAR || (form->traits & SP_ODD_IS_SCALAR && decoder->opcode & 1);
 }
 
 /* Without memory, the bit for a broadcast silences exceptions, and the length gives the rounding.
  */
-static void take_rounding(struct sp_decoder *decoder)
+static void take_rounding(struct sp_decoding *decoder)
 {
     struct sp_emulated_instruction *instruction = decoder->instruction;
     instruction->is_broadcast = false;
@@ -63,7 +63,7 @@ static void take_rounding(struct sp_decoder *decoder)
     decoder->vector_length = 2;
 }
 
-static unsigned count_elements(const struct sp_decoder *decoder, const struct sp_vector_form *form)
+static unsigned count_elements(const struct sp_decoding *decoder, const struct sp_vector_form *form)
 {
     const struct sp_emulated_instruction *instruction = decoder->instruction;
     unsigned size = instruction->element_size;
@@ -76,7 +76,7 @@ static unsigned count_elements(const struct sp_decoder *decoder, const struct sp
     return (form->traits & SP_TO_RM ? instruction->size : instruction->width) / size;
 }
 
-static void set_sizes(struct sp_decoder *decoder, const struct sp_vector_form *form)
+static void set_sizes(struct sp_decoding *decoder, const struct sp_vector_form *form)
 {
     struct sp_emulated_instruction *instruction = decoder->instruction;
     unsigned rule = form->memory_size;
@@ -96,7 +96,7 @@ static void set_sizes(struct sp_decoder *decoder, const struct sp_vector_form *f
 }
 
 /* CODE is an opcode with its map. */
-static uint32_t opcode_stub(const struct sp_decoder *decoder, unsigned code, bool has_memory)
+static uint32_t opcode_stub(const struct sp_decoding *decoder, unsigned code, bool has_memory)
 {
     static const uint8_t first_shape[] = {[SP_LEGACY] = 0, [SP_VEX] = 1, [SP_EVEX] = 3};
     unsigned map = code >> 8;
@@ -107,7 +107,7 @@ static uint32_t opcode_stub(const struct sp_decoder *decoder, unsigned code, boo
 }
 
 /* A shift or rotation by an immediate is run as the one by a register that does the same. */
-static bool prepare_shift(struct sp_decoder *decoder)
+static bool prepare_shift(struct sp_decoding *decoder)
 {
     struct sp_emulated_instruction *instruction = decoder->instruction;
     unsigned code = code_of(decoder);
@@ -123,7 +123,7 @@ static bool prepare_shift(struct sp_decoder *decoder)
     return instruction->destination != SP_MEMORY;
 }
 
-static bool prepare_evex_lanes(struct sp_decoder *decoder)
+static bool prepare_evex_lanes(struct sp_decoding *decoder)
 {
     static const uint16_t keys[] = {SP_EVEX_LANE_KEYS};
     unsigned key =
@@ -138,7 +138,7 @@ static bool prepare_evex_lanes(struct sp_decoder *decoder)
 }
 
 /* The index of a gather or scatter is a vector register.  Its number goes into the selector. */
-static bool prepare_indices(struct sp_decoder *decoder)
+static bool prepare_indices(struct sp_decoding *decoder)
 {
     struct sp_emulated_instruction *instruction = decoder->instruction;
     unsigned number = instruction->index == SP_ZERO ? SP_RSP / 8 : instruction->index / 8U;
@@ -149,7 +149,7 @@ static bool prepare_indices(struct sp_decoder *decoder)
            (decoder->encoding == SP_VEX || instruction->mask);
 }
 
-static void prepare_lanes(struct sp_decoder *decoder, const struct sp_vector_form *form)
+static void prepare_lanes(struct sp_decoding *decoder, const struct sp_vector_form *form)
 {
     struct sp_emulated_instruction *instruction = decoder->instruction;
     unsigned code = code_of(decoder);
@@ -169,7 +169,7 @@ static uint8_t register_number(unsigned number, bool is_general, bool is_mask)
 }
 
 /* Reg becomes the destination and r/m the source, whichever way the data goes. */
-static void set_operands(struct sp_decoder *decoder, const struct sp_vector_form *form)
+static void set_operands(struct sp_decoding *decoder, const struct sp_vector_form *form)
 {
     struct sp_emulated_instruction *instruction = decoder->instruction;
     unsigned traits = form->traits;
@@ -183,7 +183,7 @@ static void set_operands(struct sp_decoder *decoder, const struct sp_vector_form
         instruction->third = instruction->destination;
 }
 
-static bool is_modelled(const struct sp_decoder *decoder, const struct sp_vector_form *form)
+static bool is_modelled(const struct sp_decoding *decoder, const struct sp_vector_form *form)
 {
     const struct sp_emulated_instruction *instruction = decoder->instruction;
     bool has_memory = decoder->rm == SP_MEMORY;
@@ -199,7 +199,7 @@ static bool is_modelled(const struct sp_decoder *decoder, const struct sp_vector
 }
 
 /* False if the instruction turns out not to be modelled. */
-static bool prepare_action(struct sp_decoder *decoder, const struct sp_vector_form *form)
+static bool prepare_action(struct sp_decoding *decoder, const struct sp_vector_form *form)
 {
     struct sp_emulated_instruction *instruction = decoder->instruction;
     switch (form->action) {
@@ -221,16 +221,16 @@ static bool prepare_action(struct sp_decoder *decoder, const struct sp_vector_fo
     }
 }
 
-bool sp_vector_decode(struct sp_decoder *decoder)
+bool sp_vector_decode(struct sp_decoding *decoder)
 {
     struct sp_emulated_instruction *instruction = decoder->instruction;
     const struct sp_vector_form *form = find_form(decoder);
     if (!form)
         return false;
     if (form->action != SP_ACT_ZERO_UPPER)
-        sp_decoder_read_operands(decoder);
+        sp_decoding_read_operands(decoder);
     if (form->action >= SP_ACT_LANES)
-        instruction->selector = (uint8_t)sp_decoder_read_number(decoder, 1);
+        instruction->selector = (uint8_t)sp_decoding_read_number(decoder, 1);
     instruction->form = (uint16_t)(form - sp_vector_forms);
     instruction->condition = form->action == SP_ACT_CONTROL ? decoder->reg : decoder->opcode;
     set_operands(decoder, form);

@@ -55,7 +55,7 @@ void sp_mask_load(struct sp_machine *machine, const struct sp_emulated_instructi
 {
     struct reach reach = reach_of(machine, instruction, chosen);
     union sp_vector memory = {0};
-    sp_machine_read(machine, reach.address, memory.bytes + reach.offset, reach.size);
+    sp_memory_read(&machine->memory, reach.address, memory.bytes + reach.offset, reach.size);
     *value = (union sp_vector){0};
     copy_elements(instruction, chosen, value, &memory);
 }
@@ -65,9 +65,9 @@ void sp_mask_store(struct sp_machine *machine, const struct sp_emulated_instruct
 {
     struct reach reach = reach_of(machine, instruction, chosen);
     union sp_vector memory = {0};
-    sp_machine_read(machine, reach.address, memory.bytes + reach.offset, reach.size);
+    sp_memory_read(&machine->memory, reach.address, memory.bytes + reach.offset, reach.size);
     copy_elements(instruction, chosen, &memory, value);
-    sp_machine_write(machine, reach.address, memory.bytes + reach.offset, reach.size);
+    sp_memory_write(&machine->memory, reach.address, memory.bytes + reach.offset, reach.size);
 }
 
 /* AVX has no mask registers, and takes the signs of a vector. */
@@ -106,7 +106,7 @@ void sp_mask_expand(struct sp_machine *machine, const struct sp_emulated_instruc
     uint64_t chosen = chosen_elements(machine, instruction);
     for (unsigned offset = 0; chosen; chosen &= chosen - 1, offset += size) {
         uint64_t value = instruction->source == SP_MEMORY
-                             ? sp_machine_load(machine, address + offset, size)
+                             ? sp_memory_load(&machine->memory, address + offset, size)
                              : element_at(vector_at(machine, instruction->source), offset, size);
         memcpy(result.bytes + lowest_element(chosen) * size, &value, size);
     }
@@ -126,7 +126,8 @@ void sp_mask_compress(struct sp_machine *machine, const struct sp_emulated_instr
         filled += size;
     }
     if (instruction->source == SP_MEMORY)
-        sp_machine_write(machine, sp_machine_address(machine, instruction), &result, filled);
+        sp_memory_write(&machine->memory, sp_machine_address(machine, instruction), &result,
+                        filled);
     else
         set_vector(target, instruction, &result, instruction->width);
 }
@@ -154,7 +155,7 @@ void sp_mask_gather(struct sp_machine *machine, const struct sp_emulated_instruc
     for (; chosen; chosen &= chosen - 1) {
         unsigned element = lowest_element(chosen);
         uint64_t value =
-            sp_machine_load(machine, indexed_address(machine, instruction, element), size);
+            sp_memory_load(&machine->memory, indexed_address(machine, instruction, element), size);
         memcpy(result.bytes + element * size, &value, size);
     }
     *destination = result;
@@ -171,8 +172,8 @@ void sp_mask_scatter(struct sp_machine *machine, const struct sp_emulated_instru
     unsigned size = instruction->element_size;
     for (uint64_t chosen = chosen_elements(machine, instruction); chosen; chosen &= chosen - 1) {
         unsigned element = lowest_element(chosen);
-        sp_machine_store(machine, indexed_address(machine, instruction, element), size,
-                         element_at(values, element * size, size));
+        sp_memory_store(&machine->memory, indexed_address(machine, instruction, element), size,
+                        element_at(values, element * size, size));
     }
     machine->masks[instruction->mask] = 0;
 }

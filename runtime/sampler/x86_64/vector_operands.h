@@ -53,10 +53,10 @@ SP_INLINE const union sp_vector *read_source(struct sp_machine *machine,
     uint64_t address = sp_machine_address(machine, instruction);
     unsigned size = instruction->size;
     if (size > 8) {
-        sp_machine_read(machine, address, buffer, size);
+        sp_memory_read(&machine->memory, address, buffer, size);
         return buffer;
     }
-    uint64_t value = sp_machine_load(machine, address, size);
+    uint64_t value = sp_memory_load(&machine->memory, address, size);
     if (instruction->is_broadcast)
         value *= UINT64_MAX / sp_size_mask(size);
     for (unsigned place = 0; place < 8; place++)

@@ -1,7 +1,7 @@
 /* The x87 instructions, which long double still needs.  Each is run by its native stub, between
  * loading and saving the whole state of the unit: slow, but they are rare. */
+#include "sampler/x86_64/decode.h"
 #include "sampler/x86_64/stubs.h"
-#include "sampler/x86_64/vector.h"
 
 enum {
     FIRST_OPCODE = 0xd8,
@@ -28,12 +28,12 @@ SP_EXECUTE(run)
         memcpy(&machine->x87, machine->saved_state, sizeof machine->x87);
     machine->has_x87 = true;
     if (~machine->x87.cwd & EXCEPTIONS) /* an exception would reach us as SIGFPE */
-        sp_machine_stop(machine, SP_END_NOT_MODELLED);
+        sp_machine_stop(machine, SP_STOP_NOT_MODELLED);
     uint64_t address = sp_machine_address(machine, instruction);
     bool stores = instruction->condition;
     uint8_t operand[16];
     if (!stores)
-        sp_machine_read(machine, address, operand, instruction->size);
+        sp_memory_read(&machine->memory, address, operand, instruction->size);
     uint64_t flags = machine->flags | RESERVED_FLAGS;
     machine->x87.mxcsr = __builtin_ia32_stmxcsr();
     __asm__ volatile(
@@ -45,16 +45,16 @@ SP_EXECUTE(run)
           "xmm11", "xmm12", "xmm13", "xmm14", "xmm15", "cc", "memory");
     machine->flags = flags & SP_FLAGS;
     if (stores)
-        sp_machine_write(machine, address, operand, instruction->size);
+        sp_memory_write(&machine->memory, address, operand, instruction->size);
 }
 
-bool sp_x87_decode(struct sp_decoder *decoder)
+bool sp_x87_decode(struct sp_decoding *decoder)
 {
     struct sp_emulated_instruction *instruction = decoder->instruction;
     unsigned row = decoder->opcode - (unsigned)FIRST_OPCODE;
     if (decoder->encoding != SP_LEGACY || decoder->map != SP_MAP_PLAIN || row >= 8)
         return false;
-    sp_decoder_read_operands(decoder);
+    sp_decoding_read_operands(decoder);
     unsigned modrm = decoder->modrm;
     if (decoder->rm == SP_MEMORY) {
         unsigned entry = memory_sizes[row][decoder->reg & 7];

@@ -56,10 +56,10 @@ static void step(int signal, siginfo_t *details, void *saved)
         return;
     }
     predicted_address = (uint64_t)registers[REG_RIP];
-    enum sp_burst_end end = stepper_predict();
-    is_predicted = end == SP_END_NONE;
+    enum sp_stop end = stepper_predict();
+    is_predicted = end == SP_STOP_NONE;
     passed_over += !is_predicted;
-    if (end == SP_END_NO_ROOM) { /* a huge REP, whose rounds are not worth waiting for */
+    if (end == SP_STOP_NO_ROOM) { /* a huge REP, whose rounds are not worth waiting for */
         registers[REG_EFL] &= ~TRAP_FLAG;
         pause_stepping();
     }

@@ -40,7 +40,7 @@ static unsigned component_offsets[UPPER_REGISTERS + 1]; /* zero for what the pro
 static uint8_t *code, *data;
 static bool is_seen[ZYDIS_MNEMONIC_MAX_VALUE + 1];
 static struct decoded decoded;
-static enum sp_burst_end prediction = SP_END_NOT_MODELLED;
+static enum sp_stop prediction = SP_STOP_NOT_MODELLED;
 
 static uint64_t below(uint64_t limit)
 {
@@ -265,7 +265,7 @@ static void scramble(ucontext_t *context)
 static bool is_worth_running(void)
 {
     struct sp_emulated_instruction instruction;
-    sp_decode((uintptr_t)code, &instruction);
+    sp_machine_decode(code, (uintptr_t)code, &instruction);
     /* Without a model, an instruction ends a block.  Branches are what else does. */
     bool is_modelled = !instruction.ends_block || instruction.size;
     return is_modelled && stepper_decode((uintptr_t)code, &decoded) &&
@@ -279,12 +279,12 @@ static void prepare_next(ucontext_t *context)
             make_instruction();
         while (!is_worth_running());
         scramble(context);
-        prediction = SP_END_NOT_MODELLED;
+        prediction = SP_STOP_NOT_MODELLED;
         if (stays_in_data(context)) {
             stepper_start(context, (uintptr_t)data, DATA_SIZE);
             prediction = stepper_predict();
         }
-    } while (prediction != SP_END_NONE && prediction != SP_END_FAULT);
+    } while (prediction != SP_STOP_NONE && prediction != SP_STOP_FAULT);
 }
 
 static _Noreturn void finish(void)
@@ -298,7 +298,7 @@ static _Noreturn void finish(void)
 
 static void check_step(const ucontext_t *context)
 {
-    if (prediction == SP_END_FAULT)
+    if (prediction == SP_STOP_FAULT)
         stepper_fail("fault", true, false);
     stepper_check_registers(context);
     stepper_check_memory();
@@ -316,7 +316,7 @@ static void step(int signal, siginfo_t *details, void *saved)
     if (signal == SIGTRAP && context->uc_mcontext.gregs[REG_RIP] == (greg_t)code &&
         decoded.instruction.meta.category == ZYDIS_CATEGORY_STRINGOP)
         return;
-    if (signal == SIGTRAP && prediction != SP_END_NOT_MODELLED)
+    if (signal == SIGTRAP && prediction != SP_STOP_NOT_MODELLED)
         check_step(context);
     prepare_next(context);
 }

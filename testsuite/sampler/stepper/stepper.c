@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "sampler/x86_64/decode.h"
-
 enum {
     X87_REGISTER_SIZE = 10
 };
@@ -52,9 +50,17 @@ void stepper_fail(const char *what, uint64_t emulated, uint64_t real)
     _exit(1);
 }
 
+static const uint8_t *own_page(void *unused, uint64_t start, bool is_store)
+{
+    (void)unused;
+    (void)is_store;
+    return (const uint8_t *)start;
+}
+
 static void start_whole(struct sp_machine *started, const ucontext_t *context)
 {
-    sp_machine_start(started, context);
+    sp_machine_load(started, context, (uintptr_t)__builtin_thread_pointer());
+    sp_memory_start(&started->memory, own_page, NULL);
     sp_machine_import_vectors(started);
     started->x87 = *started->saved_state;
     started->has_x87 = true;
@@ -65,26 +71,26 @@ void stepper_start(const ucontext_t *context, uint64_t watched, size_t size)
     start_whole(&machine, context);
     vector_control = __builtin_ia32_stmxcsr();
     for (size_t offset = 0; offset < size; offset += SP_LINE_SIZE)
-        sp_machine_own_line(&machine, watched + offset);
+        sp_memory_own_line(&machine.memory, watched + offset);
 }
 
 static void run_one(void *unused)
 {
     (void)unused;
     struct sp_emulated_instruction instruction;
-    sp_decode(machine.next, &instruction);
+    sp_machine_decode((const uint8_t *)machine.next, machine.next, &instruction);
     machine.next += instruction.length;
     instruction.execute(&machine, &instruction);
 }
 
-enum sp_burst_end stepper_predict(void)
+enum sp_stop stepper_predict(void)
 {
     last_address = machine.next;
     if (!stepper_decode(last_address, &last))
-        return SP_END_NOT_MODELLED;
+        return SP_STOP_NOT_MODELLED;
     __builtin_ia32_ldmxcsr(vector_control);
     is_emulating = true;
-    enum sp_burst_end end = sp_machine_try(&machine, run_one, NULL);
+    enum sp_stop end = sp_escape_try(&machine.memory.escape, run_one, NULL);
     is_emulating = false;
     vector_control = __builtin_ia32_stmxcsr();
     return end;
@@ -93,7 +99,7 @@ enum sp_burst_end stepper_predict(void)
 void stepper_pass_on_fault(void)
 {
     if (is_emulating)
-        sp_machine_stop(&machine, SP_END_FAULT);
+        sp_machine_stop(&machine, SP_STOP_FAULT);
 }
 
 static void check_bytes(const char *what, const void *emulated, const void *real, size_t size)
@@ -148,7 +154,7 @@ void stepper_check_registers(const ucontext_t *context)
 
 void stepper_check_memory(void)
 {
-    const struct sp_stores *stores = &machine.stores;
+    const struct sp_stores *stores = &machine.memory.stores;
     for (uint32_t line = 1; line <= stores->count; line++)
         check_bytes("a line of memory", stores->lines[line], (const void *)stores->addresses[line],
                     SP_LINE_SIZE);

@@ -9,7 +9,7 @@
 #include <Zydis/Zydis.h>
 #include <signal.h>
 
-#include "sampler/x86_64/cpu_state.h"
+#include "sampler/processor.h"
 
 enum {
     TRAP_FLAG = 1 << 8
@@ -30,7 +30,7 @@ void stepper_catch(int signal, void (*handler)(int, siginfo_t *, void *));
 void stepper_start(const ucontext_t *context, uint64_t watched, size_t size);
 
 /* Emulates the next instruction. */
-enum sp_burst_end stepper_predict(void);
+enum sp_stop stepper_predict(void);
 
 /* From the handler of a fault: if the emulator has raised it, this does not return. */
 void stepper_pass_on_fault(void);

@@ -18,7 +18,7 @@ static void try_encoding(const uint8_t *code)
     if (!stepper_decode((uintptr_t)code, &decoded))
         return;
     struct sp_emulated_instruction instruction;
-    sp_decode((uintptr_t)code, &instruction);
+    sp_machine_decode(code, (uintptr_t)code, &instruction);
     struct finding *finding = &findings[decoded.instruction.mnemonic];
     finding->is_seen = true;
     finding->extension = decoded.instruction.meta.isa_set;
