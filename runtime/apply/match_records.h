@@ -1,4 +1,5 @@
-/* What a fit leaves in the probe map for "staleprof report".  doc/fitting.md gives the bytes.
+/* What applying a profile leaves in the probe map for "staleprof report".
+ * doc/internals/probe-map.md gives the bytes.
  *
  * Work is as the profile has it, without weights.  Objects are numbered as in the profile. */
 #ifndef SP_APPLY_MATCH_RECORDS_H
