@@ -18,8 +18,7 @@ static uint64_t relative_weight(const struct sp_apply *fit, uint32_t recording)
 
 struct sp_scale sp_apply_scale_of(const struct sp_apply *fit, uint32_t recording)
 {
-    return (struct sp_scale){relative_weight(fit, recording) * sp_apply_parameters.sample_unit,
-                             fit->divisor};
+    return (struct sp_scale){relative_weight(fit, recording) * APPLY_SAMPLE_UNIT, fit->divisor};
 }
 
 uint64_t sp_apply_scale(const struct sp_apply *fit, uint32_t recording, uint64_t count)
@@ -49,7 +48,7 @@ static void choose_scale(struct sp_apply *fit)
         maximum = sp_count_add(
             maximum, sp_count_scale(greatest, relative_weight(fit, number), WEIGHT_STEPS));
     }
-    uint64_t unit = sp_apply_parameters.sample_unit;
+    uint64_t unit = APPLY_SAMPLE_UNIT;
     uint64_t shrink = 1;
     while (maximum / shrink >= fit->engine.policy->count_limit / unit)
         shrink *= 2;
@@ -63,16 +62,16 @@ uint64_t sp_apply_object_samples(const struct sp_apply *fit, uint32_t object)
     const struct sp_store_object *own = sp_store_object(fit->store, object);
     const struct sp_store_recording *recording = sp_store_recording(fit->store, own->recording);
     if (recording->source == SP_COUNTS_EXACT || !recording->sample_count)
-        return own->work / sp_apply_parameters.work_per_trace;
+        return own->work / WORK_PER_TRACE;
     uint64_t all_work = 0;
     for (uint32_t other = 0; other < recording->object_count; other++)
         all_work = sp_count_add(all_work,
                                 sp_store_object(fit->store, recording->first_object + other)->work);
     uint64_t samples = sp_count_scale(recording->sample_count, own->work, all_work);
     if (recording->source != SP_COUNTS_TRACED)
-        samples /= sp_apply_parameters.plain_samples_per_trace;
+        samples /= PLAIN_SAMPLES_PER_TRACE;
     /* Most samples may have fallen into code that has no work to show, such as the C library's. */
-    return SP_MIN(samples, own->work / sp_apply_parameters.least_work_per_trace);
+    return SP_MIN(samples, own->work / LEAST_WORK_PER_TRACE);
 }
 
 /* The object with the most work among those that held this unit, or else among all. */
@@ -187,7 +186,7 @@ struct sp_apply *sp_apply_new(struct sp_store *store, const struct sp_apply_requ
 
     choose_scale(fit);
     read_recordings(fit);
-    fit->engine.hot_count = sp_apply_hot_count(fit, sp_apply_parameters.hot_millionths);
+    fit->engine.hot_count = sp_apply_hot_count(fit, HOT_MILLIONTHS);
     if (!sp_store_check(store, error)) {
         sp_apply_free(fit);
         return NULL;

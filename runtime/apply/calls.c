@@ -117,14 +117,13 @@ static bool differs_from_mean(const struct sp_apply *fit, const struct sp_shape 
         uint32_t first = out.first[block];
         uint32_t end = out.first[block + 1];
         uint64_t total = sum_of(counts, first, end);
-        if (total < sp_apply_parameters.context_branch_count * fit->summary.sample_unit)
+        if (total < CONTEXT_BRANCH_COUNT * fit->summary.sample_unit)
             continue;
         uint64_t mean_total = sum_of(mean, first, end);
         for (uint32_t edge = first; edge < end; edge++) {
             uint64_t share = sp_count_scale(counts[edge], 100, total);
             uint64_t mean_share = sp_count_scale(mean[edge], 100, mean_total);
-            if (SP_MAX(share, mean_share) - SP_MIN(share, mean_share) >=
-                sp_apply_parameters.context_difference_percent)
+            if (SP_MAX(share, mean_share) - SP_MIN(share, mean_share) >= CONTEXT_DIFFERENCE_PERCENT)
                 return true;
         }
     }
@@ -141,7 +140,7 @@ static void finish_contexts(struct sp_apply *fit, const struct sp_shape *shape,
         SP_ARENA_NEW(&arena, struct summed_context, state->contexts.count);
     uint32_t count = sum_contexts(fit, state, shape->edge_count, sums);
     sp_array_sort(sums, count, sizeof *sums, compare_heat);
-    count = SP_MIN(count, sp_apply_parameters.context_edge_limit / shape->edge_count);
+    count = SP_MIN(count, CONTEXT_EDGE_LIMIT / shape->edge_count);
 
     struct sp_apply_side out = sp_apply_edges_out(shape, &arena);
     bool they_matter = false;

@@ -15,7 +15,7 @@ static enum sp_reason reason_for_doubt(const struct sp_apply *fit,
         return SP_REASON_CHANGED;
     if (!facts->had_code)
         return SP_REASON_NO_CODE;
-    if (facts->silent_samples < sp_apply_parameters.cold_samples)
+    if (facts->silent_samples < COLD_SAMPLES)
         return SP_REASON_FEW_SAMPLES;
     return fit->request.allow_cold ? SP_REASON_NONE : SP_REASON_COLD_IS_OFF;
 }

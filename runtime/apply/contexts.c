@@ -147,8 +147,7 @@ bool sp_inlining_find(struct sp_inlining *table, uint64_t function_id, uint32_t 
     *branch = (struct sp_inlining_branch){
         table->sums.items, edge_count,
         sp_count_scale(record->sample_unit, sp_compiler_policy.context_prior_percent, 100)};
-    return total &&
-           total >= sp_count_multiply(record->sample_unit, sp_apply_parameters.context_least_count);
+    return total && total >= sp_count_multiply(record->sample_unit, CONTEXT_LEAST_COUNT);
 }
 
 static void write_numbers(struct sp_buffer *output, const uint64_t *numbers, uint32_t count)
@@ -182,11 +181,6 @@ void sp_inlining_write(const struct sp_inlining *table, uint64_t function_id,
     }
 }
 
-static uint32_t read_count(struct sp_cursor *input, size_t item_size)
-{
-    return sp_cursor_count(input, sp_cursor_uleb(input), item_size);
-}
-
 static const uint64_t *read_numbers(struct sp_cursor *input, uint32_t count, struct sp_arena *arena)
 {
     uint64_t *numbers = SP_ARENA_NEW(arena, uint64_t, count);
@@ -200,21 +194,21 @@ static void read_record(struct sp_inlining *table, struct sp_cursor *input)
     struct sp_arena *arena = &table->arena;
     struct sp_inlining_record record = {.function_id = sp_cursor_u64(input)};
     record.sample_unit = sp_cursor_uleb(input);
-    record.origin_count = read_count(input, sizeof(uint64_t));
+    record.origin_count = sp_cursor_list(input, sizeof(uint64_t));
     record.origins = SP_ARENA_NEW(arena, struct sp_apply_origin, record.origin_count);
     for (uint32_t origin = 0; origin < record.origin_count; origin++) {
         record.origins[origin].call = sp_cursor_index(input, SP_NONE);
         record.origins[origin].site = sp_cursor_u64(input);
     }
-    record.edge_count = read_count(input, 1);
+    record.edge_count = sp_cursor_list(input, 1);
     record.edge_sources = SP_ARENA_NEW(arena, uint32_t, record.edge_count);
     for (uint32_t edge = 0; edge < record.edge_count; edge++)
         record.edge_sources[edge] = sp_cursor_index(input, SP_NONE);
-    record.context_count = read_count(input, (size_t)record.edge_count + 1);
+    record.context_count = sp_cursor_list(input, (size_t)record.edge_count + 1);
     record.contexts = SP_ARENA_NEW(arena, struct sp_apply_context, record.context_count);
     for (uint32_t number = 0; number < record.context_count && !input->failure; number++) {
         struct sp_apply_context *context = &record.contexts[number];
-        context->site_count = read_count(input, 1);
+        context->site_count = sp_cursor_list(input, 1);
         context->sites = read_numbers(input, context->site_count, arena);
         context->edge_counts = read_numbers(input, record.edge_count, arena);
     }

@@ -13,7 +13,7 @@ static void discount_silent_callees(const struct sp_apply *fit, const struct sp_
     for (uint32_t call = 0; call < shape->call_count; call++) {
         uint32_t callee = sp_apply_function_named(fit, shape->calls[call].callee);
         if (callee != SP_NONE && !fit->functions[callee].facts.has_run &&
-            fit->functions[callee].facts.silent_samples >= sp_apply_parameters.cold_samples)
+            fit->functions[callee].facts.silent_samples >= COLD_SAMPLES)
             is_unusual[shape->calls[call].block] = true;
     }
     sp_engine_discount(graph, is_unusual);
@@ -136,8 +136,10 @@ static bool count_callee(struct sp_apply *fit, uint32_t function, uint64_t entry
     struct sp_apply_state *state = &fit->functions[function];
     struct sp_arena arena = {0};
     struct sp_flow_graph graph = make_graph(fit, function, &arena);
-    sp_engine_solve_callee(&fit->engine, &fit->request.functions[function], state->sum, entry_count,
-                           &graph);
+    struct sp_mapped_counts sum = state->sum ? *state->sum : (struct sp_mapped_counts){0};
+    sum.entry_count = entry_count;
+    sum.work = 0;
+    sp_engine_solve(&fit->engine, &fit->request.functions[function], &sum, &graph);
     keep_counts(fit, function, &graph, SP_STATUS_FROM_CALLERS);
     bool is_hot = sp_flow_greatest_count(&graph) >= fit->engine.hot_count;
     /* Loops that hot would have been sampled, so it is the count of the call that is wrong. */

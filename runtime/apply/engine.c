@@ -1,7 +1,6 @@
 /* The engine's steps for one function; engine.h explains them, and sum.c has the sum. */
 #include "apply/engine.h"
 
-#include "apply/new_branches.h"
 #include "base/count.h"
 #include "cfg/edges.h"
 
@@ -52,8 +51,7 @@ bool sp_engine_accepts(const struct sp_apply_policy *policy, const uint64_t *pla
 {
     uint64_t kept = moved;
     for (unsigned method = 0; method < SP_BLOCK_METHOD_COUNT; method++)
-        kept =
-            sp_count_add(kept, sp_count_scale(placed[method], sp_apply_parameters.method_percent[method], 100));
+        kept = sp_count_add(kept, sp_count_scale(placed[method], method_percent[method], 100));
     return sp_count_scale(kept, 100, work) >= policy->good_match_percent;
 }
 
@@ -62,7 +60,7 @@ void sp_engine_discount(struct sp_flow_graph *flow, const bool *is_unusual)
     for (uint32_t number = 0; number < flow->edge_count; number++) {
         struct sp_flow_edge *edge = &flow->edges[number];
         if (is_unusual[edge->target] && edge->probability)
-            edge->probability = SP_MAX(edge->probability / sp_apply_parameters.silent_discount, 1U);
+            edge->probability = SP_MAX(edge->probability / SILENT_DISCOUNT, 1U);
     }
 }
 
@@ -76,8 +74,7 @@ static uint64_t bounded(const struct sp_engine *engine, uint64_t count)
 
 /* Returns whether any block has a count afterwards. */
 static bool infer(const struct sp_engine *engine, const struct sp_shape *shape,
-                  const struct sp_mapped_counts *sum, uint64_t entry_count,
-                  struct sp_flow_graph *flow)
+                  const struct sp_mapped_counts *sum, struct sp_flow_graph *flow)
 {
     for (uint32_t block = 0; block < flow->block_count; block++) {
         flow->blocks[block].count = bounded(engine, sum->blocks[block].count);
@@ -87,8 +84,8 @@ static bool infer(const struct sp_engine *engine, const struct sp_shape *shape,
         flow->edges[edge].count = bounded(engine, sum->edges[edge].count);
         flow->edges[edge].evidence = sum->edges[edge].evidence;
     }
-    flow->entry_count = bounded(engine, entry_count);
-    flow->entry_evidence = entry_count ? SP_CONFIDENCE_WEAK : SP_CONFIDENCE_NONE;
+    flow->entry_count = bounded(engine, sum->entry_count);
+    flow->entry_evidence = sum->entry_count ? SP_CONFIDENCE_WEAK : SP_CONFIDENCE_NONE;
     sp_flow_infer_with_hub(flow);
     sp_apply_feed_new_branches(shape, sum->edges, flow);
     return sp_flow_greatest_count(flow) > 0;
@@ -99,7 +96,7 @@ static bool infer(const struct sp_engine *engine, const struct sp_shape *shape,
 static void guess(const struct sp_engine *engine, const struct sp_shape *shape,
                   uint64_t entry_count, uint64_t work, struct sp_flow_graph *flow)
 {
-    uint64_t trial = flow->entry_count = sp_apply_parameters.trial_entry_count;
+    uint64_t trial = flow->entry_count = TRIAL_ENTRY_COUNT;
     sp_flow_propagate(flow);
     uint64_t trial_work = 0;
     for (uint32_t block = 0; block < flow->block_count; block++)
@@ -117,18 +114,10 @@ bool sp_engine_solve(const struct sp_engine *engine, const struct sp_shape *shap
                      const struct sp_mapped_counts *sum, struct sp_flow_graph *flow)
 {
     /* A function that ran must not end up without a count, even if only its zeros matched. */
-    if (sum->is_good && infer(engine, shape, sum, sum->entry_count, flow))
+    if (sum->is_good && infer(engine, shape, sum, flow))
         return true;
     guess(engine, shape, sum->entry_count, sum->work, flow);
     return false;
-}
-
-void sp_engine_solve_callee(const struct sp_engine *engine, const struct sp_shape *shape,
-                            const struct sp_mapped_counts *borrowed, uint64_t entry_count,
-                            struct sp_flow_graph *flow)
-{
-    if (!borrowed || !infer(engine, shape, borrowed, entry_count, flow))
-        guess(engine, shape, entry_count, 0, flow);
 }
 
 /* Cold blocks

@@ -87,6 +87,20 @@ bool sp_engine_accepts(const struct sp_apply_policy *policy, const uint64_t *pla
  * In new code, such a call is mostly one more check for an error. */
 void sp_engine_discount(struct sp_flow_graph *flow, const bool *is_unusual);
 
+/* The sum for one block or edge, as sum.c makes it.  A zeroed tally is empty. */
+struct sp_apply_tally {
+    uint64_t count;
+    uint64_t matched_heat;
+    uint64_t weak_heat; /* weak or better */
+    uint64_t firm_heat;
+    bool is_new;
+};
+
+void sp_apply_tally_add(struct sp_apply_tally *tally, struct sp_apply_count count, uint64_t heat);
+
+/* HEAT is that of all sources, matched or not. */
+struct sp_apply_count sp_apply_tally_result(const struct sp_apply_tally *tally, uint64_t heat);
+
 /* The steps, in order.  FLOW is numbered like SHAPE, and has its static estimate. */
 
 /* The sum of COUNT mapped counts, from ARENA. */
@@ -95,18 +109,18 @@ struct sp_mapped_counts *sp_engine_sum(const struct sp_shape *shape,
                                        struct sp_arena *arena);
 
 /* Fills FLOW from SUM.  Returns false if that is too poor to go by: the function is then as hot as
- * it was, but its counts follow the static estimate. */
+ * it was, but its counts follow the static estimate.  So it is for a SUM that holds nothing but
+ * the entry count which callers give. */
 bool sp_engine_solve(const struct sp_engine *engine, const struct sp_shape *shape,
                      const struct sp_mapped_counts *sum, struct sp_flow_graph *flow);
-
-/* Fills FLOW for a function that was not sampled, from the ENTRY_COUNT that its callers give it.
- * BORROWED is what moved into it from them, or null. */
-void sp_engine_solve_callee(const struct sp_engine *engine, const struct sp_shape *shape,
-                            const struct sp_mapped_counts *borrowed, uint64_t entry_count,
-                            struct sp_flow_graph *flow);
 
 /* Tells for each block whether SUM proves that it does not run.  COUNTS are the solved ones. */
 void sp_engine_find_cold(const struct sp_engine *engine, const struct sp_shape *shape,
                          const struct sp_mapped_counts *sum, const uint64_t *counts, bool *is_cold);
+
+/* new_branches.c, a part of solving.
+ * GRAPH holds a consistent flow on SHAPE, and still does afterwards.  EDGES tell which are new. */
+void sp_apply_feed_new_branches(const struct sp_shape *shape, const struct sp_apply_count *edges,
+                                struct sp_flow_graph *graph);
 
 #endif

@@ -128,11 +128,6 @@ void sp_digest_write(const struct sp_digest *digest, struct sp_buffer *output)
     write_old_functions(digest->hot_functions, digest->hot_function_count, output);
 }
 
-static uint32_t read_count(struct sp_cursor *input, size_t item_size)
-{
-    return sp_cursor_count(input, sp_cursor_uleb(input), item_size);
-}
-
 static const char *read_optional_string(struct sp_cursor *input)
 {
     const char *text = sp_cursor_string(input);
@@ -180,7 +175,7 @@ static void read_function(struct sp_cursor *input, uint64_t version, const struc
     function->method = (enum sp_function_method)sp_cursor_index(input, SP_FUNCTION_METHOD_COUNT);
     function->old_name = read_optional_string(input);
     function->old_file = read_optional_string(input);
-    function->claims.count = read_count(input, CLAIM_BYTES);
+    function->claims.count = sp_cursor_list(input, CLAIM_BYTES);
     function->claims.items = SP_ARENA_NEW(arena, struct sp_outcome_claim, function->claims.count);
     for (size_t claim = 0; claim < function->claims.count; claim++)
         read_claim(input, &function->claims.items[claim]);
@@ -191,7 +186,7 @@ static void read_function(struct sp_cursor *input, uint64_t version, const struc
 static struct sp_outcome_old *read_old_functions(struct sp_cursor *input, struct sp_arena *arena,
                                                  uint32_t *count)
 {
-    *count = read_count(input, OLD_FUNCTION_BYTES);
+    *count = sp_cursor_list(input, OLD_FUNCTION_BYTES);
     struct sp_outcome_old *functions = SP_ARENA_NEW(arena, struct sp_outcome_old, *count);
     for (uint32_t number = 0; number < *count; number++) {
         functions[number].object = sp_cursor_index(input, SP_NONE);
@@ -222,7 +217,7 @@ void sp_outcome_read(struct sp_cursor *input, const struct sp_shape *shapes, uin
 {
     uint64_t version = read_version(input);
     outcome->profile_hash = sp_cursor_u64(input);
-    outcome->object_count = read_count(input, 1);
+    outcome->object_count = sp_cursor_list(input, 1);
     outcome->objects = SP_ARENA_NEW(arena, uint32_t, outcome->object_count);
     for (uint32_t number = 0; number < outcome->object_count; number++)
         outcome->objects[number] = sp_cursor_index(input, SP_NONE);
@@ -240,7 +235,7 @@ void sp_digest_read(struct sp_cursor *input, struct sp_arena *arena, struct sp_d
 {
     read_version(input);
     digest->profile_hash = sp_cursor_u64(input);
-    digest->recording_count = read_count(input, RECORDING_BYTES);
+    digest->recording_count = sp_cursor_list(input, RECORDING_BYTES);
     digest->recordings = SP_ARENA_NEW(arena, struct sp_digest_recording, digest->recording_count);
     for (uint32_t number = 0; number < digest->recording_count; number++) {
         digest->recordings[number].method = sp_cursor_string(input);
@@ -248,7 +243,7 @@ void sp_digest_read(struct sp_cursor *input, struct sp_arena *arena, struct sp_d
         digest->recordings[number].time = sp_cursor_uleb(input);
         digest->recordings[number].weight = sp_cursor_uleb(input);
     }
-    digest->object_count = read_count(input, OBJECT_BYTES);
+    digest->object_count = sp_cursor_list(input, OBJECT_BYTES);
     digest->objects = SP_ARENA_NEW(arena, struct sp_digest_object, digest->object_count);
     for (uint32_t number = 0; number < digest->object_count; number++) {
         digest->objects[number].recording = sp_cursor_index(input, digest->recording_count);

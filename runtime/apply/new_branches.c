@@ -1,10 +1,12 @@
-/* Where a new branch only chooses between ways to the same old code, inference shares the flow by
+/* Gives a count to new branches that inference has starved.
+ *
+ * Where a new branch only chooses between ways to the same old code, inference shares the flow by
  * the static estimate.  But a new early return, "break" or case leads around old code, whose counts
  * leave nothing for it.  That says nothing about the branch, so it gets additional flow: from the
  * entry, over the branch, to an exit, and on ways that are already taken where possible.
  *
  * The ways are two breadth-first trees, so any number of branches takes linear time. */
-#include "apply/new_branches.h"
+#include "apply/engine.h"
 
 #include "base/count.h"
 #include "cfg/edges.h"
@@ -106,7 +108,7 @@ static uint64_t ration(const struct sp_flow_graph *graph, const struct sp_flow_e
 {
     uint64_t visits = SP_MIN(graph->blocks[edge->source].count, graph->blocks[0].count);
     return SP_MIN(sp_count_scale(visits, edge->probability, SP_PROBABILITY_ONE),
-                  sp_count_scale(visits, sp_apply_parameters.bypass_percent, 100));
+                  sp_count_scale(visits, BYPASS_PERCENT, 100));
 }
 
 void sp_apply_feed_new_branches(const struct sp_shape *shape, const struct sp_apply_count *edges,

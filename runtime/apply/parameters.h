@@ -46,159 +46,141 @@ static const struct sp_apply_policy sp_rewriter_policy = {
     .context_prior_percent = 50,
 };
 
-/* Guesses, unless noted. */
-static const struct {
+/* Guesses.  How far the work in a block counts as matched, by the method that found it. */
+static const uint32_t method_percent[SP_BLOCK_METHOD_COUNT] = {
+    [SP_BLOCK_IDENTICAL] = 100, [SP_BLOCK_BY_STRICT_HASH] = 100, [SP_BLOCK_BY_TEST] = 100,
+    [SP_BLOCK_BY_CALLS] = 100,  [SP_BLOCK_BY_LOOSE_HASH] = 80,   [SP_BLOCK_BY_NAMES] = 60,
+    [SP_BLOCK_BY_POSITION] = 35};
+
+/* All guesses. */
+enum {
     /* Scale */
 
     /* One observed execution becomes this many, so that dividing a count loses nothing. */
-    uint64_t sample_unit;
+    APPLY_SAMPLE_UNIT = 1024,
     /* An entry count large enough for rounding not to matter. */
-    uint64_t trial_entry_count;
+    TRIAL_ENTRY_COUNT = 1 << 20,
     /* Counts that only come from callers are kept if they are hot by this measure.  Callers in
      * other units are unknown, and too low a count would optimise for size. */
-    uint32_t hot_millionths;
+    HOT_MILLIONTHS = 999000,
 
     /* Finding units and functions */
 
     /* The votes of a function for the old units that had it, and of a path.  A stem is worth more
      * than a name: two programs' main files share "main" and "usage". */
-    uint32_t name_votes, body_votes, base_name_votes, stem_votes, directory_vote_limit;
+    NAME_VOTES = 4,
+    BODY_VOTES = 4,
+    BASE_NAME_VOTES = 2,
+    STEM_VOTES = 6,
+    DIRECTORY_VOTE_LIMIT = 3,
     /* A name or body found in more units than this says nothing about which unit is ours. */
-    uint32_t common_name_limit;
+    COMMON_NAME_LIMIT = 256,
     /* Bodies of fewer statements are equal by chance. */
-    uint32_t distinctive_size;
+    DISTINCTIVE_SIZE = 6,
     /* Of namesakes and equally likely units, only so many are decoded and compared. */
-    uint32_t rival_limit;
+    RIVAL_LIMIT = 16,
     /* So alike must a static function of another unit be, to be tried as today's. */
-    uint32_t namesake_percent;
+    NAMESAKE_PERCENT = 30,
     /* So many of a function's statements must be unchanged for it to vouch for its unit. */
-    uint32_t recognised_percent, small_recognised_percent;
+    RECOGNISED_PERCENT = 35,
+    SMALL_RECOGNISED_PERCENT = 50,
     /* If more of a unit's sampled functions match badly, their names are not believed either;
      * but fewer than the count may all have been rewritten. */
-    uint32_t distrust_percent, distrust_count;
+    DISTRUST_PERCENT = 75,
+    DISTRUST_COUNT = 4,
     /* A profile whose flows are further from being conserved was damaged or made up. */
-    uint32_t imbalance_percent;
+    IMBALANCE_PERCENT = 10,
 
     /* Code that has changed, has moved, or is new */
 
-    /* How far the work in a block counts as matched, by the method that found it. */
-    uint32_t method_percent[SP_BLOCK_METHOD_COUNT];
     /* Helpers and callees that are tried for each function. */
-    uint32_t move_limit;
+    MOVE_LIMIT = 8,
     /* Each try matches both functions again, so those with more blocks are left out. */
-    uint32_t move_block_limit;
+    MOVE_BLOCK_LIMIT = 4000,
     /* So much of a new helper must be found in its caller's old body. */
-    uint32_t helper_percent;
+    HELPER_PERCENT = 40,
     /* New handlers share so much of the executions of the old one that they resemble: enough to
      * be hot with it, and little to lose if they never run. */
-    uint32_t family_percent;
+    FAMILY_PERCENT = 12,
     /* The blocks that one function may match again, between handlers and their relatives. */
-    uint32_t family_block_limit;
+    FAMILY_BLOCK_LIMIT = 100000,
     /* A sum that is raised by more than this factor, for sources that lack its block, is a hint. */
-    uint64_t firm_factor_limit;
+    FIRM_FACTOR_LIMIT = 8,
     /* A new branch that leads around measured code takes at most this share: most are guards. */
-    uint32_t bypass_percent;
+    BYPASS_PERCENT = 12,
     /* Divides the estimate of a branch to a call of a function that never ran. */
-    uint32_t silent_discount;
+    SILENT_DISCOUNT = 16,
 
     /* Cold source code */
 
     /* Traces of an object before its silence counts.  A phase that takes 1% of the time
      * escapes this many with a chance of 5%, and most of its functions also run in other phases. */
-    uint64_t cold_samples;
+    COLD_SAMPLES = 300,
     /* Where traces keep meeting the same few functions, more would find little new, so fewer do
      * for whole functions: so many for each that was seen, but no fewer than the least. */
-    uint64_t cold_samples_per_function, least_cold_samples;
+    COLD_SAMPLES_PER_FUNCTION = 4,
+    LEAST_COLD_SAMPLES = 60,
     /* A trace passes through many functions; it is worth this many plain samples. */
-    uint64_t plain_samples_per_trace;
+    PLAIN_SAMPLES_PER_TRACE = 20,
     /* The work that stands for one trace where samples were not counted, and that which even a
      * short branch stack does. */
-    uint64_t work_per_trace, least_work_per_trace;
+    WORK_PER_TRACE = 1000,
+    LEAST_WORK_PER_TRACE = 100,
 
     /* Inline contexts */
 
     /* Contexts are kept if a branch that was seen so often differs by so much from the mean. */
-    uint64_t context_branch_count;
-    uint32_t context_difference_percent;
+    CONTEXT_BRANCH_COUNT = 20,
+    CONTEXT_DIFFERENCE_PERCENT = 10,
     /* The edge counts that the contexts of one function may hold, hottest context first. */
-    uint32_t context_edge_limit;
+    CONTEXT_EDGE_LIMIT = 1 << 18,
     /* The compiler changes a branch of one copy only if it was seen there so often. */
-    uint64_t context_least_count;
+    CONTEXT_LEAST_COUNT = 32,
 
     /* Machine code */
 
     /* Percentages of a function's records by offset that fit.  With fewer than the first its code
      * has changed throughout; with the second it is the same, and what has no record did not run.
      */
-    uint32_t partly_fitting_percent, wholly_fitting_percent;
+    PARTLY_FITTING_PERCENT = 50,
+    WHOLLY_FITTING_PERCENT = 98,
     /* Instructions that run for each such record. */
-    uint64_t work_per_record;
+    WORK_PER_RECORD = 5,
     /* So much must strict hashes place before they are preferred to probes. */
-    uint32_t refining_percent;
+    REFINING_PERCENT = 50,
     /* With less of a profile matched, rewriting warns and converting fails. */
-    uint32_t usable_binary_percent;
+    USABLE_BINARY_PERCENT = 50,
     /* The weights of a branch's arms where no compiler can be asked. */
-    uint32_t guess_with_call, guess_without_call;
-    /* A body keeps this share of its function's entries, however many its inlined copies claim.
-     * The shares are settled in so many rounds. */
-    double least_body_share;
-    uint32_t sharing_rounds;
+    GUESS_WITH_CALL = 300,
+    GUESS_WITHOUT_CALL = 700,
+    /* A body keeps so much of its function's entries, however many its inlined copies claim.  The
+     * shares are settled in so many rounds. */
+    LEAST_BODY_PERCENT = 1,
+    SHARING_ROUNDS = 6,
 
     /* The hottest functions that the digest names.  Every compile pays for compressing them. */
-    uint32_t digest_function_limit;
-} sp_apply_parameters = {
-    .sample_unit = 1024,
-    .trial_entry_count = 1 << 20,
-    .hot_millionths = 999000,
-    .name_votes = 4,
-    .body_votes = 4,
-    .base_name_votes = 2,
-    .stem_votes = 6,
-    .directory_vote_limit = 3,
-    .common_name_limit = 256,
-    .distinctive_size = 6,
-    .rival_limit = 16,
-    .namesake_percent = 30,
-    .recognised_percent = 35,
-    .small_recognised_percent = 50,
-    .distrust_percent = 75,
-    .distrust_count = 4,
-    .imbalance_percent = 10,
-    .method_percent = {[SP_BLOCK_IDENTICAL] = 100,
-                       [SP_BLOCK_BY_STRICT_HASH] = 100,
-                       [SP_BLOCK_BY_TEST] = 100,
-                       [SP_BLOCK_BY_CALLS] = 100,
-                       [SP_BLOCK_BY_LOOSE_HASH] = 80,
-                       [SP_BLOCK_BY_NAMES] = 60,
-                       [SP_BLOCK_BY_POSITION] = 35},
-    .move_limit = 8,
-    .move_block_limit = 4000,
-    .helper_percent = 40,
-    .family_percent = 12,
-    .family_block_limit = 100000,
-    .firm_factor_limit = 8,
-    .bypass_percent = 12,
-    .silent_discount = 16,
-    .cold_samples = 300,
-    .cold_samples_per_function = 4,
-    .least_cold_samples = 60,
-    .plain_samples_per_trace = 20,
-    .work_per_trace = 1000,
-    .least_work_per_trace = 100,
-    .context_branch_count = 20,
-    .context_difference_percent = 10,
-    .context_edge_limit = 1 << 18,
-    .context_least_count = 32,
-    .partly_fitting_percent = 50,
-    .wholly_fitting_percent = 98,
-    .work_per_record = 5,
-    .refining_percent = 50,
-    .usable_binary_percent = 50,
-    .guess_with_call = 300,
-    .guess_without_call = 700,
-    .least_body_share = 0.01,
-    .sharing_rounds = 6,
-    .digest_function_limit = 400,
+    DIGEST_FUNCTION_LIMIT = 400,
+
+    /* The limits between the report's verdicts, in percent. */
+    GOOD_MATCH = 90,
+    USABLE_MATCH = 70,
+    CHANCE_MATCH = 10, /* unrelated programs share this much, in templates and small functions */
+    NOTABLE_OUTSIDE = 20,
+};
+
+/* Guesses, for profiles that count by line. */
+enum {
+    /* An inline function may be in thousands of trees.  An even sample of them stands for all. */
+    INLINE_TREE_LIMIT = 128,
+    TREE_LIMIT = 8192,
+    NAMESAKE_LIMIT = 8, /* old functions that are tried for one of today's */
+    HOT_CALL_DIVISOR =
+        4,              /* with clang's probes, a call must reach this part of the hottest count */
+    SHIFT_REACH = 12,   /* shifts this near to a suggested one are tried too */
+    MOST_SITES = 8,     /* a function that is called on more lines suggests nothing */
+    FEWEST_SHIFTS = 32, /* whatever the budget */
+    MOST_SHIFTS = 2048,
+    SHIFT_BUDGET = 4000000, /* lines times shifts */
 };
 
 /* How well old lines fit today's, in shares of one. */
@@ -207,54 +189,23 @@ struct sp_line_agreement {
     double anchors; /* of the calls, made on their line today; negative if there were none */
 };
 
-/* For profiles that count by line. */
-static const struct {
-    /* Guesses.  An inline function may be in thousands of trees; an even sample stands for all. */
-    uint32_t inline_tree_limit, tree_limit;
-    /* A guess: the old functions that are tried for one of today's. */
-    uint32_t namesake_limit;
-    /* Guesses: what it takes to be believed, as expected or despite another name or file. */
-    struct sp_line_agreement fair_agreement, close_agreement;
-    /* A guess: with clang's probes, a call must reach this part of the hottest count. */
-    uint32_t hot_call_divisor;
+/* Guesses.  What it takes to be believed: as expected, or despite another name or file. */
+static const struct sp_line_agreement fair_agreement = {.lines = 0.6, .anchors = 0.3};
+static const struct sp_line_agreement close_agreement = {.lines = 0.85, .anchors = 0.7};
 
-    /* Guesses that bound the alignment.  Shifts within reach of a suggested one are tried too; a
-     * function that is called on more sites suggests nothing; the budget is lines times shifts. */
-    int32_t reach;
-    uint32_t most_sites, fewest_shifts, most_shifts, budget;
-    /* The alignment's scores, measured against exact counts of Lua and SQLite.  An indirect anchor
-     * is worth less, since any callee may have been the target. */
+/* The scores of aligning lines, measured against exact counts of Lua and SQLite. */
+static const struct {
     float on_code, off_code, discriminator, anchor, indirect_anchor;
     float change, change_per_line, dearest_change;
-} sp_line_parameters = {
-    .inline_tree_limit = 128,
-    .tree_limit = 8192,
-    .namesake_limit = 8,
-    .fair_agreement = {.lines = 0.6, .anchors = 0.3},
-    .close_agreement = {.lines = 0.85, .anchors = 0.7},
-    .hot_call_divisor = 4,
-    .reach = 12,
-    .most_sites = 8,
-    .fewest_shifts = 32,
-    .most_shifts = 2048,
-    .budget = 4000000,
+} line_weights = {
     .on_code = 1,
     .off_code = -1,
     .discriminator = 1,
     .anchor = 6,
-    .indirect_anchor = 3,
+    .indirect_anchor = 3, /* any callee may have been the target */
     .change = 2,
     .change_per_line = 0.3F,
     .dearest_change = 14,
 };
-
-/* The limits between the report's verdicts, in percent; all guesses. */
-static const struct {
-    uint32_t good_match, usable_match;
-    uint32_t
-        chance_match; /* unrelated programs share this much, in templates and small functions */
-    uint32_t notable_outside;
-} sp_verdict_parameters = {
-    .good_match = 90, .usable_match = 70, .chance_match = 10, .notable_outside = 20};
 
 #endif

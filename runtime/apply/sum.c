@@ -1,4 +1,9 @@
-#include "apply/sum.h"
+/* Adds up the counts that several sources give one block or edge.
+ *
+ * Each source has a heat, its whole function's work.  Where only some sources know the block, as
+ * when it is younger than an old release, their sum is raised as if the others agreed.  The sum
+ * is firm if half of the heat is. */
+#include "apply/engine.h"
 
 #include "base/count.h"
 #include "base/memory.h"
@@ -23,8 +28,7 @@ struct sp_apply_count sp_apply_tally_result(const struct sp_apply_tally *tally, 
     struct sp_apply_count sum = {.count = sp_count_scale(tally->count, heat, tally->matched_heat),
                                  .is_matched = true};
     uint64_t half = tally->matched_heat - tally->matched_heat / 2;
-    if (tally->firm_heat >= half &&
-        tally->matched_heat >= heat / sp_apply_parameters.firm_factor_limit)
+    if (tally->firm_heat >= half && tally->matched_heat >= heat / FIRM_FACTOR_LIMIT)
         sum.evidence = SP_CONFIDENCE_FIRM;
     else if (tally->weak_heat)
         sum.evidence = SP_CONFIDENCE_WEAK;

@@ -248,3 +248,11 @@ void sp_shape_read(struct sp_cursor *input, struct sp_arena *arena, struct sp_sh
         shape->block_count = shape->edge_count = shape->call_count = shape->name_count = 0;
     shape->checksum = sp_shape_checksum(shape);
 }
+
+uint64_t sp_shape_size(const struct sp_shape *shape)
+{
+    uint64_t size = 0;
+    for (uint32_t block = 0; block < shape->block_count; block++)
+        size += shape->blocks[block].size;
+    return size;
+}

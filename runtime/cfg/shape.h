@@ -116,6 +116,9 @@ struct sp_shape {
     struct sp_shape_line *lines;
 };
 
+/* The sum of the sizes of its blocks. */
+uint64_t sp_shape_size(const struct sp_shape *shape);
+
 /* The value for the checksum field. */
 uint64_t sp_shape_checksum(const struct sp_shape *shape);
 

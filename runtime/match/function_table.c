@@ -1,5 +1,4 @@
 #include "match/function_table.h"
-#include "match/parameters.h"
 
 static enum sp_function_method method_of(const struct sp_function_table_entry *old,
                                          const struct sp_function_table_entry *new)
@@ -33,12 +32,4 @@ const struct sp_feature_set *sp_function_table_feature_set(struct sp_function_ta
             SP_ARENA_COPY(&function_table->arena, struct sp_feature_set, &feature_set, 1);
     }
     return entry->feature_set;
-}
-
-bool sp_function_table_is_substantial(const struct sp_shape *shape)
-{
-    uint64_t size = 0;
-    for (uint32_t block = 0; block < shape->block_count; block++)
-        size += shape->blocks[block].size;
-    return size >= SUBSTANTIAL_SIZE;
 }

@@ -33,9 +33,6 @@ void sp_function_table_join(struct sp_function_table *function_table, struct sp_
 const struct sp_feature_set *sp_function_table_feature_set(struct sp_function_table *function_table,
                                                            enum sp_side side, uint32_t index);
 
-/* function_table.c: whether a body has enough in it not to resemble another by chance. */
-bool sp_function_table_is_substantial(const struct sp_shape *shape);
-
 /* renames.c: pairs the unit's own free functions by body, base name and callers. */
 void sp_function_table_find_renames(struct sp_function_table *function_table);
 

@@ -44,8 +44,8 @@ struct pass {
 
 static bool has_substantial_body(struct sp_function_table *function_table, struct sp_pair pair)
 {
-    return sp_function_table_is_substantial(
-        function_table->entries[SP_NEW][pair.index[SP_NEW]].shape);
+    return sp_shape_size(function_table->entries[SP_NEW][pair.index[SP_NEW]].shape) >=
+           SUBSTANTIAL_SIZE;
 }
 
 static bool have_like_bodies(struct sp_function_table *function_table, struct sp_pair pair)

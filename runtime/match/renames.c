@@ -138,7 +138,7 @@ static void rate(struct search *search, struct sp_pair pair, bool is_called_inst
     if (same_base_name || is_called_instead)
         is_plausible |= similarity >= rename_weights.least_similarity_with_hint;
     else if (similarity >= rename_weights.least_similarity)
-        is_plausible |= sp_function_table_is_substantial(new->shape);
+        is_plausible |= sp_shape_size(new->shape) >= SUBSTANTIAL_SIZE;
     if (!is_plausible)
         return;
 

@@ -137,7 +137,7 @@ static int compare_shares(const void *left_item, const void *right_item)
 static void list_hot_functions(struct sp_store *store, struct sp_digest *digest,
                                struct sp_arena *arena)
 {
-    uint32_t limit = sp_apply_parameters.digest_function_limit;
+    uint32_t limit = DIGEST_FUNCTION_LIMIT;
     SP_ARRAY(struct ranked_function) ranked = {0};
     for (uint32_t object = 0; object < digest->object_count; object++) {
         uint32_t count = 0;

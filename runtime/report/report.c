@@ -357,22 +357,21 @@ static void settle_samples(struct sp_report *report)
 static enum sp_verdict judge(const struct sp_report *report, bool is_related, bool has_code)
 {
     uint64_t found = report->function_count - report->functions_by_method[SP_FUNCTION_UNMATCHED];
-    if (!is_related || (report->matched_percent < sp_verdict_parameters.chance_match &&
-                        100 * found < sp_verdict_parameters.chance_match * report->function_count))
+    if (!is_related || (report->matched_percent < CHANCE_MATCH &&
+                        100 * found < CHANCE_MATCH * report->function_count))
         return SP_VERDICT_WRONG_PROGRAM;
     if (!has_code)
         return SP_VERDICT_PARTLY_LINKED;
     if (100 * report->outside_samples >
-        sp_verdict_parameters.notable_outside * (report->samples + report->outside_samples))
+        NOTABLE_OUTSIDE * (report->samples + report->outside_samples))
         return SP_VERDICT_PARTLY_BUILT;
-    if (100 * report->unoptimised_samples > sp_verdict_parameters.notable_outside * report->samples)
+    if (100 * report->unoptimised_samples > NOTABLE_OUTSIDE * report->samples)
         return SP_VERDICT_UNOPTIMISED;
-    if (report->matched_percent < sp_verdict_parameters.usable_match)
+    if (report->matched_percent < USABLE_MATCH)
         return SP_VERDICT_ROTTED;
-    if (report->matched_percent < sp_verdict_parameters.good_match)
+    if (report->matched_percent < GOOD_MATCH)
         return SP_VERDICT_AGING;
-    return report->trace_count < sp_apply_parameters.cold_samples ? SP_VERDICT_FEW_SAMPLES
-                                                                  : SP_VERDICT_GOOD;
+    return report->trace_count < COLD_SAMPLES ? SP_VERDICT_FEW_SAMPLES : SP_VERDICT_GOOD;
 }
 
 static void build(struct builder *builder)

@@ -110,7 +110,7 @@ static void add_record(struct sp_exact_source *source, const struct sp_index *pl
     if (function == SP_NONE && record->from.symbol && !strstr(record->from.symbol, "@PLT"))
         sp_counter_credit(
             counter, SP_COUNTED_NOWHERE,
-            sp_count_multiply(record->count, sp_apply_parameters.work_per_record * SP_COUNTS_UNIT));
+            sp_count_multiply(record->count, (uint64_t)WORK_PER_RECORD * SP_COUNTS_UNIT));
     uint64_t to =
         address_of(find_symbol(counter, plain_names, record->to.symbol), record->to.offset);
     uint32_t callee = sp_program_function_at(counter->program, to);
@@ -292,9 +292,8 @@ static bool count_offsets(struct sp_exact_source *source)
         fit_part(source, &function->parts[part], &share);
     bool is_traced = sp_addresses_are_traced(&source->copy.addresses);
     double percent = sp_count_percent(share.fitting, share.total);
-    bool is_usable = percent >= (is_traced ? sp_apply_parameters.partly_fitting_percent
-                                           : sp_apply_parameters.wholly_fitting_percent);
-    uint64_t unit = sp_apply_parameters.work_per_record * SP_COUNTS_UNIT;
+    bool is_usable = percent >= (is_traced ? PARTLY_FITTING_PERCENT : WHOLLY_FITTING_PERCENT);
+    uint64_t unit = (uint64_t)WORK_PER_RECORD * SP_COUNTS_UNIT;
     uint64_t placed = is_usable ? share.fitting : 0;
     sp_counter_credit(counter, SP_COUNTED_BY_OFFSET, sp_count_multiply(placed, unit));
     sp_counter_credit(counter, SP_COUNTED_NOWHERE, sp_count_multiply(share.total - placed, unit));
@@ -307,7 +306,7 @@ static bool count_offsets(struct sp_exact_source *source)
         count_plain_samples(source);
         return true;
     }
-    weigh_edges(graph, percent >= sp_apply_parameters.wholly_fitting_percent);
+    weigh_edges(graph, percent >= WHOLLY_FITTING_PERCENT);
     sp_graph_count_calls(graph, entries);
     sp_graph_scale(&counter->graph, SP_COUNTS_UNIT, 1);
     return true;

@@ -467,8 +467,8 @@ void sp_hashes_refine(struct sp_hash_source *source)
     pair_blocks(source, pair, false, &pairing);
     uint64_t strict =
         sp_count_add(pairing.placed[SP_BLOCK_IDENTICAL], pairing.placed[SP_BLOCK_BY_STRICT_HASH]);
-    if (sp_count_percent(strict, old_work(pair)) >= sp_apply_parameters.refining_percent &&
-        share_of_new_work(source, &pairing) >= sp_apply_parameters.refining_percent) {
+    if (sp_count_percent(strict, old_work(pair)) >= REFINING_PERCENT &&
+        share_of_new_work(source, &pairing) >= REFINING_PERCENT) {
         struct sp_graph *graph = &source->counter->graph;
         sp_counter_keep_as_estimate(source->counter);
         for (uint32_t block = 0; block < graph->flow.block_count; block++)

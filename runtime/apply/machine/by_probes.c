@@ -306,7 +306,7 @@ bool sp_probes_count(struct sp_probe_source *source)
     const struct sp_map_code *code = &counter->map->code.items[record];
     if (!source->has_profile) {
         take_compiler_counts(&counter->graph, code);
-        sp_graph_scale(&counter->graph, SP_COUNTS_UNIT, sp_apply_parameters.sample_unit);
+        sp_graph_scale(&counter->graph, SP_COUNTS_UNIT, APPLY_SAMPLE_UNIT);
         sp_counter_credit(counter, SP_COUNTED_BY_COMPILER, sp_counter_work(counter));
         return true;
     }

@@ -116,14 +116,13 @@ static const double *propagate(struct walker *walker, const struct sp_map_contex
     const struct sp_shape *shape = context->shape;
     struct sp_arena arena = {0};
     struct sp_flow_graph flow = sp_blank_flow_make(shape, &arena);
-    flow.entry_count = sp_apply_parameters.trial_entry_count;
+    flow.entry_count = TRIAL_ENTRY_COUNT;
     set_probabilities(walker, context, fit, flow.edges);
     sp_flow_propagate(&flow);
     uint64_t *counts = SP_ARENA_NEW(&arena, uint64_t, shape->block_count);
     for (uint32_t block = 0; block < shape->block_count; block++)
         counts[block] = flow.blocks[block].count;
-    const double *blocks =
-        scaled_blocks(walker, shape, counts, sp_apply_parameters.trial_entry_count);
+    const double *blocks = scaled_blocks(walker, shape, counts, TRIAL_ENTRY_COUNT);
     sp_arena_destroy(&arena);
     return blocks;
 }
@@ -237,7 +236,7 @@ static void share_entries(struct walker *walker)
         sp_index_intern(&places, map->code.items[record].function_id, record);
         shares[record] = 1;
     }
-    for (uint32_t round = 0; round < sp_apply_parameters.sharing_rounds; round++) {
+    for (uint32_t round = 0; round < SHARING_ROUNDS; round++) {
         sum_families(walker, &places, shares, families);
         for (size_t record = 0; record < map->code.count; record++) {
             const struct sp_map_code *code = &map->code.items[record];
@@ -247,7 +246,7 @@ static void share_entries(struct walker *walker)
                 continue;
             const struct family *family = &families[sp_index_find(&places, code->function_id)];
             double share = (1 - family->inlined / total) / SP_MAX(family->body_count, 1);
-            share = SP_MAX(share, sp_apply_parameters.least_body_share);
+            share = SP_MAX(share, LEAST_BODY_PERCENT / 100.0);
             shares[record] = round ? (shares[record] + share) / 2 : share;
         }
     }

@@ -2,7 +2,36 @@
 #ifndef SP_APPLY_MACHINE_CONTEXTS_H
 #define SP_APPLY_MACHINE_CONTEXTS_H
 
-#include "apply/machine/units.h"
+#include "apply/apply.h"
+#include "elf/linked_file.h"
+#include "probemap/probe_map.h"
+
+/* units.c applies one recording to every unit of the map. */
+
+/* Where the result for a source function is.  For an inline function, that may be another unit. */
+struct sp_applied {
+    const struct sp_apply *fit;
+    uint32_t function;
+};
+
+struct sp_map_fits {
+    struct sp_applied **functions; /* for each unit of the map, and each function in it */
+    struct sp_store *store;
+    SP_ARRAY(struct sp_apply *) units;
+    struct sp_arena arena;
+};
+
+/* NAME is for messages.  FITS is to be released also after a failure. */
+bool sp_map_fits_make(struct sp_map_fits *fits, const struct sp_probe_map *map,
+                      const struct sp_recording *recording, const char *name,
+                      struct sp_error *error);
+void sp_map_fits_destroy(struct sp_map_fits *fits);
+
+/* The share of the recording that matched, as "staleprof report" would give it for ELF. */
+double sp_map_fits_matched_percent(const struct sp_map_fits *fits, const struct sp_probe_map *map,
+                                   const struct sp_elf *elf);
+
+/* contexts.c shares the results out among the copies. */
 
 /* One context of a code record.  Counts are observed executions. */
 struct sp_context_counts {

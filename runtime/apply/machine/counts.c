@@ -10,7 +10,6 @@
 #include <string.h>
 
 #include "apply/engine.h"
-#include "apply/machine/objects.h"
 #include "apply/machine/sources.h"
 #include "base/count.h"
 #include "base/memory.h"
@@ -343,9 +342,8 @@ static void count_callees(struct run *run)
             if (callee->status != SP_STATUS_NEW || !callee->entry_count)
                 continue;
             decode(run, function);
-            if (run->shape.block_count)
-                sp_engine_solve_callee(&run->engine, &run->shape, NULL, callee->entry_count,
-                                       &run->counter.graph.flow);
+            struct sp_mapped_counts called = {.entry_count = callee->entry_count};
+            sp_engine_solve(&run->engine, &run->shape, &called, &run->counter.graph.flow);
             keep_function(run, SP_STATUS_FROM_CALLERS);
         }
     }
@@ -392,7 +390,7 @@ static void remark_on_losses(const struct sp_counts *counts, const struct sp_cou
                              const struct sp_notes *notes)
 {
     double lost = sp_counts_share(counts, SP_COUNTED_NOWHERE);
-    if (100 - lost < sp_apply_parameters.usable_binary_percent)
+    if (100 - lost < USABLE_BINARY_PERCENT)
         sp_notes_add(notes, "%s: only %.0f%% of the samples match the code of %s; record it afresh",
                      counter->profile_name, 100 - lost, sp_elf_path(counter->program->elf));
 }

@@ -67,7 +67,7 @@ static bool judge_match(const struct sp_counts *counts, const char *name, const 
                         const struct sp_notes *notes, struct sp_error *error)
 {
     double share = 100 - sp_counts_share(counts, SP_COUNTED_NOWHERE);
-    if (share < sp_apply_parameters.usable_binary_percent)
+    if (share < USABLE_BINARY_PERCENT)
         return SP_FAIL(error,
                        "%s: only %.0f%% of the samples match the code of %s; name the binary that "
                        "was recorded",

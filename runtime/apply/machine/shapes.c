@@ -3,7 +3,7 @@
  *
  * A profile from BOLT lists only the blocks that ran.  One that is named as a successor but not
  * listed becomes a block without hashes, which can be matched by its position. */
-#include "apply/machine/shapes.h"
+#include "apply/machine/functions.h"
 
 #include <string.h>
 

@@ -36,6 +36,10 @@ void sp_counter_keep_as_estimate(struct sp_counter *counter);
 
 void sp_counter_credit(struct sp_counter *counter, enum sp_count_method method, uint64_t work);
 
+/* The object with hashed blocks or offsets that is most like the binary, or null. */
+const struct sp_object *sp_counts_choose_object(const struct sp_counter *counter,
+                                                const struct sp_recording *recording);
+
 /* Addresses recorded in this very build, which are in SPACE; or else the offsets of OBJECT. */
 struct sp_exact_source;
 struct sp_exact_source *sp_exact_from_addresses(struct sp_counter *counter,

@@ -1,11 +1,13 @@
 /* Each unit is fitted as the plugin would fit it.  But an inline function or template takes the sum
  * of its copies in all old units, and to sum them anew in each of today's would take quadratic
  * time and memory.  So the first unit's result serves the others. */
-#include "apply/machine/units.h"
+#include "apply/machine/contexts.h"
 
-#include "apply/machine/guess.h"
+#include "apply/parameters.h"
+#include "base/count.h"
 #include "base/hash.h"
 #include "base/index.h"
+#include "base/memory.h"
 #include "elf/unique_names.h"
 #include "report/report.h"
 
@@ -19,6 +21,54 @@ struct fitter {
     SP_ARRAY(struct shared_function) shared;
     struct sp_index shared_places; /* by sharing_key() */
 };
+
+/* Branch probabilities, where there is no compiler to ask. */
+struct guesser {
+    const struct sp_map_unit *unit;
+    struct sp_outcome given; /* without functions if the plugin had no profile */
+};
+
+/* A rough stand-in for GCC's guess: a branch avoids calls, and all the more those that never
+ * return. */
+static uint64_t guessed_weight(const struct sp_shape *shape, const struct sp_shape_edge *edge,
+                               const bool *has_successors)
+{
+    const struct sp_shape_block *target = &shape->blocks[edge->target];
+    if (!has_successors[edge->target] && !(target->flags & SP_BLOCK_RETURNS))
+        return 1;
+    return target->callee_hash ? GUESS_WITH_CALL : GUESS_WITHOUT_CALL;
+}
+
+/* The counts that the plugin gave a function have GCC's own guess in them for its new code. */
+static void guess_probabilities(void *context, uint32_t function, uint32_t *probabilities)
+{
+    const struct guesser *guesser = context;
+    const struct sp_shape *shape = &guesser->unit->functions[function];
+    const uint64_t *given =
+        guesser->given.function_count ? guesser->given.functions[function].edge_counts : NULL;
+    uint64_t *given_sums = SP_ALLOCATE(uint64_t, shape->block_count);
+    uint64_t *guessed_sums = SP_ALLOCATE(uint64_t, shape->block_count);
+    bool *has_successors = SP_ALLOCATE(bool, shape->block_count);
+    for (uint32_t edge = 0; edge < shape->edge_count; edge++)
+        has_successors[shape->edges[edge].source] = true;
+    for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
+        uint32_t source = shape->edges[edge].source;
+        given_sums[source] = sp_count_add(given_sums[source], given ? given[edge] : 0);
+        guessed_sums[source] += guessed_weight(shape, &shape->edges[edge], has_successors);
+    }
+    for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
+        uint32_t source = shape->edges[edge].source;
+        uint64_t share =
+            given && given_sums[source]
+                ? sp_count_scale(given[edge], SP_PROBABILITY_ONE, given_sums[source])
+                : sp_count_scale(guessed_weight(shape, &shape->edges[edge], has_successors),
+                                 SP_PROBABILITY_ONE, guessed_sums[source]);
+        probabilities[edge] = (uint32_t)SP_MAX(share, 1);
+    }
+    free(given_sums);
+    free(guessed_sums);
+    free(has_successors);
+}
 
 /* What the plugin left for UNIT; without functions if that is nothing, or damaged. */
 static struct sp_outcome read_outcome(const struct sp_map_unit *unit, struct sp_arena *arena)
@@ -64,12 +114,12 @@ static struct sp_apply *run_fit(struct fitter *fitter, const struct sp_map_unit 
                                 const bool *is_settled, struct sp_error *error)
 {
     struct sp_arena arena = {0};
-    struct sp_guesser guesser = {unit, read_outcome(unit, &arena)};
+    struct guesser guesser = {unit, read_outcome(unit, &arena)};
     struct sp_apply_request request = {.unit_path = unit->path,
                                        .functions = unit->functions,
                                        .function_count = unit->function_count,
                                        .allow_cold = true,
-                                       .estimate = sp_guess_probabilities,
+                                       .estimate = guess_probabilities,
                                        .estimate_context = &guesser,
                                        .is_settled = is_settled};
     struct sp_apply *fit = sp_apply_new(fitter->fits->store, &request, error);

@@ -81,8 +81,7 @@ static struct finding examine(struct route *route, uint32_t function,
     bool is_elsewhere = is_from_elsewhere(shape, copies);
     bool is_suspect = (is_elsewhere && shape->flags & SP_SHAPE_LOCAL) ||
                       !has_same_name(route, function, copies->name);
-    finding.is_good = reaches(agreement, is_suspect ? sp_line_parameters.close_agreement
-                                                    : sp_line_parameters.fair_agreement);
+    finding.is_good = reaches(agreement, is_suspect ? close_agreement : fair_agreement);
     finding.merit = agreement.lines + SP_MAX(agreement.anchors, 0) + 4 * finding.is_good;
     if (!is_elsewhere)
         finding.merit += 1 + SP_MIN(sp_apply_shared_directories(file_of(copies), shape->file), 2U);
@@ -103,8 +102,7 @@ static void find_copies(struct route *route, uint32_t function, sp_line_copies *
     const struct sp_shape *shape = &route->fit->request.functions[function];
     const char *name = sp_forest_spelling(&route->forest, shape->name, &route->forest.arena);
     bool is_inline = shape->flags & (SP_SHAPE_SHARED | SP_SHAPE_IN_HEADER);
-    uint32_t limit =
-        is_inline ? sp_line_parameters.inline_tree_limit : sp_line_parameters.tree_limit;
+    uint32_t limit = is_inline ? INLINE_TREE_LIMIT : TREE_LIMIT;
     sp_forest_find(&route->forest, name, sp_symbol_is_numbered(name), limit, copies);
     if (!copies->count && !is_inline &&
         !sp_store_lists_symbol(route->fit->store, route->object, shape->name))
@@ -131,8 +129,7 @@ static void find_function(struct route *route, uint32_t function)
             end++;
         bool is_likely = has_same_name(route, function, copy->name) &&
                          !is_from_elsewhere(&route->fit->request.functions[function], copy);
-        if (is_spoken_for(route, function, copy->name) ||
-            (!is_likely && ++tried > sp_line_parameters.namesake_limit))
+        if (is_spoken_for(route, function, copy->name) || (!is_likely && ++tried > NAMESAKE_LIMIT))
             continue;
         struct finding finding = examine(route, function, copy, end - first);
         finding.merit += is_likely ? 0.25 : 0;
@@ -171,8 +168,7 @@ static bool is_believed(const struct route *route)
     }
     if (!counts[true])
         return route->forest.object->has_symbol_list && is_mostly_listed(route);
-    return 100 * counts[false] <=
-           sp_apply_parameters.distrust_percent * (counts[false] + counts[true]);
+    return 100 * counts[false] <= DISTRUST_PERCENT * (counts[false] + counts[true]);
 }
 
 static void claim(const struct route *route, const struct finding *finding, bool is_used)
@@ -210,7 +206,7 @@ static bool calls_show_heat(const struct route *route, const struct finding *fin
             hottest_line = SP_MAX(hottest_line, instance->lines.items[line].count);
     }
     uint64_t least = sp_apply_scale(route->fit, route->forest.object->recording, hottest_line) /
-                     sp_line_parameters.hot_call_divisor;
+                     HOT_CALL_DIVISOR;
     for (uint32_t block = 0; block < finding->listing.shape->block_count; block++)
         if (evidence->blocks[block].count > least)
             return true;

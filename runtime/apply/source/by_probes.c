@@ -125,17 +125,16 @@ static bool is_recognised(const struct sp_apply_recording *recording,
         return true;
     struct sp_outcome_claim claim = make_claim(pair);
     uint64_t moved = sp_count_add(claim.work[SP_MATCH_KIND_MOVED], pair->folded_work);
-    if (sp_count_scale(moved, 100, sp_outcome_claim_work(&claim)) >=
-        sp_apply_parameters.recognised_percent)
+    if (sp_count_scale(moved, 100, sp_outcome_claim_work(&claim)) >= RECOGNISED_PERCENT)
         return true;
     const struct sp_shape *shape = &recording->fit->request.functions[pair->function];
     uint32_t similarity = sp_similarity_of_shapes(&pair->old->shape, shape);
     /* A small function has few statements to show, so its file must speak for it. */
-    if (similarity >= 10 * sp_apply_parameters.small_recognised_percent &&
+    if (similarity >= 10 * SMALL_RECOGNISED_PERCENT &&
         sp_apply_same_stem(pair->old->shape.file, shape->file))
         return true;
-    return similarity >= 10 * sp_apply_parameters.recognised_percent &&
-           similarity * sp_apply_shape_size(shape) / 1000 >= sp_apply_parameters.distinctive_size;
+    return similarity >= 10 * RECOGNISED_PERCENT &&
+           similarity * sp_shape_size(shape) / 1000 >= DISTINCTIVE_SIZE;
 }
 
 static bool is_named_alike(const struct sp_apply_pair *pair)
@@ -166,7 +165,7 @@ static struct standing find_standing(const struct sp_apply_recording *recording)
         if (pair->function == last_function || pair->is_foreign || shape->flags & SP_SHAPE_SHARED)
             continue;
         last_function = pair->function;
-        bool is_distinctive = sp_apply_shape_size(shape) >= sp_apply_parameters.distinctive_size;
+        bool is_distinctive = sp_shape_size(shape) >= DISTINCTIVE_SIZE;
         bool is_known = is_recognised(recording, pair);
         standing.good_count += is_known;
         standing.has_proof |= is_known && is_distinctive;
@@ -185,8 +184,8 @@ static bool is_believed(const struct sp_apply_recording *recording)
         return false;
     struct standing standing = find_standing(recording);
     uint64_t judged = (uint64_t)standing.good_count + standing.bad_count;
-    if (standing.bad_count >= sp_apply_parameters.distrust_count)
-        return UINT64_C(100) * standing.bad_count <= sp_apply_parameters.distrust_percent * judged;
+    if (standing.bad_count >= DISTRUST_COUNT)
+        return UINT64_C(100) * standing.bad_count <= DISTRUST_PERCENT * judged;
     const char *path = sp_store_unit(recording->fit->store, recording->units.items[0])->path;
     return standing.has_proof || 2 * standing.good_count > standing.function_count ||
            (standing.name_count && 2 * standing.name_count >= standing.function_count &&
@@ -200,18 +199,17 @@ static bool is_certainly_same(const struct sp_apply_recording *recording,
     const struct sp_shape *shape = &recording->fit->request.functions[pair->function];
     if (pair->is_foreign)
         return is_named_alike(pair) && !(shape->flags & SP_SHAPE_LOCAL);
-    return is_named_alike(pair) ||
-           sp_apply_shape_size(shape) >= sp_apply_parameters.distinctive_size;
+    return is_named_alike(pair) || sp_shape_size(shape) >= DISTINCTIVE_SIZE;
 }
 
 /* The traces of OBJECT, raised in proportion if it needs fewer than most to call a function cold.
  */
 static uint64_t weigh_silence(const struct sp_apply *fit, uint32_t object)
 {
-    uint64_t usual = sp_apply_parameters.cold_samples;
-    uint64_t needed = sp_apply_parameters.cold_samples_per_function *
+    uint64_t usual = COLD_SAMPLES;
+    uint64_t needed = (uint64_t)COLD_SAMPLES_PER_FUNCTION *
                       sp_store_object(fit->store, object)->sampled_function_count;
-    needed = SP_MIN(SP_MAX(needed, sp_apply_parameters.least_cold_samples), usual);
+    needed = SP_MIN(SP_MAX(needed, LEAST_COLD_SAMPLES), usual);
     return sp_count_scale(sp_apply_object_samples(fit, object), usual, needed);
 }
 

@@ -46,9 +46,6 @@ struct sp_store_numbers sp_apply_recording_find(const struct sp_apply_recording 
 /* Today's name for what was OLD_NAME, which may be null. */
 const char *sp_apply_new_name(const struct sp_apply_recording *recording, const char *old_name);
 
-/* The statements of a shape. */
-uint64_t sp_apply_shape_size(const struct sp_shape *shape);
-
 /* Whether two paths name files that differ at most in directory and extension. */
 bool sp_apply_same_stem(const char *left, const char *right);
 

@@ -61,14 +61,13 @@ static bool name_is_proof(const struct sp_shape *old, const struct sp_shape *sha
 
 static uint32_t likeliest_namesake(const struct sp_apply_recording *recording, uint32_t function)
 {
-    uint32_t enough = 10 * sp_apply_parameters.namesake_percent;
+    uint32_t enough = 10 * NAMESAKE_PERCENT;
     const struct sp_shape *shape = &recording->fit->request.functions[function];
     struct sp_store_numbers numbers =
         sp_apply_recording_find(recording, SP_KEY_PLAIN_NAME, sp_symbol_plain_hash(shape->name));
     uint32_t best = SP_NONE;
     uint32_t best_score = enough - 1;
-    for (uint32_t place = 0; place < SP_MIN(numbers.count, sp_apply_parameters.rival_limit);
-         place++) {
+    for (uint32_t place = 0; place < SP_MIN(numbers.count, RIVAL_LIMIT); place++) {
         const struct sp_function *old =
             sp_store_function(recording->fit->store, numbers.items[place]);
         if (!old)
@@ -90,8 +89,7 @@ static uint32_t likeliest_namesake(const struct sp_apply_recording *recording, u
 static uint32_t only_equal_body(const struct sp_apply_recording *recording, uint32_t function)
 {
     const struct sp_shape *shape = &recording->fit->request.functions[function];
-    if (shape->flags & SP_SHAPE_SHARED ||
-        sp_apply_shape_size(shape) < sp_apply_parameters.distinctive_size)
+    if (shape->flags & SP_SHAPE_SHARED || sp_shape_size(shape) < DISTINCTIVE_SIZE)
         return SP_NONE;
     struct sp_store_numbers numbers =
         sp_apply_recording_find(recording, SP_KEY_BODY, recording->today[function].body_hash);

@@ -76,7 +76,7 @@ static void share_with_newcomers(struct estate *estate)
         uint32_t sponsor = sponsors[taker];
         if (sponsor == SP_NONE || !whole[sponsor].total)
             continue;
-        uint64_t part = sp_count_scale(whole[sponsor].total, sp_apply_parameters.family_percent,
+        uint64_t part = sp_count_scale(whole[sponsor].total, FAMILY_PERCENT,
                                        UINT64_C(100) * dependants[sponsor]);
         estate->legacies[taker] = (struct legacy){part, whole[sponsor].giver, true};
         estate->legacies[sponsor].total = sp_count_subtract(estate->legacies[sponsor].total, part);
@@ -159,7 +159,7 @@ void sp_apply_carry_handlers(const struct sp_apply_recording *recording, struct 
                             .pair = pair,
                             .old = &sides[SP_OLD],
                             .new = &sides[SP_NEW],
-                            .budget = sp_apply_parameters.family_block_limit};
+                            .budget = FAMILY_BLOCK_LIMIT};
     estate.legacies = SP_ARENA_NEW(&estate.arena, struct legacy, estate.new->count);
     give_to_heirs(&estate);
     share_with_newcomers(&estate);

@@ -140,11 +140,10 @@ static void suggest_shifts(struct aligner *aligner)
             continue;
         size_t first = SP_SEARCH_FROM(sites, count, callee, clue->detail);
         size_t end = SP_SEARCH_FROM(sites, count, callee, clue->detail + 1);
-        for (size_t site = first; site < end && end - first <= sp_line_parameters.most_sites;
-             site++)
+        for (size_t site = first; site < end && end - first <= MOST_SITES; site++)
             SP_ARRAY_PUSH(&aligner->shifts,
                           (struct shift){(int32_t)sites[site].offset - (int32_t)clue->offset,
-                                         sp_line_parameters.most_sites / (float)(end - first)});
+                                         MOST_SITES / (float)(end - first)});
     }
     free(sites);
     SP_ARRAY_COMBINE(&aligner->shifts, compare_shift_values, add_votes);
@@ -157,14 +156,11 @@ static void choose_shifts(struct aligner *aligner)
     SP_ARRAY_PUSH(&aligner->shifts, (struct shift){0, INFINITY});
     for (size_t number = 0, count = aligner->shifts.count; number < count; number++) {
         int32_t value = aligner->shifts.items[number].value;
-        for (int32_t near = value - sp_line_parameters.reach;
-             near <= value + sp_line_parameters.reach; near++)
+        for (int32_t near = value - SHIFT_REACH; near <= value + SHIFT_REACH; near++)
             SP_ARRAY_PUSH(&aligner->shifts, (struct shift){near, value ? 0.125F : 4});
     }
     SP_ARRAY_COMBINE(&aligner->shifts, compare_shift_values, add_votes);
-    size_t limit =
-        SP_MIN(sp_line_parameters.fewest_shifts + sp_line_parameters.budget / aligner->lines.count,
-               sp_line_parameters.most_shifts);
+    size_t limit = SP_MIN(FEWEST_SHIFTS + SHIFT_BUDGET / aligner->lines.count, MOST_SHIFTS);
     SP_ARRAY_SORT(&aligner->shifts, compare_shift_votes);
     aligner->shifts.count = SP_MIN(aligner->shifts.count, limit);
     SP_ARRAY_SORT(&aligner->shifts, compare_shift_values);
@@ -184,17 +180,17 @@ static float rate_line(const struct sp_listing *listing, const struct old_line *
 {
     uint32_t offset = shifted(line, shift);
     if (!has_key(&listing->line_numbers, offset))
-        return sp_line_parameters.off_code;
-    float score = sp_line_parameters.on_code;
+        return line_weights.off_code;
+    float score = line_weights.on_code;
     for (uint32_t number = 0; number < SP_MIN(line->clue_count, 16U); number++) {
         const struct clue *clue = &line->clues[line->clue_count - 1 - number];
         uint64_t key = sp_line_key(offset, clue->detail);
         if (clue->kind == CLUE_CALLEE && has_key(&listing->calls, key))
-            score += sp_line_parameters.anchor;
+            score += line_weights.anchor;
         else if (clue->kind == CLUE_CALLEE && has_key(&listing->calls, sp_line_key(offset, 0)))
-            score += sp_line_parameters.indirect_anchor;
+            score += line_weights.indirect_anchor;
         else if (clue->kind == CLUE_DISCRIMINATOR && has_key(&listing->positions, key))
-            score += sp_line_parameters.discriminator;
+            score += line_weights.discriminator;
     }
     return score;
 }
@@ -215,18 +211,18 @@ static void change_shifts(const struct aligner *aligner, const float *scores, fl
     size_t count = aligner->shifts.count;
     size_t best = best_of(scores, count);
     for (size_t number = 0; number < count; number++) {
-        bool stays = scores[number] >= scores[best] - sp_line_parameters.dearest_change;
-        starts[number] = stays ? scores[number] : scores[best] - sp_line_parameters.dearest_change;
+        bool stays = scores[number] >= scores[best] - line_weights.dearest_change;
+        starts[number] = stays ? scores[number] : scores[best] - line_weights.dearest_change;
         origins[number] = (uint16_t)(stays ? number : best);
     }
     for (int is_backward = 0; is_backward < 2; is_backward++) {
         size_t from = is_backward ? count - 1 : 0;
         for (size_t step = 0; step < count; step++) {
             size_t to = is_backward ? count - 1 - step : step;
-            float carried = scores[from] - sp_line_parameters.change_per_line *
+            float carried = scores[from] - line_weights.change_per_line *
                                                (float)abs(shifts[to].value - shifts[from].value);
-            if (carried - sp_line_parameters.change > starts[to]) {
-                starts[to] = carried - sp_line_parameters.change;
+            if (carried - line_weights.change > starts[to]) {
+                starts[to] = carried - line_weights.change;
                 origins[to] = (uint16_t)from;
             }
             from = scores[to] >= carried ? to : from;
@@ -242,8 +238,7 @@ static void find_best_shifts(struct aligner *aligner)
     uint16_t *origins = SP_ALLOCATE(uint16_t, aligner->lines.count * count);
     /* Offsets count from the declaration, which is never shifted. */
     for (size_t number = 0; number < count; number++)
-        scores[number] =
-            aligner->shifts.items[number].value ? -2 * sp_line_parameters.dearest_change : 0;
+        scores[number] = aligner->shifts.items[number].value ? -2 * line_weights.dearest_change : 0;
     for (size_t line = 0; line < aligner->lines.count; line++) {
         change_shifts(aligner, scores, starts, origins + line * count);
         for (size_t number = 0; number < count; number++)

@@ -10,7 +10,6 @@
 #include <string.h>
 
 #include "apply/source/by_lines.h"
-#include "apply/sum.h"
 #include "base/count.h"
 #include "base/memory.h"
 #include "cfg/edges.h"

@@ -68,8 +68,7 @@ static struct sp_block_match match_free_blocks(const struct sp_shape *old_shape,
 static bool is_within_budget(const struct sp_shape *old_shape, const struct sp_shape *shape)
 {
     return old_shape->block_count && shape->block_count &&
-           (uint64_t)old_shape->block_count + shape->block_count <=
-               sp_apply_parameters.move_block_limit;
+           (uint64_t)old_shape->block_count + shape->block_count <= MOVE_BLOCK_LIMIT;
 }
 
 static void lend_to_helper(struct sp_apply_recording *recording, struct sp_apply_pair *pair,
@@ -86,7 +85,7 @@ static void lend_to_helper(struct sp_apply_recording *recording, struct sp_apply
         work = sp_count_add(
             work, sp_apply_block_work(&pair->old->shape, pair->counts, match->old_block[block]));
     }
-    if (!work || 100 * found_size < sp_apply_parameters.helper_percent * sp_apply_shape_size(shape))
+    if (!work || 100 * found_size < HELPER_PERCENT * sp_shape_size(shape))
         return;
 
     struct sp_mapped_counts *evidence = sp_mapped_counts_new(shape, &fit->arena);
@@ -142,8 +141,7 @@ static void find_helpers(struct sp_apply_recording *recording, struct sp_apply_p
     SP_ARRAY_PUSH(&callers, pair->function);
     for (size_t next = 0; next < callers.count && has_work_left(pair); next++) {
         const struct sp_shape *caller = &shapes[callers.items[next]];
-        for (uint32_t call = 0;
-             call < caller->call_count && tried.count < sp_apply_parameters.move_limit; call++) {
+        for (uint32_t call = 0; call < caller->call_count && tried.count < MOVE_LIMIT; call++) {
             uint32_t helper = sp_apply_function_named(recording->fit, caller->calls[call].callee);
             if (helper == SP_NONE || recording->is_paired[helper] ||
                 sp_index_find(&tried, helper) != SP_NONE ||
@@ -201,7 +199,7 @@ static uint32_t find_old_callee(const struct sp_apply_recording *recording,
     for (uint32_t place = 0; place < numbers.count; place++) {
         uint32_t number = numbers.items[place];
         bool is_near = sp_store_unit_of(store, number) == sp_store_unit_of(store, pair->number);
-        if (!is_near && place >= sp_apply_parameters.rival_limit)
+        if (!is_near && place >= RIVAL_LIMIT)
             continue;
         const struct sp_function *old = sp_store_function(store, number);
         if (old && old->context_count &&
@@ -241,7 +239,7 @@ static void take_from_callee(struct sp_apply_recording *recording, struct sp_app
     const struct sp_function *callee = sp_store_function(fit->store, number);
     /* Without room for the callee's code, the call was simply removed. */
     if (!is_within_budget(&callee->shape, shape) ||
-        2 * free_size(shape, evidence->block_methods) < sp_apply_shape_size(&callee->shape))
+        2 * free_size(shape, evidence->block_methods) < sp_shape_size(&callee->shape))
         return;
     struct sp_apply_old_counts counts = sp_apply_sum_contexts(
         recording, &callee->shape, callee->contexts, callee->context_count, arena);
@@ -302,7 +300,7 @@ static void find_folded_callees(struct sp_apply_recording *recording, struct sp_
     }
     SP_ARRAY_COMBINE(&callees, compare_callee_names, add_callee);
     SP_ARRAY_SORT(&callees, compare_callee_counts);
-    for (size_t place = 0; place < SP_MIN(callees.count, sp_apply_parameters.move_limit); place++) {
+    for (size_t place = 0; place < SP_MIN(callees.count, MOVE_LIMIT); place++) {
         uint32_t number = find_old_callee(recording, pair, callees.items[place].name);
         struct sp_arena arena = {0};
         if (number != SP_NONE && number != pair->number)

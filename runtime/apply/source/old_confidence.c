@@ -4,7 +4,6 @@
  * conservation determines from those is as good as measured.  The rest was shared out blindly when
  * the profile was made, and today's static estimate can do better. */
 #include "apply/source/by_probes.h"
-#include "apply/sum.h"
 #include "base/count.h"
 #include "base/memory.h"
 #include "cfg/edges.h"
@@ -125,7 +124,7 @@ bool sp_apply_counts_agree(const struct sp_shape *shape, struct sp_apply_old_cou
         imbalance = sp_count_add(imbalance, sp_count_subtract(gap, 1));
     }
     free(inflows);
-    return sp_count_scale(imbalance, 100, total) <= sp_apply_parameters.imbalance_percent;
+    return sp_count_scale(imbalance, 100, total) <= IMBALANCE_PERCENT;
 }
 
 struct sp_apply_old_counts sp_apply_sum_contexts(const struct sp_apply_recording *recording,

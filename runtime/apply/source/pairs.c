@@ -5,14 +5,6 @@
 #include "cfg/edges.h"
 #include "profile/weight.h"
 
-uint64_t sp_apply_shape_size(const struct sp_shape *shape)
-{
-    uint64_t size = 0;
-    for (uint32_t block = 0; block < shape->block_count; block++)
-        size += shape->blocks[block].size;
-    return size;
-}
-
 uint64_t sp_apply_block_work(const struct sp_shape *shape, struct sp_apply_old_counts counts,
                              uint32_t block)
 {
@@ -110,6 +102,6 @@ void sp_apply_carry_counts(struct sp_apply_recording *recording, struct sp_apply
     sp_apply_carry_handlers(recording, pair);
     evidence->entry_count = sp_apply_scale(fit, recording->number, pair->counts.blocks[0].count);
     evidence->work = sp_apply_scale(fit, recording->number, sp_function_work(old));
-    evidence->proves_zeros = !pair->is_incomparable && sp_apply_object_samples(fit, pair->object) >=
-                                                           sp_apply_parameters.cold_samples;
+    evidence->proves_zeros =
+        !pair->is_incomparable && sp_apply_object_samples(fit, pair->object) >= COLD_SAMPLES;
 }

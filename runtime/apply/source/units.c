@@ -80,13 +80,13 @@ static void collect_votes(struct election *election, uint32_t excluded_flags, ui
         const struct sp_shape *shape = &request->functions[function];
         if (shape->flags & excluded_flags)
             continue;
-        if (!vote(election, SP_KEY_PLAIN_NAME, sp_symbol_plain_hash(shape->name),
-                  sp_apply_parameters.name_votes, limit))
-            vote(election, SP_KEY_BASE_NAME, sp_symbol_base_hash(shape->name),
-                 sp_apply_parameters.base_name_votes, limit);
-        bool is_distinctive = sp_apply_shape_size(shape) >= sp_apply_parameters.distinctive_size;
+        if (!vote(election, SP_KEY_PLAIN_NAME, sp_symbol_plain_hash(shape->name), NAME_VOTES,
+                  limit))
+            vote(election, SP_KEY_BASE_NAME, sp_symbol_base_hash(shape->name), BASE_NAME_VOTES,
+                 limit);
+        bool is_distinctive = sp_shape_size(shape) >= DISTINCTIVE_SIZE;
         vote(election, SP_KEY_BODY, election->recording->today[function].body_hash,
-             is_distinctive ? sp_apply_parameters.body_votes : 1, limit);
+             is_distinctive ? BODY_VOTES : 1, limit);
     }
 }
 
@@ -116,8 +116,8 @@ static void add_path_votes(struct election *election)
         if (!sp_apply_same_stem(path, fit->request.unit_path))
             continue;
         uint32_t directories = sp_apply_shared_directories(path, fit->request.unit_path);
-        candidate->votes += candidate->votes / 4 + sp_apply_parameters.stem_votes;
-        candidate->votes += SP_MIN(directories, sp_apply_parameters.directory_vote_limit);
+        candidate->votes += candidate->votes / 4 + STEM_VOTES;
+        candidate->votes += SP_MIN(directories, DIRECTORY_VOTE_LIMIT);
     }
 }
 
@@ -169,8 +169,7 @@ static void break_ties(struct election *election)
 {
     if (winners_are_one_unit(election))
         return;
-    election->candidates.count =
-        SP_MIN(election->candidates.count, sp_apply_parameters.rival_limit);
+    election->candidates.count = SP_MIN(election->candidates.count, RIVAL_LIMIT);
     for (size_t place = 0; place < election->candidates.count; place++) {
         struct candidate *candidate = &election->candidates.items[place];
         candidate->votes = unit_similarity(election->recording->fit, candidate->unit);
@@ -181,7 +180,7 @@ static void break_ties(struct election *election)
 void sp_apply_find_units(struct sp_apply_recording *recording)
 {
     struct election election = {.recording = recording};
-    uint32_t limit = sp_apply_parameters.common_name_limit;
+    uint32_t limit = COMMON_NAME_LIMIT;
     collect_votes(&election, SP_SHAPE_SHARED | SP_SHAPE_IN_HEADER, limit);
     /* A file may do nothing but include others, or have only a "main" among hundreds. */
     if (!election.candidates.count)
