@@ -1,4 +1,4 @@
-/* The order of the steps of fitting, and the scale that their counts share. */
+/* The order of the steps of applying a profile, and the scale that their counts share. */
 #include "apply/apply.h"
 
 #include <string.h>
@@ -91,8 +91,8 @@ static uint32_t main_object(const struct sp_apply *fit, uint32_t recording_numbe
     return best;
 }
 
-/* Releases may come from different workloads, so their thresholds are not added up: what is hot in
- * the weightiest stays hot. */
+/* Recordings may come from different workloads, so their thresholds are not added up: what is hot
+ * in the weightiest stays hot. */
 uint64_t sp_apply_hot_count(const struct sp_apply *fit, uint32_t millionths)
 {
     uint64_t hot_count = 1;

@@ -1,8 +1,9 @@
-/* Fits a profile to one translation unit of today's code.
+/* Applies a profile to one translation unit of today's code.
  *
- * Every decision of the plugin is made here, on plain arrays; the rewriter fits the units of a
- * probe map in the same way.  Functions are numbered as in the array of shapes.  Counts are on one
- * scale in all units that are fitted to the same profile.  Results live as long as the fit. */
+ * This runs the front ends of source/ and the engine (engine.h) on plain arrays, for the plugin and
+ * for the units of the rewriter's probe map.  Functions are numbered as in the array of shapes.
+ * Counts are on one scale in all units that get the same profile.  Results live until
+ * sp_apply_free(). */
 #ifndef SP_APPLY_APPLY_H
 #define SP_APPLY_APPLY_H
 
@@ -15,7 +16,7 @@ struct sp_apply;
 
 struct sp_apply_request {
     const char *unit_path;
-    const struct sp_shape *functions; /* must outlive the fit */
+    const struct sp_shape *functions; /* must outlive the result */
     uint32_t function_count;
     bool allow_cold; /* without it, no function or block is ever declared cold */
     /* GCC's static estimate for each edge of a function, as a fraction of SP_PROBABILITY_ONE.
@@ -44,7 +45,7 @@ static inline bool sp_status_has_counts(enum sp_status status)
            status == SP_STATUS_FROM_CALLERS;
 }
 
-/* An old call site is known by a key that is the same in every unit's fit. */
+/* An old call site is known by a key that is the same in every unit. */
 struct sp_apply_origin {
     uint32_t call; /* today's call probe */
     uint64_t site;
@@ -59,7 +60,7 @@ struct sp_apply_context {
 
 struct sp_apply_function {
     enum sp_status status;
-    /* A consistent flow; null if the treatment is NEW, COLD or UNSAMPLED. */
+    /* A consistent flow; null if the status is NEW, COLD or UNSAMPLED. */
     const uint64_t *block_counts;
     const uint64_t *edge_counts;
     /* For each block, whether the samples prove that it does not run.  Any other zero only means
@@ -69,7 +70,7 @@ struct sp_apply_function {
      * of one site come hottest first, and add up to no more than the site's count. */
     struct sp_site_values values;
     const struct sp_apply_origin
-        *origins; /* sorted by call; several for one, with several releases */
+        *origins; /* sorted by call; several for one, with several recordings */
     uint32_t origin_count;
     const struct sp_apply_context *contexts; /* none unless they differ enough to matter */
     uint32_t context_count;
@@ -81,7 +82,7 @@ struct sp_apply_summary {
     uint64_t maximum_count; /* in the whole profile */
 };
 
-/* Fails only on a damaged profile.  STORE must outlive the fit. */
+/* Fails only on a damaged profile.  STORE must outlive the result. */
 struct sp_apply *sp_apply_new(struct sp_store *store, const struct sp_apply_request *request,
                               struct sp_error *error);
 void sp_apply_free(struct sp_apply *fit);

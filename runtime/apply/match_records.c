@@ -12,9 +12,9 @@ enum {
     OBJECT_BYTES = 4
 };
 
-/* The order in which fates are stored.  Version 1 has only the first nine. */
-#define VERSION_1_FATE_COUNT 9
-static const unsigned stored_fates[SP_MATCH_KIND_COUNT] = {
+/* The order in which match kinds are stored.  Version 1 has only the first nine. */
+#define VERSION_1_KIND_COUNT 9
+static const unsigned stored_kinds[SP_MATCH_KIND_COUNT] = {
     SP_MATCH_KIND_UNMATCHED, SP_BLOCK_IDENTICAL,     SP_BLOCK_BY_STRICT_HASH,
     SP_BLOCK_BY_CALLS,       SP_BLOCK_BY_LOOSE_HASH, SP_BLOCK_BY_POSITION,
     SP_MATCH_KIND_MOVED,     SP_MATCH_KIND_BY_LINE,  SP_MATCH_KIND_POORLY_MATCHED,
@@ -50,11 +50,11 @@ static void write_claim(const struct sp_outcome_claim *claim, struct sp_buffer *
     sp_buffer_uleb(output, claim->key);
     unsigned present = 0;
     for (unsigned place = 0; place < SP_MATCH_KIND_COUNT; place++)
-        present |= claim->work[stored_fates[place]] ? 1U << place : 0;
+        present |= claim->work[stored_kinds[place]] ? 1U << place : 0;
     sp_buffer_uleb(output, present);
     for (unsigned place = 0; place < SP_MATCH_KIND_COUNT; place++) {
         if (present >> place & 1)
-            sp_buffer_uleb(output, claim->work[stored_fates[place]]);
+            sp_buffer_uleb(output, claim->work[stored_kinds[place]]);
     }
 }
 
@@ -71,7 +71,7 @@ static void write_function(const struct sp_outcome_function *function, struct sp
     if (!sp_status_has_counts(function->status))
         return;
     for (unsigned place = 0; place < SP_MATCH_KIND_COUNT; place++)
-        sp_buffer_uleb(output, function->blocks[stored_fates[place]]);
+        sp_buffer_uleb(output, function->blocks[stored_kinds[place]]);
     sp_buffer_uleb(output, function->cold_block_count);
     for (uint32_t place = 0; place < function->cold_block_count; place++)
         sp_buffer_uleb(output, function->cold_blocks[place] -
@@ -140,7 +140,7 @@ static void read_claim(struct sp_cursor *input, struct sp_outcome_claim *claim)
     claim->key = sp_cursor_uleb(input);
     uint32_t present = sp_cursor_index(input, 1U << SP_MATCH_KIND_COUNT);
     for (unsigned place = 0; place < SP_MATCH_KIND_COUNT; place++)
-        claim->work[stored_fates[place]] = present >> place & 1 ? sp_cursor_uleb(input) : 0;
+        claim->work[stored_kinds[place]] = present >> place & 1 ? sp_cursor_uleb(input) : 0;
 }
 
 static void read_counts(struct sp_cursor *input, uint64_t version, const struct sp_shape *shape,
@@ -148,9 +148,9 @@ static void read_counts(struct sp_cursor *input, uint64_t version, const struct 
 {
     if (!shape->block_count)
         sp_cursor_fail(input, "a function without blocks has counts");
-    unsigned fate_count = version == 1 ? VERSION_1_FATE_COUNT : SP_MATCH_KIND_COUNT;
-    for (unsigned place = 0; place < fate_count; place++)
-        function->blocks[stored_fates[place]] =
+    unsigned kind_count = version == 1 ? VERSION_1_KIND_COUNT : SP_MATCH_KIND_COUNT;
+    for (unsigned place = 0; place < kind_count; place++)
+        function->blocks[stored_kinds[place]] =
             sp_cursor_index(input, shape->block_count + UINT64_C(1));
     function->cold_block_count = sp_cursor_index(input, shape->block_count + UINT64_C(1));
     uint32_t *cold_blocks = SP_ARENA_NEW(arena, uint32_t, function->cold_block_count);

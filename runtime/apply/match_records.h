@@ -21,7 +21,7 @@ enum sp_match_kind {
     SP_MATCH_KIND_COUNT
 };
 
-/* Why a function got its treatment. */
+/* Why a function got its status. */
 enum sp_reason {
     SP_REASON_NONE,
     SP_REASON_REWRITTEN,
@@ -112,7 +112,7 @@ uint64_t sp_outcome_claim_work(const struct sp_outcome_claim *claim);
 /* The part of that work which reached today's blocks. */
 uint64_t sp_outcome_claim_kept(const struct sp_outcome_claim *claim);
 
-/* Takes back the treatment COLD, for a function that the compiler will not treat so. */
+/* Takes back the status COLD, for a function that the compiler will not treat so. */
 void sp_apply_keep_warm(struct sp_apply *fit, uint32_t function);
 
 /* What sp_apply_write_outcome() and sp_apply_write_digest() write.  They point into FIT and ARENA.

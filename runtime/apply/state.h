@@ -1,7 +1,7 @@
-/* What the steps of fitting share.
+/* What the steps of applying a profile share.
  *
- * A route reads one release and leaves three things with each of today's functions: evidence (old
- * counts, carried over to today's shape), facts (what the symbol list says) and claims (which old
+ * A route is a front end.  It reads one recording and leaves three things with each of today's
+ * functions: evidence (mapped counts), facts (what the symbol list says) and claims (which old
  * functions it used, for the report).  The later steps see only these, whatever the route. */
 #ifndef SP_APPLY_STATE_H
 #define SP_APPLY_STATE_H
@@ -43,7 +43,7 @@ struct sp_apply {
     struct sp_apply_state *functions;
     struct sp_names names;     /* of today's functions */
     uint32_t *named_functions; /* for each of NAMES */
-    uint64_t greatest_weight;  /* among the releases */
+    uint64_t greatest_weight;  /* among the recordings */
     uint64_t divisor;          /* of the scale */
     const char *remark;
     SP_ARRAY(uint32_t) objects; /* the store's objects that held this unit; ascending at the end */
@@ -63,7 +63,7 @@ uint64_t sp_apply_object_samples(const struct sp_apply *fit, uint32_t object);
 /* Today's function called NAME, or SP_NONE.  NAME may be null. */
 uint32_t sp_apply_function_named(const struct sp_apply *fit, const char *name);
 
-/* Notes what FUNCTION was in an old release.  Of several, the most certain match is kept. */
+/* Notes what FUNCTION was in an old recording.  Of several, the most certain match is kept. */
 void sp_apply_note_match(struct sp_apply *fit, uint32_t function, enum sp_function_method method,
                          const char *old_name, const char *old_file, bool has_moved);
 

@@ -1,7 +1,7 @@
 /* Adds up the counts that several sources give one block or edge.
  *
  * Each source has a heat, its whole function's work.  Where only some sources know the block, as
- * when it is younger than an old release, their sum is raised as if the others agreed.  The sum
+ * when it is younger than an old recording, their sum is raised as if the others agreed.  The sum
  * is firm if half of the heat is. */
 #include "apply/engine.h"
 

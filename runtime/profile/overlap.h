@@ -26,7 +26,7 @@ struct sp_overlap {
 };
 
 /* Compares two normalised profiles at LEVEL, or at the best level that both have if it is zero.
- * Fails if they have none in common.  OVERLAP is to be released in any case. */
+ * Fails if they have none in common.  OVERLAP is to be destroyed in any case. */
 bool sp_overlap_measure(struct sp_overlap *overlap, const struct sp_profile *const profiles[2],
                         uint32_t level, const struct sp_notes *notes, struct sp_error *error);
 

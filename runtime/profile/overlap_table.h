@@ -27,7 +27,7 @@ uint32_t sp_tally_function(struct sp_tally *tally, uint64_t key, const char *nam
 void sp_tally_add(struct sp_tally *tally, unsigned side, enum sp_tally_kind kind, uint32_t function,
                   uint64_t key, double count);
 
-/* Fills in the overlap, and releases the tally. */
+/* Fills in the overlap, and destroys the tally. */
 void sp_tally_finish(struct sp_tally *tally);
 
 /* Adds the counts by probe of both profiles. */

@@ -1,4 +1,4 @@
-/* Tells what a fit did: in words while compiling, and in bytes for the report. */
+/* Tells what applying a profile did: in words while compiling, and in bytes for the report. */
 #include <inttypes.h>
 
 #include "apply/state.h"

@@ -1,4 +1,4 @@
-/* The words for treatments, methods and reasons, which the compiler's notes and the report share.
+/* The words for statuses, methods and reasons, which the compiler's notes and the report share.
  */
 #ifndef SP_REPORT_LABELS_H
 #define SP_REPORT_LABELS_H

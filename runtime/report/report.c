@@ -72,8 +72,9 @@ static bool choose_digest(struct builder *builder, const char *name, struct sp_e
     return true;
 }
 
-/* Of the objects that held UNIT, counts in each release those that held the most units.  A release
- * is left out if another has at least twice as many: it is then of a program that shares a file. */
+/* Of the objects that held UNIT, counts in each recording those that held the most units.  A
+ * recording is left out if another has at least twice as many: it is then of a program that shares
+ * a file. */
 static void count_best_holders(struct builder *builder, const struct sp_outcome *unit,
                                const uint32_t *unit_counts, uint32_t *best_counts)
 {
@@ -187,7 +188,7 @@ static void index_code(struct builder *builder)
     }
 }
 
-/* At -O0 a function is fitted like any other, but GCC is not handed the counts. */
+/* At -O0 a function gets counts like any other, but GCC is not handed them. */
 static bool is_unoptimised(const struct builder *builder, size_t unit, uint32_t function)
 {
     uint64_t id = sp_function_id(builder->map->units.items[unit].id, function);
@@ -287,7 +288,7 @@ static void add_row(void *sum, const void *item)
         ((const struct sp_report_function *)item)->samples;
 }
 
-/* A function that several releases had has one row. */
+/* A function that several recordings had has one row. */
 static void add_unused_functions(struct builder *builder)
 {
     struct sp_report *report = builder->report;

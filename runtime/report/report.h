@@ -1,4 +1,4 @@
-/* How a profile fitted a whole program: the outcomes of its units, taken together.
+/* How a profile matched a whole program: the outcomes of its units, taken together.
  *
  * Samples are weighted work.  They count only in the objects of the profile that the program was,
  * so a library is not blamed for the samples of the programs that used it. */

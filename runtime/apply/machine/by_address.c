@@ -184,7 +184,7 @@ static bool fit_edge(struct sp_graph *graph, uint32_t block, const struct sp_bra
     return edge != SP_NONE;
 }
 
-/* Puts RECORD on its edge or among the departures, and returns whether it fits there. */
+/* Puts RECORD on its edge or among the outgoing calls, and returns whether it fits there. */
 static bool fit_record(struct sp_graph *graph, const struct sp_branch *record)
 {
     const struct sp_cfg *cfg = &graph->cfg;

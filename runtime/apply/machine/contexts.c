@@ -1,5 +1,5 @@
-/* The fit gives each source function one flow, the sum of all its copies in the old binary, and the
- * flows of those copies that behaved differently.  Today's binary has inlined other calls.
+/* The engine gives each source function one flow, the sum of all its copies in the old binary, and
+ * the flows of those copies that behaved differently.  Today's binary has inlined other calls.
  *
  * Each copy here takes the probabilities of the old copies with the most similar inline stack, or
  * failing that of the old copies that nobody took.  It is entered as often as its call site runs.

@@ -21,7 +21,7 @@ struct sp_map_fits {
     struct sp_arena arena;
 };
 
-/* NAME is for messages.  FITS is to be released also after a failure. */
+/* NAME is for messages.  FITS is to be destroyed also after a failure. */
 bool sp_map_fits_make(struct sp_map_fits *fits, const struct sp_probe_map *map,
                       const struct sp_recording *recording, const char *name,
                       struct sp_error *error);
@@ -46,8 +46,8 @@ struct sp_map_counts {
     struct sp_arena arena;
 };
 
-/* Fits RECORDING to each unit of MAP.  NAME is for messages.  COUNTS is to be released also after a
- * failure. */
+/* Applies RECORDING to each unit of MAP.  NAME is for messages.  COUNTS is to be destroyed also
+ * after a failure. */
 bool sp_map_counts_make(struct sp_map_counts *counts, const struct sp_probe_map *map,
                         const struct sp_recording *recording, const char *name,
                         struct sp_error *error);

@@ -1,4 +1,4 @@
-/* Each unit is fitted as the plugin would fit it.  But an inline function or template takes the sum
+/* Each unit gets its counts as from the plugin.  But an inline function or template takes the sum
  * of its copies in all old units, and to sum them anew in each of today's would take quadratic
  * time and memory.  So the first unit's result serves the others. */
 #include "apply/machine/contexts.h"
@@ -87,7 +87,7 @@ static uint64_t sharing_key(const struct sp_shape *shape)
     return sp_hash_mix(sp_hash_string(shape->name), sp_shape_body_hash(shape));
 }
 
-/* The result that an earlier unit has for this very function, or one without a fit. */
+/* The result that an earlier unit has for this very function, or a null one. */
 static struct sp_applied find_shared(const struct fitter *fitter, const struct sp_shape *shape,
                                      uint64_t key)
 {

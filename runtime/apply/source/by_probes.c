@@ -24,7 +24,7 @@ struct sp_store_numbers sp_apply_recording_find(const struct sp_apply_recording 
                                     recording->first_function, recording->end_function);
 }
 
-/* Returns whether the release has any function with probes. */
+/* Returns whether the recording has any function with probes. */
 static bool find_bounds(struct sp_apply_recording *recording)
 {
     const struct sp_store *store = recording->fit->store;

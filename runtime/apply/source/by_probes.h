@@ -1,4 +1,4 @@
-/* The route through probes: one release's units against today's. */
+/* The route through probes: one recording's units against today's. */
 #ifndef SP_APPLY_SOURCE_BY_PROBES_H
 #define SP_APPLY_SOURCE_BY_PROBES_H
 
@@ -29,7 +29,7 @@ struct sp_apply_pair {
 struct sp_apply_recording {
     struct sp_apply *fit;
     uint32_t number;
-    uint32_t first_function; /* the store's numbers within the release */
+    uint32_t first_function; /* the store's numbers within the recording */
     uint32_t end_function;
     struct sp_match_candidate *today;     /* for each of today's functions */
     SP_ARRAY(uint32_t) units;             /* that today's unit was */
@@ -39,7 +39,7 @@ struct sp_apply_recording {
     struct sp_arena arena;
 };
 
-/* The functions of this release with HASH. */
+/* The functions of this recording with HASH. */
 struct sp_store_numbers sp_apply_recording_find(const struct sp_apply_recording *recording,
                                                 enum sp_store_key key, uint64_t hash);
 

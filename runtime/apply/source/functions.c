@@ -1,4 +1,4 @@
-/* Pairs today's functions with those of a release.
+/* Pairs today's functions with those of a recording.
  *
  * The matcher chooses among the functions of the old unit and, for each name that this lacks, the
  * likeliest function of another unit.  Then the copies are added: an inline function or template

@@ -9,7 +9,7 @@
 
 /* What a new handler is given. */
 struct legacy {
-    uint64_t total;  /* on the scale of the fit */
+    uint64_t total;  /* on the engine's scale */
     uint32_t giver;  /* of the greatest part */
     bool is_changed; /* it has more, or less, than its mate had */
 };
@@ -138,7 +138,7 @@ static void inherit(struct estate *estate, uint32_t taker)
 }
 
 /* Those blocks of a handler without a mate count as matched that its heir has too. */
-static void note_fates(struct estate *estate, uint32_t giver, uint32_t heir)
+static void note_match_kinds(struct estate *estate, uint32_t giver, uint32_t heir)
 {
     struct sp_slice old = sp_handlers_slice(estate->old, giver, &estate->arena);
     struct sp_slice new = sp_handlers_slice(estate->new, heir, &estate->arena);
@@ -171,7 +171,7 @@ void sp_apply_carry_handlers(const struct sp_apply_recording *recording, struct 
     for (uint32_t giver = 0; giver < estate.old->count; giver++) {
         uint32_t heir = estate.old->items[giver].relative;
         if (heir != SP_NONE && executions(&estate, giver) && can_afford(&estate, giver, heir))
-            note_fates(&estate, giver, heir);
+            note_match_kinds(&estate, giver, heir);
     }
     sp_arena_destroy(&estate.arena);
 }

@@ -38,7 +38,8 @@ static struct sp_shape without_taken_blocks(struct sp_shape shape, const uint8_t
     return shape;
 }
 
-/* Matches the blocks that are free by OLD_FATES and MATCH_KINDS, one of which is null for "all". */
+/* Matches the blocks that are free by OLD_MATCH_KINDS and MATCH_KINDS, one of which is null for
+ * "all". */
 static struct sp_block_match match_free_blocks(const struct sp_shape *old_shape,
                                                const uint8_t *old_match_kinds,
                                                const struct sp_shape *shape,

@@ -1,4 +1,4 @@
-/* Finds today's unit in a release.
+/* Finds today's unit in a recording.
  *
  * Paths move, files are renamed, and a recursive make compiles many files as "util.c".  So each of
  * today's functions votes, by name and by body, for the old units that had it, and the path only
