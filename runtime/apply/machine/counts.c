@@ -1,9 +1,9 @@
 /* Runs the engine on machine code.
  *
  * For each recording and function the best source is chosen, from by_address.c, by_probes.c and
- * by_hashes.c.  With one recording a function is solved while it is still decoded.  With several,
- * its mapped counts are kept until all have been heard, so that one recording's sources are open at
- * a time.  Last come the functions that have no counts of their own, but are called. */
+ * by_hashes.c.  A function's mapped counts wait for the last recording, so that one
+ * recording's sources are open at a time; it is then solved while it is still decoded.  Last come
+ * the functions that have no counts of their own, but are called. */
 #include "apply/machine/counts.h"
 
 #include <stdio.h>
@@ -36,8 +36,9 @@ struct run {
     struct sp_engine engine;
     struct sp_shape shape;     /* of the counter's graph: its edges, and the sizes of its blocks */
     struct findings *findings; /* for each function */
-    bool solves_at_once;
-    struct sp_arena arena; /* of the findings */
+    bool is_last;              /* no sources follow those at hand */
+    bool has_waiting;          /* some findings have had to wait for those */
+    struct sp_arena arena;     /* of the findings */
 };
 
 static void decode(struct run *run, uint32_t function)
@@ -187,10 +188,11 @@ static void count_function(struct run *run, const struct sources *sources, uint3
             sp_hashes_refine(sources->hashes);
     }
     note_findings(run, is_good, sources->weight);
-    if (run->solves_at_once) {
+    run->has_waiting |= !run->is_last;
+    if (run->is_last)
         solve(run);
+    if (!run->has_waiting)
         sp_arena_destroy(&run->arena);
-    }
 }
 
 static void use_sources(struct run *run, const struct sources *sources)
@@ -242,13 +244,14 @@ static bool use_addresses(struct run *run, const struct sp_recording *recording)
     size_t count = recording->objects.count;
     size_t number = next_own_object(run, recording, 0, &space);
     bool is_own = number < count;
+    bool is_last = run->is_last;
     while (number < count) {
         struct sources sources = {
             .exact = sp_exact_from_addresses(&run->counter, recording,
                                              &recording->objects.items[number], space),
             .weight = recording->weight};
         number = next_own_object(run, recording, number + 1, &space);
-        run->solves_at_once &= number == count;
+        run->is_last = is_last && number == count;
         use_sources(run, &sources);
     }
     return is_own;
@@ -293,9 +296,11 @@ static struct sp_engine make_engine(const struct sp_profile *profile)
 static bool use_profile(struct run *run, const struct sp_profile *profile, struct sp_error *error)
 {
     bool is_used = true;
-    run->solves_at_once = !profile || profile->recordings.count == 1;
-    for (size_t number = 0; is_used && profile && number < profile->recordings.count; number++)
+    for (size_t number = 0; is_used && profile && number < profile->recordings.count; number++) {
+        run->is_last = number + 1 == profile->recordings.count;
         is_used = use_recording(run, &profile->recordings.items[number], error);
+    }
+    run->is_last = true;
     if (!profile && run->counter.map) {
         struct sources sources = {.probes = sp_probes_open(&run->counter, NULL, error),
                                   .weight = SP_WEIGHT_ONE};
