@@ -96,7 +96,7 @@ void settle_annotated(cgraph_node *node)
     function_scope scope(node);
     mend_entry_count(node);
     finish_function();
-    bool may_promote = flag_value_profile_transformations;
+    bool may_promote = may_promote_calls(node);
     basic_block block;
     FOR_EACH_BB_FN (block, cfun) {
         for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {

@@ -170,6 +170,24 @@ void copy_options(gcc_options &to, const gcc_options &from, option_set chosen)
         to.x_flag_vect_cost_model = from.x_flag_vect_cost_model;
 }
 
+void add_options(gcc_options &to, tree declaration, option_set refused)
+{
+    if (n_basic_blocks_for_fn(DECL_STRUCT_FUNCTION(declaration)) > tracer_block_limit)
+        refused |= bit_of(&gcc_options::x_flag_tracer);
+    for (const feedback_option &option : feedback_options) {
+        if (!(refused & bit_of(option)))
+            to.*option.flag = 1;
+    }
+    if (!(refused & cost_model))
+        to.x_flag_vect_cost_model = VECT_COST_MODEL_DYNAMIC;
+}
+
+/* GCC inlines such a function only into one with the very same options. */
+bool has_optimize_attribute(tree declaration)
+{
+    return lookup_attribute("optimize", DECL_ATTRIBUTES(declaration));
+}
+
 } // namespace
 
 /* For an option that only stands for others, which it changes without marking them as set. */
@@ -214,48 +232,58 @@ void function_options::give_to(tree declaration)
 
 void note_refused_options(cgraph_node *node)
 {
-    function_plan plan = {};
+    function_plan plan = plan_of(node->decl);
     plan.refused_options = find_refused_options(node->decl);
     if (plan.refused_options)
         set_plan(node->decl, plan);
+    /* One that changes nothing would stop inlining as soon as the callers' options changed. */
+    tree &attributes = DECL_ATTRIBUTES(node->decl);
+    if (profile_info && has_optimize_attribute(node->decl) &&
+        opts_for_fn(node->decl) == TREE_OPTIMIZATION(optimization_default_node))
+        attributes = remove_attribute("optimize", copy_list(attributes));
 }
 
+bool may_promote_calls(const cgraph_node *node)
+{
+    return !(plan_of(node->decl).refused_options &
+             bit_of(&gcc_options::x_flag_value_profile_transformations));
+}
+
+/* A function with an "optimize" attribute gets them only once the inliner is done. */
 void enable_feedback_options(cgraph_node *node)
 {
     function_plan plan = plan_of(node->decl);
-    option_set refused = plan.refused_options | refused_within(DECL_INITIAL(node->decl));
     if (plan.refused_options == all_options)
         return;
-    if (n_basic_blocks_for_fn(DECL_STRUCT_FUNCTION(node->decl)) > tracer_block_limit)
-        refused |= bit_of(&gcc_options::x_flag_tracer);
     function_options options(node->decl);
     plan.own_options = build_optimization_node(&options.values, &options.set);
     set_plan(node->decl, plan);
-    for (const feedback_option &option : feedback_options) {
-        if (!(refused & bit_of(option)))
-            options.values.*option.flag = 1;
-    }
-    if (!(refused & cost_model))
-        options.values.x_flag_vect_cost_model = VECT_COST_MODEL_DYNAMIC;
+    if (has_optimize_attribute(node->decl))
+        return;
+    add_options(options.values, node->decl,
+                plan.refused_options | refused_within(DECL_INITIAL(node->decl)));
     widen_inlining_limits(&options.values, &options.set);
     options.give_to(node->decl);
 }
 
 /* GCC compiles an inlined body with the options of its caller.  And only now is it known whether
  * the function has any code that is worth enlarging. */
-void withdraw_feedback_options()
+void settle_feedback_options()
 {
-    function_plan plan = plan_of(current_function_decl);
+    tree declaration = current_function_decl;
+    function_plan plan = plan_of(declaration);
     if (!plan.own_options)
         return;
     bool may_grow = count_value(cfun->cfg->count_max) >= plan.growth_count;
-    option_set refused =
-        may_grow ? refused_within(DECL_INITIAL(current_function_decl)) : all_options;
-    if (!refused)
+    option_set refused = may_grow ? refused_within(DECL_INITIAL(declaration)) : all_options;
+    function_options options(declaration);
+    if (has_optimize_attribute(declaration))
+        add_options(options.values, declaration, refused | plan.refused_options);
+    else if (refused)
+        copy_options(options.values, function_options(plan.own_options).values, refused);
+    else
         return;
-    function_options options(current_function_decl);
-    copy_options(options.values, function_options(plan.own_options).values, refused);
-    options.give_to(current_function_decl);
+    options.give_to(declaration);
     set_cfun(cfun, true);
 }
 
@@ -265,12 +293,7 @@ bool is_added_by_profile(const opt_pass *pass)
         if (strcmp(growing.name, pass->name) != 0)
             continue;
         tree own = plan_of(current_function_decl).own_options;
-        if (!own)
-            return false;
-        function_options options(own);
-        bool is_vectoriser = growing.flag == &gcc_options::x_flag_tree_loop_vectorize;
-        return options.values.*growing.flag != global_options.*growing.flag ||
-               (is_vectoriser && options.values.x_flag_vect_cost_model != flag_vect_cost_model);
+        return own && function_options(own).values.*growing.flag != global_options.*growing.flag;
     }
     return false;
 }

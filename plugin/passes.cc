@@ -79,7 +79,7 @@ void finish_late_inlining()
 {
     finish_inlining();
     note_final_heat();
-    withdraw_feedback_options();
+    settle_feedback_options();
 }
 
 void mend_counts()
@@ -122,6 +122,10 @@ void register_passes(const char *plugin_name)
         {new gimple_step("staleprof-hide-cold", hide_cold_edges), "profile_estimate", 1,
          PASS_POS_INSERT_BEFORE},
         {new gimple_step("staleprof-reveal-cold", reveal_cold_edges), "profile_estimate", 1,
+         PASS_POS_INSERT_AFTER},
+        {new gimple_step("staleprof-mark-loops", mark_ordinary_loops), "vect", 1,
+         PASS_POS_INSERT_BEFORE},
+        {new gimple_step("staleprof-unmark-loops", unmark_ordinary_loops), "vect", 1,
          PASS_POS_INSERT_AFTER},
         /* Just after the place of GCC's own profile reader, which must not see our options. */
         {new unit_step("staleprof-callgraph", settle_call_graph), "increase_alignment", 1,

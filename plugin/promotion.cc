@@ -42,6 +42,16 @@ bool may_be_called_directly(tree declaration)
            !(flags_from_decl_or_type(declaration) & ECF_RETURNS_TWICE);
 }
 
+/* A function that is only ever inlined may not compile on its own, or be defined anywhere.  Nor
+ * can a pointer hold it. */
+bool exists_out_of_line(cgraph_node *node)
+{
+    if (DECL_EXTERNAL(node->decl))
+        return false;
+    return node->address_taken || DECL_VIRTUAL_P(node->decl) ||
+           !node->can_remove_if_no_direct_calls_and_refs_p();
+}
+
 /* Programs cast freely between functions whose pointers differ, or the signs of their integers. */
 uint64_t mix_type(uint64_t hash, tree type)
 {
@@ -122,7 +132,7 @@ void note_call_targets(const source_function &source, const sp_shape &shape,
 
 void offer_as_call_target(cgraph_node *node)
 {
-    if (may_be_called_directly(node->decl))
+    if (may_be_called_directly(node->decl) && exists_out_of_line(node))
         node->profile_id = profile_id_of(sp_symbol_plain_hash(symbol_name(node->decl)),
                                          signature_of_function(node->decl));
 }

@@ -182,10 +182,11 @@ const cl_decoded_option *last_option(opt_code option);
 void start_using_counts(const sp_fit *fit);
 /* Before any function is inlined. */
 void note_refused_options(cgraph_node *node);
+bool may_promote_calls(const cgraph_node *node);
 void enable_feedback_options(cgraph_node *node);
 /* For cfun, once all is inlined into it. */
-void withdraw_feedback_options();
-/* Whether PASS runs on cfun, or does more there, only because of the profile. */
+void settle_feedback_options();
+/* Whether PASS runs on cfun only because of the profile. */
 bool is_added_by_profile(const opt_pass *pass);
 void require_branch_probabilities();
 
@@ -218,6 +219,11 @@ void restore_token_counts();
 /* borrowed.cc */
 
 void soften_inlined_branches();
+
+/* vectoriser.cc */
+
+void mark_ordinary_loops();
+void unmark_ordinary_loops();
 
 /* placement.cc */
 

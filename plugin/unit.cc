@@ -166,7 +166,6 @@ void use_profile(unit_state &unit)
     if (!fit)
         fatal_error(UNKNOWN_LOCATION, "staleprof: %s", failure.message);
     for (uint32_t number = 0; number < unit.sources.size(); number++) {
-        note_refused_options(unit.sources[number].node);
         if (is_declared_hot(unit.sources[number]))
             sp_fit_keep_warm(fit, number);
     }
@@ -175,8 +174,10 @@ void use_profile(unit_state &unit)
             inform(UNKNOWN_LOCATION, "staleprof: %s", remark);
         apply_fit(unit, fit);
     }
-    for (uint32_t number = 0; number < unit.sources.size(); number++)
+    for (uint32_t number = 0; number < unit.sources.size(); number++) {
+        note_refused_options(unit.sources[number].node);
         explain(unit, fit, number);
+    }
     sp_fit_write_outcome(fit, &unit.outcome);
     sp_fit_write_digest(fit, &unit.digest);
     if (!sp_store_check(store, &failure))

@@ -26,6 +26,7 @@ const char *const unstable_warnings[] = {
     "Wmismatched-new-delete",
     "Wnonnull",
     "Wnull-dereference",
+    "Wopenmp-simd",
     "Wrestrict",
     "Wreturn-local-addr",
     "Wstrict-overflow=",

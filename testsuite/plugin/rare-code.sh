@@ -94,6 +94,9 @@ __attribute__((noipa)) void scale(int *to, int *from, int count, int is_rare)
     if (is_rare)
         for (int i = 0; i < count; i++)
             from[i] = to[i] * 7;
+    if (count < 0)
+        for (int i = 0; i < 1000; i++)
+            a[i] ^= b[i];
 }
 int main(void) { for (int turn = 0; turn < 1000; turn++) scale(a, b, 1000, turn == 7); }
 END
@@ -102,6 +105,9 @@ train_exactly p.afdo "$CC" -O2 loops.c
 expect_match grown 'loops.c:4:.*loop vectorized'
 expect_no_match grown 'loops.c:7:.*loop vectorized'
 
-# But those of the command line do not.
+# But those of the command line do not.  -O2 vectorises the last loop from GCC 12 on.
+"$CC" -O2 -c loops.c -fopt-info-vec=ordinary
+touch ordinary
+expect_equal "$(grep -c 'loops.c:10:.*loop vectorized' grown)" "$(grep -c 'loop vectorized' ordinary)"
 "$CC" -O3 -c loops.c "$PLUGIN" "$ARG-profile=p.afdo" -fopt-info-vec=asked
 expect_match asked 'loops.c:7:.*loop vectorized'

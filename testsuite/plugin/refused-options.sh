@@ -83,9 +83,44 @@ HOW void choose(int count, int way)
 int main(void) { for (int turn = 0; turn < 1000; turn++) choose(1000, turn & 1); }
 END
 train_exactly p.afdo "$CC" -O2 -DHOW= choose.c
-"${fitted[@]}" -c choose.c '-DHOW=__attribute__((noipa))' -fopt-info-loop=free
-expect_match free '[Uu]nswitching'
-"${fitted[@]}" -c choose.c -fopt-info-loop=bound \
-    '-DHOW=__attribute__((noipa,optimize("no-unswitch-loops,no-unroll-loops")))'
-touch bound
-expect_no_match bound 'choose.c:[2-9]:.*([Uu]nswitching|unrolled)'
+
+# loop_passes_with ATTRIBUTE: what they did is written to the file done.txt
+loop_passes_with() {
+    : >unswitched
+    : >unrolled
+    "${fitted[@]}" -c choose.c "-DHOW=__attribute__((noipa,$1))" \
+        -fdump-tree-unswitch-details=unswitched -fopt-info-loop=unrolled
+    cat unswitched unrolled >done.txt
+}
+
+loop_passes_with ''
+expect_match done.txt '[Uu]nswitching loop'
+loop_passes_with 'optimize("no-unswitch-loops,no-unroll-loops")'
+expect_no_match done.txt '[Uu]nswitching loop|choose.c:[2-9]:.*unrolled'
+
+# A pragma does not stop the ordinary inlining, without which this does not compile.
+cat >needed.c <<'END'
+#pragma GCC push_options
+#ifdef SAME
+#pragma GCC optimize("O2")
+#else
+#pragma GCC optimize("no-strict-aliasing")
+#endif
+volatile unsigned sink;
+#define STIR(n) sink = (sink ^ value) * n + (sink >> 3);
+static inline void stir(unsigned value, int constant)
+{
+    __asm__ volatile("" : : "i"(constant));
+    STIR(3) STIR(5) STIR(7) STIR(11)
+}
+#ifdef SAME
+#pragma GCC pop_options
+#endif
+__attribute__((noipa)) void untrained(int count) { while (count--) stir(count, 1); }
+__attribute__((noipa)) void trained(int count) { while (count--) stir(count, 2); }
+int main(void) { trained(100000); }
+END
+train_exactly p.afdo "$CC" -O2 needed.c
+for flag in -fno-lto -flto -DSAME; do
+    "$CC" -O2 "$flag" "$PLUGIN" "$ARG-profile=p.afdo" -rdynamic needed.c -o needed
+done

@@ -49,3 +49,22 @@ done
 expect_promotion no "extern __attribute__((always_inline, target(\"avx2\"))) inline int tick$body"
 expect_promotion no \
     '__attribute__((interrupt, target("general-regs-only"))) void tick(void *frame, unsigned long code) {}'
+
+# Nor is a function that exists only to be inlined made to exist on its own.
+stir='sum = sum * 3 + (sum >> 7); sum ^= sum >> 3;'
+for kind in inline 'static inline'; do
+    cat - caller.c >both.c <<END
+$kind int tick(int *turn, int sum)
+{
+    __asm__ volatile("" : "+r"(sum) : "i"(sum));
+    $stir $stir $stir $stir $stir $stir
+    return sum;
+}
+int user(int *turn) { return tick(turn, 1) + tick(turn, 2); }
+int next(int *turn, int sum) { return sum + 3; }
+int (*volatile call)(int *, int) = next;
+END
+    "$CC" -O2 "$PLUGIN" "$ARG-profile=p.afdo" both.c -o fitted
+    nm fitted >symbols
+    expect_no_match symbols tick
+done
