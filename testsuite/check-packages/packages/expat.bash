@@ -6,7 +6,8 @@ BUILD_COMMAND='cmake -S expat -B . -DEXPAT_SHARED_LIBS=OFF -DEXPAT_BUILD_DOCS=OF
     make xmlwf runtests'
 BINARY=xmlwf/xmlwf
 TRAIN='(echo "<r>"; seq -f "<a n=\"%g\">b &amp; c<!-- d --></a>" 3000000; echo "</r>") | xmlwf/xmlwf -n'
-PREPARE='cc -static $(find CMakeFiles/runtests.dir -name "*.o") libexpat.a -lm -o tests/runtests'
+PREPARE='cc -static $(find CMakeFiles/runtests.dir -name "*.o") libexpat.a -lm -o tests/runtests
+    rm xmlwf/xmlwf'
 STATIC=yes
 
 suite() {

@@ -2,7 +2,9 @@
 # shellcheck shell=bash disable=SC2034,SC2016 # read by ../package
 
 PROGRAM=redis
-PREPARE="make -C src $(redis_options) && make -C tests/modules basics.so blockedclient.so fork.so"
+# The modules' objects are named so that make keeps them, for linking again.
+PREPARE="make -C src $(redis_options)
+    make -C tests/modules $(echo {basics,blockedclient,fork}.{xo,so})"
 
 suite() {
     local unit units=()
