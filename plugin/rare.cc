@@ -18,6 +18,9 @@ namespace
 const uint64_t token_inflow = 64;
 const uint64_t least_token_count = 16;
 
+/* How often a loop about which nothing is known goes round again, in percent. */
+const uint64_t looping_percent = 90;
+
 std::vector<edge> hidden_edges;                     /* sorted */
 std::vector<profile_count> counts_before_partition; /* by GCC's block index */
 
@@ -102,6 +105,27 @@ bool comes_from_cold_source(basic_block block)
     return lead > 0;
 }
 
+/* A test that never let the training into a loop is copied to the loop's end, probability and all.
+ * There it would say that the loop stops at once, which nothing has shown. */
+void forget_trip_count(basic_block block)
+{
+    loop_p cycle = block->loop_father;
+    if (!cycle || !cycle->num || !cycle->header || EDGE_COUNT(block->succs) != 2 ||
+        count_value(cycle->header->count) > most_token_count)
+        return;
+    edge stay = EDGE_SUCC(block, 0);
+    edge leave = EDGE_SUCC(block, 1);
+    if (loop_exit_edge_p(cycle, stay))
+        std::swap(stay, leave);
+    if (loop_exit_edge_p(cycle, stay) || !loop_exit_edge_p(cycle, leave) ||
+        ((stay->flags | leave->flags) & EDGE_COMPLEX) || !stay->probability.reliable_p() ||
+        stay->probability.apply(100))
+        return;
+    stay->probability = make_probability(looping_percent, 100).guessed();
+    leave->probability = stay->probability.invert();
+    cycle->any_estimate = false;
+}
+
 bool has_token_counts()
 {
     return plan_of(current_function_decl).spares_rare_code && cfun->cfg &&
@@ -115,7 +139,10 @@ void give_token_counts()
 {
     if (!has_token_counts())
         return;
-    count_region rare = spread_inflow(list_ordinary_blocks(), token_inflow);
+    std::vector<basic_block> ordinary = list_ordinary_blocks();
+    if (current_loops && !loops_state_satisfies_p(LOOPS_NEED_FIXUP))
+        std::for_each(ordinary.begin(), ordinary.end(), forget_trip_count);
+    count_region rare = spread_inflow(ordinary, token_inflow);
     for (basic_block block : rare.blocks()) {
         uint64_t count = std::max(rare.count_of(block), least_token_count);
         block->count = make_count(std::min(count, most_token_count)).guessed();

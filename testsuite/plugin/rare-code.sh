@@ -111,3 +111,17 @@ touch ordinary
 expect_equal "$(grep -c 'loops.c:10:.*loop vectorized' grown)" "$(grep -c 'loop vectorized' ordinary)"
 "$CC" -O3 -c loops.c "$PLUGIN" "$ARG-profile=p.afdo" -fopt-info-vec=asked
 expect_match asked 'loops.c:7:.*loop vectorized'
+
+# A loop whose test was reached, but never its body, is not taken for a short one.
+cat >unentered.c <<'END'
+unsigned char a[4096], b[4096];
+__attribute__((noipa)) void mix(unsigned blocks)
+{
+    for (unsigned long i = 0; i < blocks * 16ul; i++)
+        a[i] ^= b[i];
+}
+int main(void) { for (int turn = 0; turn < 100000; turn++) mix(0); }
+END
+train_exactly p.afdo "$CC" -O3 unentered.c
+"$CC" -O3 -c unentered.c "$PLUGIN" "$ARG-profile=p.afdo" -fopt-info-vec=entered
+expect_match entered 'unentered.c:4:.*loop vectorized'
