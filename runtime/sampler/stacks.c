@@ -10,6 +10,7 @@
  * there is moved there.  So the timer's signal never has to be blocked in the program's code. */
 #include "sampler/stacks.h"
 
+#include <setjmp.h>
 #include <sys/auxv.h>
 
 #include "sampler/system.h"
@@ -118,10 +119,27 @@ SP_EXPORT int sigaltstack(const stack_t *ss, stack_t *oss)
     return result < 0 ? -1 : 0;
 }
 
-/* The program may first call it in a signal handler, where dlsym() is not safe. */
-__attribute__((constructor)) static void find_hidden_function(void)
+/* What _FORTIFY_SOURCE makes of longjmp() and siglongjmp(). */
+_Noreturn void __longjmp_chk(sigjmp_buf place, int value);
+
+static void *hidden___longjmp_chk;
+static void *hidden_siglongjmp;
+
+/* glibc allows a jump down the address space only from the stack that the kernel knows as the
+ * alternate one, which is ours by then.  So a jump from the program's goes unchecked. */
+SP_EXPORT void __longjmp_chk(sigjmp_buf place, int value)
+{
+    bool leaves_handler = holds(&program_stack, (uintptr_t)__builtin_frame_address(0));
+    (leaves_handler ? SP_HIDDEN(siglongjmp) : SP_HIDDEN(__longjmp_chk))(place, value);
+    __builtin_unreachable();
+}
+
+/* The program may first call these in a signal handler, where dlsym() is not safe. */
+__attribute__((constructor)) static void find_hidden_functions(void)
 {
     (void)SP_HIDDEN(sigaltstack);
+    (void)SP_HIDDEN(siglongjmp);
+    (void)SP_HIDDEN(__longjmp_chk);
 }
 
 bool sp_stacks_need_change(const ucontext_t *context)

@@ -3,7 +3,7 @@
 . "$ROOT/testsuite/sampler/sampler.bash"
 
 expect_equal "$(nm -D --defined-only "$SAMPLER" | awk '{ print $3 }' | xargs)" \
-    '__sysv_signal pthread_cancel pthread_create sigaction sigaltstack signal thrd_create'
+    '__longjmp_chk __sysv_signal pthread_cancel pthread_create sigaction sigaltstack signal thrd_create'
 readelf -d "$SAMPLER" >dynamic
 expect_equal "$(awk '/NEEDED/ && !/ld-linux/ { print $NF }' dynamic)" '[libc.so.6]'
 expect_match dynamic BIND_NOW

@@ -120,6 +120,26 @@ static void jumps(void)
     report();
 }
 
+KEEP void raise_below(int signal)
+{
+    if (!sigsetjmp(resumption, 1))
+        raise(signal);
+}
+
+/* The signal stack lies above the place that the jump goes to. */
+static void jumps_down(void)
+{
+    char room[ROOMY];
+    stack = (stack_t){.ss_sp = room, .ss_size = sizeof room};
+    CHECK(sigaltstack(&stack, NULL) == 0);
+    for (int round = 0; round < 2; round++) {
+        handle(SIGSEGV, leave_by_jump, 0);
+        raise_below(SIGSEGV);
+        print_work(20);
+    }
+    CHECK(sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0);
+}
+
 static void *jump_and_sleep(void *has_jumped)
 {
     jump_once(SIGUSR1);
@@ -250,12 +270,17 @@ static void queries(void)
 int main(int count, char **arguments)
 {
     (void)count;
-    static const struct scenario scenarios[] = {
-        {"jumps", jumps},       {"cancel-and-exec", cancel_and_exec},
-        {"idle", idle},         {"sizes", sizes},
-        {"nested", nested},     {"two-at-once", two_at_once},
-        {"disarmed", disarmed}, {"overflows", overflows},
-        {"queries", queries},   {0}};
+    static const struct scenario scenarios[] = {{"jumps", jumps},
+                                                {"cancel-and-exec", cancel_and_exec},
+                                                {"idle", idle},
+                                                {"sizes", sizes},
+                                                {"nested", nested},
+                                                {"two-at-once", two_at_once},
+                                                {"disarmed", disarmed},
+                                                {"overflows", overflows},
+                                                {"queries", queries},
+                                                {"jumps-down", jumps_down},
+                                                {0}};
     alarm(60);
     print_work(30);
     return run_scenario(scenarios, arguments);
