@@ -9,9 +9,6 @@ namespace staleprof
 namespace
 {
 
-/* Each way out of a branch keeps at least this fraction of an even share. */
-const uint64_t least_share_ratio = 8;
-
 bool is_inlined_with_counts(basic_block block)
 {
     gimple *last = gsi_stmt(gsi_last_nondebug_bb(block));

@@ -14,27 +14,10 @@ namespace staleprof
 namespace
 {
 
-/* The wide limits are for the calls among the blocks that do a share of the work, and for those
- * that run a fraction as often as the hottest.  Where one loop does all the work, the share alone
- * would shut out a call on either arm of a branch in it. */
-struct inlining_policy {
-    uint32_t share; /* in millionths */
-    uint64_t ratio;
-    int hint_percent; /* what a hint, such as that the call is hot, makes of a limit */
-};
-
-/* What cold=size saves on rare code, it can spend on more calls. */
 inlining_policy policy()
 {
-    return spares_rare_code() ? inlining_policy{950000, 64, 300}
-                              : inlining_policy{990000, 256, 600};
+    return spares_rare_code() ? usual_inlining : inlining_beside_small_code;
 }
-
-const int wide_auto_limit = 80;
-const int wide_single_limit = 300;
-
-/* In percent: a call that saves this much of its caller's time counts as hinted. */
-const int wide_min_speedup = 8;
 
 /* A set of options that some functions share, whose limits are changed in place. */
 struct switched_options {

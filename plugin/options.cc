@@ -12,9 +12,6 @@ namespace staleprof
 namespace
 {
 
-/* The tracer takes quadratic time, and over a second for this many blocks. */
-const int tracer_block_limit = 4000;
-
 /* Those that -fprofile-use implies, but for -ftree-loop-distribute-patterns.  -O2 has it already,
  * unless -fno-builtin turned it off, and then it would make a program's own memset call itself.
  * A plan has a bit for each row, so new rows go last. */

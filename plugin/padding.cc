@@ -14,10 +14,6 @@ namespace staleprof
 namespace
 {
 
-/* Jumps that run this fraction as often as the hottest block are padded.  On the benchmark, 200
- * gives most of the gain, and padding every jump gives no more. */
-const uint64_t padded_ratio = 5000;
-
 struct hot_jump {
     rtx_insn *first; /* the jump, or the instruction that the processor fuses with it */
     int length;

@@ -14,13 +14,6 @@ namespace staleprof
 namespace
 {
 
-/* What enters rare code by each way, and the bounds of a count in it.  A sample counts 1,024. */
-const uint64_t token_inflow = 64;
-const uint64_t least_token_count = 16;
-
-/* How often a loop about which nothing is known goes round again, in percent. */
-const uint64_t looping_percent = 90;
-
 std::vector<edge> hidden_edges;                     /* sorted */
 std::vector<profile_count> counts_before_partition; /* by GCC's block index */
 

@@ -15,12 +15,6 @@ namespace staleprof
 namespace
 {
 
-/* A smaller difference, as a fraction of a count or of certainty, is taken for rounding. */
-const uint64_t tolerance_ratio = 16;
-
-/* So is any that is this fraction of the greatest count in the function. */
-const uint64_t noise_ratio = 1 << 14;
-
 /* Token counts do not add up, and others are rounded. */
 uint64_t least_noise()
 {

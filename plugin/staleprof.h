@@ -5,6 +5,7 @@
 #include "gcc-compat.h"
 
 #include "core.h"
+#include "parameters.h"
 
 namespace staleprof
 {
@@ -204,8 +205,6 @@ void plan_thresholds(cgraph_node *node);
 bool spares_rare_code();
 
 /* rare.cc: these work on cfun */
-
-const uint64_t most_token_count = 512;
 
 /* Again whenever a pass may have scaled or zeroed counts. */
 void give_token_counts();

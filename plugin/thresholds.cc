@@ -14,16 +14,6 @@ namespace
 /* GCC takes no count of one for hot. */
 const gcov_type lowest_threshold = 2;
 
-/* Blocks that together do this share of the work, in millionths, are hot. */
-const uint32_t hot_share = 999900;
-
-/* So are those that run this fraction as often as the hottest, as under -fprofile-use. */
-const uint64_t hot_ratio = 10000;
-
-/* The same for the blocks that may be unrolled, vectorised or duplicated. */
-const uint32_t growth_share = 950000;
-const uint64_t growth_ratio = 64;
-
 /* Where a few loops do all the work, the share alone would put the threshold right at their count,
  * and they would fall below it as soon as they were unrolled or inlined twice. */
 uint64_t threshold_at(const sp_apply *fit, uint32_t share, uint64_t ratio)

@@ -236,8 +236,8 @@ static struct sp_function close_function(struct sp_accumulator *accumulator, str
     return function;
 }
 
-void sp_accumulator_close(struct sp_accumulator *accumulator, struct sp_profile *profile,
-                          struct sp_object *object)
+void sp_accumulator_finish(struct sp_accumulator *accumulator, struct sp_profile *profile,
+                           struct sp_object *object)
 {
     struct sp_arena *arena = &profile->arena;
     size_t next_entry = 0;

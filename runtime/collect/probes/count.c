@@ -467,7 +467,7 @@ uint64_t sp_collect_probes(struct sp_profile *profile, struct sp_object *object,
         sp_accumulator_add_target(collector.accumulator, target->instance->accumulator_context,
                                   target->call, target->name, target->count);
     }
-    sp_accumulator_close(collector.accumulator, profile, object);
+    sp_accumulator_finish(collector.accumulator, profile, object);
     sp_accumulator_free(collector.accumulator);
     sp_coverage_destroy(&collector.coverage);
     sp_index_destroy(&collector.shared_by_function);

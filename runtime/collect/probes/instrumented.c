@@ -84,7 +84,7 @@ static bool collect_units(struct sp_profile *profile, struct sp_object *object,
         free(path);
     }
     if (has_counters)
-        sp_accumulator_close(accumulator, profile, object);
+        sp_accumulator_finish(accumulator, profile, object);
     sp_accumulator_free(accumulator);
     return succeeded;
 }

@@ -29,8 +29,8 @@ void sp_accumulator_add_target(struct sp_accumulator *accumulator, uint32_t cont
                                const char *name, uint64_t count);
 
 /* Replaces the units of OBJECT. */
-void sp_accumulator_close(struct sp_accumulator *accumulator, struct sp_profile *profile,
-                          struct sp_object *object);
+void sp_accumulator_finish(struct sp_accumulator *accumulator, struct sp_profile *profile,
+                           struct sp_object *object);
 
 /* unsampled_callers.c: gives SP_FUNCTION_CALLED to the unsampled callers of sampled code.  The
  * units of OBJECT are those of MAP, in the same order. */
