@@ -17,6 +17,8 @@ make_tree() {
     add runtime/apply/machine/counts.c '#include "arch/arch.h"'
     add runtime/arch/x86_64/decode.c 'ZydisDecoder decoder;'
     add runtime/sampler/timer.c '#include "base/names.h"'
+    add runtime/sampler/processor.h '#include "sampler/x86_64/host.h"'
+    add runtime/sampler/emulator/emulator.c '#include "sampler/processor.h"'
     add runtime/cli/record.c '#include "sampler/table.h"'
     add plugin/unit.h 'struct sp_unit {'
     add include/staleprof.h 'enum sp_kind {'
@@ -39,6 +41,7 @@ runtime/arch/x86_64/decode.c|#include "cli/cli.h"|decode.c:2: includes cli/cli.h
 runtime/base/names.h|#include "../cli/cli.h"|names.h:2: includes ../cli/cli.h
 runtime/cli/record.c|#include "sampler/timer.h"|record.c:2: includes sampler/timer.h
 runtime/sampler/timer.c|#include "apply/apply.h"|timer.c:2: includes apply/apply.h
+runtime/sampler/emulator/emulator.c|#include "sampler/timer.h"|emulator.c:2: the emulator knows no timers
 runtime/apply/apply.c|#include <Zydis/Zydis.h>|apply.c:2: names x86-64 outside its folder
 runtime/apply/apply.c|mnemonic = ZYDIS_MNEMONIC_JMP;|apply.c:2: names x86-64
 runtime/apply/apply.c|type = R_X86_64_PC32;|apply.c:2: names x86-64

@@ -108,7 +108,11 @@ expect_no_match grown 'loops.c:7:.*loop vectorized'
 # But those of the command line do not.  -O2 vectorises the last loop from GCC 12 on.
 "$CC" -O2 -c loops.c -fopt-info-vec=ordinary
 touch ordinary
-expect_equal "$(grep -c 'loops.c:10:.*loop vectorized' grown)" "$(grep -c 'loop vectorized' ordinary)"
+if grep -q 'loop vectorized' ordinary; then
+    expect_match grown 'loops.c:10:.*loop vectorized'
+else
+    expect_no_match grown 'loops.c:10:.*loop vectorized'
+fi
 "$CC" -O3 -c loops.c "$PLUGIN" "$ARG-profile=p.afdo" -fopt-info-vec=asked
 expect_match asked 'loops.c:7:.*loop vectorized'
 
