@@ -4,7 +4,7 @@
 SOURCE=mawk
 BUILD_COMMAND='./configure CFLAGS= && make'
 BINARY=mawk
-TRAIN='seq -f "%g a,b c" 3000000 | ./mawk "{ n[\$1 % 997] += split(\$2, p, /,/); sub(/c+/, \$1) }"'
+TRAIN='seq -f "%.0f a,b c" 2000000 | ./mawk "{ n[\$1 % 997] += split(\$2, p, /,/); sub(/c+/, \"d\") }"'
 
 suite() {
     local script
