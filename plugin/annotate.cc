@@ -20,15 +20,15 @@ struct edge_fact {
 class annotator
 {
 public:
-    annotator(const source_function &source, const sp_shape &shape, const fitted_function &fitted)
+    annotator(const source_function &source, const sp_shape &shape, const applied_function &applied)
     {
         for (uint32_t number = 0; number < shape.edge_count; number++) {
             const sp_shape_edge &way = shape.edges[number];
-            uint64_t count = fitted.edge_counts[number];
-            bool is_cold = !count && (fitted.is_cold[way.source] || fitted.is_cold[way.target]);
+            uint64_t count = applied.edge_counts[number];
+            bool is_cold = !count && (applied.is_cold[way.source] || applied.is_cold[way.target]);
             facts.put(source.edges[number], {count, is_cold});
         }
-        entry_count = fitted.block_counts[0];
+        entry_count = applied.block_counts[0];
     }
 
     void annotate_block(basic_block block)
@@ -113,10 +113,10 @@ void estimate_probabilities(source_function &source)
 }
 
 void annotate_function(source_function &source, const sp_shape &shape,
-                       const fitted_function &fitted)
+                       const applied_function &applied)
 {
     estimate_probabilities(source);
-    annotator counts(source, shape, fitted);
+    annotator counts(source, shape, applied);
     basic_block block;
     FOR_ALL_BB_FN (block, cfun)
         counts.annotate_block(block);

@@ -158,15 +158,15 @@ bool is_cold(cgraph_node *node)
 
 } // namespace
 
-void note_fitted_function(const source_function &source, const fitted_function &fitted)
+void note_applied_function(const source_function &source, const applied_function &applied)
 {
     unsigned uid = DECL_UID(source.node->decl);
-    if (fitted.status == SP_STATUS_COLD)
+    if (applied.status == SP_STATUS_COLD)
         sp_index_set(&cold_functions, uid, 0);
-    if (!fitted.block_counts)
+    if (!applied.block_counts)
         return;
     sp_index_set(&entry_numbers, uid, entry_counts.size());
-    entry_counts.push_back(fitted.block_counts[0]);
+    entry_counts.push_back(applied.block_counts[0]);
 }
 
 /* The samples of a long loop seldom catch the call that led to it.  An inlined or cloned body is

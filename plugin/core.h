@@ -24,6 +24,6 @@ extern "C" {
 }
 #pragma GCC diagnostic pop
 
-using fitted_function = struct sp_apply_function;
+using applied_function = struct sp_apply_function;
 
 #endif

@@ -168,10 +168,10 @@ void restore_threshold()
 
 } // namespace
 
-void choose_inlining_threshold(const sp_apply *fit)
+void choose_inlining_threshold(const sp_apply *apply)
 {
-    set_inlining_threshold(sp_apply_hot_count(fit, policy().share),
-                           sp_apply_summary(fit)->maximum_count);
+    set_inlining_threshold(sp_apply_hot_count(apply, policy().share),
+                           sp_apply_summary(apply)->maximum_count);
 }
 
 void widen_inlining_limits(gcc_options *options, const gcc_options *set)

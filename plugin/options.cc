@@ -205,14 +205,14 @@ void widen_link_time_threshold()
         param_hot_bb_count_ws_permille = 1000;
 }
 
-void start_using_counts(const sp_apply *fit)
+void start_using_counts(const sp_apply *apply)
 {
     static gcov_summary summary;
     summary.runs = 1;
-    summary.sum_max = sp_apply_summary(fit)->maximum_count;
+    summary.sum_max = sp_apply_summary(apply)->maximum_count;
     profile_info = &summary;
-    choose_thresholds(fit);
-    choose_inlining_threshold(fit);
+    choose_thresholds(apply);
+    choose_inlining_threshold(apply);
     soften_warnings();
 }
 

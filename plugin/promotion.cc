@@ -119,11 +119,11 @@ int profile_id_of(uint64_t name_hash, uint64_t signature)
 } // namespace
 
 void note_call_targets(const source_function &source, const sp_shape &shape,
-                       const fitted_function &fitted)
+                       const applied_function &applied)
 {
-    for (uint32_t number = 0; number < fitted.values.count; number++) {
-        const sp_site_value &target = fitted.values.items[number];
-        uint64_t call_count = fitted.block_counts[sp_site_block(&shape, &target)];
+    for (uint32_t number = 0; number < applied.values.count; number++) {
+        const sp_site_value &target = applied.values.items[number];
+        uint64_t call_count = applied.block_counts[sp_site_block(&shape, &target)];
         if (target.kind == SP_VALUE_CALL_TARGET && target.count && call_count)
             targets.push_back({source.id, target.site, sp_symbol_plain_hash(target.name),
                                target.count, call_count});

@@ -128,7 +128,7 @@ const uint64_t certainty = 1 << 27;
 
 void estimate_probabilities(source_function &source);
 void annotate_function(source_function &source, const sp_shape &shape,
-                       const fitted_function &fitted);
+                       const applied_function &applied);
 profile_count make_count(uint64_t count);
 profile_probability make_probability(uint64_t part, uint64_t whole);
 
@@ -137,7 +137,7 @@ uint64_t count_value(profile_count count);
 
 /* callgraph.cc */
 
-void note_fitted_function(const source_function &source, const fitted_function &fitted);
+void note_applied_function(const source_function &source, const applied_function &applied);
 /* Once all functions are annotated, and before any is inlined. */
 void protect_unseen_calls(const source_function &source, uint64_t sample_unit);
 void settle_call_graph();
@@ -145,7 +145,7 @@ void settle_call_graph();
 /* promotion.cc */
 
 void note_call_targets(const source_function &source, const sp_shape &shape,
-                       const fitted_function &fitted);
+                       const applied_function &applied);
 void offer_as_call_target(cgraph_node *node);
 void attach_call_target(gcall *call);
 
@@ -180,7 +180,7 @@ struct function_options {
 
 void widen_link_time_threshold();
 const cl_decoded_option *last_option(opt_code option);
-void start_using_counts(const sp_apply *fit);
+void start_using_counts(const sp_apply *apply);
 /* Before any function is inlined. */
 void note_refused_options(cgraph_node *node);
 bool may_promote_calls(const cgraph_node *node);
@@ -198,7 +198,7 @@ void soften_warnings();
 /* thresholds.cc */
 
 void register_thresholds(const char *plugin_name);
-void choose_thresholds(const sp_apply *fit);
+void choose_thresholds(const sp_apply *apply);
 void plan_thresholds(cgraph_node *node);
 
 /* Whether this unit, or at link time any, has counts and was not compiled with cold=size. */
@@ -268,7 +268,7 @@ void refine_inlined_bodies();
 
 /* inliner.cc */
 
-void choose_inlining_threshold(const sp_apply *fit);
+void choose_inlining_threshold(const sp_apply *apply);
 void widen_inlining_limits(gcc_options *options, const gcc_options *set);
 void enter_inliner();
 void leave_inliner();

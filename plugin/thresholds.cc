@@ -16,9 +16,10 @@ const gcov_type lowest_threshold = 2;
 
 /* Where a few loops do all the work, the share alone would put the threshold right at their count,
  * and they would fall below it as soon as they were unrolled or inlined twice. */
-uint64_t threshold_at(const sp_apply *fit, uint32_t share, uint64_t ratio)
+uint64_t threshold_at(const sp_apply *apply, uint32_t share, uint64_t ratio)
 {
-    return std::min(sp_apply_hot_count(fit, share), sp_apply_summary(fit)->maximum_count / ratio);
+    return std::min(sp_apply_hot_count(apply, share),
+                    sp_apply_summary(apply)->maximum_count / ratio);
 }
 
 function_plan unit_plan;
@@ -54,9 +55,9 @@ void set_threshold_for_pass(void *data, void *)
 
 } // namespace
 
-void choose_thresholds(const sp_apply *fit)
+void choose_thresholds(const sp_apply *apply)
 {
-    uint64_t hot_count = threshold_at(fit, hot_share, hot_ratio);
+    uint64_t hot_count = threshold_at(apply, hot_share, hot_ratio);
     if (settings.cold == cold_mode::size) {
         set_hot_bb_threshold(hot_count);
         return;
@@ -64,7 +65,7 @@ void choose_thresholds(const sp_apply *fit)
     unit_plan.spares_rare_code = true;
     unit_plan.hot_count = std::max(hot_count, most_token_count + 1);
     unit_plan.growth_count =
-        std::max(threshold_at(fit, growth_share, growth_ratio), unit_plan.hot_count);
+        std::max(threshold_at(apply, growth_share, growth_ratio), unit_plan.hot_count);
     set_hot_bb_threshold(lowest_threshold);
 }
 

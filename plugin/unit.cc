@@ -100,7 +100,7 @@ bool is_asked_for(const source_function &source, const sp_shape &shape)
                       strcmp(wanted, lang_hooks.decl_printable_name(declaration, 1)) == 0);
 }
 
-void explain(const unit_state &unit, const sp_apply *fit, uint32_t number)
+void explain(const unit_state &unit, const sp_apply *apply, uint32_t number)
 {
     const source_function &source = unit.sources[number];
     bool is_dumped = is_asked_for(source, unit.shapes[number]);
@@ -108,8 +108,8 @@ void explain(const unit_state &unit, const sp_apply *fit, uint32_t number)
         return;
     sp_buffer line = {};
     sp_buffer blocks = {};
-    sp_apply_describe(fit, number, &line);
-    sp_apply_describe_blocks(fit, number, &blocks);
+    sp_apply_describe(apply, number, &line);
+    sp_apply_describe_blocks(apply, number, &blocks);
     if (!is_optimised(source)) {
         sp_buffer_format(&line, "; ignored at -O0");
         sp_buffer_format(&blocks, "\n  ignored at -O0");
@@ -125,26 +125,26 @@ void explain(const unit_state &unit, const sp_apply *fit, uint32_t number)
     sp_buffer_destroy(&blocks);
 }
 
-void apply_fit(unit_state &unit, const sp_apply *fit)
+void apply_profile(unit_state &unit, const sp_apply *apply)
 {
-    const auto *summary = sp_apply_summary(fit);
-    start_using_counts(fit);
+    const auto *summary = sp_apply_summary(apply);
+    start_using_counts(apply);
     for (uint32_t number = 0; number < unit.sources.size(); number++) {
         source_function &source = unit.sources[number];
         const sp_shape &shape = unit.shapes[number];
-        const fitted_function &fitted = *sp_apply_function(fit, number);
+        const applied_function &applied = *sp_apply_function(apply, number);
         if (!is_optimised(source))
             continue;
-        note_fitted_function(source, fitted);
-        if (!fitted.block_counts)
+        note_applied_function(source, applied);
+        if (!applied.block_counts)
             continue;
         function_scope scope(source.node);
         plan_thresholds(source.node);
-        annotate_function(source, shape, fitted);
-        mark_cold_tags(source.id, fitted.is_cold);
-        note_call_targets(source, shape, fitted);
-        sp_inlining_add(&inlining_table(), source.id, &shape, &fitted, summary->sample_unit);
-        if (fitted.context_count)
+        annotate_function(source, shape, applied);
+        mark_cold_tags(source.id, applied.is_cold);
+        note_call_targets(source, shape, applied);
+        sp_inlining_add(&inlining_table(), source.id, &shape, &applied, summary->sample_unit);
+        if (applied.context_count)
             sign_probabilities(source, shape);
     }
     for (const source_function &source : unit.sources)
@@ -162,27 +162,27 @@ void use_profile(unit_state &unit)
     request.estimate = give_estimate;
     request.estimate_context = &unit;
     sp_store *store = sp_store_open(settings.profile_path, &failure);
-    sp_apply *fit = store ? sp_apply_new(store, &request, &failure) : nullptr;
-    if (!fit)
+    sp_apply *apply = store ? sp_apply_new(store, &request, &failure) : nullptr;
+    if (!apply)
         fatal_error(UNKNOWN_LOCATION, "staleprof: %s", failure.message);
     for (uint32_t number = 0; number < unit.sources.size(); number++) {
         if (is_declared_hot(unit.sources[number]))
-            sp_apply_keep_warm(fit, number);
+            sp_apply_keep_warm(apply, number);
     }
-    if (sp_apply_summary(fit)->has_counts) {
-        if (const char *remark = sp_apply_remark(fit))
+    if (sp_apply_summary(apply)->has_counts) {
+        if (const char *remark = sp_apply_remark(apply))
             inform(UNKNOWN_LOCATION, "staleprof: %s", remark);
-        apply_fit(unit, fit);
+        apply_profile(unit, apply);
     }
     for (uint32_t number = 0; number < unit.sources.size(); number++) {
         note_refused_options(unit.sources[number].node);
-        explain(unit, fit, number);
+        explain(unit, apply, number);
     }
-    sp_apply_write_outcome(fit, &unit.outcome);
-    sp_apply_write_digest(fit, &unit.digest);
+    sp_apply_write_outcome(apply, &unit.outcome);
+    sp_apply_write_digest(apply, &unit.digest);
     if (!sp_store_check(store, &failure))
         fatal_error(UNKNOWN_LOCATION, "staleprof: %s", failure.message);
-    sp_apply_free(fit);
+    sp_apply_free(apply);
     sp_store_close(store);
 }
 

@@ -85,27 +85,27 @@ struct sp_apply_summary {
 /* Fails only on a damaged profile.  STORE must outlive the result. */
 struct sp_apply *sp_apply_new(struct sp_store *store, const struct sp_apply_request *request,
                               struct sp_error *error);
-void sp_apply_free(struct sp_apply *fit);
+void sp_apply_free(struct sp_apply *apply);
 
-const struct sp_apply_summary *sp_apply_summary(const struct sp_apply *fit);
-const struct sp_apply_function *sp_apply_function(const struct sp_apply *fit, uint32_t function);
+const struct sp_apply_summary *sp_apply_summary(const struct sp_apply *apply);
+const struct sp_apply_function *sp_apply_function(const struct sp_apply *apply, uint32_t function);
 
 /* The least count among the hottest blocks that make up MILLIONTHS of the work. */
-uint64_t sp_apply_hot_count(const struct sp_apply *fit, uint32_t millionths);
+uint64_t sp_apply_hot_count(const struct sp_apply *apply, uint32_t millionths);
 
 /* One line on how a function was matched and treated, without a newline. */
-void sp_apply_describe(const struct sp_apply *fit, uint32_t function, struct sp_buffer *text);
+void sp_apply_describe(const struct sp_apply *apply, uint32_t function, struct sp_buffer *text);
 
 /* The same, followed by lines for its blocks. */
-void sp_apply_describe_blocks(const struct sp_apply *fit, uint32_t function,
+void sp_apply_describe_blocks(const struct sp_apply *apply, uint32_t function,
                               struct sp_buffer *text);
 
 /* What the user should hear once about this profile, or null. */
-const char *sp_apply_remark(const struct sp_apply *fit);
+const char *sp_apply_remark(const struct sp_apply *apply);
 
 /* What "staleprof report" needs, for the probe map.  The outcome speaks of this unit.  The digest
  * speaks of the whole profile and is the same in every unit, so the linker keeps one copy. */
-void sp_apply_write_outcome(const struct sp_apply *fit, struct sp_buffer *output);
-void sp_apply_write_digest(const struct sp_apply *fit, struct sp_buffer *output);
+void sp_apply_write_outcome(const struct sp_apply *apply, struct sp_buffer *output);
+void sp_apply_write_digest(const struct sp_apply *apply, struct sp_buffer *output);
 
 #endif

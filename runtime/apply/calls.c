@@ -90,14 +90,14 @@ static uint64_t sum_of(const uint64_t *counts, uint32_t first, uint32_t end)
 }
 
 /* Adds up the contexts with equal sites; returns how many are left in SUMS. */
-static uint32_t sum_contexts(struct sp_apply *fit, struct sp_apply_state *state,
+static uint32_t sum_contexts(struct sp_apply *apply, struct sp_apply_state *state,
                              uint32_t edge_count, struct summed_context *sums)
 {
     SP_ARRAY_SORT(&state->contexts, compare_sites);
     const struct sp_apply_context *contexts = state->contexts.items;
     uint32_t count = 0;
     for (size_t first = 0, end = 0; first < state->contexts.count; first = end) {
-        uint64_t *counts = SP_ARENA_NEW(&fit->arena, uint64_t, edge_count);
+        uint64_t *counts = SP_ARENA_NEW(&apply->arena, uint64_t, edge_count);
         for (; end < state->contexts.count && !compare_sites(&contexts[first], &contexts[end]);
              end++) {
             for (uint32_t edge = 0; edge < edge_count; edge++)
@@ -109,7 +109,7 @@ static uint32_t sum_contexts(struct sp_apply *fit, struct sp_apply_state *state,
     return count;
 }
 
-static bool differs_from_mean(const struct sp_apply *fit, const struct sp_shape *shape,
+static bool differs_from_mean(const struct sp_apply *apply, const struct sp_shape *shape,
                               struct sp_apply_side out, const uint64_t *mean,
                               const uint64_t *counts)
 {
@@ -117,7 +117,7 @@ static bool differs_from_mean(const struct sp_apply *fit, const struct sp_shape 
         uint32_t first = out.first[block];
         uint32_t end = out.first[block + 1];
         uint64_t total = sum_of(counts, first, end);
-        if (total < CONTEXT_BRANCH_COUNT * fit->summary.sample_unit)
+        if (total < CONTEXT_BRANCH_COUNT * apply->summary.sample_unit)
             continue;
         uint64_t mean_total = sum_of(mean, first, end);
         for (uint32_t edge = first; edge < end; edge++) {
@@ -130,7 +130,7 @@ static bool differs_from_mean(const struct sp_apply *fit, const struct sp_shape 
     return false;
 }
 
-static void finish_contexts(struct sp_apply *fit, const struct sp_shape *shape,
+static void finish_contexts(struct sp_apply *apply, const struct sp_shape *shape,
                             struct sp_apply_state *state)
 {
     if (state->contexts.count < 2 || !shape->edge_count)
@@ -138,7 +138,7 @@ static void finish_contexts(struct sp_apply *fit, const struct sp_shape *shape,
     struct sp_arena arena = {0};
     struct summed_context *sums =
         SP_ARENA_NEW(&arena, struct summed_context, state->contexts.count);
-    uint32_t count = sum_contexts(fit, state, shape->edge_count, sums);
+    uint32_t count = sum_contexts(apply, state, shape->edge_count, sums);
     sp_array_sort(sums, count, sizeof *sums, compare_heat);
     count = SP_MIN(count, CONTEXT_EDGE_LIMIT / shape->edge_count);
 
@@ -146,7 +146,7 @@ static void finish_contexts(struct sp_apply *fit, const struct sp_shape *shape,
     bool they_matter = false;
     for (uint32_t place = 0; place < count; place++) {
         state->contexts.items[place] = sums[place].context;
-        they_matter = they_matter || differs_from_mean(fit, shape, out, state->result.edge_counts,
+        they_matter = they_matter || differs_from_mean(apply, shape, out, state->result.edge_counts,
                                                        sums[place].context.edge_counts);
     }
     if (they_matter && count > 1) {
@@ -156,13 +156,13 @@ static void finish_contexts(struct sp_apply *fit, const struct sp_shape *shape,
     sp_arena_destroy(&arena);
 }
 
-void sp_apply_finish_calls(struct sp_apply *fit, uint32_t function)
+void sp_apply_finish_calls(struct sp_apply *apply, uint32_t function)
 {
-    const struct sp_shape *shape = &fit->request.functions[function];
-    struct sp_apply_state *state = &fit->functions[function];
+    const struct sp_shape *shape = &apply->request.functions[function];
+    struct sp_apply_state *state = &apply->functions[function];
     finish_values(shape, state);
     SP_ARRAY_COMBINE(&state->origins, compare_origins, NULL);
     state->result.origins = state->origins.items;
     state->result.origin_count = (uint32_t)state->origins.count;
-    finish_contexts(fit, shape, state);
+    finish_contexts(apply, shape, state);
 }

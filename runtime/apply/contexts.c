@@ -73,21 +73,21 @@ static void keep_record(struct sp_inlining *table, const struct sp_inlining_reco
 }
 
 void sp_inlining_add(struct sp_inlining *table, uint64_t function_id, const struct sp_shape *shape,
-                     const struct sp_apply_function *fitted, uint64_t sample_unit)
+                     const struct sp_apply_function *applied, uint64_t sample_unit)
 {
-    if (!fitted->origin_count && !fitted->context_count)
+    if (!applied->origin_count && !applied->context_count)
         return;
     struct sp_arena *arena = &table->arena;
     struct sp_inlining_record record = {
         .function_id = function_id,
         .sample_unit = sample_unit,
         .origins =
-            SP_ARENA_COPY(arena, struct sp_apply_origin, fitted->origins, fitted->origin_count),
-        .contexts =
-            SP_ARENA_COPY(arena, struct sp_apply_context, fitted->contexts, fitted->context_count),
-        .origin_count = fitted->origin_count,
-        .context_count = fitted->context_count,
-        .edge_count = fitted->context_count ? shape->edge_count : 0,
+            SP_ARENA_COPY(arena, struct sp_apply_origin, applied->origins, applied->origin_count),
+        .contexts = SP_ARENA_COPY(arena, struct sp_apply_context, applied->contexts,
+                                  applied->context_count),
+        .origin_count = applied->origin_count,
+        .context_count = applied->context_count,
+        .edge_count = applied->context_count ? shape->edge_count : 0,
     };
     record.edge_sources = SP_ARENA_NEW(arena, uint32_t, record.edge_count);
     for (uint32_t edge = 0; edge < record.edge_count; edge++)
@@ -220,14 +220,4 @@ void sp_inlining_read(struct sp_inlining *table, struct sp_cursor *input)
 {
     while (sp_cursor_left(input))
         read_record(table, input);
-}
-
-void sp_inlining_destroy(struct sp_inlining *table)
-{
-    SP_ARRAY_DESTROY(&table->records);
-    SP_ARRAY_DESTROY(&table->sums);
-    SP_ARRAY_DESTROY(&table->choice.stack);
-    SP_ARRAY_DESTROY(&table->choice.chosen);
-    sp_index_destroy(&table->record_by_function);
-    sp_arena_destroy(&table->arena);
 }

@@ -46,7 +46,7 @@ struct sp_inlining_branch {
 };
 
 void sp_inlining_add(struct sp_inlining *table, uint64_t function_id, const struct sp_shape *shape,
-                     const struct sp_apply_function *fitted, uint64_t sample_unit);
+                     const struct sp_apply_function *applied, uint64_t sample_unit);
 
 /* Sums the old contexts that agree with today's inline stack as far as both go.
  * False if they have too few samples at this block. */
@@ -60,7 +60,5 @@ void sp_inlining_write(const struct sp_inlining *table, uint64_t function_id,
 
 /* Reads records to the end of INPUT. */
 void sp_inlining_read(struct sp_inlining *table, struct sp_cursor *input);
-
-void sp_inlining_destroy(struct sp_inlining *table);
 
 #endif

@@ -113,12 +113,12 @@ uint64_t sp_outcome_claim_work(const struct sp_outcome_claim *claim);
 uint64_t sp_outcome_claim_kept(const struct sp_outcome_claim *claim);
 
 /* Takes back the status COLD, for a function that the compiler will not treat so. */
-void sp_apply_keep_warm(struct sp_apply *fit, uint32_t function);
+void sp_apply_keep_warm(struct sp_apply *apply, uint32_t function);
 
 /* What sp_apply_write_outcome() and sp_apply_write_digest() write.  They point into FIT and ARENA.
  */
-struct sp_outcome sp_apply_outcome(const struct sp_apply *fit, struct sp_arena *arena);
-struct sp_digest sp_apply_digest(const struct sp_apply *fit, struct sp_arena *arena);
+struct sp_outcome sp_apply_outcome(const struct sp_apply *apply, struct sp_arena *arena);
+struct sp_digest sp_apply_digest(const struct sp_apply *apply, struct sp_arena *arena);
 
 void sp_outcome_write(const struct sp_outcome *outcome, struct sp_buffer *output);
 void sp_digest_write(const struct sp_digest *digest, struct sp_buffer *output);

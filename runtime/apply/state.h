@@ -54,41 +54,41 @@ struct sp_apply {
 /* For routes. */
 
 /* What weighs the counts of RECORDING and brings them to one scale; and a count so scaled. */
-struct sp_scale sp_apply_scale_of(const struct sp_apply *fit, uint32_t recording);
-uint64_t sp_apply_scale(const struct sp_apply *fit, uint32_t recording, uint64_t count);
+struct sp_scale sp_apply_scale_of(const struct sp_apply *apply, uint32_t recording);
+uint64_t sp_apply_scale(const struct sp_apply *apply, uint32_t recording, uint64_t count);
 
 /* How many traces fell into OBJECT, or the like for other kinds of counts. */
-uint64_t sp_apply_object_samples(const struct sp_apply *fit, uint32_t object);
+uint64_t sp_apply_object_samples(const struct sp_apply *apply, uint32_t object);
 
 /* Today's function called NAME, or SP_NONE.  NAME may be null. */
-uint32_t sp_apply_function_named(const struct sp_apply *fit, const char *name);
+uint32_t sp_apply_function_named(const struct sp_apply *apply, const char *name);
 
 /* Notes what FUNCTION was in an old recording.  Of several, the most certain match is kept. */
-void sp_apply_note_match(struct sp_apply *fit, uint32_t function, enum sp_function_method method,
+void sp_apply_note_match(struct sp_apply *apply, uint32_t function, enum sp_function_method method,
                          const char *old_name, const char *old_file, bool has_moved);
 
 /* The routes. */
 
-void sp_apply_read_probes(struct sp_apply *fit, uint32_t recording_number);
+void sp_apply_read_probes(struct sp_apply *apply, uint32_t recording_number);
 
 /* After the probes, for the functions that these did not find. */
-void sp_apply_read_lines(struct sp_apply *fit, uint32_t recording);
+void sp_apply_read_lines(struct sp_apply *apply, uint32_t recording);
 
 /* The steps after them, in order. */
 
 /* Gives counts to the functions that have evidence of their own. */
-void sp_apply_count_sampled(struct sp_apply *fit);
+void sp_apply_count_sampled(struct sp_apply *apply);
 
 /* Gives counts to the functions that these call. */
-void sp_apply_count_callees(struct sp_apply *fit);
+void sp_apply_count_callees(struct sp_apply *apply);
 
 /* Treats the functions that are left, and finds the cold blocks of the others. */
-void sp_apply_find_cold(struct sp_apply *fit);
+void sp_apply_find_cold(struct sp_apply *apply);
 
 /* How a block of a function with counts was found. */
 enum sp_match_kind sp_apply_block_method(const struct sp_apply_state *state, uint32_t block);
 
 /* Turns the values, origins and contexts of a function with counts into results. */
-void sp_apply_finish_calls(struct sp_apply *fit, uint32_t function);
+void sp_apply_finish_calls(struct sp_apply *apply, uint32_t function);
 
 #endif

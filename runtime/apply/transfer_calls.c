@@ -19,7 +19,7 @@ static const uint32_t *find_new_sites(struct sp_apply_recording *recording,
                                        [SP_SITE_EDGE] = pair->match.old_edge};
     const uint32_t *old_sites = matches[sp_site_type_of(kind)];
     uint32_t old_count = sp_site_count(&pair->old->shape, kind);
-    uint32_t new_count = sp_site_count(&recording->fit->request.functions[pair->function], kind);
+    uint32_t new_count = sp_site_count(&recording->apply->request.functions[pair->function], kind);
     uint32_t *new_sites = SP_ARENA_NEW(&recording->arena, uint32_t, old_count);
     for (uint32_t site = 0; site < old_count; site++)
         new_sites[site] = SP_NONE;
@@ -31,8 +31,8 @@ static const uint32_t *find_new_sites(struct sp_apply_recording *recording,
 
 static void carry_values(struct sp_apply_recording *recording, const struct sp_apply_pair *pair)
 {
-    struct sp_apply *fit = recording->fit;
-    const struct sp_shape *shape = &fit->request.functions[pair->function];
+    struct sp_apply *apply = recording->apply;
+    const struct sp_shape *shape = &apply->request.functions[pair->function];
     const uint32_t *new_sites[1 << SP_SITE_TYPE_BITS] = {0};
     for (uint32_t number = 0; number < pair->old->context_count; number++) {
         struct sp_site_values values = pair->old->contexts[number].values;
@@ -47,8 +47,8 @@ static void carry_values(struct sp_apply_recording *recording, const struct sp_a
                 (value.kind == SP_VALUE_CALL_TARGET && shape->calls[value.site].callee))
                 continue;
             value.name = value.name ? sp_apply_new_name(recording, value.name) : NULL;
-            value.count = sp_apply_scale(fit, recording->number, value.count);
-            SP_ARRAY_PUSH(&fit->functions[pair->function].values, value);
+            value.count = sp_apply_scale(apply, recording->number, value.count);
+            SP_ARRAY_PUSH(&apply->functions[pair->function].values, value);
         }
     }
 }
@@ -68,35 +68,35 @@ static bool branch_is_known(const struct sp_apply_pair *pair, struct sp_apply_ol
 static void carry_context(struct sp_apply_recording *recording, const struct sp_apply_pair *pair,
                           const struct sp_context *context)
 {
-    struct sp_apply *fit = recording->fit;
-    const struct sp_shape *shape = &fit->request.functions[pair->function];
+    struct sp_apply *apply = recording->apply;
+    const struct sp_shape *shape = &apply->request.functions[pair->function];
     struct sp_arena arena = {0};
     struct sp_apply_side out = sp_apply_edges_out(shape, &arena);
     struct sp_apply_old_counts counts =
         sp_apply_sum_contexts(recording, &pair->old->shape, context, 1, &arena);
-    uint64_t *edge_counts = SP_ARENA_NEW(&fit->arena, uint64_t, shape->edge_count);
+    uint64_t *edge_counts = SP_ARENA_NEW(&apply->arena, uint64_t, shape->edge_count);
     for (uint32_t block = 0; block < shape->block_count; block++) {
         if (!branch_is_known(pair, counts, out, block))
             continue;
         for (uint32_t place = out.first[block]; place < out.first[block + 1]; place++) {
             uint32_t edge = out.edges[place];
-            edge_counts[edge] = sp_apply_scale(fit, recording->number,
+            edge_counts[edge] = sp_apply_scale(apply, recording->number,
                                                context->edge_counts[pair->match.old_edge[edge]]);
         }
     }
     sp_arena_destroy(&arena);
 
-    uint64_t *sites = SP_ARENA_NEW(&fit->arena, uint64_t, context->frame_count);
+    uint64_t *sites = SP_ARENA_NEW(&apply->arena, uint64_t, context->frame_count);
     for (uint32_t frame = 0; frame < context->frame_count; frame++)
         sites[frame] = site_key(context->frames[frame]);
-    SP_ARRAY_PUSH(&fit->functions[pair->function].contexts,
+    SP_ARRAY_PUSH(&apply->functions[pair->function].contexts,
                   (struct sp_apply_context){sites, context->frame_count, edge_counts});
 }
 
 void sp_apply_carry_calls(struct sp_apply_recording *recording, const struct sp_apply_pair *pair)
 {
-    struct sp_apply_state *state = &recording->fit->functions[pair->function];
-    const struct sp_shape *shape = &recording->fit->request.functions[pair->function];
+    struct sp_apply_state *state = &recording->apply->functions[pair->function];
+    const struct sp_shape *shape = &recording->apply->request.functions[pair->function];
     const struct sp_function *old = pair->old;
     for (uint32_t call = 0; call < shape->call_count; call++) {
         uint32_t old_call = pair->match.old_call[call];

@@ -19,10 +19,10 @@ static void describe_samples(const struct sp_outcome_function *outcome, struct s
                          sp_count_scale(kept, 100, work));
 }
 
-void sp_apply_describe(const struct sp_apply *fit, uint32_t function, struct sp_buffer *text)
+void sp_apply_describe(const struct sp_apply *apply, uint32_t function, struct sp_buffer *text)
 {
-    const struct sp_shape *shape = &fit->request.functions[function];
-    const struct sp_outcome_function *outcome = &fit->functions[function].outcome;
+    const struct sp_shape *shape = &apply->request.functions[function];
+    const struct sp_outcome_function *outcome = &apply->functions[function].outcome;
     sp_buffer_format(text, "%s: %s", shape->name, sp_status_labels[outcome->status].text);
     if (outcome->reason)
         sp_buffer_format(text, " (%s)", sp_reason_words[outcome->reason].text);
@@ -63,12 +63,13 @@ static void describe_block(const struct sp_shape *shape, const struct sp_apply_s
                      old->count, evidence_words[old->evidence]);
 }
 
-void sp_apply_describe_blocks(const struct sp_apply *fit, uint32_t function, struct sp_buffer *text)
+void sp_apply_describe_blocks(const struct sp_apply *apply, uint32_t function,
+                              struct sp_buffer *text)
 {
-    const struct sp_shape *shape = &fit->request.functions[function];
-    const struct sp_apply_state *state = &fit->functions[function];
+    const struct sp_shape *shape = &apply->request.functions[function];
+    const struct sp_apply_state *state = &apply->functions[function];
     const struct sp_apply_function *result = &state->result;
-    sp_apply_describe(fit, function, text);
+    sp_apply_describe(apply, function, text);
     uint32_t edge = 0;
     uint32_t call = 0;
     for (uint32_t block = 0; result->block_counts && block < shape->block_count; block++) {
@@ -90,32 +91,32 @@ void sp_apply_describe_blocks(const struct sp_apply *fit, uint32_t function, str
                          result->context_count);
 }
 
-void sp_apply_keep_warm(struct sp_apply *fit, uint32_t function)
+void sp_apply_keep_warm(struct sp_apply *apply, uint32_t function)
 {
-    struct sp_apply_state *state = &fit->functions[function];
+    struct sp_apply_state *state = &apply->functions[function];
     if (state->result.status == SP_STATUS_COLD)
         state->outcome.status = state->result.status = SP_STATUS_UNSAMPLED;
 }
 
-struct sp_outcome sp_apply_outcome(const struct sp_apply *fit, struct sp_arena *arena)
+struct sp_outcome sp_apply_outcome(const struct sp_apply *apply, struct sp_arena *arena)
 {
     struct sp_outcome outcome = {
-        .profile_hash = sp_store_content_hash(fit->store),
-        .objects = fit->objects.items,
-        .object_count = (uint32_t)fit->objects.count,
-        .functions = SP_ARENA_NEW(arena, struct sp_outcome_function, fit->request.function_count),
-        .function_count = fit->request.function_count,
-        .leftovers = fit->leftovers.items,
-        .leftover_count = (uint32_t)fit->leftovers.count};
+        .profile_hash = sp_store_content_hash(apply->store),
+        .objects = apply->objects.items,
+        .object_count = (uint32_t)apply->objects.count,
+        .functions = SP_ARENA_NEW(arena, struct sp_outcome_function, apply->request.function_count),
+        .function_count = apply->request.function_count,
+        .leftovers = apply->leftovers.items,
+        .leftover_count = (uint32_t)apply->leftovers.count};
     for (uint32_t function = 0; function < outcome.function_count; function++)
-        outcome.functions[function] = fit->functions[function].outcome;
+        outcome.functions[function] = apply->functions[function].outcome;
     return outcome;
 }
 
-void sp_apply_write_outcome(const struct sp_apply *fit, struct sp_buffer *output)
+void sp_apply_write_outcome(const struct sp_apply *apply, struct sp_buffer *output)
 {
     struct sp_arena arena = {0};
-    struct sp_outcome outcome = sp_apply_outcome(fit, &arena);
+    struct sp_outcome outcome = sp_apply_outcome(apply, &arena);
     sp_outcome_write(&outcome, output);
     sp_arena_destroy(&arena);
 }
@@ -159,32 +160,32 @@ static void list_hot_functions(struct sp_store *store, struct sp_digest *digest,
     SP_ARRAY_DESTROY(&ranked);
 }
 
-struct sp_digest sp_apply_digest(const struct sp_apply *fit, struct sp_arena *arena)
+struct sp_digest sp_apply_digest(const struct sp_apply *apply, struct sp_arena *arena)
 {
-    struct sp_digest digest = {.profile_hash = sp_store_content_hash(fit->store),
-                               .recording_count = sp_store_recording_count(fit->store)};
+    struct sp_digest digest = {.profile_hash = sp_store_content_hash(apply->store),
+                               .recording_count = sp_store_recording_count(apply->store)};
     digest.recordings = SP_ARENA_NEW(arena, struct sp_digest_recording, digest.recording_count);
     for (uint32_t number = 0; number < digest.recording_count; number++) {
-        const struct sp_store_recording *recording = sp_store_recording(fit->store, number);
+        const struct sp_store_recording *recording = sp_store_recording(apply->store, number);
         digest.recordings[number] = (struct sp_digest_recording){
             recording->method, recording->sample_count, recording->time, recording->weight};
         digest.object_count += recording->object_count;
     }
     digest.objects = SP_ARENA_NEW(arena, struct sp_digest_object, digest.object_count);
     for (uint32_t number = 0; number < digest.object_count; number++) {
-        const struct sp_store_object *object = sp_store_object(fit->store, number);
+        const struct sp_store_object *object = sp_store_object(apply->store, number);
         digest.objects[number] =
             (struct sp_digest_object){object->recording, sp_file_base_name(object->name),
-                                      object->work, sp_apply_object_samples(fit, number)};
+                                      object->work, sp_apply_object_samples(apply, number)};
     }
-    list_hot_functions(fit->store, &digest, arena);
+    list_hot_functions(apply->store, &digest, arena);
     return digest;
 }
 
-void sp_apply_write_digest(const struct sp_apply *fit, struct sp_buffer *output)
+void sp_apply_write_digest(const struct sp_apply *apply, struct sp_buffer *output)
 {
     struct sp_arena arena = {0};
-    struct sp_digest digest = sp_apply_digest(fit, &arena);
+    struct sp_digest digest = sp_apply_digest(apply, &arena);
     sp_digest_write(&digest, output);
     sp_arena_destroy(&arena);
 }

@@ -109,9 +109,9 @@ enum sp_status sp_probes_status(const struct sp_probe_source *source, uint32_t f
     const struct sp_map_code *code = &source->counter->map->code.items[record];
     if (!source->has_profile)
         return has_compiler_counts(code) ? SP_STATUS_ANNOTATED : SP_STATUS_NEW;
-    const struct sp_apply_function *fit =
-        code->context_count ? source->counts.contexts[record][0].fit : NULL;
-    return fit ? fit->status : SP_STATUS_NEW;
+    const struct sp_apply_function *apply =
+        code->context_count ? source->counts.contexts[record][0].apply : NULL;
+    return apply ? apply->status : SP_STATUS_NEW;
 }
 
 static uint64_t to_count(double executions)
@@ -141,7 +141,7 @@ static bool take_compiler_counts(struct sp_graph *graph, const struct sp_map_cod
 
 static bool is_measured(const struct sp_context_counts *context)
 {
-    return context->blocks && context->fit->status == SP_STATUS_ANNOTATED;
+    return context->blocks && context->apply->status == SP_STATUS_ANNOTATED;
 }
 
 static void add_witness(struct testimony *testimony, struct sp_index *numbers, uint32_t block,
@@ -265,9 +265,9 @@ static void add_targets(struct sp_counter *counter, const struct sp_map_code *co
         return;
     uint32_t block = code->contexts[mapped->call_context].shape->calls[mapped->call].block;
     double scale = context->entry_count * context->blocks[block] /
-                   (double)SP_MAX(context->fit->block_counts[block], 1);
+                   (double)SP_MAX(context->apply->block_counts[block], 1);
     struct sp_site_values targets =
-        sp_site_histogram(context->fit->values, SP_VALUE_CALL_TARGET, mapped->call);
+        sp_site_histogram(context->apply->values, SP_VALUE_CALL_TARGET, mapped->call);
     for (uint32_t number = 0; number < targets.count; number++) {
         const struct sp_site_value *target = &targets.items[number];
         *SP_ARRAY_ADD(&graph->outgoing_calls) =

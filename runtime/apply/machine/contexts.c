@@ -29,7 +29,7 @@ struct walker {
     struct sp_context_choice choice; /* of old copies, for the context at hand */
 };
 
-static struct sp_applied fitted_of(const struct walker *walker, uint64_t function_id)
+static struct sp_applied applied_of(const struct walker *walker, uint64_t function_id)
 {
     const struct sp_map_unit *unit = sp_probe_map_unit_of(walker->map, function_id);
     return walker->counts->fits.functions[unit - walker->map->units.items][function_id - unit->id];
@@ -37,24 +37,24 @@ static struct sp_applied fitted_of(const struct walker *walker, uint64_t functio
 
 static double sample_unit_of(const struct walker *walker, uint64_t function_id)
 {
-    return (double)SP_MAX(sp_apply_summary(fitted_of(walker, function_id).fit)->sample_unit, 1);
+    return (double)SP_MAX(sp_apply_summary(applied_of(walker, function_id).apply)->sample_unit, 1);
 }
 
 static void choose_by_stack(struct walker *walker, size_t record, uint32_t number)
 {
     const struct sp_map_context *tree = walker->map->code.items[record].contexts;
     const struct sp_context_counts *contexts = walker->counts->contexts[record];
-    const struct sp_apply_function *fit = contexts[number].fit;
+    const struct sp_apply_function *apply = contexts[number].apply;
     walker->choice.stack.count = 0;
-    for (; fit->context_count && tree[number].parent != SP_NONE; number = tree[number].parent) {
-        const struct sp_apply_function *caller = contexts[tree[number].parent].fit;
+    for (; apply->context_count && tree[number].parent != SP_NONE; number = tree[number].parent) {
+        const struct sp_apply_function *caller = contexts[tree[number].parent].apply;
         if (!caller)
             break;
         SP_ARRAY_PUSH(
             &walker->choice.stack,
             (struct sp_context_caller){caller->origins, caller->origin_count, tree[number].call});
     }
-    sp_contexts_choose(&sp_rewriter_policy, fit->contexts, fit->context_count, &walker->choice);
+    sp_contexts_choose(&sp_rewriter_policy, apply->contexts, apply->context_count, &walker->choice);
 }
 
 static void look_up_contexts(struct walker *walker, size_t record)
@@ -67,8 +67,8 @@ static void look_up_contexts(struct walker *walker, size_t record)
         uint64_t id = code->contexts[number].function_id;
         if (!code->contexts[number].shape)
             continue;
-        struct sp_applied fitted = fitted_of(walker, id);
-        contexts[number].fit = sp_apply_function(fitted.fit, fitted.function);
+        struct sp_applied applied = applied_of(walker, id);
+        contexts[number].apply = sp_apply_function(applied.apply, applied.function);
         choose_by_stack(walker, record, number);
         for (size_t place = 0; place < walker->choice.chosen.count; place++)
             sp_index_set(&walker->taken, sp_hash_mix(id, walker->choice.chosen.items[place]), 0);
@@ -85,7 +85,7 @@ static double *scaled_blocks(struct walker *walker, const struct sp_shape *shape
 }
 
 static void set_probabilities(const struct walker *walker, const struct sp_map_context *context,
-                              const struct sp_apply_function *fit, struct sp_flow_edge *edges)
+                              const struct sp_apply_function *apply, struct sp_flow_edge *edges)
 {
     const struct sp_shape *shape = context->shape;
     double weight = sample_unit_of(walker, context->function_id) *
@@ -94,11 +94,11 @@ static void set_probabilities(const struct walker *walker, const struct sp_map_c
     double *sums = SP_ALLOCATE(double, shape->block_count);
     for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
         uint32_t source = shape->edges[edge].source;
-        counts[edge] =
-            weight * (double)fit->edge_counts[edge] / (double)SP_MAX(fit->block_counts[source], 1);
+        counts[edge] = weight * (double)apply->edge_counts[edge] /
+                       (double)SP_MAX(apply->block_counts[source], 1);
         for (size_t place = 0; place < walker->choice.chosen.count; place++)
             counts[edge] +=
-                (double)fit->contexts[walker->choice.chosen.items[place]].edge_counts[edge];
+                (double)apply->contexts[walker->choice.chosen.items[place]].edge_counts[edge];
         sums[source] += counts[edge];
     }
     for (uint32_t edge = 0; edge < shape->edge_count; edge++) {
@@ -111,13 +111,13 @@ static void set_probabilities(const struct walker *walker, const struct sp_map_c
 
 /* The flow that the chosen old copies have together. */
 static const double *propagate(struct walker *walker, const struct sp_map_context *context,
-                               const struct sp_apply_function *fit)
+                               const struct sp_apply_function *apply)
 {
     const struct sp_shape *shape = context->shape;
     struct sp_arena arena = {0};
     struct sp_flow_graph flow = sp_blank_flow_make(shape, &arena);
     flow.entry_count = TRIAL_ENTRY_COUNT;
-    set_probabilities(walker, context, fit, flow.edges);
+    set_probabilities(walker, context, apply, flow.edges);
     sp_flow_propagate(&flow);
     uint64_t *counts = SP_ARENA_NEW(&arena, uint64_t, shape->block_count);
     for (uint32_t block = 0; block < shape->block_count; block++)
@@ -131,25 +131,26 @@ static const double *flow_of(struct walker *walker, size_t record, uint32_t numb
 {
     const struct sp_map_code *code = &walker->map->code.items[record];
     const struct sp_map_context *context = &code->contexts[number];
-    const struct sp_apply_function *fit = walker->counts->contexts[record][number].fit;
+    const struct sp_apply_function *apply = walker->counts->contexts[record][number].apply;
     choose_by_stack(walker, record, number);
     bool takes_the_rest =
         !walker->choice.chosen.count && !(code->is_fragment && context->parent == SP_NONE);
-    for (uint32_t old = 0; takes_the_rest && old < fit->context_count; old++) {
+    for (uint32_t old = 0; takes_the_rest && old < apply->context_count; old++) {
         if (sp_index_find(&walker->taken, sp_hash_mix(context->function_id, old)) == SP_NONE)
             SP_ARRAY_PUSH(&walker->choice.chosen, old);
     }
-    if (walker->choice.chosen.count == fit->context_count)
+    if (walker->choice.chosen.count == apply->context_count)
         walker->choice.chosen.count = 0;
     uint64_t key = context->function_id;
     for (size_t place = 0; place < walker->choice.chosen.count; place++)
         key = sp_hash_mix(key, walker->choice.chosen.items[place]);
     uint32_t place = sp_index_intern(&walker->known, key, (uint32_t)walker->flows.count);
     if (place == walker->flows.count)
-        SP_ARRAY_PUSH(&walker->flows, walker->choice.chosen.count
-                                          ? propagate(walker, context, fit)
-                                          : scaled_blocks(walker, context->shape, fit->block_counts,
-                                                          fit->block_counts[0]));
+        SP_ARRAY_PUSH(&walker->flows,
+                      walker->choice.chosen.count
+                          ? propagate(walker, context, apply)
+                          : scaled_blocks(walker, context->shape, apply->block_counts,
+                                          apply->block_counts[0]));
     return walker->flows.items[place];
 }
 
@@ -170,10 +171,10 @@ static double target_share(const struct sp_apply_function *caller, const struct 
 }
 
 static double total_entries(const struct walker *walker, const struct sp_map_context *context,
-                            const struct sp_apply_function *fit)
+                            const struct sp_apply_function *apply)
 {
-    return fit && fit->block_counts
-               ? (double)fit->block_counts[0] / sample_unit_of(walker, context->function_id)
+    return apply && apply->block_counts
+               ? (double)apply->block_counts[0] / sample_unit_of(walker, context->function_id)
                : 0;
 }
 
@@ -186,17 +187,17 @@ static void count_contexts(struct walker *walker, size_t record)
         const struct sp_map_context *context = &code->contexts[number];
         struct sp_context_counts *counts = &contexts[number];
         if (context->parent == SP_NONE) {
-            counts->entry_count = total_entries(walker, context, counts->fit);
+            counts->entry_count = total_entries(walker, context, counts->apply);
         } else if (contexts[context->parent].blocks) {
             const struct sp_context_counts *caller = &contexts[context->parent];
             const struct sp_shape_call *site =
                 &code->contexts[context->parent].shape->calls[context->call];
             counts->entry_count = caller->entry_count * caller->blocks[site->block] *
-                                  target_share(caller->fit, site, context);
+                                  target_share(caller->apply, site, context);
         } else {
             continue;
         }
-        if (counts->fit && counts->fit->block_counts)
+        if (counts->apply && counts->apply->block_counts)
             counts->blocks = flow_of(walker, record, number);
     }
 }

@@ -10,7 +10,7 @@
 
 /* Where the result for a source function is.  For an inline function, that may be another unit. */
 struct sp_applied {
-    const struct sp_apply *fit;
+    const struct sp_apply *apply;
     uint32_t function;
 };
 
@@ -35,7 +35,7 @@ double sp_map_fits_matched_percent(const struct sp_map_fits *fits, const struct 
 
 /* One context of a code record.  Counts are observed executions. */
 struct sp_context_counts {
-    const struct sp_apply_function *fit; /* null if the map lacks the function */
+    const struct sp_apply_function *apply; /* null if the map lacks the function */
     double entry_count;
     const double *blocks; /* for one entry; null if the profile does not know the function */
 };

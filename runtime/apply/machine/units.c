@@ -13,7 +13,7 @@
 
 struct shared_function {
     const struct sp_shape *shape;
-    struct sp_applied fitted;
+    struct sp_applied applied;
 };
 
 struct fitter {
@@ -97,17 +97,17 @@ static struct sp_applied find_shared(const struct fitter *fitter, const struct s
     const struct sp_shape *first = fitter->shared.items[place].shape;
     bool is_same = first->block_count == shape->block_count &&
                    first->edge_count == shape->edge_count && first->call_count == shape->call_count;
-    return is_same ? fitter->shared.items[place].fitted : (struct sp_applied){0};
+    return is_same ? fitter->shared.items[place].applied : (struct sp_applied){0};
 }
 
 /* Counts that come from callers belong to one unit, so only sampled functions are shared. */
 static void share(struct fitter *fitter, const struct sp_shape *shape, uint64_t key,
-                  struct sp_applied fitted)
+                  struct sp_applied applied)
 {
-    if (!key || sp_apply_function(fitted.fit, fitted.function)->status != SP_STATUS_ANNOTATED)
+    if (!key || sp_apply_function(applied.apply, applied.function)->status != SP_STATUS_ANNOTATED)
         return;
     sp_index_set(&fitter->shared_places, key, (uint32_t)fitter->shared.count);
-    SP_ARRAY_PUSH(&fitter->shared, (struct shared_function){shape, fitted});
+    SP_ARRAY_PUSH(&fitter->shared, (struct shared_function){shape, applied});
 }
 
 static struct sp_apply *run_fit(struct fitter *fitter, const struct sp_map_unit *unit,
@@ -122,16 +122,16 @@ static struct sp_apply *run_fit(struct fitter *fitter, const struct sp_map_unit 
                                        .estimate = guess_probabilities,
                                        .estimate_context = &guesser,
                                        .is_settled = is_settled};
-    struct sp_apply *fit = sp_apply_new(fitter->fits->store, &request, error);
-    if (fit)
-        SP_ARRAY_PUSH(&fitter->fits->units, fit);
+    struct sp_apply *apply = sp_apply_new(fitter->fits->store, &request, error);
+    if (apply)
+        SP_ARRAY_PUSH(&fitter->fits->units, apply);
     sp_arena_destroy(&arena);
-    return fit;
+    return apply;
 }
 
 /* Returns where each function's result is, or null. */
-static struct sp_applied *fit_unit(struct fitter *fitter, const struct sp_map_unit *unit,
-                                   struct sp_error *error)
+static struct sp_applied *apply_to_unit(struct fitter *fitter, const struct sp_map_unit *unit,
+                                        struct sp_error *error)
 {
     struct sp_arena *arena = &fitter->fits->arena;
     struct sp_applied *functions = SP_ARENA_NEW(arena, struct sp_applied, unit->function_count);
@@ -140,15 +140,15 @@ static struct sp_applied *fit_unit(struct fitter *fitter, const struct sp_map_un
     for (uint32_t function = 0; function < unit->function_count; function++) {
         keys[function] = sharing_key(&unit->functions[function]);
         functions[function] = find_shared(fitter, &unit->functions[function], keys[function]);
-        is_settled[function] = functions[function].fit != NULL;
+        is_settled[function] = functions[function].apply != NULL;
     }
-    const struct sp_apply *fit = run_fit(fitter, unit, is_settled, error);
-    if (!fit)
+    const struct sp_apply *apply = run_fit(fitter, unit, is_settled, error);
+    if (!apply)
         return NULL;
     for (uint32_t function = 0; function < unit->function_count; function++) {
         if (is_settled[function])
             continue;
-        functions[function] = (struct sp_applied){fit, function};
+        functions[function] = (struct sp_applied){apply, function};
         share(fitter, &unit->functions[function], keys[function], functions[function]);
     }
     return functions;
@@ -166,7 +166,7 @@ bool sp_map_fits_make(struct sp_map_fits *fits, const struct sp_probe_map *map,
     struct fitter fitter = {.fits = fits};
     bool is_fitted = fits->store != NULL;
     for (size_t unit = 0; is_fitted && unit < map->units.count; unit++) {
-        fits->functions[unit] = fit_unit(&fitter, &map->units.items[unit], error);
+        fits->functions[unit] = apply_to_unit(&fitter, &map->units.items[unit], error);
         is_fitted = fits->functions[unit] != NULL;
     }
     sp_index_destroy(&fitter.shared_places);

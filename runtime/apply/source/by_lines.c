@@ -22,7 +22,7 @@ struct finding {
 };
 
 struct route {
-    struct sp_apply *fit;
+    struct sp_apply *apply;
     uint32_t object;
     struct sp_line_forest forest;
     SP_ARRAY(struct finding) findings;
@@ -69,7 +69,7 @@ static bool reaches(struct sp_line_agreement agreement, struct sp_line_agreement
 static struct finding examine(struct route *route, uint32_t function,
                               const struct sp_line_copy *copies, size_t count)
 {
-    const struct sp_shape *shape = &route->fit->request.functions[function];
+    const struct sp_shape *shape = &route->apply->request.functions[function];
     struct finding finding = {.function = function};
     for (size_t number = 0; number < count; number++)
         SP_ARRAY_PUSH(&finding.copies, copies[number]);
@@ -99,13 +99,13 @@ static void destroy_finding(struct finding *finding)
 /* Another signature is looked for only if nothing says that the function is old, or an overload. */
 static void find_copies(struct route *route, uint32_t function, sp_line_copies *copies)
 {
-    const struct sp_shape *shape = &route->fit->request.functions[function];
+    const struct sp_shape *shape = &route->apply->request.functions[function];
     const char *name = sp_forest_spelling(&route->forest, shape->name, &route->forest.arena);
     bool is_inline = shape->flags & (SP_SHAPE_SHARED | SP_SHAPE_IN_HEADER);
     uint32_t limit = is_inline ? INLINE_TREE_LIMIT : TREE_LIMIT;
     sp_forest_find(&route->forest, name, sp_symbol_is_numbered(name), limit, copies);
     if (!copies->count && !is_inline &&
-        !sp_store_lists_symbol(route->fit->store, route->object, shape->name))
+        !sp_store_lists_symbol(route->apply->store, route->object, shape->name))
         sp_forest_find(&route->forest, name, true, limit, copies);
     SP_ARRAY_SORT(copies, compare_copies);
 }
@@ -128,7 +128,7 @@ static void find_function(struct route *route, uint32_t function)
         while (end < copies.count && !compare_functions(copy, &copies.items[end]))
             end++;
         bool is_likely = has_same_name(route, function, copy->name) &&
-                         !is_from_elsewhere(&route->fit->request.functions[function], copy);
+                         !is_from_elsewhere(&route->apply->request.functions[function], copy);
         if (is_spoken_for(route, function, copy->name) || (!is_likely && ++tried > NAMESAKE_LIMIT))
             continue;
         struct finding finding = examine(route, function, copy, end - first);
@@ -149,11 +149,11 @@ static void find_function(struct route *route, uint32_t function)
 static bool is_mostly_listed(const struct route *route)
 {
     uint32_t counts[2] = {0, 0};
-    for (uint32_t function = 0; function < route->fit->request.function_count; function++) {
-        const struct sp_shape *shape = &route->fit->request.functions[function];
+    for (uint32_t function = 0; function < route->apply->request.function_count; function++) {
+        const struct sp_shape *shape = &route->apply->request.functions[function];
         if (!(shape->flags & (SP_SHAPE_LOCAL | SP_SHAPE_SHARED)) &&
             strcmp(shape->name, "main") != 0)
-            counts[sp_store_lists_symbol(route->fit->store, route->object, shape->name)]++;
+            counts[sp_store_lists_symbol(route->apply->store, route->object, shape->name)]++;
     }
     return counts[true] > counts[false];
 }
@@ -173,7 +173,7 @@ static bool is_believed(const struct route *route)
 
 static void claim(const struct route *route, const struct finding *finding, bool is_used)
 {
-    struct sp_outcome_function *outcome = &route->fit->functions[finding->function].outcome;
+    struct sp_outcome_function *outcome = &route->apply->functions[finding->function].outcome;
     struct sp_outcome_claim *made = NULL;
     for (size_t number = 0; number < finding->copies.count; number++) {
         const struct sp_line_copy *copy = &finding->copies.items[number];
@@ -205,7 +205,7 @@ static bool calls_show_heat(const struct route *route, const struct finding *fin
         for (size_t line = 0; line < instance->lines.count; line++)
             hottest_line = SP_MAX(hottest_line, instance->lines.items[line].count);
     }
-    uint64_t least = sp_apply_scale(route->fit, route->forest.object->recording, hottest_line) /
+    uint64_t least = sp_apply_scale(route->apply, route->forest.object->recording, hottest_line) /
                      HOT_CALL_DIVISOR;
     for (uint32_t block = 0; block < finding->listing.shape->block_count; block++)
         if (evidence->blocks[block].count > least)
@@ -219,16 +219,16 @@ static void note_match(const struct route *route, const struct finding *finding)
     const struct sp_line_copy *copy = finding->copies.items;
     bool is_named_alike = has_same_name(route, finding->function, copy->name);
     const char *old_name =
-        sp_arena_string(&route->fit->arena, is_named_alike ? shape->name : copy->name);
-    sp_apply_note_match(route->fit, finding->function,
+        sp_arena_string(&route->apply->arena, is_named_alike ? shape->name : copy->name);
+    sp_apply_note_match(route->apply, finding->function,
                         is_named_alike ? SP_FUNCTION_BY_NAME : SP_FUNCTION_BY_BASE_NAME, old_name,
                         file_of(copy), is_from_elsewhere(shape, copy));
 }
 
 static void submit(const struct route *route, const struct finding *finding, bool unit_is_believed)
 {
-    struct sp_apply *fit = route->fit;
-    struct sp_apply_state *state = &fit->functions[finding->function];
+    struct sp_apply *apply = route->apply;
+    struct sp_apply_state *state = &apply->functions[finding->function];
     state->facts.has_run = true;
     if (!finding->is_good && !unit_is_believed) {
         state->outcome.reason = SP_REASON_NAMESAKE;
@@ -238,14 +238,14 @@ static void submit(const struct route *route, const struct finding *finding, boo
     const struct sp_line_copy *copies = finding->copies.items;
     size_t count = finding->copies.count;
     struct sp_mapped_counts *evidence =
-        sp_listing_count(fit, finding->function, &finding->listing, copies, count);
+        sp_listing_count(apply, finding->function, &finding->listing, copies, count);
     evidence->is_good = finding->is_good;
     if (finding->is_good)
-        sp_listing_add_targets(fit, finding->function, &finding->listing, copies, count);
+        sp_listing_add_targets(apply, finding->function, &finding->listing, copies, count);
     if (route->forest.object->line_flags & SP_LINES_LLVM_PROBES) {
         evidence->is_good &= calls_show_heat(route, finding, evidence);
         state->outcome.reason = SP_REASON_CLANG_PROBES;
-        fit->remark =
+        apply->remark =
             "the profile counts clang's pseudo-probes, which have no meaning in GCC, so it "
             "gives function hotness and call counts only; use a line-based profile for more";
     }
@@ -259,37 +259,37 @@ static void submit(const struct route *route, const struct finding *finding, boo
 /* Without fingerprints, a listed function has to be taken for unchanged. */
 static void note_facts(const struct route *route, uint32_t function)
 {
-    const char *name = route->fit->request.functions[function].name;
-    struct sp_apply_facts *facts = &route->fit->functions[function].facts;
+    const char *name = route->apply->request.functions[function].name;
+    struct sp_apply_facts *facts = &route->apply->functions[function].facts;
     struct sp_arena arena = {0};
     facts->has_run |=
         sp_forest_mentions(&route->forest, sp_forest_spelling(&route->forest, name, &arena));
     sp_arena_destroy(&arena);
-    facts->is_silent = !route->fit->functions[function].evidence.count;
-    if (!sp_store_lists_symbol(route->fit->store, route->object, name))
+    facts->is_silent = !route->apply->functions[function].evidence.count;
+    if (!sp_store_lists_symbol(route->apply->store, route->object, name))
         return;
     facts->is_listed = facts->is_same = facts->had_code = true;
-    sp_apply_note_match(route->fit, function, SP_FUNCTION_BY_NAME, name, NULL, false);
+    sp_apply_note_match(route->apply, function, SP_FUNCTION_BY_NAME, name, NULL, false);
     if (!(route->forest.object->line_flags & SP_LINES_PARTIAL))
-        facts->silent_samples =
-            sp_count_add(facts->silent_samples, sp_apply_object_samples(route->fit, route->object));
+        facts->silent_samples = sp_count_add(facts->silent_samples,
+                                             sp_apply_object_samples(route->apply, route->object));
 }
 
-static void read_object(struct sp_apply *fit, uint32_t object, const bool *is_taken)
+static void read_object(struct sp_apply *apply, uint32_t object, const bool *is_taken)
 {
     struct route route = {
-        .fit = fit,
+        .apply = apply,
         .object = object,
-        .forest = {.store = fit->store, .object = sp_store_object(fit->store, object)},
+        .forest = {.store = apply->store, .object = sp_store_object(apply->store, object)},
     };
-    uint32_t function_count = fit->request.function_count;
+    uint32_t function_count = apply->request.function_count;
     for (uint32_t function = 0; function < function_count; function++) {
-        const char *name = sp_forest_spelling(&route.forest, fit->request.functions[function].name,
-                                              &route.forest.arena);
+        const char *name = sp_forest_spelling(
+            &route.forest, apply->request.functions[function].name, &route.forest.arena);
         sp_index_set(&route.forest.functions, sp_symbol_plain_hash(name), function);
     }
     for (uint32_t function = 0; function < function_count; function++)
-        if (!is_taken[function] && fit->request.functions[function].block_count)
+        if (!is_taken[function] && apply->request.functions[function].block_count)
             find_function(&route, function);
 
     bool unit_is_believed = is_believed(&route);
@@ -301,27 +301,27 @@ static void read_object(struct sp_apply *fit, uint32_t object, const bool *is_ta
         if (!is_taken[function])
             note_facts(&route, function);
     if (unit_is_believed)
-        SP_ARRAY_PUSH(&fit->objects, object);
+        SP_ARRAY_PUSH(&apply->objects, object);
     SP_ARRAY_DESTROY(&route.findings);
     sp_forest_destroy(&route.forest);
 }
 
-static bool has_claim_on(const struct sp_apply *fit, uint32_t function, uint32_t recording)
+static bool has_claim_on(const struct sp_apply *apply, uint32_t function, uint32_t recording)
 {
-    const struct sp_outcome_function *outcome = &fit->functions[function].outcome;
+    const struct sp_outcome_function *outcome = &apply->functions[function].outcome;
     return outcome->claims.count &&
-           sp_store_object(fit->store, outcome->claims.items[outcome->claims.count - 1].object)
+           sp_store_object(apply->store, outcome->claims.items[outcome->claims.count - 1].object)
                    ->recording == recording;
 }
 
-void sp_apply_read_lines(struct sp_apply *fit, uint32_t recording)
+void sp_apply_read_lines(struct sp_apply *apply, uint32_t recording)
 {
-    const struct sp_store_recording *stored = sp_store_recording(fit->store, recording);
-    bool *is_taken = SP_ARENA_NEW(&fit->arena, bool, fit->request.function_count);
-    for (uint32_t function = 0; function < fit->request.function_count; function++)
-        is_taken[function] = has_claim_on(fit, function, recording);
+    const struct sp_store_recording *stored = sp_store_recording(apply->store, recording);
+    bool *is_taken = SP_ARENA_NEW(&apply->arena, bool, apply->request.function_count);
+    for (uint32_t function = 0; function < apply->request.function_count; function++)
+        is_taken[function] = has_claim_on(apply, function, recording);
     for (uint32_t object = stored->first_object;
          object < stored->first_object + stored->object_count; object++)
-        if (sp_store_object(fit->store, object)->line_function_count)
-            read_object(fit, object, is_taken);
+        if (sp_store_object(apply->store, object)->line_function_count)
+            read_object(apply, object, is_taken);
 }

@@ -99,12 +99,12 @@ struct sp_line_agreement sp_listing_align(struct sp_listing *listing,
                                           const struct sp_line_copy *copies, size_t count);
 
 /* lines_count.c: the evidence of aligned copies, whether or not they deserve belief. */
-struct sp_mapped_counts *sp_listing_count(struct sp_apply *fit, uint32_t function,
+struct sp_mapped_counts *sp_listing_count(struct sp_apply *apply, uint32_t function,
                                           const struct sp_listing *listing,
                                           const struct sp_line_copy *copies, size_t count);
 
 /* lines_count.c: gives the function the targets that the copies saw at its indirect calls. */
-void sp_listing_add_targets(struct sp_apply *fit, uint32_t function,
+void sp_listing_add_targets(struct sp_apply *apply, uint32_t function,
                             const struct sp_listing *listing, const struct sp_line_copy *copies,
                             size_t count);
 

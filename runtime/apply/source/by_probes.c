@@ -20,14 +20,14 @@ struct sp_store_numbers sp_apply_numbers_between(struct sp_store_numbers numbers
 struct sp_store_numbers sp_apply_recording_find(const struct sp_apply_recording *recording,
                                                 enum sp_store_key key, uint64_t hash)
 {
-    return sp_apply_numbers_between(sp_store_find(recording->fit->store, key, hash),
+    return sp_apply_numbers_between(sp_store_find(recording->apply->store, key, hash),
                                     recording->first_function, recording->end_function);
 }
 
 /* Returns whether the recording has any function with probes. */
 static bool find_bounds(struct sp_apply_recording *recording)
 {
-    const struct sp_store *store = recording->fit->store;
+    const struct sp_store *store = recording->apply->store;
     const struct sp_store_recording *stored = sp_store_recording(store, recording->number);
     recording->first_function = SP_NONE;
     for (uint32_t number = 0; number < stored->object_count; number++) {
@@ -127,7 +127,7 @@ static bool is_recognised(const struct sp_apply_recording *recording,
     uint64_t moved = sp_count_add(claim.work[SP_MATCH_KIND_MOVED], pair->folded_work);
     if (sp_count_scale(moved, 100, sp_outcome_claim_work(&claim)) >= RECOGNISED_PERCENT)
         return true;
-    const struct sp_shape *shape = &recording->fit->request.functions[pair->function];
+    const struct sp_shape *shape = &recording->apply->request.functions[pair->function];
     uint32_t similarity = sp_similarity_of_shapes(&pair->old->shape, shape);
     /* A small function has few statements to show, so its file must speak for it. */
     if (similarity >= 10 * SMALL_RECOGNISED_PERCENT &&
@@ -153,7 +153,7 @@ struct standing {
 
 static struct standing find_standing(const struct sp_apply_recording *recording)
 {
-    const struct sp_apply_request *request = &recording->fit->request;
+    const struct sp_apply_request *request = &recording->apply->request;
     struct standing standing = {0};
     for (uint32_t function = 0; function < request->function_count; function++)
         standing.function_count +=
@@ -186,17 +186,17 @@ static bool is_believed(const struct sp_apply_recording *recording)
     uint64_t judged = (uint64_t)standing.good_count + standing.bad_count;
     if (standing.bad_count >= DISTRUST_COUNT)
         return UINT64_C(100) * standing.bad_count <= DISTRUST_PERCENT * judged;
-    const char *path = sp_store_unit(recording->fit->store, recording->units.items[0])->path;
+    const char *path = sp_store_unit(recording->apply->store, recording->units.items[0])->path;
     return standing.has_proof || 2 * standing.good_count > standing.function_count ||
            (standing.name_count && 2 * standing.name_count >= standing.function_count &&
-            sp_apply_same_stem(path, recording->fit->request.unit_path));
+            sp_apply_same_stem(path, recording->apply->request.unit_path));
 }
 
 /* A function that was copied, or that equals another by chance, does not share its silence. */
 static bool is_certainly_same(const struct sp_apply_recording *recording,
                               const struct sp_apply_pair *pair)
 {
-    const struct sp_shape *shape = &recording->fit->request.functions[pair->function];
+    const struct sp_shape *shape = &recording->apply->request.functions[pair->function];
     if (pair->is_foreign)
         return is_named_alike(pair) && !(shape->flags & SP_SHAPE_LOCAL);
     return is_named_alike(pair) || sp_shape_size(shape) >= DISTINCTIVE_SIZE;
@@ -204,20 +204,20 @@ static bool is_certainly_same(const struct sp_apply_recording *recording,
 
 /* The traces of OBJECT, raised in proportion if it needs fewer than most to call a function cold.
  */
-static uint64_t weigh_silence(const struct sp_apply *fit, uint32_t object)
+static uint64_t weigh_silence(const struct sp_apply *apply, uint32_t object)
 {
     uint64_t usual = COLD_SAMPLES;
     uint64_t needed = (uint64_t)COLD_SAMPLES_PER_FUNCTION *
-                      sp_store_object(fit->store, object)->sampled_function_count;
+                      sp_store_object(apply->store, object)->sampled_function_count;
     needed = SP_MIN(SP_MAX(needed, LEAST_COLD_SAMPLES), usual);
-    return sp_count_scale(sp_apply_object_samples(fit, object), usual, needed);
+    return sp_count_scale(sp_apply_object_samples(apply, object), usual, needed);
 }
 
 /* *LAST_OBJECT keeps the copies of one function from counting an object's samples twice. */
 static void note_facts(struct sp_apply_recording *recording, const struct sp_apply_pair *pair,
                        uint32_t *last_object)
 {
-    struct sp_apply_facts *facts = &recording->fit->functions[pair->function].facts;
+    struct sp_apply_facts *facts = &recording->apply->functions[pair->function].facts;
     facts->is_listed = true;
     facts->has_run |= pair->evidence || pair->old->flags & SP_FUNCTION_CALLED;
     if (!has_same_body(recording, pair) || !is_certainly_same(recording, pair))
@@ -226,7 +226,7 @@ static void note_facts(struct sp_apply_recording *recording, const struct sp_app
     if (pair->old->flags & SP_FUNCTION_EMITTED && pair->object != *last_object) {
         facts->had_code = true;
         facts->silent_samples =
-            sp_count_add(facts->silent_samples, weigh_silence(recording->fit, pair->object));
+            sp_count_add(facts->silent_samples, weigh_silence(recording->apply, pair->object));
         *last_object = pair->object;
     }
 }
@@ -244,14 +244,14 @@ static void claim(struct sp_apply_recording *recording, const struct sp_apply_pa
         claim.work[SP_MATCH_KIND_MOVED] = moved;
         claim.work[SP_MATCH_KIND_POORLY_MATCHED] = rest;
     }
-    SP_ARRAY_PUSH(&recording->fit->functions[pair->function].outcome.claims, claim);
+    SP_ARRAY_PUSH(&recording->apply->functions[pair->function].outcome.claims, claim);
 }
 
 static void submit(struct sp_apply_recording *recording, const struct sp_apply_pair *pair,
                    bool unit_is_believed, uint32_t *last_object)
 {
-    struct sp_apply *fit = recording->fit;
-    struct sp_apply_state *state = &fit->functions[pair->function];
+    struct sp_apply *apply = recording->apply;
+    struct sp_apply_state *state = &apply->functions[pair->function];
     const struct sp_shape *old_shape = &pair->old->shape;
     if (pair->is_contradictory || (!unit_is_believed && !is_recognised(recording, pair))) {
         if (pair->evidence) {
@@ -267,20 +267,21 @@ static void submit(struct sp_apply_recording *recording, const struct sp_apply_p
     note_facts(recording, pair, last_object);
     bool has_moved =
         pair->is_foreign && !(old_shape->flags & (SP_SHAPE_SHARED | SP_SHAPE_IN_HEADER));
-    sp_apply_note_match(fit, pair->function, pair->method, old_shape->name, old_shape->file,
+    sp_apply_note_match(apply, pair->function, pair->method, old_shape->name, old_shape->file,
                         has_moved);
     if (!pair->evidence)
         return;
     SP_ARRAY_PUSH(&state->evidence, pair->evidence);
     sp_apply_carry_calls(recording, pair);
     if (pair->is_incomparable)
-        fit->remark = "the profile was made with another version of staleprof, whose fingerprints "
-                      "differ, so blocks are matched by their calls and order alone; record again";
+        apply->remark =
+            "the profile was made with another version of staleprof, whose fingerprints "
+            "differ, so blocks are matched by their calls and order alone; record again";
 }
 
 static void submit_pairs(struct sp_apply_recording *recording)
 {
-    struct sp_apply *fit = recording->fit;
+    struct sp_apply *apply = recording->apply;
     bool unit_is_believed = is_believed(recording);
     uint32_t last_object = SP_NONE;
     for (size_t place = 0; place < recording->pairs.count; place++) {
@@ -290,21 +291,22 @@ static void submit_pairs(struct sp_apply_recording *recording)
         submit(recording, pair, unit_is_believed, &last_object);
     }
     for (size_t place = 0; unit_is_believed && place < recording->units.count; place++)
-        SP_ARRAY_PUSH(&fit->objects,
-                      sp_store_unit(fit->store, recording->units.items[place])->object);
+        SP_ARRAY_PUSH(&apply->objects,
+                      sp_store_unit(apply->store, recording->units.items[place])->object);
 }
 
-void sp_apply_read_probes(struct sp_apply *fit, uint32_t recording_number)
+void sp_apply_read_probes(struct sp_apply *apply, uint32_t recording_number)
 {
-    struct sp_apply_recording recording = {.fit = fit, .number = recording_number};
+    struct sp_apply_recording recording = {.apply = apply, .number = recording_number};
     if (!find_bounds(&recording))
         return;
-    uint32_t function_count = fit->request.function_count;
+    uint32_t function_count = apply->request.function_count;
     recording.is_paired = SP_ARENA_NEW(&recording.arena, bool, function_count);
     recording.today = SP_ARENA_NEW(&recording.arena, struct sp_match_candidate, function_count);
     for (uint32_t function = 0; function < function_count; function++) {
-        recording.today[function].shape = &fit->request.functions[function];
-        recording.today[function].body_hash = sp_shape_body_hash(&fit->request.functions[function]);
+        recording.today[function].shape = &apply->request.functions[function];
+        recording.today[function].body_hash =
+            sp_shape_body_hash(&apply->request.functions[function]);
     }
 
     sp_apply_find_units(&recording);
@@ -318,7 +320,7 @@ void sp_apply_read_probes(struct sp_apply *fit, uint32_t recording_number)
         if (pair->is_contradictory)
             continue;
         sp_apply_follow_moves(&recording, pair);
-        pair->is_rewritten = !matches_well(pair, &fit->request.functions[pair->function]);
+        pair->is_rewritten = !matches_well(pair, &apply->request.functions[pair->function]);
         pair->evidence->is_good = !pair->is_rewritten || is_one_block(pair);
     }
     submit_pairs(&recording);

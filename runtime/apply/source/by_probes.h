@@ -27,7 +27,7 @@ struct sp_apply_pair {
 };
 
 struct sp_apply_recording {
-    struct sp_apply *fit;
+    struct sp_apply *apply;
     uint32_t number;
     uint32_t first_function; /* the store's numbers within the recording */
     uint32_t end_function;

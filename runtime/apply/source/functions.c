@@ -21,13 +21,13 @@ struct candidates {
 static const struct sp_store_unit *unit_of(const struct sp_apply_recording *recording,
                                            uint32_t number)
 {
-    const struct sp_store *store = recording->fit->store;
+    const struct sp_store *store = recording->apply->store;
     return sp_store_unit(store, sp_store_unit_of(store, number));
 }
 
 static bool is_in_own_unit(const struct sp_apply_recording *recording, uint32_t number)
 {
-    uint32_t unit = sp_store_unit_of(recording->fit->store, number);
+    uint32_t unit = sp_store_unit_of(recording->apply->store, number);
     for (size_t place = 0; place < recording->units.count; place++) {
         if (recording->units.items[place] == unit)
             return true;
@@ -38,7 +38,7 @@ static bool is_in_own_unit(const struct sp_apply_recording *recording, uint32_t 
 static void add_candidate(struct sp_apply_recording *recording, struct candidates *candidates,
                           uint32_t number, bool is_foreign)
 {
-    const struct sp_function *old = sp_store_function(recording->fit->store, number);
+    const struct sp_function *old = sp_store_function(recording->apply->store, number);
     uint32_t next = (uint32_t)candidates->list.count;
     if (!old || sp_index_intern(&candidates->places, number, next) != next)
         return;
@@ -62,14 +62,14 @@ static bool name_is_proof(const struct sp_shape *old, const struct sp_shape *sha
 static uint32_t likeliest_namesake(const struct sp_apply_recording *recording, uint32_t function)
 {
     uint32_t enough = 10 * NAMESAKE_PERCENT;
-    const struct sp_shape *shape = &recording->fit->request.functions[function];
+    const struct sp_shape *shape = &recording->apply->request.functions[function];
     struct sp_store_numbers numbers =
         sp_apply_recording_find(recording, SP_KEY_PLAIN_NAME, sp_symbol_plain_hash(shape->name));
     uint32_t best = SP_NONE;
     uint32_t best_score = enough - 1;
     for (uint32_t place = 0; place < SP_MIN(numbers.count, RIVAL_LIMIT); place++) {
         const struct sp_function *old =
-            sp_store_function(recording->fit->store, numbers.items[place]);
+            sp_store_function(recording->apply->store, numbers.items[place]);
         if (!old)
             continue;
         if (old->shape.flags & shape->flags & SP_SHAPE_SHARED)
@@ -88,7 +88,7 @@ static uint32_t likeliest_namesake(const struct sp_apply_recording *recording, u
 /* A function that was both moved and renamed is known by its body, if no other had that body. */
 static uint32_t only_equal_body(const struct sp_apply_recording *recording, uint32_t function)
 {
-    const struct sp_shape *shape = &recording->fit->request.functions[function];
+    const struct sp_shape *shape = &recording->apply->request.functions[function];
     if (shape->flags & SP_SHAPE_SHARED || sp_shape_size(shape) < DISTINCTIVE_SIZE)
         return SP_NONE;
     struct sp_store_numbers numbers =
@@ -105,7 +105,7 @@ static uint32_t only_equal_body(const struct sp_apply_recording *recording, uint
 static void add_foreign_candidates(struct sp_apply_recording *recording,
                                    struct candidates *candidates)
 {
-    const struct sp_apply_request *request = &recording->fit->request;
+    const struct sp_apply_request *request = &recording->apply->request;
     for (uint32_t function = 0; function < request->function_count; function++) {
         uint64_t name = sp_symbol_plain_hash(request->functions[function].name);
         if (sp_index_find(&candidates->names, name) != SP_NONE)
@@ -127,7 +127,7 @@ static void add_pair(struct sp_apply_recording *recording, uint32_t function, ui
                       .function = function,
                       .number = number,
                       .object = unit->object,
-                      .old = sp_store_function(recording->fit->store, number),
+                      .old = sp_store_function(recording->apply->store, number),
                       .method = method,
                       .is_foreign = is_foreign,
                       .is_incomparable = unit->fingerprint_version != SP_FINGERPRINT_VERSION,
@@ -136,12 +136,12 @@ static void add_pair(struct sp_apply_recording *recording, uint32_t function, ui
 
 static void add_leftover(struct sp_apply_recording *recording, uint32_t number)
 {
-    const struct sp_function *old = sp_store_function(recording->fit->store, number);
+    const struct sp_function *old = sp_store_function(recording->apply->store, number);
     uint64_t work = sp_function_work(old);
     /* Other units may go on using what a header defines. */
     if (!work && old->shape.flags & (SP_SHAPE_SHARED | SP_SHAPE_IN_HEADER))
         return;
-    SP_ARRAY_PUSH(&recording->fit->leftovers,
+    SP_ARRAY_PUSH(&recording->apply->leftovers,
                   (struct sp_outcome_old){unit_of(recording, number)->object, number, work,
                                           old->shape.name, old->shape.file});
 }
@@ -149,10 +149,10 @@ static void add_leftover(struct sp_apply_recording *recording, uint32_t number)
 static void pair_with_unit(struct sp_apply_recording *recording, uint32_t unit_number,
                            bool looks_abroad)
 {
-    const struct sp_apply_request *request = &recording->fit->request;
+    const struct sp_apply_request *request = &recording->apply->request;
     struct candidates candidates = {0};
     if (unit_number != SP_NONE) {
-        const struct sp_store_unit *unit = sp_store_unit(recording->fit->store, unit_number);
+        const struct sp_store_unit *unit = sp_store_unit(recording->apply->store, unit_number);
         for (uint32_t place = 0; place < unit->function_count; place++)
             add_candidate(recording, &candidates, unit->first_function + place, false);
     }
@@ -184,7 +184,7 @@ static void pair_with_unit(struct sp_apply_recording *recording, uint32_t unit_n
 static bool is_copy(const struct sp_apply_recording *recording, const struct sp_apply_pair *pair,
                     uint32_t number)
 {
-    const struct sp_function *old = sp_store_function(recording->fit->store, number);
+    const struct sp_function *old = sp_store_function(recording->apply->store, number);
     if (!old || strcmp(old->shape.name, pair->old->shape.name) != 0)
         return false;
     if (pair->old->shape.flags & SP_SHAPE_SHARED)
@@ -205,7 +205,7 @@ static void add_copies(struct sp_apply_recording *recording, struct sp_apply_pai
     uint32_t known_flags = 0;
     for (uint32_t place = 0; place < numbers.count; place++) {
         uint32_t number = numbers.items[place];
-        uint32_t flags = sp_store_function_flags(recording->fit->store, number);
+        uint32_t flags = sp_store_function_flags(recording->apply->store, number);
         if (!flags || number == pair.number)
             continue;
         if (unit_of(recording, number)->object != object) {
@@ -236,7 +236,7 @@ void sp_apply_pair_functions(struct sp_apply_recording *recording)
     for (size_t place = 0; place < recording->units.count; place++)
         pair_with_unit(recording, recording->units.items[place], place == 0);
 
-    const bool *is_settled = recording->fit->request.is_settled;
+    const bool *is_settled = recording->apply->request.is_settled;
     for (size_t place = 0, count = recording->pairs.count; place < count; place++) {
         struct sp_apply_pair pair = recording->pairs.items[place];
         if (recording->is_paired[pair.function])
@@ -253,5 +253,5 @@ const char *sp_apply_new_name(const struct sp_apply_recording *recording, const 
 {
     uint32_t function =
         old_name ? sp_index_find(&recording->new_names, sp_hash_string(old_name)) : SP_NONE;
-    return function == SP_NONE ? old_name : recording->fit->request.functions[function].name;
+    return function == SP_NONE ? old_name : recording->apply->request.functions[function].name;
 }

@@ -45,8 +45,8 @@ static void give_to_heirs(struct estate *estate)
         if (!legacy->total || count > executions(estate, legacy->giver))
             legacy->giver = giver;
         legacy->total =
-            sp_count_add(legacy->total,
-                         sp_apply_scale(estate->recording->fit, estate->recording->number, count));
+            sp_count_add(legacy->total, sp_apply_scale(estate->recording->apply,
+                                                       estate->recording->number, count));
         legacy->is_changed |= estate->old->items[giver].mate == SP_NONE;
     }
 }

@@ -215,22 +215,22 @@ static void read_copy(struct reader *reader)
     destroy_table(&reader->inlinees);
 }
 
-static uint64_t scaled(const struct sp_apply *fit, const struct sp_listing *listing,
+static uint64_t scaled(const struct sp_apply *apply, const struct sp_listing *listing,
                        const struct sp_line_copy *copy, uint64_t count)
 {
-    return sp_apply_scale(fit, listing->forest->object->recording,
+    return sp_apply_scale(apply, listing->forest->object->recording,
                           sp_count_multiply(count, copy->multiple));
 }
 
 /* A call that the profile does not count may have gone to a library, or been a built-in. */
-static bool *find_known_callees(const struct sp_apply *fit, const struct sp_listing *listing,
+static bool *find_known_callees(const struct sp_apply *apply, const struct sp_listing *listing,
                                 struct sp_arena *arena)
 {
     bool *is_known = SP_ARENA_NEW(arena, bool, listing->shape->call_count);
     for (uint32_t call = 0; call < listing->shape->call_count; call++) {
         const char *callee = listing->shape->calls[call].callee;
         is_known[call] =
-            callee && (sp_apply_function_named(fit, callee) != SP_NONE ||
+            callee && (sp_apply_function_named(apply, callee) != SP_NONE ||
                        sp_forest_mentions(listing->forest,
                                           sp_forest_spelling(listing->forest, callee, arena)));
     }
@@ -249,30 +249,30 @@ static bool *find_arms(const struct sp_shape *shape, struct sp_arena *arena)
     return is_arm;
 }
 
-struct sp_mapped_counts *sp_listing_count(struct sp_apply *fit, uint32_t function,
+struct sp_mapped_counts *sp_listing_count(struct sp_apply *apply, uint32_t function,
                                           const struct sp_listing *listing,
                                           const struct sp_line_copy *copies, size_t count)
 {
     uint32_t block_count = listing->shape->block_count;
     struct sp_arena arena = {0};
     struct sp_mapped_counts *evidence =
-        sp_mapped_counts_new(&fit->request.functions[function], &fit->arena);
+        sp_mapped_counts_new(&apply->request.functions[function], &apply->arena);
     struct sp_apply_tally *tallies = SP_ARENA_NEW(&arena, struct sp_apply_tally, block_count);
     struct reader reader = {.listing = listing,
-                            .is_callee_known = find_known_callees(fit, listing, &arena),
+                            .is_callee_known = find_known_callees(apply, listing, &arena),
                             .is_arm = find_arms(listing->shape, &arena),
                             .blocks = SP_ARENA_NEW(&arena, struct reading, block_count)};
     uint64_t all_heat = 0;
     for (reader.copy = copies; reader.copy < copies + count; reader.copy++) {
         read_copy(&reader);
-        uint64_t work = scaled(fit, listing, reader.copy, sp_line_work(reader.copy->instance));
+        uint64_t work = scaled(apply, listing, reader.copy, sp_line_work(reader.copy->instance));
         uint64_t heat = sp_count_add(work, 1);
         evidence->work = sp_count_add(evidence->work, work);
         all_heat = sp_count_add(all_heat, heat);
         for (uint32_t block = 0; block < block_count; block++) {
             struct reading reading = reader.blocks[block];
             struct sp_apply_count heard = {
-                .count = scaled(fit, listing, reader.copy, reading.count),
+                .count = scaled(apply, listing, reader.copy, reading.count),
                 .evidence =
                     reading.witness >= WITNESS_IDLE ? SP_CONFIDENCE_FIRM : SP_CONFIDENCE_WEAK,
                 .is_matched = reading.witness != WITNESS_NONE};
@@ -287,19 +287,19 @@ struct sp_mapped_counts *sp_listing_count(struct sp_apply *fit, uint32_t functio
 }
 
 /* A profile of hashed names can only lead to a function that this unit defines. */
-static const char *todays_name(struct sp_apply *fit, const struct sp_line_forest *forest,
+static const char *todays_name(struct sp_apply *apply, const struct sp_line_forest *forest,
                                const char *name)
 {
     if (forest->object->line_flags & SP_LINES_MD5_NAMES) {
         uint32_t function = sp_index_find(&forest->functions, sp_symbol_plain_hash(name));
         if (function != SP_NONE)
-            return fit->request.functions[function].name;
+            return apply->request.functions[function].name;
     }
-    return sp_arena_substring(&fit->arena, name, sp_symbol_plain_length(name));
+    return sp_arena_substring(&apply->arena, name, sp_symbol_plain_length(name));
 }
 
 struct target_reader {
-    struct sp_apply *fit;
+    struct sp_apply *apply;
     uint32_t function;
     const struct sp_listing *listing;
     const struct sp_line_copy *copy;
@@ -321,9 +321,9 @@ static void add_target(const struct target_reader *reader, struct sp_source_posi
                                    : sp_index_find(&reader->by_position,
                                                    sp_line_key(offset, position.discriminator));
     if (call != SP_NONE)
-        SP_ARRAY_PUSH(&reader->fit->functions[reader->function].values,
-                      sp_call_target(call, todays_name(reader->fit, listing->forest, target.name),
-                                     scaled(reader->fit, listing, reader->copy, target.count)));
+        SP_ARRAY_PUSH(&reader->apply->functions[reader->function].values,
+                      sp_call_target(call, todays_name(reader->apply, listing->forest, target.name),
+                                     scaled(reader->apply, listing, reader->copy, target.count)));
 }
 
 /* A target that was inlined there shows as an inlinee. */
@@ -342,11 +342,11 @@ static void add_targets_of_copy(const struct target_reader *reader)
     }
 }
 
-void sp_listing_add_targets(struct sp_apply *fit, uint32_t function,
+void sp_listing_add_targets(struct sp_apply *apply, uint32_t function,
                             const struct sp_listing *listing, const struct sp_line_copy *copies,
                             size_t count)
 {
-    struct target_reader reader = {.fit = fit, .function = function, .listing = listing};
+    struct target_reader reader = {.apply = apply, .function = function, .listing = listing};
     for (uint32_t number = 0; number < listing->shape->call_count; number++) {
         const struct sp_shape_call *call = &listing->shape->calls[number];
         uint32_t offset = sp_line_offset(listing->forest, call->position);

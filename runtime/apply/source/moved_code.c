@@ -75,8 +75,8 @@ static bool is_within_budget(const struct sp_shape *old_shape, const struct sp_s
 static void lend_to_helper(struct sp_apply_recording *recording, struct sp_apply_pair *pair,
                            uint32_t helper, const struct sp_block_match *match)
 {
-    struct sp_apply *fit = recording->fit;
-    const struct sp_shape *shape = &fit->request.functions[helper];
+    struct sp_apply *apply = recording->apply;
+    const struct sp_shape *shape = &apply->request.functions[helper];
     uint64_t found_size = 0;
     uint64_t work = 0;
     for (uint32_t block = 0; block < shape->block_count; block++) {
@@ -89,12 +89,12 @@ static void lend_to_helper(struct sp_apply_recording *recording, struct sp_apply
     if (!work || 100 * found_size < HELPER_PERCENT * sp_shape_size(shape))
         return;
 
-    struct sp_mapped_counts *evidence = sp_mapped_counts_new(shape, &fit->arena);
-    sp_engine_transfer(pair->counts, sp_apply_scale_of(fit, recording->number), match, shape,
+    struct sp_mapped_counts *evidence = sp_mapped_counts_new(shape, &apply->arena);
+    sp_engine_transfer(pair->counts, sp_apply_scale_of(apply, recording->number), match, shape,
                        evidence);
-    evidence->work = sp_apply_scale(fit, recording->number, work);
+    evidence->work = sp_apply_scale(apply, recording->number, work);
     evidence->is_good = evidence->is_borrowed = true;
-    SP_ARRAY_PUSH(&fit->functions[helper].evidence, evidence);
+    SP_ARRAY_PUSH(&apply->functions[helper].evidence, evidence);
     for (uint32_t block = 0; block < shape->block_count; block++) {
         if (match->old_block[block] != SP_NONE)
             pair->match_kinds[match->old_block[block]] = SP_MATCH_KIND_MOVED;
@@ -136,14 +136,14 @@ static bool has_work_left(const struct sp_apply_pair *pair)
 /* Tries the new functions that the pair's function calls, and those that they call. */
 static void find_helpers(struct sp_apply_recording *recording, struct sp_apply_pair *pair)
 {
-    const struct sp_shape *shapes = recording->fit->request.functions;
+    const struct sp_shape *shapes = recording->apply->request.functions;
     SP_ARRAY(uint32_t) callers = {0};
     struct sp_index tried = {0};
     SP_ARRAY_PUSH(&callers, pair->function);
     for (size_t next = 0; next < callers.count && has_work_left(pair); next++) {
         const struct sp_shape *caller = &shapes[callers.items[next]];
         for (uint32_t call = 0; call < caller->call_count && tried.count < MOVE_LIMIT; call++) {
-            uint32_t helper = sp_apply_function_named(recording->fit, caller->calls[call].callee);
+            uint32_t helper = sp_apply_function_named(recording->apply, caller->calls[call].callee);
             if (helper == SP_NONE || recording->is_paired[helper] ||
                 sp_index_find(&tried, helper) != SP_NONE ||
                 !is_within_budget(&pair->old->shape, &shapes[helper]))
@@ -193,7 +193,7 @@ static int compare_callee_counts(const void *left_item, const void *right_item)
 static uint32_t find_old_callee(const struct sp_apply_recording *recording,
                                 const struct sp_apply_pair *pair, const char *name)
 {
-    struct sp_store *store = recording->fit->store;
+    struct sp_store *store = recording->apply->store;
     struct sp_store_numbers numbers =
         sp_apply_recording_find(recording, SP_KEY_PLAIN_NAME, sp_symbol_plain_hash(name));
     uint32_t found = SP_NONE;
@@ -234,10 +234,10 @@ static void keep_share(const struct sp_shape *shape, struct sp_apply_old_counts 
 static void take_from_callee(struct sp_apply_recording *recording, struct sp_apply_pair *pair,
                              uint32_t number, uint64_t calls, struct sp_arena *arena)
 {
-    struct sp_apply *fit = recording->fit;
+    struct sp_apply *apply = recording->apply;
     struct sp_mapped_counts *evidence = pair->evidence;
-    const struct sp_shape *shape = &fit->request.functions[pair->function];
-    const struct sp_function *callee = sp_store_function(fit->store, number);
+    const struct sp_shape *shape = &apply->request.functions[pair->function];
+    const struct sp_function *callee = sp_store_function(apply->store, number);
     /* Without room for the callee's code, the call was simply removed. */
     if (!is_within_budget(&callee->shape, shape) ||
         2 * free_size(shape, evidence->block_methods) < sp_shape_size(&callee->shape))
@@ -255,18 +255,19 @@ static void take_from_callee(struct sp_apply_recording *recording, struct sp_app
     }
 
     uint64_t work = sp_count_scale(whole_work, calls, SP_MAX(calls, counts.blocks[0].count));
-    if (sp_count_scale(found_work, 100, whole_work) >= fit->engine.policy->good_match_percent) {
+    if (sp_count_scale(found_work, 100, whole_work) >= apply->engine.policy->good_match_percent) {
         keep_share(&callee->shape, counts, calls);
-        sp_engine_transfer(counts, sp_apply_scale_of(fit, recording->number), &match, shape,
+        sp_engine_transfer(counts, sp_apply_scale_of(apply, recording->number), &match, shape,
                            evidence);
         pair->folded_work = sp_count_add(pair->folded_work, work);
         struct sp_outcome_claim claim = {
-            .object = sp_store_unit(fit->store, sp_store_unit_of(fit->store, number))->object,
+            .object = sp_store_unit(apply->store, sp_store_unit_of(apply->store, number))->object,
             .key = number,
             .work = {[SP_MATCH_KIND_MOVED] = found_work,
                      [SP_MATCH_KIND_UNMATCHED] = sp_count_subtract(whole_work, found_work)}};
-        SP_ARRAY_PUSH(&fit->functions[pair->function].outcome.claims, claim);
-    } else if (sp_store_unit_of(fit->store, number) == sp_store_unit_of(fit->store, pair->number) &&
+        SP_ARRAY_PUSH(&apply->functions[pair->function].outcome.claims, claim);
+    } else if (sp_store_unit_of(apply->store, number) ==
+                   sp_store_unit_of(apply->store, pair->number) &&
                sp_index_find(&recording->new_names, sp_hash_string(callee->shape.name)) ==
                    SP_NONE &&
                !pair->calls_new_function) {
@@ -275,17 +276,17 @@ static void take_from_callee(struct sp_apply_recording *recording, struct sp_app
     } else {
         return;
     }
-    evidence->work = sp_count_add(evidence->work, sp_apply_scale(fit, recording->number, work));
+    evidence->work = sp_count_add(evidence->work, sp_apply_scale(apply, recording->number, work));
 }
 
 static void find_folded_callees(struct sp_apply_recording *recording, struct sp_apply_pair *pair)
 {
-    const struct sp_shape *shape = &recording->fit->request.functions[pair->function];
+    const struct sp_shape *shape = &recording->apply->request.functions[pair->function];
     const struct sp_shape *old_shape = &pair->old->shape;
     struct sp_index called = {0};
     for (uint32_t call = 0; call < shape->call_count; call++) {
         const char *callee = shape->calls[call].callee;
-        uint32_t function = sp_apply_function_named(recording->fit, callee);
+        uint32_t function = sp_apply_function_named(recording->apply, callee);
         if (callee)
             sp_index_set(&called, sp_hash_string(callee), 0);
         pair->calls_new_function |= function != SP_NONE && !recording->is_paired[function];

@@ -155,6 +155,7 @@ struct sp_apply_old_counts sp_apply_sum_contexts(const struct sp_apply_recording
         counts.blocks[block] = sp_apply_tally_result(&tallies[block], tallies[block].matched_heat);
     free(tallies);
     deduce(shape, counts,
-           sp_store_recording(recording->fit->store, recording->number)->source == SP_COUNTS_EXACT);
+           sp_store_recording(recording->apply->store, recording->number)->source ==
+               SP_COUNTS_EXACT);
     return counts;
 }

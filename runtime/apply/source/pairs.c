@@ -49,7 +49,7 @@ static struct sp_shape with_plain_fingerprints(struct sp_shape shape, struct sp_
 static struct sp_block_match match_pair(struct sp_apply_recording *recording,
                                         const struct sp_apply_pair *pair)
 {
-    struct sp_shape shape = recording->fit->request.functions[pair->function];
+    struct sp_shape shape = recording->apply->request.functions[pair->function];
     struct sp_shape old_shape = with_new_callees(recording, pair->old->shape, &recording->arena);
     if (!pair->is_incomparable)
         return sp_match_blocks(&old_shape, &shape, &recording->arena);
@@ -83,8 +83,8 @@ static void mark_new_edges(const struct sp_apply_pair *pair, const struct sp_sha
 
 void sp_apply_carry_counts(struct sp_apply_recording *recording, struct sp_apply_pair *pair)
 {
-    struct sp_apply *fit = recording->fit;
-    const struct sp_shape *shape = &fit->request.functions[pair->function];
+    struct sp_apply *apply = recording->apply;
+    const struct sp_shape *shape = &apply->request.functions[pair->function];
     const struct sp_function *old = pair->old;
     pair->counts = sp_apply_sum_contexts(recording, &old->shape, old->contexts, old->context_count,
                                          &recording->arena);
@@ -95,13 +95,13 @@ void sp_apply_carry_counts(struct sp_apply_recording *recording, struct sp_apply
             pair->match_kinds[pair->match.old_block[block]] = pair->match.method[block];
     }
 
-    struct sp_mapped_counts *evidence = pair->evidence = sp_mapped_counts_new(shape, &fit->arena);
-    sp_engine_transfer(pair->counts, sp_apply_scale_of(fit, recording->number), &pair->match, shape,
-                       evidence);
+    struct sp_mapped_counts *evidence = pair->evidence = sp_mapped_counts_new(shape, &apply->arena);
+    sp_engine_transfer(pair->counts, sp_apply_scale_of(apply, recording->number), &pair->match,
+                       shape, evidence);
     mark_new_edges(pair, shape);
     sp_apply_carry_handlers(recording, pair);
-    evidence->entry_count = sp_apply_scale(fit, recording->number, pair->counts.blocks[0].count);
-    evidence->work = sp_apply_scale(fit, recording->number, sp_function_work(old));
+    evidence->entry_count = sp_apply_scale(apply, recording->number, pair->counts.blocks[0].count);
+    evidence->work = sp_apply_scale(apply, recording->number, sp_function_work(old));
     evidence->proves_zeros =
-        !pair->is_incomparable && sp_apply_object_samples(fit, pair->object) >= COLD_SAMPLES;
+        !pair->is_incomparable && sp_apply_object_samples(apply, pair->object) >= COLD_SAMPLES;
 }

@@ -65,7 +65,7 @@ static bool vote(struct election *election, enum sp_store_key key, uint64_t hash
     struct sp_store_numbers numbers = sp_apply_recording_find(election->recording, key, hash);
     uint32_t last_unit = SP_NONE;
     for (uint32_t place = 0; numbers.count <= limit && place < numbers.count; place++) {
-        uint32_t unit = sp_store_unit_of(election->recording->fit->store, numbers.items[place]);
+        uint32_t unit = sp_store_unit_of(election->recording->apply->store, numbers.items[place]);
         if (unit != last_unit)
             add_votes(election, unit, votes);
         last_unit = unit;
@@ -75,7 +75,7 @@ static bool vote(struct election *election, enum sp_store_key key, uint64_t hash
 
 static void collect_votes(struct election *election, uint32_t excluded_flags, uint32_t limit)
 {
-    const struct sp_apply_request *request = &election->recording->fit->request;
+    const struct sp_apply_request *request = &election->recording->apply->request;
     for (uint32_t function = 0; function < request->function_count; function++) {
         const struct sp_shape *shape = &request->functions[function];
         if (shape->flags & excluded_flags)
@@ -93,15 +93,16 @@ static void collect_votes(struct election *election, uint32_t excluded_flags, ui
 /* The last resort, for a file in which every function was both renamed and edited. */
 static void nominate_by_path(struct election *election)
 {
-    const struct sp_apply *fit = election->recording->fit;
+    const struct sp_apply *apply = election->recording->apply;
     const struct sp_store_recording *recording =
-        sp_store_recording(fit->store, election->recording->number);
+        sp_store_recording(apply->store, election->recording->number);
     for (uint32_t number = 0; number < recording->object_count; number++) {
         const struct sp_store_object *object =
-            sp_store_object(fit->store, recording->first_object + number);
+            sp_store_object(apply->store, recording->first_object + number);
         for (uint32_t unit = object->first_unit; unit < object->first_unit + object->unit_count;
              unit++) {
-            if (sp_apply_same_stem(sp_store_unit(fit->store, unit)->path, fit->request.unit_path))
+            if (sp_apply_same_stem(sp_store_unit(apply->store, unit)->path,
+                                   apply->request.unit_path))
                 add_votes(election, unit, 0);
         }
     }
@@ -109,13 +110,13 @@ static void nominate_by_path(struct election *election)
 
 static void add_path_votes(struct election *election)
 {
-    const struct sp_apply *fit = election->recording->fit;
+    const struct sp_apply *apply = election->recording->apply;
     for (size_t place = 0; place < election->candidates.count; place++) {
         struct candidate *candidate = &election->candidates.items[place];
-        const char *path = sp_store_unit(fit->store, candidate->unit)->path;
-        if (!sp_apply_same_stem(path, fit->request.unit_path))
+        const char *path = sp_store_unit(apply->store, candidate->unit)->path;
+        if (!sp_apply_same_stem(path, apply->request.unit_path))
             continue;
-        uint32_t directories = sp_apply_shared_directories(path, fit->request.unit_path);
+        uint32_t directories = sp_apply_shared_directories(path, apply->request.unit_path);
         candidate->votes += candidate->votes / 4 + STEM_VOTES;
         candidate->votes += SP_MIN(directories, DIRECTORY_VOTE_LIMIT);
     }
@@ -142,7 +143,7 @@ static void keep_winners(struct election *election)
 
 static bool winners_are_one_unit(const struct election *election)
 {
-    const struct sp_store *store = election->recording->fit->store;
+    const struct sp_store *store = election->recording->apply->store;
     const struct candidate *candidates = election->candidates.items;
     for (size_t place = 1; place < election->candidates.count; place++) {
         if (sp_store_unit(store, candidates[place].unit)->id !=
@@ -152,15 +153,16 @@ static bool winners_are_one_unit(const struct election *election)
     return true;
 }
 
-static uint64_t unit_similarity(const struct sp_apply *fit, uint32_t number)
+static uint64_t unit_similarity(const struct sp_apply *apply, uint32_t number)
 {
-    const struct sp_store_unit *unit = sp_store_unit(fit->store, number);
+    const struct sp_store_unit *unit = sp_store_unit(apply->store, number);
     uint64_t similarity = 0;
     for (uint32_t place = 0; place < unit->function_count; place++) {
-        const struct sp_function *old = sp_store_function(fit->store, unit->first_function + place);
-        uint32_t function = old ? sp_apply_function_named(fit, old->shape.name) : SP_NONE;
+        const struct sp_function *old =
+            sp_store_function(apply->store, unit->first_function + place);
+        uint32_t function = old ? sp_apply_function_named(apply, old->shape.name) : SP_NONE;
         if (function != SP_NONE && !(old->shape.flags & SP_SHAPE_SHARED))
-            similarity += sp_similarity_of_shapes(&old->shape, &fit->request.functions[function]);
+            similarity += sp_similarity_of_shapes(&old->shape, &apply->request.functions[function]);
     }
     return similarity;
 }
@@ -172,7 +174,7 @@ static void break_ties(struct election *election)
     election->candidates.count = SP_MIN(election->candidates.count, RIVAL_LIMIT);
     for (size_t place = 0; place < election->candidates.count; place++) {
         struct candidate *candidate = &election->candidates.items[place];
-        candidate->votes = unit_similarity(election->recording->fit, candidate->unit);
+        candidate->votes = unit_similarity(election->recording->apply, candidate->unit);
     }
     keep_winners(election);
 }
