@@ -24,13 +24,15 @@ postgres_fetch() {
 }
 
 # Only what initdb needs is built.  The tree gets an installation, pgsql, and an empty cluster.
+# libpq forbids a call of exit, which GCC's counters bring in, unless it is built for coverage.
 postgres_compile() {
     cp -a source/ tree
     wrapped_run "./configure -C $(postgres_options)"
     # shellcheck disable=SC2016 # the build's shell expands these
     wrapped_build src/backend/postgres 'for part in backend backend/snowball include timezone \
             pl/plpgsql interfaces/libpq bin/initdb; do
-            make -C src/$part DESTDIR="$PWD" install
+            [ $part = interfaces/libpq ] && coverage=yes || coverage=no
+            make -C src/$part DESTDIR="$PWD" enable_coverage=$coverage install
         done
         LD_LIBRARY_PATH=$PWD/pgsql/lib "$BENCH_HOME/unprivileged" pgsql/bin/initdb --no-sync \
             --no-locale --encoding=UTF8 --wal-segsize=1 --username=bench cluster' "$@"
