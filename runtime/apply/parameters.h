@@ -148,6 +148,10 @@ enum {
     WORK_PER_RECORD = 5,
     /* So much must strict hashes place before they are preferred to probes. */
     REFINING_PERCENT = 50,
+    /* More machine blocks with one hash are told apart by their neighbours.  Measured on Lua,
+     * SQLite, zstd and the demo: with 1, zstd gains 3 points of edge overlap and the demo loses 3.
+     */
+    FEW_REPEATS = 3,
     /* With less of a profile matched, rewriting warns and converting fails. */
     USABLE_BINARY_PERCENT = 50,
     /* The weights of a branch's arms where no compiler can be asked. */

@@ -2,7 +2,7 @@
  *
  * Each source has a heat, its whole function's work.  Where only some sources know the block, as
  * when it is younger than an old recording, their sum is raised as if the others agreed.  The sum
- * is firm if half of the heat is. */
+ * is firm if half of the heat is, and the same goes for proving zeros. */
 #include "apply/engine.h"
 
 #include "base/count.h"
@@ -60,6 +60,8 @@ struct sp_mapped_counts *sp_engine_sum(const struct sp_shape *shape,
     struct sp_apply_tally *blocks = SP_ALLOCATE(struct sp_apply_tally, shape->block_count);
     struct sp_apply_tally *edges = SP_ALLOCATE(struct sp_apply_tally, shape->edge_count);
     uint64_t heat = 0;
+    uint64_t proving_heat = 0;
+    uint64_t other_heat = 0;
     sum->is_borrowed = true;
     for (size_t place = 0; place < count; place++) {
         const struct sp_mapped_counts *mapped = sources[place];
@@ -70,11 +72,13 @@ struct sp_mapped_counts *sp_engine_sum(const struct sp_shape *shape,
         if (!mapped->is_good)
             continue;
         sum->is_good = true;
-        sum->proves_zeros |= mapped->proves_zeros;
+        uint64_t *share = mapped->proves_zeros ? &proving_heat : &other_heat;
+        *share = sp_count_add(*share, heat_of(mapped));
         add_blocks(shape, mapped, blocks, sum);
         for (uint32_t edge = 0; edge < shape->edge_count; edge++)
             sp_apply_tally_add(&edges[edge], mapped->edges[edge], heat_of(mapped));
     }
+    sum->proves_zeros = proving_heat && proving_heat >= other_heat;
     for (uint32_t block = 0; block < shape->block_count; block++)
         sum->blocks[block] = sp_apply_tally_result(&blocks[block], heat);
     for (uint32_t edge = 0; edge < shape->edge_count; edge++)

@@ -44,3 +44,10 @@ expect_equal "$(split_count)" 0
 staleprof merge brief.afdo brief.afdo brief.afdo -o thrice.afdo
 count app --data=thrice.afdo
 expect_true "$(split_count) > 0"
+
+# A trace of little weight does not vouch for what plain samples have missed.
+staleprof convert app.perf --binary=app -o traced.afdo 2>stderr
+staleprof convert plain.preagg --binary=app -o plain.afdo 2>stderr
+staleprof merge plain.afdo 0.000001,traced.afdo -o mixed.afdo
+count app --data=mixed.afdo
+expect_equal "$(split_count)" 0

@@ -7,6 +7,7 @@
 
 #include <string.h>
 
+#include "apply/parameters.h"
 #include "base/count.h"
 #include "base/hash.h"
 #include "disasm/bolt_blocks.h"
@@ -205,14 +206,32 @@ static struct sp_shape_block describe(struct maker *maker, const struct sp_code_
     uint64_t neighbours = has_neighbours ? sp_hash_field(block->hash, SP_HASH_NEIGHBOURS) : 0;
     uint64_t strict = maker->hashes == SP_CODE_HASHES_OWN
                           ? sp_hash_field(block->hash, SP_HASH_STRICT) >> 1
-                          : block->instruction_count;
-    return (struct sp_shape_block){
-        .strict_hash = (uint32_t)sp_hash_mix(sp_hash_mix(loose, strict), neighbours) | 1,
-        .loose_hash = (uint32_t)loose + 1,
-        .callee_hash = add_calls(maker, block, number),
-        .size = block->instruction_count,
-        .flags = block->successors.count ? 0 : SP_BLOCK_RETURNS,
-        .vocabulary = has_neighbours ? vocabulary_of(loose, neighbours) : 0};
+                          : sp_hash_mix(block->instruction_count, neighbours);
+    return (struct sp_shape_block){.strict_hash = (uint32_t)sp_hash_mix(loose, strict) | 1,
+                                   .loose_hash = (uint32_t)loose + 1,
+                                   .callee_hash = add_calls(maker, block, number),
+                                   .size = block->instruction_count,
+                                   .flags = block->successors.count ? 0 : SP_BLOCK_RETURNS,
+                                   .vocabulary =
+                                       has_neighbours ? vocabulary_of(loose, neighbours) : 0};
+}
+
+/* Our own hash is enough where few blocks share it, and survives a change next door. */
+static void tell_repeats_apart(const struct maker *maker, struct sp_shape *shape)
+{
+    struct sp_index counts = {0};
+    for (uint32_t number = 0; number < shape->block_count; number++) {
+        uint32_t hash = shape->blocks[number].strict_hash;
+        sp_index_set(&counts, hash, sp_index_intern(&counts, hash, 0) + 1);
+    }
+    for (uint32_t number = 0; number < shape->block_count; number++) {
+        const struct sp_code_block *block = maker->origins.items[number].block;
+        uint32_t *hash = &shape->blocks[number].strict_hash;
+        if (block && sp_index_find(&counts, *hash) > FEW_REPEATS)
+            *hash =
+                (uint32_t)sp_hash_mix(*hash, sp_hash_field(block->hash, SP_HASH_NEIGHBOURS)) | 1;
+    }
+    sp_index_destroy(&counts);
 }
 
 static struct sp_machine_shape finish(struct maker *maker, const char *name)
@@ -234,6 +253,8 @@ static struct sp_machine_shape finish(struct maker *maker, const char *name)
         uint64_t own = sp_machine_block_runs(origin->block);
         origin->count = SP_MAX(origin->count, own);
     }
+    if (maker->uses_neighbours && maker->hashes == SP_CODE_HASHES_OWN)
+        tell_repeats_apart(maker, &shape);
     shape.calls =
         SP_ARENA_COPY(arena, struct sp_shape_call, maker->calls.items, maker->calls.count);
     shape.call_count = (uint32_t)maker->calls.count;
