@@ -60,10 +60,6 @@ uint64_t count_calls(const cgraph_node *node)
  * wherever it is inlined next. */
 void mend_entry_count(cgraph_node *node)
 {
-    /* Counts of calls may be guesses, so they raise the callee's by these factors at most. */
-    const uint64_t most_raise = 2;
-    const uint64_t most_raise_if_exported = 4;
-    const uint64_t least_share_kept = 32;
     uint32_t number = sp_index_find(&entry_numbers, DECL_UID(node->decl));
     uint64_t original = number == SP_NONE ? count_value(node->count) : entry_counts[number];
     uint64_t calls = count_calls(node);
@@ -174,7 +170,6 @@ void note_applied_function(const source_function &source, const applied_function
  * that rare costs nothing, so it stays a call. */
 void protect_unseen_calls(const source_function &source, uint64_t sample_unit)
 {
-    const uint64_t least_trip_count = 256;
     cgraph_node *node = source.node;
     function *body = DECL_STRUCT_FUNCTION(node->decl);
     uint64_t entry_count = count_value(node->count);

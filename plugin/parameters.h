@@ -62,6 +62,15 @@ const uint64_t least_share_ratio = 8;
 const uint64_t tolerance_ratio = 16;
 const uint64_t noise_ratio = 1 << 14;
 
+/* Guesses.  Counts of calls may be guesses too, so they raise a callee's by these factors at most;
+ * and inlining leaves it at least this fraction of its count. */
+const uint64_t most_raise = 2;
+const uint64_t most_raise_if_exported = 4;
+const uint64_t least_share_kept = 32;
+
+/* A guess: the samples in a function that show a long loop, if its entry has at most one. */
+const uint64_t least_trip_count = 256;
+
 } // namespace staleprof
 
 #endif

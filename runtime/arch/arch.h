@@ -72,6 +72,7 @@ struct sp_arch {
     uint8_t return_address_column;
     uint8_t sframe_abi;
     uint8_t distance_bias;    /* a relative field of code counts from so far after its start */
+    uint32_t page_size;       /* the largest that its systems use */
     uint32_t base_relocation; /* the type that an entry of RELR stands for */
     struct sp_fetch_costs fetch_costs;
 

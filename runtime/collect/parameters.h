@@ -31,6 +31,12 @@ enum {
     CALLER_DEPTH_LIMIT = 32, /* each level of unsampled callers takes a pass over all calls */
 };
 
+/* Guesses: the static estimate of an edge, and of one into code that was probably proved dead. */
+enum {
+    LIKELY_WEIGHT = 64,
+    UNLIKELY_WEIGHT = 1,
+};
+
 /* The weights of traces: measured, on the programs of testsuite/bench/sampler.sh. */
 enum {
     MISPREDICTION_LENGTH = 300, /* about 20 cycles, at 15 bytes of code a cycle */

@@ -42,6 +42,9 @@ runtime/base/names.h|#include "../cli/cli.h"|names.h:2: includes ../cli/cli.h
 runtime/cli/record.c|#include "sampler/timer.h"|record.c:2: includes sampler/timer.h
 runtime/sampler/timer.c|#include "apply/apply.h"|timer.c:2: includes apply/apply.h
 runtime/sampler/emulator/emulator.c|#include "sampler/timer.h"|emulator.c:2: the emulator knows no timers
+runtime/base/names.h|#include <apply/apply.h>|names.h:2: includes apply/apply.h
+plugin/unit.h|#include "elf/image.h"|unit.h:2: the plugin may include only the core
+runtime/apply/apply.c|#include <immintrin.h>|apply.c:2: names x86-64
 runtime/apply/apply.c|#include <Zydis/Zydis.h>|apply.c:2: names x86-64 outside its folder
 runtime/apply/apply.c|mnemonic = ZYDIS_MNEMONIC_JMP;|apply.c:2: names x86-64
 runtime/apply/apply.c|type = R_X86_64_PC32;|apply.c:2: names x86-64

@@ -87,7 +87,7 @@ void sp_probes_credit_losses(const struct sp_probe_source *source, uint64_t plac
 {
     struct sp_counter *counter = source->counter;
     double percent =
-        sp_map_fits_matched_percent(&source->counts.fits, counter->map, counter->program->elf);
+        sp_map_fits_matched_percent(&source->counts.units, counter->map, counter->program->elf);
     double lost = percent > 0 ? (double)placed * (100 - percent) / percent : 0;
     sp_counter_credit(counter, SP_COUNTED_NOWHERE, (uint64_t)SP_MIN(lost, count_limit));
 }

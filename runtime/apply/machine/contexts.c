@@ -32,7 +32,7 @@ struct walker {
 static struct sp_applied applied_of(const struct walker *walker, uint64_t function_id)
 {
     const struct sp_map_unit *unit = sp_probe_map_unit_of(walker->map, function_id);
-    return walker->counts->fits.functions[unit - walker->map->units.items][function_id - unit->id];
+    return walker->counts->units.functions[unit - walker->map->units.items][function_id - unit->id];
 }
 
 static double sample_unit_of(const struct walker *walker, uint64_t function_id)
@@ -281,7 +281,7 @@ bool sp_map_counts_make(struct sp_map_counts *counts, const struct sp_probe_map 
                         struct sp_error *error)
 {
     *counts = (struct sp_map_counts){0};
-    if (!sp_map_fits_make(&counts->fits, map, recording, name, error))
+    if (!sp_applied_units_make(&counts->units, map, recording, name, error))
         return false;
     walk(counts, map);
     return true;
@@ -289,6 +289,6 @@ bool sp_map_counts_make(struct sp_map_counts *counts, const struct sp_probe_map 
 
 void sp_map_counts_destroy(struct sp_map_counts *counts)
 {
-    sp_map_fits_destroy(&counts->fits);
+    sp_applied_units_destroy(&counts->units);
     sp_arena_destroy(&counts->arena);
 }

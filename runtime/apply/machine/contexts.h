@@ -14,22 +14,22 @@ struct sp_applied {
     uint32_t function;
 };
 
-struct sp_map_fits {
+struct sp_applied_units {
     struct sp_applied **functions; /* for each unit of the map, and each function in it */
     struct sp_store *store;
     SP_ARRAY(struct sp_apply *) units;
     struct sp_arena arena;
 };
 
-/* NAME is for messages.  FITS is to be destroyed also after a failure. */
-bool sp_map_fits_make(struct sp_map_fits *fits, const struct sp_probe_map *map,
-                      const struct sp_recording *recording, const char *name,
-                      struct sp_error *error);
-void sp_map_fits_destroy(struct sp_map_fits *fits);
+/* NAME is for messages.  UNITS is to be destroyed also after a failure. */
+bool sp_applied_units_make(struct sp_applied_units *units, const struct sp_probe_map *map,
+                           const struct sp_recording *recording, const char *name,
+                           struct sp_error *error);
+void sp_applied_units_destroy(struct sp_applied_units *units);
 
 /* The share of the recording that matched, as "staleprof report" would give it for ELF. */
-double sp_map_fits_matched_percent(const struct sp_map_fits *fits, const struct sp_probe_map *map,
-                                   const struct sp_elf *elf);
+double sp_map_fits_matched_percent(const struct sp_applied_units *units,
+                                   const struct sp_probe_map *map, const struct sp_elf *elf);
 
 /* contexts.c shares the results out among the copies. */
 
@@ -42,7 +42,7 @@ struct sp_context_counts {
 
 struct sp_map_counts {
     struct sp_context_counts **contexts; /* for each code record, and each context in it */
-    struct sp_map_fits fits;
+    struct sp_applied_units units;
     struct sp_arena arena;
 };
 

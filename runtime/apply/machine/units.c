@@ -16,8 +16,8 @@ struct shared_function {
     struct sp_applied applied;
 };
 
-struct fitter {
-    struct sp_map_fits *fits;
+struct applier {
+    struct sp_applied_units *units;
     SP_ARRAY(struct shared_function) shared;
     struct sp_index shared_places; /* by sharing_key() */
 };
@@ -88,30 +88,30 @@ static uint64_t sharing_key(const struct sp_shape *shape)
 }
 
 /* The result that an earlier unit has for this very function, or a null one. */
-static struct sp_applied find_shared(const struct fitter *fitter, const struct sp_shape *shape,
+static struct sp_applied find_shared(const struct applier *applier, const struct sp_shape *shape,
                                      uint64_t key)
 {
-    uint32_t place = key ? sp_index_find(&fitter->shared_places, key) : SP_NONE;
-    if (place >= fitter->shared.count)
+    uint32_t place = key ? sp_index_find(&applier->shared_places, key) : SP_NONE;
+    if (place >= applier->shared.count)
         return (struct sp_applied){0};
-    const struct sp_shape *first = fitter->shared.items[place].shape;
+    const struct sp_shape *first = applier->shared.items[place].shape;
     bool is_same = first->block_count == shape->block_count &&
                    first->edge_count == shape->edge_count && first->call_count == shape->call_count;
-    return is_same ? fitter->shared.items[place].applied : (struct sp_applied){0};
+    return is_same ? applier->shared.items[place].applied : (struct sp_applied){0};
 }
 
 /* Counts that come from callers belong to one unit, so only sampled functions are shared. */
-static void share(struct fitter *fitter, const struct sp_shape *shape, uint64_t key,
+static void share(struct applier *applier, const struct sp_shape *shape, uint64_t key,
                   struct sp_applied applied)
 {
     if (!key || sp_apply_function(applied.apply, applied.function)->status != SP_STATUS_ANNOTATED)
         return;
-    sp_index_set(&fitter->shared_places, key, (uint32_t)fitter->shared.count);
-    SP_ARRAY_PUSH(&fitter->shared, (struct shared_function){shape, applied});
+    sp_index_set(&applier->shared_places, key, (uint32_t)applier->shared.count);
+    SP_ARRAY_PUSH(&applier->shared, (struct shared_function){shape, applied});
 }
 
-static struct sp_apply *run_fit(struct fitter *fitter, const struct sp_map_unit *unit,
-                                const bool *is_settled, struct sp_error *error)
+static struct sp_apply *run_engine(struct applier *applier, const struct sp_map_unit *unit,
+                                   const bool *is_settled, struct sp_error *error)
 {
     struct sp_arena arena = {0};
     struct guesser guesser = {unit, read_outcome(unit, &arena)};
@@ -122,80 +122,80 @@ static struct sp_apply *run_fit(struct fitter *fitter, const struct sp_map_unit 
                                        .estimate = guess_probabilities,
                                        .estimate_context = &guesser,
                                        .is_settled = is_settled};
-    struct sp_apply *apply = sp_apply_new(fitter->fits->store, &request, error);
+    struct sp_apply *apply = sp_apply_new(applier->units->store, &request, error);
     if (apply)
-        SP_ARRAY_PUSH(&fitter->fits->units, apply);
+        SP_ARRAY_PUSH(&applier->units->units, apply);
     sp_arena_destroy(&arena);
     return apply;
 }
 
 /* Returns where each function's result is, or null. */
-static struct sp_applied *apply_to_unit(struct fitter *fitter, const struct sp_map_unit *unit,
+static struct sp_applied *apply_to_unit(struct applier *applier, const struct sp_map_unit *unit,
                                         struct sp_error *error)
 {
-    struct sp_arena *arena = &fitter->fits->arena;
+    struct sp_arena *arena = &applier->units->arena;
     struct sp_applied *functions = SP_ARENA_NEW(arena, struct sp_applied, unit->function_count);
     bool *is_settled = SP_ARENA_NEW(arena, bool, unit->function_count);
     uint64_t *keys = SP_ARENA_NEW(arena, uint64_t, unit->function_count);
     for (uint32_t function = 0; function < unit->function_count; function++) {
         keys[function] = sharing_key(&unit->functions[function]);
-        functions[function] = find_shared(fitter, &unit->functions[function], keys[function]);
+        functions[function] = find_shared(applier, &unit->functions[function], keys[function]);
         is_settled[function] = functions[function].apply != NULL;
     }
-    const struct sp_apply *apply = run_fit(fitter, unit, is_settled, error);
+    const struct sp_apply *apply = run_engine(applier, unit, is_settled, error);
     if (!apply)
         return NULL;
     for (uint32_t function = 0; function < unit->function_count; function++) {
         if (is_settled[function])
             continue;
         functions[function] = (struct sp_applied){apply, function};
-        share(fitter, &unit->functions[function], keys[function], functions[function]);
+        share(applier, &unit->functions[function], keys[function], functions[function]);
     }
     return functions;
 }
 
-bool sp_map_fits_make(struct sp_map_fits *fits, const struct sp_probe_map *map,
-                      const struct sp_recording *recording, const char *name,
-                      struct sp_error *error)
+bool sp_applied_units_make(struct sp_applied_units *units, const struct sp_probe_map *map,
+                           const struct sp_recording *recording, const char *name,
+                           struct sp_error *error)
 {
     struct sp_recording unweighted = *recording;
     unweighted.weight = SP_WEIGHT_ONE;
     struct sp_profile profile = {.recordings = {.items = &unweighted, .count = 1}};
-    *fits = (struct sp_map_fits){.store = sp_store_from_profile(&profile, name, error)};
-    fits->functions = SP_ARENA_NEW(&fits->arena, struct sp_applied *, map->units.count);
-    struct fitter fitter = {.fits = fits};
-    bool is_fitted = fits->store != NULL;
-    for (size_t unit = 0; is_fitted && unit < map->units.count; unit++) {
-        fits->functions[unit] = apply_to_unit(&fitter, &map->units.items[unit], error);
-        is_fitted = fits->functions[unit] != NULL;
+    *units = (struct sp_applied_units){.store = sp_store_from_profile(&profile, name, error)};
+    units->functions = SP_ARENA_NEW(&units->arena, struct sp_applied *, map->units.count);
+    struct applier applier = {.units = units};
+    bool is_applied = units->store != NULL;
+    for (size_t unit = 0; is_applied && unit < map->units.count; unit++) {
+        units->functions[unit] = apply_to_unit(&applier, &map->units.items[unit], error);
+        is_applied = units->functions[unit] != NULL;
     }
-    sp_index_destroy(&fitter.shared_places);
-    SP_ARRAY_DESTROY(&fitter.shared);
-    return is_fitted;
+    sp_index_destroy(&applier.shared_places);
+    SP_ARRAY_DESTROY(&applier.shared);
+    return is_applied;
 }
 
-double sp_map_fits_matched_percent(const struct sp_map_fits *fits, const struct sp_probe_map *map,
-                                   const struct sp_elf *elf)
+double sp_map_fits_matched_percent(const struct sp_applied_units *units,
+                                   const struct sp_probe_map *map, const struct sp_elf *elf)
 {
-    if (!fits->units.count)
+    if (!units->units.count)
         return 0;
     struct sp_arena arena = {0};
     struct sp_index symbols = sp_elf_plain_hashes(elf);
-    struct sp_outcome *outcomes = SP_ARENA_NEW(&arena, struct sp_outcome, fits->units.count);
-    for (size_t unit = 0; unit < fits->units.count; unit++)
-        outcomes[unit] = sp_apply_outcome(fits->units.items[unit], &arena);
+    struct sp_outcome *outcomes = SP_ARENA_NEW(&arena, struct sp_outcome, units->units.count);
+    for (size_t unit = 0; unit < units->units.count; unit++)
+        outcomes[unit] = sp_apply_outcome(units->units.items[unit], &arena);
     double percent = sp_report_matched_percent(map, &symbols, outcomes,
-                                               sp_apply_digest(fits->units.items[0], &arena));
+                                               sp_apply_digest(units->units.items[0], &arena));
     sp_index_destroy(&symbols);
     sp_arena_destroy(&arena);
     return percent;
 }
 
-void sp_map_fits_destroy(struct sp_map_fits *fits)
+void sp_applied_units_destroy(struct sp_applied_units *units)
 {
-    for (size_t number = 0; number < fits->units.count; number++)
-        sp_apply_free(fits->units.items[number]);
-    SP_ARRAY_DESTROY(&fits->units);
-    sp_store_close(fits->store);
-    sp_arena_destroy(&fits->arena);
+    for (size_t number = 0; number < units->units.count; number++)
+        sp_apply_free(units->units.items[number]);
+    SP_ARRAY_DESTROY(&units->units);
+    sp_store_close(units->store);
+    sp_arena_destroy(&units->arena);
 }

@@ -37,6 +37,7 @@ const struct sp_arch sp_arch_x86_64 = {
     .return_address_column = 16,
     .sframe_abi = 3,
     .distance_bias = DISTANCE_SIZE,
+    .page_size = 4096,
     .base_relocation = R_X86_64_RELATIVE,
     /* Guesses.  On Intel's cores from Skylake to Comet Lake, a jump on a border keeps its window
      * out of the cache of decoded instructions (Intel, "Mitigations for Jump Conditional Code

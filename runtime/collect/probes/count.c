@@ -7,6 +7,7 @@
  *
  * GCC may split a function into a head, which it inlines, and a ".part" that all heads call.
  * No one copy of such a function is a whole flow, so all of them share one instance. */
+#include "collect/parameters.h"
 #include "collect/probes/probes.h"
 
 #include "base/count.h"
@@ -209,16 +210,12 @@ static void add_called_targets(struct collector *collector, const struct code_wa
  * context, while a block that only chose a value may well have run. */
 static void guess_probabilities(struct instance *instance)
 {
-    enum {
-        USUAL = 64,
-        UNUSUAL = 1
-    };
     for (uint32_t number = 0; number < instance->flow.edge_count; number++) {
         struct sp_flow_edge *edge = &instance->flow.edges[number];
         const struct sp_flow_block *target = &instance->flow.blocks[edge->target];
         bool has_vanished = target->evidence == SP_CONFIDENCE_NONE &&
                             instance->shape->blocks[edge->target].callee_hash;
-        edge->probability = has_vanished || target->is_dead_end ? UNUSUAL : USUAL;
+        edge->probability = has_vanished || target->is_dead_end ? UNLIKELY_WEIGHT : LIKELY_WEIGHT;
     }
 }
 

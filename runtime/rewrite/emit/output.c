@@ -12,7 +12,7 @@
 #include "rewrite/free_ranges.h"
 
 enum {
-    PAGE_BYTES = 4096,
+    MOST_FILE_ALIGNMENT = 4096, /* of a section that is not loaded */
     EXTRA_ALIGNMENT = 64,
 };
 
@@ -23,8 +23,8 @@ static bool is_loaded(const Elf64_Shdr *header)
 
 void sp_new_file_start(struct sp_new_file *output, const struct sp_image *image)
 {
-    *output =
-        (struct sp_new_file){.image = image, .header = image->header, .page_size = PAGE_BYTES};
+    *output = (struct sp_new_file){
+        .image = image, .header = image->header, .page_size = image->arch->page_size};
     uint64_t file_end = image->header.e_phoff + image->segment_count * sizeof(Elf64_Phdr);
     uint64_t memory_end = 0;
     for (uint32_t number = 0; number < image->segment_count; number++) {
@@ -200,7 +200,7 @@ static void name_sections(struct sp_new_file *output)
 
 static void pad_file(struct sp_buffer *file, uint64_t alignment)
 {
-    bool is_sane = alignment && alignment <= PAGE_BYTES && !(alignment & (alignment - 1));
+    bool is_sane = alignment && alignment <= MOST_FILE_ALIGNMENT && !(alignment & (alignment - 1));
     sp_buffer_extend(file, sp_align_up(file->size, is_sane ? alignment : 1) - file->size);
 }
 

@@ -13,7 +13,6 @@
 
 enum {
     CACHE_LINE = 64,
-    PAGE_BYTES = 4096,
     /* C++ tells a pointer to a virtual member function from any other by its lowest bit. */
     LEAST_FUNCTION_ALIGNMENT = 2,
 };
@@ -195,8 +194,8 @@ static uint32_t entry_alignment(const struct sp_rewriter *rewriter, uint32_t fun
 {
     const struct sp_plan *plan = &rewriter->plans[function];
     uint64_t old = rewriter->program->functions.items[function].parts[0].address;
-    uint64_t bits =
-        old | sp_image_section_at(rewriter->image, old)->header.sh_addralign | PAGE_BYTES;
+    uint64_t bits = old | sp_image_section_at(rewriter->image, old)->header.sh_addralign |
+                    rewriter->arch->page_size;
     uint32_t had = (uint32_t)(bits & -bits);
     uint32_t alignment = LEAST_FUNCTION_ALIGNMENT;
     if (plan->is_hot || rewriter->options.is_random)
