@@ -183,9 +183,10 @@ bolt_profile_step() {
     "$PERF2BOLT" "$(realpath "$1/binary")" --pa -p traces.txt -o profile.fdata -w profile.yaml
 }
 
-# On these processors a jump that touches a 32-byte line is slow.
+# On Intel's models from Skylake to Comet Lake a jump that touches a 32-byte line is slow.  GCC's
+# -march=native is no guide: it takes later models that it does not know for one of these.
 has_jump_erratum() {
-    [[ $(gcc -march=native -Q --help=target) =~ -march=[[:space:]]+(sky|cascade|cooper)lake ]]
+    grep -q GenuineIntel /proc/cpuinfo && grep -qE '^model\s*: (78|85|94|142|158|165|166)$' /proc/cpuinfo
 }
 
 # bolt PROGRAM TRACES BUILD: without --strict, BOLT skips the main loops of Lua and SQLite

@@ -32,7 +32,7 @@ row giant plugin fresh 20
 row giant plugin stale 18
 "$ROOT/testsuite/bench/report"
 expect_match tables.md "fprofile-use's gain \| 0.80 \| at least 0.9 \| \*\*no\*\* "
-expect_match tables.md "the same \| 1.10 \| at least 1 \| yes "
+expect_match tables.md "and rewriter, .* gain \| 1.10 \| at least 1 \| yes "
 expect_match tables.md "giant: plugin, .* \| 0.90 \| at least 0.85 \| yes "
 sed -n '/^### GCC 1, run apart/,$p' tables.md >apart.md
 expect_match apart.md "fprofile-use's gain \| 0.95 \| at least 0.9 \| yes "

@@ -24,10 +24,12 @@ def headline: if . then [.speedup, .untrained.speedup, growth("text_bytes") | pe
 
 def summary_table:
     table(["measuring / untrained / text", "use", "staleprof, stale", "best `-fprofile-use`, fresh",
-            "the same with BOLT"];
+            "the same with BOLT", "variants tried"];
         [group_by(.program) | sort_by(.[0].use != "tuning")[] | select(stale("both"))
             | [.[0].program, .[0].use,
-               (stale("both"), best(without_bolt), best(before_bolt) | headline)]]);
+               (stale("both"), best(without_bolt), best(before_bolt) | headline),
+               (map(select(.age == "fresh" and (.pipeline | IN((without_bolt + before_bolt)[]))))
+                   | length)]]);
 
 "Measured on \(.machine | cell), with commit \(.commit | cell).", "",
 (if .rows == [] then empty else "![Speed-up of each pipeline](benchmarks.svg)", "" end),

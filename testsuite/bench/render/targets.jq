@@ -52,7 +52,9 @@ def with_bolt: ["bolt", "autofdo_bolt", "instrumented_bolt"];
 def mean_targets:
     (mean_share("plugin"; "instrumented")
         | judge("small programs: plugin, as a share of untuned fresh -fprofile-use's gain"; at_least(0.9))),
-    (mean_share("both"; "instrumented") | judge("plugin and rewriter, the same"; at_least(1))),
+    (mean_share("both"; "instrumented")
+        | judge("small programs: plugin and rewriter, as a share of untuned fresh -fprofile-use's gain";
+            at_least(1))),
     (mean_share("plugin"; "instrumented_padded")
         | judge("plugin, as a share of that gain with all jumps padded"; null)),
     (mean_share("both"; "instrumented_padded") | judge("plugin and rewriter, the same"; null)),
@@ -97,8 +99,8 @@ def peer_targets:
         | judge("that share on the programs that are held out"; at_least(0.9))),
     (mean_points([stale("both"), best(without_bolt) | .speedup] | select(all) | .[0] - .[1])
         | judge("mean points ahead of the best fresh -fprofile-use"; null)),
-    (mean_points([stale("both"), best(without_bolt + before_bolt) | .speedup] | select(all)
-            | .[0] - .[1])
+    (mean_points(select(best(before_bolt))
+            | stale("both").speedup - best(without_bolt + before_bolt).speedup)
         | judge("the same, where BOLT may follow it"; null));
 
 def large_targets: .[0].program as $program
