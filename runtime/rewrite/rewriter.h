@@ -93,7 +93,8 @@ struct sp_rewriter {
     const struct sp_counts *counts; /* null in the random mode */
     const struct sp_notes *notes;
     struct sp_rewrite_options options;
-    bool is_in_place; /* without relocations, no function may leave its place */
+    bool is_in_place;    /* without relocations, no function may leave its place */
+    bool names_own_code; /* it asks the dynamic linker which function an address is in */
     uint64_t random_state;
     uint64_t total_work;
     uint32_t usual_alignment; /* of the old functions */

@@ -248,8 +248,32 @@ static void survey_function(struct sp_rewriter *rewriter, const struct sp_cfg *c
     sp_rewriter_order_blocks(rewriter, cfg);
 }
 
+static bool looks_up_addresses(const char *name)
+{
+    return strncmp(name, "backtrace_symbols", strlen("backtrace_symbols")) == 0 ||
+           strncmp(name, "dladdr", strlen("dladdr")) == 0;
+}
+
+static void read_dynamic_symbols(struct sp_rewriter *rewriter)
+{
+    const struct sp_section *table = sp_image_section_of_type(rewriter->image, SHT_DYNSYM);
+    const struct sp_section *names = sp_image_linked(rewriter->image, table);
+    for (size_t number = 0; number < sp_section_count(table, sizeof(Elf64_Sym)); number++) {
+        Elf64_Sym symbol = sp_section_symbol(table, number);
+        uint32_t function = sp_program_function_at(rewriter->program, symbol.st_value);
+        unsigned type = ELF64_ST_TYPE(symbol.st_info);
+        if (symbol.st_shndx == SHN_UNDEF)
+            rewriter->names_own_code |=
+                looks_up_addresses(sp_section_string(names, symbol.st_name));
+        else if (function != SP_NONE && symbol.st_shndx != SHN_ABS && type != STT_TLS &&
+                 type != STT_SECTION)
+            rewriter->plans[function].is_exported = true;
+    }
+}
+
 void sp_rewriter_survey(struct sp_rewriter *rewriter)
 {
+    read_dynamic_symbols(rewriter);
     struct sp_cfg cfg = {0};
     for (uint32_t function = 0; function < rewriter->program->functions.count; function++) {
         sp_cfg_build(&cfg, rewriter->program, function);

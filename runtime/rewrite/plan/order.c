@@ -73,10 +73,12 @@ static void order_hot_blocks(struct orderer *orderer)
     free(hot.node_of);
 }
 
+/* A cold fragment has no dynamic symbol, so a program that prints its stack could not name it. */
 static bool may_split(const struct orderer *orderer)
 {
     const struct sp_rewriter *rewriter = orderer->rewriter;
-    return rewriter->options.splits && !rewriter->is_in_place && orderer->plan->has_frame;
+    return rewriter->options.splits && !rewriter->is_in_place && orderer->plan->has_frame &&
+           !(rewriter->names_own_code && orderer->plan->is_exported);
 }
 
 static void keep_parts(struct orderer *orderer)

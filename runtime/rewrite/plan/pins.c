@@ -231,7 +231,6 @@ static void pin_from_exports(struct sp_rewriter *rewriter)
         if (function == SP_NONE || type == STT_TLS || type == STT_SECTION ||
             symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS)
             continue;
-        rewriter->plans[function].is_exported = true;
         if (!is_entry(program, function, symbol.st_value) ||
             (type != STT_FUNC && type != STT_GNU_IFUNC))
             sp_rewriter_leave_alone(rewriter, function, SP_SKIP_FIXED_REFERENCE);
