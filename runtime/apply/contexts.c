@@ -221,3 +221,13 @@ void sp_inlining_read(struct sp_inlining *table, struct sp_cursor *input)
     while (sp_cursor_left(input))
         read_record(table, input);
 }
+
+void sp_inlining_destroy(struct sp_inlining *table)
+{
+    SP_ARRAY_DESTROY(&table->records);
+    SP_ARRAY_DESTROY(&table->sums);
+    SP_ARRAY_DESTROY(&table->choice.stack);
+    SP_ARRAY_DESTROY(&table->choice.chosen);
+    sp_index_destroy(&table->record_by_function);
+    sp_arena_destroy(&table->arena);
+}

@@ -61,4 +61,6 @@ void sp_inlining_write(const struct sp_inlining *table, uint64_t function_id,
 /* Reads records to the end of INPUT. */
 void sp_inlining_read(struct sp_inlining *table, struct sp_cursor *input);
 
+void sp_inlining_destroy(struct sp_inlining *table);
+
 #endif
