@@ -13,6 +13,7 @@
 
 static const char *const own_options[] = {"o=",
                                           "output=",
+                                          "in-place",
                                           "data=",
                                           "b=",
                                           "p=",
@@ -133,10 +134,13 @@ struct parser {
 static void print_help(void)
 {
     puts("Usage: staleprof rewrite ELF -o OUT [--data=PROFILE] [OPTION]...\n"
+         "   or: staleprof rewrite --in-place PATH... [--data=PROFILE] [OPTION]...\n"
          "Lay out the blocks and functions of a linked x86-64 program or library for speed.\n"
          "Link ELF with -Wl,-q; without that, blocks move only within their function.\n"
          "\n"
          "  -o, --output=OUT          the new file\n"
+         "      --in-place            replace each binary that the profile can improve, among\n"
+         "                              these files and under these directories\n"
          "      --data=PROFILE        of this build or an older one, in any format; the default\n"
          "                              is the counts that the plugin left in ELF\n"
          "  -w FILE                   also save the counts for ELF, as BOLT's YAML\n"
@@ -255,6 +259,8 @@ static int read_own_option(struct parser *parser)
                                         "the program as it is");
     if (is_among(sp_buffer_text(&parser->name), profile_names))
         return read_profile_name(parser);
+    if (is_named(parser, "in-place"))
+        return read_switch(parser, &command->replaces_inputs);
     if (is_named(parser, "dyno-stats"))
         return read_switch(parser, &command->prints_statistics);
     if (is_named(parser, "v"))
@@ -315,18 +321,21 @@ static int read_arguments(struct parser *parser)
             are_options = false;
         else if (are_options && word[0] == '-' && word[1])
             status = read_option(parser);
-        else if (command->input)
-            status = sp_cli_misuse("rewrite", "more than one input: '%s' and '%s'", command->input,
-                                   word);
         else
-            command->input = word;
+            SP_ARRAY_PUSH(&command->paths, word);
     }
     if (status != SP_CLI_PROCEED)
         return status;
-    if (!command->input)
+    if (!command->paths.count)
         return sp_cli_misuse("rewrite", "no program or library given");
-    if (!command->output)
-        return sp_cli_misuse("rewrite", "no output given; name it with -o");
+    command->input = command->paths.items[0];
+    if (command->replaces_inputs && (command->output || command->saved_profile))
+        return sp_cli_misuse("rewrite", "--in-place writes no other file; leave out -o and -w");
+    if (!command->replaces_inputs && command->paths.count > 1)
+        return sp_cli_misuse("rewrite", "more than one input: '%s' and '%s'; that needs --in-place",
+                             command->input, command->paths.items[1]);
+    if (!command->replaces_inputs && !command->output)
+        return sp_cli_misuse("rewrite", "no output given; name it with -o, or give --in-place");
     if (command->options.is_random && (command->profile || command->saved_profile))
         return sp_cli_misuse("rewrite", "--random uses no counts; leave out --data and -w");
     return SP_CLI_PROCEED;

@@ -109,6 +109,8 @@ int sp_command_rewrite(int count, char **arguments)
     struct job job = {0};
     struct sp_error error;
     int status = sp_rewrite_parse(count, arguments, &job.command);
+    if (status == SP_CLI_PROCEED && job.command.replaces_inputs)
+        job.command.output = job.command.input;
     if (status == SP_CLI_PROCEED)
         status = run(&job, &error) ? SP_EXIT_SUCCESS : sp_cli_fail(&error);
     sp_rewriter_free(job.rewriter);
@@ -117,5 +119,6 @@ int sp_command_rewrite(int count, char **arguments)
     sp_elf_close(job.elf);
     free(job.is_excluded);
     SP_ARRAY_DESTROY(&job.command.exclusions);
+    SP_ARRAY_DESTROY(&job.command.paths);
     return status;
 }

@@ -5,7 +5,9 @@
 #include "rewrite/rewrite.h"
 
 struct sp_rewrite_command {
-    const char *input;
+    SP_ARRAY(const char *) paths;
+    bool replaces_inputs; /* --in-place, which alone allows several paths and directories */
+    const char *input;    /* the first path */
     const char *output;
     const char *profile;       /* null for the counts in the probe map */
     const char *saved_profile; /* of -w */
