@@ -10,6 +10,8 @@ struct sp_rewrite_options {
     bool orders_blocks;
     bool orders_functions;
     bool splits;
+    bool skips_plt; /* in hot calls, if the file is bound on loading */
+    bool hugifies;
     bool is_random; /* lays out and splits every function by SEED, for testing */
     uint64_t seed;
     const bool *is_excluded; /* for each function, whether it is to stay as it is; may be null */

@@ -28,6 +28,8 @@ static const char *const own_options[] = {"o=",
                                           "reorder-functions=",
                                           "split-functions",
                                           "skip-funcs=",
+                                          "plt=",
+                                          "hugify",
                                           "instrument",
                                           "h",
                                           "help",
@@ -70,7 +72,6 @@ static const char *const ignored_options[] = {"align-blocks",
                                               "hot-data",
                                               "hot-functions-at-end",
                                               "hot-text",
-                                              "hugify",
                                               "icf",
                                               "icp",
                                               "icp-*",
@@ -90,7 +91,6 @@ static const char *const ignored_options[] = {"align-blocks",
                                               "no-inline",
                                               "no-threads",
                                               "peepholes=",
-                                              "plt=",
                                               "preserve-blocks-alignment",
                                               "print-*",
                                               "profile-ignore-hash",
@@ -150,6 +150,8 @@ static void print_help(void)
          "      --reorder-blocks=none     keep the order of blocks (default: ext-tsp)\n"
          "      --reorder-functions=none  keep the order of functions (default: cdsort)\n"
          "      --split-functions=0   keep cold blocks with their function\n"
+         "      --plt=none            keep the PLT in hot calls (default: hot)\n"
+         "      --hugify              put hot code on huge pages when the file is loaded\n"
          "      --skip-funcs=REGEX,...  leave these functions as they are\n"
          "      --random=SEED         lay out and split every function at random, for testing\n"
          "  -h, --help                print this text\n"
@@ -237,6 +239,16 @@ static int read_layout_option(struct parser *parser)
     return SP_CLI_PROCEED;
 }
 
+/* BOLT's "all" would lengthen calls that never run, so anything but "none" gives "hot". */
+static int read_plt_option(struct parser *parser)
+{
+    bool is_on = strcmp(parser->value, "none") != 0;
+    parser->command->options.skips_plt = is_on;
+    if (is_on && strcmp(parser->value, "hot") != 0)
+        ignore(parser);
+    return SP_CLI_PROCEED;
+}
+
 static int read_profile_name(struct parser *parser)
 {
     if (parser->command->profile)
@@ -263,6 +275,10 @@ static int read_own_option(struct parser *parser)
         return read_switch(parser, &command->replaces_inputs);
     if (is_named(parser, "dyno-stats"))
         return read_switch(parser, &command->prints_statistics);
+    if (is_named(parser, "hugify"))
+        return read_switch(parser, &command->options.hugifies);
+    if (is_named(parser, "plt"))
+        return read_plt_option(parser);
     if (is_named(parser, "v"))
         return sp_cli_parse_count(parser->value, &command->verbosity)
                    ? SP_CLI_PROCEED
@@ -344,7 +360,7 @@ static int read_arguments(struct parser *parser)
 int sp_rewrite_parse(int count, char **arguments, struct sp_rewrite_command *command)
 {
     command->options = (struct sp_rewrite_options){
-        .orders_blocks = true, .orders_functions = true, .splits = true};
+        .orders_blocks = true, .orders_functions = true, .splits = true, .skips_plt = true};
     struct parser parser = {.command = command, .next = arguments + 1, .end = arguments + count};
     int status = read_arguments(&parser);
     if (status == SP_CLI_PROCEED && parser.ignored.size)
