@@ -1,6 +1,5 @@
 #include "cli/cli.h"
 
-#include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,16 +59,6 @@ int sp_cli_misuse(const char *command, const char *format, ...)
     va_end(arguments);
     fprintf(stderr, "Try 'staleprof %s%s--help'.\n", command, *command ? " " : "");
     return SP_EXIT_BAD_USAGE;
-}
-
-int sp_cli_bad_option(const char *command, int result, char **arguments)
-{
-    const char *word = arguments[optind - 1];
-    if (result == ':')
-        return sp_cli_misuse(command, "the option '%s' needs a value", word);
-    if (optopt > ' ' && optopt <= '~' && strncmp(word, "--", 2) != 0)
-        return sp_cli_misuse(command, "unknown option '-%c'", optopt);
-    return sp_cli_misuse(command, "unknown option '%s'", word);
 }
 
 bool sp_cli_is_same_file(const char *left, const char *right)

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "base/error.h"
+#include "cli/options.h"
 #include "elf/linked_file.h"
 #include "formats/io.h"
 
@@ -36,9 +37,6 @@ int sp_cli_fail(const struct sp_error *error);
 /* Prints the complaint with a pointer to COMMAND's help, and returns SP_EXIT_BAD_USAGE. */
 int sp_cli_misuse(const char *command, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-
-/* The same for the '?' or ':' that getopt_long() just returned, its options starting with ":". */
-int sp_cli_bad_option(const char *command, int result, char **arguments);
 
 bool sp_cli_is_same_file(const char *left, const char *right);
 

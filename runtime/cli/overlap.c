@@ -52,7 +52,7 @@ static int parse_options(int count, char **arguments, struct options *options)
                                           {"json", no_argument, NULL, 'j'},
                                           {"help", no_argument, NULL, 'h'},
                                           {0}};
-    for (int option; (option = getopt_long(count, arguments, ":h", known, NULL)) != -1;) {
+    for (int option; (option = sp_cli_getopt(count, arguments, ":h", known, NULL)) != -1;) {
         switch (option) {
         case 'l':
             options->level = level_named(optarg);
