@@ -113,7 +113,7 @@ static void add_step(const struct collector *collector, const struct sp_step *st
 
 static void add_counts(struct collector *collector)
 {
-    const struct sp_bursts *bursts = &collector->bursts;
+    struct sp_bursts *bursts = &collector->bursts;
     double *counts = sp_weigh_steps(bursts, &collector->agreement);
     for (size_t step = 0; step < bursts->steps.count; step++) {
         /* What was seen at all must not be rounded to never. */
@@ -227,10 +227,14 @@ static bool collect_samples(struct collector *collector, const char *directory, 
     if (!check_samples(&collector->bursts, directory, error))
         return false;
     make_recording(collector, time);
-    if (!sp_collect_attach(collector->profile, collector->recording, options, notes, error))
-        return false;
-    summarise(collector, notes);
-    return true;
+    struct sp_recording *recording = collector->recording;
+    struct sp_object_bursts *lent =
+        sp_bursts_lend(&collector->bursts, collector->places, recording);
+    bool is_attached = sp_collect_attach(collector->profile, recording, options, notes, error);
+    sp_bursts_take_back(lent, recording);
+    if (is_attached)
+        summarise(collector, notes);
+    return is_attached;
 }
 
 /* The table then only tells which objects were loaded. */

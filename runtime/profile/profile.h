@@ -65,6 +65,8 @@ struct sp_object {
     struct sp_code_profile code;
     struct sp_offset_profile offsets;
     struct sp_address_profile addresses;
+    /* The order behind the addresses, while a sampler's table is being collected.  Never stored. */
+    const struct sp_object_bursts *bursts;
 };
 
 enum sp_count_source {

@@ -36,7 +36,11 @@ static void put_branch(struct sp_burst *burst, uint64_t first, uint64_t from)
 {
     struct sp_slot *slot = &burst->slot;
     uint64_t target = sp_emulator_place(&burst->emulator);
-    uint8_t *to = put_number(slot->trace + slot->header.size, from - first);
+    uint64_t conditions = sp_emulator_conditions(&burst->emulator);
+    bool has_conditions = conditions != SP_NO_CONDITIONS;
+    uint8_t *to = put_number(slot->trace + slot->header.size, 2 * (from - first) + has_conditions);
+    if (has_conditions)
+        to = put_number(to, conditions);
     if (target - burst->object.start < burst->object.size) {
         uint64_t distance = target - from;
         to = put_number(to, 2 * (distance << 1 ^ (uint64_t)((int64_t)distance >> 63)));
@@ -76,7 +80,7 @@ bool sp_burst_take(struct sp_burst *burst, const ucontext_t *context, unsigned p
     burst->objects.burst++;
     sp_emulator_start(&burst->emulator, context, (uintptr_t)__builtin_thread_pointer(),
                       sp_guard_page_source(), NULL);
-    *header = (struct sp_slot_header){.interval = interval / parts};
+    *header = (struct sp_slot_header){.interval = interval / parts, .has_conditions = true};
     for (;;) {
         header->size = 0;
         enum sp_stop stop = sp_escape_try(sp_emulator_escape(&burst->emulator), fill_slot, burst);

@@ -12,8 +12,9 @@
 #include <ucontext.h>
 
 /* For the emulator, cpu_state.h defines SP_LONGEST_INSTRUCTION, SP_DECODER_REACH, a machine with
- * the members next, has_branched and memory, and an instruction with execute, length and
- * ends_block.  While a block runs, next is its end; a taken branch changes that. */
+ * the members next, has_branched, conditions and memory, and an instruction with execute, length
+ * and ends_block.  While a block runs, next is its end; a taken branch changes that.  A conditional
+ * move or set shifts its outcome into conditions. */
 struct sp_machine;
 struct sp_emulated_instruction;
 

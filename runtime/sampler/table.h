@@ -25,7 +25,7 @@
 #define SP_MOST_OVERHEAD 100.0
 
 enum {
-    SP_TABLE_VERSION = 1,
+    SP_TABLE_VERSION = 2,
     SP_TABLE_OBJECTS = 4096,
     SP_TABLE_SLOTS = 1 << 16,
     SP_SLOT_SIZE = 2048
@@ -77,14 +77,20 @@ struct sp_slot_header {
     uint16_t size; /* of the trace */
     uint8_t end;   /* an enum sp_burst_end */
     uint8_t part;  /* a long burst takes several slots, numbered from 0 */
-    uint8_t unused[6];
+    /* Never in version 1.  Each slot says so, as a table outlives an upgrade of the sampler. */
+    uint8_t has_conditions;
+    uint8_t unused[5];
 };
 
 /* The trace is a list of places in ULEB128.  The first is where the slot starts; each later one is
  * the target of a taken branch, and comes after the distance from the place before to that branch.
  *
  *     in the same object:  2 * zigzag(target - branch)
- *     in another:          2 * object + 1, link-time address */
+ *     in another:          2 * object + 1, link-time address
+ *
+ * In a slot that has conditions the distance is doubled.  If 1 is added, a number follows it: a one
+ * bit, and below it a bit for each conditional move or set on the way, which tells whether its
+ * condition held.  The last is lowest, and of more than 63 the number means nothing. */
 struct sp_slot {
     struct sp_slot_header header;
     uint8_t trace[SP_SLOT_SIZE - sizeof(struct sp_slot_header)];

@@ -113,8 +113,9 @@ bool sp_writer_join(void)
         header->slot_capacity = SP_TABLE_SLOTS;
         __atomic_store_n(&header->magic, SP_TABLE_MAGIC, __ATOMIC_RELEASE);
     }
-    if (header->magic != SP_TABLE_MAGIC || header->version != SP_TABLE_VERSION)
+    if (header->magic != SP_TABLE_MAGIC || header->version > SP_TABLE_VERSION)
         return false;
+    header->version = SP_TABLE_VERSION;
     __atomic_fetch_add(&header->process_count, 1, __ATOMIC_RELAXED);
     return true;
 }

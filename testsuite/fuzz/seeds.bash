@@ -67,7 +67,7 @@ seed_elf() {
 }
 
 seed_bursts() {
-    gzip -dc "$ROOT/testsuite/sampler/bursts-1.gz" >table
+    gzip -dc "$ROOT/testsuite/sampler/bursts-2.gz" >table
     head -c 4096 table >seeds/bursts/header
     tail -c 4096 table >seeds/bursts/slots
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The table of version 1 stays readable, damage to it is found, and it never grows.
+# The table of each version stays readable, damage to it is found, and it never grows.
 . "$ROOT/testsuite/sampler/sampler.bash"
 
 # poke OFFSET BYTES
@@ -12,6 +12,10 @@ restore() {
 }
 
 mkdir samples
+gzip -dc "$ROOT/testsuite/sampler/bursts-2.gz" >samples/bursts
+staleprof convert samples -o p.afdo
+expect_equal "$(query p.afdo '[.samples, .objects[0].name] | @tsv')" $'4\t/choices'
+expect_equal "$(query p.afdo '.objects[0].addresses.branches')" 2
 restore
 staleprof convert samples -o p.afdo
 expect_equal "$(query p.afdo '[.samples, .objects[0].name] | @tsv')" $'6\t/plain'
@@ -26,8 +30,8 @@ expect_match summary '1 samples were lost'
 truncate -s -1 samples/bursts
 expect_failure 1 'samples/bursts: offset [0-9]+: .*record again' staleprof convert samples -o p.afdo
 restore
-poke 8 '\x02'
-expect_failure 1 'the table has version 2, not 1' staleprof convert samples -o p.afdo
+poke 8 '\x03'
+expect_failure 1 'the table has version 3, not 1 to 2' staleprof convert samples -o p.afdo
 poke 0 x
 expect_failure 1 'not a table of the sampler' staleprof convert samples -o p.afdo
 
@@ -46,3 +50,11 @@ staleprof convert samples --binary=plain -o p.afdo
 kept=$(query p.afdo .samples)
 expect_true "$kept > 0.35 * $offered && $kept < 0.65 * $offered"
 expect_known_work p.afdo
+
+# A service's directory outlives an upgrade, and then holds slots of both versions.
+restore
+truncate -s "$size" samples/bursts
+"${sample[@]}" ./plain 50
+staleprof convert samples -o p.afdo 2>summary
+expect_match summary ' 6 samples .* /plain: the file is gone'
+expect_true "$(query p.afdo .samples) > 6"

@@ -147,6 +147,13 @@ void sp_accumulator_add_target(struct sp_accumulator *accumulator, uint32_t cont
     mark_called(accumulator, name, 0);
 }
 
+void sp_accumulator_add_value(struct sp_accumulator *accumulator, uint32_t context,
+                              struct sp_site_value value)
+{
+    if (context != SP_NONE && value.count)
+        SP_ARRAY_PUSH(&accumulator->entries.items[context].values, value);
+}
+
 static int compare_entries(const void *left_item, const void *right_item)
 {
     const struct entry *left = left_item;

@@ -8,6 +8,7 @@
  * GCC may split a function into a head, which it inlines, and a ".part" that all heads call.
  * No one copy of such a function is a whole flow, so all of them share one instance. */
 #include "collect/parameters.h"
+#include "collect/probes/order.h"
 #include "collect/probes/probes.h"
 
 #include "base/count.h"
@@ -51,6 +52,7 @@ struct collector {
     struct sp_empty_inlinees inlinees;
     SP_ARRAY(struct instance *) shared;
     SP_ARRAY(struct seen_target) targets;
+    struct instance ***instances; /* by code and context; null for code that never ran */
     struct sp_arena arena;
 };
 
@@ -373,10 +375,11 @@ static void solve_downwards(struct collector *collector, const struct code_walk 
     }
 }
 
-static void collect_code(struct collector *collector, const struct sp_map_code *code)
+static struct instance **collect_code(struct collector *collector, const struct sp_map_code *code)
 {
-    struct code_walk walk = {.code = code,
-                             .instances = SP_ALLOCATE(struct instance *, code->context_count)};
+    struct code_walk walk = {
+        .code = code,
+        .instances = SP_ARENA_NEW(&collector->arena, struct instance *, code->context_count)};
     for (uint32_t number = 0; number < code->context_count; number++) {
         const struct sp_map_context *context = &code->contexts[number];
         walk.instances[number] = instance_for(collector, context);
@@ -388,8 +391,15 @@ static void collect_code(struct collector *collector, const struct sp_map_code *
     }
     pass_evidence_up(&walk);
     solve_downwards(collector, &walk);
-    free((void *)walk.instances);
     sp_index_destroy(&walk.inlined_calls);
+    return walk.instances;
+}
+
+bool sp_code_is_displaced(const struct sp_elf *elf, const struct sp_map_code *code)
+{
+    const struct sp_map_block *entry = &code->blocks[0];
+    const struct sp_elf_function *symbol = sp_elf_function_at(elf, entry->address);
+    return symbol && symbol->address != entry->address;
 }
 
 static uint64_t count_starting_in(const struct sp_address_profile *addresses,
@@ -403,14 +413,6 @@ static uint64_t count_starting_in(const struct sp_address_profile *addresses,
         total = sp_count_add(total, count);
     }
     return total;
-}
-
-/* Some linkers leave the offset of discarded code as its address, where other code may be. */
-static bool is_displaced(const struct sp_elf *elf, const struct sp_map_code *code)
-{
-    const struct sp_map_block *entry = &code->blocks[0];
-    const struct sp_elf_function *symbol = sp_elf_function_at(elf, entry->address);
-    return symbol && symbol->address != entry->address;
 }
 
 static void close_shared_instances(struct collector *collector)
@@ -432,7 +434,7 @@ static uint64_t collect_all_code(struct collector *collector, const struct sp_pr
     }
     for (size_t number = 0; number < map->code.count; number++) {
         const struct sp_map_code *code = &map->code.items[number];
-        if (is_displaced(collector->elf, code))
+        if (sp_code_is_displaced(collector->elf, code))
             continue;
         for (uint32_t context = 0; context < code->context_count; context++) {
             if (code->contexts[context].shape)
@@ -441,11 +443,23 @@ static uint64_t collect_all_code(struct collector *collector, const struct sp_pr
         }
         uint64_t count = count_starting_in(collector->addresses, code);
         if (count)
-            collect_code(collector, code);
+            collector->instances[number] = collect_code(collector, code);
         total = sp_count_add(total, count);
     }
     close_shared_instances(collector);
     return total;
+}
+
+static void add_values_from_order(const struct collector *collector, const struct sp_order *order)
+{
+    for (size_t number = 0; number < order->values.count; number++) {
+        const struct sp_seen_value *seen = &order->values.items[number];
+        struct instance *const *instances = collector->instances[seen->site.code];
+        if (instances && instances[seen->site.context])
+            sp_accumulator_add_value(collector->accumulator,
+                                     instances[seen->site.context]->accumulator_context,
+                                     sp_seen_value_round(seen));
+    }
 }
 
 uint64_t sp_collect_probes(struct sp_profile *profile, struct sp_object *object,
@@ -458,7 +472,11 @@ uint64_t sp_collect_probes(struct sp_profile *profile, struct sp_object *object,
         .accumulator = sp_accumulator_new(map),
     };
     collector.inlinees = sp_empty_inlinees_make(map, collector.accumulator);
+    collector.instances = SP_ARENA_NEW(&collector.arena, struct instance **, map->code.count);
+    struct sp_order order = sp_order_read(object->bursts, map, elf);
     uint64_t total = collect_all_code(&collector, map);
+    add_values_from_order(&collector, &order);
+    sp_order_destroy(&order);
     for (size_t number = 0; number < collector.targets.count; number++) {
         const struct seen_target *target = &collector.targets.items[number];
         sp_accumulator_add_target(collector.accumulator, target->instance->accumulator_context,

@@ -28,6 +28,10 @@ uint32_t sp_accumulator_add_flow(struct sp_accumulator *accumulator, uint64_t fu
 void sp_accumulator_add_target(struct sp_accumulator *accumulator, uint32_t context, uint32_t call,
                                const char *name, uint64_t count);
 
+/* For a value that is a number.  CONTEXT may be SP_NONE. */
+void sp_accumulator_add_value(struct sp_accumulator *accumulator, uint32_t context,
+                              struct sp_site_value value);
+
 /* Replaces the units of OBJECT. */
 void sp_accumulator_finish(struct sp_accumulator *accumulator, struct sp_profile *profile,
                            struct sp_object *object);
@@ -57,6 +61,9 @@ void sp_empty_inlinees_add_call(const struct sp_empty_inlinees *inlinees,
  * Returns the count of the ranges, or else of the plain samples, that start in mapped code. */
 uint64_t sp_collect_probes(struct sp_profile *profile, struct sp_object *object,
                            const struct sp_elf *elf, const struct sp_probe_map *map);
+
+/* Some linkers leave the offset of discarded code as its address, where other code may be. */
+bool sp_code_is_displaced(const struct sp_elf *elf, const struct sp_map_code *code);
 
 /* instrumented.c: whether any program with exact counters has run in the recording DIRECTORY. */
 bool sp_exact_is_present(const char *directory);

@@ -50,12 +50,20 @@ static bool read_trace(struct sp_bursts *bursts, struct sp_index *known, const s
     read_target(bursts, &trace, &step);
     while (sp_cursor_left(&trace)) {
         uint64_t length = sp_cursor_uleb(&trace);
+        uint64_t conditions = 0;
+        if (slot->header.has_conditions) {
+            conditions = length & 1 ? sp_cursor_uleb(&trace) : 0;
+            length /= 2;
+        }
         step.object = step.target_object;
         step.first = step.target;
         step.last = step.first + length;
         read_target(bursts, &trace, &step);
         if (trace.failure || step.first >= ADDRESS_LIMIT || length >= RANGE_LIMIT)
             return false;
+        if (conditions)
+            SP_ARRAY_PUSH(&bursts->conditions,
+                          (struct sp_conditions){bursts->path.count, conditions});
         SP_ARRAY_PUSH(&bursts->path, intern_step(bursts, known, step));
     }
     return !trace.failure;
@@ -69,7 +77,9 @@ static bool read_slot(struct sp_bursts *bursts, struct sp_index *known, const st
         header->origin >= ADDRESS_LIMIT || !is_known(bursts, header->origin_object))
         return false;
     size_t first = bursts->path.count;
+    size_t condition_count = bursts->conditions.count;
     if (!read_trace(bursts, known, slot)) {
+        bursts->conditions.count = condition_count;
         bursts->path.count = first;
         return false;
     }
@@ -123,9 +133,9 @@ static bool check_header(const struct sp_table_header *header, const char *name,
                        name);
     if (header->magic != SP_TABLE_MAGIC)
         return SP_FAIL(error, "%s: not a table of the sampler; " REMEDY, name);
-    if (header->version != SP_TABLE_VERSION)
+    if (!header->version || header->version > SP_TABLE_VERSION)
         return SP_FAIL(error,
-                       "%s: the table has version %u, not %u; read it with the staleprof that "
+                       "%s: the table has version %u, not 1 to %u; read it with the staleprof that "
                        "came with the sampler",
                        name, header->version, SP_TABLE_VERSION);
     if (header->object_capacity > SP_TABLE_OBJECTS || header->slot_capacity > SP_TABLE_SLOTS)
@@ -201,5 +211,6 @@ void sp_bursts_destroy(struct sp_bursts *bursts)
     SP_ARRAY_DESTROY(&bursts->objects);
     SP_ARRAY_DESTROY(&bursts->steps);
     SP_ARRAY_DESTROY(&bursts->path);
+    SP_ARRAY_DESTROY(&bursts->conditions);
     SP_ARRAY_DESTROY(&bursts->list);
 }

@@ -147,7 +147,7 @@ static void discount_stalls(struct weighing *work)
     }
 }
 
-double *sp_weigh_steps(const struct sp_bursts *bursts, double *agreement)
+double *sp_weigh_steps(struct sp_bursts *bursts, double *agreement)
 {
     struct weighing work = {bursts, SP_ALLOCATE(struct estimate, bursts->list.count), {0}};
     estimate_speeds(&work);
@@ -164,6 +164,9 @@ double *sp_weigh_steps(const struct sp_bursts *bursts, double *agreement)
         counts[step] += others[step];
         counts[step] *= (double)bursts->path.count / (total + other_total);
     }
+    for (size_t number = 0; total + other_total > 0 && number < bursts->list.count; number++)
+        bursts->list.items[number].weight =
+            work.estimates[number].weight * (double)bursts->path.count / (total + other_total);
     free(others);
     free(work.estimates);
     SP_ARRAY_DESTROY(&work.sites);

@@ -24,13 +24,21 @@ struct sp_traced_burst {
     enum sp_burst_end end;
     size_t first; /* in the path */
     size_t count;
+    double weight; /* what each of its steps adds to a count; set by sp_weigh_steps() */
+};
+
+/* The outcomes of the conditional moves and sets in one step of the path, as in the table. */
+struct sp_conditions {
+    uint64_t place; /* in the path */
+    uint64_t bits;
 };
 
 struct sp_bursts {
     struct sp_table_header header;
-    SP_ARRAY(struct sp_table_object) objects; /* by number; IS_READY is false for unused ones */
-    SP_ARRAY(struct sp_step) steps;           /* each once */
-    SP_ARRAY(uint32_t) path;                  /* the steps of all bursts, in the order taken */
+    SP_ARRAY(struct sp_table_object) objects;  /* by number; IS_READY is false for unused ones */
+    SP_ARRAY(struct sp_step) steps;            /* each once */
+    SP_ARRAY(uint32_t) path;                   /* the steps of all bursts, in the order taken */
+    SP_ARRAY(struct sp_conditions) conditions; /* for the steps that have any, in order */
     SP_ARRAY(struct sp_traced_burst) list;
     uint64_t damaged; /* slots that were being written, or are spoilt */
 };
@@ -50,6 +58,22 @@ uint32_t *sp_count_mispredictions(const struct sp_bursts *bursts);
  * to be freed with free().  *AGREEMENT is the overlap, in percent, of the counts from two halves of
  * the bursts.
  */
-double *sp_weigh_steps(const struct sp_bursts *bursts, double *agreement);
+double *sp_weigh_steps(struct sp_bursts *bursts, double *agreement);
+
+/* object_bursts.c: the bursts that pass through one object of a recording. */
+struct sp_object_bursts {
+    const struct sp_bursts *all;
+    const uint32_t *places; /* in the recording, for each object of the table; or SP_NONE */
+    uint32_t place;         /* of this object */
+    SP_ARRAY(uint32_t) numbers;
+};
+
+struct sp_recording;
+
+/* Lets each object of RECORDING see its bursts, until the result is taken back.  Meanwhile the
+ * objects may be reordered or removed. */
+struct sp_object_bursts *sp_bursts_lend(const struct sp_bursts *bursts, const uint32_t *places,
+                                        struct sp_recording *recording);
+void sp_bursts_take_back(struct sp_object_bursts *lent, struct sp_recording *recording);
 
 #endif

@@ -95,6 +95,7 @@ uint64_t sp_emulator_run_to_branch(struct sp_emulator *emulator)
 {
     uint64_t first = emulator->machine.next;
     uint64_t last;
+    emulator->machine.conditions = SP_NO_CONDITIONS;
     do {
         last = run_block(emulator);
         if (last - first > SP_LONGEST_RUN)

@@ -50,6 +50,14 @@ static inline uint64_t sp_emulator_place(const struct sp_emulator *emulator)
     return emulator->machine.next;
 }
 
+#define SP_NO_CONDITIONS 1
+
+/* Below a leading one, whether each conditional move or set on the way to that branch held. */
+static inline uint64_t sp_emulator_conditions(const struct sp_emulator *emulator)
+{
+    return emulator->machine.conditions;
+}
+
 static inline struct sp_escape *sp_emulator_escape(struct sp_emulator *emulator)
 {
     return &emulator->machine.memory.escape;

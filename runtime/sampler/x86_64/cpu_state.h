@@ -45,6 +45,7 @@ union sp_vector {
 struct sp_machine {
     uint64_t registers[SP_FS_BASE / 8 + 1];
     uint64_t next; /* the address of the next instruction */
+    uint64_t conditions;
     uint32_t flags;
     bool has_branched;
     bool is_backward; /* the direction flag */

@@ -183,9 +183,16 @@ SP_INLINE uint64_t move_signed(struct operands in)
     return (uint64_t)sp_sign_extend(in.right, in.instruction->source_size);
 }
 
+SP_INLINE bool note_condition(struct operands in)
+{
+    bool is_met = holds(in.machine, in.instruction->condition);
+    in.machine->conditions = in.machine->conditions << 1 | is_met;
+    return is_met;
+}
+
 SP_INLINE uint64_t move_if(struct operands in)
 {
-    return holds(in.machine, in.instruction->condition) ? in.right : in.left;
+    return note_condition(in) ? in.right : in.left;
 }
 
 SP_INLINE uint64_t move_swapped(struct operands in)
@@ -195,7 +202,7 @@ SP_INLINE uint64_t move_swapped(struct operands in)
 
 SP_INLINE uint64_t set_if(struct operands in)
 {
-    return holds(in.machine, in.instruction->condition);
+    return note_condition(in);
 }
 
 SP_INLINE uint64_t multiply(struct operands in)
