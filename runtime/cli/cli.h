@@ -24,6 +24,7 @@ int sp_command_overlap(int count, char **arguments);
 int sp_command_report(int count, char **arguments);
 int sp_command_rewrite(int count, char **arguments);
 int sp_command_flags(int count, char **arguments);
+int sp_command_compare(int count, char **arguments);
 
 /* Prints "staleprof: MESSAGE" on stderr. */
 void sp_cli_say(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -17,6 +17,7 @@ static const struct command {
     {"flags", sp_command_flags, "print the compiler flags that load the plugin"},
     {"report", sp_command_report, "tell how a profile fitted the build of a binary"},
     {"rewrite", sp_command_rewrite, "lay out a linked binary for speed"},
+    {"compare", sp_command_compare, "tell how much faster one command is than another"},
     {"show", sp_command_show, "print a profile"},
     {"merge", sp_command_merge, "combine profiles of any workloads and releases"},
     {"overlap", sp_command_overlap, "tell how alike two profiles are"},

@@ -1,6 +1,6 @@
 # The demo and the benchmarks; doc/benchmarks.md describes their variables.
 
-BENCH_TIMER = $(BUILD)/testsuite/bench/timer
+BENCH_SUMMARIZE = $(BUILD)/testsuite/bench/summarize
 BENCH_TOOLS = $(patsubst %.c,$(BUILD)/%,$(wildcard testsuite/bench/*.c))
 BENCH_ENVIRONMENT = BUILD='$(BUILD)' CC='$(CC)' CXX='$(CXX)' MAKEFLAGS= \
 	$(if $(PROGRAMS),BENCH_PROGRAMS='$(PROGRAMS)')
@@ -10,11 +10,13 @@ BENCH_ENVIRONMENT = BUILD='$(BUILD)' CC='$(CC)' CXX='$(CXX)' MAKEFLAGS= \
 $(BENCH_TOOLS): %: %.o $(BUILD)/libstaleprof.a
 	$(call QUIET,LD) $(LINK) $^ $(LIBRARIES) -o $@
 
+$(BENCH_SUMMARIZE): $(BUILD)/runtime/cli/compare/speedup.o
+
 bench-tools: all $(BENCH_TOOLS)
 
 check: $(BENCH_TOOLS)
 
-demo: all $(BENCH_TIMER)
+demo: all $(BENCH_SUMMARIZE)
 	@$(BENCH_ENVIRONMENT) testsuite/demo/run
 
 # A part of the benchmark does not replace the published whole unasked.

@@ -24,12 +24,14 @@ BENCH_PROGRAMS=${BENCH_PROGRAMS:-lua sqlite zstd}
 # No constant of staleprof is chosen by looking at the programs that are held out.
 BENCH_TUNING='lua sqlite zstd python redis ninja'
 BENCH_HELD_OUT='postgres perl'
-BENCH_TIMER=$BUILD/testsuite/bench/timer
+# These do not follow bench_with, since an earlier build may lack them.
+BENCH_TOOLS=$BUILD/testsuite/bench
+BENCH_COMPARER=$BUILD/staleprof
 BENCH_SHUFFLE=$BUILD/testsuite/bench/shuffle
 BENCH_PLUGIN=-fplugin=$BUILD/staleprof.so
 BENCH_ARG=-fplugin-arg-staleprof
 STALEPROF=$BUILD/staleprof
-export BENCH_HOME ROOT BUILD BENCH_CACHE BENCH_RESULTS BENCH_PROGRAMS BENCH_TIMER BENCH_PLUGIN
+export BENCH_HOME ROOT BUILD BENCH_CACHE BENCH_RESULTS BENCH_PROGRAMS BENCH_PLUGIN
 export BENCH_ARG STALEPROF CC=${CC:-gcc} CXX=${CXX:-g++} JOBS=${JOBS:-$(nproc)}
 
 for bench_file in "$BENCH_HOME"/{cache,wrapped}.bash "$BENCH_HOME"/programs/*.bash; do
@@ -159,7 +161,7 @@ bench_derive_step() {
     ln -s "$build" step.parent
     command=("${@:3}")
     command=("${command[@]/#@in/"$input"}")
-    "$BENCH_TIMER" cost step.tool-cost "${command[@]/#@out/"$output"}"
+    bench_cost step.tool-cost "${command[@]/#@out/"$output"}"
 }
 
 # bench_derive PROGRAM BUILD COMMAND...: prints a copy of the build whose binary COMMAND has made,
@@ -219,26 +221,44 @@ bench_same_output() {
     cmp "$first/output" "$second/output" >&2 || bench_die "$3 does not print what $2 prints"
 }
 
+# bench_quote WORD...: prints a command for sh, which becomes that program
+bench_quote() {
+    printf exec
+    printf " '%s'" "${@//\'/\'\\\'\'}"
+}
+
+# bench_time TIMING ROUNDS BASELINE COMMAND: prints the two commands' times in each round, and then
+# an empty line
+bench_time() {
+    "$BENCH_COMPARER" compare --times --timing="$1" --rounds="$2" "$3" "$4"
+    echo
+}
+
+# bench_summarize < TIMES: prints "SPEEDUP LOW HIGH" in percent, over one or more of those
+bench_summarize() {
+    "$BENCH_TOOLS/summarize"
+}
+
 # bench_rounds PROGRAM BASELINE BUILD [WORKLOAD]: checks the output, then prints $BENCH_ROUNDS pairs
-# of CPU times, as "timer summarize" reads them
+# of CPU times, as bench_time does
 bench_rounds() {
-    local workload=${4:-measure} first
+    local workload=${4:-measure} baseline_command
     bench_same_output "$@"
     bench_command "$1" "$2" "$workload"
-    first=("${BENCH_COMMAND[@]}")
+    baseline_command=$(bench_quote "${BENCH_COMMAND[@]}")
     bench_command "$1" "$3" "$workload"
-    "$BENCH_TIMER" "${BENCH_TIMING:-together}" "${BENCH_ROUNDS:-15}" "${first[@]}" \
-        --versus "${BENCH_COMMAND[@]}"
+    bench_time "${BENCH_TIMING:-together}" "${BENCH_ROUNDS:-15}" "$baseline_command" \
+        "$(bench_quote "${BENCH_COMMAND[@]}")"
 }
 
 # bench_compare PROGRAM BASELINE BUILD [WORKLOAD]: prints "SPEEDUP LOW HIGH" in percent
 bench_compare() {
-    bench_rounds "$@" | "$BENCH_TIMER" summarize
+    bench_rounds "$@" | bench_summarize
 }
 
 # bench_cost FILE COMMAND...: runs it, and writes "CPU_SECONDS WALL_SECONDS PEAK_KIB" to FILE
 bench_cost() {
-    "$BENCH_TIMER" cost "$@"
+    "$BENCH_TOOLS/cost" "$@"
 }
 
 # bench_figure WHAT VALUE [TARGET]: prints a row of text, and keeps it for doc/benchmarks.md under

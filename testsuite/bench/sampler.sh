@@ -54,8 +54,8 @@ report_accuracy() {
 
 overhead_step() {
     bench_command "$1" "$2" train 3
-    "$BENCH_TIMER" together "$4" env "${BENCH_COMMAND[@]}" \
-        --versus env LD_PRELOAD="$3" STALEPROF_DIR="$PWD/samples" "${BENCH_COMMAND[@]}" >seconds
+    bench_time together "$4" "$(bench_quote env "${BENCH_COMMAND[@]}")" \
+        "$(bench_quote env LD_PRELOAD="$3" STALEPROF_DIR="$PWD/samples" "${BENCH_COMMAND[@]}")" >seconds
     rm -r samples
 }
 
@@ -63,7 +63,7 @@ report_overhead() {
     local directory
     directory=$(bench_cached "$1-overhead" overhead_step "$1" "$2" "$SAMPLER" "${BENCH_ROUNDS:-15}")
     bench_figure "$1: CPU time added by sampling at the default rate" \
-        "$("$BENCH_TIMER" summarize <"$directory/seconds" | awk '
+        "$(bench_summarize <"$directory/seconds" | awk '
             function cost(speedup) { return 100 / (1 + speedup / 100) - 100 }
             { printf "%.1f%% (%.1f to %.1f)", cost($1), cost($3), cost($2) }')" "at most 2%"
 }
