@@ -21,6 +21,7 @@ expect_equal "$(jq -c '[.verdict, .meets_min_gain, .rounds, (.base.seconds | len
     '["slower",false,8,8]'
 
 # Here each command is the slow one in every other round.
+# shellcheck disable=SC2016 # that script expands these
 echo 'if rm "$1" 2>/dev/null; then ./steps 20; else touch "$1"; fi >/dev/null' >seesaw
 touch second
 expect_failure 1 'no gain shows above the noise' \
