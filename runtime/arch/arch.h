@@ -18,6 +18,7 @@
 
 #include "arch/instruction.h"
 #include "base/array.h"
+#include "base/buffer.h"
 
 /* What a processor remembers between instructions, to decode faster. */
 struct sp_decoder;
@@ -71,8 +72,9 @@ struct sp_arch {
     uint8_t unit; /* of the sizes and addresses of instructions; the size of a breakpoint */
     uint8_t return_address_column;
     uint8_t sframe_abi;
-    uint8_t distance_bias;    /* a relative field of code counts from so far after its start */
-    uint32_t page_size;       /* the largest that its systems use */
+    uint8_t distance_bias; /* a relative field of code counts from so far after its start */
+    uint32_t page_size;    /* the largest that its systems use */
+    uint32_t huge_page_size;
     uint32_t base_relocation; /* the type that an entry of RELR stands for */
     struct sp_fetch_costs fetch_costs;
 
@@ -103,6 +105,11 @@ struct sp_arch {
     bool (*emit_branch)(uint8_t *bytes, uint8_t size, uint16_t condition, int64_t distance);
     void (*emit_nops)(uint8_t *bytes, size_t size);
     void (*emit_breakpoints)(uint8_t *bytes, size_t size);
+    /* Fills OUTPUT with a routine for ADDRESS that puts CODE on huge pages, as
+     * rewrite/emit/hugify.c describes.  With all registers as they were, its last instruction then
+     * jumps to NEXT, or returns if that is zero.  False if something is out of reach. */
+    bool (*emit_hugifier)(struct sp_buffer *output, uint64_t address, struct sp_code code,
+                          uint64_t next);
 };
 
 /* For messages: the processors that there is a table for. */

@@ -233,6 +233,7 @@ static bool run_passes(struct sp_rewriter *rewriter, struct sp_error *error)
     sp_rewriter_write_frames(rewriter);
     sp_rewriter_write_sframe(rewriter);
     sp_rewriter_patch(rewriter);
+    sp_rewriter_write_hugifier(rewriter);
     if (!sp_rewriter_update_metadata(rewriter, error))
         return false;
     if (!sp_new_file_settle(&rewriter->output, error)) {

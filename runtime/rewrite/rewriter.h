@@ -111,6 +111,8 @@ struct sp_rewriter {
     struct sp_address_map address_map;
     uint64_t old_frame_mark; /* __EH_FRAME_BEGIN__, which a static program registers; or zero */
     uint64_t new_frame_mark;
+    struct sp_span huge_pages; /* the code that is to get them; empty without --hugify */
+    struct sp_span hugifier;   /* the routine that sees to it */
     struct sp_new_file output;
     struct sp_rewrite_report report;
     SP_ARRAY(struct sp_finding) findings;
@@ -156,6 +158,13 @@ void sp_rewriter_pin_run_from(struct sp_rewriter *rewriter, const struct sp_part
 /* plan/place.c: gives each fragment its address, and makes the address map. */
 void sp_rewriter_place(struct sp_rewriter *rewriter);
 
+/* plan/place.c: gives FRAGMENT the first good address from ADDRESS on. */
+void sp_fragment_place_from(struct sp_rewriter *rewriter, struct sp_fragment *fragment,
+                            uint64_t address);
+
+/* emit/hugify.c: the part of placing that chooses the huge pages, and puts hot code on them. */
+void sp_rewriter_choose_huge_pages(struct sp_rewriter *rewriter);
+
 /* emit/assemble.c: chooses the shortest jumps, and so the size of a fragment and its blocks'
  * offsets. */
 void sp_fragment_measure(const struct sp_rewriter *rewriter, struct sp_fragment *fragment,
@@ -199,6 +208,15 @@ const char *sp_rewriter_check_sframe(const struct sp_rewriter *rewriter,
 
 /* emit/patch.c: corrects each address that code or data holds. */
 void sp_rewriter_patch(struct sp_rewriter *rewriter);
+
+/* emit/hugify.c: adds the routine that asks for the huge pages, once the code on them is final. */
+void sp_rewriter_write_hugifier(struct sp_rewriter *rewriter);
+
+/* emit/hugify.c: a program's entry point, or a library's DT_INIT; zero if it has none. */
+uint64_t sp_first_code_of(const struct sp_image *image);
+
+/* verify/start.c: objects unless the new IMAGE starts as the old did, after the hugifier if any. */
+void sp_rewriter_check_start(struct sp_rewriter *rewriter, const struct sp_image *image);
 
 /* emit/symbols.c: makes both symbol tables anew, once the sections are final. */
 void sp_rewriter_write_symbols(struct sp_rewriter *rewriter);

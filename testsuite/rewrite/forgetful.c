@@ -13,6 +13,7 @@ WRAP(sp_rewriter_pin_unexplained);
 WRAP(sp_rewriter_pin_runs);
 WRAP(sp_rewriter_pin_marked);
 WRAP(sp_rewriter_order_blocks);
+WRAP(sp_rewriter_write_hugifier);
 WRAP(sp_cfg_build);
 WRAP(sp_pointers_read);
 
@@ -48,6 +49,16 @@ void wrap_sp_rewriter_order_blocks(struct sp_rewriter *rewriter, const struct sp
     if (forgets("doubts"))
         plan->dropped_block_count = 0;
     real_sp_rewriter_order_blocks(rewriter, cfg);
+}
+
+void wrap_sp_rewriter_write_hugifier(struct sp_rewriter *rewriter)
+{
+    uint64_t entry = rewriter->output.header.e_entry;
+    real_sp_rewriter_write_hugifier(rewriter);
+    if (forgets("hugifier-call"))
+        rewriter->output.header.e_entry = entry;
+    if (forgets("hugifier-code"))
+        *sp_new_file_at(&rewriter->output, rewriter->huge_pages.end - 1, 1) ^= 1;
 }
 
 void wrap_sp_cfg_build(struct sp_cfg *cfg, const struct sp_program *program, uint32_t function)

@@ -38,6 +38,7 @@ const struct sp_arch sp_arch_x86_64 = {
     .sframe_abi = 3,
     .distance_bias = DISTANCE_SIZE,
     .page_size = 4096,
+    .huge_page_size = HUGE_PAGE_SIZE,
     .base_relocation = R_X86_64_RELATIVE,
     /* Guesses.  On Intel's cores from Skylake to Comet Lake, a jump on a border keeps its window
      * out of the cache of decoded instructions (Intel, "Mitigations for Jump Conditional Code
@@ -62,4 +63,5 @@ const struct sp_arch sp_arch_x86_64 = {
     .emit_branch = sp_x86_emit_branch,
     .emit_nops = sp_x86_emit_nops,
     .emit_breakpoints = sp_x86_emit_breakpoints,
+    .emit_hugifier = sp_x86_emit_hugifier,
 };

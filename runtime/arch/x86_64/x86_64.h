@@ -21,6 +21,7 @@ enum {
     JUMP_SIZE = 5,
     LONG_BRANCH_SIZE = 6,
     DISTANCE_SIZE = 4,
+    HUGE_PAGE_SIZE = 2 << 20,
 };
 
 struct sp_x86_instruction {
@@ -53,5 +54,9 @@ uint8_t sp_x86_branch_size(uint16_t condition, int64_t distance);
 bool sp_x86_emit_branch(uint8_t *bytes, uint8_t size, uint16_t condition, int64_t distance);
 void sp_x86_emit_nops(uint8_t *bytes, size_t size);
 void sp_x86_emit_breakpoints(uint8_t *bytes, size_t size);
+
+/* hugify.c */
+bool sp_x86_emit_hugifier(struct sp_buffer *output, uint64_t address, struct sp_code code,
+                          uint64_t next);
 
 #endif

@@ -30,7 +30,7 @@ void sp_new_file_start(struct sp_new_file *output, const struct sp_image *image)
     for (uint32_t number = 0; number < image->segment_count; number++) {
         const Elf64_Phdr *segment = &image->segments[number];
         SP_ARRAY_PUSH(&output->segments, *segment);
-        if (segment->p_filesz)
+        if (segment->p_filesz || (segment->p_type == PT_LOAD && segment->p_offset <= image->size))
             file_end = SP_MAX(file_end, segment->p_offset + segment->p_filesz);
         if (segment->p_type == PT_LOAD) {
             memory_end = SP_MAX(memory_end, segment->p_vaddr + segment->p_memsz);
@@ -52,6 +52,22 @@ void sp_new_file_start(struct sp_new_file *output, const struct sp_image *image)
                                                    .bytes = old->bytes,
                                                    .is_dropped = is_static_relocation});
     }
+}
+
+void sp_new_file_align_loading(struct sp_new_file *output, uint64_t alignment)
+{
+    uint64_t first_free = output->extra_address & -output->page_size;
+    output->page_size = SP_MAX(output->page_size, alignment);
+    output->extra_address =
+        sp_align_up(first_free, output->page_size) + output->extra_offset % output->page_size;
+}
+
+uint64_t sp_new_file_start_extra_on_page(struct sp_new_file *output, uint64_t alignment)
+{
+    output->extra_offset = sp_align_up(output->extra_offset, alignment);
+    sp_buffer_extend(&output->file, output->extra_offset - output->file.size);
+    sp_new_file_align_loading(output, alignment);
+    return output->extra_address;
 }
 
 void sp_new_file_destroy(struct sp_new_file *output)

@@ -34,6 +34,12 @@ struct sp_new_file {
 void sp_new_file_start(struct sp_new_file *output, const struct sp_image *image);
 void sp_new_file_destroy(struct sp_new_file *output);
 
+/* These two are for an extra segment that is still empty.  The first makes it ask the loader for
+ * that ALIGNMENT of the whole file.  The second also starts it on such a page, whose address it
+ * returns. */
+void sp_new_file_align_loading(struct sp_new_file *output, uint64_t alignment);
+uint64_t sp_new_file_start_extra_on_page(struct sp_new_file *output, uint64_t alignment);
+
 /* The SIZE bytes at ADDRESS, valid until the extra segment next grows; null if there are none. */
 uint8_t *sp_new_file_at(struct sp_new_file *output, uint64_t address, uint64_t size);
 

@@ -2,6 +2,8 @@
  *
  * An address is followed by block, not by byte: a label whose block was only a jump may have no
  * bytes left, but it still has a place. */
+#include "base/memory.h"
+#include "elf/loading.h"
 #include "rewrite/rewriter.h"
 
 const struct sp_plan_block *sp_plan_block_at(const struct sp_plan *plan,
@@ -129,14 +131,12 @@ static void patch_pointers(struct sp_rewriter *rewriter)
 
 static void patch_dynamic_section(struct sp_rewriter *rewriter)
 {
-    const struct sp_section *section = sp_image_section_of_type(rewriter->image, SHT_DYNAMIC);
-    for (size_t number = 0; number < sp_section_count(section, sizeof(Elf64_Dyn)); number++) {
-        size_t offset = number * sizeof(Elf64_Dyn);
-        int64_t tag = sp_load_signed(section->bytes + offset, 8);
-        uint64_t value = (uint64_t)sp_load_signed(section->bytes + offset + 8, 8);
-        if (tag == DT_INIT || tag == DT_FINI)
-            sp_new_file_store(&rewriter->output, section->header.sh_addr + offset + 8,
-                              sp_rewriter_follow(rewriter, value), 8);
+    static const int64_t tags[] = {DT_INIT, DT_FINI};
+    for (size_t number = 0; number < SP_COUNT_OF(tags); number++) {
+        struct sp_dynamic_entry entry = sp_image_dynamic_entry(rewriter->image, tags[number]);
+        if (entry.address)
+            sp_new_file_store(&rewriter->output, entry.address + offsetof(Elf64_Dyn, d_un),
+                              sp_rewriter_follow(rewriter, entry.value), sizeof(Elf64_Addr));
     }
 }
 

@@ -124,6 +124,20 @@ static void add_cold_symbol(struct writer *writer, const Elf64_Sym *parent, cons
     add_symbol(writer, symbol);
 }
 
+static void add_hugifier_symbol(struct writer *writer)
+{
+    struct sp_span span = writer->rewriter->hugifier;
+    if (!span.end)
+        return;
+    add_symbol(writer,
+               (Elf64_Sym){.st_name = (uint32_t)writer->names.size,
+                           .st_info = ELF64_ST_INFO(STB_LOCAL, STT_FUNC),
+                           .st_shndx = section_number_at(&writer->rewriter->output, span.start),
+                           .st_value = span.start,
+                           .st_size = span.end - span.start});
+    sp_buffer_string(&writer->names, "staleprof_hugify");
+}
+
 /* A local function's cold symbol follows it, under the same FILE symbol.  Those of global functions
  * end the locals, after an empty FILE symbol that says they belong to no file. */
 static void write_locals(struct writer *writer, const struct sp_section *table,
@@ -151,6 +165,7 @@ static void write_static_symbols(struct sp_rewriter *rewriter)
                                 SP_ALLOCATE(bool, rewriter->program->functions.count)};
     sp_buffer_bytes(&writer.names, names->bytes, names->header.sh_size);
     write_locals(&writer, table, names, table->header.sh_info);
+    add_hugifier_symbol(&writer);
     struct sp_new_file_section *section = sp_new_file_section_for(&rewriter->output, table);
     section->header.sh_info = (uint32_t)(writer.symbols.size / sizeof(Elf64_Sym));
     for (size_t number = table->header.sh_info; number < sp_section_count(table, sizeof(Elf64_Sym));

@@ -67,6 +67,7 @@ static bool fits_in_place(struct sp_rewriter *rewriter, uint32_t number, bool al
 
 static void place_in_place(struct sp_rewriter *rewriter)
 {
+    sp_rewriter_choose_huge_pages(rewriter);
     for (uint32_t function = 0; function < rewriter->program->functions.count; function++) {
         if (!rewriter->plans[function].moves)
             continue;
@@ -249,12 +250,21 @@ static uint64_t place(struct sp_rewriter *rewriter, struct sp_fragment *fragment
     return sp_space_take(space, fragment->size, fragment->alignment);
 }
 
+void sp_fragment_place_from(struct sp_rewriter *rewriter, struct sp_fragment *fragment,
+                            uint64_t address)
+{
+    struct sp_span onwards = {address, INT64_MAX};
+    struct sp_space space = {.free = {&onwards, 1, 1}};
+    fragment->address = place(rewriter, fragment, &space);
+}
+
 static bool place_all(struct sp_rewriter *rewriter, struct sp_space *space)
 {
     bool all_fit = true;
     for (size_t number = 0; number < rewriter->fragments.count; number++) {
         struct sp_fragment *fragment = rewriter->fragments.items[number];
-        fragment->address = place(rewriter, fragment, space);
+        if (!fragment->address)
+            fragment->address = place(rewriter, fragment, space);
         all_fit &= fragment->address != 0;
     }
     return all_fit;
@@ -263,13 +273,14 @@ static bool place_all(struct sp_rewriter *rewriter, struct sp_space *space)
 static void place_the_rest(struct sp_rewriter *rewriter)
 {
     struct sp_new_file *output = &rewriter->output;
+    uint64_t start = sp_new_file_extra_end(output);
     for (size_t number = 0; number < rewriter->fragments.count; number++) {
         struct sp_fragment *fragment = rewriter->fragments.items[number];
         if (!fragment->address)
             fragment->address = sp_new_file_extend(output, fragment->size, fragment->alignment);
     }
     sp_new_file_add_section(output, ".text.extra", SHF_ALLOC | SHF_EXECINSTR, FUNCTION_ALIGNMENT,
-                            (struct sp_span){output->extra_address, sp_new_file_extra_end(output)});
+                            (struct sp_span){start, sp_new_file_extra_end(output)});
 }
 
 /* Neighbouring sections stay apart, as no fragment may lie across their border. */
@@ -298,6 +309,7 @@ static void place_freely(struct sp_rewriter *rewriter)
     collect_space(rewriter);
     order_fragments(rewriter);
     rewriter->usual_alignment = find_usual_alignment(rewriter->program);
+    sp_rewriter_choose_huge_pages(rewriter);
     struct sp_space space = {0};
     sp_space_reset(&space, &rewriter->address_map.vacated);
     if (!place_all(rewriter, &space))

@@ -343,9 +343,6 @@ static void check_entries(struct checker *checker)
             sp_section_symbol(after, number).st_value != sp_rewriter_follow(rewriter, old.st_value))
             fail(checker, old.st_value, "another exported address");
     }
-    uint64_t start = rewriter->image->header.e_entry;
-    if (checker->image.header.e_entry != sp_rewriter_follow(rewriter, start))
-        fail(checker, start, "another entry point");
 }
 
 /* The unwinder of the running program finds entries by a binary search of the index. */
@@ -416,6 +413,7 @@ bool sp_rewriter_check(struct sp_rewriter *rewriter, struct sp_error *error)
             check_function(&checker, function);
         check_pointers(&checker);
         check_entries(&checker);
+        sp_rewriter_check_start(rewriter, &checker.image);
         check_index(&checker);
         check_sframe(&checker);
         sp_rewriter_audit(rewriter, &checker.image, &checker.unwind);
