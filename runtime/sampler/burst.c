@@ -1,7 +1,6 @@
-/* Joins the emulator to this process's memory and objects, and to the table. */
+/* Joins the emulator to a process's memory and objects, and to the table. */
 #include "sampler/burst.h"
 
-#include "sampler/guard.h"
 #include "sampler/writer.h"
 
 enum {
@@ -26,7 +25,7 @@ static uint8_t *put_number(uint8_t *to, uint64_t value)
 static uint8_t *put_place(struct sp_burst *burst, uint8_t *to)
 {
     uint64_t address = sp_emulator_place(&burst->emulator);
-    burst->object = *sp_objects_find(&burst->objects, address);
+    burst->object = *burst->subject->objects(burst->subject->owner, address);
     sp_emulator_enter_code(&burst->emulator, burst->object.identity);
     to = put_number(to, 2U * burst->object.number + 1);
     return put_number(to, address - burst->object.bias);
@@ -70,23 +69,23 @@ static void fill_slot(void *argument)
     }
 }
 
-bool sp_burst_take(struct sp_burst *burst, const ucontext_t *context, unsigned parts,
+bool sp_burst_take(struct sp_burst *burst, const struct sp_subject *subject, unsigned parts,
                    uint32_t interval)
 {
     struct sp_slot_header *header = &burst->slot.header;
     uint64_t place = sp_writer_claim();
     if (!place)
         return false;
-    burst->objects.burst++;
-    sp_emulator_start(&burst->emulator, context, (uintptr_t)__builtin_thread_pointer(),
-                      sp_guard_page_source(), NULL);
+    burst->subject = subject;
+    sp_emulator_start(&burst->emulator, subject->context, subject->thread_pointer, subject->pages,
+                      subject->owner);
     *header = (struct sp_slot_header){.interval = interval / parts, .has_conditions = true};
     for (;;) {
         header->size = 0;
         enum sp_stop stop = sp_escape_try(sp_emulator_escape(&burst->emulator), fill_slot, burst);
         header->end = stored_ends[stop];
         if (place && header->size)
-            sp_writer_fill(burst->objects.window, place, &burst->slot);
+            sp_writer_fill(subject->window, place, &burst->slot);
         if (stop || ++header->part == parts)
             return true;
         place = sp_writer_claim();

@@ -8,13 +8,9 @@
 #include <sys/stat.h>
 
 #include "base/array.h"
+#include "sampler/build_id.h"
 #include "sampler/system.h"
 #include "sampler/writer.h"
-
-struct build_id {
-    const uint8_t *bytes;
-    uint32_t size;
-};
 
 #pragma weak _dl_find_object
 
@@ -29,19 +25,6 @@ bool sp_objects_start(void)
     return _dl_find_object != NULL;
 }
 
-static struct build_id find_in_notes(const uint8_t *notes, uint64_t size, uint64_t alignment)
-{
-    for (uint64_t offset = 0; offset + sizeof(Elf64_Nhdr) <= size;) {
-        const Elf64_Nhdr *note = (const Elf64_Nhdr *)(notes + offset);
-        const uint8_t *owner = (const uint8_t *)(note + 1);
-        uint64_t contents = (offset + sizeof *note + note->n_namesz + alignment - 1) & -alignment;
-        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 && owner[0] == 'G')
-            return (struct build_id){notes + contents, note->n_descsz};
-        offset = (contents + note->n_descsz + alignment - 1) & -alignment;
-    }
-    return (struct build_id){0};
-}
-
 /* Null if the headers are not mapped at the start of the object. */
 static const Elf64_Phdr *segments_of(const struct dl_find_object *found, size_t *count)
 {
@@ -52,21 +35,22 @@ static const Elf64_Phdr *segments_of(const struct dl_find_object *found, size_t 
     return is_elf ? (const Elf64_Phdr *)((const uint8_t *)header + header->e_phoff) : NULL;
 }
 
-static struct build_id find_build_id(const struct dl_find_object *found)
+static struct sp_build_id find_build_id(const struct dl_find_object *found)
 {
     size_t count;
     const Elf64_Phdr *segments = segments_of(found, &count);
-    struct build_id id = {0};
+    struct sp_build_id id = {0};
     for (size_t number = 0; number < count && !id.size; number++) {
         const Elf64_Phdr *segment = &segments[number];
         if (segment->p_type == PT_NOTE)
-            id = find_in_notes((const uint8_t *)(found->dlfo_link_map->l_addr + segment->p_vaddr),
-                               segment->p_memsz, segment->p_align == 8 ? 8 : 4);
+            id = sp_build_id_in_notes(
+                (const uint8_t *)(found->dlfo_link_map->l_addr + segment->p_vaddr),
+                segment->p_memsz, segment->p_align);
     }
     return id;
 }
 
-static uint64_t identity_of(const struct dl_find_object *found, struct build_id id)
+static uint64_t identity_of(const struct dl_find_object *found, struct sp_build_id id)
 {
     uint64_t identity =
         sp_hash_mix((uintptr_t)found->dlfo_map_start, (uintptr_t)found->dlfo_map_end);
@@ -130,7 +114,7 @@ static void find_path(const struct dl_find_object *found, char *path, size_t roo
 }
 
 static uint16_t enter(struct sp_objects *objects, const struct dl_find_object *found,
-                      struct build_id id)
+                      struct sp_build_id id)
 {
     struct sp_table_object *object = &objects->description;
     const char *name = found->dlfo_link_map->l_name;
@@ -144,11 +128,8 @@ static uint16_t enter(struct sp_objects *objects, const struct dl_find_object *f
         memcpy(object->build_id, id.bytes, object->build_id_size);
     find_path(found, object->path, sizeof object->path);
     struct stat status = {0};
-    if (!id.size && sp_host_file_status(object->path, &status) == 0) {
-        object->file_size = (uint64_t)status.st_size;
-        object->modified =
-            (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
-    }
+    if (!id.size && sp_host_file_status(object->path, &status) == 0)
+        sp_build_id_stand_in(object, &status);
     uint16_t number = sp_writer_object(objects->window, object);
     if (!number)
         __atomic_fetch_add(&sp_writer_header()->lost, 1, __ATOMIC_RELAXED);
@@ -167,7 +148,7 @@ static void widen_to_whole_object(struct dl_find_object *found)
 static struct sp_loaded_object *remember(struct sp_objects *objects, struct dl_find_object *found)
 {
     widen_to_whole_object(found);
-    struct build_id id = find_build_id(found);
+    struct sp_build_id id = find_build_id(found);
     uint64_t identity = identity_of(found, id);
     for (size_t place = 0; place < SP_MIN(objects->count, SP_REMEMBERED_OBJECTS); place++) {
         if (objects->remembered[place].identity == identity)
@@ -194,10 +175,7 @@ const struct sp_loaded_object *sp_objects_find(struct sp_objects *objects, uint6
     }
     struct dl_find_object found;
     if (_dl_find_object((void *)address, &found) != 0 || !found.dlfo_link_map) {
-        /* Generated code can change at any time, so it has a new identity in every burst. */
-        uint64_t page = address - address % SP_PAGE_SIZE;
-        objects->generated = (struct sp_loaded_object){
-            .start = page, .size = SP_PAGE_SIZE, .bias = page, .identity = objects->burst};
+        objects->generated = sp_objects_generated(address, objects->burst);
         return &objects->generated;
     }
     struct sp_loaded_object *object = remember(objects, &found);

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "sampler/parameters.h"
+#include "sampler/emulator/memory.h"
 #include "sampler/writer.h"
 
 struct sp_loaded_object {
@@ -25,6 +25,15 @@ struct sp_objects {
     struct sp_loaded_object generated;
     struct sp_table_object description;
 };
+
+/* Stands for the page of code without a file at ADDRESS.  Such code can change at any time, so it
+ * has a new identity in every BURST. */
+static inline struct sp_loaded_object sp_objects_generated(uint64_t address, uint64_t burst)
+{
+    uint64_t page = address - address % SP_SMALLEST_PAGE;
+    return (struct sp_loaded_object){
+        .start = page, .size = SP_SMALLEST_PAGE, .bias = page, .identity = burst};
+}
 
 /* False under a C library other than glibc. */
 bool sp_objects_start(void);

@@ -25,6 +25,17 @@ void sp_machine_load(struct sp_machine *machine, const ucontext_t *context,
 void sp_machine_decode(const uint8_t *code, uint64_t address,
                        struct sp_emulated_instruction *instruction);
 
+/* For sampling from outside, tracee.h defines a structure with the members context and
+ * thread_pointer.  THREAD is stopped under ptrace. */
+struct sp_tracee_registers;
+
+/* False if the thread is in a system call, or cannot be emulated. */
+bool sp_tracee_read(pid_t thread, struct sp_tracee_registers *registers);
+
+/* If the stop has made a system call fail with EINTR, lets the kernel repeat that call, unless the
+ * thread goes on to run a handler. */
+void sp_tracee_restart_call(pid_t thread);
+
 /* For running inside a program, host.h defines SP_PAGE_SIZE, SP_RED_ZONE, SP_USUAL_FRAME_SIZE,
  * SP_HAS_RESTORER and the inline functions below.  They run on stacks with little room. */
 
@@ -79,6 +90,7 @@ void sp_enter_handler(int signal, siginfo_t *details, void *context);
 #ifdef __x86_64__
 #include "sampler/x86_64/cpu_state.h"
 #include "sampler/x86_64/host.h"
+#include "sampler/x86_64/tracee.h"
 #else
 #error "The sampler does not know this processor."
 #endif

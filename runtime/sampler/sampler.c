@@ -57,6 +57,26 @@ static enum sp_guard_outcome call_guarded(struct sp_burst *burst, void (*work)(v
                : SP_GUARD_FAILED;
 }
 
+static const struct sp_loaded_object *find_own_object(void *objects, uint64_t address)
+{
+    return sp_objects_find(objects, address);
+}
+
+static bool run_ahead(const struct sample *sample)
+{
+    struct sp_objects *objects = &sample->burst->objects;
+    objects->burst++;
+    struct sp_subject subject = {
+        .context = sample->context,
+        .thread_pointer = (uintptr_t)__builtin_thread_pointer(),
+        .pages = sp_guard_page_source(),
+        .objects = find_own_object,
+        .owner = objects,
+        .window = objects->window,
+    };
+    return sp_burst_take(sample->burst, &subject, sample->timer->parts, sample->timer->interval);
+}
+
 static void take_burst(void *argument)
 {
     struct sample *sample = argument;
@@ -67,8 +87,7 @@ static void take_burst(void *argument)
     if (sample->start >= timer->rest_end && !sp_host_comes_from_kernel(sample->context)) {
         /* This stays counted if the table faults. */
         __atomic_fetch_add(&header->lost, 1, __ATOMIC_RELAXED);
-        sample->has_burst =
-            sp_burst_take(sample->burst, sample->context, timer->parts, timer->interval);
+        sample->has_burst = run_ahead(sample);
         __atomic_fetch_sub(&header->lost, 1, __ATOMIC_RELAXED);
     }
     uint64_t spent = sp_timer_cost(timer, sp_system_time(CLOCK_MONOTONIC) - sample->start);

@@ -9,7 +9,8 @@ sampler_objects = $(patsubst %,$(BUILD)/%.o,$(basename $(sort $(wildcard $(1:%=r
 # The emulator needs none of the rest, and can be linked into a program that samples another.
 EMULATOR_OBJECTS = $(filter-out %/switch.o,\
 	$(call sampler_objects,emulator/*.c $(SAMPLER_PROCESSOR)/*.[cS]))
-SAMPLER_OBJECTS = $(call sampler_objects,*.c emulator/*.c $(SAMPLER_PROCESSOR)/*.[cS])
+SAMPLER_OBJECTS = $(filter-out %/tracee.o,\
+	$(call sampler_objects,*.c emulator/*.c $(SAMPLER_PROCESSOR)/*.[cS]))
 
 # Sanitizers would object to its reads of the program's memory.  The other flags keep the compiler
 # from adding calls of the C library, or of our memcpy() within itself.  A program keeps its shadow

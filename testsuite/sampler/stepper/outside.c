@@ -3,7 +3,6 @@
  * The program is stopped now and then.  The emulator predicts a burst from its registers and from
  * copies of its pages; then it is single-stepped, and must take the same branches.  This links the
  * emulator's objects and nothing else of the sampler. */
-#include <elf.h>
 #include <fenv.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -32,8 +31,7 @@ struct branch {
 
 struct tracee {
     pid_t id;
-    ucontext_t context;
-    _Alignas(64) uint8_t xsave[16384];
+    struct sp_tracee_registers registers;
     unsigned page_count;
     uint8_t pages[PAGE_COPIES][SP_SMALLEST_PAGE];
 };
@@ -103,34 +101,6 @@ static const uint8_t *copy_page(void *owner, uint64_t start, bool is_store)
     return read_memory(tracee->id, start, copy, SP_SMALLEST_PAGE) ? copy : NULL;
 }
 
-/* A signal frame has the same XSAVE area as ptrace gives, but marks its size. */
-static void read_vectors(struct tracee *tracee)
-{
-    struct _libc_fpstate *state = (struct _libc_fpstate *)tracee->xsave;
-    struct _fpx_sw_bytes mark = {0};
-    struct iovec area = {tracee->xsave, sizeof tracee->xsave};
-    if (ptrace(PTRACE_GETREGSET, tracee->id, (long)NT_X86_XSTATE, &area) == 0)
-        mark = (struct _fpx_sw_bytes){.magic1 = FP_XSTATE_MAGIC1,
-                                      .extended_size = (uint32_t)area.iov_len};
-    else
-        check(ptrace(PTRACE_GETFPREGS, tracee->id, NULL, state) == 0, "read the vectors");
-    memcpy(tracee->xsave + sizeof *state - sizeof mark, &mark, sizeof mark);
-    tracee->context.uc_mcontext.fpregs = state;
-}
-
-static void read_context(struct tracee *tracee, const struct user_regs_struct *real)
-{
-    const uint64_t general[NGREG] = {
-        [REG_RAX] = real->rax, [REG_RCX] = real->rcx, [REG_RDX] = real->rdx,
-        [REG_RBX] = real->rbx, [REG_RSP] = real->rsp, [REG_RBP] = real->rbp,
-        [REG_RSI] = real->rsi, [REG_RDI] = real->rdi, [REG_R8] = real->r8,
-        [REG_R9] = real->r9,   [REG_R10] = real->r10, [REG_R11] = real->r11,
-        [REG_R12] = real->r12, [REG_R13] = real->r13, [REG_R14] = real->r14,
-        [REG_R15] = real->r15, [REG_RIP] = real->rip, [REG_EFL] = real->eflags};
-    memcpy(tracee->context.uc_mcontext.gregs, general, sizeof general);
-    read_vectors(tracee);
-}
-
 static void note_branches(void *argument)
 {
     struct prediction *prediction = argument;
@@ -143,15 +113,13 @@ static void note_branches(void *argument)
 
 static enum sp_stop predict(struct tracee *tracee, struct prediction *prediction)
 {
-    struct user_regs_struct registers = registers_of(tracee->id);
-    /* The kernel may yet restart the call. */
-    if ((int64_t)registers.orig_rax >= 0)
+    if (!sp_tracee_read(tracee->id, &tracee->registers))
         return SP_STOP_SYSTEM_CALL;
-    read_context(tracee, &registers);
     tracee->page_count = 0;
     fenv_t ours;
     fegetenv(&ours);
-    sp_emulator_start(prediction->emulator, &tracee->context, registers.fs_base, copy_page, tracee);
+    sp_emulator_start(prediction->emulator, &tracee->registers.context,
+                      tracee->registers.thread_pointer, copy_page, tracee);
     enum sp_stop stop =
         sp_escape_try(sp_emulator_escape(prediction->emulator), note_branches, prediction);
     fesetenv(&ours);
