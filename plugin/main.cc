@@ -10,6 +10,7 @@
  * -fdump-tree-all include our passes, and -fchecking=2 runs GCC's verifiers after each. */
 #include "staleprof.h"
 
+#include "loader/only_gcc.h"
 #include "plugin-version.h"
 
 __attribute__((visibility("default"))) int plugin_is_GPL_compatible;
@@ -131,16 +132,6 @@ void refuse_rival_options()
             rival, settings.profile_path);
 }
 
-/* Makes -MD list the profile, so that a new profile rebuilds the object. */
-void depend_on_profile(void *, void *)
-{
-    static bool is_listed;
-    mkdeps *dependencies = !is_listed && &parse_in && parse_in ? cpp_get_deps(parse_in) : nullptr;
-    if (dependencies)
-        deps_add_dep(dependencies, settings.profile_path);
-    is_listed = true;
-}
-
 /* GCC copies its command line into debug info and LTO objects.  The paths of the plugin and of the
  * profile would make the output depend on where those happen to lie. */
 void hide_own_options(const plugin_name_args *plugin)
@@ -190,7 +181,7 @@ __attribute__((visibility("default"))) int plugin_init(plugin_name_args *plugin_
     if (settings.profile_path) {
         refuse_rival_options();
         widen_link_time_threshold();
-        register_callback(plugin_info->base_name, PLUGIN_INCLUDE_FILE, depend_on_profile, nullptr);
+        declare_profile_as_input(plugin_info->base_name);
     }
     register_callback(plugin_info->base_name, PLUGIN_FINISH_UNIT, finish_unit, nullptr);
     register_passes(plugin_info->base_name);

@@ -27,6 +27,9 @@ struct plugin_settings {
 };
 extern plugin_settings settings;
 
+/* dependency.cc */
+void declare_profile_as_input(const char *plugin_name);
+
 /* passes.cc */
 
 void register_passes(const char *plugin_name);

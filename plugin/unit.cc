@@ -3,6 +3,7 @@
 
 extern "C" {
 #include "apply/match_records.h"
+#include "apply/source/open_profile.h"
 }
 
 namespace staleprof
@@ -161,7 +162,7 @@ void use_profile(unit_state &unit)
     request.allow_cold = settings.cold != cold_mode::off;
     request.estimate = give_estimate;
     request.estimate_context = &unit;
-    sp_store *store = sp_store_open(settings.profile_path, &failure);
+    sp_store *store = sp_apply_open_profile(settings.profile_path, &failure);
     sp_apply *apply = store ? sp_apply_new(store, &request, &failure) : nullptr;
     if (!apply)
         fatal_error(UNKNOWN_LOCATION, "staleprof: %s", failure.message);

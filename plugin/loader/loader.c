@@ -13,6 +13,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "only_gcc.h"
+
 #define EXPORTED __attribute__((visibility("default")))
 
 /* How GCC's struct plugin_gcc_version begins. */

@@ -1,29 +1,46 @@
 #!/usr/bin/env bash
-# "staleprof flags" refuses a bad profile, and keeps ccache from mixing up two good ones.
+# A build that asks for a profile and cannot have one stops, whatever becomes of the exit status.
 . "$ROOT/testsuite/common.bash"
 . "$ROOT/testsuite/install/install.bash"
 
 expect_equal "$(staleprof flags)" "$PLUGIN"
-expect_failure 1 'absent.afdo' staleprof flags --profile=absent.afdo
-expect_failure 1 'not a regular file' staleprof flags --profile=.
-echo nonsense >bad.afdo
-expect_failure 1 'bad.afdo' staleprof flags --profile=bad.afdo
-expect_failure 2 'needs a file name' staleprof flags --profile=
-expect_failure 2 'with --profile=FILE' staleprof flags bad.afdo
+expect_equal "$(staleprof flags --sampler)" "$BUILD/libstaleprof-sampler.so"
+expect_failure 2 'goes with no other option' staleprof flags --sampler --link
 
-need_programs ccache
-export CCACHE_DIR=$PWD/cache
-record_program first.afdo
-record_program second.afdo small
-for name in first second first; do
-    cp "$name.afdo" app.afdo
-    read -ra flags < <(staleprof flags --profile=app.afdo)
-    "$CC" -O2 "${flags[@]}" -c app.c -o "$name.o"
-    ccache "$CC" -O2 "${flags[@]}" -c app.c
-    cmp app.o "$name.o"
+write_program
+"$CC" -c app.c
+
+# expect_stop STATUS REGEX ARGUMENT...: "flags" says so, and neither a compile nor a link goes on
+expect_stop() {
+    local flags
+    expect_failure "$1" "$2" staleprof flags "${@:3}"
+    read -ra flags <stdout
+    expect_failure 1 staleprof-flags-failed "$CC" "${flags[@]}" -c app.c
+    expect_failure 1 staleprof-flags-failed "$CC" "${flags[@]}" app.o
+}
+
+echo nonsense >bad.afdo
+expect_stop 1 'absent.afdo' --profile=absent.afdo
+expect_stop 1 'not a regular file' --profile=.
+expect_stop 1 'bad.afdo' --profile=bad.afdo
+expect_stop 2 'needs a file name' --profile=
+expect_stop 2 'with --profile=FILE' bad.afdo
+expect_stop 2 'unknown option' --porfile=bad.afdo
+expect_stop 2 'profile' --profile=one.afdo --profile=two.afdo
+
+# In the second, all samples are in code that was built without the plugin.
+printf 'main:0:0\n 1: 0\n' >zero.afdo
+echo 'int idle(int x) { return x > 3 ? x * 5 : 1; }' >idle.c
+"$CC" -O2 "$PLUGIN" -shared -fPIC -nostartfiles idle.c -o libidle.so
+"$CC" -O2 app.c -Wl,--no-as-needed ./libidle.so -o plain
+staleprof record -q --overhead=30 -o idle.afdo -- ./plain
+for profile in zero.afdo idle.afdo; do
+    expect_stop 1 "$profile: the profile (has no counts|counts machine code)" --profile=$profile
+    expect_failure 1 "$profile: the profile" "$CC" -O2 "$PLUGIN" "$ARG-profile=$profile" -c app.c
 done
-if cmp -s first.o second.o; then
-    fail "the two profiles give the same object, so this shows nothing"
+
+if have_program clang-19; then
+    for library in staleprof.so libstaleprof-loader.so; do
+        expect_failure 1 'the plugin is for GCC' clang-19 -fplugin="$BUILD/$library" -c app.c
+    done
 fi
-ccache --print-stats >statistics
-expect_match statistics '^(direct|preprocessed)_cache_hit\s+1$'

@@ -8,7 +8,7 @@ static const struct {
     unsigned confidence_percent;
     /* With fewer, even the range of all ratios holds the true median less often than that. */
     unsigned rounds_for_verdict;
-    /* Measured: two copies of one file lie in other pages, and differ by up to this, in percent. */
+    /* In percent.  Measured: two copies of one file, in other pages, differ by up to 0.6. */
     double least_gain;
 
     /* Rounds are added until the interval is within this many points of the gain, or within this
@@ -38,7 +38,7 @@ static const struct {
 } sp_compare_parameters = {
     .confidence_percent = 99,
     .rounds_for_verdict = 8,
-    .least_gain = 0.5,
+    .least_gain = 0.8,
     .wanted_margin = 0.75,
     .wanted_share = 0.2,
     .first_rounds = 12,
