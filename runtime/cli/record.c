@@ -353,7 +353,8 @@ static bool make_directory(struct request *request, struct sp_error *error)
 
 static struct sp_profile *collect(const struct request *request, struct sp_error *error)
 {
-    struct sp_object_options options = {request->binaries.items, request->binaries.count};
+    struct sp_object_options options = {.binaries = request->binaries.items,
+                                        .binary_count = request->binaries.count};
     const struct sp_notes *notes = request->is_quiet ? NULL : &sp_cli_notes;
     if (request->method < METHOD_LBR)
         return sp_collect_recording(request->directory, &options, notes, error);

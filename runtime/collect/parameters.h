@@ -11,10 +11,21 @@ enum {
     /* Where hashes are at hand, or the name is another, the addresses must fit all but exactly. */
     PROVING_AGREEMENT = 99,
     PROVING_COUNT = 20,
+    LEAST_KERNEL_AGREEMENT = 50, /* a running kernel has patched many of its calls and returns */
+    LEAST_ANONYMOUS = 5, /* of the samples, for memory without a file to be tried as copied text */
     /* Of a binary's samples, those that reach the output. */
     LEAST_MAPPED = 10,
     UNREMARKABLE_MAPPED = 90,
 };
+
+/* Guesses, for finding by how many pages recorded code has moved. */
+enum {
+    MOST_WITNESSES = 32,
+    WITNESSES_PER_MISS = 16,
+    MOST_SEARCHED_PAGES = 1 << 16,
+};
+#define CHANCE_OF_INSTRUCTION 0.3 /* that a random byte of code starts one */
+#define TOLERATED_CHANCE 0.01     /* of a fit in the wrong binary */
 
 /* Guesses.  Below either of these, hot code is still being missed. */
 enum {

@@ -5,8 +5,8 @@
 #include "base/error.h"
 #include "profile/profile.h"
 
-/* Adds the functions of PATH, an ELF file or a text with one name a line, to the main object of
- * each recording that has counts by line.  Fails if there is no name, or no such recording. */
+/* Adds the functions of PATH, an ELF file or a text with one name a line, to the object with
+ * counts by line that they belong to.  Fails if there is no name, or no such object. */
 bool sp_symbol_list_add(struct sp_profile *profile, const char *path, const struct sp_notes *notes,
                         struct sp_error *error);
 

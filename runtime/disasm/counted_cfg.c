@@ -6,6 +6,7 @@
 #include "base/count.h"
 #include "base/memory.h"
 #include "base/search.h"
+#include "profile/events.h"
 
 enum {
     /* Static weights of edges: the compiler has already laid out the code by its own guess. */
@@ -249,12 +250,8 @@ void sp_graph_count_samples(struct sp_graph *graph, const struct sp_address_prof
 
 enum sp_sample_kind sp_sample_kind_of(const struct sp_recording *recording)
 {
-    static const char *const marks[] = {"branch", "br_inst", "_brn"};
-    for (size_t mark = 0; recording && recording->event && mark < SP_COUNT_OF(marks); mark++) {
-        if (strcasestr(recording->event, marks[mark]))
-            return SP_SAMPLES_BY_CALLS;
-    }
-    return SP_SAMPLES_BY_SIZE;
+    return recording && sp_event_counts_branches(recording->event) ? SP_SAMPLES_BY_CALLS
+                                                                   : SP_SAMPLES_BY_SIZE;
 }
 
 void sp_graph_normalise_samples(struct sp_graph *graph, enum sp_sample_kind kind)

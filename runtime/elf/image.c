@@ -67,6 +67,18 @@ static bool tables_are_whole(const struct sp_image *image)
            holds(image, header->e_shoff, (uint64_t)header->e_shnum * header->e_shentsize);
 }
 
+static bool is_debug_file(const struct sp_image *image)
+{
+    bool lacks_code = false;
+    for (uint32_t number = 0; number < image->section_count; number++) {
+        const Elf64_Shdr *header = &image->sections[number].header;
+        if ((header->sh_flags & SHF_EXECINSTR) && header->sh_type != SHT_NOBITS)
+            return false;
+        lacks_code |= (header->sh_flags & SHF_EXECINSTR) != 0;
+    }
+    return lacks_code;
+}
+
 bool sp_image_read(struct sp_image *image, const void *bytes, size_t size, const char *path,
                    struct sp_error *error)
 {
@@ -81,9 +93,10 @@ bool sp_image_read(struct sp_image *image, const void *bytes, size_t size, const
                        "%s: the ELF file is truncated or damaged, its headers do not fit its %zu "
                        "bytes; copy or link it again",
                        path, size);
-    image->arch = sp_arch_of(&image->header);
     read_segments(image);
     read_sections(image);
+    image->is_debug_file = is_debug_file(image);
+    image->arch = image->is_debug_file ? NULL : sp_arch_of(&image->header);
     return true;
 }
 
@@ -107,6 +120,10 @@ static bool fail_as_damaged(const struct sp_image *image, const char *what, uint
 bool sp_image_check(const struct sp_image *image, struct sp_error *error)
 {
     const Elf64_Ehdr *header = &image->header;
+    if (image->is_debug_file)
+        return SP_FAIL(error,
+                       "%s: only a debug file, which has no code; name its program or library",
+                       image->path);
     if (!image->arch)
         return SP_FAIL(error,
                        "%s: not built for %s, the only machine code that is understood; name a "

@@ -22,6 +22,7 @@ struct sp_image {
     size_t size;
     Elf *handle;
     const struct sp_arch *arch; /* null if its code is not understood */
+    bool is_debug_file;         /* it has sections of code, but not their bytes, and so no ARCH */
     Elf64_Ehdr header;
     struct sp_section *sections;
     Elf64_Phdr *segments;

@@ -1,7 +1,9 @@
 /* Segments and function symbols of a linked file, kept as plain sorted arrays. */
 #include "elf/linked_file.h"
 
+#include <elfutils/libdwelf.h>
 #include <string.h>
+#include <zlib.h>
 
 #include "base/memory.h"
 #include "base/search.h"
@@ -14,10 +16,19 @@ enum {
     ENCLOSING_SEARCH_LIMIT = 16,
 };
 
+/* Bytes of the file that are loaded as code. */
+struct code_segment {
+    uint64_t offset;
+    uint64_t address;
+    uint64_t size;
+};
+
 struct sp_elf {
     struct sp_elf_file *file;
     struct sp_elf_file *debug_file;
+    const char *dwarf_package;
     struct sp_elf_facts facts;
+    SP_ARRAY(struct code_segment) code;
     SP_ARRAY(struct sp_elf_function) functions;
 };
 
@@ -33,9 +44,29 @@ static bool is_pie(const struct sp_image *image, const Elf64_Phdr *dynamic)
     return false;
 }
 
-static bool is_code(const Elf64_Phdr *segment)
+/* A debug file has lost the offsets of its program's segments.  Linkers put each at the first
+ * offset after the one before that is congruent to its address. */
+static void find_code(struct sp_elf *elf)
 {
-    return segment->p_type == PT_LOAD && segment->p_filesz && (segment->p_flags & PF_X);
+    const struct sp_image *image = &elf->file->image;
+    uint64_t end = 0;
+    for (uint32_t number = 0; number < image->segment_count; number++) {
+        const Elf64_Phdr *segment = &image->segments[number];
+        if (segment->p_type != PT_LOAD)
+            continue;
+        struct code_segment code = {segment->p_offset, segment->p_vaddr, segment->p_filesz};
+        if (elf->facts.is_debug_file) {
+            code.offset = end + (segment->p_vaddr - end) % SP_MAX(segment->p_align, 1);
+            code.size = segment->p_memsz;
+            end = code.offset + code.size;
+        }
+        if (code.size && (segment->p_flags & PF_X))
+            SP_ARRAY_PUSH(&elf->code, code);
+    }
+    if (elf->code.count)
+        elf->facts.text_page = elf->code.items[0].address / PAGE_BYTES * PAGE_BYTES;
+    const struct sp_section *text = sp_image_section_named(image, ".text");
+    elf->facts.code_start = text ? text->header.sh_addr : elf->facts.text_page;
 }
 
 static void read_segments(struct sp_elf *elf)
@@ -50,8 +81,6 @@ static void read_segments(struct sp_elf *elf)
                 segment->p_filesz);
         if (segment->p_type == PT_DYNAMIC && segment->p_filesz)
             is_program |= is_pie(image, segment);
-        if (is_code(segment))
-            elf->facts.text_page = segment->p_vaddr - segment->p_vaddr % PAGE_BYTES;
     }
     elf->facts.is_static = is_program && !elf->facts.interpreter;
 }
@@ -136,13 +165,16 @@ static bool load(struct sp_elf *elf, struct sp_error *error)
     if (image->header.e_type != ET_EXEC && image->header.e_type != ET_DYN)
         return SP_FAIL(error, "%s: not a linked file; name the program or the shared library",
                        image->path);
-    if (image->cut_segment != SP_NONE)
+    elf->facts.is_debug_file = image->is_debug_file;
+    if (image->cut_segment != SP_NONE && !image->is_debug_file)
         return SP_FAIL(error,
-                       "%s: segment %u lies beyond the end of the file, which is truncated or only "
-                       "a debug file; name the whole program or library",
+                       "%s: segment %u lies beyond the end of the file, which is truncated; "
+                       "name the whole program or library",
                        image->path, image->cut_segment);
     read_segments(elf);
-    elf->debug_file = sp_debug_file_open(elf->file);
+    find_code(elf);
+    if (!elf->debug_file && !elf->facts.is_debug_file)
+        elf->debug_file = sp_debug_file_open(elf->file);
     elf->facts.has_symbol_table =
         read_symbols(elf, elf->file, SHT_SYMTAB) || read_symbols(elf, elf->debug_file, SHT_SYMTAB);
     if (!elf->facts.has_symbol_table)
@@ -162,10 +194,46 @@ struct sp_elf *sp_elf_open(const char *path, struct sp_error *error)
     return NULL;
 }
 
+static bool is_debug_file_of(const struct sp_elf_file *debug, const struct sp_elf_file *file)
+{
+    if (file->image.is_debug_file)
+        return false;
+    if (*debug->build_id && *file->build_id)
+        return strcmp(debug->build_id, file->build_id) == 0;
+    GElf_Word checksum;
+    return dwelf_elf_gnu_debuglink(file->image.handle, &checksum) &&
+           crc32_z(0, debug->contents.bytes, debug->contents.size) == checksum;
+}
+
+struct sp_elf *sp_elf_open_pair(const char *path, const char *debug_path, struct sp_error *error)
+{
+    struct sp_elf *elf = SP_ALLOCATE(struct sp_elf, 1);
+    elf->file = sp_elf_file_open(path, error);
+    elf->debug_file = elf->file ? sp_elf_file_open(debug_path, error) : NULL;
+    if (elf->debug_file && !is_debug_file_of(elf->debug_file, elf->file))
+        sp_error_set(error, "%s is not the debug file of %s; name one of the same build",
+                     debug_path, path);
+    else if (elf->debug_file && load(elf, error))
+        return elf;
+    sp_elf_close(elf);
+    return NULL;
+}
+
+void sp_elf_set_dwarf_package(struct sp_elf *elf, const char *path)
+{
+    elf->dwarf_package = path;
+}
+
+const char *sp_elf_dwarf_package(const struct sp_elf *elf)
+{
+    return elf->dwarf_package;
+}
+
 void sp_elf_close(struct sp_elf *elf)
 {
     if (!elf)
         return;
+    SP_ARRAY_DESTROY(&elf->code);
     SP_ARRAY_DESTROY(&elf->functions);
     sp_elf_file_close(elf->debug_file);
     sp_elf_file_close(elf->file);
@@ -222,13 +290,33 @@ const struct sp_elf_function *sp_elf_function_at(const struct sp_elf *elf, uint6
     return NULL;
 }
 
+static bool find_symbol(const struct sp_elf_file *file, const char *name, uint64_t *address)
+{
+    const struct sp_image *image = &file->image;
+    const struct sp_section *table = sp_image_section_of_type(image, SHT_SYMTAB);
+    size_t count = sp_section_count(table, gelf_fsize(image->handle, ELF_T_SYM, 1, EV_CURRENT));
+    for (size_t number = 0; number < count; number++) {
+        Elf64_Sym symbol = sp_section_symbol(table, number);
+        if (strcmp(sp_section_string(sp_image_linked(image, table), symbol.st_name), name) == 0) {
+            *address = symbol.st_value;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool sp_elf_symbol_address(const struct sp_elf *elf, const char *name, uint64_t *address)
+{
+    return find_symbol(elf->file, name, address) ||
+           (elf->debug_file && find_symbol(elf->debug_file, name, address));
+}
+
 bool sp_elf_offset_to_address(const struct sp_elf *elf, uint64_t offset, uint64_t *address)
 {
-    const struct sp_image *image = &elf->file->image;
-    for (uint32_t number = 0; number < image->segment_count; number++) {
-        const Elf64_Phdr *segment = &image->segments[number];
-        if (is_code(segment) && offset - segment->p_offset < segment->p_filesz) {
-            *address = offset - segment->p_offset + segment->p_vaddr;
+    for (size_t number = 0; number < elf->code.count; number++) {
+        const struct code_segment *code = &elf->code.items[number];
+        if (offset - code->offset < code->size) {
+            *address = offset - code->offset + code->address;
             return true;
         }
     }
@@ -237,6 +325,13 @@ bool sp_elf_offset_to_address(const struct sp_elf *elf, uint64_t offset, uint64_
 
 bool sp_elf_address_to_offset(const struct sp_elf *elf, uint64_t address, uint64_t *offset)
 {
+    for (size_t number = 0; number < elf->code.count; number++) {
+        const struct code_segment *code = &elf->code.items[number];
+        if (address - code->address < code->size) {
+            *offset = address - code->address + code->offset;
+            return true;
+        }
+    }
     const uint8_t *bytes = sp_image_bytes_at(&elf->file->image, address, 1);
     if (bytes)
         *offset = (uint64_t)(bytes - elf->file->image.bytes);

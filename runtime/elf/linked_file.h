@@ -24,13 +24,22 @@ struct sp_elf_function {
 struct sp_elf_facts {
     bool is_static;          /* a program that is started without the dynamic linker */
     bool has_symbol_table;   /* .symtab, here or in the debug file, and not just .dynsym */
+    bool is_debug_file;      /* it has no code, and counts as of an unknown processor */
     const char *interpreter; /* null if it names none */
+    uint64_t code_start;     /* the address of .text */
     uint64_t text_page;      /* the page on which the first executable segment starts */
 };
 
 /* Opens a linked file for any machine, and looks for its debug file by build id and debug link. */
 struct sp_elf *sp_elf_open(const char *path, struct sp_error *error);
 void sp_elf_close(struct sp_elf *elf);
+
+/* The same with the debug file given.  Fails unless PATH has code, and DEBUG_PATH belongs to it. */
+struct sp_elf *sp_elf_open_pair(const char *path, const char *debug_path, struct sp_error *error);
+
+/* Where its split DWARF is packed, if the user has said so; else null.  PATH must outlive ELF. */
+void sp_elf_set_dwarf_package(struct sp_elf *elf, const char *path);
+const char *sp_elf_dwarf_package(const struct sp_elf *elf);
 
 const char *sp_elf_path(const struct sp_elf *elf);
 
@@ -52,6 +61,9 @@ const struct sp_elf_function *sp_elf_functions(const struct sp_elf *elf, size_t 
 
 /* The function whose extent contains ADDRESS, or null.  Of aliases it is the first. */
 const struct sp_elf_function *sp_elf_function_at(const struct sp_elf *elf, uint64_t address);
+
+/* Looks for a symbol of any type, by going through all of them. */
+bool sp_elf_symbol_address(const struct sp_elf *elf, const char *name, uint64_t *address);
 
 /* The link-time address of a file offset, if an executable segment contains it. */
 bool sp_elf_offset_to_address(const struct sp_elf *elf, uint64_t offset, uint64_t *address);

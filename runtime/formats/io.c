@@ -7,9 +7,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/memory.h"
+#include "formats/bolt/bolt.h"
 #include "formats/native/native.h"
 #include "formats/perf/perf.h"
 #include "io/compress.h"
+#include "profile/events.h"
 #include "profile/flatten.h"
 
 /* A pipe is not looked into, as that would take its first bytes. */
@@ -60,8 +63,8 @@ static struct sp_profile *read_whole(struct sp_stream *stream, struct sp_input i
     return profile;
 }
 
-struct sp_profile *sp_profile_read_with(const char *path, struct sp_reading *reading,
-                                        struct sp_error *error)
+static struct sp_profile *read_file(const char *path, struct sp_reading *reading,
+                                    struct sp_error *error)
 {
     struct sp_stream stream;
     if (!sp_stream_open(&stream, path, error))
@@ -74,6 +77,46 @@ struct sp_profile *sp_profile_read_with(const char *path, struct sp_reading *rea
                                      : read_whole(&stream, input, &reading->format, error);
     sp_stream_close(&stream);
     return profile;
+}
+
+/* The file in such a directory that has the header; the caller frees the path. */
+static char *perf_header_in(const char *directory)
+{
+    return sp_memory_format("%s/data", directory);
+}
+
+bool sp_is_perf_directory(const char *path)
+{
+    char *header = perf_header_in(path);
+    struct stat status;
+    bool is_found = stat(header, &status) == 0 && S_ISREG(status.st_mode);
+    free(header);
+    return is_found;
+}
+
+static bool choose_event(struct sp_profile *profile, const char *path,
+                         const struct sp_reading *reading, struct sp_error *error)
+{
+    const struct sp_format *format = reading->format;
+    if (reading->event)
+        return sp_events_keep_named(profile, path, reading->event, reading->notes, error);
+    if (format == &sp_format_perf_data || format == &sp_format_perf_script ||
+        format == &sp_format_bolt_preaggregated)
+        return sp_events_keep_best(profile, path, reading->notes, error);
+    sp_events_keep_alike(profile, path, reading->notes);
+    return true;
+}
+
+struct sp_profile *sp_profile_read_with(const char *path, struct sp_reading *reading,
+                                        struct sp_error *error)
+{
+    char *header = sp_is_perf_directory(path) ? perf_header_in(path) : NULL;
+    struct sp_profile *profile = read_file(header ? header : path, reading, error);
+    free(header);
+    if (!profile || reading->keeps_all_events || choose_event(profile, path, reading, error))
+        return profile;
+    sp_profile_free(profile);
+    return NULL;
 }
 
 struct sp_profile *sp_profile_read(const char *path, const struct sp_notes *notes,

@@ -10,6 +10,8 @@
 struct sp_reading {
     const struct sp_notes *notes;   /* hears what was skipped; may be null */
     uint32_t pid;                   /* of one of perf's recordings, the one process to count */
+    const char *event;              /* the one event to count; null for the best */
+    bool keeps_all_events;          /* for showing them, never for adding them */
     const struct sp_format *format; /* is set to the one that was found */
 };
 
@@ -35,5 +37,8 @@ bool sp_profile_write(const struct sp_profile *profile, const char *path,
                       struct sp_error *error);
 
 bool sp_is_elf_file(const char *path);
+
+/* Whether PATH is a directory of "perf record --threads", which is read like a file. */
+bool sp_is_perf_directory(const char *path);
 
 #endif

@@ -14,6 +14,7 @@
 #include "base/memory.h"
 #include "base/names.h"
 #include "profile/codec.h"
+#include "profile/events.h"
 
 #define GREATEST_FACTOR 1e9
 
@@ -267,5 +268,7 @@ struct sp_profile *sp_profile_merge(const struct sp_merge_input *inputs, size_t 
     struct sp_profile *merged = age(&lineup, options, notes, error) ? gather(&lineup) : NULL;
     SP_ARRAY_DESTROY(&lineup.view.recordings);
     free(lineup.versions);
+    if (merged)
+        sp_events_keep_alike(merged, "the inputs", notes);
     return merged;
 }

@@ -33,17 +33,28 @@ void sp_object_destroy(struct sp_object *object)
     sp_object_drop_levels(object, SP_LEVELS_ALL);
 }
 
-void sp_profile_free(struct sp_profile *profile)
+void sp_profile_keep_recordings(struct sp_profile *profile, const bool *is_kept)
 {
-    if (!profile)
-        return;
+    size_t kept = 0;
     for (size_t number = 0; number < profile->recordings.count; number++) {
         struct sp_recording *recording = &profile->recordings.items[number];
+        if (is_kept && is_kept[number]) {
+            profile->recordings.items[kept++] = *recording;
+            continue;
+        }
         for (size_t object = 0; object < recording->objects.count; object++)
             sp_object_destroy(&recording->objects.items[object]);
         SP_ARRAY_DESTROY(&recording->objects);
         SP_ARRAY_DESTROY(&recording->facts);
     }
+    profile->recordings.count = kept;
+}
+
+void sp_profile_free(struct sp_profile *profile)
+{
+    if (!profile)
+        return;
+    sp_profile_keep_recordings(profile, NULL);
     SP_ARRAY_DESTROY(&profile->recordings);
     sp_arena_destroy(&profile->arena);
     free(profile);

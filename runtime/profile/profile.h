@@ -125,6 +125,9 @@ void sp_object_drop_levels(struct sp_object *object, uint32_t levels);
 /* Frees the arrays of OBJECT, for taking it out of its recording. */
 void sp_object_destroy(struct sp_object *object);
 
+/* Frees the recordings that IS_KEPT does not mark; for null, all. */
+void sp_profile_keep_recordings(struct sp_profile *profile, const bool *is_kept);
+
 #define SP_MAX_FIGURES 8
 
 struct sp_totals {

@@ -43,13 +43,12 @@ static struct sp_exact_source *new_source(struct sp_counter *counter,
 struct sp_exact_source *sp_exact_from_addresses(struct sp_counter *counter,
                                                 const struct sp_recording *recording,
                                                 const struct sp_object *object,
-                                                enum sp_address_space space)
+                                                struct sp_placement placement)
 {
     struct sp_exact_source *source = new_source(counter, recording, SP_COUNTED_BY_ADDRESS);
     struct sp_address_profile *addresses = &source->copy.addresses;
     sp_object_append(&source->copy, object, SP_LEVEL_ADDRESSES, SP_WEIGHT_ONE, &source->arena);
-    addresses->space = space;
-    sp_collect_locate(addresses, counter->program->elf, SP_ADDRESSES_VIRTUAL);
+    sp_collect_place(addresses, placement, counter->program->elf);
     sp_collect_infer_ranges(counter->program, addresses);
     source->coverage = sp_coverage_make(addresses, counter->program->elf);
     source->is_sampled = sp_graph_find_sampled(counter->program, addresses);

@@ -13,7 +13,7 @@
 #include "apply/machine/sources.h"
 #include "base/count.h"
 #include "base/memory.h"
-#include "collect/binary/one_binary.h"
+#include "collect/binary/identify.h"
 
 /* The sources of one recording, or of one object in it; any may be null. */
 struct sources {
@@ -228,11 +228,11 @@ static void use_sources(struct run *run, const struct sources *sources)
 
 /* The first object of RECORDING from NUMBER on that is this very build, or the count of all. */
 static size_t next_own_object(const struct run *run, const struct sp_recording *recording,
-                              size_t number, enum sp_address_space *space)
+                              size_t number, struct sp_placement *placement)
 {
     while (number < recording->objects.count &&
            !sp_join_is_recording_of(recording, &recording->objects.items[number],
-                                    run->counter.program->elf, space))
+                                    run->counter.program->elf, placement))
         number++;
     return number;
 }
@@ -240,17 +240,17 @@ static size_t next_own_object(const struct run *run, const struct sp_recording *
 /* Returns whether RECORDING is of this very build. */
 static bool use_addresses(struct run *run, const struct sp_recording *recording)
 {
-    enum sp_address_space space;
+    struct sp_placement placement;
     size_t count = recording->objects.count;
-    size_t number = next_own_object(run, recording, 0, &space);
+    size_t number = next_own_object(run, recording, 0, &placement);
     bool is_own = number < count;
     bool is_last = run->is_last;
     while (number < count) {
         struct sources sources = {
             .exact = sp_exact_from_addresses(&run->counter, recording,
-                                             &recording->objects.items[number], space),
+                                             &recording->objects.items[number], placement),
             .weight = recording->weight};
-        number = next_own_object(run, recording, number + 1, &space);
+        number = next_own_object(run, recording, number + 1, &placement);
         run->is_last = is_last && number == count;
         use_sources(run, &sources);
     }

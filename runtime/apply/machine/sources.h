@@ -8,6 +8,7 @@
 #define SP_APPLY_MACHINE_SOURCES_H
 
 #include "apply/machine/counts.h"
+#include "collect/binary/address_spaces.h"
 #include "disasm/counted_cfg.h"
 #include "elf/plt.h"
 #include "elf/unique_names.h"
@@ -45,7 +46,7 @@ struct sp_exact_source;
 struct sp_exact_source *sp_exact_from_addresses(struct sp_counter *counter,
                                                 const struct sp_recording *recording,
                                                 const struct sp_object *object,
-                                                enum sp_address_space space);
+                                                struct sp_placement placement);
 struct sp_exact_source *sp_exact_from_offsets(struct sp_counter *counter,
                                               const struct sp_recording *recording,
                                               const struct sp_object *object);

@@ -202,7 +202,7 @@ int sp_command_show(int count, char **arguments)
         return status;
     struct sp_error error;
     sp_cli_progress(show.path);
-    struct sp_reading reading = {0};
+    struct sp_reading reading = {.keeps_all_events = true};
     struct sp_profile *profile = sp_cli_read_profile(show.path, &reading, &error);
     show.format = reading.format;
     show.profile = profile;

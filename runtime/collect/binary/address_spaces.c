@@ -4,18 +4,21 @@
 
 struct move {
     const struct sp_elf *elf;
-    enum sp_address_space from;
+    struct sp_placement from;
     enum sp_address_space to;
 };
 
-uint64_t sp_collect_address(const struct sp_elf *elf, enum sp_address_space space, uint64_t address)
+uint64_t sp_collect_address(const struct sp_elf *elf, struct sp_placement placement,
+                            uint64_t address)
 {
     if (address == SP_ADDRESS_OUTSIDE)
         return address;
-    if (space == SP_ADDRESSES_TEXT_OFFSETS)
+    address += placement.shift;
+    if (placement.space == SP_ADDRESSES_TEXT_OFFSETS)
         address += sp_elf_facts(elf)->text_page;
     uint64_t offset = address;
-    if (space != SP_ADDRESSES_FILE_OFFSETS && !sp_elf_address_to_offset(elf, address, &offset))
+    if (placement.space != SP_ADDRESSES_FILE_OFFSETS &&
+        !sp_elf_address_to_offset(elf, address, &offset))
         return SP_ADDRESS_OUTSIDE;
     return sp_elf_offset_to_address(elf, offset, &address) ? address : SP_ADDRESS_OUTSIDE;
 }
@@ -68,13 +71,23 @@ static void move_samples(const struct move *move, struct sp_address_profile *add
     addresses->samples.count = kept;
 }
 
-void sp_collect_locate(struct sp_address_profile *addresses, const struct sp_elf *elf,
-                       enum sp_address_space space)
+static void move_all(struct move move, struct sp_address_profile *addresses)
 {
-    struct move move = {elf, addresses->space, space};
     move_branches(&move, addresses);
     move_ranges(&move, addresses);
     move_samples(&move, addresses);
-    addresses->space = space;
+    addresses->space = move.to;
     sp_address_profile_normalise(addresses);
+}
+
+void sp_collect_locate(struct sp_address_profile *addresses, const struct sp_elf *elf,
+                       enum sp_address_space space)
+{
+    move_all((struct move){elf, {.space = addresses->space}, space}, addresses);
+}
+
+void sp_collect_place(struct sp_address_profile *addresses, struct sp_placement placement,
+                      const struct sp_elf *elf)
+{
+    move_all((struct move){elf, placement, SP_ADDRESSES_VIRTUAL}, addresses);
 }

@@ -5,8 +5,14 @@
 #include "elf/linked_file.h"
 #include "profile/levels/addresses.h"
 
-/* The virtual address for ADDRESS in SPACE, or SP_ADDRESS_OUTSIDE if it is not in the code. */
-uint64_t sp_collect_address(const struct sp_elf *elf, enum sp_address_space space,
+/* Where recorded addresses belong in a binary: with SHIFT added, they are in SPACE. */
+struct sp_placement {
+    enum sp_address_space space;
+    uint64_t shift;
+};
+
+/* The virtual address for ADDRESS, or SP_ADDRESS_OUTSIDE if it is not in the code. */
+uint64_t sp_collect_address(const struct sp_elf *elf, struct sp_placement placement,
                             uint64_t address);
 
 /* Converts ADDRESSES to SPACE, and normalises them.
@@ -14,5 +20,9 @@ uint64_t sp_collect_address(const struct sp_elf *elf, enum sp_address_space spac
  * becomes SP_ADDRESS_OUTSIDE. */
 void sp_collect_locate(struct sp_address_profile *addresses, const struct sp_elf *elf,
                        enum sp_address_space space);
+
+/* The same from PLACEMENT, whatever space they state, to virtual addresses. */
+void sp_collect_place(struct sp_address_profile *addresses, struct sp_placement placement,
+                      const struct sp_elf *elf);
 
 #endif

@@ -6,6 +6,8 @@
 
 #include "base/count.h"
 #include "base/memory.h"
+#include "collect/binary/binaries.h"
+#include "collect/binary/identify.h"
 #include "collect/collect.h"
 
 enum {
@@ -99,6 +101,17 @@ static void attach_file(struct attachment *work, struct sp_object *object, struc
 {
     if (!has_counts(object) && !has_probe_map(elf))
         return;
+    struct sp_placement placement;
+    if (has_counts(object) && *object->build_id) {
+        if (!sp_join_is_recording_of(work->recording, object, elf, &placement)) {
+            list_object(work, object,
+                        "the file has the build id but not the code that ran, so only addresses "
+                        "are kept; give the file that ran to 'staleprof convert --binary'");
+            return;
+        }
+        if (placement.shift)
+            sp_collect_place(&object->addresses, placement, elf);
+    }
     struct sp_collect_totals totals;
     struct sp_error error;
     if (!sp_collect_object(work->profile, object, elf, &totals, &error)) {
@@ -124,26 +137,42 @@ static void attach_by_name(struct attachment *work, struct sp_object *object)
     sp_elf_close(elf);
 }
 
-static bool attach_chosen(struct attachment *work, const char *path, bool *is_chosen,
-                          struct sp_error *error)
+/* Returns whether ELF is among the objects. */
+static bool attach_binary(struct attachment *work, struct sp_elf *elf, bool *is_chosen)
 {
-    struct sp_elf *elf = sp_elf_open(path, error);
-    if (!elf)
-        return false;
-    bool found = false;
-    for (size_t number = 0; number < work->recording->objects.count && !found; number++) {
+    for (size_t number = 0; number < work->recording->objects.count; number++) {
         struct sp_object *object = &work->recording->objects.items[number];
-        found = is_file_of(object, elf);
-        if (found && !is_chosen[number])
+        if (!is_file_of(object, elf))
+            continue;
+        if (!is_chosen[number])
             attach_file(work, object, elf);
-        is_chosen[number] |= found;
+        is_chosen[number] = true;
+        return true;
     }
-    sp_elf_close(elf);
-    return found ||
-           SP_FAIL(error,
-                   "%s: 0%% of the %" PRIu64 " samples are in this file, as no object with "
-                   "its build id was run; name a file that was, or leave out --binary",
-                   path, work->samples);
+    return false;
+}
+
+static bool attach_chosen(struct attachment *work, const struct sp_object_options *options,
+                          bool *is_chosen, struct sp_error *error)
+{
+    struct sp_binaries binaries = {0};
+    struct sp_binary_request request = {.paths = options->binaries,
+                                        .path_count = options->binary_count,
+                                        .profiles = &work->profile,
+                                        .profile_count = 1,
+                                        .notes = work->notes};
+    bool succeeded = sp_binaries_open(&binaries, &request, error);
+    for (size_t number = 0; succeeded && number < binaries.list.count; number++) {
+        struct sp_elf *elf = binaries.list.items[number].elf;
+        if (!attach_binary(work, elf, is_chosen) && !options->are_optional)
+            succeeded =
+                SP_FAIL(error,
+                        "%s: 0%% of the %" PRIu64 " samples are in this file, as no object with "
+                        "its build id was run; name a file that was, or leave out --binary",
+                        sp_elf_path(elf), work->samples);
+    }
+    sp_binaries_close(&binaries);
+    return succeeded;
 }
 
 /* Returns whether any that is left was sampled. */
@@ -172,9 +201,7 @@ bool sp_collect_attach(struct sp_profile *profile, struct sp_recording *recordin
     SP_ARRAY_SORT(&recording->objects, compare_by_samples);
     size_t binary_count = options ? options->binary_count : 0;
     bool *is_chosen = SP_ALLOCATE(bool, recording->objects.count);
-    bool succeeded = true;
-    for (size_t number = 0; number < binary_count && succeeded; number++)
-        succeeded = attach_chosen(&work, options->binaries[number], is_chosen, error);
+    bool succeeded = !binary_count || attach_chosen(&work, options, is_chosen, error);
     for (size_t number = 0; !binary_count && number < recording->objects.count; number++) {
         attach_by_name(&work, &recording->objects.items[number]);
         is_chosen[number] = true;

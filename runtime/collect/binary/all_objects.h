@@ -10,6 +10,7 @@ struct sp_object_options {
      * known by its build id, so it may be an unstripped copy; or else by its path. */
     const char *const *binaries;
     size_t binary_count;
+    bool are_optional; /* it is no error that one of them did not run */
 };
 
 /* RECORDING has only addresses.  An object whose file is gone or has changed keeps just those.  One

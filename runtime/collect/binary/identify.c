@@ -1,92 +1,244 @@
-/* Nearly any address falls within some function of the wrong binary, but few fall on a jump to
- * just the recorded target, and only about a quarter on the start of an instruction.  For a
- * processor whose code is not understood there is only the weak test. */
-#include "collect/binary/one_binary.h"
+/* A build id names a link, not a layout: patchelf keeps the id and moves the code within the file,
+ * and a build can be given any id.  So ids and names only say which binary to try, and the code
+ * decides. */
+#include "collect/binary/identify.h"
+
+#include <string.h>
 
 #include "base/count.h"
-#include "collect/binary/address_spaces.h"
+#include "base/memory.h"
+#include "collect/binary/agreement.h"
+#include "collect/collect.h"
+#include "collect/parameters.h"
+#include "formats/io.h"
+#include "formats/perf/perf.h"
+#include "io/file.h"
 
-struct checker {
-    const struct sp_elf *elf;
-    const struct sp_image *image;
-    const struct sp_elf_function *function; /* being swept, up to POSITION */
-    uint64_t position;
+struct fit {
+    struct sp_placement placement;
+    double agreement;
 };
 
-static bool is_branch(const struct checker *checker, uint64_t from, uint64_t to)
+static bool has_addresses(const struct sp_object *object)
 {
-    struct sp_decoded decoded;
-    if (from == SP_ADDRESS_OUTSIDE || !checker->image->arch)
-        return from != SP_ADDRESS_OUTSIDE;
-    if (!sp_image_decode(checker->image, from, &decoded))
-        return false;
-    switch (decoded.instruction.kind) {
-    case SP_INSTRUCTION_CALL:
-    case SP_INSTRUCTION_BRANCH:
-    case SP_INSTRUCTION_JUMP:
-        return decoded.instruction.target == to;
-    case SP_INSTRUCTION_INDIRECT_CALL:
-    case SP_INSTRUCTION_INDIRECT_JUMP:
-    case SP_INSTRUCTION_RETURN:
-        return true;
-    default:
-        return false;
-    }
+    return sp_object_levels(object) & SP_LEVEL_ADDRESSES;
 }
 
-/* Is fast when asked in order of address. */
-static bool is_instruction(struct checker *checker, uint64_t address)
+static bool is_kernel(const struct sp_object *object)
 {
-    if (address == SP_ADDRESS_OUTSIDE)
-        return false;
-    const struct sp_elf_function *function = sp_elf_function_at(checker->elf, address);
-    if (!function || !checker->image->arch)
-        return true;
-    if (function != checker->function) {
-        checker->function = function;
-        checker->position = function->address;
-    }
-    struct sp_decoded decoded;
-    while (checker->position < address &&
-           sp_image_decode(checker->image, checker->position, &decoded))
-        checker->position += decoded.instruction.size;
-    return checker->position == address;
+    return strcmp(object->name, SP_PERF_KERNEL_PATH) == 0;
 }
 
-struct tally {
-    uint64_t agreeing;
+static bool has_same_name(const struct sp_object *object, const struct sp_elf *elf)
+{
+    if (is_kernel(object))
+        return sp_elf_facts(elf)->text_page > INT64_MAX;
+    return strcmp(sp_file_base_name(object->name), sp_file_base_name(sp_elf_path(elf))) == 0;
+}
+
+bool sp_join_knows_both_ids(const struct sp_object *object, const struct sp_elf *elf)
+{
+    return *object->build_id && *sp_elf_build_id(elf);
+}
+
+/* perf pads a short id with zeros, and cuts a long one, to 20 bytes. */
+bool sp_join_is_same_build(const struct sp_object *object, const struct sp_elf *elf)
+{
+    const char *id = sp_elf_build_id(elf);
+    size_t common = SP_MIN(strlen(id), strlen(object->build_id));
+    const char *rest = object->build_id + common;
+    return common && strncmp(id, object->build_id, common) == 0 && !rest[strspn(rest, "0")] &&
+           (!id[common] || common >= 40);
+}
+
+static uint64_t code_bias(const struct sp_elf *elf)
+{
+    uint64_t start = sp_elf_facts(elf)->code_start;
+    uint64_t offset = 0;
+    sp_elf_address_to_offset(elf, start, &offset);
+    return start - offset;
+}
+
+/* File offsets are those of the file that ran.  If that is still there, it tells their addresses.
+ */
+static void ask_recorded_file(const struct sp_object *object, const struct sp_elf *elf,
+                              struct sp_placement *placement)
+{
+    if (strcmp(object->name, sp_elf_path(elf)) == 0 || !sp_is_elf_file(object->name))
+        return;
+    struct sp_error ignored;
+    struct sp_elf *recorded = sp_elf_open(object->name, &ignored);
+    if (recorded && *sp_elf_build_id(elf) &&
+        strcmp(sp_elf_build_id(recorded), sp_elf_build_id(elf)) == 0 &&
+        code_bias(recorded) != code_bias(elf))
+        *placement = (struct sp_placement){SP_ADDRESSES_VIRTUAL, code_bias(recorded)};
+    sp_elf_close(recorded);
+}
+
+static struct sp_placement stated_placement(const struct sp_object *object,
+                                            const struct sp_elf *elf)
+{
+    struct sp_placement placement = {.space = object->addresses.space};
+    uint64_t text;
+    if (placement.space == SP_ADDRESSES_FILE_OFFSETS)
+        ask_recorded_file(object, elf, &placement);
+    else if (placement.space == SP_ADDRESSES_TEXT_OFFSETS && is_kernel(object) &&
+             sp_elf_symbol_address(elf, "_text", &text))
+        placement = (struct sp_placement){SP_ADDRESSES_VIRTUAL, text};
+    return placement;
+}
+
+static struct fit fit_at(const struct sp_object *object, const struct sp_elf *elf,
+                         struct sp_placement placement)
+{
+    return (struct fit){placement, sp_collect_agreement(&object->addresses, placement, elf)};
+}
+
+static void prefer(struct fit *best, struct fit other)
+{
+    if (other.agreement > best->agreement)
+        *best = other;
+}
+
+static struct fit best_fit(const struct sp_object *object, const struct sp_elf *elf)
+{
+    static const enum sp_address_space spaces[] = {SP_ADDRESSES_VIRTUAL, SP_ADDRESSES_FILE_OFFSETS,
+                                                   SP_ADDRESSES_TEXT_OFFSETS};
+    struct fit best = fit_at(object, elf, stated_placement(object, elf));
+    /* Lists of addresses, which have no ids, do not always state their space. */
+    for (size_t number = 0;
+         !*object->build_id && number < SP_COUNT_OF(spaces) && best.agreement < LEAST_AGREEMENT;
+         number++)
+        prefer(&best, fit_at(object, elf, (struct sp_placement){.space = spaces[number]}));
+    bool has_traces = object->addresses.branches.count;
+    struct sp_placement moved;
+    if (best.agreement < (has_traces ? LEAST_AGREEMENT : PROVING_AGREEMENT) &&
+        sp_collect_find_placement(&object->addresses, elf, &moved))
+        prefer(&best, fit_at(object, elf, moved));
+    return best;
+}
+
+static double needed_agreement(const struct sp_object *object, const struct sp_elf *elf)
+{
+    if (is_kernel(object) && sp_join_is_same_build(object, elf))
+        return LEAST_KERNEL_AGREEMENT;
+    bool has_hashes = object->code.functions.count && !sp_join_is_same_build(object, elf);
+    return has_hashes ? PROVING_AGREEMENT : LEAST_AGREEMENT;
+}
+
+static uint64_t recorded_in(const struct sp_recording *recording)
+{
+    uint64_t total = 0;
+    for (size_t number = 0; number < recording->objects.count; number++)
+        total =
+            sp_count_add(total, sp_collect_recorded(&recording->objects.items[number].addresses));
+    return total;
+}
+
+/* perf, attached to a server that has already copied its text to huge pages, sees no file there. */
+static bool is_copied_text(const struct sp_recording *recording, const struct sp_object *object,
+                           const struct sp_elf *elf, struct sp_placement *placement)
+{
+    return sp_count_percent(sp_collect_recorded(&object->addresses), recorded_in(recording)) >=
+               LEAST_ANONYMOUS &&
+           sp_collect_find_placement(&object->addresses, elf, placement) &&
+           sp_collect_agreement(&object->addresses, *placement, elf) >= LEAST_AGREEMENT;
+}
+
+static bool is_renamed(const struct sp_recording *recording, const struct sp_object *object,
+                       const struct sp_elf *elf, struct sp_placement placement)
+{
+    for (size_t number = 0; number < recording->objects.count; number++) {
+        const struct sp_object *other = &recording->objects.items[number];
+        if (has_same_name(other, elf) || sp_join_is_same_build(other, elf))
+            return false;
+    }
+    return sp_elf_image(elf)->arch && sp_collect_recorded(&object->addresses) >= PROVING_COUNT &&
+           sp_collect_agreement(&object->addresses, placement, elf) >= PROVING_AGREEMENT;
+}
+
+static bool is_namesake(const struct sp_object *object, const struct sp_elf *elf)
+{
+    return has_addresses(object) &&
+           (!*object->name || has_same_name(object, elf) || sp_join_is_same_build(object, elf));
+}
+
+bool sp_join_is_recording_of(const struct sp_recording *recording, const struct sp_object *object,
+                             const struct sp_elf *elf, struct sp_placement *placement)
+{
+    *placement = (struct sp_placement){.space = object->addresses.space};
+    if (!has_addresses(object) ||
+        (sp_join_knows_both_ids(object, elf) && !sp_join_is_same_build(object, elf)))
+        return false;
+    if (is_namesake(object, elf)) {
+        struct fit fit = best_fit(object, elf);
+        *placement = fit.placement;
+        return fit.agreement >= needed_agreement(object, elf);
+    }
+    if (sp_perf_is_anonymous(object->name) && !*object->build_id)
+        return is_copied_text(recording, object, elf, placement);
+    return is_renamed(recording, object, elf, *placement);
+}
+
+struct census {
     uint64_t total;
+    const struct sp_object *busiest;
+    const struct sp_object *namesake;
 };
 
-static void tally(struct tally *sums, uint64_t count, bool agrees)
+static struct census take_census(const struct sp_profile *profile, const struct sp_elf *elf)
 {
-    sums->total = sp_count_add(sums->total, count);
-    sums->agreeing = sp_count_add(sums->agreeing, agrees ? count : 0);
+    struct census census = {0};
+    uint64_t most = 0;
+    for (size_t number = 0; number < profile->recordings.count; number++) {
+        const struct sp_recording *recording = &profile->recordings.items[number];
+        for (size_t place = 0; place < recording->objects.count; place++) {
+            const struct sp_object *object = &recording->objects.items[place];
+            uint64_t count = sp_collect_recorded(&object->addresses);
+            census.total = sp_count_add(census.total, count);
+            if (has_addresses(object) && (!census.busiest || count > most)) {
+                census.busiest = object;
+                most = count;
+            }
+            if (is_namesake(object, elf))
+                census.namesake = object;
+        }
+    }
+    return census;
 }
 
-double sp_collect_agreement(const struct sp_address_profile *addresses, enum sp_address_space space,
-                            const struct sp_elf *elf)
+bool sp_join_has_namesake(const struct sp_profile *profile, const struct sp_elf *elf)
 {
-    struct checker checker = {.elf = elf, .image = sp_elf_image(elf)};
-    struct tally sums = {0};
-    for (size_t number = 0; number < addresses->branches.count; number++) {
-        const struct sp_branch *branch = &addresses->branches.items[number];
-        if (branch->from != SP_ADDRESS_OUTSIDE)
-            tally(&sums, branch->count,
-                  is_branch(&checker, sp_collect_address(elf, space, branch->from),
-                            sp_collect_address(elf, space, branch->to)));
-    }
-    bool has_branches = sums.total != 0;
-    for (size_t number = 0; !has_branches && number < addresses->ranges.count; number++) {
-        const struct sp_range *range = &addresses->ranges.items[number];
-        tally(&sums, range->count,
-              is_instruction(&checker, sp_collect_address(elf, space, range->first)));
-    }
-    bool has_traces = sums.total != 0;
-    for (size_t number = 0; !has_traces && number < addresses->samples.count; number++) {
-        const struct sp_sample *sample = &addresses->samples.items[number];
-        tally(&sums, sample->count,
-              is_instruction(&checker, sp_collect_address(elf, space, sample->address)));
-    }
-    return sp_count_percent(sums.agreeing, sums.total);
+    const struct sp_object *namesake = take_census(profile, elf).namesake;
+    return namesake && *namesake->name;
+}
+
+bool sp_join_explain(const struct sp_profile *profile, const char *name, const struct sp_elf *elf,
+                     struct sp_error *error)
+{
+    struct census census = take_census(profile, elf);
+    const char *path = sp_elf_path(elf);
+    if (!census.busiest)
+        return SP_FAIL(error,
+                       "%s: holds no sampled addresses, so 0%% of it maps to %s; record again",
+                       name, path);
+    if (!census.namesake)
+        return SP_FAIL(
+            error, "%s: 0%% of the samples are in %s, and %.0f%% in %s; name the recorded binary",
+            name, path,
+            sp_count_percent(sp_collect_recorded(&census.busiest->addresses), census.total),
+            census.busiest->name);
+    if (sp_join_knows_both_ids(census.namesake, elf) &&
+        !sp_join_is_same_build(census.namesake, elf))
+        return SP_FAIL(error,
+                       "%s: 0%% of the samples are in %s: it has build id %s, but the recorded "
+                       "file had %s; name the very binary that was recorded",
+                       name, path, sp_elf_build_id(elf), census.namesake->build_id);
+    return SP_FAIL(error,
+                   "%s: only %.0f%% of the samples agree with the code of %s, so they were "
+                   "recorded in another build%s; name the very binary that was recorded",
+                   name, best_fit(census.namesake, elf).agreement, path,
+                   sp_join_is_same_build(census.namesake, elf)
+                       ? " or an edited copy, though the build ids are equal"
+                       : "");
 }

@@ -12,7 +12,6 @@
 #include "formats/llvm/llvm.h"
 #include "io/compress.h"
 
-#define BINARY_MAGIC UINT64_C(0x5350524f463432ff)
 #define COMPACT_MAGIC UINT64_C(0x5350524f46343202)
 
 enum {
@@ -315,7 +314,7 @@ static uint64_t magic_of(const uint8_t *bytes, size_t size)
 
 static bool probe_binary(const uint8_t *bytes, size_t size)
 {
-    return magic_of(bytes, size) == BINARY_MAGIC || magic_of(bytes, size) == COMPACT_MAGIC;
+    return magic_of(bytes, size) == SP_LLVM_BINARY_MAGIC || magic_of(bytes, size) == COMPACT_MAGIC;
 }
 
 static bool probe_extbinary(const uint8_t *bytes, size_t size)
@@ -349,7 +348,7 @@ static bool read_file(const struct sp_input *input, struct sp_profile *profile,
                             .field_budget = sp_density_budget(stored_size),
                             .context_budget =
                                 EXPANSION_ALLOWANCE + CONTEXT_TEXT_RATIO * stored_size};
-    if (magic == BINARY_MAGIC)
+    if (magic == SP_LLVM_BINARY_MAGIC)
         read_plain(&reader, &cursor);
     else
         read_sections(&reader, &cursor);
@@ -368,6 +367,7 @@ const struct sp_format sp_format_llvm_binary = {
     .levels = SP_LEVEL_LINES,
     .probe = probe_binary,
     .read = read_file,
+    .write = sp_llvm_binary_write,
 };
 
 const struct sp_format sp_format_llvm_extbinary = {

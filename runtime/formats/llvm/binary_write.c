@@ -1,5 +1,4 @@
-/* Writing LLVM's extensible binary sample profile, uncompressed, so that any build of LLVM reads
- * it. */
+/* Writing LLVM's binary sample profiles, uncompressed, so that any build of LLVM reads them. */
 #include <string.h>
 
 #include "base/hash.h"
@@ -260,10 +259,47 @@ static void write_container(struct writer *writer, struct sp_buffer *bytes)
         sp_buffer_u64(bytes, writer->sections[place].size);
         offset += writer->sections[place].size;
     }
-    for (size_t place = 0; place < PLACE_COUNT; place++) {
+    for (size_t place = 0; place < PLACE_COUNT; place++)
         sp_buffer_bytes(bytes, writer->sections[place].bytes, writer->sections[place].size);
+}
+
+static void destroy_writer(struct writer *writer)
+{
+    for (size_t place = 0; place < PLACE_COUNT; place++)
         sp_buffer_destroy(&writer->sections[place]);
+    sp_names_destroy(&writer->names);
+    sp_arena_destroy(&writer->arena);
+}
+
+/* The plain form is three of the sections, with no table and no flags. */
+bool sp_llvm_binary_write(const struct sp_output *output, struct sp_buffer *bytes,
+                          struct sp_error *error)
+{
+    static const enum place places[] = {SUMMARY, NAMES, PROFILES};
+    uint32_t flags = output->object->lines.flags;
+    if (flags & (SP_LINES_CONTEXTS | SP_LINES_LLVM_PROBES | SP_LINES_MD5_NAMES))
+        return SP_FAIL(error,
+                       "%s: llvm-binary cannot hold contexts, clang's probes or MD5 names; use "
+                       "--format=llvm-extbinary",
+                       output->name);
+    struct writer writer = {.object = output->object};
+    write_profiles(&writer);
+    write_names(&writer);
+    write_summary(&writer);
+    sp_buffer_uleb(bytes, SP_LLVM_BINARY_MAGIC);
+    sp_buffer_uleb(bytes, SP_LLVM_BINARY_VERSION);
+    for (size_t number = 0; number < SP_COUNT_OF(places); number++) {
+        const struct sp_buffer *section = &writer.sections[places[number]];
+        sp_buffer_bytes(bytes, section->bytes, section->size);
     }
+    sp_llvm_note_losses(output);
+    if (writer.flags[METADATA] || (flags & (SP_LINES_PARTIAL | SP_LINES_FLOW_SENSITIVE)))
+        sp_notes_add(
+            output->notes,
+            "%s: dropped the attributes, or the mark of a partial or flow-sensitive profile",
+            output->name);
+    destroy_writer(&writer);
+    return true;
 }
 
 bool sp_llvm_extbinary_write(const struct sp_output *output, struct sp_buffer *bytes,
@@ -287,7 +323,6 @@ bool sp_llvm_extbinary_write(const struct sp_output *output, struct sp_buffer *b
         sp_buffer_string(&writer.sections[SYMBOLS], object->symbols.items[number]);
     write_container(&writer, bytes);
     sp_llvm_note_losses(output);
-    sp_names_destroy(&writer.names);
-    sp_arena_destroy(&writer.arena);
+    destroy_writer(&writer);
     return true;
 }

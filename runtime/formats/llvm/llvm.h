@@ -9,6 +9,7 @@ extern const struct sp_format sp_format_llvm_text;
 extern const struct sp_format sp_format_llvm_binary;
 extern const struct sp_format sp_format_llvm_extbinary;
 
+#define SP_LLVM_BINARY_MAGIC UINT64_C(0x5350524f463432ff)
 #define SP_LLVM_EXTBINARY_MAGIC UINT64_C(0x5350524f46343204)
 #define SP_LLVM_BINARY_VERSION 103
 #define SP_LLVM_SECTION_ENTRY_SIZE 32
@@ -64,6 +65,8 @@ void sp_llvm_write_position(struct sp_buffer *bytes, struct sp_source_position p
 /* Says what LLVM's formats have no room for. */
 void sp_llvm_note_losses(const struct sp_output *output);
 
+bool sp_llvm_binary_write(const struct sp_output *output, struct sp_buffer *bytes,
+                          struct sp_error *error);
 bool sp_llvm_extbinary_write(const struct sp_output *output, struct sp_buffer *bytes,
                              struct sp_error *error);
 

@@ -2,12 +2,17 @@
  *
  * A file has a header, event descriptions, records, and then features such as build ids.  In pipe
  * mode all of these arrive as records.  Both are read from front to back, so that either can come
- * through a pipe or gzip. */
+ * through a pipe or gzip.
+ *
+ * "perf record --threads" writes such a file as DIRECTORY/data, and the records of each processor
+ * beside it in data.0, data.1 and so on. */
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 #include <zstd.h>
 
 #include "base/count.h"
+#include "base/memory.h"
 #include "formats/perf/perf.h"
 #include "formats/perf/records.h"
 
@@ -24,6 +29,7 @@ enum {
     /* The branch stacks of a tight loop differ in little but their times. */
     GROWTH_LIMIT = 400,
     UNPACK_SIZE = 256 << 10,
+    TURN_SIZE = 16 << 10, /* what one file of a directory gives at a time */
 };
 
 struct extent {
@@ -33,18 +39,19 @@ struct extent {
 
 struct reader {
     struct sp_stream *stream;
-    struct sp_perf_records records;
+    struct sp_perf_records *records; /* shared by the files of a directory */
     /* All compressed records are one zstd stream, and a record may span two of them. */
     ZSTD_DStream *decoder;
     struct sp_buffer unpacked;
     uint64_t packed_size;
     uint64_t unpacked_size;
+    bool has_other_files;
 };
 
 static bool fail(struct reader *reader, const char *cause)
 {
-    if (!reader->records.failure)
-        reader->records.failure = cause;
+    if (!reader->records->failure)
+        reader->records->failure = cause;
     return false;
 }
 
@@ -56,7 +63,7 @@ static struct extent read_extent(struct sp_cursor *cursor)
 
 static bool seek(struct reader *reader, uint64_t position)
 {
-    if (reader->records.failure)
+    if (reader->records->failure)
         return false;
     bool is_backwards = position < reader->stream->position;
     return sp_stream_seek(reader->stream, position) ||
@@ -91,11 +98,11 @@ static void drain(struct reader *reader)
 {
     struct sp_buffer *unpacked = &reader->unpacked;
     size_t used = 0;
-    while (unpacked->size - used >= SP_PERF_RECORD_HEADER_SIZE && !reader->records.failure) {
+    while (unpacked->size - used >= SP_PERF_RECORD_HEADER_SIZE && !reader->records->failure) {
         size_t size = record_size(unpacked->bytes + used);
         if (!check_size(reader, size) || size > unpacked->size - used)
             break;
-        sp_perf_records_add(&reader->records, unpacked->bytes + used, size);
+        sp_perf_records_add(reader->records, unpacked->bytes + used, size);
         used += size;
     }
     unpacked->size -= used;
@@ -113,7 +120,7 @@ static void unpack(struct reader *reader, struct sp_cursor packed)
     ZSTD_inBuffer input = {packed.bytes, packed.size, 0};
     reader->packed_size += packed.size;
     bool has_more = packed.size;
-    while (has_more && !reader->records.failure) {
+    while (has_more && !reader->records->failure) {
         ZSTD_outBuffer output = {sp_buffer_extend(&reader->unpacked, UNPACK_SIZE), UNPACK_SIZE, 0};
         if (ZSTD_isError(ZSTD_decompressStream(reader->decoder, &output, &input)))
             fail(reader, "the zstd data is damaged");
@@ -140,20 +147,28 @@ static void open_container(struct reader *reader, struct sp_cursor record)
         seek(reader, sp_count_add(reader->stream->position, sp_cursor_u64(&record)));
 }
 
+/* False at the end of the input, and after a failure. */
+static bool read_record(struct reader *reader)
+{
+    struct sp_stream *stream = reader->stream;
+    if (reader->records->failure || !sp_stream_fill(stream, SP_PERF_RECORD_HEADER_SIZE))
+        return false;
+    size_t size = record_size(stream->at);
+    if (!check_size(reader, size) || !sp_stream_fill(stream, size))
+        return false;
+    const uint8_t *bytes = sp_stream_take(stream, size);
+    sp_perf_records_add(reader->records, bytes, size);
+    if (bytes[0] >= SP_PERF_RECORD_TRACING_DATA)
+        open_container(reader, sp_cursor_make(bytes, size, ""));
+    return true;
+}
+
 /* Reads up to END, or to the end of the input if that is UINT64_MAX. */
 static void read_records(struct reader *reader, uint64_t end)
 {
     struct sp_stream *stream = reader->stream;
-    while (stream->position < end && !reader->records.failure &&
-           sp_stream_fill(stream, SP_PERF_RECORD_HEADER_SIZE)) {
-        size_t size = record_size(stream->at);
-        if (!check_size(reader, size) || !sp_stream_fill(stream, size))
-            break;
-        const uint8_t *bytes = sp_stream_take(stream, size);
-        sp_perf_records_add(&reader->records, bytes, size);
-        if (bytes[0] >= SP_PERF_RECORD_TRACING_DATA)
-            open_container(reader, sp_cursor_make(bytes, size, ""));
-    }
+    while (stream->position < end && read_record(reader))
+        continue;
     bool is_complete = end == UINT64_MAX ? !stream->size : stream->position == end;
     if (!is_complete || stream->failure || reader->unpacked.size)
         fail(reader, CUT_SHORT);
@@ -169,13 +184,13 @@ static void read_events(struct reader *reader, uint64_t start, struct extent tab
     struct sp_cursor region = load(reader, (struct extent){start, size});
     struct sp_cursor entries = region;
     sp_cursor_seek(&entries, table.offset - start);
-    for (uint32_t event = 0; sp_cursor_left(&entries) && !reader->records.failure; event++) {
-        sp_perf_records_add_event(&reader->records,
+    for (uint32_t event = 0; sp_cursor_left(&entries) && !reader->records->failure; event++) {
+        sp_perf_records_add_event(reader->records,
                                   sp_cursor_slice(&entries, entry_size - EXTENT_SIZE));
         struct extent ids = read_extent(&entries);
         struct sp_cursor cursor = region;
         sp_cursor_seek(&cursor, ids.offset - start);
-        sp_perf_records_add_ids(&reader->records, event, sp_cursor_slice(&cursor, ids.size));
+        sp_perf_records_add_ids(reader->records, event, sp_cursor_slice(&cursor, ids.size));
         if (ids.size > size)
             fail(reader, "the table of events is damaged");
         size -= ids.size;
@@ -200,7 +215,7 @@ static void read_features(struct reader *reader, uint64_t offset, const uint64_t
                                                   SP_PERF_FEATURE_EVENT_NAMES};
     for (size_t number = 0; number < sizeof wanted / sizeof *wanted; number++) {
         if (extents[wanted[number]].size)
-            sp_perf_records_add_feature(&reader->records, wanted[number],
+            sp_perf_records_add_feature(reader->records, wanted[number],
                                         load(reader, extents[wanted[number]]));
     }
     seek(reader, end);
@@ -217,10 +232,8 @@ static void read_file_mode(struct reader *reader)
     uint64_t features[FEATURE_WORDS];
     for (size_t word = 0; word < FEATURE_WORDS; word++)
         features[word] = sp_cursor_u64(&header);
-    if (features[0] >> SP_PERF_FEATURE_DIRECTORY & 1)
-        fail(reader,
-             "the samples are in other files of a directory, as with \"perf record --threads\"");
-    if (!data.size)
+    reader->has_other_files = features[0] >> SP_PERF_FEATURE_DIRECTORY & 1;
+    if (!data.size && !reader->has_other_files)
         fail(reader, "the header says that there are no records, as when perf was killed");
 
     /* "perf inject" may put the events after the records and the features. */
@@ -258,34 +271,130 @@ static void explain_lack_of_samples(const struct sp_perf_records *records, const
         sp_error_set(error, "%s: has no samples; record a longer run, or another event", name);
 }
 
+static void destroy_reader(struct reader *reader)
+{
+    ZSTD_freeDStream(reader->decoder);
+    sp_buffer_destroy(&reader->unpacked);
+}
+
+/* Returns false, with the message, if the reader has failed. */
+static bool check_reader(const struct reader *reader, struct sp_error *error)
+{
+    const struct sp_stream *stream = reader->stream;
+    if (stream->failure)
+        return sp_stream_check(stream, error);
+    return !reader->records->failure ||
+           SP_FAIL(error,
+                   "%s: offset %" PRIu64 ": %s; copy the file again, or repeat \"perf record\"",
+                   stream->name, stream->position, reader->records->failure);
+}
+
+/* One of the other files of a directory. */
+struct part {
+    char *path;
+    struct sp_stream stream;
+    struct reader reader;
+    uint64_t time; /* that it has been read up to; UINT64_MAX at its end */
+};
+
+typedef SP_ARRAY(struct part *) part_list;
+
+static bool open_parts(const struct reader *head, part_list *parts, struct sp_error *error)
+{
+    for (;;) {
+        char *path = sp_memory_format("%s.%zu", head->stream->name, parts->count);
+        struct part *part = SP_ALLOCATE(struct part, 1);
+        bool is_there = access(path, F_OK) == 0;
+        if (!is_there || !sp_stream_open(&part->stream, path, error)) {
+            if (!is_there && !parts->count)
+                sp_error_set(error,
+                             "%s is missing; \"perf record --threads\" puts the samples there, so "
+                             "name or copy the whole directory",
+                             path);
+            free(part);
+            free(path);
+            return !is_there && parts->count;
+        }
+        part->path = path;
+        part->stream.growth_limit = GROWTH_LIMIT;
+        part->reader = (struct reader){.stream = &part->stream, .records = head->records};
+        SP_ARRAY_PUSH(parts, part);
+    }
+}
+
+static struct part *furthest_behind(const part_list *parts)
+{
+    struct part *behind = parts->items[0];
+    for (size_t number = 1; number < parts->count; number++)
+        if (parts->items[number]->time < behind->time)
+            behind = parts->items[number];
+    return behind;
+}
+
+/* A sample in one file needs a mapping from another, so all are read side by side. */
+static bool interleave(const part_list *parts, struct sp_error *error)
+{
+    for (struct part *part; (part = furthest_behind(parts))->time != UINT64_MAX;) {
+        struct sp_perf_records *records = part->reader.records;
+        records->last_time = part->time;
+        bool has_more = true;
+        for (uint64_t end = part->stream.position + TURN_SIZE;
+             has_more && part->stream.position < end;)
+            has_more = read_record(&part->reader);
+        part->time = has_more ? records->last_time : UINT64_MAX;
+        if (!has_more)
+            read_records(&part->reader, UINT64_MAX);
+        if (!check_reader(&part->reader, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_other_files(const struct reader *head, struct sp_error *error)
+{
+    part_list parts = {0};
+    bool is_read = open_parts(head, &parts, error) && interleave(&parts, error);
+    for (size_t number = 0; number < parts.count; number++) {
+        destroy_reader(&parts.items[number]->reader);
+        sp_stream_close(&parts.items[number]->stream);
+        free(parts.items[number]->path);
+        free(parts.items[number]);
+    }
+    SP_ARRAY_DESTROY(&parts);
+    return is_read;
+}
+
+static bool read_all(struct reader *reader, struct sp_profile *profile, struct sp_error *error)
+{
+    struct sp_stream *stream = reader->stream;
+    stream->growth_limit = GROWTH_LIMIT;
+    read_container(reader);
+    /* gzip's checksum comes last. */
+    if (!reader->records->failure)
+        sp_stream_seek(stream, UINT64_MAX);
+    if (!check_reader(reader, error) ||
+        (reader->has_other_files && !read_other_files(reader, error)))
+        return false;
+    sp_perf_records_finish(reader->records, profile);
+    return check_reader(reader, error);
+}
+
 bool sp_perf_data_read_stream(struct sp_stream *stream, const struct sp_input *input,
                               struct sp_profile *profile, struct sp_error *error)
 {
-    struct reader reader = {.stream = stream, .records.tally.pid = input->pid};
-    struct sp_perf_records *records = &reader.records;
+    struct sp_perf_records records = {.tally.pid = input->pid};
+    struct reader reader = {.stream = stream, .records = &records};
     size_t recording_count = profile->recordings.count;
-    stream->growth_limit = GROWTH_LIMIT;
-    read_container(&reader);
-    /* gzip's checksum comes last. */
-    if (!records->failure && !sp_stream_seek(stream, UINT64_MAX) && stream->failure)
-        fail(&reader, stream->failure);
-    sp_perf_records_finish(records, profile);
+    bool is_read = read_all(&reader, profile, error);
     bool has_samples = profile->recordings.count > recording_count;
-    if (stream->failure)
-        sp_stream_check(stream, error);
-    else if (records->failure)
-        sp_error_set(error,
-                     "%s: offset %" PRIu64 ": %s; copy the file again, or repeat \"perf record\"",
-                     stream->name, stream->position, records->failure);
-    else if (!has_samples)
-        explain_lack_of_samples(records, stream->name, error);
-    else if (records->unknown_records)
+    if (is_read && !has_samples)
+        explain_lack_of_samples(&records, stream->name, error);
+    else if (is_read && records.unknown_records)
         sp_notes_add(input->notes, "%s: skipped %" PRIu64 " records of unknown types or events",
-                     stream->name, records->unknown_records);
-    ZSTD_freeDStream(reader.decoder);
-    sp_buffer_destroy(&reader.unpacked);
-    sp_perf_records_destroy(records);
-    return has_samples;
+                     stream->name, records.unknown_records);
+    destroy_reader(&reader);
+    sp_perf_records_destroy(&records);
+    return is_read && has_samples;
 }
 
 static bool read_file(const struct sp_input *input, struct sp_profile *profile,

@@ -6,6 +6,8 @@ enum {
     MAPPING_LIMIT = 2 << 20,
     /* Linux's default limit for one process. */
     SPACE_MAPPING_LIMIT = 1 << 16,
+    /* Anonymous memory that covers more mappings than this is no copy of one program. */
+    MOST_COPIED_MAPPINGS = 16,
 };
 
 static uint64_t end_of(const struct sp_perf_mapping *mapping)
@@ -105,9 +107,17 @@ static void splice(struct sp_perf_space *space, size_t first, size_t end,
     space->mappings.count = first + count + tail;
 }
 
-bool sp_perf_maps_add(struct sp_perf_maps *maps, uint32_t pid, struct sp_perf_mapping mapping)
+/* The part of MAPPING from START up to END. */
+static struct sp_perf_mapping part_of(struct sp_perf_mapping mapping, uint64_t start, uint64_t end)
 {
-    mapping.size = SP_MIN(mapping.size, UINT64_MAX - mapping.start);
+    mapping.file_offset += start - mapping.start;
+    mapping.start = start;
+    mapping.size = end - start;
+    return mapping;
+}
+
+static bool replace(struct sp_perf_maps *maps, uint32_t pid, struct sp_perf_mapping mapping)
+{
     if (!mapping.size)
         return true;
     struct sp_perf_space *space = unshared_space(maps, pid);
@@ -119,20 +129,43 @@ bool sp_perf_maps_add(struct sp_perf_maps *maps, uint32_t pid, struct sp_perf_ma
 
     struct sp_perf_mapping pieces[3];
     size_t count = 0;
-    if (first < end && items[first].start < mapping.start) {
-        pieces[count] = items[first];
-        pieces[count++].size = mapping.start - items[first].start;
-    }
+    if (first < end && items[first].start < mapping.start)
+        pieces[count++] = part_of(items[first], items[first].start, mapping.start);
     pieces[count++] = mapping;
-    if (first < end && end_of(&items[end - 1]) > end_of(&mapping)) {
-        const struct sp_perf_mapping *last = &items[end - 1];
-        uint64_t cut = end_of(&mapping) - last->start;
-        pieces[count++] = (struct sp_perf_mapping){last->start + cut, last->size - cut,
-                                                   last->file_offset + cut, last->file};
-    }
+    if (first < end && end_of(&items[end - 1]) > end_of(&mapping))
+        pieces[count++] = part_of(items[end - 1], end_of(&mapping), end_of(&items[end - 1]));
     splice(space, first, end, pieces, count);
     maps->mapping_count = maps->mapping_count + count - (end - first);
     return maps->mapping_count <= MAPPING_LIMIT && space->mappings.count <= SPACE_MAPPING_LIMIT;
+}
+
+/* Fills FILES with the mappings of files that MAPPING may be a copy of; returns their number. */
+static size_t find_copied(const struct sp_perf_space *space, const struct sp_perf_mapping *mapping,
+                          struct sp_perf_mapping *files)
+{
+    size_t count = 0;
+    size_t first = first_after(space, mapping->start);
+    for (size_t number = first;
+         number < space->mappings.count && space->mappings.items[number].start < end_of(mapping);
+         number++) {
+        if (number - first == MOST_COPIED_MAPPINGS)
+            return 0;
+        if (!space->mappings.items[number].is_anonymous)
+            files[count++] = space->mappings.items[number];
+    }
+    return count;
+}
+
+bool sp_perf_maps_add(struct sp_perf_maps *maps, uint32_t pid, struct sp_perf_mapping mapping)
+{
+    mapping.size = SP_MIN(mapping.size, UINT64_MAX - mapping.start);
+    const struct sp_perf_space *space = sp_perf_maps_space(maps, pid);
+    struct sp_perf_mapping files[MOST_COPIED_MAPPINGS];
+    size_t count = space && mapping.is_anonymous ? find_copied(space, &mapping, files) : 0;
+    bool has_room = replace(maps, pid, mapping);
+    for (size_t number = 0; number < count; number++)
+        has_room = replace(maps, pid, files[number]);
+    return has_room;
 }
 
 void sp_perf_maps_destroy(struct sp_perf_maps *maps)

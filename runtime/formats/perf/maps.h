@@ -17,6 +17,7 @@ struct sp_perf_mapping {
     uint64_t size;
     uint64_t file_offset;
     uint32_t file;
+    bool is_anonymous;
 };
 
 /* An address space.  After a fork it is shared until one of its users changes it. */
@@ -32,7 +33,9 @@ struct sp_perf_maps {
     size_t mapping_count;
 };
 
-/* MAPPING replaces what it overlaps.  False if there are more mappings than the limit. */
+/* MAPPING replaces what it overlaps, but an anonymous one leaves files in place: a program that
+ * wants huge pages puts a copy of its text where the text was.  False if there are more mappings
+ * than the limit. */
 bool sp_perf_maps_add(struct sp_perf_maps *maps, uint32_t pid, struct sp_perf_mapping mapping);
 
 void sp_perf_maps_fork(struct sp_perf_maps *maps, uint32_t pid, uint32_t parent_pid);

@@ -5,7 +5,12 @@
 #include "formats/registry.h"
 #include "io/stream.h"
 
+#define SP_PERF_KERNEL_PATH "[kernel.kallsyms]"
+
 extern const struct sp_format sp_format_perf_script;
+
+/* Whether PATH is one of the names that perf gives to memory that no ELF file backs. */
+bool sp_perf_is_anonymous(const char *path);
 
 /* These two need libzstd. */
 extern const struct sp_format sp_format_perf_data;

@@ -201,7 +201,7 @@ static void apply_mapping(struct sp_perf_records *records, struct record *record
 {
     struct sp_cursor *body = &record->body;
     uint32_t pid = (uint32_t)sp_cursor_u64(body);
-    struct sp_perf_mapping mapping;
+    struct sp_perf_mapping mapping = {0};
     mapping.start = sp_cursor_u64(body);
     mapping.size = sp_cursor_u64(body);
     mapping.file_offset = sp_cursor_u64(body);
@@ -406,6 +406,7 @@ static void enqueue(struct sp_perf_records *records, const struct record *record
                                            (uint16_t)whole->size, (uint16_t)event});
     sp_buffer_bytes(&records->queued_bytes, whole->bytes, whole->size);
     records->queued_changes += record->type != PERF_RECORD_SAMPLE;
+    records->last_time = time;
     records->latest_time = SP_MAX(records->latest_time, time);
 }
 

@@ -36,6 +36,7 @@ struct sp_perf_records {
     struct sp_buffer queued_bytes;
     struct sp_buffer spare_bytes;
     size_t queued_changes; /* how many of them are not samples */
+    uint64_t last_time;    /* of the record that was queued last */
     uint64_t latest_time;
     uint64_t round_time; /* the latest time when the last round ended */
     SP_ARRAY(struct sp_perf_branch) branches;

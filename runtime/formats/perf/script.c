@@ -100,7 +100,7 @@ static void pass(struct sp_text *text, const char *literal)
 static void read_mapping(struct reader *reader)
 {
     struct sp_text *text = &reader->text;
-    struct sp_perf_mapping mapping;
+    struct sp_perf_mapping mapping = {0};
     uint32_t pid = read_pid(text);
     pass(text, "[");
     mapping.start = sp_text_hex(text);

@@ -5,8 +5,11 @@
 
 #include "base/count.h"
 #include "base/hash.h"
+#include "base/memory.h"
+#include "formats/perf/perf.h"
 
-#define KERNEL_PATH "[kernel.kallsyms]"
+/* Where Linux on a PC is linked, and runs unless it is randomised. */
+#define USUAL_KERNEL_TEXT UINT64_C(0xffffffff81000000)
 
 /* A longer run between two branches means that the stack has a gap. */
 #define LONGEST_RANGE (UINT64_C(1) << 20)
@@ -49,8 +52,8 @@ uint32_t sp_perf_tally_file(struct sp_perf_tally *tally, const char *path, const
 {
     static const char deleted[] = " (deleted)";
     size_t length = strlen(path);
-    if (strncmp(path, KERNEL_PATH, strlen(KERNEL_PATH)) == 0)
-        length = strlen(KERNEL_PATH);
+    if (strncmp(path, SP_PERF_KERNEL_PATH, strlen(SP_PERF_KERNEL_PATH)) == 0)
+        length = strlen(SP_PERF_KERNEL_PATH);
     else if (length > strlen(deleted) && strcmp(path + length - strlen(deleted), deleted) == 0)
         length -= strlen(deleted);
     if (*build_id)
@@ -68,20 +71,41 @@ void sp_perf_tally_build_id(struct sp_perf_tally *tally, const char *path, const
 
 static bool is_kernel(const struct sp_perf_tally *tally, uint32_t file)
 {
-    return strcmp(path_of(tally, file), KERNEL_PATH) == 0;
+    return strcmp(path_of(tally, file), SP_PERF_KERNEL_PATH) == 0;
+}
+
+bool sp_perf_is_anonymous(const char *path)
+{
+    static const char *const prefixes[] = {
+        "//anon", "/anon_hugepage", "[anon", "/memfd:", "/dev/zero", "/dev/hugepages/", "/SYSV"};
+    for (size_t number = 0; number < SP_COUNT_OF(prefixes); number++)
+        if (strncmp(path, prefixes[number], strlen(prefixes[number])) == 0)
+            return true;
+    return strstr(path, "/libhugetlbfs.tmp.");
+}
+
+/* Its "file offset" is the address at which its text runs, and old releases of perf map it from
+ * zero.  The addresses of a randomised kernel are counted from there, and others are kept. */
+static void adjust_kernel(struct sp_perf_tally *tally, struct sp_perf_mapping *mapping)
+{
+    uint64_t text = mapping->file_offset;
+    if (!mapping->start && text < mapping->size) {
+        mapping->start = text;
+        mapping->size -= text;
+    }
+    tally->is_kernel_moved = text && text != USUAL_KERNEL_TEXT;
+    mapping->file_offset = mapping->start - (tally->is_kernel_moved ? text : 0);
 }
 
 bool sp_perf_tally_map(struct sp_perf_tally *tally, uint32_t pid, struct sp_perf_mapping mapping)
 {
-    if (is_kernel(tally, mapping.file)) {
-        /* Its "file offset" is the address of its text, and old releases of perf map it from zero.
-         * It has no file offsets, so its addresses are kept. */
-        if (!mapping.start && mapping.file_offset < mapping.size) {
-            mapping.start = mapping.file_offset;
-            mapping.size -= mapping.file_offset;
-        }
-        mapping.file_offset = mapping.start;
-    }
+    if (is_kernel(tally, mapping.file))
+        adjust_kernel(tally, &mapping);
+    bool has_build_id = *tally->files.list.items[mapping.file] != ' ';
+    mapping.is_anonymous = !has_build_id && sp_perf_is_anonymous(path_of(tally, mapping.file));
+    /* Such memory has its address for an offset, which differs from process to process. */
+    if (mapping.is_anonymous && mapping.file_offset == mapping.start)
+        mapping.file_offset = 0;
     return sp_perf_maps_add(&tally->maps, pid, mapping);
 }
 
@@ -240,6 +264,15 @@ static void append_addresses(struct sp_address_profile *sum, const struct sp_add
         SP_ARRAY_PUSH(&sum->samples, part->samples.items[number]);
 }
 
+static enum sp_address_space space_of(const struct sp_perf_tally *tally, uint32_t file)
+{
+    if (file == SP_NONE)
+        return SP_ADDRESSES_VIRTUAL;
+    if (!is_kernel(tally, file))
+        return SP_ADDRESSES_FILE_OFFSETS;
+    return tally->is_kernel_moved ? SP_ADDRESSES_TEXT_OFFSETS : SP_ADDRESSES_VIRTUAL;
+}
+
 /* Files with one build id are one object, whatever their paths.  OBJECTS finds them again. */
 static void move_bin(struct sp_perf_tally *tally, struct sp_perf_bin *bin, struct sp_index *objects,
                      struct sp_profile *profile, struct sp_recording *recording)
@@ -254,11 +287,9 @@ static void move_bin(struct sp_perf_tally *tally, struct sp_perf_bin *bin, struc
     uint64_t key = sp_hash_string(*build_id ? build_id : path);
     uint32_t next = (uint32_t)recording->objects.count;
     uint32_t number = sp_index_intern(objects, key, next);
-    if (number == next) {
-        bool has_offsets = bin->file != SP_NONE && !is_kernel(tally, bin->file);
+    if (number == next)
         sp_profile_add_object(profile, recording, path, build_id)->addresses.space =
-            has_offsets ? SP_ADDRESSES_FILE_OFFSETS : SP_ADDRESSES_VIRTUAL;
-    }
+            space_of(tally, bin->file);
     append_addresses(&recording->objects.items[number].addresses, &bin->addresses);
     sp_address_profile_destroy(&bin->addresses);
 }

@@ -42,6 +42,7 @@ struct sp_perf_event {
 
 struct sp_perf_tally {
     uint32_t pid; /* the one process to count, or zero */
+    bool is_kernel_moved;
     struct sp_perf_maps maps;
     SP_ARRAY(struct sp_perf_event) events;
     struct sp_names files; /* "BUILD-ID PATH", where the id may be empty */

@@ -1,0 +1,115 @@
+/* staleprof convert: any profiles into one of any format. */
+#include "cli/convert/convert.h"
+
+#include <sys/stat.h>
+
+#include "base/memory.h"
+#include "cli/cli.h"
+#include "cli/numbers_and_names.h"
+#include "collect/sampler_directory.h"
+#include "collect/symbol_list.h"
+
+static bool is_sampler_directory(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode) && !sp_is_perf_directory(path);
+}
+
+static struct sp_profile *read_sampler_directory(const struct sp_convert_command *command,
+                                                 const char *path, struct sp_error *error)
+{
+    if (command->pid || command->event) {
+        sp_error_set(error,
+                     "%s: only perf's recordings tell processes and events apart; leave out --%s",
+                     path, command->pid ? "pid" : "event");
+        return NULL;
+    }
+    struct sp_object_options objects = {.binaries = command->binaries.items,
+                                        .binary_count = command->binaries.count,
+                                        .are_optional = command->binaries.count > 1};
+    return sp_collect_recording(path, &objects, &sp_cli_notes, error);
+}
+
+static void forget_as_asked(struct sp_profile *profile, const struct sp_convert_command *command)
+{
+    for (size_t number = 0; number < profile->recordings.count; number++) {
+        struct sp_recording *recording = &profile->recordings.items[number];
+        for (size_t place = 0; place < recording->objects.count; place++) {
+            struct sp_object *object = &recording->objects.items[place];
+            if (command->ignores_build_id)
+                object->build_id = "";
+            if (command->ignores_branches && (sp_object_levels(object) & SP_LEVEL_ADDRESSES)) {
+                SP_ARRAY_DESTROY(&object->addresses.branches);
+                SP_ARRAY_DESTROY(&object->addresses.ranges);
+                recording->source = SP_COUNTS_SAMPLED;
+            }
+        }
+    }
+}
+
+static struct sp_profile *read_input(const struct sp_convert_command *command, const char *path,
+                                     struct sp_error *error)
+{
+    sp_cli_progress(path);
+    struct sp_reading reading = {.pid = command->pid, .event = command->event};
+    struct sp_profile *profile = is_sampler_directory(path)
+                                     ? read_sampler_directory(command, path, error)
+                                     : sp_cli_read_profile(path, &reading, error);
+    if (profile)
+        forget_as_asked(profile, command);
+    return profile;
+}
+
+static struct sp_profile *read_and_join(const struct sp_convert_command *command,
+                                        struct sp_error *error)
+{
+    struct sp_profile **inputs = SP_ALLOCATE(struct sp_profile *, command->inputs.count);
+    bool are_read = true;
+    for (size_t number = 0; are_read && number < command->inputs.count; number++) {
+        inputs[number] = read_input(command, command->inputs.items[number], error);
+        are_read = inputs[number] != NULL;
+    }
+    struct sp_profile *profile = are_read ? sp_convert_join(command, inputs, error) : NULL;
+    for (size_t number = 0; number < command->inputs.count; number++)
+        sp_profile_free(inputs[number]);
+    free((void *)inputs);
+    return profile;
+}
+
+static bool write_output(const struct sp_profile *profile, const struct sp_convert_output *output,
+                         struct sp_error *error)
+{
+    sp_cli_progress(output->path);
+    if (!sp_profile_write(profile, output->path, &output->options, &sp_cli_notes, error))
+        return false;
+    if ((output->format->levels & SP_LEVEL_PROBES) &&
+        !(sp_profile_levels(profile) & SP_LEVELS_SOURCE))
+        sp_cli_say("%s counts only machine code, which 'staleprof rewrite' can use but no "
+                   "compiler; for that, name the profiled program with --binary",
+                   output->path);
+    return true;
+}
+
+static bool convert(const struct sp_convert_command *command, struct sp_error *error)
+{
+    struct sp_profile *profile = read_and_join(command, error);
+    bool is_done = profile != NULL;
+    for (size_t number = 0; is_done && number < command->symbol_lists.count; number++)
+        is_done =
+            sp_symbol_list_add(profile, command->symbol_lists.items[number], &sp_cli_notes, error);
+    for (size_t number = 0; is_done && number < command->outputs.count; number++)
+        is_done = write_output(profile, &command->outputs.items[number], error);
+    sp_profile_free(profile);
+    return is_done;
+}
+
+int sp_command_convert(int count, char **arguments)
+{
+    struct sp_convert_command command = {0};
+    struct sp_error error;
+    int status = sp_convert_parse(count, arguments, &command);
+    if (status == SP_CLI_PROCEED)
+        status = convert(&command, &error) ? SP_EXIT_SUCCESS : sp_cli_fail(&error);
+    sp_convert_command_destroy(&command);
+    return status;
+}
