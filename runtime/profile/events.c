@@ -111,13 +111,21 @@ static bool is_better(const struct sp_recording *left, const struct sp_recording
     return order ? order > 0 : left->sample_count > right->sample_count;
 }
 
-static struct sp_recording best_of(const struct sp_profile *profile)
+/* Straight from perf, so that its counts are still in the unit of its event. */
+static bool is_raw(const struct sp_recording *recording)
 {
-    struct sp_recording best = {0};
-    for (size_t number = 0; number < profile->recordings.count; number++)
-        if (!number || is_better(&profile->recordings.items[number], &best))
-            best = profile->recordings.items[number];
-    return best;
+    return recording->event && sp_recording_levels(recording) == SP_LEVEL_ADDRESSES;
+}
+
+static struct sp_recording best_of(const struct sp_profile *profile, bool must_be_raw)
+{
+    const struct sp_recording *best = NULL;
+    for (size_t number = 0; number < profile->recordings.count; number++) {
+        const struct sp_recording *recording = &profile->recordings.items[number];
+        if ((!must_be_raw || is_raw(recording)) && (!best || is_better(recording, best)))
+            best = recording;
+    }
+    return best ? *best : (struct sp_recording){0};
 }
 
 /* Names the events of the recordings that are marked as WANTED. */
@@ -158,7 +166,7 @@ static void keep(struct sp_profile *profile, bool *is_kept, const char *name,
 bool sp_events_keep_best(struct sp_profile *profile, const char *name, const struct sp_notes *notes,
                          struct sp_error *error)
 {
-    struct sp_recording best = best_of(profile);
+    struct sp_recording best = best_of(profile, false);
     if (!follows_execution(&best))
         return SP_FAIL(error,
                        "%s: the event %s does not tell how often code ran; record cycles, "
@@ -174,15 +182,29 @@ bool sp_events_keep_best(struct sp_profile *profile, const char *name, const str
     return true;
 }
 
+static bool has_same_unit(const struct sp_recording *left, const struct sp_recording *right)
+{
+    if (left->source == SP_COUNTS_TRACED || right->source == SP_COUNTS_TRACED)
+        return left->source == right->source;
+    enum kind kind = kind_of(left->event);
+    enum kind other = kind_of(right->event);
+    if (kind == KIND_CLOCK || kind == KIND_CYCLES)
+        return other == KIND_CLOCK || other == KIND_CYCLES;
+    return kind > KIND_UNKNOWN ? kind == other : is_same_event(left->event, right->event);
+}
+
 void sp_events_keep_alike(struct sp_profile *profile, const char *name,
                           const struct sp_notes *notes)
 {
-    struct sp_recording best = best_of(profile);
+    struct sp_recording best = best_of(profile, false);
+    struct sp_recording best_raw = best_of(profile, true);
     bool *is_kept = SP_ALLOCATE(bool, profile->recordings.count);
     for (size_t number = 0; number < profile->recordings.count; number++) {
         const struct sp_recording *recording = &profile->recordings.items[number];
-        is_kept[number] = follows_execution(&best) ? follows_execution(recording)
-                                                   : is_same_event(recording->event, best.event);
+        if (!follows_execution(recording))
+            is_kept[number] = has_same_unit(recording, &best);
+        else
+            is_kept[number] = !is_raw(recording) || has_same_unit(recording, &best_raw);
     }
     keep(profile, is_kept, name, notes);
 }

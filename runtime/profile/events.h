@@ -13,7 +13,8 @@
 bool sp_events_keep_best(struct sp_profile *profile, const char *name, const struct sp_notes *notes,
                          struct sp_error *error);
 
-/* For separate runs: keeps all that tell how often code ran, or without those, one other event. */
+/* For separate runs: keeps all that tell how often code ran, or without those, one other event.  Of
+ * recordings that no binary has explained yet, only those in one unit stay. */
 void sp_events_keep_alike(struct sp_profile *profile, const char *name,
                           const struct sp_notes *notes);
 

@@ -10,15 +10,15 @@ record() {
 record -o plain.data || skip "perf cannot record here"
 
 samples_in() {
-    in_format autofdo-text "$1" | grep : | sort
+    in_format autofdo-text "$@" | grep : | sort
 }
 
-# agrees_with_perf FILE: the sum over all events
+# agrees_with_perf FILE: for the event cpu-clock
 agrees_with_perf() {
     local expected
-    expected=$(perf script -i "$1" -G -F ip,dso | grep -c '/collatz)')
+    expected=$(perf script -i "$1" -G -F event,ip,dso | grep -c 'cpu-clock.*/collatz)')
     expect_true "$expected > 20"
-    expect_equal "$(samples_in "$1" | awk -F: '{ sum += $2 } END { print sum }')" "$expected"
+    expect_equal "$(samples_in "$1" --event=cpu-clock | awk -F: '{ sum += $2 } END { print sum }')" "$expected"
 }
 
 agrees_with_perf plain.data
@@ -44,6 +44,17 @@ agrees_with_perf packed.data
 staleprof show --json packed.data >shown.json
 expect_equal "$(jq -c '[.releases[].event] | sort' shown.json)" '["cpu-clock:u","task-clock:u"]'
 expect_match shown.json "$build_id"
+
+# Each processor has a file of its own, and one's samples need another's mappings.
+for packing in --no-buildid -z; do
+    record --threads "$packing" -o "threads$packing"
+    agrees_with_perf "threads$packing"
+done
+expect_same_output samples_in threads-z -- samples_in threads-z/data
+cp threads-z/data header-alone
+expect_failure 1 'header-alone.0 is missing' staleprof show header-alone
+printf 'cut' >>threads-z/data.0
+expect_failure 1 'threads-z/data.0: offset [0-9]+: the file ends too early' staleprof show threads-z
 
 record -g -o chains.data
 perf script -i chains.data --show-mmap-events --show-task-events >script.txt

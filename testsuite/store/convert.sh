@@ -45,7 +45,6 @@ expect_failure 1 'with --binary' staleprof convert branches --format=afdo-v2 -o 
 expect_failure 1 'counts only source' staleprof convert expected --format=fdata -o out
 expect_failure 1 'ledger: .*ELF file' staleprof convert ledger -o out
 expect_failure 2 "no AutoFDO version '4'" staleprof convert expected --gcov-version=4 -o out
-expect_failure 2 'one file too many' staleprof convert expected branches -o out
 expect_failure 2 "unknown option '--frob'" staleprof convert expected --frob -o out
 [ ! -e out ]
 

@@ -47,11 +47,20 @@ static void forget_as_asked(struct sp_profile *profile, const struct sp_convert_
     }
 }
 
+/* Our own format holds events side by side, so the choice can wait until there is a binary. */
+static bool only_stores(const struct sp_convert_command *command)
+{
+    return !command->event && !command->binaries.count && command->outputs.count == 1 &&
+           (command->outputs.items[0].format->levels & SP_LEVEL_PROBES) &&
+           command->inputs.count == 1;
+}
+
 static struct sp_profile *read_input(const struct sp_convert_command *command, const char *path,
                                      struct sp_error *error)
 {
     sp_cli_progress(path);
-    struct sp_reading reading = {.pid = command->pid, .event = command->event};
+    struct sp_reading reading = {
+        .pid = command->pid, .event = command->event, .keeps_all_events = only_stores(command)};
     struct sp_profile *profile = is_sampler_directory(path)
                                      ? read_sampler_directory(command, path, error)
                                      : sp_cli_read_profile(path, &reading, error);
