@@ -18,7 +18,7 @@ WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 $(WERROR)
 OWN_CPPFLAGS = -D_GNU_SOURCE -Iruntime -Iinclude
 OWN_CFLAGS = -std=c11 -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections \
 	$(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
-LIBRARIES = -Wl,--as-needed -ldw -lelf -lZydis -lzstd -lyaml -lz -liberty -lm
+LIBRARIES = -pthread -Wl,--as-needed -ldw -lelf -lZydis -lzstd -lyaml -lz -liberty -lm
 COMPILE = $(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) $(OWN_CFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 

@@ -107,6 +107,12 @@ struct sp_digest {
 /* Names an old function: by its NUMBER in the store, or by NAME if that is SP_NONE. */
 uint64_t sp_outcome_key(uint32_t object, uint32_t number, const char *name);
 
+/* Only functions with probes are numbered. */
+static inline bool sp_outcome_key_has_probes(uint64_t key)
+{
+    return key < SP_NONE;
+}
+
 uint64_t sp_outcome_claim_work(const struct sp_outcome_claim *claim);
 
 /* The part of that work which reached today's blocks. */

@@ -170,6 +170,9 @@ enum {
     USABLE_MATCH = 70,
     CHANCE_MATCH = 10, /* unrelated programs share this much, in templates and small functions */
     NOTABLE_OUTSIDE = 20,
+    /* An old file of another name was today's if so many of the functions are found there.  A
+     * guess, which tells CPython's modules apart. */
+    SAME_FILE_PERCENT = 50,
 };
 
 /* Guesses, for profiles that count by line. */

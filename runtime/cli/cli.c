@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "elf/stripping.h"
 #include "report/embedded_profile.h"
 
 static bool progress_is_shown;
@@ -89,14 +90,19 @@ char *sp_cli_find_companion(const char *name, struct sp_error *error)
 static const struct sp_format given_format = {
     .name = "elf", .description = "a binary built with a profile", .holds_symbols = true};
 
+void sp_cli_explain_missing_map(const struct sp_elf *elf, struct sp_error *error)
+{
+    sp_error_set(error, "%s: this ELF file has no probe map; %s", sp_elf_path(elf),
+                 sp_elf_is_stripped(elf)
+                     ? "it is stripped, so name the unstripped file or its debug file"
+                     : "build it with the plugin and a profile");
+}
+
 struct sp_probe_map *sp_cli_read_probe_map(struct sp_elf *elf, struct sp_error *error)
 {
     struct sp_probe_map *map = NULL;
     if (sp_elf_read_probe_map(elf, &map, error) && !map)
-        sp_error_set(error,
-                     "%s: this ELF file has no probe map; build it with the plugin and a profile, "
-                     "and name the unstripped file or its debug file",
-                     sp_elf_path(elf));
+        sp_cli_explain_missing_map(elf, error);
     return map;
 }
 

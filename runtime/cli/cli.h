@@ -52,6 +52,9 @@ void sp_cli_progress(const char *stage);
 struct sp_profile *sp_cli_read_profile(const char *path, struct sp_reading *reading,
                                        struct sp_error *error);
 
+/* Says why ELF has no probe map. */
+void sp_cli_explain_missing_map(const struct sp_elf *elf, struct sp_error *error);
+
 /* The map of a binary that has one; the caller frees it. */
 struct sp_probe_map *sp_cli_read_probe_map(struct sp_elf *elf, struct sp_error *error);
 

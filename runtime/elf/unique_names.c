@@ -4,7 +4,6 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
-#include "symbol/names.h"
 
 /* Returns the set's copy. */
 static const char *add_spelling(struct sp_unique_names *names, const char *spelling, size_t symbol)
@@ -74,14 +73,4 @@ const struct sp_elf_function *sp_unique_names_find(const struct sp_unique_names 
 size_t sp_unique_name_symbol_length(const char *name)
 {
     return strcspn(name, "/(@");
-}
-
-struct sp_index sp_elf_plain_hashes(const struct sp_elf *elf)
-{
-    struct sp_index hashes = {0};
-    size_t count;
-    const struct sp_elf_function *symbols = sp_elf_functions(elf, &count);
-    for (size_t number = 0; number < count; number++)
-        sp_index_set(&hashes, sp_symbol_plain_hash(symbols[number].name), 0);
-    return hashes;
 }

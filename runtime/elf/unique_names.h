@@ -29,7 +29,4 @@ const struct sp_elf_function *sp_unique_names_find(const struct sp_unique_names 
 /* The length of the symbol's own name within NAME: without "/1", "(*2)" or "@PLT". */
 size_t sp_unique_name_symbol_length(const char *name);
 
-/* The set of sp_symbol_plain_hash() of all functions; to be destroyed. */
-struct sp_index sp_elf_plain_hashes(const struct sp_elf *elf);
-
 #endif

@@ -1,8 +1,8 @@
 /* Joins the outcomes of a program's units.
  *
  * Several units may use one old function, as with templates; its samples count once, for the use
- * that kept the most.  Samples that no unit used belong to functions that are gone, or that were
- * built without the profile. */
+ * that kept the most.  ownership.c decides whose samples count, and unclaimed.c what became of
+ * those that no unit used. */
 #include "report/report.h"
 
 #include <string.h>
@@ -11,28 +11,11 @@
 #include "base/count.h"
 #include "base/hash.h"
 #include "base/memory.h"
+#include "io/file.h"
+#include "report/builder.h"
 #include "report/embedded_profile.h"
 
-struct use {
-    const struct sp_outcome_claim *claim;
-    uint32_t row;
-};
-
-struct builder {
-    struct sp_report *report;
-    const struct sp_probe_map *map;
-    const struct sp_index *symbols;
-    struct sp_digest digest;
-    struct sp_outcome *outcomes; /* without functions for the units that are not reported */
-    bool *is_counted;            /* for each object */
-    SP_ARRAY(struct use) uses;
-    struct sp_index use_of_key;
-    struct sp_index seen_keys;       /* of unused functions */
-    struct sp_names names;           /* of the reported units' functions */
-    struct sp_index code_has_counts; /* 0 or 1, by the id of each function that has code */
-};
-
-static size_t count_units_with(const struct builder *builder, uint64_t profile_hash)
+static size_t count_units_with(const struct sp_report_builder *builder, uint64_t profile_hash)
 {
     size_t count = 0;
     for (size_t unit = 0; unit < builder->map->units.count; unit++)
@@ -41,7 +24,8 @@ static size_t count_units_with(const struct builder *builder, uint64_t profile_h
     return count;
 }
 
-static bool choose_digest(struct builder *builder, const char *name, struct sp_error *error)
+static bool choose_digest(struct sp_report_builder *builder, const char *name,
+                          struct sp_error *error)
 {
     struct sp_report *report = builder->report;
     for (size_t number = 0; number < builder->map->digests.count; number++) {
@@ -72,86 +56,53 @@ static bool choose_digest(struct builder *builder, const char *name, struct sp_e
     return true;
 }
 
-/* Of the objects that held UNIT, counts in each recording those that held the most units.  A
- * recording is left out if another has at least twice as many: it is then of a program that shares
- * a file. */
-static void count_best_holders(struct builder *builder, const struct sp_outcome *unit,
-                               const uint32_t *unit_counts, uint32_t *best_counts)
+double sp_digest_samples(const struct sp_digest *digest, uint32_t object, uint64_t work)
 {
-    const struct sp_digest *digest = &builder->digest;
-    uint32_t best_of_all = 0;
-    for (unsigned pass = 0; pass < 3; pass++) {
-        for (uint32_t place = 0; place < unit->object_count; place++) {
-            uint32_t object = unit->objects[place];
-            if (object >= digest->object_count)
-                continue;
-            uint32_t *best = &best_counts[digest->objects[object].recording];
-            *best = pass == 0 ? 0 : SP_MAX(*best, unit_counts[object]);
-            best_of_all = SP_MAX(best_of_all, *best);
-            if (pass == 2 && unit_counts[object] == *best && *best > best_of_all / 2)
-                builder->is_counted[object] = true;
-        }
-    }
-}
-
-/* Two programs may share a static library; only the one that shares more with ours counts. */
-static bool choose_objects(struct builder *builder)
-{
-    const struct sp_digest *digest = &builder->digest;
-    struct sp_arena *arena = &builder->report->arena;
-    builder->is_counted = SP_ARENA_NEW(arena, bool, digest->object_count);
-    uint32_t *unit_counts = SP_ARENA_NEW(arena, uint32_t, digest->object_count);
-    uint32_t *best_counts = SP_ARENA_NEW(arena, uint32_t, digest->recording_count);
-    bool has_any = false;
-    for (size_t unit = 0; unit < builder->map->units.count; unit++) {
-        const struct sp_outcome *outcome = &builder->outcomes[unit];
-        for (uint32_t place = 0; place < outcome->object_count; place++) {
-            if (outcome->objects[place] < digest->object_count) {
-                unit_counts[outcome->objects[place]]++;
-                has_any = true;
-            }
-        }
-    }
-    for (size_t unit = 0; unit < builder->map->units.count; unit++)
-        count_best_holders(builder, &builder->outcomes[unit], unit_counts, best_counts);
-    for (uint32_t object = 0; !has_any && object < digest->object_count; object++)
-        builder->is_counted[object] = true;
-    return has_any;
-}
-
-/* WORK in OBJECT as samples; zero if the object does not count. */
-static double weighted(const struct builder *builder, uint32_t object, uint64_t work)
-{
-    const struct sp_digest *digest = &builder->digest;
-    if (object >= digest->object_count || !builder->is_counted[object])
-        return 0;
     uint64_t weight = digest->recordings[digest->objects[object].recording].weight;
     return (double)work * (double)weight / (double)SP_WEIGHT_ONE;
 }
 
-static struct sp_report_recording *recording_of(const struct builder *builder, uint32_t object)
+static struct sp_report_recording *recording_of(const struct sp_report_builder *builder,
+                                                uint32_t object)
 {
     return &builder->report->recordings.items[builder->digest.objects[object].recording];
 }
 
-static void add_objects(struct builder *builder, bool are_related)
+static void charge_own_objects(struct sp_report_builder *builder)
 {
     struct sp_report *report = builder->report;
     const struct sp_digest *digest = &builder->digest;
     for (uint32_t recording = 0; recording < digest->recording_count; recording++)
         SP_ARRAY_ADD(&report->recordings)->stored = &digest->recordings[recording];
+    builder->charges = SP_ARENA_NEW(&report->arena, double, digest->object_count);
     for (uint32_t object = 0; object < digest->object_count; object++) {
-        if (!builder->is_counted[object])
-            continue;
-        double samples = weighted(builder, object, digest->objects[object].work);
-        recording_of(builder, object)->is_related = are_related;
-        recording_of(builder, object)->samples += samples;
-        report->samples += samples;
-        report->trace_count = sp_count_add(report->trace_count, digest->objects[object].samples);
-        if (digest->objects[object].work && *digest->objects[object].name)
-            SP_ARRAY_PUSH(&report->objects, digest->objects[object].name);
+        if (builder->roles[object] == SP_OBJECT_OWN)
+            builder->charges[object] =
+                sp_digest_samples(digest, object, digest->objects[object].work);
     }
-    SP_ARRAY_COMBINE(&report->objects, sp_names_compare, NULL);
+}
+
+static void add_objects(struct sp_report_builder *builder, bool are_related)
+{
+    struct sp_report *report = builder->report;
+    for (uint32_t number = 0; number < builder->digest.object_count; number++) {
+        const struct sp_digest_object *object = &builder->digest.objects[number];
+        double all = sp_digest_samples(&builder->digest, number, object->work);
+        double samples = builder->charges[number];
+        if (builder->roles[number])
+            recording_of(builder, number)->is_related = are_related;
+        /* What is left after all was taken away may be an error of rounding. */
+        if (samples <= all * 1e-12)
+            continue;
+        recording_of(builder, number)->samples += samples;
+        report->samples += samples;
+        uint64_t traces = object->samples;
+        if (builder->roles[number] == SP_OBJECT_LENDER && samples < all)
+            traces = sp_count_scale(traces, (uint64_t)(1e6 * samples / all), 1000000);
+        report->trace_count = sp_count_add(report->trace_count, traces);
+        if (*object->name)
+            SP_ARRAY_PUSH(&report->objects, object->name);
+    }
 }
 
 static bool is_better(const struct sp_outcome_claim *claim, const struct sp_outcome_claim *rival)
@@ -163,21 +114,25 @@ static bool is_better(const struct sp_outcome_claim *claim, const struct sp_outc
     return claim->work[SP_MATCH_KIND_MOVED] < rival->work[SP_MATCH_KIND_MOVED];
 }
 
-static void add_uses(struct builder *builder, const struct sp_outcome_function *outcome,
-                     uint32_t row)
+static void add_uses(struct sp_report_builder *builder, const struct sp_outcome *unit,
+                     const struct sp_outcome_function *outcome, uint32_t row)
 {
     for (size_t number = 0; number < outcome->claims.count; number++) {
-        struct use use = {&outcome->claims.items[number], row};
+        const struct sp_outcome_claim *claim = &outcome->claims.items[number];
         uint32_t next = (uint32_t)builder->uses.count;
-        uint32_t place = sp_index_intern(&builder->use_of_key, use.claim->key, next);
+        uint32_t place = sp_index_intern(&builder->use_of_key, claim->key, next);
         if (place == next)
-            SP_ARRAY_PUSH(&builder->uses, use);
-        else if (is_better(use.claim, builder->uses.items[place].claim))
-            builder->uses.items[place] = use;
+            SP_ARRAY_ADD(&builder->uses);
+        struct sp_report_use *use = &builder->uses.items[place];
+        use->is_in_held_unit |= sp_outcome_is_held_by(unit, claim->object);
+        if (place == next || is_better(claim, use->claim)) {
+            use->claim = claim;
+            use->row = row;
+        }
     }
 }
 
-static void index_code(struct builder *builder)
+static void index_code(struct sp_report_builder *builder)
 {
     for (size_t number = 0; number < builder->map->code.count; number++) {
         const struct sp_map_code *code = &builder->map->code.items[number];
@@ -189,121 +144,82 @@ static void index_code(struct builder *builder)
 }
 
 /* At -O0 a function gets counts like any other, but GCC is not handed them. */
-static bool is_unoptimised(const struct builder *builder, size_t unit, uint32_t function)
+static bool is_unoptimised(const struct sp_report_builder *builder, size_t unit, uint32_t function)
 {
     uint64_t id = sp_function_id(builder->map->units.items[unit].id, function);
     return sp_status_has_counts(builder->outcomes[unit].functions[function].status) &&
            sp_index_find(&builder->code_has_counts, id) == 0;
 }
 
+uint64_t sp_report_inline_key(const char *name, const char *file)
+{
+    return sp_hash_mix(sp_hash_string(name), sp_hash_string(sp_file_base_name(file)));
+}
+
 /* An inline function has one row, however many units hold it. */
-static void add_todays_functions(struct builder *builder)
+static void add_todays_function(struct sp_report_builder *builder, size_t unit, uint32_t number)
 {
     struct sp_report *report = builder->report;
-    struct sp_index shared_rows = {0}; /* by name */
-    for (size_t unit = 0; unit < builder->map->units.count; unit++) {
-        for (uint32_t number = 0; number < builder->outcomes[unit].function_count; number++) {
-            const struct sp_shape *shape = &builder->map->units.items[unit].functions[number];
-            const struct sp_outcome_function *outcome = &builder->outcomes[unit].functions[number];
-            uint32_t name = sp_names_intern(&builder->names, shape->name);
-            uint32_t row = (uint32_t)report->functions.count;
-            if (shape->flags & SP_SHAPE_SHARED)
-                row = sp_index_intern(&shared_rows, name, row);
-            if (row == report->functions.count)
-                SP_ARRAY_ADD(&report->functions);
-            struct sp_report_function *function = &report->functions.items[row];
-            if (!function->outcome || outcome->entry_count > function->outcome->entry_count)
-                *function = (struct sp_report_function){
-                    .name = shape->name,
-                    .file = shape->file,
-                    .outcome = outcome,
-                    .is_unoptimised = function->is_unoptimised,
-                    .block_count = shape->block_count ? shape->block_count - 1 : 0};
-            function->is_unoptimised |= is_unoptimised(builder, unit, number);
-            add_uses(builder, outcome, row);
-        }
-    }
-    sp_index_destroy(&shared_rows);
+    const struct sp_shape *shape = &builder->map->units.items[unit].functions[number];
+    const struct sp_outcome_function *outcome = &builder->outcomes[unit].functions[number];
+    bool is_inline = sp_report_is_inline(shape);
+    sp_names_intern(&builder->names, shape->name);
+    uint32_t row = (uint32_t)report->functions.count;
+    if (is_inline)
+        row = sp_index_intern(&builder->inline_rows, sp_report_inline_key(shape->name, shape->file),
+                              row);
+    if (row == report->functions.count)
+        SP_ARRAY_ADD(&report->functions);
+    struct sp_report_function *function = &report->functions.items[row];
+    /* A static function has counts of its own in each unit; any other has those of all. */
+    uint64_t entry_count = shape->flags & SP_SHAPE_SHARED
+                               ? SP_MAX(function->entry_count, outcome->entry_count)
+                               : sp_count_add(function->entry_count, outcome->entry_count);
+    if (!function->outcome || outcome->entry_count > function->outcome->entry_count)
+        *function = (struct sp_report_function){
+            .name = shape->name,
+            .file = shape->file,
+            .binary = builder->binary->path,
+            .outcome = outcome,
+            .is_unoptimised = function->is_unoptimised,
+            .is_inline = is_inline,
+            .block_count = shape->block_count ? shape->block_count - 1 : 0};
+    function->entry_count = entry_count;
+    function->is_unoptimised |= is_unoptimised(builder, unit, number);
+    add_uses(builder, &builder->outcomes[unit], outcome, row);
 }
 
-static void count_uses(struct builder *builder)
+static bool answers_for(const struct sp_report_builder *builder, const struct sp_report_use *use)
+{
+    uint32_t object = use->claim->object;
+    if (object >= builder->digest.object_count || !builder->roles[object])
+        return false;
+    return builder->roles[object] == SP_OBJECT_OWN ||
+           (use->is_in_held_unit && !sp_builder_is_taken(builder, use->claim->key));
+}
+
+static void count_use(struct sp_report_builder *builder, const struct sp_report_use *use)
 {
     struct sp_report *report = builder->report;
-    for (size_t place = 0; place < builder->uses.count; place++) {
-        const struct sp_outcome_claim *claim = builder->uses.items[place].claim;
-        struct sp_report_function *row = &report->functions.items[builder->uses.items[place].row];
-        double samples = weighted(builder, claim->object, sp_outcome_claim_work(claim));
-        double kept = weighted(builder, claim->object, sp_outcome_claim_kept(claim));
-        if (samples <= 0)
-            continue;
-        row->samples += samples;
-        row->kept_samples += kept;
-        report->unoptimised_samples += row->is_unoptimised ? samples : 0;
-        recording_of(builder, claim->object)->kept_samples += kept;
-        report->samples_by_method[row->outcome->method] += samples;
-        for (unsigned match_kind = 0; match_kind < SP_MATCH_KIND_COUNT; match_kind++)
-            report->samples_by_match_kind[match_kind] +=
-                weighted(builder, claim->object, claim->work[match_kind]);
-    }
-}
-
-static void add_unused(struct builder *builder, const struct sp_outcome_old *functions,
-                       uint32_t count)
-{
-    for (const struct sp_outcome_old *old = functions; old < functions + count; old++) {
-        if (old->object >= builder->digest.object_count || !builder->is_counted[old->object] ||
-            sp_index_find(&builder->use_of_key, old->key) != SP_NONE ||
-            sp_index_find(&builder->seen_keys, old->key) != SP_NONE)
-            continue;
-        sp_index_set(&builder->seen_keys, old->key, 0);
-        struct sp_report_function row = {
-            .name = old->name,
-            .file = old->file,
-            .is_outside = sp_index_find(builder->symbols, sp_hash_string(old->name)) != SP_NONE &&
-                          sp_names_find(&builder->names, old->name) == SP_NONE,
-            .samples = weighted(builder, old->object, old->work)};
-        if (row.is_outside) {
-            builder->report->outside_samples += row.samples;
-            recording_of(builder, old->object)->samples -= row.samples;
-        }
-        SP_ARRAY_PUSH(&builder->report->functions, row);
-    }
-}
-
-static int compare_names(const struct sp_report_function *left,
-                         const struct sp_report_function *right)
-{
-    int order = strcmp(left->name, right->name);
-    return order ? order : strcmp(left->file, right->file);
-}
-
-static int compare_unused(const void *left, const void *right)
-{
-    return compare_names(left, right);
-}
-
-static void add_row(void *sum, const void *item)
-{
-    ((struct sp_report_function *)sum)->samples +=
-        ((const struct sp_report_function *)item)->samples;
-}
-
-/* A function that several recordings had has one row. */
-static void add_unused_functions(struct builder *builder)
-{
-    struct sp_report *report = builder->report;
-    size_t first = report->functions.count;
-    add_unused(builder, builder->digest.hot_functions, builder->digest.hot_function_count);
-    for (size_t unit = 0; unit < builder->map->units.count; unit++) {
-        if (builder->outcomes[unit].leftover_count)
-            add_unused(builder, builder->outcomes[unit].leftovers,
-                       builder->outcomes[unit].leftover_count);
-    }
-    if (report->functions.count > first)
-        report->functions.count =
-            first + sp_array_combine(report->functions.items + first,
-                                     report->functions.count - first,
-                                     sizeof(struct sp_report_function), compare_unused, add_row);
+    const struct sp_digest *digest = &builder->digest;
+    const struct sp_outcome_claim *claim = use->claim;
+    struct sp_report_function *row = &report->functions.items[use->row];
+    uint64_t work = sp_outcome_claim_work(claim);
+    double samples = sp_digest_samples(digest, claim->object, work);
+    double kept = sp_digest_samples(digest, claim->object, sp_outcome_claim_kept(claim));
+    if (builder->roles[claim->object] == SP_OBJECT_LENDER)
+        builder->charges[claim->object] += samples;
+    SP_ARRAY_PUSH(&report->shares,
+                  (struct sp_report_share){
+                      .key = claim->key, .object = claim->object, .work = work, .is_used = true});
+    row->samples += samples;
+    row->kept_samples += kept;
+    report->unoptimised_samples += row->is_unoptimised ? samples : 0;
+    recording_of(builder, claim->object)->kept_samples += kept;
+    report->samples_by_method[row->outcome->method] += samples;
+    for (unsigned match_kind = 0; match_kind < SP_MATCH_KIND_COUNT; match_kind++)
+        report->samples_by_match_kind[match_kind] +=
+            sp_digest_samples(digest, claim->object, claim->work[match_kind]);
 }
 
 static int compare_rows(const void *left_item, const void *right_item)
@@ -312,7 +228,11 @@ static int compare_rows(const void *left_item, const void *right_item)
     const struct sp_report_function *right = right_item;
     int order = SP_COMPARE(right->samples, left->samples);
     if (!order)
-        order = compare_names(left, right);
+        order = strcmp(left->name, right->name);
+    if (!order)
+        order = strcmp(left->file, right->file);
+    if (!order)
+        order = strcmp(left->binary, right->binary);
     if (!order)
         order = SP_COMPARE(left->outcome ? (int)left->outcome->status : -1,
                            right->outcome ? (int)right->outcome->status : -1);
@@ -345,7 +265,7 @@ static void settle_samples(struct sp_report *report)
     double used = 0;
     for (unsigned match_kind = 0; match_kind < SP_MATCH_KIND_COUNT; match_kind++)
         used += report->samples_by_match_kind[match_kind];
-    report->samples = SP_MAX(report->samples - report->outside_samples, used);
+    report->samples = SP_MAX(report->samples, used);
     report->gone_samples = report->samples - used;
     report->samples_by_method[SP_FUNCTION_UNMATCHED] += report->gone_samples;
     double kept = used - report->samples_by_match_kind[SP_MATCH_KIND_UNMATCHED] -
@@ -355,16 +275,22 @@ static void settle_samples(struct sp_report *report)
         report->matched_percent = (double)(uint64_t)(1e8 * kept / report->samples + 0.5) / 1e6;
 }
 
-static enum sp_verdict judge(const struct sp_report *report, bool is_related, bool has_code)
+void sp_report_settle(struct sp_report *report)
 {
-    uint64_t found = report->function_count - report->functions_by_method[SP_FUNCTION_UNMATCHED];
-    if (!is_related || (report->matched_percent < CHANCE_MATCH &&
-                        100 * found < CHANCE_MATCH * report->function_count))
-        return SP_VERDICT_WRONG_PROGRAM;
-    if (!has_code)
+    SP_ARRAY_COMBINE(&report->objects, sp_names_compare, NULL);
+    SP_ARRAY_SORT(&report->functions, compare_rows);
+    count_rows(report);
+    settle_samples(report);
+}
+
+enum sp_verdict sp_report_judge(const struct sp_report *report)
+{
+    double all = report->samples + report->outside_samples;
+    if (all <= 0)
+        return SP_VERDICT_NOT_EXERCISED;
+    if (100 * report->unlinked_samples > NOTABLE_OUTSIDE * all)
         return SP_VERDICT_PARTLY_LINKED;
-    if (100 * report->outside_samples >
-        NOTABLE_OUTSIDE * (report->samples + report->outside_samples))
+    if (100 * report->outside_samples > NOTABLE_OUTSIDE * all)
         return SP_VERDICT_PARTLY_BUILT;
     if (100 * report->unoptimised_samples > NOTABLE_OUTSIDE * report->samples)
         return SP_VERDICT_UNOPTIMISED;
@@ -375,33 +301,56 @@ static enum sp_verdict judge(const struct sp_report *report, bool is_related, bo
     return report->trace_count < COLD_SAMPLES ? SP_VERDICT_FEW_SAMPLES : SP_VERDICT_GOOD;
 }
 
-static void build(struct builder *builder)
+static bool is_wrong_program(const struct sp_report_builder *builder, bool is_related)
+{
+    const struct sp_report *report = builder->report;
+    uint64_t found = report->function_count - report->functions_by_method[SP_FUNCTION_UNMATCHED];
+    bool is_chance = report->matched_percent < CHANCE_MATCH &&
+                     100 * found < CHANCE_MATCH * report->function_count;
+    if (is_related && !is_chance)
+        return false;
+    return report->samples > 0 || !sp_builder_is_bystander(builder);
+}
+
+static void build(struct sp_report_builder *builder)
 {
     struct sp_report *report = builder->report;
-    bool is_related = choose_objects(builder);
-    add_objects(builder, is_related);
+    report->digest = builder->digest;
     index_code(builder);
-    add_todays_functions(builder);
-    count_uses(builder);
-    add_unused_functions(builder);
-    SP_ARRAY_SORT(&report->functions, compare_rows);
-    count_rows(report);
-    settle_samples(report);
-    report->verdict = judge(report, is_related, builder->map->code.count > 0);
+    sp_builder_drop_chance_holders(builder);
+    for (size_t unit = 0; unit < builder->map->units.count; unit++) {
+        for (uint32_t number = 0; number < builder->outcomes[unit].function_count; number++)
+            add_todays_function(builder, unit, number);
+    }
+    bool is_related = sp_builder_choose_objects(builder);
+    charge_own_objects(builder);
+    for (size_t place = 0; place < builder->uses.count; place++) {
+        if (answers_for(builder, &builder->uses.items[place]))
+            count_use(builder, &builder->uses.items[place]);
+    }
+    sp_builder_add_unclaimed(builder);
+    add_objects(builder, is_related);
+    sp_report_settle(report);
+    report->unlinked_samples = builder->map->code.count ? 0 : report->samples;
+    report->verdict =
+        is_wrong_program(builder, is_related) ? SP_VERDICT_WRONG_PROGRAM : sp_report_judge(report);
     SP_ARRAY_DESTROY(&builder->uses);
     sp_index_destroy(&builder->use_of_key);
-    sp_index_destroy(&builder->seen_keys);
+    sp_index_destroy(&builder->inline_rows);
     sp_index_destroy(&builder->code_has_counts);
     sp_names_destroy(&builder->names);
 }
 
-struct sp_report *sp_report_new(const struct sp_probe_map *map, const struct sp_index *symbols,
-                                const char *name, struct sp_error *error)
+struct sp_report *sp_report_new(const struct sp_probe_map *map,
+                                const struct sp_report_binary *binary,
+                                const struct sp_report_neighbours *neighbours,
+                                struct sp_error *error)
 {
     struct sp_report *report = SP_ALLOCATE(struct sp_report, 1);
-    struct builder builder = {.report = report, .map = map, .symbols = symbols};
-    builder.outcomes = sp_given_outcomes(map, name, &report->arena, error);
-    if (!builder.outcomes || !choose_digest(&builder, name, error)) {
+    struct sp_report_builder builder = {
+        .report = report, .map = map, .binary = binary, .neighbours = neighbours};
+    builder.outcomes = sp_given_outcomes(map, binary->path, &report->arena, error);
+    if (!builder.outcomes || !choose_digest(&builder, binary->path, error)) {
         sp_report_free(report);
         return NULL;
     }
@@ -409,15 +358,16 @@ struct sp_report *sp_report_new(const struct sp_probe_map *map, const struct sp_
     return report;
 }
 
-double sp_report_matched_percent(const struct sp_probe_map *map, const struct sp_index *symbols,
-                                 struct sp_outcome *outcomes, struct sp_digest digest)
+struct sp_report_summary sp_report_summarise(const struct sp_probe_map *map,
+                                             const struct sp_report_binary *binary,
+                                             struct sp_outcome *outcomes, struct sp_digest digest)
 {
     struct sp_report *report = SP_ALLOCATE(struct sp_report, 1);
-    build(&(struct builder){
-        .report = report, .map = map, .symbols = symbols, .digest = digest, .outcomes = outcomes});
-    double percent = report->matched_percent;
+    build(&(struct sp_report_builder){
+        .report = report, .map = map, .binary = binary, .digest = digest, .outcomes = outcomes});
+    struct sp_report_summary summary = {report->verdict, report->matched_percent};
     sp_report_free(report);
-    return percent;
+    return summary;
 }
 
 void sp_report_free(struct sp_report *report)
@@ -427,6 +377,7 @@ void sp_report_free(struct sp_report *report)
     SP_ARRAY_DESTROY(&report->recordings);
     SP_ARRAY_DESTROY(&report->objects);
     SP_ARRAY_DESTROY(&report->functions);
+    SP_ARRAY_DESTROY(&report->shares);
     sp_arena_destroy(&report->arena);
     free(report);
 }

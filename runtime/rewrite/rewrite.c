@@ -31,8 +31,13 @@
 #include "base/count.h"
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/version.h"
 #include "rewrite/free_ranges.h"
 #include "rewrite/rewriter.h"
+
+/* A note, since those outlive stripping. */
+static const char mark_section[] = ".note.staleprof";
+static const char mark_owner[] = "staleprof";
 
 /* The value of the symbol NAME, if the file defines it; else zero. */
 static uint64_t find_symbol(const struct sp_image *image, const char *name)
@@ -105,7 +110,11 @@ static bool has_sound_headers(const struct sp_image *image)
 bool sp_rewriter_accepts(const struct sp_program *program, struct sp_error *error)
 {
     const struct sp_image *image = &program->image;
-    if (!sp_image_section_of_type(image, SHT_SYMTAB) || !program->functions.count)
+    if (sp_image_section_of_type(image, SHT_SYMTAB) && !program->functions.count)
+        return SP_FAIL(error,
+                       "%s: its symbol table names no functions, so there are none to lay out",
+                       image->path);
+    if (!sp_image_section_of_type(image, SHT_SYMTAB))
         return SP_FAIL(
             error,
             "%s: stripped: there is no symbol table to tell its functions apart; rewrite "
@@ -217,6 +226,27 @@ static void renew_build_id(struct sp_new_file *output)
     }
 }
 
+bool sp_is_rewritten(const struct sp_image *image)
+{
+    return sp_image_section_named(image, mark_section) != NULL;
+}
+
+static void add_mark(struct sp_new_file *output)
+{
+    struct sp_buffer note = {0};
+    sp_buffer_u32(&note, sizeof mark_owner);
+    sp_buffer_u32(&note, sizeof SP_VERSION);
+    sp_buffer_u32(&note, NT_VERSION);
+    sp_buffer_string(&note, mark_owner);
+    sp_buffer_extend(&note, sp_align_up(note.size, 4) - note.size);
+    sp_buffer_string(&note, SP_VERSION);
+    sp_buffer_extend(&note, sp_align_up(note.size, 4) - note.size);
+    struct sp_new_file_section *section =
+        sp_new_file_add_section(output, mark_section, 0, 4, (struct sp_span){0});
+    section->header.sh_type = SHT_NOTE;
+    sp_new_file_replace(section, &note);
+}
+
 static bool run_passes(struct sp_rewriter *rewriter, struct sp_error *error)
 {
     if (!sp_rewriter_accepts(rewriter->program, error) || !read_debug_frame(rewriter, error))
@@ -236,6 +266,8 @@ static bool run_passes(struct sp_rewriter *rewriter, struct sp_error *error)
     sp_rewriter_write_hugifier(rewriter);
     if (!sp_rewriter_update_metadata(rewriter, error))
         return false;
+    if (!sp_is_rewritten(rewriter->image))
+        add_mark(&rewriter->output);
     if (!sp_new_file_settle(&rewriter->output, error)) {
         sp_error_prefix(error, "%s", rewriter->image->path);
         return false;

@@ -45,6 +45,9 @@ struct sp_rewriter *sp_rewriter_new(const struct sp_program *program,
                                     const struct sp_notes *notes, struct sp_error *error);
 void sp_rewriter_free(struct sp_rewriter *rewriter);
 
+/* Whether the file has the note that the rewriter leaves. */
+bool sp_is_rewritten(const struct sp_image *image);
+
 /* Fails, with the remedy, for a file that cannot be rewritten whatever the counts. */
 bool sp_rewriter_accepts(const struct sp_program *program, struct sp_error *error);
 

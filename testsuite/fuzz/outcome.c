@@ -26,9 +26,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
                                .outcome = {bytes + 1, bytes[0]}};
     struct sp_map_bytes digest = {bytes + 1 + bytes[0], size - 1 - bytes[0]};
     struct sp_probe_map map = {.units = {&unit, 1, 1}, .digests = {&digest, 1, 1}};
-    struct sp_index symbols = {0};
+    struct sp_report_binary binary = {.path = "input"};
     struct sp_error error;
-    sp_report_free(sp_report_new(&map, &symbols, "input", &error));
+    sp_report_free(sp_report_new(&map, &binary, NULL, &error));
     sp_profile_free(sp_given_profile(&map, "input", "", &error));
     return 0;
 }

@@ -49,7 +49,9 @@ expect_field 'store::fill(unsigned long)' treatment annotated
 expect_calls 'unsigned int collatz<short>(short)' 4000
 expect_calls 'unsigned int collatz<long>(long)' 700
 expect_calls 'digits(unsigned int)' 4700
-expect_equal "$(field 'bits(unsigned int)' entry_count | xargs)" "$((4000 * 1024)) $((700 * 1024))"
+expect_calls 'bits(unsigned int)' 4700
+dump _ZL4bitsj old.afdo -DNEW main.cc
+expect_match dump "entry count $((700 * 1024))$"
 expect_calls 'main::{lambda(unsigned int)#2}::operator()(unsigned int) const' 700
 expect_calls 'main::{lambda(unsigned int)#3}::operator()(unsigned int) const' 90
 expect_field 'main::{lambda(unsigned int)#1}::operator()(unsigned int) const' entry_count 0

@@ -20,6 +20,7 @@ struct sp_probe_source {
     struct sp_counter *counter;
     bool has_profile;
     struct sp_map_counts counts;
+    double matched_percent;
     uint32_t *records; /* for each function of the program, its code record, or SP_NONE */
 };
 
@@ -60,11 +61,17 @@ struct sp_probe_source *sp_probes_open(struct sp_counter *counter,
         if (function != SP_NONE && program->functions.items[function].parts[0].address == address)
             source->records[function] = record;
     }
-    if (!recording ||
-        sp_map_counts_make(&source->counts, map, recording, counter->profile_name, error))
+    if (!recording)
         return source;
-    sp_probes_close(source);
-    return NULL;
+    if (!sp_map_counts_make(&source->counts, map, recording, counter->profile_name, error)) {
+        sp_probes_close(source);
+        return NULL;
+    }
+    struct sp_report_summary summary =
+        sp_applied_units_summarise(&source->counts.units, map, program->elf);
+    source->matched_percent = summary.matched_percent;
+    counter->verdicts |= SP_VERDICT_BIT(summary.verdict);
+    return source;
 }
 
 void sp_probes_close(struct sp_probe_source *source)
@@ -86,10 +93,14 @@ bool sp_probes_answer_for(const struct sp_probe_source *source, uint32_t functio
 void sp_probes_credit_losses(const struct sp_probe_source *source, uint64_t placed)
 {
     struct sp_counter *counter = source->counter;
-    double percent =
-        sp_map_fits_matched_percent(&source->counts.units, counter->map, counter->program->elf);
+    double percent = source->matched_percent;
     double lost = percent > 0 ? (double)placed * (100 - percent) / percent : 0;
     sp_counter_credit(counter, SP_COUNTED_NOWHERE, (uint64_t)SP_MIN(lost, count_limit));
+}
+
+bool sp_probes_have_matched(const struct sp_probe_source *source)
+{
+    return source->matched_percent > 0;
 }
 
 static bool has_compiler_counts(const struct sp_map_code *code)

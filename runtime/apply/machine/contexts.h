@@ -5,6 +5,7 @@
 #include "apply/apply.h"
 #include "elf/linked_file.h"
 #include "probemap/probe_map.h"
+#include "report/report.h"
 
 /* units.c applies one recording to every unit of the map. */
 
@@ -27,9 +28,10 @@ bool sp_applied_units_make(struct sp_applied_units *units, const struct sp_probe
                            struct sp_error *error);
 void sp_applied_units_destroy(struct sp_applied_units *units);
 
-/* The share of the recording that matched, as "staleprof report" would give it for ELF. */
-double sp_map_fits_matched_percent(const struct sp_applied_units *units,
-                                   const struct sp_probe_map *map, const struct sp_elf *elf);
+/* What "staleprof report" would say of ELF, had it been built with the recording. */
+struct sp_report_summary sp_applied_units_summarise(const struct sp_applied_units *units,
+                                                    const struct sp_probe_map *map,
+                                                    const struct sp_elf *elf);
 
 /* contexts.c shares the results out among the copies. */
 

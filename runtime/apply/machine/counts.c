@@ -6,10 +6,8 @@
  * the functions that have no counts of their own, but are called. */
 #include "apply/machine/counts.h"
 
-#include <stdio.h>
-#include <string.h>
-
 #include "apply/engine.h"
+#include "apply/machine/absence.h"
 #include "apply/machine/sources.h"
 #include "base/count.h"
 #include "base/memory.h"
@@ -216,7 +214,7 @@ static void use_sources(struct run *run, const struct sources *sources)
         sp_probes_credit_losses(sources->probes, placed);
     else
         sp_counter_credit(counter, SP_COUNTED_NOWHERE, all_missed);
-    sp_hashes_close(sources->hashes, sources->probes != NULL);
+    sp_hashes_close(sources->hashes, sources->probes && sp_probes_have_matched(sources->probes));
     sp_probes_close(sources->probes);
     sp_exact_close(sources->exact);
     for (int method = 0; method < SP_COUNT_METHOD_COUNT; method++) {
@@ -244,6 +242,7 @@ static bool use_addresses(struct run *run, const struct sp_recording *recording)
     size_t count = recording->objects.count;
     size_t number = next_own_object(run, recording, 0, &placement);
     bool is_own = number < count;
+    run->counter.is_recorded |= is_own;
     bool is_last = run->is_last;
     while (number < count) {
         struct sources sources = {
@@ -354,50 +353,13 @@ static void count_callees(struct run *run)
     }
 }
 
-static bool has_counts(const struct sp_counts *counts, const struct sp_program *program)
-{
-    for (size_t function = 0; function < program->functions.count; function++) {
-        if (counts->functions[function].work)
-            return true;
-    }
-    return false;
-}
-
-static bool explain_absence(const struct sp_counter *counter, const struct sp_profile *profile,
-                            struct sp_error *error)
-{
-    const struct sp_elf *elf = counter->program->elf;
-    if (!profile)
-        return SP_FAIL(error,
-                       "%s: holds no counts, as the plugin did not build it with a profile; name "
-                       "a profile with --data",
-                       sp_elf_path(elf));
-    uint32_t levels = sp_profile_levels(profile);
-    if (levels == SP_LEVEL_ADDRESSES) {
-        sp_join_explain(profile, counter->profile_name, elf, error);
-        size_t length = strlen(error->message);
-        snprintf(error->message + length, sizeof error->message - length, "%s",
-                 ", or convert the recording with --binary=THAT to use it on other builds");
-        return false;
-    }
-    if (!(levels & SP_LEVELS_MACHINE) && !counter->map)
-        return SP_FAIL(error,
-                       "%s: counts source code, and %s has no probe map to place it; build that "
-                       "with the plugin, or record it with \"staleprof record\"",
-                       counter->profile_name, sp_elf_path(elf));
-    return SP_FAIL(error,
-                   "%s: 0%% of the samples match a function of %s; name a profile of this "
-                   "program or of an earlier release of it",
-                   counter->profile_name, sp_elf_path(elf));
-}
-
-static void remark_on_losses(const struct sp_counts *counts, const struct sp_counter *counter,
-                             const struct sp_notes *notes)
+void sp_counts_remark_on_losses(const struct sp_counts *counts, const char *name, const char *path,
+                                const struct sp_notes *notes)
 {
     double lost = sp_counts_share(counts, SP_COUNTED_NOWHERE);
     if (100 - lost < USABLE_BINARY_PERCENT)
         sp_notes_add(notes, "%s: only %.0f%% of the samples match the code of %s; record it afresh",
-                     counter->profile_name, 100 - lost, sp_elf_path(counter->program->elf));
+                     name, 100 - lost, path);
 }
 
 static void destroy_run(struct run *run)
@@ -412,9 +374,8 @@ static void destroy_run(struct run *run)
     free(run->findings);
 }
 
-struct sp_counts *sp_counts_new(const struct sp_program *program, const struct sp_profile *profile,
-                                const char *name, const struct sp_notes *notes,
-                                struct sp_error *error)
+struct sp_counts *sp_counts_find(const struct sp_program *program, const struct sp_profile *profile,
+                                 const char *name, struct sp_error *error)
 {
     struct sp_counts *counts = SP_ALLOCATE(struct sp_counts, 1);
     counts->functions =
@@ -427,17 +388,25 @@ struct sp_counts *sp_counts_new(const struct sp_program *program, const struct s
                                   .graph = {.program = program}},
                       .engine = make_engine(profile),
                       .findings = SP_ALLOCATE(struct findings, program->functions.count)};
-    bool is_counted =
-        sp_elf_read_probe_map(program->elf, &run.counter.map, error) &&
-        use_profile(&run, profile, error) &&
-        (has_counts(counts, program) || explain_absence(&run.counter, profile, error));
+    bool is_counted = sp_elf_read_probe_map(program->elf, &run.counter.map, error) &&
+                      use_profile(&run, profile, error);
     if (is_counted) {
+        sp_counts_settle_standing(counts, &run.counter, profile, error);
         count_callees(&run);
         SP_ARRAY_COMBINE(&counts->calls, compare_calls, add_call);
-        remark_on_losses(counts, &run.counter, notes);
     }
     destroy_run(&run);
     if (is_counted)
+        return counts;
+    sp_counts_free(counts);
+    return NULL;
+}
+
+struct sp_counts *sp_counts_new(const struct sp_program *program, const struct sp_profile *profile,
+                                const char *name, struct sp_error *error)
+{
+    struct sp_counts *counts = sp_counts_find(program, profile, name, error);
+    if (!counts || counts->standing == SP_COUNTS_FOUND)
         return counts;
     sp_counts_free(counts);
     return NULL;

@@ -46,7 +46,20 @@ struct sp_counted_call {
     uint64_t count;
 };
 
+/* Whether a binary has counts, or why not. */
+enum sp_counts_standing {
+    SP_COUNTS_FOUND,
+    SP_COUNTS_NOT_EXERCISED,  /* the profile is of its package, but it never ran */
+    SP_COUNTS_OPTIMISED_AWAY, /* the profile fits, but no code is left of what ran */
+    SP_COUNTS_UNKNOWN_BINARY, /* the profile does not know it */
+    SP_COUNTS_UNUSABLE        /* it was built so that it cannot take them */
+};
+
 struct sp_counts {
+    enum sp_counts_standing standing;
+    bool is_chance_match; /* no more matched than would in an unrelated program */
+    bool
+        is_unknown_to_build; /* for that, or an unknown binary: its build's profile was no better */
     struct sp_function_counts *functions;    /* one for each function of the program */
     SP_ARRAY(struct sp_counted_call) calls;  /* sorted by site, then callee */
     uint64_t matched[SP_COUNT_METHOD_COUNT]; /* the profile's work; only the shares mean anything */
@@ -57,9 +70,16 @@ struct sp_counts {
  * PROFILE the counts are those that the plugin left in the probe map.  It is an error if no
  * function gets any. */
 struct sp_counts *sp_counts_new(const struct sp_program *program, const struct sp_profile *profile,
-                                const char *name, const struct sp_notes *notes,
-                                struct sp_error *error);
+                                const char *name, struct sp_error *error);
+
+/* The same, but it is no error: ERROR then explains the standing. */
+struct sp_counts *sp_counts_find(const struct sp_program *program, const struct sp_profile *profile,
+                                 const char *name, struct sp_error *error);
 void sp_counts_free(struct sp_counts *counts);
+
+/* Makes a note if much of the profile NAME was not found in the binary PATH. */
+void sp_counts_remark_on_losses(const struct sp_counts *counts, const char *name, const char *path,
+                                const struct sp_notes *notes);
 
 /* The percentage of the profile's work that METHOD placed. */
 double sp_counts_share(const struct sp_counts *counts, enum sp_count_method method);

@@ -83,7 +83,7 @@ bool sp_counts_readdress(struct sp_profile *profile, const char *name, const str
                          const struct sp_notes *notes, struct sp_error *error)
 {
     struct sp_program *program = sp_program_open(elf, error);
-    struct sp_counts *counts = program ? sp_counts_new(program, profile, name, NULL, error) : NULL;
+    struct sp_counts *counts = program ? sp_counts_new(program, profile, name, error) : NULL;
     bool is_matched = counts && judge_match(counts, name, sp_elf_path(elf), notes, error);
     if (is_matched) {
         struct sp_profile *other = as_recording(counts, program);

@@ -24,6 +24,8 @@ struct sp_counter {
     /* Old work, as counts times instructions: of the function at hand, and of the recording. */
     uint64_t work;
     uint64_t matched[SP_COUNT_METHOD_COUNT];
+    uint32_t verdicts; /* the set of the report's, on the recordings that were used by probes */
+    bool is_recorded;  /* some recording is of this very build */
 };
 
 /* The address of the function NAME, spelled as in any profile; SP_ADDRESS_OUTSIDE if unknown. */
@@ -61,6 +63,7 @@ struct sp_probe_source *sp_probes_open(struct sp_counter *counter,
                                        const struct sp_recording *recording,
                                        struct sp_error *error);
 enum sp_status sp_probes_status(const struct sp_probe_source *source, uint32_t function);
+bool sp_probes_have_matched(const struct sp_probe_source *source);
 bool sp_probes_count(struct sp_probe_source *source);
 /* Whether the recording's probes tell what became of the old work of FUNCTION. */
 bool sp_probes_answer_for(const struct sp_probe_source *source, uint32_t function);

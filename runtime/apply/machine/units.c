@@ -8,8 +8,7 @@
 #include "base/hash.h"
 #include "base/index.h"
 #include "base/memory.h"
-#include "elf/unique_names.h"
-#include "report/report.h"
+#include "elf/for_report.h"
 
 struct shared_function {
     const struct sp_shape *shape;
@@ -174,21 +173,22 @@ bool sp_applied_units_make(struct sp_applied_units *units, const struct sp_probe
     return is_applied;
 }
 
-double sp_map_fits_matched_percent(const struct sp_applied_units *units,
-                                   const struct sp_probe_map *map, const struct sp_elf *elf)
+struct sp_report_summary sp_applied_units_summarise(const struct sp_applied_units *units,
+                                                    const struct sp_probe_map *map,
+                                                    const struct sp_elf *elf)
 {
     if (!units->units.count)
-        return 0;
+        return (struct sp_report_summary){.verdict = SP_VERDICT_WRONG_PROGRAM};
     struct sp_arena arena = {0};
-    struct sp_index symbols = sp_elf_plain_hashes(elf);
+    struct sp_report_binary binary = sp_report_binary_make(elf);
     struct sp_outcome *outcomes = SP_ARENA_NEW(&arena, struct sp_outcome, units->units.count);
     for (size_t unit = 0; unit < units->units.count; unit++)
         outcomes[unit] = sp_apply_outcome(units->units.items[unit], &arena);
-    double percent = sp_report_matched_percent(map, &symbols, outcomes,
-                                               sp_apply_digest(units->units.items[0], &arena));
-    sp_index_destroy(&symbols);
+    struct sp_report_summary summary =
+        sp_report_summarise(map, &binary, outcomes, sp_apply_digest(units->units.items[0], &arena));
+    sp_report_binary_destroy(&binary);
     sp_arena_destroy(&arena);
-    return percent;
+    return summary;
 }
 
 void sp_applied_units_destroy(struct sp_applied_units *units)

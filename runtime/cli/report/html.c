@@ -19,11 +19,12 @@ static const char style[] =
     "margin:2em auto;padding:0 1em}\n"
     "h1{font-size:1.5em;overflow-wrap:anywhere}h2{font-size:1.15em;margin:1.6em 0 .5em}\n"
     ".verdict{padding:.7em 1em;border-left:6px solid #c2410c;background:#f3f4f6}\n"
-    ".verdict.good{border-color:#1d5fa8}.note{color:#555d68}\n"
+    ".verdict.good,.verdict.not_exercised{border-color:#1d5fa8}.note{color:#555d68}\n"
     ".bar{display:flex;height:34px}.bar div{flex:none}\n"
     ".legend{display:flex;flex-wrap:wrap;gap:.3em 1.4em;padding:0;list-style:none}\n"
     ".legend i{display:inline-block;width:.85em;height:.85em;margin-right:.4em}\n"
     "svg{width:100%;height:auto}svg text{font:12px monospace;fill:#fff;pointer-events:none}\n"
+    ".binaries{max-height:26em;overflow-y:auto}.binaries th{position:sticky;top:0}\n"
     ".scroll{overflow-x:auto}table{border-collapse:collapse;width:100%;font-size:.9em}\n"
     "td,th{padding:.25em .6em;border-bottom:1px solid #e1e4e8;text-align:left;vertical-align:top}\n"
     "th{background:#f3f4f6;white-space:nowrap}\n"
@@ -35,7 +36,8 @@ static const char style[] =
     "input{font:inherit;padding:.3em;margin-bottom:.6em;width:18em;max-width:90%}\n";
 
 static const char script[] =
-    "const body = document.querySelector('tbody'), heads = [...document.querySelectorAll('th')];\n"
+    "const table = document.getElementById('functions');\n"
+    "const body = table.tBodies[0], heads = [...table.querySelectorAll('th')];\n"
     "heads.forEach((head, column) => head.addEventListener('click', () => {\n"
     "  const isNumber = head.className == 'n', was = head.getAttribute('aria-sort');\n"
     "  const sign = (was ? was == 'descending' : !isNumber) ? 1 : -1;\n"
@@ -273,7 +275,8 @@ static void write_table(struct sp_report_view *view, struct sp_buffer *output)
         sp_buffer_format(output, " The hottest %d are shown; --json has all.", TABLE_ROW_LIMIT);
     sp_buffer_format(output,
                      "</p>\n<input type=\"search\" placeholder=\"Filter\" aria-label=\"Filter\">\n"
-                     "<div class=\"scroll\"><table><thead><tr><th><button>Function</button></th>"
+                     "<div class=\"scroll\"><table id=\"functions\">"
+                     "<thead><tr><th><button>Function</button></th>"
                      "<th><button>File</button></th>"
                      "<th class=\"n\" aria-sort=\"descending\"><button>Samples</button></th>"
                      "<th class=\"n\"><button>Lost</button></th>"
@@ -282,6 +285,36 @@ static void write_table(struct sp_report_view *view, struct sp_buffer *output)
                      "<th><button>Reason</button></th></tr></thead><tbody>\n");
     for (size_t row = 0; row < SP_MIN(report->functions.count, (size_t)TABLE_ROW_LIMIT); row++)
         write_row(view, &report->functions.items[row], output);
+    sp_buffer_format(output, "</tbody></table></div>\n");
+}
+
+static void write_binary(struct sp_report_view *view, const struct sp_package_member *member,
+                         struct sp_buffer *output)
+{
+    const struct sp_report *report = member->report;
+    sp_buffer_format(output, "<tr%s><td class=\"c\">",
+                     sp_report_weight(view, member) > 0 ? "" : " class=\"note\"");
+    write_part(output, sp_report_path(view, member->binary.path), SIZE_MAX);
+    sp_buffer_format(output, "</td>");
+    write_percent_cell(sp_report_weight(view, member), output);
+    sp_buffer_format(output, "<td class=\"n\">");
+    if (report->samples > 0)
+        sp_buffer_format(output, "%.1f%%", report->matched_percent);
+    sp_buffer_format(output, "</td><td class=\"n\">%zu / %zu</td><td title=\"%s\">%s</td></tr>\n",
+                     report->fitted_unit_count, report->unit_count,
+                     sp_verdict_words[report->verdict].text, sp_verdict_name(report->verdict));
+}
+
+static void write_binaries(struct sp_report_view *view, struct sp_buffer *output)
+{
+    sp_buffer_format(output,
+                     "<h2>Binaries (%zu)</h2>\n<div class=\"scroll binaries\"><table><thead><tr>"
+                     "<th>Binary</th><th class=\"n\">Samples</th><th class=\"n\">Matched</th>"
+                     "<th class=\"n\">Files with the profile</th><th>Verdict</th></tr></thead>"
+                     "<tbody>\n",
+                     view->member_count);
+    for (size_t number = 0; number < view->member_count; number++)
+        write_binary(view, &view->members[number], output);
     sp_buffer_format(output, "</tbody></table></div>\n");
 }
 
@@ -295,14 +328,17 @@ void sp_report_write_html(struct sp_report_view *view, struct sp_buffer *output)
                      style);
     write_name(view, view->program, output);
     sp_buffer_format(output,
-                     ": %.1f%% of the samples matched</h1>\n"
+                     ": %s</h1>\n"
                      "<p class=\"verdict %s\"><b>Verdict:</b> %s.</p>\n"
                      "<p class=\"note\">Releases in the profile: %zu. "
                      "Source files built with it: %zu of %zu.</p>\n",
-                     report->matched_percent, sp_verdict_words[report->verdict].key,
+                     sp_report_headline(view), sp_verdict_words[report->verdict].key,
                      sp_verdict_words[report->verdict].text, report->recordings.count,
                      report->fitted_unit_count, report->unit_count);
-    write_bar(report, output);
+    if (view->lists_binaries)
+        write_binaries(view, output);
+    if (report->samples > 0)
+        write_bar(report, output);
     write_map(view, output);
     write_table(view, output);
     sp_buffer_format(output, "<script>\n%s</script>\n</body></html>\n", script);

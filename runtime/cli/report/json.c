@@ -4,12 +4,16 @@
 
 #define JSON_VERSION 1
 
-static void write_profile(const struct sp_report *report, struct sp_json *json)
+static void write_objects(const struct sp_report *report, struct sp_json *json)
 {
     sp_json_begin_array(json, "objects");
     for (size_t object = 0; object < report->objects.count; object++)
         sp_json_string(json, NULL, report->objects.items[object]);
     sp_json_end_array(json);
+}
+
+static void write_recordings(const struct sp_report *report, struct sp_json *json)
+{
     sp_json_begin_array(json, "releases");
     for (size_t number = 0; number < report->recordings.count; number++) {
         const struct sp_report_recording *recording = &report->recordings.items[number];
@@ -25,6 +29,10 @@ static void write_profile(const struct sp_report *report, struct sp_json *json)
         sp_json_end_object(json);
     }
     sp_json_end_array(json);
+}
+
+static void write_units(const struct sp_report *report, struct sp_json *json)
+{
     sp_json_begin_object(json, "units");
     sp_json_unsigned(json, "total", report->unit_count);
     sp_json_unsigned(json, "with_profile", report->fitted_unit_count);
@@ -72,6 +80,7 @@ static void write_function(struct sp_report_view *view, const struct sp_report_f
     sp_json_string(json, "name", sp_report_name(view, function->name));
     sp_json_string(json, "symbol", function->name);
     sp_json_string(json, "file", function->file);
+    sp_json_string(json, "binary", function->binary);
     sp_json_string(json, "treatment", sp_report_status(function).key);
     sp_json_string(json, "reason", sp_report_reason(function).key);
     sp_json_string(json, "method", sp_function_method_words[outcome->method].key);
@@ -84,8 +93,36 @@ static void write_function(struct sp_report_view *view, const struct sp_report_f
     sp_json_unsigned(json, "blocks", function->block_count);
     sp_json_unsigned(json, "matched_blocks", sp_report_matched_blocks(function));
     sp_json_unsigned(json, "cold_blocks", outcome->cold_block_count);
-    sp_json_unsigned(json, "entry_count", outcome->entry_count);
+    sp_json_unsigned(json, "entry_count", function->entry_count);
     sp_json_end_object(json);
+}
+
+static void write_verdict(const struct sp_report *report, struct sp_json *json)
+{
+    sp_json_string(json, "verdict", sp_verdict_words[report->verdict].key);
+    sp_json_string(json, "advice", sp_verdict_words[report->verdict].text);
+    sp_json_real(json, "matched_percent", report->matched_percent);
+    double outside = report->outside_samples;
+    sp_json_real(json, "outside_percent",
+                 outside > 0 ? 100 * outside / (report->samples + outside) : 0);
+    sp_json_real(json, "unoptimised_percent",
+                 sp_report_percent(report, report->unoptimised_samples));
+}
+
+static void write_binaries(const struct sp_report_view *view, struct sp_json *json)
+{
+    sp_json_begin_array(json, "binaries");
+    for (size_t number = 0; number < view->member_count; number++) {
+        const struct sp_package_member *member = &view->members[number];
+        sp_json_begin_object(json, NULL);
+        sp_json_string(json, "program", member->binary.path);
+        sp_json_real(json, "samples_percent", sp_report_weight(view, member));
+        write_verdict(member->report, json);
+        write_objects(member->report, json);
+        write_units(member->report, json);
+        sp_json_end_object(json);
+    }
+    sp_json_end_array(json);
 }
 
 void sp_report_write_json(struct sp_report_view *view, struct sp_buffer *output)
@@ -95,15 +132,12 @@ void sp_report_write_json(struct sp_report_view *view, struct sp_buffer *output)
     sp_json_begin_object(&json, NULL);
     sp_json_unsigned(&json, "version", JSON_VERSION);
     sp_json_string(&json, "program", view->program);
-    sp_json_string(&json, "verdict", sp_verdict_words[report->verdict].key);
-    sp_json_string(&json, "advice", sp_verdict_words[report->verdict].text);
-    sp_json_real(&json, "matched_percent", report->matched_percent);
-    double outside = report->outside_samples;
-    sp_json_real(&json, "outside_percent",
-                 outside > 0 ? 100 * outside / (report->samples + outside) : 0);
-    sp_json_real(&json, "unoptimised_percent",
-                 sp_report_percent(report, report->unoptimised_samples));
-    write_profile(report, &json);
+    write_verdict(report, &json);
+    if (view->lists_binaries)
+        write_binaries(view, &json);
+    write_objects(report, &json);
+    write_recordings(report, &json);
+    write_units(report, &json);
     write_totals(report, &json);
     sp_json_begin_array(&json, "functions");
     for (size_t row = 0; row < report->functions.count; row++)

@@ -38,7 +38,7 @@ static void write_sources(struct sp_report_view *view, struct sp_buffer *output)
 {
     const struct sp_report *report = view->report;
     sp_buffer_format(output, "\nProfile");
-    for (size_t object = 0; object < report->objects.count; object++)
+    for (size_t object = 0; !view->lists_binaries && object < report->objects.count; object++)
         sp_buffer_format(output, "%s%s", object ? ", " : " of ",
                          sp_report_name(view, report->objects.items[object]));
     sp_buffer_format(output, "\n");
@@ -58,6 +58,23 @@ static void write_sources(struct sp_report_view *view, struct sp_buffer *output)
         sp_buffer_format(output,
                          "  %.1f%% of its samples are in code that ignored the counts, as at -O0\n",
                          sp_report_percent(report, report->unoptimised_samples));
+}
+
+static void write_binaries(struct sp_report_view *view, struct sp_buffer *output)
+{
+    sp_buffer_format(output, "\n%9s %8s  %-14s %s\n", "samples", "matched", "verdict", "binary");
+    for (size_t number = 0; number < view->member_count; number++) {
+        const struct sp_package_member *member = &view->members[number];
+        double weight = sp_report_weight(view, member);
+        if (member->report->samples > 0)
+            sp_buffer_format(output, "%8.2f%% %7.1f%%", weight, member->report->matched_percent);
+        else if (weight > 0)
+            sp_buffer_format(output, "%8.2f%% %8s", weight, "-");
+        else
+            sp_buffer_format(output, "%9s %8s", "-", "-");
+        sp_buffer_format(output, "  %-14s %s\n", sp_verdict_name(member->report->verdict),
+                         sp_report_path(view, member->binary.path));
+    }
 }
 
 static void write_share(const struct sp_report *report, const char *label, uint64_t count,
@@ -206,9 +223,10 @@ static void write_list(struct sp_report_view *view, enum list list, struct sp_bu
 void sp_report_write_text(struct sp_report_view *view, struct sp_buffer *output)
 {
     const struct sp_report *report = view->report;
-    sp_buffer_format(output, "%s: %.1f%% of the samples matched\nVerdict: %s.\n",
-                     sp_report_name(view, view->program), report->matched_percent,
-                     sp_verdict_words[report->verdict].text);
+    sp_buffer_format(output, "%s: %s\nVerdict: %s.\n", sp_report_name(view, view->program),
+                     sp_report_headline(view), sp_verdict_words[report->verdict].text);
+    if (view->lists_binaries)
+        write_binaries(view, output);
     write_sources(view, output);
     write_totals(report, output);
     write_losses(view, output);

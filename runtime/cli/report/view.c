@@ -1,4 +1,6 @@
 /* What the text, the JSON and the page of a report have in common. */
+#include <string.h>
+
 #include "cli/numbers_and_names.h"
 #include "cli/report/report.h"
 
@@ -16,7 +18,56 @@ const struct sp_label sp_verdict_words[SP_VERDICT_COUNT] = {
                                                    "give the plugin's flags to the link too"},
     [SP_VERDICT_FEW_SAMPLES] = {"few_samples", "the profile fits, but has few samples; "
                                                "record again, for longer"},
+    [SP_VERDICT_NOT_EXERCISED] = {"not_exercised", "not exercised; the recorded workload did not "
+                                                   "run this code, so there is nothing to match"},
+    [SP_VERDICT_NO_PROFILE] = {"no_profile", "built without the profile, which has no samples "
+                                             "under its name"},
+    [SP_VERDICT_STRIPPED] = {"stripped", "stripped, so how it was built is not known; report "
+                                         "before stripping, or name its debug file too"},
 };
+
+const char *sp_verdict_name(enum sp_verdict verdict)
+{
+    static const char *const names[SP_VERDICT_COUNT] = {
+        [SP_VERDICT_GOOD] = "good",
+        [SP_VERDICT_AGING] = "aging",
+        [SP_VERDICT_ROTTED] = "rotted",
+        [SP_VERDICT_WRONG_PROGRAM] = "wrong program",
+        [SP_VERDICT_PARTLY_BUILT] = "partly built",
+        [SP_VERDICT_UNOPTIMISED] = "unoptimised",
+        [SP_VERDICT_PARTLY_LINKED] = "partly linked",
+        [SP_VERDICT_FEW_SAMPLES] = "few samples",
+        [SP_VERDICT_NOT_EXERCISED] = "not exercised",
+        [SP_VERDICT_NO_PROFILE] = "no profile",
+        [SP_VERDICT_STRIPPED] = "stripped",
+    };
+    return names[verdict];
+}
+
+double sp_report_weight(const struct sp_report_view *view, const struct sp_package_member *member)
+{
+    double all = view->report->samples + view->report->outside_samples;
+    return all > 0 ? 100 * (member->report->samples + member->report->outside_samples) / all : 0;
+}
+
+const char *sp_report_headline(struct sp_report_view *view)
+{
+    if (view->report->verdict == SP_VERDICT_NOT_EXERCISED)
+        return sp_verdict_name(SP_VERDICT_NOT_EXERCISED);
+    struct sp_buffer text = {0};
+    sp_buffer_format(&text, "%.1f%% of the samples matched", view->report->matched_percent);
+    const char *headline = sp_arena_string(&view->arena, sp_buffer_text(&text));
+    sp_buffer_destroy(&text);
+    return headline;
+}
+
+const char *sp_report_path(struct sp_report_view *view, const char *path)
+{
+    size_t length = strlen(view->program);
+    bool is_below = strncmp(path, view->program, length) == 0 && path[length] &&
+                    (path[length] == '/' || path[length - 1] == '/');
+    return sp_cli_printable(&view->arena, is_below ? path + length + (path[length] == '/') : path);
+}
 
 const char *sp_report_name(struct sp_report_view *view, const char *symbol)
 {

@@ -20,8 +20,43 @@ struct sp_rewrite_command {
 /* Fills a zeroed COMMAND.  Returns SP_CLI_PROCEED, or an exit status. */
 int sp_rewrite_parse(int count, char **arguments, struct sp_rewrite_command *command);
 
-/* Tells what was done: in short on stderr, and if asked in full on stdout.  COUNTS may be null. */
-void sp_rewrite_print(const struct sp_rewrite_command *command, const struct sp_program *program,
-                      const struct sp_counts *counts, const struct sp_rewrite_report *report);
+enum sp_job_state {
+    SP_JOB_READY, /* for the next step */
+    SP_JOB_REWRITTEN,
+    /* For all that follow, the job's error tells more. */
+    SP_JOB_ALREADY_REWRITTEN,
+    SP_JOB_NOT_EXERCISED,
+    SP_JOB_NOTHING_TO_DO,
+    SP_JOB_UNKNOWN,    /* to the profile */
+    SP_JOB_REFUSED,    /* it would have to be built otherwise */
+    SP_JOB_UNREADABLE, /* damaged, without code, or for another processor */
+    SP_JOB_FAILED,
+    SP_JOB_STATE_COUNT
+};
+
+/* The work on one binary.  The caller fills in the first three members, and zeroes the rest. */
+struct sp_rewrite_job {
+    const struct sp_rewrite_command *command;
+    const char *input;
+    struct sp_notes notes;
+    enum sp_job_state state;
+    struct sp_error error;
+    struct sp_elf *elf;
+    struct sp_program *program;
+    struct sp_counts *counts; /* null in the random mode */
+    struct sp_rewriter *rewriter;
+    bool *is_excluded;
+};
+
+/* The two steps.  PROFILE is the command's, or null. */
+void sp_rewrite_job_open(struct sp_rewrite_job *job);
+void sp_rewrite_job_run(struct sp_rewrite_job *job, const struct sp_profile *profile);
+void sp_rewrite_job_destroy(struct sp_rewrite_job *job);
+
+/* Returns the exit status. */
+int sp_rewrite_in_place(const struct sp_rewrite_command *command);
+
+/* Tells what was done: in short on stderr, and if asked in full on stdout. */
+void sp_rewrite_print(const struct sp_rewrite_job *job, const char *output);
 
 #endif

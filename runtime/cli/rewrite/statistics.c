@@ -86,26 +86,40 @@ static void name_skipped(const struct sp_program *program, const struct sp_rewri
     sp_arena_destroy(&arena);
 }
 
-void sp_rewrite_print(const struct sp_rewrite_command *command, const struct sp_program *program,
-                      const struct sp_counts *counts, const struct sp_rewrite_report *report)
+static void explain_missing_relocations(const struct sp_program *program)
 {
-    struct tally tally = count_skipped(program, counts, report);
-    if (command->verbosity)
-        name_skipped(program, report);
+    const struct sp_image *image = &program->image;
     if (program->pointers.unread_static)
         sp_cli_say("%s: the relocations in section %s cannot be read, so blocks move only within "
                    "their function; build with RELA or CREL relocations to have functions split "
                    "and ordered too",
-                   command->input, program->pointers.unread_static->name);
-    else if (!program->pointers.has_relocations)
+                   image->path, program->pointers.unread_static->name);
+    else if (sp_is_rewritten(image) || sp_image_section_named(image, ".note.bolt_info"))
+        sp_cli_say("%s: already rewritten, which used up its relocations, so blocks move only "
+                   "within their function; rewrite the file as the linker made it",
+                   image->path);
+    else
         sp_cli_say("%s: has no relocations, so blocks move only within their function; link with "
                    "-Wl,-q to have functions split and ordered too",
-                   command->input);
+                   image->path);
+}
+
+void sp_rewrite_print(const struct sp_rewrite_job *job, const char *output)
+{
+    const struct sp_rewrite_command *command = job->command;
+    const struct sp_program *program = job->program;
+    const struct sp_counts *counts = job->counts;
+    const struct sp_rewrite_report *report = sp_rewriter_report(job->rewriter);
+    struct tally tally = count_skipped(program, counts, report);
+    if (command->verbosity)
+        name_skipped(program, report);
+    if (program->pointers.unread_static || !program->pointers.has_relocations)
+        explain_missing_relocations(program);
     struct sp_buffer share = {0};
     if (tally.total_work)
         sp_buffer_format(&share, ", with %.1f%% of the samples",
                          sp_count_percent(tally.work[SP_SKIP_NONE], tally.total_work));
-    sp_cli_say("%s: rewrote %" PRIu32 " of %zu functions%s; %zu left alone%s", command->output,
+    sp_cli_say("%s: rewrote %" PRIu32 " of %zu functions%s; %zu left alone%s", output,
                report->rewritten_count, program->functions.count, sp_buffer_text(&share),
                program->functions.count - tally.functions[SP_SKIP_NONE],
                command->prints_statistics || command->verbosity ? "" : " (--dyno-stats tells why)");

@@ -1,0 +1,134 @@
+/* Rewrites one binary, in memory.  Nothing here prints, so several may be at work at once. */
+#include <regex.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "cli/rewrite/rewrite.h"
+#include "elf/stripping.h"
+
+/* BOLT calls a local function "name/1", and its users write their patterns so. */
+static bool exclude(struct sp_rewrite_job *job, const char *pattern, size_t length)
+{
+    size_t name_length = SP_MIN(strcspn(pattern, "/"), length);
+    char *anchored = sp_memory_format("^(%.*s)$", (int)name_length, pattern);
+    regex_t compiled;
+    bool is_valid = regcomp(&compiled, anchored, REG_EXTENDED | REG_NOSUB) == 0;
+    free(anchored);
+    if (!is_valid)
+        return SP_FAIL(&job->error, "--skip-funcs: '%.*s' is no regular expression; see regex(7)",
+                       (int)length, pattern);
+    for (size_t number = 0; number < job->program->functions.count; number++) {
+        const struct sp_machine_function *function = &job->program->functions.items[number];
+        for (uint32_t alias = 0; alias < function->alias_count; alias++)
+            job->is_excluded[number] |=
+                regexec(&compiled, function->symbol[alias].name, 0, NULL, 0) == 0;
+    }
+    regfree(&compiled);
+    return true;
+}
+
+static bool apply_exclusions(struct sp_rewrite_job *job)
+{
+    job->is_excluded = SP_ALLOCATE(bool, job->program->functions.count);
+    for (size_t number = 0; number < job->command->exclusions.count; number++) {
+        for (const char *list = job->command->exclusions.items[number]; *list;
+             list += *list == ',') {
+            size_t length = strcspn(list, ",");
+            if (length && !exclude(job, list, length))
+                return false;
+            list += length;
+        }
+    }
+    return true;
+}
+
+static enum sp_job_state open_input(struct sp_rewrite_job *job)
+{
+    job->elf = sp_elf_open(job->input, &job->error);
+    if (!job->elf)
+        return SP_JOB_UNREADABLE;
+    if (sp_elf_is_debug_file(job->elf)) {
+        sp_error_set(&job->error,
+                     "%s: a debug file, which has no code; name the program or library itself, "
+                     "before its debug information is split off",
+                     job->input);
+        return SP_JOB_UNREADABLE;
+    }
+    /* -w and --random ask for more than a good layout, which it has. */
+    if (sp_is_rewritten(sp_elf_image(job->elf)) && !job->command->saved_profile &&
+        !job->command->options.is_random) {
+        sp_error_set(&job->error,
+                     "%s: already rewritten, and left as it is; to lay it out by another profile, "
+                     "link it again",
+                     job->input);
+        return SP_JOB_ALREADY_REWRITTEN;
+    }
+    job->program = sp_program_open(job->elf, &job->error);
+    if (!job->program)
+        return SP_JOB_UNREADABLE;
+    if (!sp_rewriter_accepts(job->program, &job->error))
+        return SP_JOB_REFUSED;
+    return apply_exclusions(job) ? SP_JOB_READY : SP_JOB_FAILED;
+}
+
+void sp_rewrite_job_open(struct sp_rewrite_job *job)
+{
+    job->state = open_input(job);
+}
+
+static enum sp_job_state state_for(enum sp_counts_standing standing)
+{
+    switch (standing) {
+    case SP_COUNTS_FOUND:
+        return SP_JOB_READY;
+    case SP_COUNTS_NOT_EXERCISED:
+        return SP_JOB_NOT_EXERCISED;
+    case SP_COUNTS_OPTIMISED_AWAY:
+        return SP_JOB_NOTHING_TO_DO;
+    case SP_COUNTS_UNKNOWN_BINARY:
+        return SP_JOB_UNKNOWN;
+    default:
+        return SP_JOB_REFUSED;
+    }
+}
+
+static enum sp_job_state find_counts(struct sp_rewrite_job *job, const struct sp_profile *profile)
+{
+    const struct sp_rewrite_command *command = job->command;
+    job->counts = sp_counts_find(job->program, profile, command->profile, &job->error);
+    if (!job->counts)
+        return SP_JOB_FAILED;
+    if (job->counts->standing != SP_COUNTS_FOUND)
+        return state_for(job->counts->standing);
+    if (command->replaces_inputs && job->counts->is_chance_match) {
+        sp_error_set(&job->error,
+                     "%s: hardly any samples match the code of %s; name a profile of this "
+                     "program or of an earlier release of it",
+                     command->profile, job->input);
+        return SP_JOB_UNKNOWN;
+    }
+    sp_counts_remark_on_losses(job->counts, command->profile, job->input, &job->notes);
+    return SP_JOB_READY;
+}
+
+void sp_rewrite_job_run(struct sp_rewrite_job *job, const struct sp_profile *profile)
+{
+    struct sp_rewrite_options options = job->command->options;
+    options.is_excluded = job->is_excluded;
+    if (job->state == SP_JOB_READY && !options.is_random)
+        job->state = find_counts(job, profile);
+    if (job->state != SP_JOB_READY)
+        return;
+    job->rewriter =
+        sp_rewrite_and_check(job->program, job->counts, &options, &job->notes, &job->error);
+    job->state = job->rewriter ? SP_JOB_REWRITTEN : SP_JOB_FAILED;
+}
+
+void sp_rewrite_job_destroy(struct sp_rewrite_job *job)
+{
+    sp_rewriter_free(job->rewriter);
+    sp_counts_free(job->counts);
+    sp_program_close(job->program);
+    sp_elf_close(job->elf);
+    free(job->is_excluded);
+}
