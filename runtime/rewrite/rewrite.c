@@ -35,9 +35,9 @@
 #include "rewrite/free_ranges.h"
 #include "rewrite/rewriter.h"
 
-/* A note, since those outlive stripping. */
+/* A note, since those outlive stripping.  One of type NT_VERSION has only a name. */
 static const char mark_section[] = ".note.staleprof";
-static const char mark_owner[] = "staleprof";
+static const char mark_name[] = "staleprof " SP_VERSION;
 
 /* The value of the symbol NAME, if the file defines it; else zero. */
 static uint64_t find_symbol(const struct sp_image *image, const char *name)
@@ -234,12 +234,10 @@ bool sp_is_rewritten(const struct sp_image *image)
 static void add_mark(struct sp_new_file *output)
 {
     struct sp_buffer note = {0};
-    sp_buffer_u32(&note, sizeof mark_owner);
-    sp_buffer_u32(&note, sizeof SP_VERSION);
+    sp_buffer_u32(&note, sizeof mark_name);
+    sp_buffer_u32(&note, 0);
     sp_buffer_u32(&note, NT_VERSION);
-    sp_buffer_string(&note, mark_owner);
-    sp_buffer_extend(&note, sp_align_up(note.size, 4) - note.size);
-    sp_buffer_string(&note, SP_VERSION);
+    sp_buffer_string(&note, mark_name);
     sp_buffer_extend(&note, sp_align_up(note.size, 4) - note.size);
     struct sp_new_file_section *section =
         sp_new_file_add_section(output, mark_section, 0, 4, (struct sp_span){0});
