@@ -8,6 +8,7 @@
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wshadow"
 extern "C" {
+#include "apply/advice.h"
 #include "apply/apply.h"
 #include "apply/contexts.h"
 #include "base/count.h"

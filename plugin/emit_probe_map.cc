@@ -18,6 +18,7 @@ struct label_pair {
 struct machine_map {
     std::vector<sp_map_code> code;
     std::vector<label_pair> labels; /* for all blocks of all functions, in order */
+    std::vector<label_pair> moves;  /* from the start of its block to each conditional move */
     unsigned next_label = first_label;
     sp_arena arena = {};
 } unit_map;
@@ -84,6 +85,13 @@ uint64_t statement_key(const sp_candidate &candidate)
     return sp_hash_mix(sp_hash_mix(candidate.context, candidate.block), candidate.statement);
 }
 
+bool computes_vector(rtx_insn *instruction)
+{
+    rtx set = single_set(instruction);
+    return set && VECTOR_MODE_P(GET_MODE(SET_DEST(set))) &&
+           maybe_gt(GET_MODE_NUNITS(GET_MODE(SET_DEST(set))), 1);
+}
+
 class function_mapper
 {
 public:
@@ -144,6 +152,8 @@ private:
             is_between_sections = true;
         } else if (NONDEBUG_INSN_P(instruction) && active_insn_p(instruction)) {
             visit_instruction(instruction);
+            note_test(instruction);
+            blocks.back().has_vectors |= computes_vector(instruction);
             if (current && JUMP_P(instruction))
                 sp_index_set(&last_blocks, current->index, blocks.size() - 1);
             is_empty = false;
@@ -187,6 +197,33 @@ private:
                               static_cast<uint32_t>(INSN_CODE(instruction))});
         if (CALL_P(instruction) && source.is_indirect)
             indirect_calls.push_back({candidates.back(), source.call, guard_of(current)});
+    }
+
+    void note_test(rtx_insn *instruction)
+    {
+        machine_test found;
+        if (is_between_sections || !finder.find(instruction, found))
+            return;
+        sp_map_test test = {0, SP_NONE, found.is_move, found.holds_for_arm, SP_NONE, 0};
+        if (const tag *source = tag_of(found.branch)) {
+            test.context = context_of(found.branch, source->function_id);
+            test.block = source->block;
+            test.arm = found.arm;
+        }
+        if (test.is_move)
+            unit_map.moves.push_back({unit_map.labels.back().start, label_before(instruction)});
+        machine_tests.push_back(test);
+        blocks.back().test_count++;
+    }
+
+    void share_out_tests()
+    {
+        sp_map_test *next =
+            SP_ARENA_COPY(&unit_map.arena, sp_map_test, machine_tests.data(), machine_tests.size());
+        for (sp_map_block &block : blocks) {
+            block.tests = block.test_count ? next : nullptr;
+            next += block.test_count;
+        }
     }
 
     /* Once the usual target of an indirect call is inlined, the call instruction serves only the
@@ -248,6 +285,7 @@ private:
     void finish()
     {
         discount_promoted_calls();
+        share_out_tests();
         const char *name = symbol_name(current_function_decl);
         sp_map_code code = {};
         code.function_id = own_function_id(name);
@@ -270,6 +308,8 @@ private:
     std::vector<sp_candidate> candidates;
     std::vector<sp_frame> frames;
     std::vector<indirect_call> indirect_calls;
+    std::vector<sp_map_test> machine_tests; /* of all blocks, in order */
+    test_finder finder;
     sp_index context_numbers = {};
     sp_index inlined_calls = {}; /* by context and call probe */
     sp_index last_blocks = {};   /* by GCC's block index: the machine block that has its jump */
@@ -288,6 +328,15 @@ void append_label(sp_buffer *text, unsigned number)
     sp_buffer_format(text, "%s", targetm.strip_name_encoding(label));
 }
 
+void append_distance(sp_buffer *text, label_pair labels)
+{
+    sp_buffer_format(text, "\t.uleb128 ");
+    append_label(text, labels.end);
+    sp_buffer_u8(text, '-');
+    append_label(text, labels.start);
+    sp_buffer_u8(text, '\n');
+}
+
 void append_addresses(sp_buffer *text, unsigned address_size)
 {
     const label_pair *labels = unit_map.labels.data();
@@ -298,13 +347,11 @@ void append_addresses(sp_buffer *text, unsigned address_size)
                 append_label(text, labels->start);
                 sp_buffer_u8(text, '\n');
             }
-            sp_buffer_format(text, "\t.uleb128 ");
-            append_label(text, labels->end);
-            sp_buffer_u8(text, '-');
-            append_label(text, labels->start);
-            sp_buffer_u8(text, '\n');
+            append_distance(text, *labels);
         }
     }
+    for (label_pair move : unit_map.moves)
+        append_distance(text, move);
 }
 
 } // namespace
@@ -312,6 +359,7 @@ void append_addresses(sp_buffer *text, unsigned address_size)
 void map_machine_function()
 {
     function_mapper().map();
+    forget_considered_branches();
 }
 
 void write_machine_map()

@@ -31,7 +31,9 @@
 #include "cfgloop.h"
 #include "context.h"
 #include "gimple-iterator.h"
+#include "gimple-fold.h"
 #include "gimple-predict.h"
+#include "ifcvt.h"
 #include "internal-fn.h"
 #include "ipa-utils.h"
 #include "langhooks.h"
@@ -43,6 +45,8 @@
 #include "toplev.h"
 #include "tree-cfg.h"
 #include "tree-cfgcleanup.h"
+#include "tree-dfa.h"
+#include "tree-eh.h"
 #include "tree-into-ssa.h"
 #include "tree-iterator.h"
 #include "tree-scalar-evolution.h"
@@ -68,6 +72,7 @@ extern struct cpp_reader *parse_in __attribute__((weak));
 extern mkdeps *cpp_get_deps(cpp_reader *);
 extern void deps_add_dep(mkdeps *, const char *);
 extern const char *remap_debug_filename(const char *);
+extern bool can_conditionally_move_p(machine_mode);
 
 /* Its header needs half a dozen others, which differ between releases. */
 extern int ncalls_inlined;
@@ -142,6 +147,27 @@ inline void stop_treating_warnings_as_errors()
             pragmas[number].kind = as_warning;
     }
 }
+
+/* STATEMENT, which is in no block, with the conversions that make its arithmetic wrap. */
+inline gimple_seq without_undefined_overflow(gimple *statement)
+{
+    tree type = TREE_TYPE(gimple_assign_lhs(statement));
+    if (!TYPE_OVERFLOW_UNDEFINED(type) ||
+        !arith_code_with_undefined_signed_overflow(gimple_assign_rhs_code(statement)))
+        return gimple_seq_alloc_with_stmt(statement);
+#if BUILDING_GCC_MAJOR >= 16
+    return rewrite_to_defined_unconditional(statement);
+#else
+    return rewrite_to_defined_overflow(statement);
+#endif
+}
+
+/* Whether the sampler runs on this target, so that the order of tests can be recorded. */
+#ifdef TARGET_80387
+const bool has_sampler = true;
+#else
+const bool has_sampler = false;
+#endif
 
 /* Whether cfun is tuned for processors that include Intel's Skylake family.  Code that is tuned
  * for an older Intel core mostly runs on these. */

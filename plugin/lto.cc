@@ -24,7 +24,8 @@ enum tag_flag {
     IS_BRANCH = 4,
     IS_COMPOUND = 8,
     IS_CALL = 16,
-    IS_COLD = 32
+    IS_COLD = 32,
+    HAS_ADVICE = 64
 };
 
 /* Where a location is kept.  A statement's must be changed through relocate_statement(). */
@@ -71,13 +72,16 @@ void write_tag(sp_buffer *output, const tag &carried, uint64_t &last_id)
 {
     unsigned flags = (carried.is_indirect ? IS_INDIRECT : 0) | (carried.is_store ? IS_STORE : 0) |
                      (carried.is_branch ? IS_BRANCH : 0) | (carried.is_compound ? IS_COMPOUND : 0) |
-                     (carried.call != SP_NONE ? IS_CALL : 0) | (carried.is_cold ? IS_COLD : 0);
+                     (carried.call != SP_NONE ? IS_CALL : 0) | (carried.is_cold ? IS_COLD : 0) |
+                     (carried.advice ? HAS_ADVICE : 0);
     sp_buffer_u8(output, flags);
     sp_buffer_sleb(output, carried.function_id - last_id);
     sp_buffer_uleb(output, carried.block);
     sp_buffer_uleb(output, carried.statement);
     if (flags & IS_CALL)
         sp_buffer_uleb(output, carried.call);
+    if (flags & HAS_ADVICE)
+        sp_buffer_u8(output, carried.advice);
     last_id = carried.function_id;
 }
 
@@ -89,6 +93,7 @@ tag read_tag(sp_cursor *input, uint64_t &last_id)
     carried.block = sp_cursor_index(input, SP_NONE);
     carried.statement = sp_cursor_index(input, SP_NONE);
     carried.call = flags & IS_CALL ? sp_cursor_index(input, SP_NONE) : SP_NONE;
+    carried.advice = flags & HAS_ADVICE ? sp_cursor_u8(input) : 0;
     carried.is_indirect = flags & IS_INDIRECT;
     carried.is_store = flags & IS_STORE;
     carried.is_branch = flags & IS_BRANCH;

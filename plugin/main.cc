@@ -23,8 +23,8 @@ plugin_settings settings = {nullptr, nullptr, cold_mode::on, false, true};
 namespace
 {
 
-const char argument_list[] =
-    "profile=FILE, cold=on|size|off, padding=on|off, dump=FUNCTION, exact, profile-hash=TEXT";
+const char argument_list[] = "profile=FILE, cold=on|size|off, padding=on|off, moves=on|off, "
+                             "trip-counts=on|off, dump=FUNCTION, exact, profile-hash=TEXT";
 
 /* Not plugin_default_version_check(), which also compares the configure line.  That line changes
  * when a compiler is relocated or repackaged, although its interface does not. */
@@ -98,6 +98,10 @@ void read_argument(const plugin_argument &argument)
         settings.cold = cold_value(argument);
     else if (strcmp(argument.key, "padding") == 0)
         settings.allow_padding = switch_value(argument);
+    else if (strcmp(argument.key, "moves") == 0)
+        settings.choose_moves = switch_value(argument);
+    else if (strcmp(argument.key, "trip-counts") == 0)
+        settings.use_trip_counts = switch_value(argument);
     else if (strcmp(argument.key, "dump") == 0)
         settings.dump_function = required_value(argument);
     else if (strcmp(argument.key, "exact") == 0)

@@ -41,6 +41,10 @@ const int wide_min_speedup = 8; /* per cent of its caller's time, to count as hi
  * padded; 200 gives most of the gain, and padding every jump gives no more. */
 const uint64_t padded_ratio = 5000;
 
+/* A guess: the statements and moves that take the place of a branch.  At four a cycle, they cost
+ * what it does if one in five is mispredicted. */
+const unsigned most_speculated_statements = 12;
+
 /* Measured: the tracer takes quadratic time, and over a second for this many blocks. */
 const int tracer_block_limit = 4000;
 

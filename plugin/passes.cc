@@ -145,6 +145,20 @@ void register_passes(const char *plugin_name)
          PASS_POS_INSERT_BEFORE},
         {new gimple_step("staleprof-unmark-loops", unmark_ordinary_loops), "vect", 1,
          PASS_POS_INSERT_AFTER},
+        /* The vectoriser is done, and peeling and unrolling are to come. */
+        {new gimple_step("staleprof-short-loops", keep_short_loops_rolled), "cunroll", 1,
+         PASS_POS_INSERT_BEFORE},
+        /* Arms are as small as they get, and path splitting and the tracer have not copied joins.
+         */
+        {new gimple_step("staleprof-moves", convert_unpredictable_branches), "slsr", 1,
+         PASS_POS_INSERT_BEFORE},
+        /* No later pass would merge the copies again. */
+        {new gimple_step("staleprof-comparisons", repeat_comparisons), "optimized", 1,
+         PASS_POS_INSERT_BEFORE},
+        {new rtl_step("staleprof-first-moves", finish_if_conversion), "ce1", 1,
+         PASS_POS_INSERT_AFTER},
+        {new rtl_step("staleprof-last-moves", finish_if_conversion), "ce2", 1,
+         PASS_POS_INSERT_AFTER},
         /* Just after the place of GCC's own profile reader, which must not see our options. */
         {new unit_step("staleprof-callgraph", settle_call_graph), "increase_alignment", 1,
          PASS_POS_INSERT_BEFORE},
@@ -169,6 +183,7 @@ void register_passes(const char *plugin_name)
     for (register_pass_info &placement : placements)
         register_callback(plugin_name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &placement);
     register_callback(plugin_name, PLUGIN_ALL_IPA_PASSES_START, prepare_link_time, nullptr);
+    steer_if_conversion();
     register_thresholds(plugin_name);
     register_placement(plugin_name);
 }

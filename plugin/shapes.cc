@@ -195,7 +195,7 @@ class tagger
 {
 public:
     explicit tagger(uint64_t function_id)
-        : next({function_id, 0, SP_NONE, 0, false, false, false, false, false})
+        : next({function_id, 0, SP_NONE, 0, false, false, false, false, false, 0})
     {
     }
 

@@ -24,6 +24,8 @@ struct plugin_settings {
     cold_mode cold;
     bool count_exactly;
     bool allow_padding;
+    bool choose_moves = true;
+    bool use_trip_counts = true;
 };
 extern plugin_settings settings;
 
@@ -46,6 +48,7 @@ struct tag {
     bool is_branch;
     bool is_compound; /* one execution may take several machine branches */
     bool is_cold;     /* the profile shows that its block never runs */
+    uint8_t advice;   /* for its block: enum sp_advice */
 };
 
 /* Whether GCC compares the locations in cfun.  At -O0 and -Og it keeps a jump, a no-op or a
@@ -72,8 +75,8 @@ private:
 /* The tag on a location, or null.  It moves when another is attached. */
 const tag *tag_of(location_t location);
 
-/* IS_COLD tells of each block of the function. */
-void mark_cold_tags(uint64_t function_id, const bool *is_cold);
+/* IS_COLD and ADVICE tell of each block of the function. */
+void mark_tags(uint64_t function_id, const bool *is_cold, const uint8_t *advice);
 
 /* Whether the code at LOCATION, or a call through which it was inlined, has a cold tag. */
 bool is_in_cold_block(location_t location);
@@ -293,6 +296,45 @@ void unpack_streamed_tags();
 /* padding.cc */
 
 void pad_hot_jumps();
+
+/* conditional_moves.cc */
+
+void steer_if_conversion();
+void convert_unpredictable_branches();
+void repeat_comparisons();
+void finish_if_conversion();
+
+/* short_loops.cc */
+
+bool is_short_loop(loop_p cycle);
+void keep_short_loops_rolled();
+
+/* machine_tests.cc */
+
+struct machine_test {
+    location_t branch; /* of its source branch, or unknown */
+    /* As in sp_map_test. */
+    uint32_t arm;
+    bool holds_for_arm;
+    bool is_move;
+};
+
+/* FORK ends in a jump that if-conversion is about to look at. */
+void note_considered_branch(basic_block fork);
+/* SEQUENCE is to replace the one that was considered last. */
+void note_converted_branch(const noce_if_info *branch, rtx_insn *sequence);
+void forget_considered_branches();
+
+/* Is shown the instructions of a function in order. */
+class test_finder
+{
+public:
+    bool find(rtx_insn *instruction, machine_test &test);
+
+private:
+    rtx flags = NULL_RTX;
+    location_t last_branch = UNKNOWN_LOCATION; /* that had a move since the flags were set */
+};
 
 /* emit_probe_map.cc */
 

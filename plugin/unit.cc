@@ -142,7 +142,7 @@ void apply_profile(unit_state &unit, const sp_apply *apply)
         function_scope scope(source.node);
         plan_thresholds(source.node);
         annotate_function(source, shape, applied);
-        mark_cold_tags(source.id, applied.is_cold);
+        mark_tags(source.id, applied.is_cold, sp_apply_advise(apply, number, &unit.arena));
         note_call_targets(source, shape, applied);
         sp_inlining_add(&inlining_table(), source.id, &shape, &applied, summary->sample_unit);
         if (applied.context_count)

@@ -30,7 +30,8 @@ void mark_ordinary_loops()
     flag_simd_cost_model = own.values.x_flag_vect_cost_model;
     for (loop_p cycle : *get_loops(cfun)) {
         if (cycle && cycle->num)
-            cycle->force_vectorize = count_value(cycle->header->count) < plan.growth_count;
+            cycle->force_vectorize =
+                count_value(cycle->header->count) < plan.growth_count || is_short_loop(cycle);
     }
 }
 

@@ -215,4 +215,21 @@ static const struct {
     .dearest_change = 14,
 };
 
+/* Mispredictions in a thousand.  A miss costs some 15 cycles and a move one or two, so they break
+ * even near 100.  The bounds keep away from that, upwards most, as bursts make a branch look
+ * harder than it is.  The least numbers of observations are guesses. */
+enum {
+    MISSES_TO_BECOME_MOVE = 150,
+    MISSES_TO_STAY_MOVE = 100,
+    MISSES_TO_STAY_BRANCH = 20,
+    MISSES_TO_BECOME_BRANCH = 10,
+    LEAST_PREDICTIONS = 100,
+};
+
+/* Guesses: a loop is short if this share of the stays in it is, of at least so many. */
+enum {
+    SHORT_STAY_PERCENT = 90,
+    LEAST_STAYS = 32,
+};
+
 #endif

@@ -65,4 +65,13 @@ enum {
     WARMING_BURSTS = 2000,
 };
 
+/* Guesses, for judging single tests.  This history also holds the jumps that were not taken. */
+static const size_t test_history_lengths[] = {0, 2, 6, 16, 40};
+
+enum {
+    LEAST_HISTORY = 16,
+    LEARNING_MEETINGS = 32,
+    TALLIED_BLOCKS = 8, /* the first that a stay in a loop runs, among which is its header */
+};
+
 #endif

@@ -30,6 +30,15 @@ enum sp_chunk_block_flag {
     SP_CHUNK_BLOCK_FLAG_BITS = 3
 };
 
+enum sp_chunk_test_kind {
+    SP_CHUNK_JUMP,
+    SP_CHUNK_LOOSE_MOVE, /* without a source branch */
+    SP_CHUNK_MOVE,
+    SP_CHUNK_MOVE_FAILING_FOR_ARM,
+    SP_CHUNK_MOVE_HOLDING_FOR_ARM,
+    SP_CHUNK_TEST_KINDS
+};
+
 /* In the byte that gives the size of an address. */
 #define SP_CHUNK_BIG_ENDIAN 0x80
 
@@ -41,7 +50,7 @@ void sp_chunk_write_unit(struct sp_buffer *output, const struct sp_map_unit *uni
 void sp_chunk_write_digest(struct sp_buffer *output, struct sp_map_bytes digest);
 
 /* The body of a code chunk as far as the addresses.  What must follow is, for each block, its
- * address if it starts a run, and its size as ULEB128. */
+ * address if it starts a run, and its size as ULEB128; then the offsets of all moves, likewise. */
 void sp_chunk_describe_code(struct sp_buffer *output, const struct sp_map_code *code, size_t count,
                             uint8_t address_format);
 

@@ -145,6 +145,44 @@ static void read_block(struct sp_arena *arena, struct code_input *input,
     }
 }
 
+static struct sp_map_test read_test(struct code_input *input, const struct sp_map_code *code,
+                                    struct sp_map_test *last)
+{
+    struct sp_cursor *description = &input->description;
+    enum sp_chunk_test_kind kind = sp_cursor_index(description, SP_CHUNK_TEST_KINDS);
+    struct sp_map_test test = {.block = SP_NONE,
+                               .is_move = kind != SP_CHUNK_JUMP,
+                               .holds_for_arm = kind == SP_CHUNK_MOVE_HOLDING_FOR_ARM,
+                               .arm = SP_NONE};
+    if (test.is_move)
+        test.offset = sp_cursor_index(input->addresses, UINT32_MAX);
+    if (kind == SP_CHUNK_LOOSE_MOVE)
+        return test;
+    test.context = last->context + (uint32_t)sp_cursor_sleb(description);
+    test.block =
+        (test.context == last->context ? last->block : 0) + (uint32_t)sp_cursor_sleb(description);
+    if (kind > SP_CHUNK_MOVE)
+        test.arm = test.block + (uint32_t)sp_cursor_sleb(description);
+    if (test.context >= code->context_count || test.block == SP_NONE)
+        sp_cursor_fail(description, "a test names a branch that is not there");
+    return *last = test;
+}
+
+static void read_tests(struct sp_arena *arena, struct code_input *input,
+                       const struct sp_map_code *code)
+{
+    struct sp_map_test last = {0};
+    for (uint32_t number = 0; number < code->block_count; number++) {
+        struct sp_map_block *block = &code->blocks[number];
+        uint64_t flags = sp_cursor_uleb(&input->description);
+        block->has_vectors = flags & 1;
+        block->test_count = sp_cursor_count(&input->description, flags / 2, 1);
+        block->tests = SP_ARENA_NEW(arena, struct sp_map_test, block->test_count);
+        for (uint32_t test = 0; test < block->test_count; test++)
+            block->tests[test] = read_test(input, code, &last);
+    }
+}
+
 /* Linkers give discarded code the address 0 or all ones, or that of the copy which they kept.
  * That copy is the first in link order. */
 static void keep_if_live(struct reader *reader, const struct sp_map_code *code)
@@ -165,6 +203,7 @@ static void read_code_chunk(struct reader *reader, struct sp_cursor *body)
     struct sp_cursor *description = &input.description;
     uint64_t last_id = 0;
     uint32_t count = sp_cursor_list(description, 4);
+    SP_ARRAY(struct sp_map_code) records = {0};
     for (uint32_t number = 0; number < count && !description->failure && !body->failure; number++) {
         struct sp_map_code code = {.function_id = read_function_id(description, &last_id)};
         code.is_fragment = sp_cursor_u8(description);
@@ -174,8 +213,15 @@ static void read_code_chunk(struct reader *reader, struct sp_cursor *body)
         input.last_probe = (struct sp_map_probe){0};
         for (uint32_t block = 0; block < code.block_count; block++)
             read_block(arena, &input, &code, &code.blocks[block]);
-        keep_if_live(reader, &code);
+        SP_ARRAY_PUSH(&records, code);
     }
+    bool has_tests = sp_cursor_left(description);
+    for (size_t number = 0; number < records.count; number++) {
+        if (has_tests)
+            read_tests(arena, &input, &records.items[number]);
+        keep_if_live(reader, &records.items[number]);
+    }
+    SP_ARRAY_DESTROY(&records);
     if (description->failure)
         sp_cursor_fail(body, description->failure);
 }
@@ -249,8 +295,20 @@ static bool has_call(const struct sp_map_code *code, uint32_t context, uint32_t 
     return !shape || call < shape->call_count;
 }
 
+static bool test_fits_shape(const struct sp_map_code *code, const struct sp_map_test *test)
+{
+    const struct sp_shape *shape =
+        test->block == SP_NONE ? NULL : code->contexts[test->context].shape;
+    return !shape || (test->block < shape->block_count &&
+                      (test->arm == SP_NONE || test->arm < shape->block_count));
+}
+
 static bool block_fits_shapes(const struct sp_map_code *code, const struct sp_map_block *block)
 {
+    for (uint32_t test = 0; test < block->test_count; test++) {
+        if (!test_fits_shape(code, &block->tests[test]))
+            return false;
+    }
     for (uint32_t probe = 0; probe < block->probe_count; probe++) {
         const struct sp_shape *shape = code->contexts[block->probes[probe].context].shape;
         if (shape && block->probes[probe].block >= shape->block_count)

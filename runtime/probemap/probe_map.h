@@ -53,6 +53,17 @@ struct sp_map_probe {
     uint32_t copies; /* executions of the probe for one of the machine block: more if unrolled */
 };
 
+/* A conditional jump that stands for a source branch, or any conditional move or set. */
+struct sp_map_test {
+    uint32_t context;
+    uint32_t block; /* that ends in the source branch; SP_NONE for a move that stands for none */
+    bool is_move;
+    /* The rest is for moves. */
+    bool holds_for_arm; /* whether the instruction's condition holds when ARM is chosen, or fails */
+    uint32_t arm;       /* a block that probably follows BLOCK, or SP_NONE */
+    uint32_t offset;    /* in the machine block; a rewriter may have shifted it by some padding */
+};
+
 struct sp_map_block {
     uint64_t address;
     uint32_t size; /* with any padding that follows */
@@ -63,6 +74,9 @@ struct sp_map_block {
     /* If the block starts with a call that is indirect in the source: its probe.  Else SP_NONE. */
     uint32_t call_context;
     uint32_t call;
+    struct sp_map_test *tests; /* in the order of the code */
+    uint32_t test_count;
+    bool has_vectors;
 };
 
 /* One machine function with its cold part.  Block 0 is its entry. */

@@ -108,6 +108,54 @@ static void write_blocks(struct sp_buffer *output, const struct sp_map_code *cod
     }
 }
 
+static enum sp_chunk_test_kind kind_of(const struct sp_map_test *test)
+{
+    if (!test->is_move)
+        return SP_CHUNK_JUMP;
+    if (test->block == SP_NONE)
+        return SP_CHUNK_LOOSE_MOVE;
+    if (test->arm == SP_NONE)
+        return SP_CHUNK_MOVE;
+    return test->holds_for_arm ? SP_CHUNK_MOVE_HOLDING_FOR_ARM : SP_CHUNK_MOVE_FAILING_FOR_ARM;
+}
+
+static void write_test(struct sp_buffer *output, const struct sp_map_test *test,
+                       struct sp_map_test *last)
+{
+    enum sp_chunk_test_kind kind = kind_of(test);
+    sp_buffer_uleb(output, kind);
+    if (kind == SP_CHUNK_LOOSE_MOVE)
+        return;
+    sp_buffer_sleb(output, (int64_t)test->context - last->context);
+    sp_buffer_sleb(output,
+                   (int64_t)test->block - (test->context == last->context ? last->block : 0));
+    if (kind > SP_CHUNK_MOVE)
+        sp_buffer_sleb(output, (int64_t)test->arm - test->block);
+    *last = *test;
+}
+
+static void write_tests(struct sp_buffer *output, const struct sp_map_code *code)
+{
+    struct sp_map_test last = {0};
+    for (uint32_t number = 0; number < code->block_count; number++) {
+        const struct sp_map_block *block = &code->blocks[number];
+        sp_buffer_uleb(output, 2 * (uint64_t)block->test_count + block->has_vectors);
+        for (uint32_t test = 0; test < block->test_count; test++)
+            write_test(output, &block->tests[test], &last);
+    }
+}
+
+static void write_move_offsets(struct sp_buffer *output, const struct sp_map_code *code)
+{
+    for (uint32_t number = 0; number < code->block_count; number++) {
+        const struct sp_map_block *block = &code->blocks[number];
+        for (uint32_t test = 0; test < block->test_count; test++) {
+            if (block->tests[test].is_move)
+                sp_buffer_uleb(output, block->tests[test].offset);
+        }
+    }
+}
+
 void sp_chunk_describe_code(struct sp_buffer *output, const struct sp_map_code *code, size_t count,
                             uint8_t address_format)
 {
@@ -120,6 +168,8 @@ void sp_chunk_describe_code(struct sp_buffer *output, const struct sp_map_code *
         write_contexts(&plain, &code[number], &last_id);
         write_blocks(&plain, &code[number]);
     }
+    for (size_t number = 0; number < count; number++)
+        write_tests(&plain, &code[number]);
     sp_buffer_u8(output, address_format);
     sp_compress_pack(output, plain.bytes, plain.size);
     sp_buffer_destroy(&plain);
@@ -136,6 +186,8 @@ static void write_code_chunk(struct sp_buffer *output, const struct sp_map_code 
             sp_buffer_uleb(&body, code[number].blocks[block].size);
         }
     }
+    for (size_t number = 0; number < count; number++)
+        write_move_offsets(&body, &code[number]);
     write_chunk(output, SP_CHUNK_CODE, &body);
     sp_buffer_destroy(&body);
 }

@@ -9,6 +9,10 @@ const char *sp_value_kind_label(uint32_t kind)
     switch (kind) {
     case SP_VALUE_CALL_TARGET:
         return "call target";
+    case SP_VALUE_PREDICTION:
+        return "prediction";
+    case SP_VALUE_TRIP_COUNT:
+        return "trip count";
     default:
         return NULL;
     }

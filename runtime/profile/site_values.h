@@ -31,6 +31,21 @@ enum sp_site_type {
 /* The values are stored. */
 enum sp_value_kind {
     SP_VALUE_CALL_TARGET = SP_VALUE_KIND(0, SP_SITE_CALL), /* always has a name */
+    /* At a block that ends in a condition: a set of enum sp_prediction_flag. */
+    SP_VALUE_PREDICTION = SP_VALUE_KIND(1, SP_SITE_BLOCK),
+    /* At the header of an innermost loop, counted once for each entry: how often the loop's busiest
+     * block then ran, rounded up to a power of two. */
+    SP_VALUE_TRIP_COUNT = SP_VALUE_KIND(2, SP_SITE_BLOCK),
+};
+
+enum sp_prediction_flag {
+    SP_PREDICTION_MISSED = 1 << 0, /* by a simulated predictor */
+    SP_PREDICTION_MOVE = 1 << 1,   /* the branch had become a conditional move */
+};
+
+enum {
+    SP_FEW_TRIPS = 8,  /* a stay that the end of a burst cuts off is counted only beyond this */
+    SP_MOST_TRIPS = 64 /* also stands for any more, and for a number that could not be seen */
 };
 
 struct sp_site_value {

@@ -1,6 +1,7 @@
 /* Tells what applying a profile did: in words while compiling, and in bytes for the report. */
 #include <inttypes.h>
 
+#include "apply/advice.h"
 #include "apply/state.h"
 #include "base/count.h"
 #include "io/file.h"
@@ -78,6 +79,7 @@ void sp_apply_describe_blocks(const struct sp_apply *apply, uint32_t function,
              edge < shape->edge_count && shape->edges[edge].source == block; edge++, lead = ",")
             sp_buffer_format(text, "%s %" PRIu32 ": %" PRIu64, lead, shape->edges[edge].target,
                              result->edge_counts[edge]);
+        sp_apply_describe_advice(apply, function, block, text);
         for (; call < shape->call_count && shape->calls[call].block == block; call++) {
             struct sp_site_values targets =
                 sp_site_histogram(result->values, SP_VALUE_CALL_TARGET, call);

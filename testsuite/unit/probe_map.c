@@ -27,9 +27,12 @@ static void write_example(struct sp_buffer *section, uint64_t address, uint32_t 
     struct sp_map_context contexts[] = {{UNIT_ID, NULL, SP_NONE, SP_NONE}, {UNIT_ID, NULL, 0, 0}};
     struct sp_map_probe probes[] = {{0, 1, SP_PROBE_WITNESS_BRANCH, 1},
                                     {1, probed_block, SP_PROBE_WITNESS_EFFECT, 8}};
-    struct sp_map_block blocks[] = {{address, 16, true, 99, probes, 2, SP_NONE, SP_NONE},
-                                    {address + 16, 5, false, 0, NULL, 0, 1, 1},
-                                    {0x900, 3, false, 0, NULL, 0, SP_NONE, SP_NONE}};
+    struct sp_map_test tests[] = {{0, SP_NONE, true, false, SP_NONE, 3},
+                                  {1, 1, true, true, 2, 7},
+                                  {0, 1, false, false, SP_NONE, 0}};
+    struct sp_map_block blocks[] = {{address, 16, true, 99, probes, 2, SP_NONE, SP_NONE, tests, 3, false},
+                                    {address + 16, 5, false, 0, NULL, 0, 1, 1, NULL, 0, true},
+                                    {0x900, 3, false, 0, NULL, 0, SP_NONE, SP_NONE, NULL, 0, false}};
     struct sp_map_code code = {UNIT_ID, false, contexts, blocks, 2, 3};
     struct sp_probe_map map = {.units = {&unit, 1, 1}, .code = {&code, 1, 1}};
     sp_probe_map_write(&map, section);
@@ -51,6 +54,12 @@ SP_TEST(joined_maps_lose_only_repeated_and_discarded_parts)
     assert_int_equal(code->blocks[0].count, 99);
     assert_int_equal(code->blocks[0].probes[1].block, 2);
     assert_int_equal(code->blocks[0].probes[1].copies, 8);
+    const struct sp_map_test *tests = code->blocks[0].tests;
+    assert_int_equal(code->blocks[0].test_count, 3);
+    assert_true(tests[0].is_move && tests[0].block == SP_NONE && tests[0].offset == 3);
+    assert_true(tests[1].context == 1 && tests[1].arm == 2 && tests[1].holds_for_arm);
+    assert_true(!tests[2].is_move && tests[2].context == 0 && tests[2].block == 1);
+    assert_true(code->blocks[1].has_vectors);
     assert_int_equal(code->blocks[1].address, 0x2010);
     assert_int_equal(code->blocks[1].call, 1);
     assert_int_equal(code->blocks[2].address, 0x900);

@@ -49,6 +49,22 @@ static void write_blocks(struct sp_buffer *output, const struct sp_shape *shape,
     }
 }
 
+/* For the kinds whose numbers do not speak for themselves. */
+static bool write_in_words(struct sp_buffer *output, const struct sp_site_value *value)
+{
+    if (value->kind == SP_VALUE_PREDICTION)
+        sp_buffer_format(output, "%s, as a %s\n",
+                         value->number & SP_PREDICTION_MISSED ? "mispredicted" : "predicted",
+                         value->number & SP_PREDICTION_MOVE ? "move" : "jump");
+    else if (value->kind == SP_VALUE_TRIP_COUNT && value->number < SP_MOST_TRIPS)
+        sp_buffer_format(output, "with a trip count up to %" PRIu64 "\n", value->number);
+    else if (value->kind == SP_VALUE_TRIP_COUNT)
+        sp_buffer_format(output, "with a long or unknown trip count\n");
+    else
+        return false;
+    return true;
+}
+
 static void write_value(struct sp_show *show, const struct sp_shape *shape,
                         const struct sp_site_value *value)
 {
@@ -58,6 +74,8 @@ static void write_value(struct sp_show *show, const struct sp_shape *shape,
     if (type != SP_SITE_BLOCK)
         sp_buffer_format(output, " in block %" PRIu32, sp_site_block(shape, value));
     sp_buffer_format(output, ": %" PRIu64 " ", value->count);
+    if (write_in_words(output, value))
+        return;
     const char *label = sp_value_kind_label(value->kind);
     if (value->kind == SP_VALUE_CALL_TARGET)
         sp_buffer_format(output, "to");

@@ -47,6 +47,7 @@ struct collector {
     const struct sp_elf *elf;
     const struct sp_address_profile *addresses;
     struct sp_coverage coverage;
+    struct sp_order order;
     struct sp_accumulator *accumulator;
     struct sp_index shared_by_function;
     struct sp_empty_inlinees inlinees;
@@ -185,6 +186,40 @@ static void add_witnesses(const struct collector *collector, const struct code_w
             SP_MAX(probed->evidence, is_firm ? SP_CONFIDENCE_FIRM : SP_CONFIDENCE_WEAK);
         if (probe->role != SP_PROBE_WITNESS_MOVABLE || probe->copies > 1)
             instance->copies[probe->block] += probe->copies;
+    }
+}
+
+static bool is_arm_of(const struct instance *instance, uint32_t block, uint32_t fork)
+{
+    return instance->ways_in[block].fork == fork && instance->ways_in[block].count == 1;
+}
+
+/* Only a hint, since which way round the move chooses is inferred. */
+static void count_arms(struct instance *instance, const struct sp_map_test *move,
+                       const struct sp_choices *choices)
+{
+    const struct sp_shape *shape = instance->shape;
+    for (size_t edge = SP_SEARCH_FROM(shape->edges, shape->edge_count, source, move->block);
+         edge < shape->edge_count && shape->edges[edge].source == move->block; edge++) {
+        uint32_t target = shape->edges[edge].target;
+        struct sp_flow_block *arm = &instance->flow.blocks[target];
+        if (!is_arm_of(instance, target, move->block) || arm->evidence == SP_CONFIDENCE_FIRM)
+            continue;
+        arm->count = (uint64_t)((target == move->arm ? choices->arm : choices->other) + 0.5);
+        arm->evidence = SP_CONFIDENCE_WEAK;
+    }
+}
+
+static void add_chosen_arms(const struct collector *collector, const struct code_walk *walk,
+                            const struct sp_map_block *block)
+{
+    uint32_t code = (uint32_t)(walk->code - collector->order.map->code.items);
+    for (uint32_t number = 0; number < block->test_count; number++) {
+        const struct sp_map_test *move = &block->tests[number];
+        const struct sp_choices *choices = sp_order_choices(&collector->order, code, move);
+        struct instance *instance = choices ? walk->instances[move->context] : NULL;
+        if (instance && !instance->is_shared && is_arm_of(instance, move->arm, move->block))
+            count_arms(instance, move, choices);
     }
 }
 
@@ -389,6 +424,8 @@ static struct instance **collect_code(struct collector *collector, const struct 
         add_witnesses(collector, &walk, &code->blocks[block]);
         add_called_targets(collector, &walk, &code->blocks[block]);
     }
+    for (uint32_t block = 0; block < code->block_count; block++)
+        add_chosen_arms(collector, &walk, &code->blocks[block]);
     pass_evidence_up(&walk);
     solve_downwards(collector, &walk);
     sp_index_destroy(&walk.inlined_calls);
@@ -450,8 +487,9 @@ static uint64_t collect_all_code(struct collector *collector, const struct sp_pr
     return total;
 }
 
-static void add_values_from_order(const struct collector *collector, const struct sp_order *order)
+static void add_values_from_order(const struct collector *collector)
 {
+    const struct sp_order *order = &collector->order;
     for (size_t number = 0; number < order->values.count; number++) {
         const struct sp_seen_value *seen = &order->values.items[number];
         struct instance *const *instances = collector->instances[seen->site.code];
@@ -469,14 +507,14 @@ uint64_t sp_collect_probes(struct sp_profile *profile, struct sp_object *object,
         .elf = elf,
         .addresses = &object->addresses,
         .coverage = sp_coverage_make(&object->addresses, elf),
+        .order = sp_order_read(object->bursts, map, elf),
         .accumulator = sp_accumulator_new(map),
     };
     collector.inlinees = sp_empty_inlinees_make(map, collector.accumulator);
     collector.instances = SP_ARENA_NEW(&collector.arena, struct instance **, map->code.count);
-    struct sp_order order = sp_order_read(object->bursts, map, elf);
     uint64_t total = collect_all_code(&collector, map);
-    add_values_from_order(&collector, &order);
-    sp_order_destroy(&order);
+    add_values_from_order(&collector);
+    sp_order_destroy(&collector.order);
     for (size_t number = 0; number < collector.targets.count; number++) {
         const struct seen_target *target = &collector.targets.items[number];
         sp_accumulator_add_target(collector.accumulator, target->instance->accumulator_context,

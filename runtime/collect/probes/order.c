@@ -121,10 +121,12 @@ struct sp_order sp_order_read(const struct sp_object_bursts *bursts, const struc
                               const struct sp_elf *elf)
 {
     struct sp_order order = {.map = map, .bursts = bursts};
-    if (!bursts)
+    if (!bursts || !bursts->numbers.count)
         return order;
     order.first_blocks = SP_ALLOCATE(uint32_t, bursts->all->steps.count);
     list_blocks(&order, elf);
+    sp_order_read_predictability(&order);
+    sp_order_read_trip_counts(&order);
     return order;
 }
 
@@ -133,5 +135,7 @@ void sp_order_destroy(struct sp_order *order)
     SP_ARRAY_DESTROY(&order->values);
     sp_index_destroy(&order->value_numbers);
     SP_ARRAY_DESTROY(&order->blocks);
+    SP_ARRAY_DESTROY(&order->choices);
+    sp_index_destroy(&order->choice_numbers);
     free(order->first_blocks);
 }

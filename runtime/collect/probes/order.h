@@ -41,11 +41,19 @@ struct sp_seen_value {
     double weight;
 };
 
+/* How often a conditional move chose its arm, and how often the other. */
+struct sp_choices {
+    double arm;
+    double other;
+};
+
 struct sp_order {
     const struct sp_probe_map *map;
     const struct sp_object_bursts *bursts;
     SP_ARRAY(struct sp_seen_value) values;
-    /* The rest is for order.c. */
+    /* The rest is for order.c and chosen_arms.c. */
+    SP_ARRAY(struct sp_choices) choices;
+    struct sp_index choice_numbers;
     struct sp_index value_numbers;
     SP_ARRAY(struct sp_placed_block) blocks; /* by address */
     uint32_t *first_blocks; /* by step: one more than its first; zero until known */
@@ -58,6 +66,10 @@ void sp_order_destroy(struct sp_order *order);
 
 struct sp_site_value sp_seen_value_round(const struct sp_seen_value *seen);
 
+/* Summed over the copies of MOVE in its machine function; null if none was seen. */
+const struct sp_choices *sp_order_choices(const struct sp_order *order, uint32_t code,
+                                          const struct sp_map_test *move);
+
 /* For the readers. */
 
 typedef void sp_burst_reader(void *reader, const struct sp_visited_burst *burst);
@@ -68,5 +80,12 @@ void sp_order_replay(struct sp_order *order, sp_burst_reader *read, void *reader
 /* Adds WEIGHT to the row of NUMBER in the histogram of KIND.  The site's context needs a shape. */
 void sp_order_note(struct sp_order *order, struct sp_code_site site, enum sp_value_kind kind,
                    uint64_t number, double weight);
+
+void sp_order_note_choice(struct sp_order *order, uint32_t code, const struct sp_map_test *move,
+                          bool is_arm_chosen, double weight);
+
+/* The readers, each in a file of its own. */
+void sp_order_read_predictability(struct sp_order *order);
+void sp_order_read_trip_counts(struct sp_order *order);
 
 #endif

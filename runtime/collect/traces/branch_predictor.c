@@ -7,39 +7,53 @@
 #include "collect/parameters.h"
 
 enum {
-    TABLE_COUNT = SP_COUNT_OF(history_lengths),
+    MOST_TABLES = 8,
     TABLE_SIZE = 1 << 17,
 };
 
-struct guess {
+struct sp_guess {
     uint32_t step;
     uint16_t tag; /* more bits of the history's hash */
     uint16_t confidence;
 };
 
-static void learn(struct guess *guess, uint16_t tag, uint32_t step, bool was_mispredicted)
+static void learn(struct sp_guess *guess, uint16_t tag, uint32_t step, bool was_mispredicted)
 {
     if (guess->tag == tag && guess->step == step)
         guess->confidence += guess->confidence < MOST_CONFIDENCE;
     else if (guess->tag == tag && guess->confidence)
         guess->confidence--;
     else if (was_mispredicted)
-        *guess = (struct guess){.step = step, .tag = tag};
+        *guess = (struct sp_guess){.step = step, .tag = tag};
 }
 
-/* Whether PATH[PLACE] is not what the steps before it predict. */
-static bool is_mispredicted(struct guess *tables, const uint32_t *path, size_t place)
+struct sp_predictor sp_predictor_make(const size_t *lengths, size_t table_count)
 {
-    struct guess *guesses[TABLE_COUNT];
-    uint16_t tags[TABLE_COUNT];
-    const struct guess *trusted = NULL;
+    table_count = SP_MIN(table_count, MOST_TABLES);
+    return (struct sp_predictor){SP_ALLOCATE(struct sp_guess, table_count * TABLE_SIZE), lengths,
+                                 table_count};
+}
+
+void sp_predictor_destroy(struct sp_predictor *predictor)
+{
+    free(predictor->tables);
+}
+
+bool sp_predictor_misses(struct sp_predictor *predictor, uint64_t site, const uint32_t *path,
+                         size_t place)
+{
+    struct sp_guess *guesses[MOST_TABLES];
+    uint16_t tags[MOST_TABLES];
+    const size_t *lengths = predictor->lengths;
+    const struct sp_guess *trusted = NULL;
     uint64_t history = 0;
     size_t count = 0;
-    for (size_t length = 0; count < TABLE_COUNT && history_lengths[count] <= place; count++) {
-        while (length < history_lengths[count])
+    for (size_t length = 0; count < predictor->table_count && lengths[count] <= place; count++) {
+        while (length < lengths[count])
             history = history * 0x100000001b3 + path[place - ++length];
-        uint64_t hash = sp_hash_mix(history, 0);
-        struct guess *guess = guesses[count] = &tables[count * TABLE_SIZE + hash % TABLE_SIZE];
+        uint64_t hash = sp_hash_mix(history, site);
+        struct sp_guess *guess = guesses[count] =
+            &predictor->tables[count * TABLE_SIZE + hash % TABLE_SIZE];
         tags[count] = (uint16_t)(hash >> 48);
         if (guess->tag == tags[count] && (!trusted || guess->confidence))
             trusted = guess;
@@ -54,14 +68,15 @@ uint32_t *sp_count_mispredictions(const struct sp_bursts *bursts)
 {
     size_t count = bursts->list.count;
     uint32_t *mispredictions = SP_ALLOCATE(uint32_t, count);
-    struct guess *tables = SP_ALLOCATE(struct guess, TABLE_COUNT * TABLE_SIZE);
+    struct sp_predictor predictor =
+        sp_predictor_make(history_lengths, SP_COUNT_OF(history_lengths));
     for (size_t turn = count - SP_MIN(count / 4, WARMING_BURSTS); turn < 2 * count; turn++) {
         const struct sp_traced_burst *burst = &bursts->list.items[turn % count];
         uint32_t total = 0;
         for (size_t place = 1; place < burst->count; place++)
-            total += is_mispredicted(tables, bursts->path.items + burst->first, place);
+            total += sp_predictor_misses(&predictor, 0, bursts->path.items + burst->first, place);
         mispredictions[turn % count] = total;
     }
-    free(tables);
+    sp_predictor_destroy(&predictor);
     return mispredictions;
 }

@@ -50,8 +50,21 @@ bool sp_bursts_parse(struct sp_bursts *bursts, const void *bytes, size_t size, c
 
 void sp_bursts_destroy(struct sp_bursts *bursts);
 
-/* branch_predictor.c: how many branches of each burst a processor would have mispredicted; to be
- * freed with free(). */
+/* branch_predictor.c */
+struct sp_predictor {
+    struct sp_guess *tables;
+    const size_t *lengths; /* of the history that each table looks at, in ascending order */
+    size_t table_count;
+};
+
+struct sp_predictor sp_predictor_make(const size_t *lengths, size_t table_count);
+void sp_predictor_destroy(struct sp_predictor *predictor);
+
+/* Whether PATH[PLACE] is not what SITE and the items before it predict.  It is then learnt. */
+bool sp_predictor_misses(struct sp_predictor *predictor, uint64_t site, const uint32_t *path,
+                         size_t place);
+
+/* How many branches of each burst a processor would have mispredicted; to be freed with free(). */
 uint32_t *sp_count_mispredictions(const struct sp_bursts *bursts);
 
 /* time_bias.c: gives a count for each step, scaled so that one observation is worth 1 on average;
