@@ -12,7 +12,7 @@
 #include "base/index.h"
 
 struct search {
-    struct sp_binaries *binaries;
+    struct sp_found_binaries *binaries;
     struct sp_index places; /* in the list, by device and inode */
 };
 
@@ -32,7 +32,7 @@ static bool starts_as_linked_file(const uint8_t *start)
 static bool add_link(struct search *search, const char *path, const struct stat *status,
                      bool is_named, struct sp_error *error)
 {
-    struct sp_binaries *binaries = search->binaries;
+    struct sp_found_binaries *binaries = search->binaries;
     char *real = realpath(path, NULL);
     if (!real)
         return fail_to_read(path, errno, error);
@@ -90,8 +90,8 @@ static bool walk(struct search *search, const char *path, struct sp_error *error
     return is_well;
 }
 
-bool sp_binaries_find(struct sp_binaries *binaries, const char *const *paths, size_t count,
-                      struct sp_error *error)
+bool sp_found_binaries_build(struct sp_found_binaries *binaries, const char *const *paths,
+                             size_t count, struct sp_error *error)
 {
     struct search search = {.binaries = binaries};
     bool is_well = true;
@@ -106,7 +106,7 @@ bool sp_binaries_find(struct sp_binaries *binaries, const char *const *paths, si
     return is_well;
 }
 
-void sp_binaries_destroy(struct sp_binaries *binaries)
+void sp_found_binaries_destroy(struct sp_found_binaries *binaries)
 {
     for (size_t number = 0; number < binaries->list.count; number++)
         SP_ARRAY_DESTROY(&binaries->list.items[number].links);

@@ -13,7 +13,7 @@ struct sp_found_binary {
     bool is_named;                /* by the user, and not just found in a directory */
 };
 
-struct sp_binaries {
+struct sp_found_binaries {
     SP_ARRAY(struct sp_found_binary) list; /* in the order of the paths, each directory sorted */
     bool has_directory;
     struct sp_arena arena;
@@ -21,8 +21,8 @@ struct sp_binaries {
 
 /* Fills a zeroed BINARIES, which is to be destroyed also after a failure.  Symbolic links are
  * followed only among PATHS.  Other files are passed over, but it is an error to find no binary. */
-bool sp_binaries_find(struct sp_binaries *binaries, const char *const *paths, size_t count,
-                      struct sp_error *error);
-void sp_binaries_destroy(struct sp_binaries *binaries);
+bool sp_found_binaries_build(struct sp_found_binaries *binaries, const char *const *paths,
+                             size_t count, struct sp_error *error);
+void sp_found_binaries_destroy(struct sp_found_binaries *binaries);
 
 #endif

@@ -31,7 +31,7 @@ struct sp_report_binary sp_report_binary_make(const struct sp_elf *elf)
     for (size_t number = 0; number < count; number++)
         sp_index_set(&binary.functions, sp_symbol_plain_hash(symbols[number].name), 0);
     /* A debug file has only the full table. */
-    add_undefined(sp_elf_image(elf), sp_elf_is_debug_file(elf) ? SHT_SYMTAB : SHT_DYNSYM,
+    add_undefined(sp_elf_image(elf), sp_elf_facts(elf)->is_debug_file ? SHT_SYMTAB : SHT_DYNSYM,
                   &binary.imports);
     return binary;
 }

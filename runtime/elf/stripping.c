@@ -25,14 +25,3 @@ bool sp_elf_is_stripped(const struct sp_elf *elf)
     return !sp_elf_debug_file(elf) &&
            (!names_source_files(image) || sp_image_section_named(image, ".gnu_debuglink"));
 }
-
-bool sp_elf_is_debug_file(const struct sp_elf *elf)
-{
-    const struct sp_image *image = sp_elf_image(elf);
-    for (uint32_t number = 0; number < image->section_count; number++) {
-        const Elf64_Shdr *header = &image->sections[number].header;
-        if ((header->sh_flags & SHF_EXECINSTR) && header->sh_type == SHT_NOBITS)
-            return true;
-    }
-    return false;
-}

@@ -7,7 +7,4 @@
 /* Whether it has lost its debug sections, and so any probe map, and no debug file is found. */
 bool sp_elf_is_stripped(const struct sp_elf *elf);
 
-/* Whether it is the other half: symbols and debug sections, without the code. */
-bool sp_elf_is_debug_file(const struct sp_elf *elf);
-
 #endif

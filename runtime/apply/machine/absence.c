@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "apply/parameters.h"
-#include "collect/binary/one_binary.h"
+#include "collect/binary/identify.h"
 #include "elf/for_report.h"
 #include "elf/stripping.h"
 

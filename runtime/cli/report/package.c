@@ -44,7 +44,7 @@ static void read_input(void *context, size_t number)
 
 static void show_progress(void *context, size_t number)
 {
-    const struct sp_binaries *binaries = &((struct sp_package *)context)->binaries;
+    const struct sp_found_binaries *binaries = &((struct sp_package *)context)->binaries;
     sp_cli_progress(number + 1 < binaries->list.count ? binaries->list.items[number + 1].path
                                                       : NULL);
 }
@@ -57,7 +57,7 @@ static const struct sp_report_input *other_half(const struct sp_package *package
     for (size_t number = 0; *build_id && number < package->binaries.list.count; number++) {
         const struct sp_report_input *other = &package->inputs[number];
         if (other->is_read && strcmp(sp_elf_build_id(other->elf), build_id) == 0 &&
-            sp_elf_is_debug_file(other->elf) != sp_elf_is_debug_file(input->elf))
+            sp_elf_facts(other->elf)->is_debug_file != sp_elf_facts(input->elf)->is_debug_file)
             return other;
     }
     return NULL;
@@ -67,7 +67,7 @@ static const struct sp_report_input *other_half(const struct sp_package *package
 static void add_member(struct sp_package *package, const struct sp_report_input *input)
 {
     const struct sp_report_input *half = other_half(package, input);
-    if (half && sp_elf_is_debug_file(input->elf))
+    if (half && sp_elf_facts(input->elf)->is_debug_file)
         return;
     struct sp_package_member member = input->member;
     if (half && !input->map && half->map) {
@@ -103,7 +103,7 @@ static bool gather_members(struct sp_package *package, struct sp_error *error)
 bool sp_package_open(struct sp_package *package, const char *const *paths, size_t count,
                      struct sp_error *error)
 {
-    if (!sp_binaries_find(&package->binaries, paths, count, error))
+    if (!sp_found_binaries_build(&package->binaries, paths, count, error))
         return false;
     package->inputs = SP_ALLOCATE(struct sp_report_input, package->binaries.list.count);
     sp_cli_in_parallel(package->binaries.list.count, read_input, show_progress, package);
@@ -127,5 +127,5 @@ void sp_package_close(struct sp_package *package)
         sp_elf_close(input->elf);
     }
     free(package->inputs);
-    sp_binaries_destroy(&package->binaries);
+    sp_found_binaries_destroy(&package->binaries);
 }

@@ -7,7 +7,7 @@
 #include "report/package.h"
 
 struct sp_package {
-    struct sp_binaries binaries;
+    struct sp_found_binaries binaries;
     struct sp_report_input *inputs; /* one for each of those */
     SP_ARRAY(struct sp_package_member) members;
     struct sp_report *total;

@@ -20,7 +20,7 @@ struct task {
 struct batch {
     const struct sp_rewrite_command *command;
     struct sp_profile *profile;
-    struct sp_binaries binaries;
+    struct sp_found_binaries binaries;
     struct task *tasks;
     size_t counts[SP_JOB_STATE_COUNT];
 };
@@ -136,7 +136,8 @@ static int conclude(const struct batch *batch)
 static bool prepare(struct batch *batch, struct sp_error *error)
 {
     const struct sp_rewrite_command *command = batch->command;
-    if (!sp_binaries_find(&batch->binaries, command->paths.items, command->paths.count, error))
+    if (!sp_found_binaries_build(&batch->binaries, command->paths.items, command->paths.count,
+                                 error))
         return false;
     if (command->profile)
         batch->profile = sp_profile_read(command->profile, &sp_cli_notes, error);
@@ -158,6 +159,6 @@ int sp_rewrite_in_place(const struct sp_rewrite_command *command)
     }
     free(batch.tasks);
     sp_profile_free(batch.profile);
-    sp_binaries_destroy(&batch.binaries);
+    sp_found_binaries_destroy(&batch.binaries);
     return status;
 }

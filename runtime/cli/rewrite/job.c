@@ -47,7 +47,7 @@ static enum sp_job_state open_input(struct sp_rewrite_job *job)
     job->elf = sp_elf_open(job->input, &job->error);
     if (!job->elf)
         return SP_JOB_UNREADABLE;
-    if (sp_elf_is_debug_file(job->elf)) {
+    if (sp_elf_facts(job->elf)->is_debug_file) {
         sp_error_set(&job->error,
                      "%s: a debug file, which has no code; name the program or library itself, "
                      "before its debug information is split off",
