@@ -25,62 +25,80 @@ static bool is_compressed(const struct sp_elf_file *file)
     return false;
 }
 
-static void finish_image(const struct sp_elf_file *file, const Elf64_Shdr *sections, uint16_t count,
-                         struct sp_buffer *image)
+/* An ELF file with the names of SECTIONS, but not their contents. */
+static void write_headers(const struct sp_elf_file *file, const struct sp_dwarf_section *sections,
+                          size_t count, struct sp_buffer *image)
 {
+    Elf64_Shdr *headers = SP_ALLOCATE(Elf64_Shdr, count + 2);
+    sp_buffer_extend(image, sizeof(Elf64_Ehdr));
+    sp_buffer_u8(image, 0);
+    for (size_t number = 0; number < count; number++) {
+        headers[number + 1] = (Elf64_Shdr){.sh_name = (uint32_t)(image->size - sizeof(Elf64_Ehdr)),
+                                           .sh_type = SHT_PROGBITS,
+                                           .sh_size = 1};
+        sp_buffer_string(image, sections[number].name);
+    }
+    headers[count + 1] = (Elf64_Shdr){.sh_type = SHT_STRTAB,
+                                      .sh_offset = sizeof(Elf64_Ehdr),
+                                      .sh_size = image->size - sizeof(Elf64_Ehdr)};
     sp_buffer_extend(image, -image->size % sizeof(uint64_t));
     Elf64_Ehdr header = {.e_type = file->image.header.e_type,
                          .e_machine = file->image.header.e_machine,
                          .e_version = EV_CURRENT,
                          .e_ehsize = sizeof header,
                          .e_shoff = image->size,
-                         .e_shentsize = sizeof *sections,
-                         .e_shnum = count,
-                         .e_shstrndx = (uint16_t)(count - 1)};
+                         .e_shentsize = sizeof *headers,
+                         .e_shnum = (uint16_t)(count + 2),
+                         .e_shstrndx = (uint16_t)(count + 1)};
     memcpy(header.e_ident, file->image.header.e_ident, EI_NIDENT);
     header.e_ident[EI_CLASS] = ELFCLASS64;
-    sp_buffer_bytes(image, sections, count * sizeof *sections);
+    sp_buffer_bytes(image, headers, (count + 2) * sizeof *headers);
     memcpy(image->bytes, &header, sizeof header);
+    free(headers);
 }
 
-static bool build_image(const struct sp_elf_file *file, struct sp_buffer *image,
-                        struct sp_error *error)
+/* libelf lets its user point the data of a section elsewhere, and libdw takes it from there. */
+void sp_dwarf_view_open(struct sp_dwarf_view *view, const struct sp_elf_file *file,
+                        const struct sp_dwarf_section *sections, size_t count)
 {
-    Elf64_Shdr sections[SP_COUNT_OF(needed_sections) + 2] = {0};
-    uint16_t count = 1;
-    struct sp_buffer names = {0};
-    sp_buffer_u8(&names, 0);
-    sp_buffer_extend(image, sizeof(Elf64_Ehdr));
-    bool is_unpacked = true;
-    for (size_t number = 0; is_unpacked && number < SP_COUNT_OF(needed_sections); number++) {
+    write_headers(file, sections, count, &view->headers);
+    view->made_up = elf_memory((char *)view->headers.bytes, view->headers.size);
+    for (size_t number = 0; number < count; number++) {
+        Elf_Data *data = elf_getdata(elf_getscn(view->made_up, number + 1), NULL);
+        if (!data)
+            return;
+        data->d_buf = (void *)sections[number].bytes;
+        data->d_size = sections[number].size;
+    }
+    view->handle = dwarf_begin_elf(view->made_up, DWARF_C_READ, NULL);
+}
+
+static bool open_unpacked(struct sp_dwarf_view *view, const struct sp_elf_file *file,
+                          struct sp_error *error)
+{
+    struct sp_dwarf_section sections[SP_COUNT_OF(needed_sections)];
+    size_t count = 0;
+    for (size_t number = 0; number < SP_COUNT_OF(needed_sections); number++) {
         struct sp_elf_section section;
         if (!sp_elf_file_find_section(file, needed_sections[number], &section))
             continue;
-        sections[count++] = (Elf64_Shdr){.sh_name = (uint32_t)names.size,
-                                         .sh_type = SHT_PROGBITS,
-                                         .sh_offset = image->size,
-                                         .sh_size = section.size};
-        sp_buffer_string(&names, needed_sections[number]);
-        is_unpacked = sp_elf_file_unpack(file, &section, image, error);
+        if (!sp_elf_file_unpack(file, &section, &view->unpacked, error))
+            return false;
+        sections[count++] = (struct sp_dwarf_section){needed_sections[number], NULL, section.size};
     }
-    sections[count++] =
-        (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_offset = image->size, .sh_size = names.size};
-    sp_buffer_bytes(image, names.bytes, names.size);
-    sp_buffer_destroy(&names);
-    finish_image(file, sections, count, image);
-    return is_unpacked;
+    for (size_t number = 0, offset = 0; number < count; offset += sections[number++].size)
+        sections[number].bytes = view->unpacked.bytes + offset;
+    sp_dwarf_view_open(view, file, sections, count);
+    return true;
 }
 
 static bool open_view(struct sp_dwarf_view *view, const struct sp_elf_file *file,
                       struct sp_error *error)
 {
-    Elf *handle = file->image.handle;
-    if (is_compressed(file)) {
-        if (!build_image(file, &view->image, error))
-            return false;
-        handle = view->unpacked = elf_memory((char *)view->image.bytes, view->image.size);
-    }
-    view->handle = handle ? dwarf_begin_elf(handle, DWARF_C_READ, NULL) : NULL;
+    if (!is_compressed(file))
+        view->handle = dwarf_begin_elf(file->image.handle, DWARF_C_READ, NULL);
+    else if (!open_unpacked(view, file, error))
+        return false;
     if (!view->handle)
         return SP_FAIL(error, "%s: cannot read its debug information: %s; build it again with -g",
                        file->path, dwarf_errmsg(-1));
@@ -97,6 +115,7 @@ bool sp_dwarf_open(struct sp_dwarf *dwarf, const struct sp_elf *elf, struct sp_e
         if (!sp_elf_file_find_section(file, ".debug_info", &section))
             return true;
     }
+    dwarf->file = file;
     if (!sp_debug_file_open_shared(file, &dwarf->shared_file, error) ||
         !open_view(&dwarf->own, file, error))
         return false;
@@ -108,17 +127,18 @@ bool sp_dwarf_open(struct sp_dwarf *dwarf, const struct sp_elf *elf, struct sp_e
     return true;
 }
 
-static void close_view(struct sp_dwarf_view *view)
+void sp_dwarf_view_close(struct sp_dwarf_view *view)
 {
     dwarf_end(view->handle);
-    elf_end(view->unpacked);
-    sp_buffer_destroy(&view->image);
+    elf_end(view->made_up);
+    sp_buffer_destroy(&view->headers);
+    sp_buffer_destroy(&view->unpacked);
 }
 
 void sp_dwarf_close(struct sp_dwarf *dwarf)
 {
-    close_view(&dwarf->own);
-    close_view(&dwarf->shared);
+    sp_dwarf_view_close(&dwarf->own);
+    sp_dwarf_view_close(&dwarf->shared);
     sp_elf_file_close(dwarf->shared_file);
     *dwarf = (struct sp_dwarf){0};
 }

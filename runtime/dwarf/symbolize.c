@@ -11,7 +11,7 @@
 #include "base/index.h"
 #include "base/memory.h"
 #include "base/search.h"
-#include "dwarf/open.h"
+#include "dwarf/package.h"
 
 enum {
     /* Entries nested deeper than this are ignored, which bounds recursion and inline stacks. */
@@ -51,8 +51,10 @@ enum search_depth {
 };
 
 struct unit {
-    Dwarf_Die head; /* has the ranges and the line table */
-    Dwarf_Die body; /* the same, or its counterpart in a .dwo file */
+    Dwarf_Die head;          /* has the ranges and the line table */
+    Dwarf_Die body;          /* the same, or its counterpart in a .dwo file */
+    bool is_packed;          /* the body is in a package */
+    Dwarf_Addr missing_base; /* of the body's range lists, if libdw does not know it */
     enum sp_discriminator_style style;
     enum search_depth depth;
     SP_ARRAY(struct row) rows;
@@ -63,6 +65,8 @@ struct unit {
 
 struct sp_source {
     struct sp_dwarf dwarf;
+    struct sp_package *package; /* may be null */
+    const char *missing_file;
     SP_ARRAY(struct unit) units;
     struct stretches code;
     struct sp_arena arena;
@@ -86,13 +90,18 @@ static int compare_stretches(const void *left_item, const void *right_item)
 }
 
 /* Returns whether ENTRY has any code. */
-static bool add_stretches(struct stretches *list, Dwarf_Die *entry, size_t owner)
+static bool add_stretches(struct stretches *list, Dwarf_Die *entry, size_t owner,
+                          Dwarf_Addr missing_base)
 {
     size_t before = list->count;
-    Dwarf_Addr base;
+    Dwarf_Addr base = 0;
     Dwarf_Addr begin;
     Dwarf_Addr end;
     for (ptrdiff_t next = 0; (next = dwarf_ranges(entry, next, &base, &begin, &end)) > 0;) {
+        if (missing_base && !base && dwarf_hasattr(entry, DW_AT_ranges)) {
+            begin += missing_base;
+            end += missing_base;
+        }
         /* Linkers give discarded code the address 0 or 1. */
         if (begin > 1 && begin < end)
             SP_ARRAY_PUSH(list, (struct stretch){begin, end, (uint32_t)owner});
@@ -141,28 +150,38 @@ static uint32_t number_of(Dwarf_Die *entry, unsigned name)
     return dwarf_formudata(inherited(entry, name, &attribute), &value) == 0 ? (uint32_t)value : 0;
 }
 
-static void list_units(struct sp_source *source)
+/* Returns whether any is only the skeleton of a split unit. */
+static bool list_units(struct sp_source *source)
 {
     Dwarf_CU *handle = NULL;
     Dwarf_Die head;
-    while (dwarf_get_units(source->dwarf.own.handle, handle, &handle, NULL, NULL, &head, NULL) ==
+    uint8_t type;
+    bool has_skeletons = false;
+    while (dwarf_get_units(source->dwarf.own.handle, handle, &handle, NULL, &type, &head, NULL) ==
            0) {
-        if (head.addr && add_stretches(&source->code, &head, source->units.count))
+        if (head.addr && add_stretches(&source->code, &head, source->units.count, 0))
             SP_ARRAY_ADD(&source->units)->head = head;
+        has_skeletons |= type == DW_UT_skeleton;
     }
     SP_ARRAY_SORT(&source->code, compare_stretches);
+    return has_skeletons;
 }
 
 struct sp_source *sp_source_open(const struct sp_elf *elf, struct sp_error *error)
 {
     struct sp_source *source = SP_ALLOCATE(struct sp_source, 1);
-    if (!sp_dwarf_open(&source->dwarf, elf, error)) {
-        sp_source_close(source);
-        return NULL;
-    }
-    if (source->dwarf.own.handle)
-        list_units(source);
-    return source;
+    bool is_open = sp_dwarf_open(&source->dwarf, elf, error);
+    if (is_open && source->dwarf.own.handle && list_units(source))
+        is_open = sp_package_open(elf, source->dwarf.file, &source->package, error);
+    if (is_open)
+        return source;
+    sp_source_close(source);
+    return NULL;
+}
+
+const char *sp_source_missing_file(const struct sp_source *source)
+{
+    return source->missing_file;
 }
 
 void sp_source_close(struct sp_source *source)
@@ -179,6 +198,7 @@ void sp_source_close(struct sp_source *source)
     SP_ARRAY_DESTROY(&source->units);
     SP_ARRAY_DESTROY(&source->code);
     sp_arena_destroy(&source->arena);
+    sp_package_close(source->package);
     sp_dwarf_close(&source->dwarf);
     free(source);
 }
@@ -206,11 +226,27 @@ static void read_rows(struct unit *unit)
     }
 }
 
-static void open_unit(struct unit *unit)
+static bool find_split_body(struct sp_source *source, struct unit *unit)
+{
+    unit->is_packed =
+        source->package && sp_package_find_unit(source->package, &unit->head, &unit->body);
+    if (unit->is_packed) {
+        dwarf_lowpc(&unit->head, &unit->missing_base);
+        return true;
+    }
+    if (dwarf_cu_info(unit->head.cu, NULL, NULL, NULL, &unit->body, NULL, NULL, NULL) == 0 &&
+        unit->body.addr)
+        return true;
+    const char *name = string_of(&unit->head, DW_AT_dwo_name);
+    source->missing_file = name ? name : string_of(&unit->head, DW_AT_GNU_dwo_name);
+    return false;
+}
+
+static void open_unit(struct sp_source *source, struct unit *unit)
 {
     uint8_t type = 0;
-    dwarf_cu_info(unit->head.cu, NULL, &type, NULL, &unit->body, NULL, NULL, NULL);
-    if (type != DW_UT_skeleton || !unit->body.addr)
+    dwarf_cu_info(unit->head.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
+    if (type != DW_UT_skeleton || !find_split_body(source, unit))
         unit->body = unit->head;
     unit->style = sp_discriminator_style(string_of(&unit->body, DW_AT_producer));
     read_rows(unit);
@@ -220,7 +256,7 @@ static void add_subprogram(struct unit *unit, Dwarf_Die *entry)
 {
     uint64_t offset = dwarf_dieoffset(entry);
     if (sp_index_find(&unit->subprogram_numbers, offset) != SP_NONE ||
-        !add_stretches(&unit->code, entry, unit->subprograms.count))
+        !add_stretches(&unit->code, entry, unit->subprograms.count, unit->missing_base))
         return;
     sp_index_set(&unit->subprogram_numbers, offset, (uint32_t)unit->subprograms.count);
     SP_ARRAY_ADD(&unit->subprograms)->entry = *entry;
@@ -242,8 +278,6 @@ static void find_subprograms(struct unit *unit, Dwarf_Die *parent, unsigned nest
 
 static struct subprogram *subprogram_at(struct unit *unit, uint64_t address)
 {
-    if (unit->depth == SEARCHED_NOTHING)
-        open_unit(unit);
     uint32_t number;
     while ((number = owner_at(&unit->code, address)) == SP_NONE) {
         if (unit->depth == SEARCHED_EVERYTHING)
@@ -267,7 +301,7 @@ static const char *name_of(Dwarf_Die *entry)
 }
 
 /* Not dwarf_decl_file(), which refuses file 0, the unit's own in DWARF 5. */
-static const char *file_of(Dwarf_Die *entry)
+static const char *file_of(struct unit *owner, Dwarf_Die *entry)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word number;
@@ -275,7 +309,7 @@ static const char *file_of(Dwarf_Die *entry)
     Dwarf_Files *files;
     if (dwarf_formudata(inherited(entry, DW_AT_decl_file, &attribute), &number) != 0 ||
         !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
-        dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        dwarf_getsrcfiles(owner->is_packed ? &owner->head : &unit, &files, NULL) != 0)
         return NULL;
     return dwarf_filesrc(files, number, NULL, NULL);
 }
@@ -299,12 +333,13 @@ static uint32_t declaration_line(Dwarf_Die *entry)
 /* Returns the new scope, or SP_NONE if ENTRY has no code. */
 static uint32_t add_scope(struct decoding *decoding, Dwarf_Die *entry, uint32_t parent)
 {
-    if (!add_stretches(&decoding->code, entry, decoding->scopes.count))
+    if (!add_stretches(&decoding->code, entry, decoding->scopes.count,
+                       decoding->unit->missing_base))
         return SP_NONE;
     uint32_t discriminator = number_of(entry, CALL_DISCRIMINATOR);
     *SP_ARRAY_ADD(&decoding->scopes) = (struct sp_source_scope){
         .name = name_of(entry),
-        .file = file_of(entry),
+        .file = file_of(decoding->unit, entry),
         .line = declaration_line(entry),
         .parent = parent,
         .call_line = number_of(entry, DW_AT_call_line),
@@ -401,6 +436,8 @@ const struct sp_source_function *sp_source_function_at(struct sp_source *source,
     if (number == SP_NONE)
         return NULL;
     struct unit *unit = &source->units.items[number];
+    if (unit->depth == SEARCHED_NOTHING)
+        open_unit(source, unit);
     struct subprogram *subprogram = subprogram_at(unit, address);
     if (subprogram && !subprogram->decoded)
         subprogram->decoded = decode_function(&source->arena, unit, &subprogram->entry);

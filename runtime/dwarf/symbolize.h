@@ -43,4 +43,7 @@ void sp_source_close(struct sp_source *source);
  * lives as long as SOURCE. */
 const struct sp_source_function *sp_source_function_at(struct sp_source *source, uint64_t address);
 
+/* The .dwo file of a unit that was asked about and not found, nor in a package; or null. */
+const char *sp_source_missing_file(const struct sp_source *source);
+
 #endif

@@ -20,6 +20,7 @@ struct search {
     const struct sp_elf_file *origin;
     const char *name; /* as the origin gives it; may be null */
     const char *id;   /* build id or supplement checksum; "" if unknown */
+    bool is_package;  /* which has no id; each of its units proves itself */
     bool has_crc;
     GElf_Word crc;
     const char *directory; /* of the origin, with links resolved */
@@ -83,6 +84,8 @@ static bool is_wanted(struct search *search, const struct sp_elf_file *file)
 {
     const char *name;
     const char *checksum;
+    if (search->is_package)
+        return true;
     if (*search->id && read_supplement_link(file, &search->arena, &name, &checksum) && !*name)
         return strcmp(checksum, search->id) == 0;
     if (*search->id && *file->build_id)
@@ -146,6 +149,24 @@ struct sp_elf_file *sp_debug_file_open(const struct sp_elf_file *binary)
     try_build_id(&search);
     if (search.name)
         try_name(&search);
+    return end_search(&search);
+}
+
+struct sp_elf_file *sp_debug_file_open_package(const struct sp_elf_file *file)
+{
+    struct search search = {.origin = file, .id = "", .is_package = true};
+    begin_search(&search);
+    try_path(&search, sp_memory_format("%s.dwp", file->path));
+    char *resolved = realpath(file->path, NULL);
+    const char *base = sp_file_base_name(resolved ? resolved : file->path);
+    const char *extension = strrchr(base, '.');
+    size_t length =
+        extension && strcmp(extension, ".debug") == 0 ? (size_t)(extension - base) : strlen(base);
+    char *name = sp_memory_format("%.*s.dwp", (int)length, base);
+    search.name = name;
+    try_name(&search);
+    free(name);
+    free(resolved);
     return end_search(&search);
 }
 

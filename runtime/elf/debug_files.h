@@ -15,4 +15,7 @@ struct sp_elf_file *sp_debug_file_open(const struct sp_elf_file *binary);
 bool sp_debug_file_open_shared(const struct sp_elf_file *file, struct sp_elf_file **shared,
                                struct sp_error *error);
 
+/* The package of split DWARF that is named after FILE, or null.  The caller closes it. */
+struct sp_elf_file *sp_debug_file_open_package(const struct sp_elf_file *file);
+
 #endif

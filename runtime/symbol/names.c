@@ -27,6 +27,8 @@ struct parser {
     uint64_t hash;
     unsigned depth;
     unsigned muted; /* non-zero within types, whose identifiers are no part of the base name */
+    struct sp_symbol_part last;  /* that was kept */
+    struct sp_symbol_part scope; /* the one before it */
     bool is_numbered;
     bool failed;
 };
@@ -153,8 +155,11 @@ static void skip_past(struct parser *parser, char last)
 
 static void keep(struct parser *parser, const char *text, size_t length)
 {
-    if (!parser->muted)
-        parser->hash = sp_hash_mix(parser->hash, sp_hash_bytes(text, length));
+    if (parser->muted)
+        return;
+    parser->hash = sp_hash_mix(parser->hash, sp_hash_bytes(text, length));
+    parser->scope = parser->last;
+    parser->last = (struct sp_symbol_part){.text = text, .length = length};
 }
 
 static void keep_unnamed(struct parser *parser)
@@ -188,6 +193,7 @@ static void read_identifier(struct parser *parser)
         advance(parser, length);
     } else {
         keep_next(parser, length);
+        parser->last.is_identifier |= !parser->muted;
     }
 }
 
@@ -383,6 +389,7 @@ static struct parser parse(const char *name)
         if (is_understood)
             return parser;
     }
+    parser.last = (struct sp_symbol_part){0};
     parser.hash = sp_hash_mix(0, sp_hash_bytes(name, length));
     return parser;
 }
@@ -395,4 +402,13 @@ uint64_t sp_symbol_base_hash(const char *name)
 bool sp_symbol_is_numbered(const char *name)
 {
     return parse(name).is_numbered;
+}
+
+bool sp_symbol_last_parts(const char *name, struct sp_symbol_part *scope,
+                          struct sp_symbol_part *last)
+{
+    struct parser parser = parse(name);
+    *scope = parser.scope;
+    *last = parser.last;
+    return last->text;
 }

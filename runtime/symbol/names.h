@@ -30,4 +30,15 @@ uint64_t sp_symbol_base_hash(const char *name);
  * function.  Adding another one above passes such a name on to a different function. */
 bool sp_symbol_is_numbered(const char *name);
 
+/* An identifier, or a code of the mangling such as "C" for a constructor.  It is not terminated. */
+struct sp_symbol_part {
+    const char *text;
+    size_t length;
+    bool is_identifier;
+};
+
+/* The last two parts of the base name; false unless NAME is a mangled one that was understood. */
+bool sp_symbol_last_parts(const char *name, struct sp_symbol_part *scope,
+                          struct sp_symbol_part *last);
+
 #endif

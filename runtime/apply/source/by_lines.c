@@ -39,6 +39,11 @@ static int compare_functions(const struct sp_line_copy *left, const struct sp_li
     return order ? order : strcmp(file_of(left), file_of(right));
 }
 
+static const char *claimed_name(const struct sp_line_copy *copy)
+{
+    return copy->is_inlined ? copy->name : copy->instance->name;
+}
+
 /* The copies of one old function end up together, and within them those that share a claim. */
 static int compare_copies(const void *left_item, const void *right_item)
 {
@@ -46,8 +51,8 @@ static int compare_copies(const void *left_item, const void *right_item)
     const struct sp_line_copy *right = right_item;
     int order = compare_functions(left, right);
     if (!order)
-        order = strcmp(left->instance->name, right->instance->name);
-    return order;
+        order = strcmp(claimed_name(left), claimed_name(right));
+    return order ? order : strcmp(left->instance->name, right->instance->name);
 }
 
 static bool is_from_elsewhere(const struct sp_shape *shape, const struct sp_line_copy *copy)
@@ -171,13 +176,31 @@ static bool is_believed(const struct route *route)
     return 100 * counts[false] <= DISTRUST_PERCENT * (counts[false] + counts[true]);
 }
 
+/* Several functions share a bare name, so each claims its work under its own.  This tells the
+ * report that the bare one is not lost. */
+static void claim_bare_name(const struct route *route, const struct finding *finding)
+{
+    struct sp_outcome_function *outcome = &route->apply->functions[finding->function].outcome;
+    const char *last = "";
+    for (size_t number = 0; number < finding->copies.count; number++) {
+        const struct sp_line_copy *copy = &finding->copies.items[number];
+        const char *name = copy->instance->name;
+        if (!copy->is_inlined || copy->name == name || strcmp(name, last) == 0)
+            continue;
+        last = name;
+        *SP_ARRAY_ADD(&outcome->claims) = (struct sp_outcome_claim){
+            .object = route->object, .key = sp_outcome_key(route->object, SP_NONE, name)};
+    }
+}
+
 static void claim(const struct route *route, const struct finding *finding, bool is_used)
 {
     struct sp_outcome_function *outcome = &route->apply->functions[finding->function].outcome;
+    claim_bare_name(route, finding);
     struct sp_outcome_claim *made = NULL;
     for (size_t number = 0; number < finding->copies.count; number++) {
         const struct sp_line_copy *copy = &finding->copies.items[number];
-        uint64_t key = sp_outcome_key(route->object, SP_NONE, copy->instance->name);
+        uint64_t key = sp_outcome_key(route->object, SP_NONE, claimed_name(copy));
         if (!made || made->key != key) {
             made = SP_ARRAY_ADD(&outcome->claims);
             *made = (struct sp_outcome_claim){.object = route->object, .key = key};
@@ -275,6 +298,17 @@ static void note_facts(const struct route *route, uint32_t function)
                                              sp_apply_object_samples(route->apply, route->object));
 }
 
+/* A function with internal linkage can be inlined only into those of its own unit. */
+static void find_bare_names(struct route *route)
+{
+    const struct sp_shape *shapes = route->apply->request.functions;
+    uint32_t count = route->apply->request.function_count;
+    sp_forest_index_bare_names(&route->forest, shapes, count);
+    for (uint32_t function = 0; route->forest.bearers.count && function < count; function++)
+        if (!(shapes[function].flags & SP_SHAPE_SHARED))
+            sp_forest_open(&route->forest, shapes[function].name, INLINE_TREE_LIMIT);
+}
+
 static void read_object(struct sp_apply *apply, uint32_t object, const bool *is_taken)
 {
     struct route route = {
@@ -288,6 +322,8 @@ static void read_object(struct sp_apply *apply, uint32_t object, const bool *is_
             &route.forest, apply->request.functions[function].name, &route.forest.arena);
         sp_index_set(&route.forest.functions, sp_symbol_plain_hash(name), function);
     }
+    if (!(route.forest.object->line_flags & SP_LINES_MD5_NAMES))
+        find_bare_names(&route);
     for (uint32_t function = 0; function < function_count; function++)
         if (!is_taken[function] && apply->request.functions[function].block_count)
             find_function(&route, function);

@@ -30,6 +30,12 @@ struct sp_line_forest {
     SP_ARRAY(uint32_t) next_copy; /* with the same tree and base name */
     struct sp_index first_copy;   /* by tree and base name */
     struct sp_index opened;       /* by tree */
+    /* For C++ functions with internal linkage. */
+    const struct sp_shape *shapes;  /* today's */
+    struct sp_index bearers;        /* the last of today's with each bare name */
+    SP_ARRAY(uint32_t) next_bearer; /* by function */
+    struct sp_index named;          /* today's function, by the address of an inlinee */
+    struct sp_index first_named;    /* the copies that were named so, by their plain hash */
     struct sp_arena arena;
 };
 
@@ -81,6 +87,21 @@ bool sp_forest_mentions(const struct sp_line_forest *forest, const char *name);
 void sp_forest_find(struct sp_line_forest *forest, const char *name, bool by_base_name,
                     uint32_t tree_limit, sp_line_copies *found);
 void sp_forest_destroy(struct sp_line_forest *forest);
+
+/* lines_forest.c: opens the trees that have NAME.  A copy with a bare name is found only in open
+ * trees, so those of all the unit's functions are opened first. */
+void sp_forest_open(struct sp_line_forest *forest, const char *name, uint32_t tree_limit);
+
+/* lines_bare_names.c: lets the forest know today's functions, before any tree is opened. */
+void sp_forest_index_bare_names(struct sp_line_forest *forest, const struct sp_shape *shapes,
+                                uint32_t count);
+
+/* lines_bare_names.c: gives today's names to those of COPY's inlinees that have only bare ones. */
+void sp_forest_name_inlinees(struct sp_line_forest *forest, const struct sp_line_copy *copy);
+
+/* lines_bare_names.c: the name that INLINEE was given so, or else its own. */
+const char *sp_forest_name_of(const struct sp_line_forest *forest,
+                              const struct sp_line_instance *inlinee);
 
 /* lines_forest.c: the sum of an instance's own lines, and a guess at how often it was entered. */
 uint64_t sp_line_work(const struct sp_line_instance *instance);

@@ -82,8 +82,9 @@ static void gather_clues(struct aligner *aligner, const struct sp_line_copy *cop
     }
     for (size_t number = 0; number < copy->instance->inlinees.count; number++) {
         const struct sp_line_instance *inlinee = &copy->instance->inlinees.items[number];
-        if (inlinee->site.line_offset || strcmp(inlinee->name, copy->name) != 0)
-            add_clue(aligner, inlinee->site, CLUE_CALLEE, sp_symbol_base_hash(inlinee->name));
+        const char *name = sp_forest_name_of(aligner->listing->forest, inlinee);
+        if (inlinee->site.line_offset || strcmp(name, copy->name) != 0)
+            add_clue(aligner, inlinee->site, CLUE_CALLEE, sp_symbol_base_hash(name));
     }
 }
 

@@ -112,7 +112,8 @@ static void fill_tables(struct reader *reader)
     for (size_t number = 0; number < instance->inlinees.count; number++) {
         const struct sp_line_instance *inlinee = &instance->inlinees.items[number];
         uint32_t offset = todays_offset(reader->listing, inlinee->site);
-        add_to(&reader->inlinees, sp_line_key(offset, sp_symbol_base_hash(inlinee->name)),
+        const char *name = sp_forest_name_of(reader->listing->forest, inlinee);
+        add_to(&reader->inlinees, sp_line_key(offset, sp_symbol_base_hash(name)),
                sp_line_entries(inlinee));
     }
 }
@@ -337,8 +338,8 @@ static void add_targets_of_copy(const struct target_reader *reader)
     }
     for (size_t number = 0; number < instance->inlinees.count; number++) {
         const struct sp_line_instance *inlinee = &instance->inlinees.items[number];
-        add_target(reader, inlinee->site,
-                   (struct sp_line_target){inlinee->name, sp_line_entries(inlinee)});
+        const char *name = sp_forest_name_of(reader->listing->forest, inlinee);
+        add_target(reader, inlinee->site, (struct sp_line_target){name, sp_line_entries(inlinee)});
     }
 }
 

@@ -69,23 +69,30 @@ static bool counts_calls(const struct sp_line_instance *instance)
     return found;
 }
 
+/* The store does not know the name that a bare one was given, so such a copy is filed by it alone.
+ */
 static void file_copy(struct sp_line_forest *forest, uint32_t tree, struct sp_line_copy copy)
 {
-    uint64_t key = sp_hash_mix(sp_symbol_base_hash(copy.name), tree);
-    SP_ARRAY_PUSH(&forest->next_copy, sp_index_find(&forest->first_copy, key));
-    sp_index_set(&forest->first_copy, key, (uint32_t)forest->copies.count);
+    bool is_named = copy.is_inlined && copy.name != copy.instance->name;
+    struct sp_index *index = is_named ? &forest->first_named : &forest->first_copy;
+    uint64_t key = is_named ? sp_symbol_plain_hash(copy.name)
+                            : sp_hash_mix(sp_symbol_base_hash(copy.name), tree);
+    SP_ARRAY_PUSH(&forest->next_copy, sp_index_find(index, key));
+    sp_index_set(index, key, (uint32_t)forest->copies.count);
     SP_ARRAY_PUSH(&forest->copies, copy);
+    sp_forest_name_inlinees(forest, &copy);
     for (size_t number = 0; number < copy.instance->inlinees.count; number++) {
         const struct sp_line_instance *inlinee = &copy.instance->inlinees.items[number];
+        const char *name = sp_forest_name_of(forest, inlinee);
         if (inlinee->attributes & DUPLICATED_INTO_BASE)
             continue;
         /* GCC calls the second part of a split function from the line of its declaration. */
-        bool is_part = sp_symbol_is_fragment(inlinee->name) ||
+        bool is_part = sp_symbol_is_fragment(name) ||
                        (inlinee->site.line_offset == 0 &&
-                        sp_symbol_plain_hash(inlinee->name) == sp_symbol_plain_hash(copy.name));
+                        sp_symbol_plain_hash(name) == sp_symbol_plain_hash(copy.name));
         file_copy(forest, tree,
                   (struct sp_line_copy){.instance = inlinee,
-                                        .name = inlinee->name,
+                                        .name = name,
                                         .is_inlined = true,
                                         .is_part = is_part,
                                         .has_calls = copy.has_calls});
@@ -108,6 +115,23 @@ static void open_tree(struct sp_line_forest *forest, uint32_t tree)
                                     .has_calls = counts_calls(root)});
 }
 
+static uint32_t stride_over(struct sp_store_numbers trees, uint32_t tree_limit)
+{
+    return trees.count ? (trees.count - 1) / tree_limit + 1 : 1;
+}
+
+void sp_forest_open(struct sp_line_forest *forest, const char *name, uint32_t tree_limit)
+{
+    struct sp_store_numbers trees =
+        find_trees(forest, SP_LINE_KEY_BASE_NAME, sp_symbol_base_hash(name));
+    for (size_t place = 0; place < trees.count; place += stride_over(trees, tree_limit))
+        open_tree(forest, trees.items[place]);
+    /* Among many overloads, the stride may have passed over the function itself. */
+    trees = find_trees(forest, SP_LINE_KEY_PLAIN_NAME, sp_symbol_plain_hash(name));
+    for (size_t place = 0; place < trees.count; place += stride_over(trees, tree_limit))
+        open_tree(forest, trees.items[place]);
+}
+
 void sp_forest_find(struct sp_line_forest *forest, const char *name, bool by_base_name,
                     uint32_t tree_limit, sp_line_copies *found)
 {
@@ -116,7 +140,7 @@ void sp_forest_find(struct sp_line_forest *forest, const char *name, bool by_bas
     struct sp_store_numbers trees = by_base_name
                                         ? find_trees(forest, SP_LINE_KEY_BASE_NAME, base_hash)
                                         : find_trees(forest, SP_LINE_KEY_PLAIN_NAME, plain_hash);
-    uint32_t stride = trees.count ? (trees.count - 1) / tree_limit + 1 : 1;
+    uint32_t stride = stride_over(trees, tree_limit);
     for (size_t place = 0; place < trees.count; place += stride) {
         open_tree(forest, trees.items[place]);
         uint32_t next =
@@ -128,6 +152,11 @@ void sp_forest_find(struct sp_line_forest *forest, const char *name, bool by_bas
                 SP_ARRAY_PUSH(found, copy);
         }
     }
+    for (uint32_t next = sp_index_find(&forest->first_named, plain_hash); next != SP_NONE;
+         next = forest->next_copy.items[next]) {
+        SP_ARRAY_PUSH(found, forest->copies.items[next]);
+        found->items[found->count - 1].multiple = 1;
+    }
 }
 
 void sp_forest_destroy(struct sp_line_forest *forest)
@@ -136,6 +165,10 @@ void sp_forest_destroy(struct sp_line_forest *forest)
     SP_ARRAY_DESTROY(&forest->next_copy);
     sp_index_destroy(&forest->first_copy);
     sp_index_destroy(&forest->opened);
+    sp_index_destroy(&forest->bearers);
+    SP_ARRAY_DESTROY(&forest->next_bearer);
+    sp_index_destroy(&forest->named);
+    sp_index_destroy(&forest->first_named);
     sp_index_destroy(&forest->functions);
     sp_arena_destroy(&forest->arena);
 }
