@@ -38,7 +38,7 @@ static const struct {
     {".debug_cu_index", NULL, 0},
 };
 
-struct sp_package {
+struct sp_dwp {
     struct sp_elf_file *file;
     const struct sp_elf_file *skeletons;
     struct sp_dwarf_section sections[PLACE_COUNT];
@@ -50,7 +50,7 @@ struct sp_package {
     SP_ARRAY(struct sp_dwarf_view) views;
 };
 
-static bool load_section(struct sp_package *package, enum place place, struct sp_error *error)
+static bool load_section(struct sp_dwp *package, enum place place, struct sp_error *error)
 {
     const struct sp_elf_file *file =
         place == ADDRESSES || place == RANGES ? package->skeletons : package->file;
@@ -67,7 +67,7 @@ static bool load_section(struct sp_package *package, enum place place, struct sp
     return true;
 }
 
-static bool read_index(struct sp_package *package, struct sp_error *error)
+static bool read_index(struct sp_dwp *package, struct sp_error *error)
 {
     const struct sp_dwarf_section *index = &package->sections[INDEX];
     struct sp_cursor input = sp_cursor_make(index->bytes, index->size, package->file->path);
@@ -92,8 +92,8 @@ static bool read_index(struct sp_package *package, struct sp_error *error)
     return true;
 }
 
-bool sp_package_open(const struct sp_elf *elf, const struct sp_elf_file *skeletons,
-                     struct sp_package **package, struct sp_error *error)
+bool sp_dwp_open(const struct sp_elf *elf, const struct sp_elf_file *skeletons,
+                 struct sp_dwp **package, struct sp_error *error)
 {
     const char *path = sp_elf_dwarf_package(elf);
     struct sp_elf_file *file =
@@ -103,7 +103,7 @@ bool sp_package_open(const struct sp_elf *elf, const struct sp_elf_file *skeleto
     *package = NULL;
     if (!file)
         return !path;
-    *package = SP_ALLOCATE(struct sp_package, 1);
+    *package = SP_ALLOCATE(struct sp_dwp, 1);
     (*package)->file = file;
     (*package)->skeletons = skeletons;
     for (enum place place = INFO; place < PLACE_COUNT; place++)
@@ -112,7 +112,7 @@ bool sp_package_open(const struct sp_elf *elf, const struct sp_elf_file *skeleto
     return read_index(*package, error);
 }
 
-void sp_package_close(struct sp_package *package)
+void sp_dwp_close(struct sp_dwp *package)
 {
     if (!package)
         return;
@@ -126,7 +126,7 @@ void sp_package_close(struct sp_package *package)
     free(package);
 }
 
-static uint32_t cell(const struct sp_package *package, uint64_t row, uint32_t column)
+static uint32_t cell(const struct sp_dwp *package, uint64_t row, uint32_t column)
 {
     struct sp_cursor table = package->table;
     sp_cursor_seek(&table, (row * package->column_count + column) * sizeof(uint32_t));
@@ -142,7 +142,7 @@ static struct sp_dwarf_section slice(struct sp_dwarf_section section, uint64_t o
     return (struct sp_dwarf_section){section.name, section.bytes + offset, size};
 }
 
-static struct sp_dwarf_section share_of(const struct sp_package *package, enum place place,
+static struct sp_dwarf_section share_of(const struct sp_dwp *package, enum place place,
                                         uint32_t row)
 {
     for (uint32_t column = 0; column < package->column_count; column++)
@@ -163,7 +163,7 @@ static struct sp_dwarf_section from_base(struct sp_dwarf_section section, Dwarf_
     return slice(section, base, section.size - base);
 }
 
-bool sp_package_find_unit(struct sp_package *package, Dwarf_Die *skeleton, Dwarf_Die *root)
+bool sp_dwp_find_unit(struct sp_dwp *package, Dwarf_Die *skeleton, Dwarf_Die *root)
 {
     uint64_t id = 0;
     dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &id, NULL, NULL);

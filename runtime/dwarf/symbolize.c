@@ -65,7 +65,7 @@ struct unit {
 
 struct sp_source {
     struct sp_dwarf dwarf;
-    struct sp_package *package; /* may be null */
+    struct sp_dwp *package; /* may be null */
     const char *missing_file;
     SP_ARRAY(struct unit) units;
     struct stretches code;
@@ -172,7 +172,7 @@ struct sp_source *sp_source_open(const struct sp_elf *elf, struct sp_error *erro
     struct sp_source *source = SP_ALLOCATE(struct sp_source, 1);
     bool is_open = sp_dwarf_open(&source->dwarf, elf, error);
     if (is_open && source->dwarf.own.handle && list_units(source))
-        is_open = sp_package_open(elf, source->dwarf.file, &source->package, error);
+        is_open = sp_dwp_open(elf, source->dwarf.file, &source->package, error);
     if (is_open)
         return source;
     sp_source_close(source);
@@ -198,7 +198,7 @@ void sp_source_close(struct sp_source *source)
     SP_ARRAY_DESTROY(&source->units);
     SP_ARRAY_DESTROY(&source->code);
     sp_arena_destroy(&source->arena);
-    sp_package_close(source->package);
+    sp_dwp_close(source->package);
     sp_dwarf_close(&source->dwarf);
     free(source);
 }
@@ -229,7 +229,7 @@ static void read_rows(struct unit *unit)
 static bool find_split_body(struct sp_source *source, struct unit *unit)
 {
     unit->is_packed =
-        source->package && sp_package_find_unit(source->package, &unit->head, &unit->body);
+        source->package && sp_dwp_find_unit(source->package, &unit->head, &unit->body);
     if (unit->is_packed) {
         dwarf_lowpc(&unit->head, &unit->missing_base);
         return true;
