@@ -33,7 +33,7 @@ BINARY_SOURCES = $(call sources,$(BINARY_PARTS))
 CORE_SOURCES = $(filter-out $(BINARY_SOURCES),$(call sources,$(CORE_PARTS)))
 CORE_OBJECTS = $(CORE_SOURCES:%.c=$(BUILD)/%.o)
 LIBRARY_OBJECTS = $(CORE_OBJECTS) $(BINARY_SOURCES:%.c=$(BUILD)/%.o)
-COMMAND_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(call sources,cli))
+COMMAND_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(call sources,attach cli))
 
 ifndef V
 QUIET = @echo '  $(1) $@';

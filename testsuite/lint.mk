@@ -23,7 +23,7 @@ TIDY_FLAGS.cc = -std=gnu++17 -fno-rtti -isystem $(shell $(CC) -print-file-name=p
 lint: lint-tree lint-format lint-shell lint-python $(TIDY_SOURCES:%=lint-tidy/%) lint-warnings
 
 lint-tree:
-	$(call QUIET,LINT) testsuite/lint-tree $(CORE_PARTS) $(BINARY_PARTS) cli
+	$(call QUIET,LINT) testsuite/lint-tree $(CORE_PARTS) $(BINARY_PARTS) attach cli
 
 lint-format:
 	$(call QUIET,LINT) $(CLANG_FORMAT) --dry-run --Werror $(LINT_CODE)

@@ -58,17 +58,4 @@ void sp_cli_explain_missing_map(const struct sp_elf *elf, struct sp_error *error
 /* The map of a binary that has one; the caller frees it. */
 struct sp_probe_map *sp_cli_read_probe_map(struct sp_elf *elf, struct sp_error *error);
 
-/* The command that is being recorded (child.c). */
-
-/* The file that the shell would run for NAME, which the caller frees; null if there is none. */
-char *sp_child_find(const char *name);
-
-/* From here on, every signal that would end us is held back, so that the profile still gets
- * written and the samples removed. */
-void sp_child_hold_signals(void);
-
-/* Runs COMMAND, passing on the signals that were sent only to us, and returns its status as the
- * shell would give it.  A quiet command has no input or output. */
-int sp_child_run(char *const *command, bool is_quiet);
-
 #endif

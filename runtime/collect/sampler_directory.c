@@ -49,7 +49,7 @@ static bool is_unchanged(const struct sp_table_object *object)
 }
 
 /* Without a build id only the name leads to the file, so a changed file must lose its name. */
-static char *name_of(const struct sp_table_object *object)
+char *sp_collect_object_name(const struct sp_table_object *object)
 {
     if (!object->build_id_size && !is_unchanged(object))
         return sp_memory_format("%s (as of %" PRIu64 ")", object->path, object->modified);
@@ -71,7 +71,7 @@ static void add_objects(struct collector *collector)
         char build_id[2 * sizeof object->build_id + 1] = "";
         for (size_t place = 0; place < object->build_id_size; place++)
             snprintf(build_id + 2 * place, 3, "%02x", object->build_id[place]);
-        char *name = name_of(object);
+        char *name = sp_collect_object_name(object);
         uint32_t place = sp_names_intern(&identities, *build_id ? build_id : name);
         struct sp_recording *recording = collector->recording;
         struct stat status;
@@ -227,6 +227,8 @@ static bool collect_samples(struct collector *collector, const char *directory, 
     if (!check_samples(&collector->bursts, directory, error))
         return false;
     make_recording(collector, time);
+    if (options && options->agreement)
+        *options->agreement = collector->agreement;
     struct sp_recording *recording = collector->recording;
     struct sp_object_bursts *lent =
         sp_bursts_lend(&collector->bursts, collector->places, recording);

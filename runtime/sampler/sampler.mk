@@ -12,6 +12,11 @@ EMULATOR_OBJECTS = $(filter-out %/switch.o,\
 SAMPLER_OBJECTS = $(filter-out %/tracee.o,\
 	$(call sampler_objects,*.c emulator/*.c $(SAMPLER_PROCESSOR)/*.[cS]))
 
+# The command takes the same bursts from outside; see runtime/attach.
+BURST_OBJECTS = $(EMULATOR_OBJECTS) $(call sampler_objects,burst.c writer.c)
+COMMAND_OBJECTS += $(BURST_OBJECTS)
+$(BUILD)/staleprof: $(BURST_OBJECTS)
+
 # Sanitizers would object to its reads of the program's memory.  The other flags keep the compiler
 # from adding calls of the C library, or of our memcpy() within itself.  A program keeps its shadow
 # stack only if all its libraries are marked for one, which not every system's start files are.

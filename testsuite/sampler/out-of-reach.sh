@@ -5,7 +5,8 @@
 build plain -static
 mkdir nothing
 without_perf=(env PATH="$PWD/nothing" "$BUILD/staleprof" record -o p.afdo)
-expect_failure 1 'linked statically; only its children can be sampled' "${without_perf[@]}" ./plain 1
+expect_failure 1 'linked statically; only its children can be sampled' \
+    "${without_perf[@]}" --method=run-ahead ./plain 1
 expect_match stderr 'no samples, as no program has started the sampler'
 expect_failure 1 'perf is missing or cannot record branches' "${without_perf[@]}" --method=lbr ./plain 1
 
@@ -24,7 +25,12 @@ if [ "$(id -u)" -eq 0 ]; then
 fi
 
 perf record -q -N -e task-clock:u -o trial.data true 2>/dev/null || skip "perf cannot record here"
-expect_failure 7 'linked statically; using perf' staleprof record -o p.afdo -- ./plain 200 _exit
+build forbid -DFORBIDDEN=SYS_ptrace
+./forbid true || skip "cannot install a seccomp filter"
+expect_failure 1 'ptrace is not allowed here; run as root' \
+    ./forbid staleprof record --method=attach -o p.afdo -- ./plain 1
+expect_failure 7 'linked statically, and ptrace is not allowed here; using perf' \
+    ./forbid staleprof record -o p.afdo -- ./plain 200 _exit
 query p.afdo '.objects[0].hottest[].name' >hottest
 expect_match hottest '^work$'
 expect_match hottest '^often$'

@@ -124,11 +124,40 @@ static void attach_file(struct attachment *work, struct sp_object *object, struc
     list_object(work, object, verdict_on(object, &totals));
 }
 
-static void attach_by_name(struct attachment *work, struct sp_object *object)
+static struct sp_elf *open_held_file(const struct sp_object *object,
+                                     const struct sp_held_file *held)
 {
-    struct sp_error error;
-    struct sp_elf *elf = sp_elf_open(object->name, &error);
+    if (strcmp(held->name, object->name) != 0)
+        return NULL;
+    struct sp_error ignored;
+    char *path = sp_memory_format("/proc/self/fd/%d", held->descriptor);
+    struct sp_elf *elf = sp_elf_open(path, &ignored);
+    free(path);
+    if (!elf || !*object->build_id || is_file_of(object, elf))
+        return elf;
+    sp_elf_close(elf);
+    return NULL;
+}
+
+static struct sp_elf *open_file_of(const struct sp_object *object,
+                                   const struct sp_object_options *options)
+{
+    struct sp_error ignored;
+    struct sp_elf *elf = sp_elf_open(object->name, &ignored);
     if (elf && is_file_of(object, elf))
+        return elf;
+    sp_elf_close(elf);
+    elf = NULL;
+    for (size_t number = 0; options && number < options->held_file_count && !elf; number++)
+        elf = open_held_file(object, &options->held_files[number]);
+    return elf;
+}
+
+static void attach_by_name(struct attachment *work, struct sp_object *object,
+                           const struct sp_object_options *options)
+{
+    struct sp_elf *elf = open_file_of(object, options);
+    if (elf)
         attach_file(work, object, elf);
     else if (has_counts(object))
         list_object(work, object,
@@ -203,7 +232,7 @@ bool sp_collect_attach(struct sp_profile *profile, struct sp_recording *recordin
     bool *is_chosen = SP_ALLOCATE(bool, recording->objects.count);
     bool succeeded = !binary_count || attach_chosen(&work, options, is_chosen, error);
     for (size_t number = 0; !binary_count && number < recording->objects.count; number++) {
-        attach_by_name(&work, &recording->objects.items[number]);
+        attach_by_name(&work, &recording->objects.items[number], options);
         is_chosen[number] = true;
     }
     if (work.listed > LISTED_OBJECTS)

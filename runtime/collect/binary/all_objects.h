@@ -5,12 +5,22 @@
 #include "base/error.h"
 #include "profile/profile.h"
 
+/* The file of an object, kept open since it ran. */
+struct sp_held_file {
+    char *name; /* the object's */
+    int descriptor;
+};
+
 struct sp_object_options {
     /* If there are any, only these objects are kept, and these files are read for them.  Each is
      * known by its build id, so it may be an unstripped copy; or else by its path. */
     const char *const *binaries;
     size_t binary_count;
     bool are_optional; /* it is no error that one of them did not run */
+    /* For objects whose name does not lead to their file, or no longer does. */
+    const struct sp_held_file *held_files;
+    size_t held_file_count;
+    double *agreement; /* if given, gets that of two halves of the sampler's bursts, in percent */
 };
 
 /* RECORDING has only addresses.  An object whose file is gone or has changed keeps just those.  One

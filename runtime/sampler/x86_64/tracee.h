@@ -5,7 +5,7 @@
 struct sp_tracee_registers {
     ucontext_t context;
     uint64_t thread_pointer;
-    _Alignas(64) uint8_t xsave[16384];
+    _Alignas(16) uint8_t xsave[16384];
 };
 
 #endif

@@ -9,11 +9,10 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "cli/cli.h"
+#include "cli/record/record.h"
 
 enum {
     CANNOT_RUN = 126,
-    NOT_FOUND = 127,
     KILLED = 128
 };
 
@@ -63,7 +62,7 @@ static _Noreturn void become(char *const *command, bool is_quiet)
     int cause = errno;
     sp_cli_say("%s: cannot run: %s; check the command and its permissions", command[0],
                strerror(cause));
-    _exit(cause == ENOENT ? NOT_FOUND : CANNOT_RUN);
+    _exit(cause == ENOENT ? SP_RECORD_NOT_FOUND : CANNOT_RUN);
 }
 
 static bool is_meant_for(pid_t child, const siginfo_t *details)
@@ -78,21 +77,42 @@ static bool is_meant_for(pid_t child, const siginfo_t *details)
     return signal == SIGALRM;
 }
 
-int sp_child_run(char *const *command, bool is_quiet)
+int sp_child_next_signal(struct sp_attacher *attacher, siginfo_t *details)
+{
+    return sp_attacher_wait(attacher, &held_signals, details);
+}
+
+pid_t sp_child_start(char *const *command, bool is_quiet)
 {
     pid_t child = fork();
     if (child == 0)
         become(command, is_quiet);
-    int status = 0;
-    pid_t ended = child;
-    while (child > 0 && (ended = waitpid(child, &status, WNOHANG)) == 0) {
-        siginfo_t details;
-        if (sigwaitinfo(&held_signals, &details) > 0 && is_meant_for(child, &details))
-            kill(child, details.si_signo);
-    }
-    if (ended < 0) {
+    if (child < 0)
         sp_cli_say("%s: cannot run: %s; check the limit on processes", command[0], strerror(errno));
+    return child;
+}
+
+static bool has_ended(pid_t child, int *status)
+{
+    for (pid_t ended; (ended = waitpid(-1, status, WNOHANG)) > 0;) {
+        if (ended == child)
+            return true;
+    }
+    return false;
+}
+
+int sp_child_wait(pid_t child, struct sp_attacher *attacher, bool *was_asked_to_end)
+{
+    if (child < 0)
         return CANNOT_RUN;
+    int status;
+    while (!has_ended(child, &status)) {
+        siginfo_t details;
+        int signal = sp_child_next_signal(attacher, &details);
+        if (signal && is_meant_for(child, &details))
+            kill(child, signal);
+        if (was_asked_to_end && (signal == SIGINT || signal == SIGTERM || signal == SIGQUIT))
+            *was_asked_to_end = true;
     }
     return WIFSIGNALED(status) ? KILLED + WTERMSIG(status) : WEXITSTATUS(status);
 }

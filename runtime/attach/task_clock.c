@@ -1,0 +1,48 @@
+#include "attach/task_clock.h"
+
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+int sp_task_clock_open(pid_t thread)
+{
+    struct perf_event_attr attributes = {
+        .type = PERF_TYPE_SOFTWARE,
+        .size = PERF_ATTR_SIZE_VER0,
+        .config = PERF_COUNT_SW_TASK_CLOCK,
+        .sample_period = INT32_MAX,
+        .disabled = true,
+        .exclude_kernel = true,
+        .exclude_hv = true,
+    };
+    int clock =
+        (int)syscall(SYS_perf_event_open, &attributes, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    if (clock >= 0)
+        fcntl(clock, F_SETFL, O_ASYNC);
+    return clock;
+}
+
+static bool set(int clock, uint64_t delay, struct f_owner_ex receiver, int signal)
+{
+    return fcntl(clock, F_SETOWN_EX, &receiver) == 0 && fcntl(clock, F_SETSIG, signal) == 0 &&
+           ioctl(clock, PERF_EVENT_IOC_PERIOD, &delay) == 0 &&
+           ioctl(clock, PERF_EVENT_IOC_REFRESH, 1) == 0;
+}
+
+bool sp_task_clock_tick(int clock, uint64_t delay)
+{
+    return set(clock, delay, (struct f_owner_ex){F_OWNER_PID, getpid()}, SP_TICK_SIGNAL);
+}
+
+bool sp_task_clock_strike(int clock, uint64_t delay, pid_t thread, int signal)
+{
+    return set(clock, delay, (struct f_owner_ex){F_OWNER_TID, thread}, signal);
+}
+
+int sp_task_clock_of(const siginfo_t *details)
+{
+    bool may_be_ours = details->si_signo != SIGCHLD && details->si_code == POLL_HUP;
+    return may_be_ours ? details->si_fd : -1;
+}

@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# record --cgroup takes the processes of a group and of those below it, also ones that join later.
+. "$ROOT/testsuite/sampler/attach.bash"
+
+for name in member nested latecomer outsider; do
+    build plain -o $name -Wl,--build-id=uuid
+done
+expect_failure 1 'no-such-unit.service: no such control group.*start the service' \
+    staleprof record --cgroup=no-such-unit.service -o p.afdo
+
+# Plain files stand for the kernel's, so that no privilege is needed.
+mkdir -p group/below
+touch group/cgroup.procs group/below/cgroup.procs
+expect_failure 1 'no process is in this control group' staleprof record --cgroup=group -o p.afdo
+
+declare -A ids
+for name in nested latecomer outsider; do
+    mkfifo go-$name
+    sh -c "read -r _ <go-$name; exec ./$name 150" >/dev/null &
+    ids[$name]=$!
+done
+serve ./member 150 serve
+echo $served >group/cgroup.procs
+echo "${ids[nested]}" >group/below/cgroup.procs
+start_recording --cgroup=group
+echo "${ids[latecomer]}" >>group/cgroup.procs
+echo >go-nested
+echo >go-outsider
+wait "${ids[outsider]}"
+echo >&3
+stop_serving
+sleep 1.5
+echo >go-latecomer
+finish_recording
+for name in member nested latecomer; do
+    expect_known_work p.afdo /$name
+done
+expect_no_match summary outsider

@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# A program notices nothing of recorders that come, and go by timeout, Ctrl-C or kill -9.
+. "$ROOT/testsuite/sampler/attach.bash"
+
+build server
+serve ./server threads
+"$ROOT/testsuite/sampler/attach-often" 40 $served 3>&- >totals
+expect_match totals '^40 attaches, [1-9][0-9]* with a profile'
+stop_serving
+expect_nothing_noticed
+
+for scenario in alone deaf pestered; do
+    serve ./server $scenario
+    staleprof record --overhead=50 --pid=$served --duration=1 -o p.afdo 3>&-
+    stop_serving
+    expect_nothing_noticed
+    expect_known_work p.afdo
+done
+
+# Without perf_event_open there is no clock to send a signal.
+build forbid
+./forbid true || skip "cannot install a seccomp filter"
+serve ./server deaf
+./forbid staleprof record --overhead=50 --pid=$served --duration=1 -o p.afdo 3>&- 2>summary
+stop_serving
+expect_nothing_noticed
+expect_known_work p.afdo
+expect_match summary 'perf_event_open is not allowed'
+expect_equal "$(query p.afdo .method)" 'run-ahead, thread CPU clock'
