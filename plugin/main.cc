@@ -24,7 +24,8 @@ namespace
 {
 
 const char argument_list[] = "profile=FILE, cold=on|size|off, padding=on|off, moves=on|off, "
-                             "trip-counts=on|off, dump=FUNCTION, exact, profile-hash=TEXT";
+                             "trip-counts=on|off, dump=FUNCTION, exact, profile-hash=TEXT, "
+                             "escaped-profile=FILE";
 
 /* Not plugin_default_version_check(), which also compares the configure line.  That line changes
  * when a compiler is relocated or repackaged, although its interface does not. */
@@ -66,6 +67,24 @@ const char *required_value(const plugin_argument &argument)
     return argument.value;
 }
 
+/* As in a URL, "%20" is a space.  The result is never freed. */
+const char *unescape(const char *text)
+{
+    char *result = xstrdup(text);
+    char *end = result;
+    for (; *text; text++) {
+        if (*text == '%' && ISXDIGIT(text[1]) && ISXDIGIT(text[2])) {
+            const char digits[] = {text[1], text[2], '\0'};
+            *end++ = static_cast<char>(strtoul(digits, nullptr, 16));
+            text += strlen(digits);
+        } else {
+            *end++ = *text;
+        }
+    }
+    *end = '\0';
+    return result;
+}
+
 bool switch_value(const plugin_argument &argument)
 {
     if (!argument.value || strcmp(argument.value, "on") == 0)
@@ -94,6 +113,8 @@ void read_argument(const plugin_argument &argument)
 {
     if (strcmp(argument.key, "profile") == 0)
         settings.profile_path = required_value(argument);
+    else if (strcmp(argument.key, "escaped-profile") == 0)
+        settings.profile_path = unescape(required_value(argument));
     else if (strcmp(argument.key, "cold") == 0)
         settings.cold = cold_value(argument);
     else if (strcmp(argument.key, "padding") == 0)

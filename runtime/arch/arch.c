@@ -1,6 +1,8 @@
 /* The list of processors. */
 #include "arch/arch.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 
 extern const struct sp_arch sp_arch_x86_64;
@@ -18,6 +20,11 @@ const struct sp_arch *sp_arch_of(const Elf64_Ehdr *header)
             return all[number];
     }
     return NULL;
+}
+
+const struct sp_arch *sp_arch_of_triplet(const char *triplet)
+{
+    return strncmp(triplet, "x86_64-", strlen("x86_64-")) == 0 ? &sp_arch_x86_64 : NULL;
 }
 
 const struct sp_arch *sp_arch_of_sampler(void)

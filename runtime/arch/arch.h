@@ -118,6 +118,9 @@ extern const char sp_known_processors[];
 /* Null for a file whose code is not understood. */
 const struct sp_arch *sp_arch_of(const Elf64_Ehdr *header);
 
+/* The same for a compiler's target, as -dumpmachine prints it. */
+const struct sp_arch *sp_arch_of_triplet(const char *triplet);
+
 /* That of the programs which the sampler can run in; null if there is no sampler. */
 const struct sp_arch *sp_arch_of_sampler(void);
 

@@ -24,6 +24,7 @@ int sp_command_overlap(int count, char **arguments);
 int sp_command_report(int count, char **arguments);
 int sp_command_rewrite(int count, char **arguments);
 int sp_command_flags(int count, char **arguments);
+int sp_command_wrap(int count, char **arguments);
 int sp_command_compare(int count, char **arguments);
 
 /* Prints "staleprof: MESSAGE" on stderr. */

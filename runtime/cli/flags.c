@@ -22,11 +22,14 @@ static const char help[] =
     "  --sampler       print the path of the sampler's library, for LD_PRELOAD\n"
     "  -h, --help      print this text\n"
     "\n"
-    "Paths are absolute, and in flags quoted for the shell where they need it.\n"
+    "Paths are absolute, and escaped or quoted where they need it.\n"
     "On failure the output is a flag that stops the compiler.";
 
 /* $(...) and $(shell) drop our status.  No compiler knows this flag. */
 static const char stopping_flag[] = "--staleprof-flags-failed";
+
+static const char plain_characters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                       "0123456789/._+-=:,@%~";
 
 struct request {
     const char *profile_path;
@@ -46,11 +49,14 @@ void sp_words_destroy(sp_words *words)
     SP_ARRAY_DESTROY(words);
 }
 
+static bool is_plain(const char *word)
+{
+    return *word && word[strspn(word, plain_characters)] == '\0';
+}
+
 static void quote_word(const char *word, struct sp_buffer *text)
 {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-                                "0123456789/._+-=:,@%~";
-    if (*word && word[strspn(word, plain)] == '\0') {
+    if (is_plain(word)) {
         sp_buffer_format(text, "%s", word);
         return;
     }
@@ -73,6 +79,25 @@ void sp_words_quote(const sp_words *words, struct sp_buffer *text)
     }
 }
 
+/* No quoting carries an odd path everywhere: a bare $(...) keeps the quotes, and for a parallel LTO
+ * link GCC pastes its options into a Makefile as they are. */
+static char *make_profile_flag(const char *path)
+{
+    if (is_plain(path))
+        return sp_memory_format("-fplugin-arg-staleprof-profile=%s", path);
+    struct sp_buffer escaped = {0};
+    for (; *path; path++) {
+        if (*path != '%' && strchr(plain_characters, *path))
+            sp_buffer_u8(&escaped, (uint8_t)*path);
+        else
+            sp_buffer_format(&escaped, "%%%02X", (uint8_t)*path);
+    }
+    char *flag =
+        sp_memory_format("-fplugin-arg-staleprof-escaped-profile=%s", sp_buffer_text(&escaped));
+    sp_buffer_destroy(&escaped);
+    return flag;
+}
+
 static bool add_profile_flags(sp_words *words, const char *path, struct sp_error *error)
 {
     struct stat status;
@@ -86,7 +111,7 @@ static bool add_profile_flags(sp_words *words, const char *path, struct sp_error
     char *absolute = realpath(path, NULL);
     if (!absolute)
         return SP_FAIL(error, "%s: %s", path, strerror(errno));
-    SP_ARRAY_PUSH(words, sp_memory_format("-fplugin-arg-staleprof-profile=%s", absolute));
+    SP_ARRAY_PUSH(words, make_profile_flag(absolute));
     SP_ARRAY_PUSH(words, sp_memory_format("-fplugin-arg-staleprof-profile-hash=%016" PRIx64, hash));
     free(absolute);
     return true;

@@ -15,6 +15,7 @@ static const struct command {
 } commands[] = {
     {"record", sp_command_record, "run a program and write its profile"},
     {"flags", sp_command_flags, "print the compiler flags that load the plugin"},
+    {"wrap", sp_command_wrap, "run a compiler with those flags, for a build system"},
     {"report", sp_command_report, "tell how a profile fitted the build of a binary"},
     {"rewrite", sp_command_rewrite, "lay out a linked binary for speed"},
     {"compare", sp_command_compare, "tell how much faster one command is than another"},

@@ -2,6 +2,7 @@
 #
 # The command, the loader and the sampler go together into $(LIBDIR)/staleprof, where they find
 # each other as they do in the build directory.  So no path is compiled in, and the rest are links.
+# CMake looks for its package there too.
 
 PREFIX ?= $(or $(prefix),/usr/local)
 BINDIR ?= $(PREFIX)/bin
@@ -10,6 +11,8 @@ INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
 DOCDIR ?= $(DATADIR)/doc/staleprof
+ACLOCALDIR ?= $(DATADIR)/aclocal
+RPMMACRODIR ?= $(PREFIX)/lib/rpm/macros.d
 INSTALL ?= install
 LDCONFIG ?= PATH="$$PATH:/sbin:/usr/sbin" ldconfig
 
@@ -17,6 +20,8 @@ PRIVATE_DIR = $(DESTDIR)$(LIBDIR)/staleprof
 COMPILER_NAME = $(shell $(TARGET_CC) -dumpmachine)-$(shell $(TARGET_CC) -dumpfullversion)
 MAN_PAGES = $(notdir $(wildcard doc/man/*.1))
 COMPLETION = $(DESTDIR)$(DATADIR)/bash-completion/completions/staleprof
+COMPANIONS = $(addprefix $(BUILD)/,keep-relocations.specs StaleprofConfig.cmake \
+	StaleprofConfigVersion.cmake)
 PERL_ADD_ON = $(DESTDIR)$(DATADIR)/perl5/Debian/Debhelper/Sequence/staleprof.pm
 
 # "-fplugin=staleprof" looks only in the compiler's own directory.  An installation under a private
@@ -30,9 +35,19 @@ endif
 
 .PHONY: install install-plugin install-debhelper uninstall dist
 
+all: $(COMPANIONS)
+
+$(BUILD)/keep-relocations.specs $(BUILD)/StaleprofConfig.cmake: $(BUILD)/%: runtime/install/%
+	$(call QUIET,CP) $(INSTALL) -m 644 -D $< $@
+
+$(BUILD)/StaleprofConfigVersion.cmake: runtime/install/StaleprofConfigVersion.cmake.in \
+		runtime/base/version.h
+	@mkdir -p $(@D)
+	$(call QUIET,SED) sed 's/@VERSION@/$(VERSION)/' $< >$@
+
 install: all install-plugin
 	$(INSTALL) -D -t '$(PRIVATE_DIR)' $(BUILD)/staleprof
-	$(INSTALL) -m 644 $(BUILD)/libstaleprof-sampler.so '$(PRIVATE_DIR)'
+	$(INSTALL) -m 644 $(BUILD)/libstaleprof-sampler.so $(COMPANIONS) '$(PRIVATE_DIR)'
 	rm -rf '$(PRIVATE_DIR)/preload'
 	cp -RP $(BUILD)/preload '$(PRIVATE_DIR)'
 	chmod -R u=rwX,go=rX '$(PRIVATE_DIR)/preload'
@@ -48,6 +63,8 @@ install: all install-plugin
 	$(INSTALL) -m 644 -D -t '$(DESTDIR)$(DOCDIR)/internals' $(wildcard doc/internals/*)
 	$(INSTALL) -m 644 -D -t '$(DESTDIR)$(DOCDIR)/examples' $(wildcard doc/examples/*)
 	$(INSTALL) -m 644 -D runtime/install/completion.bash '$(COMPLETION)'
+	$(INSTALL) -m 644 -D -t '$(DESTDIR)$(ACLOCALDIR)' runtime/install/staleprof.m4
+	$(INSTALL) -m 644 -D -t '$(DESTDIR)$(RPMMACRODIR)' runtime/install/macros.staleprof
 	{ printf '%s=%s\n' libdir '$(LIBDIR)' includedir '$(INCLUDEDIR)' version '$(VERSION)' \
 		libraries '$(filter -l%,$(LIBRARIES))'; cat runtime/install/staleprof.pc.in; } | \
 		$(INSTALL) -m 644 /dev/stdin '$(DESTDIR)$(LIBDIR)/pkgconfig/staleprof.pc'
@@ -65,7 +82,6 @@ install-plugin: $(BUILD)/staleprof.so $(BUILD)/libstaleprof-loader.so
 
 install-debhelper:
 	$(INSTALL) -D -t '$(DESTDIR)$(BINDIR)' debian/debhelper/dh_staleprof
-	$(INSTALL) -m 644 -D -t '$(DESTDIR)$(DATADIR)/staleprof' debian/debhelper/compiler-wrapper.sh
 	$(INSTALL) -m 644 -D debian/debhelper/staleprof.pm '$(PERL_ADD_ON)'
 	$(INSTALL) -d '$(DESTDIR)$(MANDIR)/man1'
 	pod2man -c Debhelper -r 'staleprof $(VERSION)' debian/debhelper/dh_staleprof \
@@ -86,6 +102,7 @@ uninstall:
 		$(foreach name,staleprof.so libstaleprof-loader.so libstaleprof.a \
 			pkgconfig/staleprof.pc,'$(DESTDIR)$(LIBDIR)/$(name)') \
 		$(foreach name,$(MAN_PAGES) dh_staleprof.1,'$(DESTDIR)$(MANDIR)/man1/$(name)') \
+		'$(DESTDIR)$(ACLOCALDIR)/staleprof.m4' '$(DESTDIR)$(RPMMACRODIR)/macros.staleprof' \
 		'$(DESTDIR)$(INCLUDEDIR)/staleprof.h' '$(COMPLETION)' '$(PERL_ADD_ON)'
 	$(REFRESH_LIBRARY_CACHE)
 

@@ -27,11 +27,11 @@ STALEPROF_DEBUG_PATH=$PWD/first/root/usr/lib/debug \
 cp one.afdo two.afdo
 
 build_package second one.afdo two.afdo
-expect_match second/log 'staleprof rewrite debian/app/usr/bin/app'
+expect_match second/log 'staleprof rewrite --in-place .* debian/app/usr/bin/app'
 expect_no_match second/log 'dh_staleprof: warning|staleprof rewrite .*libapp'
 STALEPROF_DEBUG_PATH=$PWD/second/root/usr/lib/debug expect_optimised second/root/usr/bin/app
 readelf -SW second/root/usr/{bin/app,lib/app/libapp.so} >sections
-expect_no_match sections '\.staleprof|\.rela\.text'
+expect_no_match sections '\.debug\.staleprof|\.rela\.text'
 expect_no_match second/root/usr/share/pkgconfig/app.pc 'staleprof|afdo|-Wl,-q'
 
 build_package elsewhere one.afdo two.afdo
@@ -45,3 +45,11 @@ for name in first off; do
     objcopy -O binary -j .text "$name/root/usr/bin/app" "$name.text"
 done
 cmp first.text off.text
+
+# Damaged test data stops nothing, but a build that escaped the wrappers does.
+cd off/app
+head -c 40 /bin/true >debian/app/usr/bin/truncated
+gcc -O2 app.c -o debian/app/usr/bin/app
+expect_failure 1 'neither .*/app nor any other file was compiled with the profile' \
+    sh -c 'dh_staleprof || exit 1'
+dh_staleprof -Xbin/app

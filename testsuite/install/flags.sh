@@ -39,6 +39,12 @@ for profile in zero.afdo idle.afdo; do
     expect_failure 1 "$profile: the profile" "$CC" -O2 "$PLUGIN" "$ARG-profile=$profile" -c app.c
 done
 
+# An odd path needs no quotes, and so survives the Makefile of a parallel LTO link.
+record_program "$ODD_NAME"
+read -ra flags < <(staleprof flags --profile="$ODD_NAME")
+"$CC" -O2 -flto=2 "${flags[@]}" app.c -o app
+expect_optimised ./app
+
 if have_program clang-19; then
     for library in staleprof.so libstaleprof-loader.so; do
         expect_failure 1 'the plugin is for GCC' clang-19 -fplugin="$BUILD/$library" -c app.c

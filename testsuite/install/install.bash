@@ -32,10 +32,41 @@ recipe() {
         fences == 2 * wanted - 1' "$ROOT/doc/packaging.md" | grep .
 }
 
-write_autotools_project() {
-    printf '%s\n' 'AC_INIT([app], [1])' 'AM_INIT_AUTOMAKE([foreign no-dependencies])' AC_PROG_CC \
-        'AC_CONFIG_FILES([Makefile app.pc])' AC_OUTPUT >configure.ac
-    echo 'bin_PROGRAMS = app' >Makefile.am
-    echo 'Cflags: @CFLAGS@ @CC@ @LDFLAGS@' >app.pc.in
-    autoreconf --install
+# A name that must stay text in shells, Makefiles, sed, CMake and Meson.
+# shellcheck disable=SC2034,SC2016 # for the scripts
+ODD_NAME='it'\''s "a" $HOME `x` #1, 50%s & <b>.afdo'
+
+# write_project PROFILE: copies a project with several targets here, and records it
+write_project() {
+    cp -r "$ROOT/testsuite/install/project/." .
+    mkdir counting
+    "$CC" -O2 "$PLUGIN" -fPIC -shared libraries/steps.c -o counting/libsteps.so
+    "$CC" -O2 "$PLUGIN" main.c libraries/digits.c counting/libsteps.so -o counting/app
+    staleprof record -q --overhead=50 -o "$1" -- counting/app >expected
+    rm -r counting
+}
+
+# expect_project_optimised PROGRAM LIBRARY IDLE_PROGRAM: every source file got the profile, what ran
+# was rewritten, and no relocations are left over
+expect_project_optimised() {
+    local file
+    staleprof report --min-match=90 "$@" >verdict
+    for file in "$1" "$2"; do
+        expect_failure 0 'already' staleprof rewrite --in-place "$file"
+    done
+    expect_failure 0 'not exercised' staleprof rewrite --in-place "$3"
+    readelf -SW "$@" >sections
+    expect_no_match sections '\.rela\.text'
+    LD_LIBRARY_PATH=$(dirname "$2") "$1" | cmp - expected
+}
+
+# expect_stripped_layout PROGRAM LIBRARY: both were rewritten before they were stripped
+expect_stripped_layout() {
+    local file
+    for file; do
+        readelf -SW "$file" >sections
+        expect_no_match sections '\.symtab|\.debug\.staleprof'
+        expect_match sections '\.note\.staleprof'
+    done
+    LD_LIBRARY_PATH=$(dirname "$2") "$1" | cmp - expected
 }

@@ -1,20 +1,17 @@
 #!/usr/bin/env bash
-# The guide's recipe for Meson works.
+# The guide's native file for Meson reaches every target, under LTO too, before any stripping.
 . "$ROOT/testsuite/common.bash"
 . "$ROOT/testsuite/install/install.bash"
 
 need_programs meson ninja
-record_program app.afdo
-{
-    echo "project('app', 'c')"
-    recipe Meson
-} >meson.build
-meson setup --buildtype=release out
-ninja -C out
-expect_optimised out/app
+write_project "$ODD_NAME"
+ln -s "$ODD_NAME" app.afdo
+recipe Meson | sed 's/^meson setup .*/& -Db_lto=true --prefix=\/ --libdir=lib/' | sh -e
+ninja -C build
+expect_project_optimised build/app build/libraries/libsteps.so build/idle
+meson install -C build --strip --destdir "$PWD/stage"
+expect_stripped_layout stage/bin/app stage/lib/libsteps.so
 
-export DESTDIR=$PWD/stage
-meson install -C out
-recipe Meson 2 | PATH=$BUILD:$PATH sh -e 2>rewritten
-expect_match rewritten 'rewrote [1-9]'
-expect_optimised stage/usr/local/bin/app
+rm "$ODD_NAME"
+touch main.c
+expect_failure 1 'afdo: ' sh -c 'ninja -C build >&2'

@@ -8,7 +8,8 @@ run_make install install-debhelper DESTDIR="$stage" PREFIX=/usr
 for path in bin/staleprof lib/libstaleprof.a lib/staleprof/libstaleprof-sampler.so \
     include/staleprof.h lib/pkgconfig/staleprof.pc share/man/man1/staleprof.1 share/doc/staleprof/profiles.md \
     share/doc/staleprof/internals/matching.md share/bash-completion/completions/staleprof \
-    share/man/man1/dh_staleprof.1; do
+    share/man/man1/dh_staleprof.1 share/aclocal/staleprof.m4 lib/rpm/macros.d/macros.staleprof \
+    lib/staleprof/{StaleprofConfig.cmake,keep-relocations.specs}; do
     [ -f "$stage/usr/$path" ] || fail "$path was not installed"
 done
 expect_no_match "$stage/usr/lib/pkgconfig/staleprof.pc" "a stage"

@@ -100,7 +100,7 @@ static void print_text(const struct sp_comparison *comparison)
     const struct sp_speedup *speedup = &comparison->speedup;
     struct sp_arena arena = {0};
     double longest = 0;
-    for (enum sp_side side = 0; side < SP_SIDE_COUNT; side++) {
+    for (enum sp_contender side = 0; side < SP_SIDE_COUNT; side++) {
         double seconds = sp_rounds_median(&comparison->rounds, side);
         longest = fmax(longest, seconds);
         printf("%-5s %9.4f s  %s\n", labels[side], seconds,
@@ -122,7 +122,7 @@ static void print_text(const struct sp_comparison *comparison)
 }
 
 static void write_side(struct sp_json *json, const char *key,
-                       const struct sp_comparison *comparison, enum sp_side side)
+                       const struct sp_comparison *comparison, enum sp_contender side)
 {
     sp_json_begin_object(json, key);
     sp_json_string(json, "command", comparison->commands[side]);

@@ -59,7 +59,7 @@ struct sp_speedup sp_speedup_make(const struct sp_rounds *groups, size_t group_c
                                .high = gains[RESAMPLES - 1 - tail]};
 }
 
-double sp_rounds_median(const struct sp_rounds *rounds, enum sp_side side)
+double sp_rounds_median(const struct sp_rounds *rounds, enum sp_contender side)
 {
     double seconds[SP_MAX_ROUNDS];
     for (size_t number = 0; number < rounds->count; number++)

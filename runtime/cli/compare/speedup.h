@@ -8,7 +8,7 @@ enum {
     SP_MAX_ROUNDS = 1000
 };
 
-enum sp_side {
+enum sp_contender {
     SP_BASE,
     SP_OTHER,
     SP_SIDE_COUNT
@@ -32,6 +32,6 @@ struct sp_speedup {
 struct sp_speedup sp_speedup_make(const struct sp_rounds *groups, size_t group_count,
                                   unsigned confidence_percent);
 
-double sp_rounds_median(const struct sp_rounds *rounds, enum sp_side side);
+double sp_rounds_median(const struct sp_rounds *rounds, enum sp_contender side);
 
 #endif

@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.13)
+project(app C CXX)
+add_executable(earlier idle.cc)
+include(optimize.cmake)
+
+add_subdirectory(libraries)
+add_executable(app main.c)
+target_link_libraries(app digits steps)
+add_executable(idle idle.cc)
+add_custom_target(nothing)
+install(TARGETS app idle)
