@@ -10,6 +10,7 @@
 
 #include "base/hash.h"
 #include "base/index.h"
+#include "io/file.h"
 
 struct search {
     struct sp_found_binaries *binaries;
@@ -18,7 +19,7 @@ struct search {
 
 static bool fail_to_read(const char *path, int cause, struct sp_error *error)
 {
-    return SP_FAIL(error, "%s: cannot read: %s", path, strerror(cause));
+    return SP_FAIL(error, "%s: cannot read: %s; %s", path, strerror(cause), sp_file_remedy(cause));
 }
 
 static bool starts_as_linked_file(const uint8_t *start)

@@ -17,6 +17,8 @@
  * one that is new.  Whether this is the binary that was recorded is for binary/ to judge. */
 #include "collect/collect.h"
 
+#include <string.h>
+
 #include "base/count.h"
 #include "base/names.h"
 #include "collect/binary/address_spaces.h"
@@ -58,6 +60,25 @@ uint64_t sp_collect_recorded(const struct sp_address_profile *addresses)
     return total;
 }
 
+/* The C runtime's functions have no size, and unlike other assembly, these few names. */
+static bool is_glue(const struct sp_elf *elf, const struct sp_elf_function *symbol,
+                    uint64_t address)
+{
+    if (symbol)
+        return !symbol->size &&
+               (strstr(symbol->name, "register_tm_clones") ||
+                strcmp(symbol->name, "frame_dummy") == 0 ||
+                strcmp(symbol->name, "__do_global_dtors_aux") == 0 ||
+                strcmp(symbol->name, "_init") == 0 || strcmp(symbol->name, "_fini") == 0);
+    const struct sp_image *image = sp_elf_image(elf);
+    for (uint32_t number = 0; number < image->section_count; number++) {
+        if (sp_section_holds(&image->sections[number], address) &&
+            strstr(image->sections[number].name, "plt"))
+            return true;
+    }
+    return false;
+}
+
 /* Returns whether any count lies in a function without probes. */
 static bool count_in_functions(struct collection *collection)
 {
@@ -66,6 +87,8 @@ static bool count_in_functions(struct collection *collection)
     for (size_t number = 0; number < start_count(addresses); number++) {
         struct sp_sample start = start_at(addresses, number);
         const struct sp_elf_function *symbol = sp_elf_function_at(collection->elf, start.address);
+        if (is_glue(collection->elf, symbol, start.address))
+            collection->totals->in_glue = sp_count_add(collection->totals->in_glue, start.count);
         if (!symbol)
             continue;
         collection->totals->in_functions =
@@ -168,6 +191,7 @@ static void collect_probes(struct collection *collection)
         for (uint32_t block = 0; block < record->block_count; block++)
             sp_index_set(&collection->mapped, record->blocks[block].address, 0);
     }
+    collection->totals->has_mapped_code = map->code.count > 0;
     collection->totals->in_probes =
         sp_collect_probes(collection->profile, collection->object, collection->elf, map);
 }

@@ -100,7 +100,9 @@ static bool open_view(struct sp_dwarf_view *view, const struct sp_elf_file *file
     else if (!open_unpacked(view, file, error))
         return false;
     if (!view->handle)
-        return SP_FAIL(error, "%s: cannot read its debug information: %s; build it again with -g",
+        return SP_FAIL(error,
+                       "%s: cannot read its debug information: %s; it is damaged or of an unknown "
+                       "form, so copy or link the file again",
                        file->path, dwarf_errmsg(-1));
     return true;
 }

@@ -18,6 +18,26 @@ enum {
     STREAM_LIMIT = 1 << 30
 };
 
+const char *sp_file_remedy(int cause)
+{
+    switch (cause) {
+    case ENOENT:
+    case ENOTDIR:
+    case ELOOP:
+        return "check the path";
+    case EACCES:
+    case EPERM:
+        return "check the permissions";
+    case EISDIR:
+        return "name a file";
+    case ENOSPC:
+    case EDQUOT:
+        return "free some space";
+    default:
+        return "mend that, and try again";
+    }
+}
+
 static bool read_stream(struct sp_file *file, int descriptor)
 {
     struct sp_buffer contents = {0};
@@ -55,8 +75,8 @@ bool sp_file_open(struct sp_file *file, const char *path, struct sp_error *error
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     bool loaded = descriptor >= 0 && load(file, descriptor);
     if (!loaded) {
-        sp_error_set(error, "%s: cannot read: %s; check the path and its permissions", path,
-                     strerror(errno));
+        sp_error_set(error, "%s: cannot read: %s; %s", path, strerror(errno),
+                     sp_file_remedy(errno));
         sp_file_close(file);
     }
     if (descriptor >= 0)
@@ -171,8 +191,8 @@ bool sp_file_replace(const char *path, const void *bytes, size_t size, unsigned 
     else
         written = write_and_rename(resolved ? resolved : path, bytes, size, mode);
     if (!written)
-        sp_error_set(error, "%s: cannot write: %s; check the directory and its free space", path,
-                     strerror(errno));
+        sp_error_set(error, "%s: cannot write: %s; %s", path, strerror(errno),
+                     sp_file_remedy(errno));
     free(resolved);
     return written;
 }

@@ -10,6 +10,7 @@
 
 #include "base/array.h"
 #include "base/memory.h"
+#include "io/file.h"
 
 enum {
     PIECE_SIZE = 1 << 16,
@@ -66,7 +67,7 @@ bool sp_stream_check(const struct sp_stream *stream, struct sp_error *error)
 
 static size_t fail_with_errno(struct sp_stream *stream)
 {
-    return fail(stream, strerror(errno), "check the path and its permissions");
+    return fail(stream, strerror(errno), sp_file_remedy(errno));
 }
 
 static size_t read_some(struct sp_stream *stream, uint8_t *room, size_t size)

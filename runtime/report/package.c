@@ -150,6 +150,7 @@ static void add_report(struct sum *sum, const struct sp_report *part)
     total->samples += part->samples;
     total->outside_samples += part->outside_samples;
     total->unreached_samples += part->unreached_samples;
+    total->assembly_samples += part->assembly_samples;
     total->unoptimised_samples += part->unoptimised_samples;
     total->unlinked_samples += part->unlinked_samples;
     for (unsigned kind = 0; kind < SP_MATCH_KIND_COUNT; kind++)

@@ -285,12 +285,13 @@ void sp_report_settle(struct sp_report *report)
 
 enum sp_verdict sp_report_judge(const struct sp_report *report)
 {
-    double all = report->samples + report->outside_samples;
+    double outside = report->outside_samples - report->assembly_samples;
+    double all = report->samples + outside;
     if (all <= 0)
         return SP_VERDICT_NOT_EXERCISED;
     if (100 * report->unlinked_samples > NOTABLE_OUTSIDE * all)
         return SP_VERDICT_PARTLY_LINKED;
-    if (100 * report->outside_samples > NOTABLE_OUTSIDE * all)
+    if (100 * outside > NOTABLE_OUTSIDE * all)
         return SP_VERDICT_PARTLY_BUILT;
     if (100 * report->unoptimised_samples > NOTABLE_OUTSIDE * report->samples)
         return SP_VERDICT_UNOPTIMISED;

@@ -87,6 +87,7 @@ struct sp_report {
     double gone_samples;
     double outside_samples;     /* in code built without the profile; not a part of SAMPLES */
     double unreached_samples;   /* the part of those that had the plugin when it was recorded */
+    double assembly_samples;    /* another part of those, which no flag would reach */
     double unoptimised_samples; /* a part of SAMPLES */
     double unlinked_samples;    /* a part of SAMPLES, in binaries whose map has no code */
     double samples_by_method[SP_FUNCTION_METHOD_COUNT];

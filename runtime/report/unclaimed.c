@@ -106,6 +106,12 @@ static bool find_outside(struct search *search)
     return is_rest_outside;
 }
 
+static bool is_assembly(const char *file)
+{
+    const char *suffix = strrchr(file, '.');
+    return suffix && (strcasecmp(suffix, ".s") == 0 || strcasecmp(suffix, ".asm") == 0);
+}
+
 static void leave_out(struct sp_report_builder *builder, uint32_t object, double samples,
                       bool had_probes)
 {
@@ -142,6 +148,8 @@ static void add_function(struct sp_report_builder *builder, const struct unclaim
         builder->charges[old->object] -= samples;
         return;
     }
+    if (function->is_outside && is_assembly(old->file))
+        builder->report->assembly_samples += samples;
     if (function->is_outside)
         leave_out(builder, old->object, samples, sp_outcome_key_has_probes(old->key));
     else if (function->is_leftover)

@@ -25,7 +25,7 @@ refuses foreign 'foreign: not built for 64-bit x86'
 "$CC" -c "$PROGRAMS/loops.c"
 refuses loops.o 'loops.o: not a linked file'
 objcopy --only-keep-debug app app.debug
-refuses app.debug 'app.debug: '
+refuses app.debug 'app.debug: a debug file'
 refuses app 'app: .*--data' --dyno-stats
 refuses app 'no-such-profile' --data=no-such-profile
 expect_failure 1 'no-such-folder' staleprof rewrite app -o no-such-folder/out --random=1

@@ -12,7 +12,7 @@ printf '#include "%s/work.h"\nvoid run(void); int main(void) { print_work(50); r
 
 staleprof record --overhead=50 -o p.afdo -- ./app 2>summary
 expect_match summary '[0-9]+ samples +[0-9.]+%  .*/app: probe map$'
-expect_match summary 'libbare.so: no probe map and no debug info; .*build it with the plugin'
+expect_match summary 'libbare.so: stripped; .*unstripped copy with --binary'
 expect_match summary 'libidle.so: probe map$'
 expect_match summary 'overhead: about [0-9.]+%'
 expect_match summary '(enough|too little) data: '

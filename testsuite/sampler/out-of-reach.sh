@@ -8,7 +8,7 @@ without_perf=(env PATH="$PWD/nothing" "$BUILD/staleprof" record -o p.afdo)
 expect_failure 1 'linked statically; only its children can be sampled' \
     "${without_perf[@]}" --method=run-ahead ./plain 1
 expect_match stderr 'no samples, as no program has started the sampler'
-expect_failure 1 'perf is missing or cannot record branches' "${without_perf[@]}" --method=lbr ./plain 1
+expect_failure 1 'perf (is missing|cannot record branches)' "${without_perf[@]}" --method=lbr ./plain 1
 
 # shellcheck disable=SC2016 # the dollars are the assembler's
 echo '.globl _start; _start: mov $1, %eax; xor %ebx, %ebx; int $0x80' | as --32 -o foreign.o

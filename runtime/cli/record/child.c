@@ -10,6 +10,7 @@
 
 #include "base/memory.h"
 #include "cli/record/record.h"
+#include "io/file.h"
 
 enum {
     CANNOT_RUN = 126,
@@ -60,8 +61,7 @@ static _Noreturn void become(char *const *command, bool is_quiet)
         dup2(nothing, descriptor);
     execvp(command[0], command);
     int cause = errno;
-    sp_cli_say("%s: cannot run: %s; check the command and its permissions", command[0],
-               strerror(cause));
+    sp_cli_say("%s: cannot run: %s; %s", command[0], strerror(cause), sp_file_remedy(cause));
     _exit(cause == ENOENT ? SP_RECORD_NOT_FOUND : CANNOT_RUN);
 }
 

@@ -82,13 +82,23 @@ static bool perf_works(const struct sp_record_request *request, enum sp_record_m
     return works;
 }
 
+static bool is_installed(const char *command)
+{
+    char *path = sp_child_find(command);
+    bool is_found = path != NULL;
+    free(path);
+    return is_found;
+}
+
 static bool choose_method(struct sp_record_request *request, struct sp_error *error)
 {
+    if (sp_record_uses_perf(request) && !is_installed("perf"))
+        return SP_FAIL(error, "perf is missing; install it, or leave out --method");
     if (request->method == SP_METHOD_LBR && !perf_works(request, SP_METHOD_LBR))
-        return SP_FAIL(error, "perf is missing or cannot record branches here, as in most virtual "
+        return SP_FAIL(error, "perf cannot record branches here, as in most virtual "
                               "machines; leave out --method, and no hardware support is needed");
     if (request->method == SP_METHOD_PERF && !perf_works(request, SP_METHOD_PERF))
-        return SP_FAIL(error, "perf is missing or is not allowed to record here; install it and "
+        return SP_FAIL(error, "perf cannot record here; "
                               "check kernel.perf_event_paranoid, or leave out --method");
     if (request->method == SP_METHOD_ATTACH && !sp_reach_may_trace(error))
         return false;

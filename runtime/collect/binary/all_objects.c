@@ -3,16 +3,20 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/count.h"
 #include "base/memory.h"
+#include "collect/advice.h"
 #include "collect/binary/binaries.h"
 #include "collect/binary/identify.h"
 #include "collect/collect.h"
 
 enum {
     /* A test suite can run hundreds of programs. */
-    LISTED_OBJECTS = 20
+    LISTED_OBJECTS = 20,
+    /* With so many, it is no chance if none is in a file. */
+    TELLING_SAMPLES = 100
 };
 
 struct attachment {
@@ -73,20 +77,6 @@ static void list_object(struct attachment *work, const struct sp_object *object,
                      sp_count_percent(samples, work->samples), object->name, verdict);
 }
 
-static const char *verdict_on(const struct sp_object *object,
-                              const struct sp_collect_totals *totals)
-{
-    if (object->units.count && totals->recorded && !totals->in_probes)
-        return "the probe map lacks the code that ran; with -flto, give the plugin to the link too";
-    if (object->units.count)
-        return "probe map";
-    if (totals->in_lines)
-        return "debug info, but no probe map; build it with the plugin for a profile that lasts";
-    return "no probe map and no debug info; to optimise it, build it with the plugin or with -g, "
-           "or "
-           "install its debug symbols";
-}
-
 static bool has_probe_map(struct sp_elf *elf)
 {
     struct sp_probe_map *map = NULL;
@@ -121,7 +111,7 @@ static void attach_file(struct attachment *work, struct sp_object *object, struc
     /* The exported names of a stripped library are no list of its functions. */
     if (!sp_elf_facts(elf)->has_symbol_table)
         SP_ARRAY_DESTROY(&object->symbols);
-    list_object(work, object, verdict_on(object, &totals));
+    list_object(work, object, sp_collect_verdict(elf, &totals));
 }
 
 static struct sp_elf *open_held_file(const struct sp_object *object,
@@ -159,6 +149,11 @@ static void attach_by_name(struct attachment *work, struct sp_object *object,
     struct sp_elf *elf = open_file_of(object, options);
     if (elf)
         attach_file(work, object, elf);
+    else if (has_counts(object) && !elf && access(object->name, F_OK) == 0 &&
+             access(object->name, R_OK) != 0)
+        list_object(work, object,
+                    "the file may not be read, so only addresses are kept; give a readable copy to "
+                    "'staleprof convert --binary'");
     else if (has_counts(object))
         list_object(work, object,
                     "the file is gone or has changed, so only addresses are kept; give a copy of "
@@ -239,11 +234,12 @@ bool sp_collect_attach(struct sp_profile *profile, struct sp_recording *recordin
         sp_notes_add(notes, "and %zu more objects, which 'staleprof show' lists",
                      work.listed - LISTED_OBJECTS);
     if (succeeded && !drop_unwanted(recording, is_chosen))
-        succeeded =
-            SP_FAIL(error,
-                    "0%% of the %" PRIu64 " samples are in %s; give the program more to do, "
-                    "or raise --overhead",
-                    work.samples, binary_count ? "the chosen binaries" : "an ELF file");
+        succeeded = SP_FAIL(
+            error, "0%% of the %" PRIu64 " samples are in %s; %s", work.samples,
+            binary_count ? "the chosen binaries" : "an ELF file",
+            work.samples < TELLING_SAMPLES ? "give the program more to do, or raise --overhead"
+            : binary_count ? "the work is done elsewhere, so leave out --binary to see where"
+                           : "the code that ran was generated at run time");
     free(is_chosen);
     sp_profile_normalise(profile);
     return succeeded;

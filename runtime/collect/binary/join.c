@@ -7,10 +7,9 @@
 
 #include "base/count.h"
 #include "base/memory.h"
+#include "collect/advice.h"
 #include "collect/binary/identify.h"
-#include "collect/collect.h"
 #include "collect/parameters.h"
-#include "elf/debug_files.h"
 #include "formats/perf/perf.h"
 
 /* Selecting */
@@ -185,17 +184,25 @@ bool sp_join_check_unused(const struct sp_binaries *binaries, const struct sp_no
 
 /* Collecting */
 
-/* Returns false if MAPPED is too small a part of RECORDED to go on. */
-static bool judge_share(uint64_t mapped, uint64_t recorded, const char *path, const char *place,
-                        const struct sp_notes *notes, struct sp_error *error)
+/* Returns false if too few samples are in code with source, or else in functions, to go on.  Those
+ * in the PLT are in neither, however the binary was built. */
+static bool judge_share(const struct sp_collect_totals *totals, const struct sp_elf *elf,
+                        bool needs_source, const struct sp_notes *notes, struct sp_error *error)
 {
+    uint64_t mapped =
+        needs_source ? sp_count_add(totals->in_probes, totals->in_lines) : totals->in_functions;
+    uint64_t recorded = sp_count_subtract(totals->recorded, totals->in_glue);
+    if (totals->recorded && !recorded && !mapped)
+        return SP_FAIL(error,
+                       "%s: all its samples are in its PLT or start-up code; record a workload "
+                       "that runs its functions",
+                       sp_elf_path(elf));
     double share = sp_count_percent(mapped, recorded);
     if (!recorded || share >= UNREMARKABLE_MAPPED)
         return true;
-    sp_error_set(error,
-                 "%s: only %.0f%% of its samples are in %s; build it with -g or the plugin and "
-                 "do not strip it, or name the directory of its debug file in %s",
-                 path, share, place, SP_DEBUG_PATH_VARIABLE);
+    sp_error_set(error, "%s: only %.0f%% of its samples are in %s; %s", sp_elf_path(elf), share,
+                 needs_source ? "code with line information or probes" : "functions with symbols",
+                 sp_collect_remedy(elf, totals, needs_source));
     if (share >= LEAST_MAPPED)
         sp_notes_add(notes, "%s", error->message);
     return share >= LEAST_MAPPED;
@@ -206,8 +213,7 @@ static bool judge(const struct sp_collect_totals *totals, const struct sp_elf *e
 {
     const char *path = sp_elf_path(elf);
     if (levels & SP_LEVEL_LINES)
-        return judge_share(sp_count_add(totals->in_probes, totals->in_lines), totals->recorded,
-                           path, "code with line information or probes", notes, error);
+        return judge_share(totals, elf, true, notes, error);
     if (!(levels & (SP_LEVEL_CODE | SP_LEVEL_OFFSETS)))
         return true;
     if (sp_elf_facts(elf)->is_debug_file)
@@ -219,8 +225,7 @@ static bool judge(const struct sp_collect_totals *totals, const struct sp_elf *e
                        "%s: machine blocks are known only for %s; choose a format of "
                        "source lines, such as the default",
                        path, sp_known_processors);
-    return judge_share(totals->in_functions, totals->recorded, path, "functions with symbols",
-                       notes, error);
+    return judge_share(totals, elf, false, notes, error);
 }
 
 static bool collect_object(struct sp_profile *profile, struct sp_object *object,
@@ -234,6 +239,8 @@ static bool collect_object(struct sp_profile *profile, struct sp_object *object,
     sums->in_functions = sp_count_add(sums->in_functions, totals.in_functions);
     sums->in_probes = sp_count_add(sums->in_probes, totals.in_probes);
     sums->in_lines = sp_count_add(sums->in_lines, totals.in_lines);
+    sums->in_glue = sp_count_add(sums->in_glue, totals.in_glue);
+    sums->has_mapped_code |= totals.has_mapped_code;
     return true;
 }
 

@@ -9,6 +9,7 @@
 #include "base/buffer.h"
 #include "base/cursor.h"
 #include "base/index.h"
+#include "io/file.h"
 
 #define REMEDY "record again into an empty directory"
 
@@ -198,8 +199,8 @@ bool sp_bursts_read(struct sp_bursts *bursts, const char *path, struct sp_error 
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     bool succeeded = descriptor >= 0 && read_used_part(descriptor, &contents)
                          ? sp_bursts_parse(bursts, contents.bytes, contents.size, path, error)
-                         : SP_FAIL(error, "%s: cannot read: %s; check the path and its permissions",
-                                   path, strerror(errno));
+                         : SP_FAIL(error, "%s: cannot read: %s; %s", path, strerror(errno),
+                                   sp_file_remedy(errno));
     if (descriptor >= 0)
         close(descriptor);
     sp_buffer_destroy(&contents);

@@ -135,16 +135,23 @@ static bool has_extra_code(const struct sp_new_file *output)
     return false;
 }
 
+static const char *remedy_for_lack_of_room(const struct sp_new_file *output)
+{
+    if (output->header.e_phoff != sizeof(Elf64_Ehdr))
+        return "a tool such as BOLT has moved the headers, so rewrite the file as the linker made "
+               "it";
+    return sp_image_section_named(output->image, ".note.gnu.build-id")
+               ? "use --split-functions=0, which needs less room"
+               : "link with -Wl,--build-id, or use --split-functions=0";
+}
+
 bool sp_new_file_add_extra_segment(struct sp_new_file *output, struct sp_error *error)
 {
     if (!make_room(output))
         return SP_FAIL(error,
                        "the new code needs another segment, and there is no room for its program "
                        "header; %s",
-                       output->header.e_phoff == sizeof(Elf64_Ehdr)
-                           ? "link with -Wl,--build-id, or use --split-functions=0"
-                           : "a tool such as BOLT has moved the headers, so rewrite the file as "
-                             "the linker made it");
+                       remedy_for_lack_of_room(output));
     size_t position = 0;
     for (size_t number = 0; number < output->segments.count; number++) {
         Elf64_Phdr *segment = &output->segments.items[number];
