@@ -47,6 +47,9 @@ sp_probe_role role_of(rtx_insn *instruction, const tag &source)
         return SP_PROBE_WITNESS_EFFECT;
     if (JUMP_P(instruction) && source.is_branch && !simplejump_p(instruction))
         return SP_PROBE_WITNESS_BRANCH;
+    /* An empty "asm" stands for a switch that is often bypassed; see next_case.cc. */
+    if (source.is_branch && asm_noperands(PATTERN(instruction)) == 0)
+        return SP_PROBE_WITNESS_BRANCH;
     bool stores = false;
     if (source.is_store)
         note_stores(instruction, note_store, &stores);

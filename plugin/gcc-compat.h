@@ -29,6 +29,7 @@
 #include "calls.h"
 #include "cfganal.h"
 #include "cfgloop.h"
+#include "cfgrtl.h"
 #include "context.h"
 #include "gimple-iterator.h"
 #include "gimple-fold.h"
@@ -50,6 +51,7 @@
 #include "tree-into-ssa.h"
 #include "tree-iterator.h"
 #include "tree-scalar-evolution.h"
+#include "tree-ssa.h"
 #include "value-prof.h"
 // clang-format on
 
@@ -179,6 +181,17 @@ inline bool may_have_jump_erratum()
         PROCESSOR_SANDYBRIDGE,    PROCESSOR_HASWELL,     PROCESSOR_SKYLAKE,
         PROCESSOR_SKYLAKE_AVX512, PROCESSOR_CASCADELAKE, PROCESSOR_COOPERLAKE};
     return std::count(std::begin(tunings), std::end(tunings), ix86_tune);
+#else
+    return false;
+#endif
+}
+
+/* Whether several jumps may go through one table.  On other targets its entries may be distances
+ * from the jump, or it may have to follow the jump. */
+inline bool can_share_jump_tables()
+{
+#ifdef TARGET_80387
+    return !JUMP_TABLES_IN_TEXT_SECTION;
 #else
     return false;
 #endif

@@ -24,7 +24,8 @@ namespace
 {
 
 const char argument_list[] = "profile=FILE, cold=on|size|off, padding=on|off, moves=on|off, "
-                             "trip-counts=on|off, dump=FUNCTION, exact, profile-hash=TEXT, "
+                             "trip-counts=on|off, dominant-case=on|off, next-case=on|off, "
+                             "copy-dispatch=on|off, dump=FUNCTION, exact, profile-hash=TEXT, "
                              "escaped-profile=FILE";
 
 /* Not plugin_default_version_check(), which also compares the configure line.  That line changes
@@ -123,6 +124,12 @@ void read_argument(const plugin_argument &argument)
         settings.choose_moves = switch_value(argument);
     else if (strcmp(argument.key, "trip-counts") == 0)
         settings.use_trip_counts = switch_value(argument);
+    else if (strcmp(argument.key, "dominant-case") == 0)
+        settings.test_dominant_case = switch_value(argument);
+    else if (strcmp(argument.key, "next-case") == 0)
+        settings.test_next_case = switch_value(argument);
+    else if (strcmp(argument.key, "copy-dispatch") == 0)
+        settings.copy_dispatch = switch_value(argument);
     else if (strcmp(argument.key, "dump") == 0)
         settings.dump_function = required_value(argument);
     else if (strcmp(argument.key, "exact") == 0)

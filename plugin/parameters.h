@@ -45,6 +45,26 @@ const uint64_t padded_ratio = 5000;
  * what it does if one in five is mispredicted. */
 const unsigned most_speculated_statements = 12;
 
+/* A guess: the count, of 32 samples, from which a dispatch is reshaped on the profile's word. */
+const uint64_t least_measured_count = 32 * 1024;
+
+/* A test costs about a third of a table, but the two are mispredicted separately.  So a case is
+ * tested first if it takes this share, in per cent, of what the earlier tests leave. */
+const int dominant_case_percent = 60;
+const unsigned dominant_case_limit = 2;
+
+/* The same share for the case that follows a handler.  Guesses: the statements that are copied for
+ * the test, and the fraction of a handler's runs below which a way out of it gets none. */
+const uint64_t next_case_percent = 60;
+const int next_case_statement_limit = 16;
+const uint64_t minor_exit_ratio = 4;
+
+/* Guesses.  A way into a dispatch gets a copy if it brings this fraction of the runs; the limits
+ * are for the copies of one dispatch, and for the size of each. */
+const uint64_t copied_dispatch_ratio = 256;
+const unsigned dispatch_copy_limit = 64;
+const int dispatch_byte_limit = 64;
+
 /* Measured: the tracer takes quadratic time, and over a second for this many blocks. */
 const int tracer_block_limit = 4000;
 

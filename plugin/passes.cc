@@ -159,6 +159,13 @@ void register_passes(const char *plugin_name)
          PASS_POS_INSERT_AFTER},
         {new rtl_step("staleprof-last-moves", finish_if_conversion), "ce2", 1,
          PASS_POS_INSERT_AFTER},
+        /* Loops are done with, and switches still have their probabilities, which GCC drops when it
+         * makes a table. */
+        {new gimple_step("staleprof-dominant-case", test_dominant_cases), "switchlower", 1,
+         PASS_POS_INSERT_BEFORE},
+        /* Last, or the tracer and forward propagation would put moves into every dispatch. */
+        {new gimple_step("staleprof-next-case", test_next_cases), "optimized", 1,
+         PASS_POS_INSERT_BEFORE},
         /* Just after the place of GCC's own profile reader, which must not see our options. */
         {new unit_step("staleprof-callgraph", settle_call_graph), "increase_alignment", 1,
          PASS_POS_INSERT_BEFORE},
@@ -172,6 +179,12 @@ void register_passes(const char *plugin_name)
          PASS_POS_INSERT_BEFORE},
         {new rtl_step("staleprof-restore-counts", restore_token_counts), "bbpart", 1,
          PASS_POS_INSERT_AFTER},
+        /* No pass merges equal tails any more, and blocks have yet to be ordered. */
+        {new rtl_step("staleprof-copy-dispatch", copy_dispatches), "bbro", 1,
+         PASS_POS_INSERT_BEFORE},
+        /* No pass edits the graph any more. */
+        {new rtl_step("staleprof-share-tables", share_jump_tables), "shorten", 1,
+         PASS_POS_INSERT_BEFORE},
         /* Alignment is settled, and what follows wants only the counts that were measured. */
         {new rtl_step("staleprof-true-counts", withdraw_token_counts), "shorten", 1,
          PASS_POS_INSERT_BEFORE},

@@ -26,6 +26,9 @@ struct plugin_settings {
     bool allow_padding;
     bool choose_moves = true;
     bool use_trip_counts = true;
+    bool test_dominant_case = true;
+    bool test_next_case = true;
+    bool copy_dispatch = true;
 };
 extern plugin_settings settings;
 
@@ -282,6 +285,45 @@ void leave_inliner();
 /* repair_flow.cc */
 
 void balance_counts();
+
+/* case_tests.cc: these work on cfun */
+
+/* A comparison that holds only if a switch is about to take WAY. */
+struct case_test {
+    edge way;
+    tree index;
+    tree low;
+    tree high; /* null for a single value */
+    location_t location;
+};
+
+/* The switch that ends BLOCK, or null. */
+gswitch *switch_of(basic_block block);
+bool may_reshape_dispatch();
+/* Whether BLOCK is hot, and was seen often enough for its probabilities to be trusted. */
+bool is_measured(basic_block block);
+/* Whether code that runs COUNT times is among the hottest. */
+bool may_grow_at(uint64_t count);
+location_t without_tag(location_t location);
+
+/* WAY leaves a switch.  False unless its values form one range. */
+bool find_case_test(edge way, case_test &test);
+/* Moves the last statement of BLOCK to a block of its own, and returns the edge to that. */
+edge split_off_dispatch(basic_block block);
+/* MISS is the only way out of its block, and enters the dispatch.  The test holds COUNT times. */
+void insert_case_test(edge miss, const case_test &test, uint64_t count);
+void test_dominant_cases();
+
+/* next_case.cc: these work on cfun */
+
+void note_next_cases(const source_function &source, const sp_shape &shape,
+                     const applied_function &applied);
+void test_next_cases();
+
+/* copy_dispatch.cc */
+
+void copy_dispatches();
+void share_jump_tables();
 
 /* instrument.cc */
 

@@ -144,6 +144,7 @@ void apply_profile(unit_state &unit, const sp_apply *apply)
         annotate_function(source, shape, applied);
         mark_tags(source.id, applied.is_cold, sp_apply_advise(apply, number, &unit.arena));
         note_call_targets(source, shape, applied);
+        note_next_cases(source, shape, applied);
         sp_inlining_add(&inlining_table(), source.id, &shape, &applied, summary->sample_unit);
         if (applied.context_count)
             sign_probabilities(source, shape);

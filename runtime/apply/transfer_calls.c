@@ -46,6 +46,10 @@ static void carry_values(struct sp_apply_recording *recording, const struct sp_a
             if (value.site == SP_NONE ||
                 (value.kind == SP_VALUE_CALL_TARGET && shape->calls[value.site].callee))
                 continue;
+            if (value.kind == SP_VALUE_NEXT_CASE)
+                value.number = value.number < pair->old->shape.edge_count
+                                   ? new_sites[SP_SITE_EDGE][value.number]
+                                   : SP_NONE;
             value.name = value.name ? sp_apply_new_name(recording, value.name) : NULL;
             value.count = sp_apply_scale(apply, recording->number, value.count);
             SP_ARRAY_PUSH(&apply->functions[pair->function].values, value);

@@ -1,5 +1,7 @@
 #include "profile/site_values.h"
 
+#include <inttypes.h>
+
 #include "base/array.h"
 #include "base/count.h"
 #include "base/names.h"
@@ -13,9 +15,23 @@ const char *sp_value_kind_label(uint32_t kind)
         return "prediction";
     case SP_VALUE_TRIP_COUNT:
         return "trip count";
+    case SP_VALUE_NEXT_CASE:
+        return "next case";
     default:
         return NULL;
     }
+}
+
+void sp_next_case_describe(const struct sp_shape *shape, const struct sp_site_value *value,
+                           struct sp_buffer *text)
+{
+    const struct sp_shape_edge *edge = &shape->edges[value->site];
+    sp_buffer_format(text, "after the case from block %" PRIu32 " to %" PRIu32 ": %" PRIu64,
+                     edge->source, edge->target, value->count);
+    if (value->number < shape->edge_count)
+        sp_buffer_format(text, " to %" PRIu32, shape->edges[value->number].target);
+    else
+        sp_buffer_format(text, " to an unknown case");
 }
 
 uint32_t sp_site_count(const struct sp_shape *shape, uint32_t kind)
@@ -75,4 +91,12 @@ struct sp_site_values sp_site_histogram(struct sp_site_values values, uint32_t k
     while (end < values.count && compare_site(&values.items[end], kind, site) == 0)
         end++;
     return (struct sp_site_values){end > first ? &values.items[first] : NULL, end - first};
+}
+
+uint64_t sp_site_values_total(struct sp_site_values values)
+{
+    uint64_t total = 0;
+    for (uint32_t place = 0; place < values.count; place++)
+        sp_count_add_to(&total, values.items[place].count);
+    return total;
 }

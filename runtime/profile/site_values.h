@@ -36,6 +36,9 @@ enum sp_value_kind {
     /* At the header of an innermost loop, counted once for each entry: how often the loop's busiest
      * block then ran, rounded up to a power of two. */
     SP_VALUE_TRIP_COUNT = SP_VALUE_KIND(2, SP_SITE_BLOCK),
+    /* The site is a case of a switch.  The number is the edge that the switch took next,
+     * or SP_NONE if that is not known. */
+    SP_VALUE_NEXT_CASE = SP_VALUE_KIND(3, SP_SITE_EDGE),
 };
 
 enum sp_prediction_flag {
@@ -76,6 +79,10 @@ static inline struct sp_site_value sp_call_target(uint32_t call, const char *nam
 /* For people and JSON; null for a kind of a later staleprof. */
 const char *sp_value_kind_label(uint32_t kind);
 
+/* One line for people, without a newline, on a value of the kind SP_VALUE_NEXT_CASE. */
+void sp_next_case_describe(const struct sp_shape *shape, const struct sp_site_value *value,
+                           struct sp_buffer *text);
+
 /* How many sites SHAPE has for values of KIND. */
 uint32_t sp_site_count(const struct sp_shape *shape, uint32_t kind);
 
@@ -87,5 +94,8 @@ struct sp_site_values sp_site_values_normalise(struct sp_site_value *items, size
 
 /* The histogram of one site: a part of VALUES, which may be empty. */
 struct sp_site_values sp_site_histogram(struct sp_site_values values, uint32_t kind, uint32_t site);
+
+/* The sum of the counts. */
+uint64_t sp_site_values_total(struct sp_site_values values);
 
 #endif

@@ -64,6 +64,20 @@ static void describe_block(const struct sp_shape *shape, const struct sp_apply_s
                      old->count, evidence_words[old->evidence]);
 }
 
+/* The usual successor of each case among these edges. */
+static void describe_next_cases(const struct sp_shape *shape, struct sp_site_values values,
+                                uint32_t first_edge, uint32_t end_edge, struct sp_buffer *text)
+{
+    for (uint32_t edge = first_edge; edge < end_edge; edge++) {
+        struct sp_site_values next = sp_site_histogram(values, SP_VALUE_NEXT_CASE, edge);
+        if (!next.count)
+            continue;
+        sp_buffer_format(text, "\n    ");
+        sp_next_case_describe(shape, &next.items[0], text);
+        sp_buffer_format(text, ", of %" PRIu64, sp_site_values_total(next));
+    }
+}
+
 void sp_apply_describe_blocks(const struct sp_apply *apply, uint32_t function,
                               struct sp_buffer *text)
 {
@@ -74,12 +88,14 @@ void sp_apply_describe_blocks(const struct sp_apply *apply, uint32_t function,
     uint32_t edge = 0;
     uint32_t call = 0;
     for (uint32_t block = 0; result->block_counts && block < shape->block_count; block++) {
+        uint32_t first_edge = edge;
         describe_block(shape, state, block, text);
         for (const char *lead = "; to";
              edge < shape->edge_count && shape->edges[edge].source == block; edge++, lead = ",")
             sp_buffer_format(text, "%s %" PRIu32 ": %" PRIu64, lead, shape->edges[edge].target,
                              result->edge_counts[edge]);
         sp_apply_describe_advice(apply, function, block, text);
+        describe_next_cases(shape, result->values, first_edge, edge, text);
         for (; call < shape->call_count && shape->calls[call].block == block; call++) {
             struct sp_site_values targets =
                 sp_site_histogram(result->values, SP_VALUE_CALL_TARGET, call);

@@ -69,6 +69,12 @@ static void write_value(struct sp_show *show, const struct sp_shape *shape,
                         const struct sp_site_value *value)
 {
     struct sp_buffer *output = &show->output;
+    if (value->kind == SP_VALUE_NEXT_CASE) {
+        sp_buffer_format(output, "    ");
+        sp_next_case_describe(shape, value, output);
+        sp_buffer_u8(output, '\n');
+        return;
+    }
     enum sp_site_type type = sp_site_type_of(value->kind);
     sp_buffer_format(output, "    %s %" PRIu32, sp_show_site_names[type], value->site);
     if (type != SP_SITE_BLOCK)

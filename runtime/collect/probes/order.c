@@ -127,6 +127,7 @@ struct sp_order sp_order_read(const struct sp_object_bursts *bursts, const struc
     list_blocks(&order, elf);
     sp_order_read_predictability(&order);
     sp_order_read_trip_counts(&order);
+    sp_order_read_next_cases(&order);
     return order;
 }
 

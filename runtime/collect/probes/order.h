@@ -87,5 +87,6 @@ void sp_order_note_choice(struct sp_order *order, uint32_t code, const struct sp
 /* The readers, each in a file of its own. */
 void sp_order_read_predictability(struct sp_order *order);
 void sp_order_read_trip_counts(struct sp_order *order);
+void sp_order_read_next_cases(struct sp_order *order);
 
 #endif
