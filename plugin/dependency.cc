@@ -70,9 +70,11 @@ FILE *reopen_output()
     return is_file ? fopen(named->arg, "a") : fdopen(standard_output, "w");
 }
 
+/* Without -O the counts are ignored.  That spares the configure scripts that search the
+ * preprocessor's output for a word, which the profile's path might contain. */
 void append_markers(void *, void *)
 {
-    if (seen_error())
+    if (seen_error() || !optimize)
         return;
     const unsigned line_bits = 30;
     const uint64_t line_limit = uint64_t{1} << line_bits;

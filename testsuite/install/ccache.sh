@@ -39,6 +39,7 @@ cp first.afdo 'the app.afdo'
 for option in -P -dM; do
     expect_same_output "$CC" -E $option "${flags[@]}" -- "$CC" -E $option -O2 -g -c app.c
 done
+expect_same_output "$CC" -E "${flags[@]}" -O0 -- "$CC" -E -g app.c
 "$CC" -M "${flags[@]}" >rules
 expect_no_match rules '^#'
 "$CC" -E "${flags[@]}" >piped.i
