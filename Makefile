@@ -15,10 +15,12 @@ VERSION := $(shell sed -n 's/.*SP_VERSION "\(.*\)"/\1/p' runtime/base/version.h)
 
 # What the code needs is kept apart from the flag variables, which belong to the user.
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 $(WERROR)
+GENERATED = $(BUILD)/generated
 OWN_CPPFLAGS = -D_GNU_SOURCE -Iruntime -Iinclude
 OWN_CFLAGS = -std=c11 -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections \
 	$(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
-LIBRARIES = -pthread -Wl,--as-needed -ldw -lelf -lZydis -lzstd -lyaml -lz -liberty -lm
+LIBRARIES = -pthread -Wl,--as-needed -ldw -lelf -ldebuginfod -lZydis -lzstd \
+	-lprotobuf-c -lyaml -lz -liberty -lm
 COMPILE = $(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) $(OWN_CFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 
@@ -31,7 +33,7 @@ BINARY_PARTS = arch elf dwarf disasm collect apply/machine rewrite api
 sources = $(sort $(wildcard $(1:%=runtime/%/*.c) $(1:%=runtime/%/*/*.c)))
 BINARY_SOURCES = $(call sources,$(BINARY_PARTS))
 CORE_SOURCES = $(filter-out $(BINARY_SOURCES),$(call sources,$(CORE_PARTS)))
-CORE_OBJECTS = $(CORE_SOURCES:%.c=$(BUILD)/%.o)
+CORE_OBJECTS = $(CORE_SOURCES:%.c=$(BUILD)/%.o) $(GENERATED)/pprof.pb-c.o
 LIBRARY_OBJECTS = $(CORE_OBJECTS) $(BINARY_SOURCES:%.c=$(BUILD)/%.o)
 COMMAND_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(call sources,attach cli))
 

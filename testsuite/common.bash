@@ -5,6 +5,8 @@ shopt -s inherit_errexit
 trap 'on_error $? "${BASH_SOURCE[0]}:$LINENO: $BASH_COMMAND"' ERR
 
 export LC_ALL=C
+# No test asks a server that it has not started.
+export DEBUGINFOD_URLS=
 PATH=$BUILD:$PATH
 SAMPLES=$ROOT/../shared/samples
 PLUGIN=-fplugin=$BUILD/staleprof.so

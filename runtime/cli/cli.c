@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/version.h"
 #include "elf/stripping.h"
 #include "report/embedded_profile.h"
 
@@ -127,4 +128,19 @@ struct sp_profile *sp_cli_read_profile(const char *path, struct sp_reading *read
         return sp_profile_read_with(path, reading, error);
     reading->format = &given_format;
     return read_given_counts(path, error);
+}
+
+void sp_cli_note_command(struct sp_profile *profile, int count, char *const *arguments)
+{
+    const char **words = SP_ARENA_NEW(&profile->arena, const char *, (size_t)count + 1);
+    words[0] = "staleprof";
+    for (int number = 0; number < count; number++)
+        words[number + 1] = arguments[number];
+    char *directory = get_current_dir_name();
+    for (size_t number = 0; number < profile->recordings.count; number++) {
+        struct sp_recipe *recipe = &profile->recordings.items[number].recipe;
+        sp_recipe_add_command(recipe, words, (size_t)count + 1, directory, &profile->arena);
+        sp_recipe_list_add(&recipe->versions, "staleprof " SP_VERSION, &profile->arena);
+    }
+    free(directory);
 }

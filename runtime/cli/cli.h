@@ -17,6 +17,7 @@ enum {
 
 /* Each gets its own name as ARGUMENTS[0], and returns the exit status. */
 int sp_command_record(int count, char **arguments);
+int sp_command_sampler(int count, char **arguments);
 int sp_command_convert(int count, char **arguments);
 int sp_command_merge(int count, char **arguments);
 int sp_command_show(int count, char **arguments);
@@ -52,6 +53,10 @@ void sp_cli_progress(const char *stage);
 /* Reads a profile in any format, or the counts that the plugin gave a binary. */
 struct sp_profile *sp_cli_read_profile(const char *path, struct sp_reading *reading,
                                        struct sp_error *error);
+
+/* Notes in each recording of PROFILE that this staleprof made it, by a command of COUNT ARGUMENTS.
+ */
+void sp_cli_note_command(struct sp_profile *profile, int count, char *const *arguments);
 
 /* Says why ELF has no probe map. */
 void sp_cli_explain_missing_map(const struct sp_elf *elf, struct sp_error *error);

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/version.h"
 #include "cli/cli.h"
+#include "formats/pprof/pprof.h"
 
 static const struct command {
     const char *name;
@@ -14,6 +15,7 @@ static const struct command {
     const char *summary;
 } commands[] = {
     {"record", sp_command_record, "run a program and write its profile"},
+    {"sampler", sp_command_sampler, "pause, resume or reset the sampler in a running service"},
     {"flags", sp_command_flags, "print the compiler flags that load the plugin"},
     {"wrap", sp_command_wrap, "run a compiler with those flags, for a build system"},
     {"report", sp_command_report, "tell how a profile fitted the build of a binary"},
@@ -72,6 +74,7 @@ static int dispatch(int count, char **arguments)
 int main(int count, char **arguments)
 {
     sp_memory_on_exhaustion(exit_without_memory);
+    sp_format_add(&sp_format_pprof);
     int status = dispatch(count - 1, arguments + 1);
     sp_cli_progress(NULL);
     if (fflush(stdout) != 0 || ferror(stdout)) {

@@ -57,11 +57,10 @@ void sp_cli_print_formats(void)
 {
     puts("\nFormats for --format:");
     const struct sp_format *format;
-    for (size_t number = 0; (format = sp_format_at(number)); number++)
-        if (format->write)
-            printf("  %-18s %s\n", format->name, format->description);
+    for (size_t number = 0; (format = sp_format_written_at(number)); number++)
+        printf("  %-18s %s\n", format->name, format->description);
     puts("Inputs are known by their content and may be gzipped.  They may also be perf.data,\n"
-         "the output of perf script, or LLVM's plain binary format.");
+         "the output of perf script, LLVM's plain binary format, or a CPU profile of gperftools.");
 }
 
 void sp_cli_print(struct sp_buffer *text)

@@ -33,7 +33,7 @@ struct collection {
     struct sp_probe_map *map;
     struct sp_program *program; /* null for a machine whose code we cannot read */
     struct sp_index mapped;     /* the addresses of blocks that have probes */
-    /* The addresses of functions that ran, but have neither probes nor lines. */
+    /* The addresses of functions that ran, but may have neither probes nor lines. */
     struct sp_index unexplained;
     struct sp_collect_totals *totals;
 };
@@ -114,10 +114,10 @@ static void count_in_lines(struct collection *collection, struct sp_source *sour
     }
 }
 
-static const struct sp_recording *recording_of(const struct collection *collection)
+static struct sp_recording *recording_of(const struct collection *collection)
 {
     for (size_t number = 0; number < collection->profile->recordings.count; number++) {
-        const struct sp_recording *recording = &collection->profile->recordings.items[number];
+        struct sp_recording *recording = &collection->profile->recordings.items[number];
         for (size_t object = 0; object < recording->objects.count; object++) {
             if (&recording->objects.items[object] == collection->object)
                 return recording;
@@ -170,6 +170,12 @@ static void list_symbols(struct collection *collection)
 {
     struct sp_object *object = collection->object;
     bool is_for_compiler = sp_object_levels(object) & SP_LEVELS_SOURCE;
+    for (size_t number = 0; number < object->addresses.callers.count; number++) {
+        const struct sp_elf_function *caller =
+            sp_elf_function_at(collection->elf, object->addresses.callers.items[number].from);
+        if (caller)
+            sp_index_set(&collection->unexplained, caller->address, 0);
+    }
     size_t count;
     const struct sp_elf_function *functions = sp_elf_functions(collection->elf, &count);
     object->symbols.count = 0;
@@ -191,9 +197,36 @@ static void collect_probes(struct collection *collection)
         for (uint32_t block = 0; block < record->block_count; block++)
             sp_index_set(&collection->mapped, record->blocks[block].address, 0);
     }
-    collection->totals->has_mapped_code = map->code.count > 0;
-    collection->totals->in_probes =
-        sp_collect_probes(collection->profile, collection->object, collection->elf, map);
+    struct sp_object *object = collection->object;
+    struct sp_address_profile recorded = object->addresses;
+    bool has_stacks = recorded.callers.count && !recorded.ranges.count;
+    if (has_stacks)
+        object->addresses = sp_addresses_with_callers(&recorded, collection->elf, map);
+    struct sp_collect_totals *totals = collection->totals;
+    totals->has_mapped_code = map->code.count > 0;
+    totals->in_probes = sp_collect_probes(collection->profile, object, collection->elf, map);
+    if (has_stacks) {
+        totals->in_probes = SP_MIN(totals->in_probes, totals->recorded);
+        sp_address_profile_destroy(&object->addresses);
+        object->addresses = recorded;
+    }
+}
+
+/* Each compiler leaves its name and version in this section. */
+static void note_compilers(const struct collection *collection)
+{
+    struct sp_recording *recording = recording_of(collection);
+    struct sp_elf_section section;
+    if (!recording ||
+        !(sp_elf_file_find_section(sp_elf_main_file(collection->elf), ".comment", &section) ||
+          sp_elf_file_find_section(sp_elf_debug_file(collection->elf), ".comment", &section)))
+        return;
+    struct sp_cursor input = sp_cursor_make(section.stored, section.stored_size, section.name);
+    while (sp_cursor_left(&input)) {
+        const char *text = sp_cursor_string(&input);
+        if (strncmp(text, "GCC: ", strlen("GCC: ")) == 0)
+            sp_recipe_list_add(&recording->recipe.versions, text, &collection->profile->arena);
+    }
 }
 
 static void drop_levels(struct sp_object *object, uint32_t levels)
@@ -224,8 +257,10 @@ static bool collect(struct collection *collection, uint32_t levels, struct sp_er
             collection->totals->recorded = sp_collect_recorded(&object->addresses);
     }
     drop_levels(object, levels);
-    if (collection->map)
+    if (collection->map) {
         collect_probes(collection);
+        note_compilers(collection);
+    }
     if (wants_machine && collection->program)
         sp_collect_machine(collection->program, levels, object, &collection->profile->arena);
     bool has_unmapped = count_in_functions(collection);

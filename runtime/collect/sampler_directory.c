@@ -8,8 +8,10 @@
 #include "base/count.h"
 #include "base/memory.h"
 #include "base/names.h"
+#include "base/version.h"
 #include "collect/parameters.h"
 #include "collect/probes/probes.h"
+#include "collect/traces/live_table.h"
 #include "collect/traces/traces.h"
 
 #define MORE_DATA "run for longer, or raise --overhead"
@@ -157,6 +159,8 @@ static void summarise(const struct collector *collector, const struct sp_notes *
                  samples, (double)own_time / 1e9, collector->recording->method,
                  sp_count_percent(collector->ends[SP_END_FULL_LENGTH], samples));
     sp_notes_add(notes, "overhead: about %.1f%%", sp_count_percent(header->sampler_time, own_time));
+    if (header->is_paused)
+        sp_notes_add(notes, "sampling is paused");
     /* Each running thread may have one under way. */
     uint64_t lost = SP_MAX(header->lost, collector->bursts.damaged);
     if (lost > samples / 100)
@@ -173,24 +177,38 @@ static void summarise(const struct collector *collector, const struct sp_notes *
                      collector->agreement);
 }
 
-static bool read_table(struct collector *collector, const char *directory, uint64_t *time,
-                       struct sp_error *error)
+/* The table's times are those of all its samples. */
+static void scale_to_window(struct sp_bursts *bursts)
 {
+    struct sp_table_header *header = &bursts->header;
+    uint64_t kept = bursts->list.count;
+    uint64_t all = kept + bursts->passed_over;
+    header->sampler_time = sp_count_scale(header->sampler_time, kept, all);
+    for (size_t kind = 0; kind < SP_TIMER_KINDS; kind++)
+        header->timer_time[kind] = sp_count_scale(header->timer_time[kind], kept, all);
+}
+
+/* *TIME is that of the last sample, or else of the file. */
+static bool read_table(struct collector *collector, const char *directory,
+                       struct sp_time_window window, uint64_t *time, struct sp_error *error)
+{
+    struct sp_bursts *bursts = &collector->bursts;
     char *path = sp_memory_format("%s/" SP_TABLE_NAME, directory);
     struct stat status;
-    bool succeeded = stat(path, &status) == 0 && status.st_size > 0;
-    if (succeeded) {
-        *time = (uint64_t)status.st_mtime;
-        succeeded = sp_bursts_read(&collector->bursts, path, error);
-    } else {
-        sp_error_set(error,
-                     "%s: no samples, as no program has started the sampler here; it must be "
-                     "linked dynamically with glibc, keep LD_PRELOAD and " SP_DIRECTORY_VARIABLE
-                     ", and have no low limit on file size or address space",
-                     directory);
-    }
+    bool exists = stat(path, &status) == 0 && status.st_size > 0;
+    bool is_read = exists ? sp_bursts_read(bursts, path, window, error)
+                          : sp_table_explain_absence(directory, error);
     free(path);
-    return succeeded;
+    if (!exists || !is_read)
+        return false;
+    *time = 0;
+    for (size_t number = 0; number < bursts->list.count; number++)
+        *time = SP_MAX(*time, bursts->list.items[number].time);
+    if (!*time)
+        *time = (uint64_t)status.st_mtime;
+    if (bursts->passed_over)
+        scale_to_window(bursts);
+    return true;
 }
 
 static bool check_samples(const struct sp_bursts *bursts, const char *directory,
@@ -198,6 +216,20 @@ static bool check_samples(const struct sp_bursts *bursts, const char *directory,
 {
     if (bursts->path.count)
         return true;
+    if (bursts->undated)
+        return SP_FAIL(error,
+                       "%s: its samples are from an older sampler, which did not date them; "
+                       "leave out --since and --until",
+                       directory);
+    if (bursts->passed_over)
+        return SP_FAIL(error,
+                       "%s: none of its %" PRIu64 " samples is from that time; choose a wider "
+                       "window",
+                       directory, bursts->passed_over);
+    if (bursts->header.is_paused)
+        return SP_FAIL(error,
+                       "%s: no samples, as sampling is paused; run 'staleprof sampler resume'",
+                       directory);
     if (bursts->header.lost || bursts->damaged)
         return SP_FAIL(error, "%s: no samples, as all were lost; check the free space", directory);
     return SP_FAIL(error,
@@ -256,12 +288,16 @@ struct sp_profile *sp_collect_recording(const char *directory,
 {
     struct collector collector = {.profile = sp_profile_new()};
     uint64_t time;
-    bool succeeded = read_table(&collector, directory, &time, error);
+    struct sp_time_window window = options ? options->window : (struct sp_time_window){0};
+    bool succeeded = read_table(&collector, directory, window, &time, error);
     if (succeeded && sp_exact_is_present(directory))
         succeeded = collect_exact_counts(&collector, directory, notes, error);
     else if (succeeded)
         succeeded = collect_samples(&collector, directory, time, options, notes, error);
-    if (!succeeded)
+    if (succeeded)
+        sp_recipe_list_add(&collector.recording->recipe.versions, "staleprof " SP_VERSION,
+                           &collector.profile->arena);
+    else
         sp_profile_free(collector.profile);
     sp_bursts_destroy(&collector.bursts);
     free(collector.places);

@@ -13,6 +13,7 @@
 #include "base/array.h"
 #include "base/cursor.h"
 #include "base/memory.h"
+#include "elf/build_ids.h"
 
 #define SYSTEM_ROOT "/usr/lib/debug"
 
@@ -140,6 +141,14 @@ static void try_name(struct search *search)
     }
 }
 
+static void try_wide_search(struct search *search)
+{
+    struct sp_error ignored;
+    char *path = search->found ? NULL : sp_build_id_find(search->id, SP_BUILD_DEBUG, &ignored);
+    if (path)
+        try_path(search, path);
+}
+
 struct sp_elf_file *sp_debug_file_open(const struct sp_elf_file *binary)
 {
     struct search search = {.origin = binary, .id = binary->build_id};
@@ -149,6 +158,8 @@ struct sp_elf_file *sp_debug_file_open(const struct sp_elf_file *binary)
     try_build_id(&search);
     if (search.name)
         try_name(&search);
+    if (!(sp_build_file_kinds(binary) & SP_BUILD_DEBUG))
+        try_wide_search(&search);
     return end_search(&search);
 }
 
@@ -180,6 +191,7 @@ bool sp_debug_file_open_shared(const struct sp_elf_file *file, struct sp_elf_fil
         begin_search(&search);
         try_build_id(&search);
         try_name(&search);
+        try_wide_search(&search);
     }
     *shared = end_search(&search);
     if (is_named && !*shared)

@@ -1,4 +1,5 @@
-/* Finds the files that debug information was moved to.  Only local files are looked at. */
+/* Finds the files that debug information was moved to.  The last place to be tried is the search
+ * of elf/build_ids.h, if that was started. */
 #ifndef SP_ELF_DEBUG_FILES_H
 #define SP_ELF_DEBUG_FILES_H
 

@@ -15,6 +15,13 @@
 #include "profile/events.h"
 #include "profile/flatten.h"
 
+static const struct sp_format *added_format;
+
+void sp_format_add(const struct sp_format *format)
+{
+    added_format = format;
+}
+
 /* A pipe is not looked into, as that would take its first bytes. */
 bool sp_is_elf_file(const char *path)
 {
@@ -52,6 +59,8 @@ static struct sp_profile *read_whole(struct sp_stream *stream, struct sp_input i
     input.packed_size = file.packed_size;
     struct sp_profile *profile = NULL;
     *format = sp_format_detect(file.bytes, file.size);
+    if (!*format && added_format && added_format->probe(file.bytes, file.size))
+        *format = added_format;
     if (!*format)
         sp_format_refuse(file.bytes, file.size, input.name, error);
     else if (input.pid && *format != &sp_format_perf_script)
@@ -125,17 +134,26 @@ struct sp_profile *sp_profile_read(const char *path, const struct sp_notes *note
     return sp_profile_read_with(path, &(struct sp_reading){.notes = notes}, error);
 }
 
+const struct sp_format *sp_format_written_at(size_t number)
+{
+    const struct sp_format *format;
+    for (size_t place = 0; (format = sp_format_at(place)); place++)
+        if (format->write && !number--)
+            return format;
+    return number ? NULL : added_format;
+}
+
 const struct sp_format *sp_format_for_writing(const char *name, struct sp_error *error)
 {
     if (!name || strcmp(name, "afdo") == 0)
         return &sp_format_native;
-    const struct sp_format *format = sp_format_named(name);
-    if (format && format->write)
-        return format;
+    const struct sp_format *format;
+    for (size_t number = 0; (format = sp_format_written_at(number)); number++)
+        if (strcmp(format->name, name) == 0)
+            return format;
     struct sp_buffer names = {0};
-    for (size_t number = 0; (format = sp_format_at(number)); number++)
-        if (format->write)
-            sp_buffer_format(&names, "%s%s", names.size ? ", " : "", format->name);
+    for (size_t number = 0; (format = sp_format_written_at(number)); number++)
+        sp_buffer_format(&names, "%s%s", names.size ? ", " : "", format->name);
     sp_error_set(error, "cannot write the format '%s'; choose one of %s", name,
                  sp_buffer_text(&names));
     sp_buffer_destroy(&names);
@@ -227,10 +245,11 @@ bool sp_profile_write(const struct sp_profile *profile, const char *path,
         return SP_FAIL(error, "%s: there are no counts to write; record a longer run", path);
     struct sp_output output = {.profile = profile, .name = path, .notes = notes};
     output.gcov_version = options ? options->gcov_version : 0;
+    output.size_limit = options ? options->size_limit : 0;
     struct sp_buffer bytes = {0};
     bool is_written =
-        (format == &sp_format_native ? format->write(&output, &bytes, error)
-                                     : encode_folded(format, output, &bytes, error)) &&
+        (format->levels == SP_LEVELS_ALL ? format->write(&output, &bytes, error)
+                                         : encode_folded(format, output, &bytes, error)) &&
         sp_file_replace(path, bytes.bytes, bytes.size, 0666, error);
     sp_buffer_destroy(&bytes);
     return is_written;

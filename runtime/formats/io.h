@@ -7,6 +7,10 @@
 #include "formats/registry.h"
 #include "profile/profile.h"
 
+/* Lets these functions use one more format, whose library not every host links.  Only the command
+ * does this, for pprof, before it starts a thread. */
+void sp_format_add(const struct sp_format *format);
+
 struct sp_reading {
     const struct sp_notes *notes;   /* hears what was skipped; may be null */
     uint32_t pid;                   /* of one of perf's recordings, the one process to count */
@@ -23,12 +27,16 @@ struct sp_profile *sp_profile_read_with(const char *path, struct sp_reading *rea
 struct sp_profile *sp_profile_read(const char *path, const struct sp_notes *notes,
                                    struct sp_error *error);
 
+/* Those that can be written, and null after the last. */
+const struct sp_format *sp_format_written_at(size_t number);
+
 /* The format that --format=NAME asks for; our own for null.  The error lists the choices. */
 const struct sp_format *sp_format_for_writing(const char *name, struct sp_error *error);
 
 struct sp_write_options {
     const char *format;    /* a name as for --format; null for our own */
     uint32_t gcov_version; /* of the stock part of our own format; zero for the default */
+    uint64_t size_limit;   /* in bytes, to which our own format is trimmed; zero for none */
 };
 
 /* Replaces PATH safely.  OPTIONS may be null.  NOTES hears what the format could not hold. */

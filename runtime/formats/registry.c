@@ -12,6 +12,7 @@
 #include "formats/llvm/llvm.h"
 #include "formats/native/native.h"
 #include "formats/perf/perf.h"
+#include "formats/pprof/pprof.h"
 
 static const struct sp_format *const formats[] = {
     &sp_format_native,
@@ -44,14 +45,6 @@ const struct sp_format *sp_format_detect(const uint8_t *bytes, size_t size)
     return *format;
 }
 
-const struct sp_format *sp_format_named(const char *name)
-{
-    const struct sp_format *const *format = formats;
-    while (*format && strcmp((*format)->name, name) != 0)
-        format++;
-    return *format;
-}
-
 static bool starts_with(const uint8_t *bytes, size_t size, const char *magic)
 {
     return size >= strlen(magic) && memcmp(bytes, magic, strlen(magic)) == 0;
@@ -80,6 +73,9 @@ bool sp_format_refuse(const uint8_t *bytes, size_t size, const char *name, struc
     for (size_t number = 0; number < SP_COUNT_OF(look_alikes); number++)
         if (starts_with(bytes, size, look_alikes[number].magic))
             return SP_FAIL(error, "%s: the file is %s", name, look_alikes[number].explanation);
+    if (sp_pprof_probe(bytes, size))
+        return SP_FAIL(error, "%s: the file is pprof's; convert it first with 'staleprof convert'",
+                       name);
     return SP_FAIL(error,
                    "%s: not a profile in any known format, or damaged at its start; "
                    "'staleprof convert --help' lists the formats",

@@ -56,6 +56,7 @@ struct sp_output {
     const struct sp_recording *recording; /* the one that OBJECT is in */
     const struct sp_object *object;
     uint32_t gcov_version;        /* of the stock part of our own format; zero for the default */
+    uint64_t size_limit;          /* in bytes, for our own format; zero for none */
     const char *name;             /* for messages */
     const struct sp_notes *notes; /* hears what the format could not hold; may be null */
 };
@@ -80,15 +81,12 @@ struct sp_format {
 };
 
 /* The formats that need no library but zlib and libyaml, so that the plugin can link them, in the
- * order in which they are probed; null after the last.  That is all of them except perf.data,
- * which io.c adds. */
+ * order in which they are probed; null after the last.  That is all of them except perf.data and
+ * pprof, which come through io.c. */
 const struct sp_format *sp_format_at(size_t number);
 
 /* The first of them whose probe accepts the bytes, or null. */
 const struct sp_format *sp_format_detect(const uint8_t *bytes, size_t size);
-
-/* The one called NAME, or null. */
-const struct sp_format *sp_format_named(const char *name);
 
 /* Whether the bytes start like a perf.data file of either byte order. */
 bool sp_format_is_perf_data(const uint8_t *bytes, size_t size);

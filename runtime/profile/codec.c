@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/hash.h"
 #include "profile/levels/operations.h"
 
 enum {
@@ -96,4 +97,54 @@ void sp_recording_header_decode(struct sp_cursor *input, struct sp_recording *re
         fact->name = sp_cursor_string(input);
         fact->count = sp_cursor_uleb(input);
     }
+}
+
+void sp_recording_trailer_encode(struct sp_buffer *output, const struct sp_recording *recording)
+{
+    sp_buffer_uleb(output, recording->period_remainder);
+    sp_recipe_encode(output, &recording->recipe);
+}
+
+void sp_recording_trailer_decode(struct sp_cursor *input, struct sp_recording *recording,
+                                 struct sp_arena *arena)
+{
+    recording->period_remainder = sp_cursor_uleb(input);
+    sp_recipe_decode(input, &recording->recipe, arena);
+}
+
+static uint64_t hash_and_empty(uint64_t hash, struct sp_buffer *bytes)
+{
+    hash = sp_hash_mix(hash, sp_hash_bytes(bytes->bytes, bytes->size));
+    bytes->size = 0;
+    return hash;
+}
+
+static uint64_t hash_object(uint64_t hash, const struct sp_object *object, struct sp_buffer *bytes)
+{
+    sp_buffer_string(bytes, object->name);
+    sp_buffer_string(bytes, object->build_id);
+    for (size_t symbol = 0; symbol < object->symbols.count; symbol++)
+        sp_buffer_string(bytes, object->symbols.items[symbol]);
+    for (size_t number = 0; number < object->units.count; number++) {
+        const struct sp_unit *unit = &object->units.items[number];
+        sp_buffer_string(bytes, unit->path);
+        sp_buffer_u64(bytes, unit->id);
+        sp_buffer_u32(bytes, unit->fingerprint_version);
+        for (uint32_t function = 0; function < unit->function_count; function++)
+            sp_function_encode(bytes, &unit->functions[function], unit->id);
+        hash = hash_and_empty(hash, bytes);
+    }
+    sp_buffer_u32(bytes, object->lines.flags);
+    for (size_t function = 0; function < object->lines.functions.count; function++)
+        sp_line_instance_encode(bytes, &object->lines.functions.items[function]);
+    sp_machine_counts_encode(bytes, object);
+    return hash_and_empty(hash, bytes);
+}
+
+uint64_t sp_object_hash(const struct sp_object *object)
+{
+    struct sp_buffer bytes = {0};
+    uint64_t hash = hash_object(0, object, &bytes);
+    sp_buffer_destroy(&bytes);
+    return hash;
 }

@@ -27,6 +27,14 @@ void sp_machine_counts_decode(struct sp_cursor *input, struct sp_object *object)
 void sp_recording_header_encode(struct sp_buffer *output, const struct sp_recording *recording);
 void sp_recording_header_decode(struct sp_cursor *input, struct sp_recording *recording);
 
+/* What a recording has gained since the first version of the format. */
+void sp_recording_trailer_encode(struct sp_buffer *output, const struct sp_recording *recording);
+void sp_recording_trailer_decode(struct sp_cursor *input, struct sp_recording *recording,
+                                 struct sp_arena *arena);
+
+/* Of all that is stored of it. */
+uint64_t sp_object_hash(const struct sp_object *object);
+
 /* Fields that several levels have. */
 
 /* NAME may be null, and is often the same as PREVIOUS. */

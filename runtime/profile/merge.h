@@ -3,7 +3,7 @@
 #define SP_PROFILE_MERGE_H
 
 #include "base/error.h"
-#include "profile/profile.h"
+#include "profile/sums.h"
 
 /* FACTOR as a multiple of 1 / SP_WEIGHT_ONE; zero unless it is from 0.000001 to 1e9. */
 uint64_t sp_weight_of(double factor);
@@ -19,11 +19,17 @@ struct sp_merge_options {
     uint64_t decay; /* a further weight for every version but the newest */
 };
 
-/* A new profile, oldest recording first, that does not depend on the order of the inputs.
- * Fails if the options need an age that the inputs do not tell, or if no weight is left. */
+/* A new profile, oldest recording first, that depends on neither the order of the inputs nor their
+ * grouping.  Fails if the options need an age that the inputs do not tell, or if no weight is left.
+ */
 struct sp_profile *sp_profile_merge(const struct sp_merge_input *inputs, size_t count,
                                     const struct sp_merge_options *options,
                                     const struct sp_notes *notes, struct sp_error *error);
+
+/* The same in steps, for inputs that do not fit into memory together.  Finishing empties SUMS. */
+void sp_merge_add(struct sp_sums *sums, const struct sp_profile *profile, uint64_t weight);
+struct sp_profile *sp_merge_finish(struct sp_sums *sums, const struct sp_merge_options *options,
+                                   const struct sp_notes *notes, struct sp_error *error);
 
 /* Which recordings are of one version of the program (versions.c). */
 

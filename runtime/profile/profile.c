@@ -164,7 +164,9 @@ struct sp_recording *sp_profile_append(struct sp_profile *profile,
         sp_profile_add_recording(profile, recording->method, recording->source);
     copy->period = recording->period;
     copy->sample_count = recording->sample_count;
+    copy->period_remainder = recording->period_remainder;
     copy->time = recording->time;
+    sp_recipe_add(&copy->recipe, &recording->recipe, &profile->arena);
     copy->weight = recording->weight;
     copy->event = sp_arena_string(&profile->arena, recording->event);
     for (size_t fact = 0; fact < recording->facts.count; fact++)
@@ -175,6 +177,14 @@ struct sp_recording *sp_profile_append(struct sp_profile *profile,
         sp_object_append(sp_profile_add_object(profile, copy, object->name, object->build_id),
                          object, SP_LEVELS_ALL, SP_WEIGHT_ONE, &profile->arena);
     }
+    return copy;
+}
+
+struct sp_profile *sp_profile_copy(const struct sp_profile *profile)
+{
+    struct sp_profile *copy = sp_profile_new();
+    for (size_t number = 0; number < profile->recordings.count; number++)
+        sp_profile_append(copy, &profile->recordings.items[number]);
     return copy;
 }
 

@@ -38,6 +38,7 @@
 #include "profile/levels/lines.h"
 #include "profile/levels/offsets.h"
 #include "profile/levels/probes.h"
+#include "profile/recipe.h"
 
 /* A recording's counts are multiplied by weight / SP_WEIGHT_ONE when they are used. */
 #define SP_WEIGHT_ONE UINT64_C(1000000)
@@ -55,7 +56,7 @@ enum sp_level {
 
 /* An executable or a shared library. */
 struct sp_object {
-    const char *name;     /* its path when it was recorded; "" if unknown */
+    const char *name;     /* its path when it was recorded, or the end of that; "" if unknown */
     const char *build_id; /* lower-case hex; "" if unknown */
     /* Every function that was in it, sampled or not, sorted bytewise; empty if unknown.
      * Functions that have probes are listed by their units instead. */
@@ -91,6 +92,8 @@ struct sp_recording {
     uint64_t sample_count; /* bursts, branch stacks or plain samples; zero if unknown */
     uint64_t time;         /* seconds since 1970 when it was recorded; zero if unknown */
     uint64_t weight;
+    uint64_t period_remainder; /* of the division that gave a sum of recordings its mean period */
+    struct sp_recipe recipe;
     SP_ARRAY(struct sp_fact) facts;
     SP_ARRAY(struct sp_object) objects;
 };
@@ -152,6 +155,9 @@ void sp_object_append(struct sp_object *target, const struct sp_object *source, 
 /* Adds a deep copy of RECORDING, which is in another profile. */
 struct sp_recording *sp_profile_append(struct sp_profile *profile,
                                        const struct sp_recording *recording);
+
+/* A new profile with deep copies of all recordings. */
+struct sp_profile *sp_profile_copy(const struct sp_profile *profile);
 
 /* Brings all levels and the symbol list into the canonical order, in which equal objects are equal
  * item by item.  Items that count the same thing are added up; those with different CFGs never are.

@@ -40,6 +40,7 @@ uint64_t sp_function_work(const struct sp_function *function);
 
 /* How often a machine block ran, which a file may tell only through the block's edges. */
 uint64_t sp_code_block_count(const struct sp_code_block *block);
+uint64_t sp_code_function_work(const struct sp_code_function *function);
 
 /* The sum of the object's work at LEVELS; for offsets and addresses, of its counts. */
 uint64_t sp_object_total(const struct sp_object *object, uint32_t levels);

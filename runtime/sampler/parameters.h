@@ -20,9 +20,10 @@ enum {
     SP_LONGEST_INTERVAL = 990000000, /* must be below a second */
     /* A timer that has run out by the time it is set fires at once, not at a tick. */
     SP_LEAST_DELAY = 20000,
-    SP_NEAR_DELAY = 1000000,     /* a first sample that is due sooner cannot wait for a tick */
-    SP_SHORTEST_TURN = 300000,   /* of another thread on our processor */
-    SP_LONGEST_STALL = 20000000, /* that a thread makes up for by going unsampled */
+    SP_NEAR_DELAY = 1000000,        /* a first sample that is due sooner cannot wait for a tick */
+    SP_SHORTEST_TURN = 300000,      /* of another thread on our processor */
+    SP_LONGEST_STALL = 20000000,    /* that a thread makes up for by going unsampled */
+    SP_PAUSED_INTERVAL = 100000000, /* between two looks at whether a pause has ended */
     SP_WATCHDOG_PERIOD = 4000000
 };
 

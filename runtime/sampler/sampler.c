@@ -45,6 +45,7 @@ struct sample {
     struct sp_burst *burst;
     uint64_t start;
     bool has_burst;
+    bool is_paused;
 };
 
 static bool is_started;
@@ -82,6 +83,9 @@ static void take_burst(void *argument)
     struct sample *sample = argument;
     struct sp_timer *timer = sample->timer;
     struct sp_table_header *header = sp_writer_header();
+    sample->is_paused = __atomic_load_n(&header->is_paused, __ATOMIC_RELAXED);
+    if (sample->is_paused)
+        return;
     __atomic_fetch_add(&header->timer_time[timer->kind], timer->interval, __ATOMIC_RELAXED);
     /* A tick that fell in the kernel says nothing about the program's code. */
     if (sample->start >= timer->rest_end && !sp_host_comes_from_kernel(sample->context)) {
@@ -104,6 +108,10 @@ static void sample_in_workspace(void *argument)
      * the frame of this signal.  Returning from the handler brings the stack back. */
     if (SP_SYSTEM(sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0)
         outcome = call_guarded(sample->burst, take_burst, sample);
+    if (sample->is_paused) {
+        sp_timer_idle(timer);
+        return;
+    }
     uint64_t end = sp_system_time(CLOCK_MONOTONIC);
     sp_timer_rest(timer, sample->start, end, outcome == SP_GUARD_STALLED);
     sp_timer_continue(timer, sample->details,

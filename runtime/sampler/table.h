@@ -49,7 +49,8 @@ enum sp_burst_end {
 
 struct sp_table_header {
     uint64_t magic; /* written last */
-    uint32_t version;
+    uint16_t version;
+    uint16_t is_paused; /* set from outside; never in version 1 */
     uint32_t object_capacity;
     uint32_t slot_capacity;
     uint32_t process_count;
@@ -79,7 +80,8 @@ struct sp_slot_header {
     uint8_t part;  /* a long burst takes several slots, numbered from 0 */
     /* Never in version 1.  Each slot says so, as a table outlives an upgrade of the sampler. */
     uint8_t has_conditions;
-    uint8_t unused[5];
+    uint8_t unused;
+    uint32_t time; /* seconds since 1970; zero in version 1 */
 };
 
 /* The trace is a list of places in ULEB128.  The first is where the slot starts; each later one is

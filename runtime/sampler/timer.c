@@ -187,3 +187,8 @@ void sp_timer_continue(struct sp_timer *timer, const siginfo_t *details, uint64_
     if (details->si_code != POLL_IN && !start_task_clock(timer, wanted_interval(), signals))
         arm_cpu_clock(timer, timer->interval > tick ? timer->interval - tick / 2 : SP_LEAST_DELAY);
 }
+
+void sp_timer_idle(struct sp_timer *timer)
+{
+    arm_cpu_clock(timer, SP_PAUSED_INTERVAL);
+}

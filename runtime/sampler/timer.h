@@ -42,4 +42,7 @@ void sp_timer_rest(struct sp_timer *timer, uint64_t start, uint64_t end, bool ha
  */
 void sp_timer_continue(struct sp_timer *timer, const siginfo_t *details, uint64_t spent);
 
+/* In place of that while sampling is paused: the next signal comes only after a long while. */
+void sp_timer_idle(struct sp_timer *timer);
+
 #endif

@@ -172,6 +172,9 @@ uint64_t sp_writer_claim(void)
 
 void sp_writer_fill(struct sp_window *window, uint64_t place, struct sp_slot *slot)
 {
+    struct timespec now = {0};
+    SP_SYSTEM(clock_gettime, CLOCK_REALTIME, &now);
+    slot->header.time = (uint32_t)now.tv_sec;
     slot->header.checksum = sp_slot_checksum(slot);
     void *bytes = reach(window, place, sizeof *slot);
     if (bytes)

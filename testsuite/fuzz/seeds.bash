@@ -72,6 +72,15 @@ seed_bursts() {
     tail -c 4096 table >seeds/bursts/slots
 }
 
+seed_pprof() {
+    protoc-c -I"$ROOT/runtime/formats/pprof" --encode=sp_pprof.Profile pprof.proto \
+        <"$ROOT/testsuite/fleet/data/names.txt" >seeds/pprof/names
+    "$BUILD/staleprof" convert seeds/autofdo-text/traced --format=pprof -o seeds/pprof/addresses
+    # The header of gperftools, one stack, the end, and a mapping
+    printf '%b\0\0\0' '\0' '\3' '\0' '\x64' '\0' '\5' '\2' '\x20' '\x30' '\0' '\1' '\0' >seeds/pprof/gperftools
+    echo '10-40 r-xp 0 0:0 0 /app' >>seeds/pprof/gperftools
+}
+
 # Fills seeds/TARGET, under the present directory, for every target.
 make_seeds() {
     local source name
@@ -91,4 +100,5 @@ make_seeds() {
     seed_probe_map
     seed_dwarf_update
     seed_outcome
+    seed_pprof
 }

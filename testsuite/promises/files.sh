@@ -14,7 +14,9 @@ for kept in "$ROOT"/testsuite/promises/*/kept; do
     # There may be more to tell now, but nothing is lost or changed.
     expect_match contents ' probe-edge '
     read_stored_files | sort >found
-    expect_empty "$(comm -23 contents found | sed 20q)"
+    # But a profile that is written now keeps only the names of objects, not their directories.
+    sed -E '/^table\.afdo /s,([ "])/[^ "]*/,\1.../,' contents | sort >expected
+    expect_empty "$(comm -23 expected found | sed 20q)"
 
     # The old map still leads the table's addresses to the same probes.
     staleprof convert samples --binary=old -o joined-now.afdo

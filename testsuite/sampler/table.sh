@@ -14,11 +14,11 @@ restore() {
 mkdir samples
 gzip -dc "$ROOT/testsuite/sampler/bursts-2.gz" >samples/bursts
 staleprof convert samples -o p.afdo
-expect_equal "$(query p.afdo '[.samples, .objects[0].name] | @tsv')" $'4\t/choices'
+expect_equal "$(query p.afdo '[.samples, .objects[0].name] | @tsv')" $'4\t.../choices'
 expect_equal "$(query p.afdo '.objects[0].addresses.branches')" 2
 restore
 staleprof convert samples -o p.afdo
-expect_equal "$(query p.afdo '[.samples, .objects[0].name] | @tsv')" $'6\t/plain'
+expect_equal "$(query p.afdo '[.samples, .objects[0].name] | @tsv')" $'6\t.../plain'
 expect_equal "$(query p.afdo '.objects[0].addresses.branches')" 6
 
 # A slot that was half written is passed over.

@@ -18,9 +18,11 @@ done
 staleprof convert own.afdo --format=afdo-v3 -o v3
 cmp -n $((12 + 4 + 6 * 8 + 16 * 20 + 4)) v3 "$sample"
 
+# Only the directories of absolute paths are lost.
+contents='.releases | walk(if type == "string" then sub("^(\\.{3})?/(.*/)?"; "") else . end)'
 find "$SAMPLES" -mindepth 2 -type f ! -path '*/licences/*' ! -name '*symbol-list*' | while read -r sample; do
     staleprof show "$sample" >shown
     expect_match shown '^Release 1 of'
     staleprof convert "$sample" -o own.afdo
-    expect_equal "$(query .releases own.afdo)" "$(query .releases "$sample")"
+    expect_equal "$(query "$contents" own.afdo)" "$(query "$contents" "$sample")"
 done

@@ -2,11 +2,10 @@
  *
  * Each input is checked by itself, so that a message can name it.  Then the addresses of all are
  * added up, and each binary's probes and debug information are read once, however many inputs. */
-#include <unistd.h>
-
 #include "apply/machine/counts.h"
 #include "cli/cli.h"
 #include "cli/convert/convert.h"
+#include "collect/binary/by_build_id.h"
 #include "collect/binary/join.h"
 #include "profile/flatten.h"
 #include "profile/merge.h"
@@ -33,18 +32,18 @@ static uint32_t wanted_levels(const struct sp_convert_command *command)
 }
 
 /* A recording names its binary.  If FORMAT needs that and it is still there, it is used. */
-static const char *recorded_binary(const struct sp_profile *profile, const struct sp_format *format)
+static char *recorded_binary(const struct sp_profile *profile, const struct sp_format *format)
 {
     if (!profile->recordings.count || (format->levels & SP_LEVELS_SOURCE))
         return NULL;
     const struct sp_object *object = sp_recording_main_object(
         &profile->recordings.items[profile->recordings.count - 1], SP_LEVEL_ADDRESSES);
-    if (!object || !*object->build_id || access(object->name, R_OK) != 0)
+    if (!object || !*object->build_id)
         return NULL;
     bool is_ready = format->levels == SP_LEVEL_ADDRESSES
                         ? object->addresses.space == format->space
                         : sp_object_levels(object) & format->levels;
-    return is_ready ? NULL : object->name;
+    return is_ready ? NULL : sp_object_find_binary(object);
 }
 
 static bool open_binaries(struct joiner *joiner, struct sp_error *error)
@@ -56,13 +55,15 @@ static bool open_binaries(struct joiner *joiner, struct sp_error *error)
                                         .profile_count = command->inputs.count,
                                         .dwarf_package = command->dwarf_package,
                                         .notes = &sp_cli_notes};
-    const char *recorded = NULL;
+    char *recorded = NULL;
     for (size_t number = 0; !request.path_count && number < command->inputs.count; number++) {
         recorded = recorded_binary(joiner->inputs[number], command->outputs.items[0].format);
-        request.paths = &recorded;
+        request.paths = (const char *const *)&recorded;
         request.path_count = recorded != NULL;
     }
-    return sp_binaries_open(&joiner->binaries, &request, error);
+    bool are_open = sp_binaries_open(&joiner->binaries, &request, error);
+    free(recorded);
+    return are_open;
 }
 
 /* Counts by symbol or by block are of one binary: the first that they match. */
@@ -137,6 +138,8 @@ static struct sp_profile *join(struct joiner *joiner, struct sp_error *error)
         SP_ARRAY_PUSH(&joiner->finished, (struct sp_merge_input){collected, SP_WEIGHT_ONE});
     }
     struct sp_profile *sum = add_up(joiner->finished.items, joiner->finished.count, error);
+    if (sum && !joiner->binaries.list.count)
+        sp_join_by_build_id(sum, &sp_cli_notes);
     sp_profile_free(collected);
     return sum;
 }

@@ -1,24 +1,21 @@
 /* staleprof convert: any profiles into one of any format. */
 #include "cli/convert/convert.h"
 
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "cli/cli.h"
 #include "cli/numbers_and_names.h"
 #include "collect/sampler_directory.h"
 #include "collect/symbol_list.h"
-
-static bool is_sampler_directory(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode) && !sp_is_perf_directory(path);
-}
+#include "collect/traces/live_table.h"
+#include "elf/build_ids.h"
+#include "formats/native/native.h"
 
 static struct sp_profile *read_sampler_directory(const struct sp_convert_command *command,
                                                  const char *path, struct sp_error *error)
 {
-    if (command->pid || command->event) {
+    if ((command->pid || command->event) && access(path, F_OK) == 0) {
         sp_error_set(error,
                      "%s: only perf's recordings tell processes and events apart; leave out --%s",
                      path, command->pid ? "pid" : "event");
@@ -26,8 +23,13 @@ static struct sp_profile *read_sampler_directory(const struct sp_convert_command
     }
     struct sp_object_options objects = {.binaries = command->binaries.items,
                                         .binary_count = command->binaries.count,
-                                        .are_optional = command->binaries.count > 1};
-    return sp_collect_recording(path, &objects, &sp_cli_notes, error);
+                                        .are_optional = command->binaries.count > 1,
+                                        .window = command->reading.window,
+                                        .is_raw = command->reading.is_raw};
+    struct sp_profile *profile = sp_collect_recording(path, &objects, &sp_cli_notes, error);
+    if (profile && !sp_table_check_writers(path, error))
+        sp_cli_say("%s", error->message);
+    return profile;
 }
 
 static void forget_as_asked(struct sp_profile *profile, const struct sp_convert_command *command)
@@ -51,7 +53,7 @@ static void forget_as_asked(struct sp_profile *profile, const struct sp_convert_
 static bool only_stores(const struct sp_convert_command *command)
 {
     return !command->event && !command->binaries.count && command->outputs.count == 1 &&
-           (command->outputs.items[0].format->levels & SP_LEVEL_PROBES) &&
+           command->outputs.items[0].format == &sp_format_native && !sp_build_ids_are_searched() &&
            command->inputs.count == 1;
 }
 
@@ -61,53 +63,73 @@ static struct sp_profile *read_input(const struct sp_convert_command *command, c
     sp_cli_progress(path);
     struct sp_reading reading = {
         .pid = command->pid, .event = command->event, .keeps_all_events = only_stores(command)};
-    struct sp_profile *profile = is_sampler_directory(path)
+    struct sp_profile *profile = sp_input_is_sampler_directory(path)
                                      ? read_sampler_directory(command, path, error)
                                      : sp_cli_read_profile(path, &reading, error);
-    if (profile)
+    if (profile && sp_input_keep_window(profile, path, &command->reading, error)) {
         forget_as_asked(profile, command);
-    return profile;
+        return profile;
+    }
+    sp_profile_free(profile);
+    return NULL;
 }
 
 static struct sp_profile *read_and_join(const struct sp_convert_command *command,
                                         struct sp_error *error)
 {
     struct sp_profile **inputs = SP_ALLOCATE(struct sp_profile *, command->inputs.count);
+    /* The same, without the inputs that have nothing in the window of time. */
+    struct sp_convert_command rest = *command;
+    rest.inputs = (__typeof__(rest.inputs)){0};
     bool are_read = true;
     for (size_t number = 0; are_read && number < command->inputs.count; number++) {
-        inputs[number] = read_input(command, command->inputs.items[number], error);
-        are_read = inputs[number] != NULL;
+        struct sp_profile *input = read_input(command, command->inputs.items[number], error);
+        are_read = input != NULL;
+        if (input && input->recordings.count) {
+            inputs[rest.inputs.count] = input;
+            SP_ARRAY_PUSH(&rest.inputs, command->inputs.items[number]);
+        } else {
+            sp_profile_free(input);
+        }
     }
-    struct sp_profile *profile = are_read ? sp_convert_join(command, inputs, error) : NULL;
-    for (size_t number = 0; number < command->inputs.count; number++)
+    if (are_read && !rest.inputs.count)
+        are_read =
+            SP_FAIL(error, "nothing was recorded in that window of time; choose a wider one");
+    struct sp_profile *profile = are_read ? sp_convert_join(&rest, inputs, error) : NULL;
+    for (size_t number = 0; number < rest.inputs.count; number++)
         sp_profile_free(inputs[number]);
+    SP_ARRAY_DESTROY(&rest.inputs);
     free((void *)inputs);
     return profile;
 }
 
 static bool write_output(const struct sp_profile *profile, const struct sp_convert_output *output,
-                         struct sp_error *error)
+                         bool is_raw, struct sp_error *error)
 {
     sp_cli_progress(output->path);
     if (!sp_profile_write(profile, output->path, &output->options, &sp_cli_notes, error))
         return false;
-    if ((output->format->levels & SP_LEVEL_PROBES) &&
+    if (output->format == &sp_format_native && !is_raw &&
         !(sp_profile_levels(profile) & SP_LEVELS_SOURCE))
         sp_cli_say("%s counts only machine code, which 'staleprof rewrite' can use but no "
-                   "compiler; for that, name the profiled program with --binary",
+                   "compiler; for that, name the profiled program with --binary, or have it found "
+                   "with --debug-dir or DEBUGINFOD_URLS",
                    output->path);
     return true;
 }
 
 static bool convert(const struct sp_convert_command *command, struct sp_error *error)
 {
+    if (!sp_input_start(&command->reading, error))
+        return false;
     struct sp_profile *profile = read_and_join(command, error);
     bool is_done = profile != NULL;
     for (size_t number = 0; is_done && number < command->symbol_lists.count; number++)
         is_done =
             sp_symbol_list_add(profile, command->symbol_lists.items[number], &sp_cli_notes, error);
     for (size_t number = 0; is_done && number < command->outputs.count; number++)
-        is_done = write_output(profile, &command->outputs.items[number], error);
+        is_done =
+            write_output(profile, &command->outputs.items[number], command->reading.is_raw, error);
     sp_profile_free(profile);
     return is_done;
 }

@@ -2,6 +2,7 @@
 #ifndef SP_CLI_CONVERT_CONVERT_H
 #define SP_CLI_CONVERT_CONVERT_H
 
+#include "cli/inputs.h"
 #include "formats/io.h"
 
 struct sp_convert_output {
@@ -15,6 +16,7 @@ struct sp_convert_command {
     SP_ARRAY(const char *) binaries;
     SP_ARRAY(const char *) symbol_lists;
     SP_ARRAY(struct sp_convert_output) outputs; /* of -o, then of -w */
+    struct sp_input_options reading;
     const char *event;
     const char *dwarf_package;
     uint32_t pid;

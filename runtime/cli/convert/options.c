@@ -36,6 +36,7 @@ enum option_code {
 /* Those that may come several times. */
 static const int lists[] = {OPTION_BINARY,
                             OPTION_SYMBOL_LIST,
+                            SP_OPTION_DEBUG_DIRECTORY,
                             OPTION_PROFILE,
                             'p',
                             OPTION_PERF_DATA,
@@ -58,6 +59,7 @@ static const struct option known_options[] = {
     {"event", required_argument, NULL, OPTION_EVENT},
     {"dwp", required_argument, NULL, OPTION_DWP},
     {"help", no_argument, NULL, 'h'},
+    SP_INPUT_OPTIONS,
     /* create_gcov and create_llvm_prof */
     {"profile", required_argument, NULL, OPTION_PROFILE},
     {"gcov", required_argument, NULL, OPTION_GCOV},
@@ -175,8 +177,8 @@ static void print_help(void)
          "      --dwp=FILE            the package of split DWARF, if it is not ELF.dwp\n"
          "      --no-lbr              use the sampled addresses alone, not the branches\n"
          "      --ignore-build-id     judge the binary by its code, not by its build id\n"
-         "      --pid=PID             use only perf's samples of this process\n"
-         "  -w FILE                   also write BOLT's YAML\n"
+         "      --pid=PID             use only perf's samples of this "
+         "process\n" SP_INPUT_OPTIONS_HELP "  -w FILE                   also write BOLT's YAML\n"
          "  -h, --help                print this text\n\n"
          "The command lines of create_gcov, create_llvm_prof, llvm-profgen and perf2bolt work\n"
          "too, with one dash or two, and give those tools' formats:\n"
@@ -246,7 +248,7 @@ static int take_foreign_option(struct parser *parser, int option, char **argumen
     case OPTION_PROFGEN_REFUSED:
         return sp_cli_misuse("convert", "%s: no disassembly is printed; use objdump -d", word);
     default:
-        return sp_cli_bad_option("convert", option, arguments);
+        return sp_input_take_option("convert", option, arguments, &command->reading);
     }
     return SP_CLI_PROCEED;
 }
@@ -383,7 +385,7 @@ static int add_output(struct sp_convert_command *command, const char *path, cons
     output->path = path;
     int status = sp_cli_choose_format("convert", format, gcov_version, &output->options);
     if (status == SP_CLI_PROCEED)
-        output->format = sp_format_named(output->options.format);
+        output->format = sp_format_for_writing(output->options.format, &(struct sp_error){0});
     return status;
 }
 
@@ -411,6 +413,8 @@ int sp_convert_parse(int count, char **arguments, struct sp_convert_command *com
     settle_tool(&parser, count - optind);
     if (status == SP_CLI_PROCEED)
         status = take_operands(&parser, count - optind, arguments + optind);
+    if (status == SP_CLI_PROCEED && command->reading.is_raw && command->binaries.count)
+        status = sp_cli_misuse("convert", "--raw reads no binaries; leave out --binary");
     if (status == SP_CLI_PROCEED)
         status = choose_outputs(&parser);
     if (status == SP_CLI_PROCEED && parser.ignored.size)
@@ -425,4 +429,5 @@ void sp_convert_command_destroy(struct sp_convert_command *command)
     SP_ARRAY_DESTROY(&command->binaries);
     SP_ARRAY_DESTROY(&command->symbol_lists);
     SP_ARRAY_DESTROY(&command->outputs);
+    SP_ARRAY_DESTROY(&command->reading.debug_directories);
 }

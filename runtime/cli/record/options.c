@@ -23,6 +23,7 @@ static int print_help(void)
         "      --overhead=PCT    how much slower COMMAND may run, from 0.01 to 100 (default: 2);\n"
         "                        a high value suits a short training run\n"
         "      --binary=ELF      keep only this executable or library; may be repeated\n"
+        "      --raw             read no binaries; 'staleprof convert' finds them by build id\n"
         "      --min-agreement=PCT  fail unless two halves of the samples agree so well\n"
         "      --method=NAME     run-ahead: branch traces from a preloaded library\n"
         "                        attach: the same from outside, through ptrace\n"
@@ -124,6 +125,9 @@ static int take_option(struct sp_record_request *request, int option, char **arg
     case 'b':
         SP_ARRAY_PUSH(&request->binaries, optarg);
         return SP_RECORD_CONTINUE;
+    case 'r':
+        request->is_raw = true;
+        return SP_RECORD_CONTINUE;
     case 'q':
         request->is_quiet = true;
         return SP_RECORD_CONTINUE;
@@ -166,6 +170,8 @@ static int check_combination(struct sp_record_request *request)
         return sp_cli_misuse("record", "--pid and --cgroup work only with --method=attach");
     if (request->min_agreement && sp_record_uses_perf(request))
         return sp_cli_misuse("record", "--min-agreement cannot judge what perf records");
+    if (request->is_raw && request->binaries.count)
+        return sp_cli_misuse("record", "--raw reads no binaries; leave out --binary");
     if (attaches)
         request->method = SP_METHOD_ATTACH;
     return SP_RECORD_CONTINUE;
@@ -174,19 +180,13 @@ static int check_combination(struct sp_record_request *request)
 int sp_record_parse(struct sp_record_request *request, int count, char **arguments)
 {
     static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'},
-        {"pid", required_argument, NULL, 'p'},
-        {"cgroup", required_argument, NULL, 'c'},
-        {"duration", required_argument, NULL, 'd'},
-        {"follow", required_argument, NULL, 'f'},
-        {"overhead", required_argument, NULL, 'v'},
-        {"binary", required_argument, NULL, 'b'},
-        {"min-agreement", required_argument, NULL, 'a'},
-        {"method", required_argument, NULL, 'm'},
-        {"gcov-version", required_argument, NULL, 'g'},
-        {"quiet", no_argument, NULL, 'q'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"output", required_argument, NULL, 'o'}, {"pid", required_argument, NULL, 'p'},
+        {"cgroup", required_argument, NULL, 'c'}, {"duration", required_argument, NULL, 'd'},
+        {"follow", required_argument, NULL, 'f'}, {"overhead", required_argument, NULL, 'v'},
+        {"binary", required_argument, NULL, 'b'}, {"min-agreement", required_argument, NULL, 'a'},
+        {"method", required_argument, NULL, 'm'}, {"gcov-version", required_argument, NULL, 'g'},
+        {"raw", no_argument, NULL, 'r'},          {"quiet", no_argument, NULL, 'q'},
+        {"help", no_argument, NULL, 'h'},         {0},
     };
     static const int lists[] = {'b', 'p', 0};
     for (int option;

@@ -115,7 +115,8 @@ static struct sp_profile *collect_attached(const struct sp_record_request *reque
                                         .binary_count = request->binaries.count,
                                         .held_files = held,
                                         .held_file_count = count,
-                                        .agreement = agreement};
+                                        .agreement = agreement,
+                                        .is_raw = request->is_raw};
     struct sp_profile *profile = collect(request, &options, error);
     for (size_t number = 0; number < count; number++)
         free(held[number].name);
@@ -150,6 +151,8 @@ static bool write_profile(const struct sp_record_request *request, struct sp_att
     sp_cli_progress("reading the samples");
     double agreement = 0;
     struct sp_profile *profile = collect_attached(request, attacher, &agreement, &error);
+    if (profile)
+        sp_cli_note_command(profile, request->argument_count, request->arguments);
     bool is_written = profile && sp_profile_write(profile, request->output, &request->write_options,
                                                   &sp_cli_notes, &error);
     if (is_written && !request->is_quiet)
@@ -192,7 +195,10 @@ static int record(struct sp_record_request *request)
 
 int sp_command_record(int count, char **arguments)
 {
-    struct sp_record_request request = {.output = "profile.afdo", .overhead = SP_DEFAULT_OVERHEAD};
+    struct sp_record_request request = {.output = "profile.afdo",
+                                        .overhead = SP_DEFAULT_OVERHEAD,
+                                        .argument_count = count,
+                                        .arguments = arguments};
     int status = sp_record_parse(&request, count, arguments);
     if (status == SP_RECORD_CONTINUE && request.command &&
         !(request.program = sp_child_find(request.command[0]))) {

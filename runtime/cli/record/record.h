@@ -35,6 +35,9 @@ struct sp_record_request {
     SP_ARRAY(const char *) binaries;
     struct sp_write_options write_options;
     bool is_quiet;
+    bool is_raw;
+    int argument_count; /* all of them, for the profile to tell how it was made */
+    char **arguments;
     /* Either a command, or what to attach to. */
     char **command;
     sp_task_ids processes;

@@ -276,6 +276,14 @@ static void write_object(struct sp_show *show, struct sp_json *json, const struc
     sp_json_end_object(json);
 }
 
+static void write_list(struct sp_json *json, const char *key, struct sp_recipe_list list)
+{
+    sp_json_begin_array(json, key);
+    for (uint32_t number = 0; number < list.count; number++)
+        sp_json_string(json, NULL, list.items[number]);
+    sp_json_end_array(json);
+}
+
 static void write_recording(struct sp_show *show, struct sp_json *json,
                             const struct sp_recording *recording)
 {
@@ -284,6 +292,8 @@ static void write_recording(struct sp_show *show, struct sp_json *json,
     sp_json_string(json, "event", recording->event);
     sp_json_string(json, "counts", sp_show_source_names[recording->source]);
     sp_json_unsigned(json, "time", recording->time);
+    write_list(json, "commands", recording->recipe.commands);
+    write_list(json, "versions", recording->recipe.versions);
     sp_json_unsigned(json, "samples", recording->sample_count);
     sp_json_unsigned(json, "period", recording->period);
     sp_json_real(json, "weight", (double)recording->weight / SP_WEIGHT_ONE);

@@ -1,6 +1,7 @@
 /* The text of "staleprof show": each recording, its objects from the busiest down, and in each
  * object the totals and the hottest functions. */
 #include <inttypes.h>
+#include <string.h>
 #include <time.h>
 
 #include "base/count.h"
@@ -11,6 +12,7 @@
 struct ranked {
     uint64_t count;
     size_t place;
+    const char *name; /* of an object */
 };
 
 static int compare_ranked(const void *left_item, const void *right_item)
@@ -19,6 +21,12 @@ static int compare_ranked(const void *left_item, const void *right_item)
     const struct ranked *right = right_item;
     int order = SP_COMPARE(right->count, left->count);
     return order ? order : SP_COMPARE(left->place, right->place);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    int order = strcmp(((const struct ranked *)left)->name, ((const struct ranked *)right)->name);
+    return order ? order : compare_ranked(left, right);
 }
 
 static void write_field(struct sp_show *show, const char *label, const char *value)
@@ -43,6 +51,12 @@ static void write_time(struct sp_show *show, uint64_t seconds)
         write_field(show, "recorded", text);
 }
 
+static void write_list(struct sp_show *show, const char *label, struct sp_recipe_list list)
+{
+    for (uint32_t number = 0; number < list.count; number++)
+        write_field(show, number ? "" : label, list.items[number]);
+}
+
 static void write_header(struct sp_show *show, const struct sp_recording *recording)
 {
     write_field(show, "method", recording->method);
@@ -50,6 +64,8 @@ static void write_header(struct sp_show *show, const struct sp_recording *record
     if (recording->source != SP_COUNTS_UNKNOWN)
         write_field(show, "counts", sp_show_source_names[recording->source]);
     write_time(show, recording->time);
+    write_list(show, "command", recording->recipe.commands);
+    write_list(show, "versions", recording->recipe.versions);
     write_number(show, "samples", recording->sample_count);
     write_number(show, "period", recording->period);
     sp_buffer_format(&show->output, "  %-10s %.15g\n", "weight",
@@ -87,16 +103,30 @@ static void write_rest(struct sp_show *show, size_t count, const char *what)
                          count - show->row_limit, what);
 }
 
+static int compare_by_name(const void *left_item, const void *right_item)
+{
+    const struct sp_function_work *left = left_item;
+    const struct sp_function_work *right = right_item;
+    int order = strcmp(left->name, right->name);
+    order = order ? order : strcmp(left->file, right->file);
+    order = order ? order : SP_COMPARE(right->work, left->work);
+    return order ? order : SP_COMPARE(right->entry_count, left->entry_count);
+}
+
+/* By name there are no shares, so that a line changes only with its own function. */
 static void write_functions(struct sp_show *show, const struct sp_object *object)
 {
     struct sp_work_list list = {0};
     uint64_t total = sp_work_list_fill(&list, object);
-    sp_buffer_format(&show->output, "\n  %7s %14s %12s  %s\n", "share", "samples", "entries",
-                     "function");
+    if (show->is_by_name)
+        SP_ARRAY_SORT(&list.functions, compare_by_name);
+    sp_buffer_format(&show->output, "\n%s %14s %12s  %s\n", show->is_by_name ? "" : "    share",
+                     "samples", "entries", "function");
     for (size_t row = 0; row < SP_MIN(list.functions.count, show->row_limit); row++) {
         const struct sp_function_work *function = &list.functions.items[row];
-        sp_buffer_format(&show->output, "  %6.2f%% %14" PRIu64 " %12" PRIu64 "  %s",
-                         sp_count_percent(function->work, total), function->work,
+        if (!show->is_by_name)
+            sp_buffer_format(&show->output, "  %6.2f%%", sp_count_percent(function->work, total));
+        sp_buffer_format(&show->output, " %14" PRIu64 " %12" PRIu64 "  %s", function->work,
                          function->entry_count, sp_cli_name(&show->arena, function->name));
         if (*function->file)
             sp_buffer_format(&show->output, "  (%s)",
@@ -162,11 +192,12 @@ static void write_objects(struct sp_show *show, const struct sp_recording *recor
     struct ranked *rows = SP_ARENA_NEW(&show->arena, struct ranked, count);
     for (size_t place = 0; place < count; place++) {
         rows[place].place = place;
+        rows[place].name = recording->objects.items[place].name;
         rows[place].count =
             sp_object_total(&recording->objects.items[place],
                             levels & SP_LEVEL_ADDRESSES ? SP_LEVEL_ADDRESSES : levels);
     }
-    sp_array_sort(rows, count, sizeof *rows, compare_ranked);
+    sp_array_sort(rows, count, sizeof *rows, show->is_by_name ? compare_names : compare_ranked);
     size_t shown = SP_MIN(count, SP_MAX(show->row_limit, SP_SHOW_DEFAULT_ROWS));
     for (size_t row = 0; row < shown; row++)
         write_object(show, &recording->objects.items[rows[row].place]);
@@ -178,8 +209,8 @@ static void write_objects(struct sp_show *show, const struct sp_recording *recor
 void sp_show_write_overview(struct sp_show *show)
 {
     size_t count = show->profile->recordings.count;
-    sp_buffer_format(&show->output, "%s: format %s (%s)\n",
-                     sp_cli_printable(&show->arena, show->path), show->format->name,
+    /* Not the file's name, which differs each time that git asks. */
+    sp_buffer_format(&show->output, "Profile in format %s (%s)\n", show->format->name,
                      show->format->description);
     for (size_t number = 0; number < count; number++) {
         sp_buffer_format(&show->output, "\nRelease %zu of %zu\n", number + 1, count);

@@ -136,6 +136,7 @@ static void print_help(void)
          "      --function=NAME  print all counts of one function; NAME may be demangled\n"
          "      --top=N          list the N hottest functions of each object (default 20)\n"
          "      --all            list all functions and objects\n"
+         "      --by-name        list them all by name, for diff and git's textconv\n"
          "      --json           print JSON in place of text\n"
          "  -h, --help           print this text");
 }
@@ -145,10 +146,11 @@ static int parse_options(int count, char **arguments, struct sp_show *show, bool
     static const struct option known[] = {{"function", required_argument, NULL, 'f'},
                                           {"top", required_argument, NULL, 't'},
                                           {"all", no_argument, NULL, 'a'},
+                                          {"by-name", no_argument, NULL, 'n'},
                                           {"json", no_argument, NULL, 'j'},
                                           {"help", no_argument, NULL, 'h'},
                                           {0}};
-    for (int option; (option = getopt_long(count, arguments, ":h", known, NULL)) != -1;) {
+    for (int option; (option = sp_cli_getopt(count, arguments, ":h", known, NULL)) != -1;) {
         switch (option) {
         case 'f':
             show->function = optarg;
@@ -157,6 +159,9 @@ static int parse_options(int count, char **arguments, struct sp_show *show, bool
             if (!sp_cli_parse_count(optarg, &show->row_limit))
                 return sp_cli_misuse("show", "--top needs a number, not '%s'", optarg);
             break;
+        case 'n':
+            show->is_by_name = true;
+            /* fall through */
         case 'a':
             show->row_limit = UINT32_MAX;
             break;

@@ -15,6 +15,7 @@ struct sp_show {
     const struct sp_profile *profile;
     const char *function; /* the one to show in detail, or null */
     uint32_t row_limit;
+    bool is_by_name; /* in place of hottest first */
     struct sp_arena arena;
     struct sp_buffer output;
 };

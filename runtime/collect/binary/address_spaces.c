@@ -71,11 +71,25 @@ static void move_samples(const struct move *move, struct sp_address_profile *add
     addresses->samples.count = kept;
 }
 
+static void move_callers(const struct move *move, struct sp_address_profile *addresses)
+{
+    size_t kept = 0;
+    for (size_t number = 0; number < addresses->callers.count; number++) {
+        struct sp_branch call = addresses->callers.items[number];
+        call.from = move_address(move, call.from);
+        call.to = move_address(move, call.to);
+        if (call.from != SP_ADDRESS_OUTSIDE)
+            addresses->callers.items[kept++] = call;
+    }
+    addresses->callers.count = kept;
+}
+
 static void move_all(struct move move, struct sp_address_profile *addresses)
 {
     move_branches(&move, addresses);
     move_ranges(&move, addresses);
     move_samples(&move, addresses);
+    move_callers(&move, addresses);
     addresses->space = move.to;
     sp_address_profile_normalise(addresses);
 }

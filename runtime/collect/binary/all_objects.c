@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "collect/advice.h"
 #include "collect/binary/binaries.h"
+#include "collect/binary/by_build_id.h"
 #include "collect/binary/identify.h"
 #include "collect/collect.h"
 
@@ -140,7 +141,7 @@ static struct sp_elf *open_file_of(const struct sp_object *object,
     elf = NULL;
     for (size_t number = 0; options && number < options->held_file_count && !elf; number++)
         elf = open_held_file(object, &options->held_files[number]);
-    return elf;
+    return elf ? elf : sp_elf_open_by_build_id(object->build_id, &ignored);
 }
 
 static void attach_by_name(struct attachment *work, struct sp_object *object,
@@ -217,12 +218,32 @@ static bool drop_unwanted(struct sp_recording *recording, const bool *is_chosen)
     return is_sampled;
 }
 
+/* Objects without samples stay too, as one of them may turn out to have a probe map. */
+static bool keep_raw(struct attachment *work, struct sp_error *error)
+{
+    for (size_t number = 0; number < work->recording->objects.count; number++) {
+        const struct sp_object *object = &work->recording->objects.items[number];
+        if (has_counts(object))
+            list_object(work, object,
+                        *object->build_id ? "addresses only"
+                                          : "no build id, so only --binary can name it later; link "
+                                            "it with --build-id");
+    }
+    return sp_recording_levels(work->recording) ||
+           SP_FAIL(error,
+                   "0%% of the %" PRIu64 " samples are in an ELF file; give the program more "
+                   "to do, or raise --overhead",
+                   work->samples);
+}
+
 bool sp_collect_attach(struct sp_profile *profile, struct sp_recording *recording,
                        const struct sp_object_options *options, const struct sp_notes *notes,
                        struct sp_error *error)
 {
     struct attachment work = {profile, recording, notes, recording->sample_count, 0};
     SP_ARRAY_SORT(&recording->objects, compare_by_samples);
+    if (options && options->is_raw)
+        return keep_raw(&work, error);
     size_t binary_count = options ? options->binary_count : 0;
     bool *is_chosen = SP_ALLOCATE(bool, recording->objects.count);
     bool succeeded = !binary_count || attach_chosen(&work, options, is_chosen, error);

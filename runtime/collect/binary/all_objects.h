@@ -3,6 +3,7 @@
 #define SP_COLLECT_BINARY_ALL_OBJECTS_H
 
 #include "base/error.h"
+#include "collect/time_window.h"
 #include "profile/profile.h"
 
 /* The file of an object, kept open since it ran. */
@@ -21,6 +22,8 @@ struct sp_object_options {
     const struct sp_held_file *held_files;
     size_t held_file_count;
     double *agreement; /* if given, gets that of two halves of the sampler's bursts, in percent */
+    struct sp_time_window window; /* for the sampler's directories */
+    bool is_raw;                  /* no file is read, and every object stays as it is */
 };
 
 /* RECORDING has only addresses.  An object whose file is gone or has changed keeps just those.  One

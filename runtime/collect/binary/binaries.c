@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "collect/binary/by_build_id.h"
 #include "collect/binary/identify.h"
 #include "formats/io.h"
 
@@ -21,8 +22,11 @@ static struct sp_elf *find_recorded_file(const struct sp_profile *profile,
         const struct sp_recording *recording = &profile->recordings.items[number];
         for (size_t place = 0; !elf && place < recording->objects.count; place++) {
             const struct sp_object *object = &recording->objects.items[place];
-            if (!sp_join_knows_both_ids(object, debug) || sp_join_is_same_build(object, debug))
-                elf = try_code_file(object->name, debug);
+            if (sp_join_knows_both_ids(object, debug) && !sp_join_is_same_build(object, debug))
+                continue;
+            char *path = sp_object_find_binary(object);
+            elf = path ? try_code_file(path, debug) : NULL;
+            free(path);
         }
     }
     return elf;

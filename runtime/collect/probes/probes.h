@@ -36,6 +36,12 @@ void sp_accumulator_add_value(struct sp_accumulator *accumulator, uint32_t conte
 void sp_accumulator_finish(struct sp_accumulator *accumulator, struct sp_profile *profile,
                            struct sp_object *object);
 
+/* callers.c: the plain samples of STACKS, with one more at each of its callers that has none, and
+ * with a branch for each target of an indirect call.  The caller destroys the result. */
+struct sp_address_profile sp_addresses_with_callers(const struct sp_address_profile *stacks,
+                                                    const struct sp_elf *elf,
+                                                    const struct sp_probe_map *map);
+
 /* unsampled_callers.c: gives SP_FUNCTION_CALLED to the unsampled callers of sampled code.  The
  * units of OBJECT are those of MAP, in the same order. */
 void sp_collect_mark_callers(const struct sp_probe_map *map, struct sp_object *object);

@@ -77,6 +77,12 @@ static bool read_slot(struct sp_bursts *bursts, struct sp_index *known, const st
         header->end == SP_END_NONE || header->end >= SP_END_KINDS || !header->interval ||
         header->origin >= ADDRESS_LIMIT || !is_known(bursts, header->origin_object))
         return false;
+    bool is_undated = !header->time && sp_time_window_is_bounded(bursts->window);
+    if (is_undated || !sp_time_window_holds(bursts->window, header->time)) {
+        bursts->passed_over++;
+        bursts->undated += is_undated;
+        return true;
+    }
     size_t first = bursts->path.count;
     size_t condition_count = bursts->conditions.count;
     if (!read_trace(bursts, known, slot)) {
@@ -89,6 +95,7 @@ static bool read_slot(struct sp_bursts *bursts, struct sp_index *known, const st
         .origin_object = header->origin_object,
         .interval = header->interval,
         .part = header->part,
+        .time = header->time,
         .end = header->end,
         .first = first,
         .count = bursts->path.count - first,
@@ -124,8 +131,8 @@ static uint64_t used_slots(const struct sp_table_header *header)
     return SP_MIN(header->offered, header->slot_capacity);
 }
 
-static bool check_header(const struct sp_table_header *header, const char *name,
-                         struct sp_error *error)
+bool sp_bursts_check_header(const struct sp_table_header *header, const char *name,
+                            struct sp_error *error)
 {
     if (!header->magic)
         return SP_FAIL(error,
@@ -145,14 +152,13 @@ static bool check_header(const struct sp_table_header *header, const char *name,
     return true;
 }
 
-bool sp_bursts_parse(struct sp_bursts *bursts, const void *bytes, size_t size, const char *name,
-                     struct sp_error *error)
+static bool parse(struct sp_bursts *bursts, const void *bytes, size_t size, const char *name,
+                  struct sp_error *error)
 {
-    *bursts = (struct sp_bursts){0};
     struct sp_cursor cursor = sp_cursor_make(bytes, size, name);
     if (!take(&cursor, &bursts->header, sizeof bursts->header))
         return sp_cursor_check(&cursor, REMEDY, error);
-    if (!check_header(&bursts->header, name, error))
+    if (!sp_bursts_check_header(&bursts->header, name, error))
         return false;
     read_objects(bursts, &cursor);
     sp_cursor_seek(&cursor, sp_table_slot_offset(bursts->header.object_capacity, 0));
@@ -163,6 +169,13 @@ bool sp_bursts_parse(struct sp_bursts *bursts, const void *bytes, size_t size, c
         bursts->damaged += !read_slot(bursts, &known, &slot);
     sp_index_destroy(&known);
     return sp_cursor_check(&cursor, REMEDY, error);
+}
+
+bool sp_bursts_parse(struct sp_bursts *bursts, const void *bytes, size_t size, const char *name,
+                     struct sp_error *error)
+{
+    *bursts = (struct sp_bursts){0};
+    return parse(bursts, bytes, size, name, error);
 }
 
 /* Appends to CONTENTS until it has SIZE bytes or the file ends. */
@@ -192,13 +205,14 @@ static bool read_used_part(int descriptor, struct sp_buffer *contents)
                                            SP_MIN(used_slots(&header), SP_TABLE_SLOTS)));
 }
 
-bool sp_bursts_read(struct sp_bursts *bursts, const char *path, struct sp_error *error)
+bool sp_bursts_read(struct sp_bursts *bursts, const char *path, struct sp_time_window window,
+                    struct sp_error *error)
 {
-    *bursts = (struct sp_bursts){0};
+    *bursts = (struct sp_bursts){.window = window};
     struct sp_buffer contents = {0};
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     bool succeeded = descriptor >= 0 && read_used_part(descriptor, &contents)
-                         ? sp_bursts_parse(bursts, contents.bytes, contents.size, path, error)
+                         ? parse(bursts, contents.bytes, contents.size, path, error)
                          : SP_FAIL(error, "%s: cannot read: %s; %s", path, strerror(errno),
                                    sp_file_remedy(errno));
     if (descriptor >= 0)

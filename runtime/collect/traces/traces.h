@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "collect/time_window.h"
 #include "sampler/table.h"
 
 /* Code that ran straight through, and the branch that ended it.  Objects are numbered as in the
@@ -21,6 +22,7 @@ struct sp_traced_burst {
     uint32_t origin_object;
     uint32_t interval;
     uint32_t part;
+    uint32_t time; /* seconds since 1970; zero if unknown */
     enum sp_burst_end end;
     size_t first; /* in the path */
     size_t count;
@@ -41,12 +43,19 @@ struct sp_bursts {
     SP_ARRAY(struct sp_conditions) conditions; /* for the steps that have any, in order */
     SP_ARRAY(struct sp_traced_burst) list;
     uint64_t damaged; /* slots that were being written, or are spoilt */
+    struct sp_time_window window;
+    uint64_t passed_over; /* slots outside that window */
+    uint64_t undated;     /* those of them that have no time */
 };
 
 /* The table may be in use.  BURSTS is to be destroyed whether these succeed or not. */
-bool sp_bursts_read(struct sp_bursts *bursts, const char *path, struct sp_error *error);
+bool sp_bursts_read(struct sp_bursts *bursts, const char *path, struct sp_time_window window,
+                    struct sp_error *error);
 bool sp_bursts_parse(struct sp_bursts *bursts, const void *bytes, size_t size, const char *name,
                      struct sp_error *error);
+
+bool sp_bursts_check_header(const struct sp_table_header *header, const char *name,
+                            struct sp_error *error);
 
 void sp_bursts_destroy(struct sp_bursts *bursts);
 

@@ -49,6 +49,14 @@ extern const struct sp_format sp_format_native;
 void sp_native_encode(struct sp_buffer *bytes, const struct sp_profile *profile,
                       uint32_t gcov_version);
 
+/* The same in larger pages, which pack better, and with STOCK_LINES in the stock part. */
+void sp_native_encode_small(struct sp_buffer *bytes, const struct sp_profile *profile,
+                            const struct sp_line_profile *stock_lines, uint32_t gcov_version);
+
+/* fit.c: replaces BYTES, the whole of PROFILE, by a file within the size limit of OUTPUT. */
+bool sp_native_fit(struct sp_buffer *bytes, const struct sp_profile *profile, uint32_t gcov_version,
+                   const struct sp_output *output, struct sp_error *error);
+
 /* Only the summary, the indexes and the symbol lists, for a store that has the counts at hand. */
 void sp_native_encode_index(struct sp_buffer *bytes, const struct sp_profile *profile);
 

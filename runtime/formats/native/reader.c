@@ -140,6 +140,9 @@ static bool read_summary(struct sp_store *store, const uint8_t *bytes, size_t si
     struct sp_cursor input = sp_container_find(container, SP_SECTION_SUMMARY, 0);
     for (uint32_t left = sp_cursor_list(&input, RECORDING_BYTES); left && !input.failure; left--)
         read_recording(store, &input);
+    bool has_trailers = sp_cursor_left(&input);
+    for (size_t number = 0; has_trailers && number < store->recordings.count; number++)
+        sp_recording_trailer_decode(&input, &store->recordings.items[number].header, store->arena);
     sp_container_accept(container, &input);
     return sp_container_check(container, error);
 }

@@ -8,11 +8,13 @@
 #include "formats/native/reader.h"
 #include "profile/codec.h"
 #include "profile/flatten.h"
+#include "profile/paths.h"
 #include "profile/weight.h"
 #include "symbol/names.h"
 
 enum {
-    PAGE_SIZE = 4096,      /* unpacks in some tens of microseconds */
+    PAGE_SIZE = 4096, /* unpacks in some tens of microseconds */
+    SMALL_FILE_PAGE_SIZE = 65536,
     INDEX_PAGE_SIZE = 512, /* is searched from its start */
     HOT_FUNCTION_LIMIT = 2048,
     MILLION = 1000000,
@@ -231,17 +233,18 @@ static void write_stock_part(struct sp_buffer *bytes, const struct sp_profile *p
     sp_profile_free(folded);
 }
 
-static void encode(struct sp_buffer *bytes, const struct sp_profile *profile, uint32_t gcov_version,
-                   bool is_index_only)
+/* Nothing is compressed without a PACKED_PAGE_SIZE. */
+static void write_sections(struct sp_buffer *bytes, const struct sp_profile *profile,
+                           size_t packed_page_size, bool is_index_only)
 {
-    write_stock_part(bytes, profile, gcov_version);
     struct writer writer = {.is_index_only = is_index_only};
     for (uint32_t kind = 0; kind < SP_SECTION_KIND_COUNT; kind++) {
         /* Every compile reads the summary, and hashes do not shrink. */
         bool is_plain = kind == SP_SECTION_SUMMARY || kind == SP_SECTION_INDEX;
         writer.sections[kind].kind = kind;
-        writer.sections[kind].page_size = kind == SP_SECTION_INDEX ? INDEX_PAGE_SIZE : PAGE_SIZE;
-        writer.sections[kind].is_packed = gcov_version && !is_plain;
+        writer.sections[kind].page_size =
+            kind == SP_SECTION_INDEX ? INDEX_PAGE_SIZE : SP_MAX(packed_page_size, PAGE_SIZE);
+        writer.sections[kind].is_packed = packed_page_size && !is_plain;
     }
     sp_buffer_uleb(&writer.summary, profile->recordings.count);
     for (size_t number = 0; number < profile->recordings.count; number++) {
@@ -251,6 +254,8 @@ static void encode(struct sp_buffer *bytes, const struct sp_profile *profile, ui
         for (size_t object = 0; object < recording->objects.count; object++)
             write_object(&writer, &recording->objects.items[object]);
     }
+    for (size_t number = 0; number < profile->recordings.count; number++)
+        sp_recording_trailer_encode(&writer.summary, &profile->recordings.items[number]);
     sp_section_add(&writer.sections[SP_SECTION_SUMMARY], 0, &writer.summary);
     write_flags(&writer);
     write_index(&writer);
@@ -266,12 +271,21 @@ static void encode(struct sp_buffer *bytes, const struct sp_profile *profile, ui
 void sp_native_encode(struct sp_buffer *bytes, const struct sp_profile *profile,
                       uint32_t gcov_version)
 {
-    encode(bytes, profile, gcov_version, false);
+    write_stock_part(bytes, profile, gcov_version);
+    write_sections(bytes, profile, gcov_version ? PAGE_SIZE : 0, false);
+}
+
+void sp_native_encode_small(struct sp_buffer *bytes, const struct sp_profile *profile,
+                            const struct sp_line_profile *stock_lines, uint32_t gcov_version)
+{
+    sp_afdo_encode(bytes, stock_lines, gcov_version, SP_NATIVE_STAMP, NULL);
+    write_sections(bytes, profile, SMALL_FILE_PAGE_SIZE, false);
 }
 
 void sp_native_encode_index(struct sp_buffer *bytes, const struct sp_profile *profile)
 {
-    encode(bytes, profile, 0, true);
+    write_stock_part(bytes, profile, 0);
+    write_sections(bytes, profile, 0, true);
 }
 
 static bool write_native(const struct sp_output *output, struct sp_buffer *bytes,
@@ -281,8 +295,17 @@ static bool write_native(const struct sp_output *output, struct sp_buffer *bytes
     if (!sp_afdo_knows_version(version))
         return SP_FAIL(error, "%s: there is no AutoFDO version %u; choose 1, 2 or 3", output->name,
                        version);
-    sp_native_encode(bytes, output->profile, version);
-    return true;
+    struct sp_profile *copy = NULL;
+    if (!sp_paths_are_hidden(output->profile)) {
+        copy = sp_profile_copy(output->profile);
+        sp_paths_hide(copy);
+    }
+    const struct sp_profile *profile = copy ? copy : output->profile;
+    sp_native_encode(bytes, profile, version);
+    bool fits = !output->size_limit || bytes->size <= output->size_limit ||
+                sp_native_fit(bytes, profile, version, output, error);
+    sp_profile_free(copy);
+    return fits;
 }
 
 /* Either end is enough, so that damage at the other is reported as damage. */

@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "formats/perf/perf.h"
+#include "profile/paths.h"
 
 /* Where Linux on a PC is linked, and runs unless it is randomised. */
 #define USUAL_KERNEL_TEXT UINT64_C(0xffffffff81000000)
@@ -76,12 +77,7 @@ static bool is_kernel(const struct sp_perf_tally *tally, uint32_t file)
 
 bool sp_perf_is_anonymous(const char *path)
 {
-    static const char *const prefixes[] = {
-        "//anon", "/anon_hugepage", "[anon", "/memfd:", "/dev/zero", "/dev/hugepages/", "/SYSV"};
-    for (size_t number = 0; number < SP_COUNT_OF(prefixes); number++)
-        if (strncmp(path, prefixes[number], strlen(prefixes[number])) == 0)
-            return true;
-    return strstr(path, "/libhugetlbfs.tmp.");
+    return sp_path_names_memory(path) || strstr(path, "/libhugetlbfs.tmp.");
 }
 
 /* Its "file offset" is the address at which its text runs, and old releases of perf map it from

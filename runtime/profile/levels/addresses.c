@@ -14,23 +14,40 @@ void sp_address_profile_destroy(struct sp_address_profile *profile)
     SP_ARRAY_DESTROY(&profile->branches);
     SP_ARRAY_DESTROY(&profile->ranges);
     SP_ARRAY_DESTROY(&profile->samples);
+    SP_ARRAY_DESTROY(&profile->callers);
 }
 
 /* The stored form */
+
+static void encode_branches(struct sp_buffer *output, const struct sp_branch *branches,
+                            size_t count, uint64_t weight)
+{
+    sp_buffer_uleb(output, count);
+    for (size_t number = 0; number < count; number++) {
+        const struct sp_branch *branch = &branches[number];
+        sp_distance_encode(output, branch->from, number ? branch[-1].from : 0);
+        sp_distance_encode(output, branch->to, branch->from);
+        sp_buffer_uleb(output, sp_count_weigh(branch->count, weight));
+        sp_buffer_uleb(output, sp_count_weigh(branch->mispredicted, weight));
+    }
+}
+
+static struct sp_branch decode_branch(struct sp_cursor *input, uint64_t *previous)
+{
+    struct sp_branch branch;
+    branch.from = *previous = sp_distance_decode(input, *previous);
+    branch.to = sp_distance_decode(input, branch.from);
+    branch.count = sp_cursor_uleb(input);
+    branch.mispredicted = sp_cursor_uleb(input);
+    return branch;
+}
 
 static void encode_addresses(struct sp_buffer *output, const struct sp_object *object,
                              uint64_t weight)
 {
     const struct sp_address_profile *addresses = &object->addresses;
     sp_buffer_uleb(output, addresses->space);
-    sp_buffer_uleb(output, addresses->branches.count);
-    for (size_t number = 0; number < addresses->branches.count; number++) {
-        const struct sp_branch *branch = &addresses->branches.items[number];
-        sp_distance_encode(output, branch->from, number ? branch[-1].from : 0);
-        sp_distance_encode(output, branch->to, branch->from);
-        sp_buffer_uleb(output, sp_count_weigh(branch->count, weight));
-        sp_buffer_uleb(output, sp_count_weigh(branch->mispredicted, weight));
-    }
+    encode_branches(output, addresses->branches.items, addresses->branches.count, weight);
     sp_buffer_uleb(output, addresses->ranges.count);
     for (size_t number = 0; number < addresses->ranges.count; number++) {
         const struct sp_range *range = &addresses->ranges.items[number];
@@ -45,6 +62,7 @@ static void encode_addresses(struct sp_buffer *output, const struct sp_object *o
         sp_distance_encode(output, sample->address, number ? sample[-1].address : 0);
         sp_buffer_uleb(output, sp_count_weigh(sample->count, weight));
     }
+    encode_branches(output, addresses->callers.items, addresses->callers.count, weight);
 }
 
 static void decode_addresses(struct sp_cursor *input, struct sp_object *object)
@@ -52,13 +70,8 @@ static void decode_addresses(struct sp_cursor *input, struct sp_object *object)
     struct sp_address_profile *addresses = &object->addresses;
     addresses->space = (enum sp_address_space)sp_cursor_index(input, SP_ADDRESSES_TEXT_OFFSETS + 1);
     uint64_t previous = 0;
-    for (uint32_t left = sp_cursor_list(input, BRANCH_BYTES); left && !input->failure; left--) {
-        struct sp_branch *branch = SP_ARRAY_ADD(&addresses->branches);
-        branch->from = previous = sp_distance_decode(input, previous);
-        branch->to = sp_distance_decode(input, previous);
-        branch->count = sp_cursor_uleb(input);
-        branch->mispredicted = sp_cursor_uleb(input);
-    }
+    for (uint32_t left = sp_cursor_list(input, BRANCH_BYTES); left && !input->failure; left--)
+        SP_ARRAY_PUSH(&addresses->branches, decode_branch(input, &previous));
     previous = 0;
     for (uint32_t left = sp_cursor_list(input, RANGE_BYTES); left && !input->failure; left--) {
         struct sp_range *range = SP_ARRAY_ADD(&addresses->ranges);
@@ -73,6 +86,11 @@ static void decode_addresses(struct sp_cursor *input, struct sp_object *object)
         sample->address = previous = sp_distance_decode(input, previous);
         sample->count = sp_cursor_uleb(input);
     }
+    if (!sp_cursor_left(input))
+        return;
+    previous = 0;
+    for (uint32_t left = sp_cursor_list(input, BRANCH_BYTES); left && !input->failure; left--)
+        SP_ARRAY_PUSH(&addresses->callers, decode_branch(input, &previous));
 }
 
 /* Adding up */
@@ -127,6 +145,7 @@ void sp_address_profile_normalise(struct sp_address_profile *profile)
     SP_ARRAY_COMBINE(&profile->branches, compare_branches, add_branch);
     SP_ARRAY_COMBINE(&profile->ranges, compare_ranges, add_range);
     SP_ARRAY_COMBINE(&profile->samples, compare_samples, add_sample);
+    SP_ARRAY_COMBINE(&profile->callers, compare_branches, add_branch);
 }
 
 static void normalise_addresses(struct sp_object *object, struct sp_arena *arena)
@@ -155,14 +174,15 @@ static struct sp_totals address_totals(const struct sp_object *object)
          {"ranges", ranges.items},
          {"range_count", ranges.count},
          {"addresses", samples.items},
-         {"address_count", samples.count}},
+         {"address_count", samples.count},
+         {"callers", profile->callers.count}},
         sp_count_add(sp_count_add(branches.count, ranges.count), samples.count)};
 }
 
 static bool has_counts(const struct sp_object *object)
 {
     return object->addresses.branches.count || object->addresses.ranges.count ||
-           object->addresses.samples.count;
+           object->addresses.samples.count || object->addresses.callers.count;
 }
 
 static void destroy_addresses(struct sp_object *object)

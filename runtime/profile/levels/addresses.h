@@ -48,6 +48,8 @@ struct sp_address_profile {
     SP_ARRAY(struct sp_branch) branches;
     SP_ARRAY(struct sp_range) ranges;
     SP_ARRAY(struct sp_sample) samples;
+    /* The calls on sampled stacks: from a byte of the call, to where the callee then was. */
+    SP_ARRAY(struct sp_branch) callers;
 };
 
 /* Sorts each list and adds up equal entries. */

@@ -230,7 +230,7 @@ uint64_t sp_code_block_count(const struct sp_code_block *block)
     return SP_MAX(SP_MAX(block->count, block->sample_count), outflow);
 }
 
-static uint64_t function_work(const struct sp_code_function *function)
+uint64_t sp_code_function_work(const struct sp_code_function *function)
 {
     uint64_t work = 0;
     for (size_t number = 0; number < function->blocks.count; number++) {
@@ -245,7 +245,7 @@ static void list_functions(struct sp_work_list *list, const struct sp_object *ob
 {
     for (size_t number = 0; number < object->code.functions.count; number++) {
         const struct sp_code_function *function = &object->code.functions.items[number];
-        sp_work_list_add_named(list, function->name, "", function_work(function),
+        sp_work_list_add_named(list, function->name, "", sp_code_function_work(function),
                                function->entry_count);
     }
 }
@@ -258,7 +258,7 @@ static struct sp_totals code_totals(const struct sp_object *object)
     struct sp_sum edges = {0};
     for (size_t number = 0; number < object->code.functions.count; number++) {
         const struct sp_code_function *function = &object->code.functions.items[number];
-        sp_count_add_to(&work, function_work(function));
+        sp_count_add_to(&work, sp_code_function_work(function));
         sp_sum_add(&entries, function->entry_count);
         for (size_t place = 0; place < function->blocks.count; place++) {
             const struct sp_code_block *block = &function->blocks.items[place];

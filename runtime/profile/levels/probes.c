@@ -285,6 +285,13 @@ static void normalise_units(struct sp_object *object, struct sp_arena *arena)
     size_t kept = 0;
     for (size_t number = 0; number < object->units.count; number++) {
         const struct sp_unit *unit = &units[number];
+        /* Of a unit that was trimmed away, only the id is left. */
+        if (kept && compare_units(&units[kept - 1], unit) == 0 &&
+            (!unit->function_count || !units[kept - 1].function_count)) {
+            if (unit->function_count)
+                units[kept - 1] = *unit;
+            continue;
+        }
         if (!kept || !is_same_unit(&units[kept - 1], unit)) {
             units[kept++] = *unit;
             continue;
