@@ -33,6 +33,14 @@ REFRESH_LIBRARY_CACHE = $(if $(DESTDIR),,$(LDCONFIG) || \
 	echo 'Run ldconfig as root, or -fplugin=staleprof.so will not be found.' >&2)
 endif
 
+# Neither aclocal nor RPM looks under /usr/local.  $(call link_macros,FILE,LINK)
+ifeq ($(DESTDIR)$(PREFIX:/=),/usr/local)
+ACLOCAL_LINK = /usr/share/aclocal/staleprof.m4
+RPM_LINK = $(if $(wildcard /usr/lib/rpm),/usr/lib/rpm/macros.d/macros.staleprof)
+endif
+link_macros = $(if $(2),[ '$(1)' -ef $(2) ] || { $(INSTALL) -d $(dir $(2)) && ln -sf '$(1)' $(2); } || \
+	echo 'Without the link $(2), its tool must be told of $(1).' >&2)
+
 .PHONY: install install-plugin install-debhelper uninstall dist
 
 all: $(COMPANIONS)
@@ -65,6 +73,8 @@ install: all install-plugin
 	$(INSTALL) -m 644 -D runtime/install/completion.bash '$(COMPLETION)'
 	$(INSTALL) -m 644 -D -t '$(DESTDIR)$(ACLOCALDIR)' runtime/install/staleprof.m4
 	$(INSTALL) -m 644 -D -t '$(DESTDIR)$(RPMMACRODIR)' runtime/install/macros.staleprof
+	$(call link_macros,$(ACLOCALDIR)/staleprof.m4,$(ACLOCAL_LINK))
+	$(call link_macros,$(RPMMACRODIR)/macros.staleprof,$(RPM_LINK))
 	{ printf '%s=%s\n' libdir '$(LIBDIR)' includedir '$(INCLUDEDIR)' version '$(VERSION)' \
 		libraries '$(filter -l%,$(LIBRARIES))'; cat runtime/install/staleprof.pc.in; } | \
 		$(INSTALL) -m 644 /dev/stdin '$(DESTDIR)$(LIBDIR)/pkgconfig/staleprof.pc'
@@ -92,6 +102,7 @@ uninstall:
 		link='$(DESTDIR)'"$$directory/staleprof.so"; \
 		if [ "$$link" -ef '$(PRIVATE_DIR)/staleprof.so' ]; then rm "$$link"; fi; \
 	done
+	for link in $(ACLOCAL_LINK) $(RPM_LINK); do [ ! -L "$$link" ] || rm "$$link"; done
 	rm -rf '$(PRIVATE_DIR)' '$(DESTDIR)$(DATADIR)/staleprof'
 	rm -f $(patsubst doc/%,'$(DESTDIR)$(DOCDIR)/%',$(wildcard doc/*.md doc/*.svg doc/internals/* \
 		doc/examples/*))
