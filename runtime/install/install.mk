@@ -39,7 +39,7 @@ ACLOCAL_LINK = /usr/share/aclocal/staleprof.m4
 RPM_LINK = $(if $(wildcard /usr/lib/rpm),/usr/lib/rpm/macros.d/macros.staleprof)
 endif
 link_macros = $(if $(2),[ '$(1)' -ef $(2) ] || { $(INSTALL) -d $(dir $(2)) && ln -sf '$(1)' $(2); } || \
-	echo 'Without the link $(2), its tool must be told of $(1).' >&2)
+	echo 'No link $(2) was made; doc/install.md says how to do without.' >&2)
 
 .PHONY: install install-plugin install-debhelper uninstall dist
 
