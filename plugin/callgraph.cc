@@ -104,6 +104,16 @@ void settle_annotated(cgraph_node *node)
     }
 }
 
+/* Once every callee has its id, and has counted its direct calls. */
+void widen_promotion(cgraph_node *node)
+{
+    function_scope scope(node);
+    if (settings.inline_exported)
+        open_exported_calls(node);
+    if (settings.allow_more_targets)
+        note_more_targets(node);
+}
+
 /* The static estimate stays, as a guide within the function. */
 void optimise_for_size(cgraph_node *node)
 {
@@ -192,6 +202,7 @@ void settle_call_graph()
     /* Callers first, since their counts correct those of their callees. */
     std::vector<cgraph_node *> order(symtab->cgraph_count);
     order.resize(ipa_reverse_postorder(order.data()));
+    std::vector<cgraph_node *> annotated;
     for (cgraph_node *node : order) {
         function *body = node->has_gimple_body_p() ? DECL_STRUCT_FUNCTION(node->decl) : nullptr;
         if (!body || !body->cfg || !gimple_in_ssa_p(body))
@@ -199,10 +210,16 @@ void settle_call_graph()
         if (!node->split_part)
             offer_as_call_target(node);
         keep_labels_together(node);
-        if (is_cold(node))
+        if (is_cold(node)) {
             settle_cold(node);
-        else if (profile_status_for_fn(body) == PROFILE_READ && node->count.ipa_p())
+        } else if (profile_status_for_fn(body) == PROFILE_READ && node->count.ipa_p()) {
             settle_annotated(node);
+            annotated.push_back(node);
+        }
+    }
+    for (cgraph_node *node : annotated) {
+        if (may_promote_calls(node))
+            widen_promotion(node);
     }
 }
 

@@ -45,7 +45,8 @@ sp_probe_role role_of(rtx_insn *instruction, const tag &source)
 {
     if (CALL_P(instruction) && source.call != SP_NONE)
         return SP_PROBE_WITNESS_EFFECT;
-    if (JUMP_P(instruction) && source.is_branch && !simplejump_p(instruction))
+    if (JUMP_P(instruction) && (source.is_branch || source.is_indirect) &&
+        !simplejump_p(instruction))
         return SP_PROBE_WITNESS_BRANCH;
     /* An empty "asm" stands for a switch that is often bypassed; see next_case.cc. */
     if (source.is_branch && asm_noperands(PATTERN(instruction)) == 0)
@@ -69,11 +70,11 @@ bool continues_branch(basic_block block, location_t location)
     return true;
 }
 
-/* A call instruction whose statement calls through a pointer. */
-struct indirect_call {
+/* A call instruction of a statement with a call probe. */
+struct probed_call {
     sp_candidate candidate;
     uint32_t call;
-    basic_block guard; /* the only block that leads here, if it branches */
+    basic_block guard; /* for a call through a pointer: the only way here, if it branches */
 };
 
 basic_block guard_of(basic_block block)
@@ -102,6 +103,7 @@ public:
     {
         sp_index_destroy(&context_numbers);
         sp_index_destroy(&inlined_calls);
+        sp_index_destroy(&located_guards);
         sp_index_destroy(&last_blocks);
     }
 
@@ -198,8 +200,11 @@ private:
         candidates.push_back({context, source.block, source.statement,
                               static_cast<uint32_t>(blocks.size() - 1), role,
                               static_cast<uint32_t>(INSN_CODE(instruction))});
-        if (CALL_P(instruction) && source.is_indirect)
-            indirect_calls.push_back({candidates.back(), source.call, guard_of(current)});
+        if (CALL_P(instruction) && source.call != SP_NONE)
+            probed_calls.push_back(
+                {candidates.back(), source.call, source.is_indirect ? guard_of(current) : nullptr});
+        else if (role == SP_PROBE_WITNESS_BRANCH && source.is_indirect)
+            sp_index_set(&located_guards, statement_key(candidates.back()), 0);
     }
 
     void note_test(rtx_insn *instruction)
@@ -229,13 +234,14 @@ private:
         }
     }
 
-    /* Once the usual target of an indirect call is inlined, the call instruction serves only the
-     * rare ones.  What runs as often as the statement is the test that chooses between them. */
+    /* Once the usual target of a call is inlined, the call instruction serves only the rare ones.
+     * What runs as often as the statement is the first test that chooses between them.  Without a
+     * profile that has no location, but then there is only one. */
     void discount_promoted_calls()
     {
         sp_index promoted = {};
         std::vector<sp_candidate> tests;
-        for (const indirect_call &site : indirect_calls) {
+        for (const probed_call &site : probed_calls) {
             sp_candidate test = site.candidate;
             if (sp_index_find(&inlined_calls, sp_hash_mix(test.context, site.call)) == SP_NONE)
                 continue;
@@ -243,11 +249,13 @@ private:
             test.role = SP_PROBE_WITNESS_BRANCH;
             test.machine_block =
                 site.guard ? sp_index_find(&last_blocks, site.guard->index) : SP_NONE;
-            if (test.machine_block != SP_NONE)
+            if (test.machine_block != SP_NONE &&
+                sp_index_find(&located_guards, statement_key(test)) == SP_NONE)
                 tests.push_back(test);
         }
         auto is_promoted = [&promoted](const sp_candidate &candidate) {
-            return sp_index_find(&promoted, statement_key(candidate)) != SP_NONE;
+            return candidate.role != SP_PROBE_WITNESS_BRANCH &&
+                   sp_index_find(&promoted, statement_key(candidate)) != SP_NONE;
         };
         candidates.erase(std::remove_if(candidates.begin(), candidates.end(), is_promoted),
                          candidates.end());
@@ -310,12 +318,13 @@ private:
     std::vector<sp_map_block> blocks;
     std::vector<sp_candidate> candidates;
     std::vector<sp_frame> frames;
-    std::vector<indirect_call> indirect_calls;
     std::vector<sp_map_test> machine_tests; /* of all blocks, in order */
     test_finder finder;
+    std::vector<probed_call> probed_calls;
     sp_index context_numbers = {};
-    sp_index inlined_calls = {}; /* by context and call probe */
-    sp_index last_blocks = {};   /* by GCC's block index: the machine block that has its jump */
+    sp_index inlined_calls = {};  /* by context and call probe */
+    sp_index located_guards = {}; /* by statement */
+    sp_index last_blocks = {};    /* by GCC's block index: the machine block that has its jump */
     basic_block current = nullptr;
     const bool is_cold = plan_of(current_function_decl).is_cold;
     unsigned section_number = 0;

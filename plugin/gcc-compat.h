@@ -48,6 +48,7 @@
 #include "tree-cfgcleanup.h"
 #include "tree-dfa.h"
 #include "tree-eh.h"
+#include "tree-inline.h"
 #include "tree-into-ssa.h"
 #include "tree-iterator.h"
 #include "tree-scalar-evolution.h"
@@ -66,6 +67,8 @@ struct gcov_summary {
     gcov_type cutoff;
 };
 extern gcov_summary *profile_info;
+extern void init_node_map(bool);
+extern void del_node_map();
 
 /* From headers that are not installed, or that belong to the C family.  The references are weak,
  * so their addresses are null in a compiler without a preprocessor. */
@@ -76,8 +79,9 @@ extern void deps_add_dep(mkdeps *, const char *);
 extern const char *remap_debug_filename(const char *);
 extern bool can_conditionally_move_p(machine_mode);
 
-/* Its header needs half a dozen others, which differ between releases. */
+/* Their headers need half a dozen others, which differ between releases. */
 extern int ncalls_inlined;
+extern void ipa_update_overall_fn_summary(cgraph_node *, bool reset);
 
 namespace staleprof
 {

@@ -25,8 +25,8 @@ namespace
 
 const char argument_list[] = "profile=FILE, cold=on|size|off, padding=on|off, moves=on|off, "
                              "trip-counts=on|off, dominant-case=on|off, next-case=on|off, "
-                             "copy-dispatch=on|off, dump=FUNCTION, exact, profile-hash=TEXT, "
-                             "escaped-profile=FILE";
+                             "copy-dispatch=on|off, more-targets=on|off, inline-exported=on|off, "
+                             "dump=FUNCTION, exact, profile-hash=TEXT, escaped-profile=FILE";
 
 /* Not plugin_default_version_check(), which also compares the configure line.  That line changes
  * when a compiler is relocated or repackaged, although its interface does not. */
@@ -130,6 +130,10 @@ void read_argument(const plugin_argument &argument)
         settings.test_next_case = switch_value(argument);
     else if (strcmp(argument.key, "copy-dispatch") == 0)
         settings.copy_dispatch = switch_value(argument);
+    else if (strcmp(argument.key, "more-targets") == 0)
+        settings.allow_more_targets = switch_value(argument);
+    else if (strcmp(argument.key, "inline-exported") == 0)
+        settings.inline_exported = switch_value(argument);
     else if (strcmp(argument.key, "dump") == 0)
         settings.dump_function = required_value(argument);
     else if (strcmp(argument.key, "exact") == 0)

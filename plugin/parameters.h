@@ -37,6 +37,12 @@ const int wide_auto_limit = 80;
 const int wide_single_limit = 300;
 const int wide_min_speedup = 8; /* per cent of its caller's time, to count as hinted */
 
+/* From LLVM.  An indirect call is promoted for this many targets at most, each with these shares of
+ * all its calls and of those that the hotter ones leave. */
+const unsigned most_call_targets = 3;
+const uint64_t least_target_percent = 5;
+const uint64_t least_percent_of_rest = 30;
+
 /* Measured on Lua, SQLite and zstd.  Jumps that run this fraction as often as the hottest block are
  * padded; 200 gives most of the gain, and padding every jump gives no more. */
 const uint64_t padded_ratio = 5000;

@@ -95,6 +95,7 @@ void finish_inlining()
 
 void finish_late_inlining()
 {
+    tidy_call_guards();
     finish_inlining();
     note_final_heat();
     settle_feedback_options();
@@ -170,6 +171,9 @@ void register_passes(const char *plugin_name)
         {new unit_step("staleprof-callgraph", settle_call_graph), "increase_alignment", 1,
          PASS_POS_INSERT_BEFORE},
         {new streaming_step, "whole-program", 1, PASS_POS_INSERT_AFTER},
+        /* Just after GCC has promoted its own choice, and before cloning and inlining. */
+        {new program_step("staleprof-more-targets", promote_more_targets), "profile_estimate", 1,
+         PASS_POS_INSERT_AFTER},
         {new program_step("staleprof-enter-inliner", enter_inliner), "inline", 1,
          PASS_POS_INSERT_BEFORE},
         {new program_step("staleprof-leave-inliner", leave_inliner), "inline", 1,

@@ -12,6 +12,8 @@ namespace
 /* Objects may outlive the plugin that made them, so another layout needs another name. */
 const char plan_name[] = "staleprof plan 2";
 
+} // namespace
+
 uint64_t take_number(tree &list)
 {
     uint64_t number = tree_to_uhwi(TREE_VALUE(list));
@@ -23,8 +25,6 @@ void add_number(tree &list, uint64_t number)
 {
     list = chainon(list, build_tree_list(NULL_TREE, build_int_cstu(uint64_type_node, number)));
 }
-
-} // namespace
 
 function_plan plan_of(const_tree declaration)
 {

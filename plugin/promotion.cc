@@ -116,6 +116,35 @@ int profile_id_of(uint64_t name_hash, uint64_t signature)
     return static_cast<int>(sp_hash_mix(name_hash, signature) % INT_MAX) + 1;
 }
 
+/* Hottest first.  Some releases of GCC crash when they promote a call that cannot write to memory,
+ * as one through a pointer to a const function cannot. */
+std::vector<call_target> targets_of(const gcall *call)
+{
+    const tag *site = tag_of(gimple_location(call));
+    if (!site || !site->is_indirect || gimple_call_fndecl(call) || gimple_call_internal_p(call) ||
+        gimple_call_must_tail_p(call) || !gimple_vdef(call))
+        return {};
+    auto range = std::equal_range(targets.begin(), targets.end(),
+                                  call_target{site->function_id, site->call, 0, 0, 0},
+                                  [](const call_target &left, const call_target &right) {
+                                      return std::make_pair(left.function_id, left.call) <
+                                             std::make_pair(right.function_id, right.call);
+                                  });
+    return {range.first, range.second};
+}
+
+void attach_histogram(gcall *call, uint64_t name_hash, uint64_t count, uint64_t call_count)
+{
+    histogram_value histogram =
+        gimple_alloc_histogram_value(cfun, HIST_TYPE_INDIR_CALL, call, gimple_call_fn(call));
+    int id = profile_id_of(name_hash, signature_of_call(call));
+    const gcov_type counters[] = {static_cast<gcov_type>(call_count), 1, id,
+                                  static_cast<gcov_type>(count)};
+    histogram->n_counters = SP_COUNT_OF(counters);
+    histogram->hvalue.counters = XDUPVEC(gcov_type, counters, SP_COUNT_OF(counters));
+    gimple_add_histogram_value(cfun, call, histogram);
+}
+
 } // namespace
 
 void note_call_targets(const source_function &source, const sp_shape &shape,
@@ -137,29 +166,57 @@ void offer_as_call_target(cgraph_node *node)
                                          signature_of_function(node->decl));
 }
 
+/* GCC promotes only a target that takes half of the calls, so the hottest is enough. */
 void attach_call_target(gcall *call)
 {
-    const tag *site = tag_of(gimple_location(call));
-    if (!site || !site->is_indirect || gimple_call_fndecl(call) || gimple_call_internal_p(call))
-        return;
-    auto range = std::equal_range(targets.begin(), targets.end(),
-                                  call_target{site->function_id, site->call, 0, 0, 0},
-                                  [](const call_target &left, const call_target &right) {
-                                      return std::make_pair(left.function_id, left.call) <
-                                             std::make_pair(right.function_id, right.call);
-                                  });
-    if (range.first == range.second || gimple_call_must_tail_p(call))
-        return;
-    /* GCC promotes only a target that takes half of the calls, so the hottest is enough. */
-    const call_target &hottest = *range.first;
-    histogram_value histogram =
-        gimple_alloc_histogram_value(cfun, HIST_TYPE_INDIR_CALL, call, gimple_call_fn(call));
-    int id = profile_id_of(hottest.name_hash, signature_of_call(call));
-    const gcov_type counters[] = {static_cast<gcov_type>(hottest.call_count), 1, id,
-                                  static_cast<gcov_type>(hottest.count)};
-    histogram->n_counters = SP_COUNT_OF(counters);
-    histogram->hvalue.counters = XDUPVEC(gcov_type, counters, SP_COUNT_OF(counters));
-    gimple_add_histogram_value(cfun, call, histogram);
+    std::vector<call_target> seen = targets_of(call);
+    if (!seen.empty())
+        attach_histogram(call, seen[0].name_hash, seen[0].count, seen[0].call_count);
+}
+
+void attach_only_target(gcall *call, tree target)
+{
+    attach_histogram(call, sp_symbol_plain_hash(symbol_name(target)), 1, 1);
+}
+
+bool is_among_hottest(const gimple *call)
+{
+    uint64_t least =
+        std::max<uint64_t>(plan_of(current_function_decl).growth_count, get_hot_bb_threshold());
+    return count_value(gimple_bb(call)->count) >= least;
+}
+
+void explain_call(const gcall *call, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+    if (is_asked_for(current_function_decl))
+        inform(gimple_location(call), "staleprof: this call %s", text);
+    if (dump_enabled_p())
+        dump_printf_loc(MSG_OPTIMIZED_LOCATIONS, call, "staleprof: this call %s\n", text);
+    free(text);
+}
+
+std::vector<chosen_target> choose_more_targets(const gcall *call)
+{
+    std::vector<chosen_target> chosen;
+    uint64_t left = certainty;
+    std::vector<call_target> seen = targets_of(call);
+    for (const call_target &target : seen) {
+        uint64_t share = std::min(sp_count_scale(certainty, target.count, target.call_count), left);
+        if (chosen.size() == most_call_targets || share < certainty / 100 * least_target_percent ||
+            share < left / 100 * least_percent_of_rest)
+            break;
+        chosen.push_back({profile_id_of(target.name_hash, signature_of_call(call)), share});
+        left -= share;
+    }
+    bool is_left_to_gcc = chosen.size() == 1 && chosen[0].share >= certainty / 2;
+    if (chosen.empty() || is_left_to_gcc || !is_among_hottest(call))
+        return {};
+    explain_call(call, "may promote its %zu hottest of %zu targets", chosen.size(), seen.size());
+    return chosen;
 }
 
 } // namespace staleprof

@@ -29,6 +29,8 @@ struct plugin_settings {
     bool test_dominant_case = true;
     bool test_next_case = true;
     bool copy_dispatch = true;
+    bool allow_more_targets = true;
+    bool inline_exported = true;
 };
 extern plugin_settings settings;
 
@@ -127,6 +129,9 @@ void tag_function(const source_function &source);
 
 void probe_unit();
 
+/* Whether dump= names this function. */
+bool is_asked_for(tree declaration);
+
 /* The id of this unit's function of that plain name, or zero. */
 uint64_t function_id_by_name(const char *name);
 
@@ -156,7 +161,35 @@ void settle_call_graph();
 void note_call_targets(const source_function &source, const sp_shape &shape,
                        const applied_function &applied);
 void offer_as_call_target(cgraph_node *node);
+
+struct chosen_target {
+    int profile_id;
+    uint64_t share; /* of certainty */
+};
+
+/* These work on cfun. */
 void attach_call_target(gcall *call);
+void attach_only_target(gcall *call, tree target);
+bool is_among_hottest(const gimple *call);
+/* Hottest first; none if GCC's own choice will do. */
+std::vector<chosen_target> choose_more_targets(const gcall *call);
+/* For dump= and -fopt-info.  The text completes "this call". */
+void explain_call(const gcall *call, const char *format, ...) ATTRIBUTE_PRINTF_2;
+
+/* more_targets.cc */
+
+/* For cfun, once its calls are final. */
+void note_more_targets(cgraph_node *node);
+void promote_more_targets();
+
+/* exported_calls.cc */
+
+/* For cfun. */
+void open_exported_calls(cgraph_node *node);
+
+/* call_guards.cc */
+
+void tidy_call_guards();
 
 /* plan.cc */
 
@@ -175,6 +208,9 @@ function_plan plan_of(const_tree declaration);
 /* That of the function whose inlined body SCOPE is, if any. */
 function_plan plan_of_inlined(tree scope);
 void set_plan(tree declaration, const function_plan &plan);
+/* The arguments of a hidden attribute are a list of numbers. */
+void add_number(tree &list, uint64_t number);
+uint64_t take_number(tree &list);
 
 /* options.cc */
 

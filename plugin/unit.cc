@@ -92,19 +92,10 @@ void give_estimate(void *context, uint32_t number, uint32_t *probabilities)
     }
 }
 
-bool is_asked_for(const source_function &source, const sp_shape &shape)
-{
-    const char *wanted = settings.dump_function;
-    tree declaration = source.node->decl;
-    return wanted && (strcmp(wanted, shape.name) == 0 ||
-                      (DECL_NAME(declaration) && id_equal(DECL_NAME(declaration), wanted)) ||
-                      strcmp(wanted, lang_hooks.decl_printable_name(declaration, 1)) == 0);
-}
-
 void explain(const unit_state &unit, const sp_apply *apply, uint32_t number)
 {
     const source_function &source = unit.sources[number];
-    bool is_dumped = is_asked_for(source, unit.shapes[number]);
+    bool is_dumped = is_asked_for(source.node->decl);
     if (!is_dumped && !dump_enabled_p())
         return;
     sp_buffer line = {};
@@ -220,6 +211,14 @@ void probe_unit()
     sp_buffer_destroy(&unit.outcome);
     sp_buffer_destroy(&unit.digest);
     sp_arena_destroy(&unit.arena);
+}
+
+bool is_asked_for(tree declaration)
+{
+    const char *wanted = settings.dump_function;
+    return wanted && (strcmp(wanted, symbol_name(declaration)) == 0 ||
+                      (DECL_NAME(declaration) && id_equal(DECL_NAME(declaration), wanted)) ||
+                      strcmp(wanted, lang_hooks.decl_printable_name(declaration, 1)) == 0);
 }
 
 uint64_t function_id_by_name(const char *name)

@@ -50,6 +50,11 @@ expect_promotion no "extern __attribute__((always_inline, target(\"avx2\"))) inl
 expect_promotion no \
     '__attribute__((interrupt, target("general-regs-only"))) void tick(void *frame, unsigned long code) {}'
 
+# A pointer may promise that its function is const.
+release "int tick$body"
+sed -i 's/int (\*volatile call)(int \*, int)/& __attribute__((const))/' both.c
+"$CC" -O2 -w "$PLUGIN" "$ARG-profile=p.afdo" -c both.c
+
 # Nor is a function that exists only to be inlined made to exist on its own.
 stir='sum = sum * 3 + (sum >> 7); sum ^= sum >> 3;'
 for kind in inline 'static inline'; do
