@@ -73,7 +73,9 @@ struct sp_arch {
     uint8_t return_address_column;
     uint8_t sframe_abi;
     uint8_t distance_bias; /* a relative field of code counts from so far after its start */
-    uint32_t page_size;    /* the largest that its systems use */
+    uint8_t call_size;
+    uint8_t slot_call_size; /* of a call through a slot of the GOT */
+    uint32_t page_size;     /* the largest that its systems use */
     uint32_t huge_page_size;
     uint32_t base_relocation; /* the type that an entry of RELR stands for */
     struct sp_fetch_costs fetch_costs;
@@ -91,6 +93,8 @@ struct sp_arch {
     bool (*is_padding)(const uint8_t *bytes, size_t size);
     /* The slot of the GOT that the PLT entry at CODE jumps through; zero if it is no such entry. */
     uint64_t (*plt_slot)(struct sp_code code);
+    /* The same, if the entry does nothing else that its target could notice. */
+    uint64_t (*bare_plt_slot)(struct sp_code code);
     /* For a field that might start at OFFSET. */
     struct sp_guess (*guess_target)(struct sp_code code, size_t offset);
     /* Appends each address that CODE would take, whichever bytes are instructions. */
@@ -103,6 +107,8 @@ struct sp_arch {
     /* DISTANCE counts from the start of the branch.  Any SIZE that is enough may be emitted. */
     uint8_t (*branch_size)(uint16_t condition, int64_t distance);
     bool (*emit_branch)(uint8_t *bytes, uint8_t size, uint16_t condition, int64_t distance);
+    /* False if a call at ADDRESS cannot reach SLOT. */
+    bool (*emit_slot_call)(uint8_t *bytes, uint64_t address, uint64_t slot);
     void (*emit_nops)(uint8_t *bytes, size_t size);
     void (*emit_breakpoints)(uint8_t *bytes, size_t size);
     /* Fills OUTPUT with a routine for ADDRESS that puts CODE on huge pages, as

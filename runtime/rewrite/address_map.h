@@ -22,8 +22,8 @@ struct sp_spans {
 };
 
 /* Old code that moved as one.  Its first COPIED bytes correspond one to one.  The rest of the old
- * bytes is a jump, or nothing; the rest of the new bytes is jumps and padding, or nothing.  Neither
- * size is zero. */
+ * bytes is a jump, or nothing; the rest of the new bytes is jumps and padding, what a call has
+ * grown by, or nothing.  Neither size is zero. */
 struct sp_piece {
     uint64_t old_address;
     uint64_t new_address;

@@ -15,7 +15,8 @@ enum {
      * padding would run, and if its head does at least this share of the program's work. */
     LOOP_TURNS = 4,
     LOOP_WORK_DIVISOR = 100000,
-    LEAST_ALIGNED_FUNCTIONS = 4, /* before an alignment that they share is more than chance */
+    SLOT_CALL_WORK_DIVISOR = 1000000, /* the same for a call that skips the PLT */
+    LEAST_ALIGNED_FUNCTIONS = 4,      /* before an alignment that they share is more than chance */
     MOST_PADDING = 31,
     PADDING_ROUND_LIMIT = 6, /* padding may make jumps longer, which asks for other padding */
 

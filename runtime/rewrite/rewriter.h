@@ -30,8 +30,15 @@ struct sp_plan_block {
     uint8_t padding;     /* before the block */
     uint8_t alignment;   /* wanted, in bytes; or zero */
     uint8_t guard_size; /* of the breakpoint that followed its return or jump to stop speculation */
+    uint8_t growth;     /* of the body, by calls that skip the PLT */
     uint8_t fragment : 1;
     bool is_live : 1;
+};
+
+/* A call to the PLT that becomes one through its slot of the GOT. */
+struct sp_slot_call {
+    uint64_t address;
+    uint64_t slot;
 };
 
 /* What the choice of padding needs to know of a block. */
@@ -69,11 +76,13 @@ struct sp_plan {
     uint32_t table_count;
     uint32_t dropped_block_count;
     uint32_t unknown_count;
+    uint32_t slot_call_count;
     struct sp_plan_block *blocks; /* numbered as in its graph */
     struct sp_block_heat *heats;  /* the same; null unless they have counts */
     struct sp_reference *references;
     struct sp_jump_table *tables;
-    struct sp_span *unknowns; /* bytes that nothing known reaches, and that may be data */
+    struct sp_slot_call *slot_calls; /* by address */
+    struct sp_span *unknowns;        /* bytes that nothing known reaches, and that may be data */
     uint64_t fall_throughs[SP_PART_LIMIT]; /* where its old parts run on to, or zero */
     struct sp_fragment fragments[SP_PART_LIMIT];
     struct sp_layout_figures before;
@@ -124,6 +133,19 @@ void sp_rewriter_survey(struct sp_rewriter *rewriter);
 
 /* plan/order.c: the part of that which chooses the fragments and the order of their blocks. */
 void sp_rewriter_order_blocks(struct sp_rewriter *rewriter, const struct sp_cfg *cfg);
+
+/* plan/slot_calls.c: the part that chooses the calls which skip the PLT. */
+void sp_rewriter_choose_slot_calls(struct sp_rewriter *rewriter, const struct sp_cfg *cfg);
+
+/* plan/slot_calls.c: the slot that a call may use in place of the PLT's ENTRY; zero if none. */
+uint64_t sp_slot_behind(const struct sp_image *image, uint64_t entry);
+
+/* plan/slot_calls.c: the first such call that starts in OLD, or null. */
+const struct sp_slot_call *sp_plan_slot_call_in(const struct sp_plan *plan, struct sp_span old);
+
+/* plan/slot_calls.c: the new address of OLD, which is in the body of BLOCK or at its end. */
+uint64_t sp_plan_translate(const struct sp_rewriter *rewriter, const struct sp_plan *plan,
+                           const struct sp_plan_block *block, uint64_t old);
 
 /* plan/pins.c: keeps in place each function that something names in a way that cannot be changed.
  */
@@ -255,6 +277,11 @@ uint64_t sp_rewriter_retarget(const struct sp_rewriter *rewriter,
 const struct sp_plan_block *sp_plan_block_at(const struct sp_plan *plan,
                                              const struct sp_machine_function *function,
                                              uint64_t old);
+
+static inline uint32_t sp_plan_new_body_size(const struct sp_plan_block *block)
+{
+    return block->body_size + block->growth;
+}
 
 /* Its body, its jumps and its guard. */
 uint32_t sp_plan_block_size(const struct sp_plan_block *block);

@@ -46,6 +46,8 @@ void wrap_sp_rewriter_order_blocks(struct sp_rewriter *rewriter, const struct sp
     struct sp_plan *plan = &rewriter->plans[cfg->function];
     for (uint32_t number = 0; number < plan->block_count && forgets("guards"); number++)
         plan->blocks[number].guard_size = 0;
+    for (uint32_t number = 0; number < plan->slot_call_count && forgets("slots"); number++)
+        plan->slot_calls[number].slot += sizeof(uint64_t);
     if (forgets("doubts"))
         plan->dropped_block_count = 0;
     real_sp_rewriter_order_blocks(rewriter, cfg);

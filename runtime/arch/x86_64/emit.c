@@ -36,6 +36,14 @@ bool sp_x86_emit_branch(uint8_t *bytes, uint8_t size, uint16_t condition, int64_
     return sp_store_signed(bytes + size - field_size, (uint64_t)distance - size, field_size);
 }
 
+bool sp_x86_emit_slot_call(uint8_t *bytes, uint64_t address, uint64_t slot)
+{
+    static const uint8_t opcode[] = {0xff, 0x15}; /* call *slot(%rip) */
+    memcpy(bytes, opcode, sizeof(opcode));
+    return sp_store_signed(bytes + sizeof(opcode), slot - (address + SLOT_CALL_SIZE),
+                           DISTANCE_SIZE);
+}
+
 void sp_x86_emit_nops(uint8_t *bytes, size_t size)
 {
     /* The encodings that both Intel and AMD recommend. */

@@ -59,15 +59,23 @@ static bool pass(struct sp_code *code, const char *opcode, size_t size)
     return true;
 }
 
+static const char ENDBR64[] = "\xf3\x0f\x1e\xfa";
+
 /* Each linker lays out its PLT in its own way, but every entry comes to "jmp *slot(%rip)" within
  * a few known instructions. */
-uint64_t sp_x86_plt_slot(struct sp_code code)
+uint64_t sp_x86_bare_plt_slot(struct sp_code code)
 {
-    pass(&code, "\xf3\x0f\x1e\xfa", 4); /* endbr64 */
-    pass(&code, "\x41\xbb", 6);         /* mold's "mov $index, %r11d" */
-    pass(&code, "\xf2", 1);             /* bnd */
+    pass(&code, ENDBR64, 4);
+    pass(&code, "\xf2", 1); /* bnd */
     return pass(&code, "\xff\x25", 2) && code.size >= DISTANCE_SIZE ? follow(code, 0, DISTANCE_SIZE)
                                                                     : 0;
+}
+
+uint64_t sp_x86_plt_slot(struct sp_code code)
+{
+    pass(&code, ENDBR64, 4);
+    pass(&code, "\x41\xbb", 6); /* mold's "mov $index, %r11d", which lazy binding reads */
+    return sp_x86_bare_plt_slot(code);
 }
 
 struct sp_guess sp_x86_guess_target(struct sp_code code, size_t offset)

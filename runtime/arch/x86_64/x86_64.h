@@ -20,6 +20,8 @@ enum {
     SHORT_SIZE = 2,
     JUMP_SIZE = 5,
     LONG_BRANCH_SIZE = 6,
+    CALL_SIZE = 5,
+    SLOT_CALL_SIZE = 6,
     DISTANCE_SIZE = 4,
     HUGE_PAGE_SIZE = 2 << 20,
 };
@@ -44,6 +46,7 @@ bool sp_x86_spell(struct sp_code code, const struct sp_instruction *instruction,
 /* patterns.c */
 bool sp_x86_is_padding(const uint8_t *bytes, size_t size);
 uint64_t sp_x86_plt_slot(struct sp_code code);
+uint64_t sp_x86_bare_plt_slot(struct sp_code code);
 struct sp_guess sp_x86_guess_target(struct sp_code code, size_t offset);
 void sp_x86_scan_taken_addresses(struct sp_code code, struct sp_addresses *addresses);
 
@@ -52,6 +55,7 @@ bool sp_x86_write_field(uint8_t *instruction, uint64_t address, struct sp_addres
                         uint64_t target);
 uint8_t sp_x86_branch_size(uint16_t condition, int64_t distance);
 bool sp_x86_emit_branch(uint8_t *bytes, uint8_t size, uint16_t condition, int64_t distance);
+bool sp_x86_emit_slot_call(uint8_t *bytes, uint64_t address, uint64_t slot);
 void sp_x86_emit_nops(uint8_t *bytes, size_t size);
 void sp_x86_emit_breakpoints(uint8_t *bytes, size_t size);
 

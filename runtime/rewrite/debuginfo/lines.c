@@ -231,12 +231,20 @@ static void write_row(struct program *program, const struct row *row, struct sp_
     program->state = *row;
 }
 
+/* Whether CUT goes on where the one before it ends, as in the middle of a call that has grown. */
+static bool continues(const struct program *program, const struct cut *cut)
+{
+    return cut > program->cuts.items && cut[-1].first_row == cut->first_row &&
+           cut[-1].old.end == cut->old.start && cut[-1].new.end == cut->new.start;
+}
+
 static void write_cut(struct program *program, const struct cut *cut, struct sp_buffer *output)
 {
     const struct row *rows = program->rows.items + cut->first_row;
     size_t count = cut->end_row - cut->first_row;
     size_t number = SP_SEARCH_FROM(rows, count, address, cut->old.start);
-    if (number && (number == count || rows[number].address > cut->old.start)) {
+    if (number && (number == count || rows[number].address > cut->old.start) &&
+        !continues(program, cut)) {
         /* The cut begins in the middle of a row, which is no place for a breakpoint. */
         const struct row *split = &rows[number - 1];
         struct row rest = {cut->new.start,       split->file, split->line, split->column,

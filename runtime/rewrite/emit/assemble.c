@@ -25,7 +25,8 @@ static uint8_t guard_size_of(const struct sp_plan_block *block)
 
 uint32_t sp_plan_block_size(const struct sp_plan_block *block)
 {
-    return block->body_size + block->branch_size + block->jump_size + guard_size_of(block);
+    return sp_plan_new_body_size(block) + block->branch_size + block->jump_size +
+           guard_size_of(block);
 }
 
 static void assign_offsets(struct sp_fragment *fragment, struct sp_plan *plan, bool aligns_blocks)
@@ -65,7 +66,7 @@ bool sp_fragment_relax(const struct sp_rewriter *rewriter, struct sp_fragment *f
         bool changed = false;
         for (uint32_t position = 0; position < fragment->block_count; position++) {
             struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
-            uint64_t branch = block->new_address + block->body_size;
+            uint64_t branch = block->new_address + sp_plan_new_body_size(block);
             uint64_t jump = branch + block->branch_size;
             changed |=
                 lengthen(arch, plan, branch, block->taken, block->condition, &block->branch_size);
@@ -110,14 +111,31 @@ static int64_t distance_to(const struct sp_rewriter *rewriter, const struct sp_p
     return (int64_t)(goal - (block->new_address + offset));
 }
 
+static void write_body(struct sp_rewriter *rewriter, const struct sp_plan *plan,
+                       const struct sp_plan_block *block, uint8_t *bytes)
+{
+    struct sp_span rest = {block->old_address, block->old_address + block->body_size};
+    for (;;) {
+        const struct sp_slot_call *call = sp_plan_slot_call_in(plan, rest);
+        size_t size = (call ? call->address : rest.end) - rest.start;
+        memcpy(bytes, sp_image_bytes_at(rewriter->image, rest.start, size), size);
+        if (!call)
+            return;
+        uint64_t address = sp_plan_translate(rewriter, plan, block, call->address);
+        if (!rewriter->arch->emit_slot_call(bytes + size, address, call->slot))
+            sp_new_file_overflow(&rewriter->output, address);
+        bytes += size + rewriter->arch->slot_call_size;
+        rest.start = call->address + rewriter->arch->call_size;
+    }
+}
+
 static void write_block(struct sp_rewriter *rewriter, const struct sp_plan *plan,
                         const struct sp_plan_block *block, uint8_t *bytes)
 {
     const struct sp_arch *arch = rewriter->arch;
     arch->emit_nops(bytes - block->padding, block->padding);
-    memcpy(bytes, sp_image_bytes_at(rewriter->image, block->old_address, block->body_size),
-           block->body_size);
-    uint32_t branch = block->body_size;
+    write_body(rewriter, plan, block, bytes);
+    uint32_t branch = sp_plan_new_body_size(block);
     uint32_t jump = branch + block->branch_size;
     if (block->branch_size &&
         !arch->emit_branch(bytes + branch, block->branch_size, block->condition,

@@ -74,7 +74,7 @@ uint64_t sp_rewriter_retarget(const struct sp_rewriter *rewriter,
     return sp_rewriter_follow(rewriter, reference->target);
 }
 
-/* False if the instruction was dropped, or is a jump that was made anew. */
+/* False if the instruction was dropped, or is a jump or call that was made anew. */
 static bool find_instruction(const struct sp_rewriter *rewriter, uint32_t function, uint64_t old,
                              uint64_t *moved)
 {
@@ -84,8 +84,9 @@ static bool find_instruction(const struct sp_rewriter *rewriter, uint32_t functi
         return true;
     const struct sp_plan_block *block =
         sp_plan_block_at(plan, &rewriter->program->functions.items[function], old);
-    *moved = block->new_address + (old - block->old_address);
-    return block->is_live && old - block->old_address < block->body_size;
+    *moved = sp_plan_translate(rewriter, plan, block, old);
+    return block->is_live && old - block->old_address < block->body_size &&
+           !sp_plan_slot_call_in(plan, (struct sp_span){old, old + 1});
 }
 
 static void patch_function(struct sp_rewriter *rewriter, uint32_t function)

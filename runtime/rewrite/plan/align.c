@@ -52,9 +52,9 @@ static void price_block(const struct sp_fetch_costs *fetch, const struct sp_plan
     uint32_t size = sp_plan_block_size(block);
     uint32_t on_line = heat->phases_on_line;
     if (block->branch_size)
-        on_line |= phases_on_line(block->body_size - heat->fused_size,
+        on_line |= phases_on_line(sp_plan_new_body_size(block) - heat->fused_size,
                                   heat->fused_size + block->branch_size);
-    on_line |= phases_on_line(block->body_size + block->branch_size, block->jump_size);
+    on_line |= phases_on_line(sp_plan_new_body_size(block) + block->branch_size, block->jump_size);
     for (unsigned start = 0; start < LINE; start++) {
         uint32_t last = start + (size ? size - 1 : 0);
         uint32_t windows = last / WINDOW - start / WINDOW;

@@ -333,6 +333,25 @@ static void add_piece(struct sp_address_map *address_map, struct sp_piece piece)
     }
 }
 
+/* Cuts the piece of a block after the first byte of each call that grows. */
+static void add_pieces(struct sp_rewriter *rewriter, const struct sp_plan *plan,
+                       struct sp_piece rest)
+{
+    uint32_t growth = rewriter->arch->slot_call_size - rewriter->arch->call_size;
+    uint64_t end = rest.old_address + rest.copied;
+    for (const struct sp_slot_call *call;
+         (call = sp_plan_slot_call_in(plan, (struct sp_span){rest.old_address, end}));) {
+        uint32_t size = (uint32_t)(call->address + 1 - rest.old_address);
+        add_piece(&rewriter->address_map,
+                  (struct sp_piece){rest.old_address, rest.new_address, size, size + growth, size,
+                                    rest.fragment});
+        rest = (struct sp_piece){rest.old_address + size, rest.new_address + size + growth,
+                                 rest.old_size - size,    rest.new_size - size - growth,
+                                 rest.copied - size,      rest.fragment};
+    }
+    add_piece(&rewriter->address_map, rest);
+}
+
 /* A block that was only padding may still need a jump, which then stands for its first nop. */
 static void translate_fragment(struct sp_rewriter *rewriter, uint32_t number)
 {
@@ -344,10 +363,10 @@ static void translate_fragment(struct sp_rewriter *rewriter, uint32_t number)
         const struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
         uint32_t size = sp_fragment_block_size(fragment, plan, position);
         if (size)
-            add_piece(&rewriter->address_map,
-                      (struct sp_piece){block->old_address, block->new_address,
-                                        SP_MAX(block->old_size, 1), size, block->body_size,
-                                        number});
+            add_pieces(rewriter, plan,
+                       (struct sp_piece){block->old_address, block->new_address,
+                                         SP_MAX(block->old_size, 1), size, block->body_size,
+                                         number});
     }
 }
 

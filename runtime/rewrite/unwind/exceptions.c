@@ -25,6 +25,7 @@ struct tables {
 
 struct writer {
     struct sp_rewriter *rewriter;
+    const struct sp_plan *plan; /* of the fragment at hand */
     struct tables old;
     SP_ARRAY(struct sp_call_site) sites;
     uint64_t open_end; /* where the last site may be continued without covering anything new */
@@ -87,10 +88,11 @@ bool sp_rewriter_understands_exceptions(const struct sp_rewriter *rewriter, uint
 static void add_site(struct writer *writer, const struct sp_plan_block *block,
                      struct sp_call_site old)
 {
-    uint64_t shift = block->new_address - block->old_address;
+    uint64_t start = SP_MAX(old.start, block->old_address);
+    uint64_t end = SP_MIN(old.end, block->old_address + block->body_size);
     struct sp_call_site site = {
-        .start = SP_MAX(old.start, block->old_address) + shift,
-        .end = SP_MIN(old.end, block->old_address + block->body_size) + shift,
+        .start = sp_plan_translate(writer->rewriter, writer->plan, block, start),
+        .end = sp_plan_translate(writer->rewriter, writer->plan, block, end),
         .landing_pad = old.landing_pad ? sp_rewriter_follow(writer->rewriter, old.landing_pad) : 0,
         .action = old.action};
     struct sp_call_site *last =
@@ -123,12 +125,13 @@ static void collect_sites(struct writer *writer, const struct sp_fragment *fragm
     const struct sp_plan *plan = &writer->rewriter->plans[fragment->function];
     const struct sp_machine_function *function =
         &writer->rewriter->program->functions.items[fragment->function];
+    writer->plan = plan;
     writer->sites.count = 0;
     for (uint32_t position = 0; position < fragment->block_count; position++) {
         const struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
         if (block->body_size)
             add_sites_of_block(writer, block, sp_function_part_at(function, block->old_address));
-        if (writer->open_end == block->new_address + block->body_size)
+        if (writer->open_end == block->new_address + sp_plan_new_body_size(block))
             writer->open_end =
                 block->new_address + sp_fragment_block_size(fragment, plan, position);
     }

@@ -117,14 +117,16 @@ bool sp_rewriter_understands_frames(struct sp_rewriter *rewriter, uint32_t funct
 
 /* New jumps run in the state that the body leaves. */
 static void add_rows_of_block(struct writer *writer, const struct entry *entry,
-                              const struct sp_plan_block *block, const struct sp_frame_rows *old)
+                              const struct sp_plan *plan, const struct sp_plan_block *block,
+                              const struct sp_frame_rows *old)
 {
     uint32_t reach = block->body_size + (block->branch_size || block->jump_size);
     size_t number = sp_frame_rows_find(old, block->old_address);
     for (uint64_t offset = 0; offset < reach;) {
-        sp_frame_rows_add(
-            &writer->rows, entry->first_row,
-            (struct sp_frame_row){block->new_address + offset, old->items[number].state});
+        uint64_t moved =
+            sp_plan_translate(writer->rewriter, plan, block, block->old_address + offset);
+        sp_frame_rows_add(&writer->rows, entry->first_row,
+                          (struct sp_frame_row){moved, old->items[number].state});
         if (++number == old->count)
             break;
         offset = old->items[number].address - block->old_address;
@@ -156,7 +158,7 @@ static void add_fragment(struct writer *writer, const struct sp_fragment *fragme
         entry.readiness = JOIN_FIRST;
     for (uint32_t position = 0; position < fragment->block_count; position++) {
         const struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
-        add_rows_of_block(writer, &entry, block,
+        add_rows_of_block(writer, &entry, plan, block,
                           &writer->old_rows[sp_function_part_at(function, block->old_address)]);
     }
     entry.row_count = (uint32_t)writer->rows.count - entry.first_row;

@@ -78,6 +78,13 @@ static bool holds_relaxed(const struct sp_audit *audit, const struct mention *me
             holds_relative(audit, &earlier, arch->distance_bias));
 }
 
+static bool names_slot_instead(const struct sp_audit *audit, const struct sp_field *field,
+                               uint64_t bias)
+{
+    uint64_t slot = sp_slot_behind(audit->old_image, field->old_place + bias + field->old_value);
+    return slot && slot == field->new_place + bias + field->new_value;
+}
+
 static void audit_mention(struct sp_audit *audit, const struct mention *mention)
 {
     const struct sp_field *field = &mention->field;
@@ -92,7 +99,7 @@ static void audit_mention(struct sp_audit *audit, const struct mention *mention)
     case SP_RELOCATES_CALL:
     case SP_RELOCATES_TO_GOT:
         if (mention->is_in_code || is_wide)
-            holds = holds_relative(audit, field, bias);
+            holds = holds_relative(audit, field, bias) || names_slot_instead(audit, field, bias);
         else
             audit_distance_in_data(audit, mention);
         break;

@@ -216,6 +216,35 @@ static bool check_branch(struct checker *checker, const struct sp_instruction *o
     return check_unwinding(checker, old, moved);
 }
 
+/* Whether the call OLD, to the PLT, is one through that entry's slot at MOVED. */
+static bool skips_plt(const struct checker *checker, const struct sp_instruction *old,
+                      uint64_t moved)
+{
+    const struct sp_arch *arch = checker->rewriter->arch;
+    struct sp_decoded decoded;
+    uint8_t expected[SP_INSTRUCTION_SIZE_LIMIT];
+    const uint8_t *bytes = sp_image_bytes_at(&checker->image, moved, arch->slot_call_size);
+    if (old->kind != SP_INSTRUCTION_CALL || !bytes ||
+        !sp_image_decode(&checker->image, moved, &decoded) ||
+        decoded.instruction.kind == SP_INSTRUCTION_CALL)
+        return false;
+    uint64_t slot = sp_slot_behind(checker->rewriter->image, old->target);
+    return slot && arch->emit_slot_call(expected, moved, slot) &&
+           memcmp(expected, bytes, arch->slot_call_size) == 0;
+}
+
+/* Moves *MOVED on by what the instruction has grown. */
+static bool check_instruction(struct checker *checker, const struct sp_instruction *old,
+                              uint64_t *moved)
+{
+    if (!skips_plt(checker, old, *moved))
+        return check_copy(checker, old, *moved) && check_unwinding(checker, old, *moved);
+    uint64_t start = *moved;
+    *moved += checker->rewriter->arch->slot_call_size - old->size;
+    checker->reference = references_from(checker, old->address + 1);
+    return check_unwinding(checker, old, start) && check_unwinding(checker, old, *moved);
+}
+
 static bool is_only_padding(const struct sp_instruction *first, const struct sp_instruction *last)
 {
     while (first <= last && first->kind == SP_INSTRUCTION_NOP)
@@ -252,7 +281,7 @@ static bool check_block(struct checker *checker, const struct sp_cfg_block *bloc
         if (old->kind == SP_INSTRUCTION_JUMP)
             return arrives(checker, moved, sp_rewriter_follow(rewriter, old->target)) ||
                    fail(checker, old->address, "another target of a jump");
-        if (!check_copy(checker, old, moved) || !check_unwinding(checker, old, moved))
+        if (!check_instruction(checker, old, &moved))
             return false;
     }
     return !fall_through || arrives(checker, moved, fall_through) ||
