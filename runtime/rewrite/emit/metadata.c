@@ -166,6 +166,20 @@ static bool update_dwarf(struct sp_rewriter *rewriter, struct sp_error *error)
     return is_done;
 }
 
+/* Padding, and calls that have grown, shift the conditional moves within a block. */
+static void shift_moves(const struct sp_address_map *address_map, struct sp_map_block *block,
+                        uint64_t old_address)
+{
+    for (uint32_t number = 0; number < block->test_count; number++) {
+        struct sp_map_test *test = &block->tests[number];
+        uint64_t moved;
+        if (test->is_move &&
+            sp_translate_address(address_map, old_address + test->offset, &moved) &&
+            moved - block->address < block->size)
+            test->offset = (uint32_t)(moved - block->address);
+    }
+}
+
 /* A block of the map keeps the bytes that still follow its first one. */
 static bool move_map_block(const struct sp_address_map *address_map, struct sp_map_block *block,
                            struct sp_spans *spans)
@@ -177,6 +191,7 @@ static bool move_map_block(const struct sp_address_map *address_map, struct sp_m
     sp_translate_span(address_map, old, spans);
     size_t number = sp_spans_from(spans, block->address);
     block->size = number < spans->count ? (uint32_t)(spans->items[number].end - block->address) : 0;
+    shift_moves(address_map, block, old.start);
     return true;
 }
 
