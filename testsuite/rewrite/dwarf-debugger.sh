@@ -39,4 +39,6 @@ for version in 4 5; do
         shuffle app "$seed"
         session app.new | diff expected-session -
     done
+    staleprof rewrite app -o app.huge --random=1 --hugify
+    session app.huge | diff expected-session -
 done

@@ -93,26 +93,37 @@ static void find_pages_in_place(struct sp_rewriter *rewriter)
         sp_new_file_align_loading(&rewriter->output, rewriter->arch->huge_page_size);
 }
 
+/* Places the fragments of one KIND after END, which is zero at first, and returns their end. */
+static uint64_t place_wanted(struct sp_rewriter *rewriter, unsigned kind, uint64_t end)
+{
+    for (size_t number = 0; number < rewriter->fragments.count; number++) {
+        struct sp_fragment *fragment = rewriter->fragments.items[number];
+        if (!is_wanted_on_huge_pages(rewriter, fragment->function) ||
+            fragment != &rewriter->plans[fragment->function].fragments[kind])
+            continue;
+        if (!end)
+            end =
+                sp_new_file_start_extra_on_page(&rewriter->output, rewriter->arch->huge_page_size);
+        sp_fragment_place_from(rewriter, fragment, end);
+        end = fragment->address + fragment->size;
+    }
+    return end;
+}
+
+/* The cold fragments follow, since gdb misplaces a breakpoint that lies below its function's entry.
+ */
 static void place_on_new_pages(struct sp_rewriter *rewriter)
 {
     struct sp_new_file *output = &rewriter->output;
     uint64_t page = rewriter->arch->huge_page_size;
-    struct sp_span *pages = &rewriter->huge_pages;
-    for (size_t number = 0; number < rewriter->fragments.count; number++) {
-        struct sp_fragment *fragment = rewriter->fragments.items[number];
-        if (!is_wanted_on_huge_pages(rewriter, fragment->function) ||
-            fragment != &rewriter->plans[fragment->function].fragments[SP_HOT])
-            continue;
-        if (!pages->end)
-            pages->start = pages->end = sp_new_file_start_extra_on_page(output, page);
-        sp_fragment_place_from(rewriter, fragment, pages->end);
-        pages->end = fragment->address + fragment->size;
-    }
-    if (!pages->end)
+    uint64_t hot_end = place_wanted(rewriter, SP_HOT, 0);
+    if (!hot_end)
         return;
-    pages->end = sp_align_up(pages->end, page);
-    sp_new_file_extend(output, pages->end - pages->start, page);
-    sp_new_file_add_section(output, ".text.huge", SHF_ALLOC | SHF_EXECINSTR, page, *pages);
+    uint64_t cold_end = place_wanted(rewriter, SP_COLD, hot_end);
+    rewriter->huge_pages = (struct sp_span){output->extra_address, sp_align_up(hot_end, page)};
+    struct sp_span all = {output->extra_address, SP_MAX(rewriter->huge_pages.end, cold_end)};
+    sp_new_file_extend(output, all.end - all.start, page);
+    sp_new_file_add_section(output, ".text.huge", SHF_ALLOC | SHF_EXECINSTR, page, all);
 }
 
 /* What stands in the way, or null. */

@@ -23,10 +23,10 @@ uint64_t sp_slot_behind(const struct sp_image *image, uint64_t entry)
     return image->arch->bare_plt_slot(sp_image_code_at(image, entry));
 }
 
-static bool is_hot(struct sp_rewriter *rewriter, uint32_t function, uint32_t block)
+static bool is_hot(const struct sp_rewriter *rewriter, uint32_t function, uint32_t block)
 {
     if (rewriter->options.is_random)
-        return sp_random_next(&rewriter->random_state) % 2;
+        return sp_hash_mix(sp_hash_mix(rewriter->options.seed, function), block) % 2;
     const struct sp_function_counts *counts = &rewriter->counts->functions[function];
     return counts->status == SP_STATUS_ANNOTATED &&
            counts->block_counts[block] > rewriter->total_work / SLOT_CALL_WORK_DIVISOR;
