@@ -121,12 +121,19 @@ static void add_recordings(struct sum *sum, const struct sp_report *part)
         SP_ARRAY_PUSH(&total->objects, part->objects.items[number]);
 }
 
-/* An inline function is listed under the binary in which it was hottest. */
+static bool is_better_row(const struct sp_report_function *row,
+                          const struct sp_report_function *rival)
+{
+    return !row->outcome != !rival->outcome ? row->outcome != NULL : row->samples > rival->samples;
+}
+
+/* An inline function is listed under the binary in which it was hottest.  So is one that is gone,
+ * which may have been inline. */
 static void add_function(struct sum *sum, const struct sp_report_function *function)
 {
     uint32_t next = (uint32_t)sum->report->functions.count;
     uint32_t row = next;
-    if (function->is_inline)
+    if (function->is_inline || (!function->outcome && !function->is_outside))
         row = sp_index_intern(&sum->inline_rows,
                               sp_report_inline_key(function->name, function->file), next);
     if (row == next) {
@@ -135,7 +142,7 @@ static void add_function(struct sum *sum, const struct sp_report_function *funct
     }
     struct sp_report_function *joint = &sum->report->functions.items[row];
     struct sp_report_function other = *function;
-    if (other.samples > joint->samples) {
+    if (is_better_row(function, joint)) {
         other = *joint;
         *joint = *function;
     }

@@ -11,7 +11,7 @@ ALL_STAGES='plugin rewritten random rewritten-q random-q sampled'
 # rewrite_for STAGE PROFILE INPUT OUTPUT: makes no output if the rewriter refuses the file for a
 # reason that is to be expected here, and fails for any other
 rewrite_for() {
-    local how=--data=$2 expected='of the samples match|no samples' messages
+    local how=--data=$2 expected='of the samples match|take the counts|no samples' messages
     [[ $1 != random* ]] || how=--random=$SEED expected='^$'
     [[ $1 == *-q ]] || expected+='|static.*-Wl,-q'
     messages=$("$STALEPROF" rewrite "$3" -o "$4" "$how" 2>&1) || [[ ${messages:-?} =~ $expected ]] || {
