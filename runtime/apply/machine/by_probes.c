@@ -262,6 +262,8 @@ static void weigh_witnesses(struct testimony *testimony, struct sp_flow_graph *f
         flow->blocks[block].evidence = verdict->rank >= RANK_SOLE_BRANCH ? SP_CONFIDENCE_FIRM
                                        : verdict->rank                   ? SP_CONFIDENCE_WEAK
                                                                          : SP_CONFIDENCE_NONE;
+        /* Threading may have led the hot path around a branch, which then runs less than it did. */
+        flow->blocks[block].bias = verdict->rank == RANK_SOLE_BRANCH ? SP_BIAS_HIGH : SP_BIAS_LOW;
     }
     free(weights);
     free(verdicts);
