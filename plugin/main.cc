@@ -23,10 +23,11 @@ plugin_settings settings = {nullptr, nullptr, cold_mode::on, false, true};
 namespace
 {
 
-const char argument_list[] = "profile=FILE, cold=on|size|off, padding=on|off, moves=on|off, "
-                             "trip-counts=on|off, dominant-case=on|off, next-case=on|off, "
-                             "copy-dispatch=on|off, more-targets=on|off, inline-exported=on|off, "
-                             "dump=FUNCTION, exact, profile-hash=TEXT, escaped-profile=FILE";
+const char argument_list[] =
+    "profile=FILE, cold=on|size|off, padding=on|off, moves=on|off, "
+    "trip-counts=on|off, dominant-case=on|off, next-case=on|off, "
+    "copy-dispatch=on|off, more-targets=on|off, inline-exported=on|off, "
+    "block-copies=on|off, dump=FUNCTION, exact, profile-hash=TEXT, escaped-profile=FILE";
 
 /* Not plugin_default_version_check(), which also compares the configure line.  That line changes
  * when a compiler is relocated or repackaged, although its interface does not. */
@@ -134,6 +135,8 @@ void read_argument(const plugin_argument &argument)
         settings.allow_more_targets = switch_value(argument);
     else if (strcmp(argument.key, "inline-exported") == 0)
         settings.inline_exported = switch_value(argument);
+    else if (strcmp(argument.key, "block-copies") == 0)
+        settings.choose_block_copies = switch_value(argument);
     else if (strcmp(argument.key, "dump") == 0)
         settings.dump_function = required_value(argument);
     else if (strcmp(argument.key, "exact") == 0)

@@ -40,6 +40,8 @@ const struct feedback_option {
     {&gcc_options::x_flag_tree_loop_distribution, N_OPTS},
     {&gcc_options::x_flag_loop_interchange, N_OPTS},
     {&gcc_options::x_flag_unroll_jam, OPT_funroll_loops},
+    {&gcc_options::x_flag_web, OPT_funroll_loops},
+    {&gcc_options::x_flag_rename_registers, OPT_funroll_loops},
 };
 
 /* The passes that ask whether code is hot before they enlarge it, and what turns each on. */
@@ -293,6 +295,12 @@ bool is_added_by_profile(const opt_pass *pass)
         return own && function_options(own).values.*growing.flag != global_options.*growing.flag;
     }
     return false;
+}
+
+/* -ffreestanding and -fno-builtin turn this option off, and unlike them it reaches an LTO link. */
+bool has_c_library()
+{
+    return flag_tree_loop_distribute_patterns;
 }
 
 /* The inliner insists on this flag for the whole unit once any function has counts. */

@@ -178,6 +178,11 @@ void register_passes(const char *plugin_name)
          PASS_POS_INSERT_BEFORE},
         {new program_step("staleprof-leave-inliner", leave_inliner), "inline", 1,
          PASS_POS_INSERT_AFTER},
+        /* Copies become instructions or calls as the function is expanded to RTL. */
+        {new gimple_step("staleprof-enter-expand", start_choosing_block_copies), "optimized", 1,
+         PASS_POS_INSERT_AFTER},
+        {new rtl_step("staleprof-leave-expand", stop_choosing_block_copies), "vregs", 1,
+         PASS_POS_INSERT_BEFORE},
         /* The division between sections needs zeros, and the passes after it must not see them. */
         {new rtl_step("staleprof-zero-cold", zero_cold_blocks), "bbpart", 1,
          PASS_POS_INSERT_BEFORE},

@@ -59,4 +59,13 @@ void note_final_heat()
     set_plan(current_function_decl, plan);
 }
 
+bool is_hot_for_speed()
+{
+    if (!settings.profile_path || profile_status_for_fn(cfun) != PROFILE_READ || optimize < 2 ||
+        optimize_function_for_size_p(cfun))
+        return false;
+    node_frequency usual = cgraph_node::get(current_function_decl)->frequency;
+    return planned_frequency(current_function_decl, usual) == NODE_FREQUENCY_HOT;
+}
+
 } // namespace staleprof

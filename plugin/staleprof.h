@@ -31,6 +31,7 @@ struct plugin_settings {
     bool copy_dispatch = true;
     bool allow_more_targets = true;
     bool inline_exported = true;
+    bool choose_block_copies = true;
 };
 extern plugin_settings settings;
 
@@ -235,6 +236,8 @@ void settle_feedback_options();
 /* Whether PASS runs on cfun only because of the profile. */
 bool is_added_by_profile(const opt_pass *pass);
 void require_branch_probabilities();
+/* Whether cfun may lean on the C library where its source does not. */
+bool has_c_library();
 
 /* warnings.cc */
 
@@ -273,6 +276,13 @@ void unmark_ordinary_loops();
 
 void register_placement(const char *plugin_name);
 void note_final_heat();
+/* Whether the profile puts cfun among the hot functions, and it is compiled for speed. */
+bool is_hot_for_speed();
+
+/* block_copies.cc: these work on cfun */
+
+void start_choosing_block_copies();
+void stop_choosing_block_copies();
 
 /* region.cc */
 
