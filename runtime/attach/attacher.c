@@ -13,10 +13,10 @@
 
 #include <pthread.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "attach/parameters.h"
+#include "attach/precedence.h"
 #include "attach/reach.h"
 #include "attach/remote_burst.h"
 #include "attach/task_clock.h"
@@ -29,6 +29,7 @@ struct sp_attacher {
     struct sp_tracer tracer;
     struct sp_remote_burst *remote; /* once there is something to sample */
     bool has_failed;
+    struct sp_precedence precedence;
     uint64_t random;
     uint64_t burst_cost; /* a running mean, for one slot */
     uint64_t next_look;
@@ -40,18 +41,6 @@ struct sp_attacher {
     const sigset_t *signals;
     siginfo_t *details;
     int signal;
-};
-
-/* The first members of the kernel's struct sched_attr, which older C libraries lack. */
-struct scheduling {
-    uint32_t size;
-    uint32_t policy;
-    uint64_t flags;
-    int32_t niceness;
-    uint32_t priority;
-    uint64_t slice;
-    uint64_t deadline;
-    uint64_t period;
 };
 
 static uint64_t random_below(struct sp_attacher *attacher, uint64_t limit)
@@ -209,17 +198,6 @@ static void look(struct sp_attacher *attacher)
         sp_attach_now() + SP_MAX(look_period(attacher), (uint64_t)SP_MIN(rest, SP_LONGEST_TURN));
 }
 
-/* A stopped thread waits for us, so we should not have to wait for a processor.  Either request
- * may be refused. */
-static void ask_for_precedence(void)
-{
-    setpriority(PRIO_PROCESS, 0, SP_TRACER_NICENESS);
-    struct scheduling scheduling = {.size = sizeof scheduling,
-                                    .niceness = getpriority(PRIO_PROCESS, 0),
-                                    .slice = SP_SCHEDULER_SLICE};
-    syscall(SYS_sched_setattr, 0, &scheduling, 0);
-}
-
 static int wait_until(uint64_t time, const sigset_t *signals, siginfo_t *details)
 {
     uint64_t now = sp_attach_now();
@@ -243,8 +221,6 @@ static void *take_turn(void *argument)
 {
     struct sp_attacher *attacher = argument;
     attacher->turn_thread = gettid();
-    if (attacher->remote)
-        ask_for_precedence();
     sigset_t signals = *attacher->signals;
     sigaddset(&signals, SIGCHLD);
     sigaddset(&signals, SP_TICK_SIGNAL);
@@ -297,6 +273,8 @@ static bool run_turn(struct sp_attacher *attacher)
 int sp_attacher_wait(struct sp_attacher *attacher, const sigset_t *signals, siginfo_t *details)
 {
     if (attacher) {
+        if (attacher->remote)
+            sp_precedence_take(&attacher->precedence);
         attacher->signals = signals;
         attacher->details = details;
         attacher->signal = 0;
@@ -340,6 +318,7 @@ const struct sp_open_object *sp_attacher_finish(struct sp_attacher *attacher,
                                                 const struct sp_notes *notes, size_t *count)
 {
     sp_family_destroy(&attacher->family);
+    sp_precedence_give_back(&attacher->precedence);
     if (attacher->stop_count)
         sp_notes_add(notes, "attached: %llu stops of a thread; the longest burst took %.2f ms",
                      (unsigned long long)attacher->stop_count,

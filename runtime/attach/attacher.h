@@ -31,7 +31,8 @@ struct sp_open_object {
 };
 
 /* What OPTIONS points to must outlive the last wait.  The caller must have blocked SIGCHLD and the
- * real-time signals.  A child that is started later would inherit a raised limit on descriptors. */
+ * real-time signals.  A child that is started later would inherit a raised priority and limit on
+ * descriptors. */
 struct sp_attacher *sp_attacher_new(const struct sp_attach_options *options);
 void sp_attacher_free(struct sp_attacher *attacher);
 

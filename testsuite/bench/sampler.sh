@@ -3,10 +3,10 @@
 # processor.  SAMPLER_SECONDS is the length of a recording, and SAMPLER_STEPS the number of
 # instructions to single-step, of which half are random.
 . "$(dirname "$0")/harness.bash"
+. "$BENCH_HOME/sampling.bash"
 
 TOOLS=$BUILD/testsuite/sampler
 SAMPLER=$BUILD/libstaleprof-sampler.so
-SAMPLER_SECONDS=${SAMPLER_SECONDS:-30}
 SAMPLER_STEPS=${SAMPLER_STEPS:-10000000}
 
 reals_binary() {
@@ -29,25 +29,15 @@ build_of() {
     fi
 }
 
-# The workloads repeat themselves, so one second has the counts of thirty, in proportion.
-exact_step() {
-    bench_command "$1" "$2" train 1
-    valgrind -q --tool=callgrind --dump-instr=yes --dump-line=no --collect-jumps=yes \
-        --compress-pos=no --compress-strings=no --skip-plt=no --callgrind-out-file=counts \
-        "${BENCH_COMMAND[@]}"
-}
-
 report_accuracy() {
-    local program=$1 build=$2 profile full exact overlap
+    local program=$1 build=$2 profile full overlap
     profile=$(BENCH_TRAIN=$SAMPLER_SECONDS bench_record "$program" "$build" --method=run-ahead)
     full=$("$STALEPROF" show --json "$profile" |
         jq '.releases[0] | 100 * .input["bursts of full length"] / .samples')
     bench_figure "$program: bursts that run their full length" "$(printf %.1f%% "$full")" \
         "at least 98%"
     bench_have "exact edge counts" valgrind || return 0
-    exact=$(bench_cached "$program-callgrind" exact_step "$program" "$build" \
-        "$(bench_workload_digest "$program")")
-    overlap=$("$TOOLS/edge_overlap" "$profile" "$(bench_binary "$program" "$build")" "$exact/counts")
+    overlap=$(edge_overlap "$program" "$build" "$profile")
     bench_figure "$program: edge overlap with exact counts, $SAMPLER_SECONDS s at the default rate" \
         "$overlap%" "at least 90%"
 }
@@ -63,9 +53,7 @@ report_overhead() {
     local directory
     directory=$(bench_cached "$1-overhead" overhead_step "$1" "$2" "$SAMPLER" "${BENCH_ROUNDS:-15}")
     bench_figure "$1: CPU time added by sampling at the default rate" \
-        "$(bench_summarize <"$directory/seconds" | awk '
-            function cost(speedup) { return 100 / (1 + speedup / 100) - 100 }
-            { printf "%.1f%% (%.1f to %.1f)", cost($1), cost($3), cost($2) }')" "at most 2%"
+        "$(added_time <"$directory/seconds")" "at most 2%"
 }
 
 # Any difference fails the step.  The workload is long enough never to end first.
