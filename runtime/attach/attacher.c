@@ -56,6 +56,8 @@ static uint64_t wanted_interval(const struct sp_attacher *attacher)
 
 static uint64_t look_period(const struct sp_attacher *attacher)
 {
+    if (!attacher->remote)
+        return SP_USUAL_LOOK_PERIOD;
     return SP_MAX(SP_MIN(wanted_interval(attacher) / 2, SP_USUAL_LOOK_PERIOD),
                   SP_LEAST_LOOK_PERIOD);
 }
@@ -134,12 +136,13 @@ static bool aim(struct sp_attacher *attacher, struct sp_member_thread *thread)
     return sp_tracer_aim(&attacher->tracer, thread, lead);
 }
 
-static void take_tick(struct sp_attacher *attacher, int clock)
+/* It can be the late tick of a clock that had the same descriptor. */
+static void take_tick(struct sp_attacher *attacher, int clock, bool has_stopped)
 {
     for (size_t number = 0; number < attacher->family.threads.count; number++) {
         struct sp_member_thread *thread = &attacher->family.threads.items[number];
         if (thread->clock == clock && !sp_tracer_is_aiming(&attacher->tracer, thread->id) &&
-            !aim(attacher, thread))
+            !(has_stopped && aim(attacher, thread)))
             miss_sample(attacher, thread);
     }
 }
@@ -172,17 +175,10 @@ static bool open_table(struct sp_attacher *attacher)
     return attacher->remote != NULL;
 }
 
-static uint64_t own_cpu_time(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
-
 static void look(struct sp_attacher *attacher)
 {
     struct sp_family *family = &attacher->family;
-    uint64_t start = own_cpu_time();
+    uint64_t start = sp_attach_time(CLOCK_THREAD_CPUTIME_ID);
     sp_family_look(family);
     for (size_t number = 0; number < family->threads.count && open_table(attacher); number++) {
         struct sp_member_thread *thread = &family->threads.items[number];
@@ -192,8 +188,8 @@ static void look(struct sp_attacher *attacher)
             poll_cpu_time(attacher, thread);
     }
     /* Looking may take a share of a processor, as sampling does of the program's. */
-    double rest =
-        (double)(own_cpu_time() - start) * SP_MIN(100 / attacher->options.overhead, SP_LOOK_RESTS);
+    double rest = (double)(sp_attach_time(CLOCK_THREAD_CPUTIME_ID) - start) *
+                  SP_MIN(100 / attacher->options.overhead, SP_LOOK_RESTS);
     attacher->next_look =
         sp_attach_now() + SP_MAX(look_period(attacher), (uint64_t)SP_MIN(rest, SP_LONGEST_TURN));
 }
@@ -213,7 +209,7 @@ static bool take_own_signal(struct sp_attacher *attacher, const siginfo_t *detai
         return details->si_code == CLD_TRAPPED || details->si_code == CLD_STOPPED;
     int clock = details->si_signo == SP_TICK_SIGNAL ? sp_task_clock_of(details) : -1;
     if (clock >= 0)
-        take_tick(attacher, clock);
+        take_tick(attacher, clock, sp_task_clock_has_stopped(details));
     return clock >= 0;
 }
 

@@ -51,11 +51,16 @@ const struct sp_open_object *sp_attacher_finish(struct sp_attacher *attacher,
                                                 const struct sp_notes *notes, size_t *count);
 
 /* Nanoseconds. */
+static inline uint64_t sp_attach_time(clockid_t clock)
+{
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
 static inline uint64_t sp_attach_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return sp_attach_time(CLOCK_MONOTONIC);
 }
 
 #endif

@@ -203,7 +203,7 @@ static void consider_new_ids(struct sp_family *family, pid_t newest)
 
 static void sweep(struct sp_family *family)
 {
-    uint64_t start = sp_attach_now();
+    uint64_t start = sp_attach_time(CLOCK_THREAD_CPUTIME_ID);
     add_cgroup(family);
     sp_task_ids ids = sp_procfs_processes();
     /* Once ids have wrapped, a child can come before its parent. */
@@ -217,8 +217,8 @@ static void sweep(struct sp_family *family)
         if (family->members.items[number]->is_sampled)
             add_threads(family, family->members.items[number]);
     }
-    uint64_t end = sp_attach_now();
-    family->next_sweep = end + SP_MAX(SP_SWEEP_PERIOD, SP_LOOK_RESTS * (end - start));
+    uint64_t cost = sp_attach_time(CLOCK_THREAD_CPUTIME_ID) - start;
+    family->next_sweep = sp_attach_now() + SP_MAX(SP_SWEEP_PERIOD, SP_LOOK_RESTS * cost);
 }
 
 static void free_member(struct sp_member *member)

@@ -11,7 +11,7 @@ enum {
     /* A thread that falls asleep within the lead stays traced to the end of the turn. */
     SP_LONGEST_TURN = 50000000,
     SP_LONGEST_SETTLING = 100000000, /* for the stops that are under way when a turn ends */
-    SP_SETTLING_STEP = 200000,
+    SP_SETTLING_STEP = 1000000,
     SP_LONGEST_SEIZURE = 20000000,
     SP_SCHEDULER_SLICE = 100000, /* the shortest that Linux grants */
     /* Between looks for new threads and processes, and between those at all of /proc. */

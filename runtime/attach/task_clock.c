@@ -41,8 +41,14 @@ bool sp_task_clock_strike(int clock, uint64_t delay, pid_t thread, int signal)
     return set(clock, delay, (struct f_owner_ex){F_OWNER_TID, thread}, signal);
 }
 
+bool sp_task_clock_has_stopped(const siginfo_t *details)
+{
+    return details->si_code == POLL_HUP;
+}
+
 int sp_task_clock_of(const siginfo_t *details)
 {
-    bool may_be_ours = details->si_signo != SIGCHLD && details->si_code == POLL_HUP;
+    bool may_be_ours = details->si_signo != SIGCHLD &&
+                       (details->si_code == POLL_HUP || details->si_code == POLL_IN);
     return may_be_ours ? details->si_fd : -1;
 }

@@ -21,4 +21,7 @@ bool sp_task_clock_strike(int clock, uint64_t delay, pid_t thread, int signal);
 /* The clock that has sent a signal, or -1. */
 int sp_task_clock_of(const siginfo_t *details);
 
+/* Whether it has stopped with that signal.  One that was set too early fires again. */
+bool sp_task_clock_has_stopped(const siginfo_t *details);
+
 #endif

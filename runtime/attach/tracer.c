@@ -69,6 +69,18 @@ static size_t count_aims(const struct sp_tracer *tracer)
     return count;
 }
 
+/* Whether HOLD is a first thread, and another of its process is traced and not stopped. */
+static bool has_guard(const struct sp_tracer *tracer, const struct sp_hold *hold)
+{
+    for (size_t number = 0; hold->thread == hold->process && number < tracer->holds.count;
+         number++) {
+        const struct sp_hold *other = &tracer->holds.items[number];
+        if (other != hold && other->process == hold->process && !other->is_stopped)
+            return true;
+    }
+    return false;
+}
+
 static void leave_seizure(int signal)
 {
     siglongjmp(way_out_of_seizure, signal);
@@ -234,9 +246,11 @@ static bool handle_stop(struct sp_tracer *tracer, struct sp_hold *hold, int stat
     }
     sp_tracee_restart_call(hold->thread);
     bool is_ours = is_our_stop(hold, status);
+    /* Any stop cancels an interruption.  A first thread that went on traced could take an ignored
+     * signal for which a guard has been woken. */
     if (is_ours)
         take_sample(tracer, hold);
-    else if (hold->role == SP_HOLD_INTERRUPTED) /* any stop cancels that */
+    else if (hold->role == SP_HOLD_INTERRUPTED || has_guard(tracer, hold))
         give_up_aim(tracer, hold);
     hold->is_stopped = true;
     hold->own_signal = is_ours || event ? 0 : signal;
@@ -265,21 +279,20 @@ static bool has_ignored_signal(pid_t thread)
     return sp_procfs_status(thread, &status) && status.pending & status.ignored & ~status.blocked;
 }
 
-static bool has_running_guard(const struct sp_tracer *tracer, pid_t process)
+/* Quick, since a signal that comes between this and the detaching may be taken by the wrong thread.
+ */
+static bool has_process_signal(pid_t stopped_thread)
 {
-    for (size_t number = 0; number < tracer->holds.count; number++) {
-        const struct sp_hold *hold = &tracer->holds.items[number];
-        if (hold->process == process && !hold->is_stopped)
-            return true;
-    }
-    return false;
+    struct __ptrace_peeksiginfo_args range = {.flags = PTRACE_PEEKSIGINFO_SHARED, .nr = 1};
+    siginfo_t unused;
+    return ptrace(PTRACE_PEEKSIGINFO, stopped_thread, &range, &unused) > 0;
 }
 
 /* Returns whether the thread is still traced. */
 static bool resume(struct sp_tracer *tracer, struct sp_hold *hold)
 {
-    if (hold->thread == hold->process && has_running_guard(tracer, hold->process) &&
-        !tracer->must_let_go && has_ignored_signal(hold->thread))
+    if (has_guard(tracer, hold) && !tracer->must_let_go && has_process_signal(hold->thread) &&
+        has_ignored_signal(hold->thread))
         return true;
     hold->is_stopped = false;
     const struct sp_hold *first = find_hold(tracer, hold->process);
@@ -321,26 +334,45 @@ static bool is_settled(const struct sp_tracer *tracer)
 {
     for (size_t number = 0; number < tracer->holds.count; number++) {
         const struct sp_hold *hold = &tracer->holds.items[number];
-        if (is_busy(hold) || (hold->was_aimed && has_ignored_signal(hold->thread)))
+        /* One guard tells of the signals of its whole process. */
+        bool is_telling = hold->was_aimed || !number || hold->process != hold[-1].process;
+        if (is_busy(hold) || (is_telling && has_ignored_signal(hold->thread)))
             return false;
     }
     return true;
 }
 
+/* A thread that is running will soon stop, which is the safer way to part. */
+static void give_up_sleepers(struct sp_tracer *tracer)
+{
+    for (size_t number = 0; number < tracer->holds.count; number++) {
+        struct sp_hold *hold = &tracer->holds.items[number];
+        struct sp_task_status status;
+        if (hold->role == SP_HOLD_AIMED &&
+            (tracer->must_let_go || !sp_procfs_status(hold->thread, &status) ||
+             !strchr("Rt", status.state)))
+            give_up_aim(tracer, hold);
+    }
+}
+
+/* Returns whether nothing is under way any more. */
+static bool settle(struct sp_tracer *tracer)
+{
+    give_up_sleepers(tracer);
+    bool was_settled = is_settled(tracer);
+    /* A thread stops in the same step as it takes a signal, so this order misses none. */
+    sp_tracer_serve(tracer);
+    return was_settled && !count_aims(tracer);
+}
+
 void sp_tracer_end_turn(struct sp_tracer *tracer)
 {
-    sp_tracer_serve(tracer);
-    for (size_t number = 0; number < tracer->holds.count; number++) {
-        if (tracer->holds.items[number].role == SP_HOLD_AIMED)
-            give_up_aim(tracer, &tracer->holds.items[number]);
-    }
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGCHLD);
     uint64_t end = sp_attach_now() + SP_LONGEST_SETTLING;
-    for (bool is_over = false; !is_over;) {
-        is_over = is_settled(tracer) || sp_attach_now() > end;
-        if (!is_over)
-            nanosleep(&(struct timespec){.tv_nsec = SP_SETTLING_STEP}, NULL);
-        sp_tracer_serve(tracer);
-    }
+    while (!settle(tracer) && sp_attach_now() < end)
+        sigtimedwait(&stops, NULL, &(struct timespec){.tv_nsec = SP_SETTLING_STEP});
     for (size_t number = 0; number < tracer->holds.count; number++)
         give_up_aim(tracer, &tracer->holds.items[number]);
     tracer->holds.count = 0;

@@ -38,8 +38,8 @@ delays_step() {
     # shellcheck disable=SC2064 # the array is gone by then
     trap "kill ${servers[*]}; wait" EXIT
     "$2" record --pid="${servers[1]}" -o /dev/null &
-    "$3" latency 10000 plain attached >latency
-    "$3" pauses 4000000 attached "${servers[1]}" >pauses
+    "$3" latency 10000 plain attached >latency.ms
+    "$3" pauses 4000000 attached "${servers[1]}" >pauses.ms
     kill -INT $!
     wait $!
 }
@@ -53,8 +53,8 @@ cost() {
         "$(added_time <"$directory/seconds")" "at most 2%"
     directory=$(bench_cached redis-attach-delays delays_step "$build" "$STALEPROF" \
         "$BENCH_TOOLS/redis_delays")
-    read -r plain attached <"$directory/latency"
-    read -r median longest <"$directory/pauses"
+    read -r plain attached <"$directory/latency.ms"
+    read -r median longest <"$directory/pauses.ms"
     bench_figure "redis, attached: median and longest pause" "$median, $longest ms"
     bench_figure "redis, alone and attached: p99 latency of 100 commands" "$plain, $attached ms"
 }

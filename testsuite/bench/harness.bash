@@ -32,6 +32,7 @@ BENCH_PLUGIN=-fplugin=$BUILD/staleprof.so
 BENCH_ARG=-fplugin-arg-staleprof
 STALEPROF=$BUILD/staleprof
 export BENCH_HOME ROOT BUILD BENCH_CACHE BENCH_RESULTS BENCH_PROGRAMS BENCH_PLUGIN
+export BENCH_TOOLS BENCH_COMPARER
 export BENCH_ARG STALEPROF CC=${CC:-gcc} CXX=${CXX:-g++} JOBS=${JOBS:-$(nproc)}
 
 for bench_file in "$BENCH_HOME"/{cache,wrapped}.bash "$BENCH_HOME"/programs/*.bash; do

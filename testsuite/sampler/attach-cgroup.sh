@@ -36,3 +36,17 @@ for name in member nested latecomer; do
     expect_known_work p.afdo /$name
 done
 expect_no_match summary outsider
+
+# A group is found by the end of its path, the highest first, or by a container's id.
+unshare --mount mount -t tmpfs none group 2>/dev/null || skip "cannot mount a private file system"
+id=0123456789abcdef0123456789abcdef
+mkdir -p groups/{system.slice/{app.service,my-app.service,docker-$id.scope},user.slice/me/app.service}
+while read -r name directory; do
+    # shellcheck disable=SC2016 # the inner shell expands this
+    expect_failure 1 "/sys/fs/cgroup/$directory: no process" unshare --mount sh -c \
+        'mount --bind groups /sys/fs/cgroup && exec staleprof record --cgroup="$0"' "$name"
+done <<END
+app.service system.slice/app.service
+/user.slice/me/app.service user.slice/me/app.service
+${id:0:12} system.slice/docker-$id.scope
+END

@@ -14,6 +14,7 @@ done <<'END'
 _exit 7
 crash 139
 END
+expect_failure 1 'no samples: .*more to do' staleprof record --overhead=0.01 -o p.afdo -- ./static 0
 
 staleprof record --overhead=50 -o p.afdo -- ./dynamic 100 2>summary
 expect_no_match summary attached

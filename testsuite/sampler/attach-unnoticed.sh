@@ -9,13 +9,20 @@ expect_match totals '^40 attaches, [1-9][0-9]* with a profile'
 stop_serving
 expect_nothing_noticed
 
-for scenario in alone deaf pestered; do
+for scenario in alone deaf; do
     serve ./server $scenario
     staleprof record --overhead=50 --pid=$served --duration=1 -o p.afdo 3>&-
     stop_serving
     expect_nothing_noticed
     expect_known_work p.afdo
 done
+
+# Of a thousand ignored signals, one may fall in the instant of which the manual warns.
+serve ./server pestered
+staleprof record --overhead=50 --pid=$served --duration=1 -o p.afdo 3>&-
+stop_serving
+expect_match rest "^[012]${NOTHING_NOTICED#0}$"
+expect_known_work p.afdo
 
 # Without perf_event_open there is no clock to send a signal.
 build forbid

@@ -38,7 +38,7 @@ start_recording() {
 }
 
 finish_recording() {
-    wait $recorder || fail "status $? from record: $(cat summary)"
+    wait "$recorder" || fail "status $? from record: $(cat summary)"
 }
 
 expect_nothing_noticed() {

@@ -103,6 +103,10 @@ static bool choose_method(struct sp_record_request *request, struct sp_error *er
     if (request->method == SP_METHOD_ATTACH && !sp_reach_may_trace(error))
         return false;
     const char *obstacle = sp_record_uses_perf(request) ? NULL : find_obstacle(request);
+    enum sp_program_kind kind = sp_reach_kind_of_file(request->program);
+    bool lacks_glibc = kind == SP_PROGRAM_STATIC || kind == SP_PROGRAM_MUSL;
+    request->needs_attaching = !obstacle && (request->method == SP_METHOD_ATTACH ||
+                                             (request->method == SP_METHOD_AUTO && lacks_glibc));
     if (obstacle && request->method == SP_METHOD_AUTO)
         request->method = perf_works(request, SP_METHOD_LBR)    ? SP_METHOD_LBR
                           : perf_works(request, SP_METHOD_PERF) ? SP_METHOD_PERF

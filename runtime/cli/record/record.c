@@ -83,10 +83,25 @@ static bool make_directory(struct sp_record_request *request, struct sp_error *e
     return request->directory != NULL;
 }
 
+/* The usual complaint would be of the library. */
+static bool has_seen_nothing(const struct sp_record_request *request)
+{
+    char *table = sp_memory_format("%s/" SP_TABLE_NAME, request->directory);
+    bool is_missing = access(table, F_OK) != 0;
+    free(table);
+    return is_missing && request->needs_attaching;
+}
+
 static struct sp_profile *collect(const struct sp_record_request *request,
                                   const struct sp_object_options *options, struct sp_error *error)
 {
     const struct sp_notes *notes = request->is_quiet ? NULL : &sp_cli_notes;
+    if (has_seen_nothing(request)) {
+        sp_error_set(error,
+                     "no samples: %s ended before it could be attached to; give it more to do",
+                     request->command[0]);
+        return NULL;
+    }
     if (!sp_record_uses_perf(request))
         return sp_collect_recording(request->directory, options, notes, error);
     struct sp_profile *profile = sp_profile_read(request->perf_data, notes, error);

@@ -43,7 +43,8 @@ struct sp_record_request {
     sp_task_ids processes;
     const char *cgroup;
     /* Filled in later. */
-    char *program; /* the command's file */
+    char *program;        /* the command's file */
+    bool needs_attaching; /* the command itself does */
     char *cgroup_directory;
     char *directory; /* of the samples */
     char *perf_data;

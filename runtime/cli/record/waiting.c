@@ -13,9 +13,10 @@
 #include "io/file.h"
 
 /* Guesses. */
-#define GRACE_SECONDS 0.1   /* for what a command leaves behind to end, or to become what it will */
-#define STARTER_SECONDS 1.0 /* of CPU time, within which a command may have only started another   \
-                             */
+#define GRACE_SECONDS 0.1 /* for what a command leaves behind to end, or to become what it will */
+#define STARTER_SECONDS                                                                            \
+    1.0 /* of CPU time, within which a command may have only started another                       \
+         */
 
 struct aftermath {
     const struct sp_record_request *request;
@@ -42,7 +43,7 @@ static bool go_on(struct sp_attacher *attacher)
     struct sigaction action;
     bool is_under_nohup =
         signal == SIGHUP && sigaction(SIGHUP, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
-    return !signal || signal == SIGCHLD || signal == SIGPIPE || is_under_nohup;
+    return !signal || signal == SIGCHLD || signal == SIGPIPE || signal == SIGIO || is_under_nohup;
 }
 
 /* Returns whether any child is left.  *HAS_REAPED is set if one has ended. */

@@ -4,7 +4,7 @@
  *     threads    answers requests from its own clients, among threads of every temper
  *     alone      works with one thread, which catches all signals but one
  *     deaf       with one that blocks them all
- *     pestered   with threads, while a child sends it signals that it ignores */
+ *     pestered   beside a sleeping one, while a child sends it signals that it ignores */
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
@@ -111,6 +111,7 @@ static void *ask(void *unused)
         check_answer(question, answer);
         usleep(300);
     }
+    close(connection[0]);
     return unused;
 }
 
@@ -191,57 +192,51 @@ static void report(void)
            (long)wrong_answers);
 }
 
-static void *answer_all(void *unused)
+static void answer_all(void)
 {
     uint64_t question;
     for (int watcher = watch(connection[1]);;) {
         if (!is_ready(watcher, 100))
             continue;
         if (read(connection[1], &question, sizeof question) != sizeof question)
-            return unused;
+            return;
         uint64_t answer = work(question, ROUNDS);
         CHECK(write(connection[1], &answer, sizeof answer) == sizeof answer);
     }
 }
 
-static void *ask_and_leave(void *unused)
-{
-    ask(unused);
-    close(connection[0]);
-    return unused;
-}
-
-static void serve(void *(*const *jobs)(void *), size_t count)
-{
-    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, connection) == 0 && pipe(bulk) == 0);
-    announce();
-    pthread_t threads[8];
-    for (size_t number = 0; number < count; number++)
-        threads[number] = start(jobs[number]);
-    answer_all(NULL);
-    for (size_t number = 0; number < count; number++)
-        pthread_join(threads[number], NULL);
-    report();
-}
-
 static void with_threads(void)
 {
-    void *(*const jobs[])(void *) = {ask_and_leave, sleep_long, work_deaf,
-                                     write_much,    read_much,  start_threads};
+    void *(*const jobs[])(void *) = {ask,        sleep_long, work_deaf,
+                                     write_much, read_much,  start_threads};
+    pthread_t threads[sizeof jobs / sizeof *jobs];
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, connection) == 0 && pipe(bulk) == 0);
     catch_all();
-    serve(jobs, sizeof jobs / sizeof *jobs);
+    announce();
+    for (size_t number = 0; number < sizeof jobs / sizeof *jobs; number++)
+        threads[number] = start(jobs[number]);
+    answer_all();
+    for (size_t number = 0; number < sizeof jobs / sizeof *jobs; number++)
+        pthread_join(threads[number], NULL);
+    report();
 }
 
 static void pestered(void)
 {
     pid_t parent = getpid();
     if (fork() == 0) {
-        while (poll(&(struct pollfd){.events = POLLIN}, 1, 5) == 0)
+        while (poll(&(struct pollfd){.events = POLLIN}, 1, 1) == 0)
             kill(parent, SIGWINCH);
         _exit(0);
     }
-    void *(*const jobs[])(void *) = {sleep_long, ask_and_leave};
-    serve(jobs, sizeof jobs / sizeof *jobs);
+    announce();
+    pthread_t sleeper = start(sleep_long);
+    for (int watcher = epoll_create1(0); !is_ending; is_ready(watcher, 1)) {
+        for (int turn = 0; turn < 8; turn++)
+            work_once();
+    }
+    pthread_join(sleeper, NULL);
+    report();
 }
 
 static void alone(void)
