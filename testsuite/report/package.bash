@@ -23,17 +23,17 @@ source_file app.c 'int main(void) {
     printf("%u\n", sum);
 }'
 
-# build_package ROOT FLAG...: with the sources of app and libhot in IN_APP and IN_LIBRARY
+# build_package TREE FLAG...: with the sources of app and libhot in IN_APP and IN_LIBRARY
 build_package() {
-    local root=$1 compile=("$CC" -O2 -fPIC '-Wl,-q' "$PLUGIN" "${@:2}")
-    mkdir -p "$root"/{bin,lib}
-    "${compile[@]}" -shared "${IN_LIBRARY[@]}" -o "$root/lib/libhot.so"
-    "${compile[@]}" -shared idle.c -o "$root/lib/libidle.so"
-    "${compile[@]}" -shared extra.c -o "$root/lib/extra.so"
-    "${compile[@]}" tool.c common.c -o "$root/bin/tool"
+    local tree=$1 compile=("$CC" -O2 -fPIC '-Wl,-q' "$PLUGIN" "${@:2}")
+    mkdir -p "$tree"/{bin,lib}
+    "${compile[@]}" -shared "${IN_LIBRARY[@]}" -o "$tree/lib/libhot.so"
+    "${compile[@]}" -shared idle.c -o "$tree/lib/libidle.so"
+    "${compile[@]}" -shared extra.c -o "$tree/lib/extra.so"
+    "${compile[@]}" tool.c common.c -o "$tree/bin/tool"
     # shellcheck disable=SC2016 # for the dynamic linker
-    "${compile[@]}" "${IN_APP[@]}" -L"$root/lib" -Wl,--no-as-needed -lhot -lidle \
-        '-Wl,-rpath,$ORIGIN/../lib' -o "$root/bin/app"
+    "${compile[@]}" "${IN_APP[@]}" -L"$tree/lib" -Wl,--no-as-needed -lhot -lidle \
+        '-Wl,-rpath,$ORIGIN/../lib' -o "$tree/bin/app"
 }
 
 IN_APP=(app.c common.c bits.c)
