@@ -29,6 +29,13 @@ pipeline_plugin() {
     plugin_build "$1" "$profile"
 }
 
+# With neither sampling nor staleness, only the way that GCC is driven differs from -fprofile-use.
+pipeline_exact() {
+    local profile
+    profile=$(BENCH_ORDER=0 bench_with "${BENCH_RECORDER:-$BUILD}" exact_profile "$1" "$2" train)
+    plugin_build "$1" "$profile"
+}
+
 pipeline_rewriter() {
     local profile build
     profile=$(our_profile "$1" "$2")
@@ -78,6 +85,12 @@ pipeline_lto_plugin() {
     local profile
     profile=$(our_profile "$1" "$2" -flto)
     plugin_build "$1" "$profile" -flto
+}
+
+pipeline_lto_both() {
+    local profile
+    profile=$(our_profile "$1" "$2" -flto)
+    both "$1" "$profile" -flto
 }
 
 pipeline_unrelated() {

@@ -52,4 +52,14 @@ BENCH_COMMIT=yesterday row zstd both stale 50
 expect_match tables.md "held out \| perl 0.80 \| at least 0.9 \| \*\*no\*\* "
 expect_match tables.md "untrained .* \| lua \+0.0, perl -3.0 \| at least -1 \| \*\*no\*\* "
 expect_match tables.md "^\| perl \| held out \| \+8.0% / -3.0% / .* \| \+10.0% / .* \| \+12.0% / "
+expect_match tables.md "those held out \| -4.0 \(1 programs\) \| at least 2 \| \*\*no\*\* "
+expect_no_match tables.md "follow it: the tuning"
+expect_match tables.md "after the plugin \| \+3.0 \(1 programs\) \| at least 1 \| yes "
 expect_no_match tables.md zstd
+
+row lua exact fresh 9
+row lua clang_O2 none -20
+row lua clang stale 25
+"$ROOT/testsuite/bench/report"
+expect_match tables.md "exact counts, .* \| -1.0 \(1 programs\) \| at least -0.5 \| \*\*no\*\* "
+expect_match tables.md "ahead of clang .* \| lua \+11.0 \| at least 0 \| yes "

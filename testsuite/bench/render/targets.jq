@@ -35,7 +35,10 @@ def rewrite_cost($key):
     [stale("rewriter", "bolt").build.rewrite[$key]] | select(all) | .[0] / .[1] | as_share;
 
 def clang_over_gcc: [stale("clang"), row(.[0].program; "clang_O2"; "none") | .speedup] | select(all)
-    | 100 * ((1 + .[0] / 100) * (1 + .[1] / 100) - 1) | as_points;
+    | 100 * ((1 + .[0] / 100) * (1 + .[1] / 100) - 1);
+
+def lead_over_clang: [stale("both").speedup, clang_over_gcc] | select(length == 2 and all)
+    | .[0] - .[1] | as_points;
 
 def share_of_best($names): [stale("both"), best($names) | .speedup]
     | select(all and .[1] >= 1) | .[0] / .[1] | as_share;
@@ -91,17 +94,31 @@ def match_targets:
           (each_program(stale("both").match.hottest.percent | as_percent)
             | judge("those of its main loop"; at_least(80))));
 
+def lead_over_best($names): [stale("both"), best($names) | .speedup] | select(all) | .[0] - .[1];
+
+# Only where BOLT has been tried after it is the peer at its best.
+def lead_over_peer: select(best(before_bolt)) | lead_over_best(without_bolt + before_bolt);
+
 def peer_targets:
     (map(select(.program == "python")) | each_program(share_of_best(without_bolt))
         | judge("plugin and rewriter, as a share of the best fresh -fprofile-use's gain";
             at_least(1))),
     (map(select(.use == "held out")) | each_program(share_of_best(without_bolt))
         | judge("that share on the programs that are held out"; at_least(0.9))),
-    (mean_points([stale("both"), best(without_bolt) | .speedup] | select(all) | .[0] - .[1])
+    (mean_points(lead_over_best(without_bolt))
         | judge("mean points ahead of the best fresh -fprofile-use"; null)),
-    (mean_points(select(best(before_bolt))
-            | stale("both").speedup - best(without_bolt + before_bolt).speedup)
-        | judge("the same, where BOLT may follow it"; null));
+    (map(select(.use == "tuning")) | mean_points(lead_over_peer)
+        | judge("where BOLT may follow it: the tuning programs"; at_least(3))),
+    (map(select(.use == "held out")) | mean_points(lead_over_peer)
+        | judge("where BOLT may follow it: those held out"; at_least(2))),
+    (each_program(lead_over_peer | as_points)
+        | judge("where BOLT may follow it: each program"; at_least(-1))),
+    (mean_points([row(.[0].program; "exact"; "fresh"), best(without_bolt) | .speedup]
+            | select(all) | .[0] - .[1])
+        | judge("plugin alone with fresh exact counts, points ahead of the best -fprofile-use";
+            at_least(-0.5))),
+    (mean_points(lead("both"; ["plugin"]).value)
+        | judge("points that the rewriter adds after the plugin"; at_least(1)));
 
 def large_targets: .[0].program as $program
     | (mean_share("plugin"; "plugin")
@@ -124,8 +141,8 @@ def program_targets:
         | judge("CPU time of the rewrite, as a share of BOLT's"; at_most(0.5))),
     (each_program(rewrite_cost("peak_kib"))
         | judge("peak memory of the rewrite, as a share of BOLT's"; at_most(0.5))),
-    (each_program(clang_over_gcc)
-        | judge("clang probes in absolute time, in % over GCC's -O2"; null));
+    (each_program(lead_over_clang)
+        | judge("points ahead of clang with its own stale profile, in absolute time"; at_least(0)));
 
 def targets: safety_targets, match_targets, peer_targets, (map(select(.large | not)) | mean_targets),
     (map(select(.large)) | group_by(.program)[] | large_targets), program_targets;
