@@ -109,7 +109,8 @@ static void trim_unit(const struct trimmer *trimmer, struct sp_unit *unit)
         sp_count_add_to(&kept_work, sp_function_work(function));
     }
     free(works);
-    if (!is_listing_worth(trimmer, LISTED_BYTES) &&
+    /* Units that never ran are all worth the same, and would all go at once but for this spread. */
+    if (!is_listing_worth(trimmer, LISTED_BYTES / 2 + (unsigned)(unit->id % LISTED_BYTES)) &&
         !is_worth(trimmer, kept_work, (uint64_t)unit->function_count * LISTED_BYTES))
         unit->function_count = 0;
 }
