@@ -45,9 +45,9 @@ private:
             !sp_file_open(&file, path, &ignored))
             return;
         starts.push_back(0);
-        for (size_t offset = 0; offset < file.size; offset++) {
-            if (file.bytes[offset] == '\n' || offset + 1 == file.size)
-                starts.push_back(offset + 1);
+        for (size_t offset = 0; offset < file.size; starts.push_back(offset)) {
+            const void *end = memchr(file.bytes + offset, '\n', file.size - offset);
+            offset = end ? static_cast<const uint8_t *>(end) - file.bytes + 1 : file.size;
         }
     }
 

@@ -67,7 +67,8 @@ static void fit(struct fitting *fitting)
         is_met = true;
         for (uint32_t node = 0; node < network->node_count; node++) {
             double demand = fitting->demand[node];
-            is_met &= fabs(fitting->visits[node] * reward[node] - demand) <= tolerance * demand;
+            double miss = fabs(fitting->visits[node] * reward[node] - demand);
+            is_met &= miss <= tolerance * demand + rounding_error;
             reward[node] = ratio(demand, fitting->visits[node]);
         }
     }

@@ -27,12 +27,14 @@ enum {
     CHAIN_BUDGET = 1000000, /* pairs of neighbours joined */
     BUDGET_PER_LINK = 4,
     ROUND_BUDGET = 4000000, /* rounds of distributing, times links */
-    MOST_ROUNDS = 200,
+    MOST_ROUNDS = 48,
     FEWEST_ROUNDS = 8,
 };
 
-/* A guess: distributing ends when supplies and demands are met so nearly. */
+/* A guess: distributing ends when supplies and demands are met so nearly.  Counts are whole
+ * numbers, so a smaller miss than the second is lost anyway. */
 static const double tolerance = 1e-4;
+static const double rounding_error = 0.25;
 
 /* A guess.  With an unknown entry count, a walk that leaves the function comes back in.  Damping it
  * bounds the number of calls that a hot block behind an improbable branch can imply. */
