@@ -63,6 +63,13 @@ int sp_cli_misuse(const char *command, const char *format, ...)
     return SP_EXIT_BAD_USAGE;
 }
 
+int sp_cli_print_version(void)
+{
+    puts("staleprof " SP_VERSION "\n"
+         "License GPLv3+: GNU GPL version 3 or later.  There is no warranty.");
+    return SP_EXIT_SUCCESS;
+}
+
 bool sp_cli_is_same_file(const char *left, const char *right)
 {
     struct stat left_status;
@@ -143,4 +150,21 @@ void sp_cli_note_command(struct sp_profile *profile, int count, char *const *arg
         sp_recipe_list_add(&recipe->versions, "staleprof " SP_VERSION, &profile->arena);
     }
     free(directory);
+}
+
+void sp_cli_forget(struct sp_profile *profile, bool branches, bool build_ids)
+{
+    for (size_t number = 0; number < profile->recordings.count; number++) {
+        struct sp_recording *recording = &profile->recordings.items[number];
+        for (size_t place = 0; place < recording->objects.count; place++) {
+            struct sp_object *object = &recording->objects.items[place];
+            if (build_ids)
+                object->build_id = "";
+            if (branches && (sp_object_levels(object) & SP_LEVEL_ADDRESSES)) {
+                SP_ARRAY_DESTROY(&object->addresses.branches);
+                SP_ARRAY_DESTROY(&object->addresses.ranges);
+                recording->source = SP_COUNTS_SAMPLED;
+            }
+        }
+    }
 }

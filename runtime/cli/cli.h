@@ -41,6 +41,9 @@ int sp_cli_fail(const struct sp_error *error);
 int sp_cli_misuse(const char *command, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Returns SP_EXIT_SUCCESS. */
+int sp_cli_print_version(void);
+
 bool sp_cli_is_same_file(const char *left, const char *right);
 
 /* The absolute path of a file that is built and installed beside the command, such as the sampler.
@@ -60,6 +63,9 @@ void sp_cli_note_command(struct sp_profile *profile, int count, char *const *arg
 
 /* Says why ELF has no probe map. */
 void sp_cli_explain_missing_map(const struct sp_elf *elf, struct sp_error *error);
+
+/* Drops the branches that were recorded with the sampled addresses, or the build ids, or both. */
+void sp_cli_forget(struct sp_profile *profile, bool branches, bool build_ids);
 
 /* The map of a binary that has one; the caller frees it. */
 struct sp_probe_map *sp_cli_read_probe_map(struct sp_elf *elf, struct sp_error *error);

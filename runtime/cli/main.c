@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/version.h"
 #include "cli/cli.h"
 #include "formats/pprof/pprof.h"
 
@@ -37,13 +36,6 @@ static void print_help(void)
          "Exit status: 0 for success, 1 for bad input, 2 for bad usage.");
 }
 
-static int print_version(void)
-{
-    puts("staleprof " SP_VERSION "\n"
-         "License GPLv3+: GNU GPL version 3 or later.  There is no warranty.");
-    return SP_EXIT_SUCCESS;
-}
-
 static void exit_without_memory(void)
 {
     sp_cli_say("out of memory; free some, or raise the limit with ulimit");
@@ -60,12 +52,12 @@ static int dispatch(int count, char **arguments)
         return SP_EXIT_SUCCESS;
     }
     if (strcmp(word, "--version") == 0)
-        return print_version();
+        return sp_cli_print_version();
     for (size_t number = 0; number < SP_COUNT_OF(commands); number++) {
         if (strcmp(word, commands[number].name) != 0)
             continue;
         if (count == 2 && strcmp(arguments[1], "--version") == 0)
-            return print_version();
+            return sp_cli_print_version();
         return commands[number].run(count, arguments);
     }
     return sp_cli_misuse("", "unknown command '%s'", word);

@@ -8,6 +8,7 @@
 
 #include <dwarf.h>
 
+#include "base/hash.h"
 #include "base/index.h"
 #include "base/memory.h"
 #include "base/search.h"
@@ -406,6 +407,42 @@ static void cut_by_line(struct decoding *decoding, const struct stretch *piece)
     }
 }
 
+static uint64_t key_among_siblings(const struct sp_source_scope *scope, uint32_t line)
+{
+    return sp_hash_mix(sp_hash_mix(sp_hash_string(scope->file), scope->parent), line);
+}
+
+/* Where one inlined call follows another, GCC often stretches the first over an instruction of the
+ * second.  That would look like a line that the first has since lost.  A line of one file that both
+ * have belongs to the function which is declared last before it. */
+static void drop_strays(struct decoding *decoding)
+{
+    const struct sp_source_scope *scopes = decoding->scopes.items;
+    struct sp_index declarations = {0};
+    for (size_t number = 0; number < decoding->spans.count; number++) {
+        const struct sp_source_span *span = &decoding->spans.items[number];
+        const struct sp_source_scope *scope = &scopes[span->scope];
+        if (!scope->file || !scope->line || scope->line > span->line || scope->line == SP_NONE)
+            continue;
+        uint64_t key = key_among_siblings(scope, span->line);
+        if (sp_index_intern(&declarations, key, scope->line) < scope->line)
+            sp_index_set(&declarations, key, scope->line);
+        sp_index_set(&declarations, key_among_siblings(scope, scope->line), scope->line);
+    }
+    size_t kept = 0;
+    for (size_t number = 0; number < decoding->spans.count; number++) {
+        struct sp_source_span span = decoding->spans.items[number];
+        const struct sp_source_scope *scope = &scopes[span.scope];
+        uint32_t owner = scope->file
+                             ? sp_index_find(&declarations, key_among_siblings(scope, span.line))
+                             : SP_NONE;
+        if (owner == SP_NONE || owner == scope->line)
+            decoding->spans.items[kept++] = span;
+    }
+    decoding->spans.count = kept;
+    sp_index_destroy(&declarations);
+}
+
 static struct sp_source_function *decode_function(struct sp_arena *arena, struct unit *unit,
                                                   Dwarf_Die *entry)
 {
@@ -416,6 +453,7 @@ static struct sp_source_function *decode_function(struct sp_arena *arena, struct
         if (pieces.items[piece].owner != SP_NONE)
             cut_by_line(&decoding, &pieces.items[piece]);
     }
+    drop_strays(&decoding);
     struct sp_source_function *function = SP_ARENA_NEW(arena, struct sp_source_function, 1);
     function->scope_count = (uint32_t)decoding.scopes.count;
     function->scopes =

@@ -29,12 +29,23 @@ static void read_segments(struct sp_image *image)
     }
 }
 
+/* In the lower half of the address space, or near the top like a kernel's, so that sums of
+ * addresses and sizes never wrap around. */
+static bool is_addressable(const Elf64_Shdr *header)
+{
+    const uint64_t kernel_start = UINT64_C(0xffff000000000000);
+    const uint64_t kernel_end = UINT64_C(0xffffffffffff0000);
+    return header->sh_addr <= INT64_MAX ||
+           (header->sh_addr >= kernel_start && header->sh_addr < kernel_end &&
+            header->sh_size <= kernel_end - header->sh_addr);
+}
+
 static bool read_section(const struct sp_image *image, Elf_Scn *handle, struct sp_section *section)
 {
     const Elf64_Shdr *header = gelf_getshdr(handle, &section->header);
     if (!header || header->sh_type == SHT_NOBITS || header->sh_type == SHT_NULL)
         return header;
-    if (!holds(image, header->sh_offset, header->sh_size) || header->sh_addr > INT64_MAX)
+    if (!holds(image, header->sh_offset, header->sh_size) || !is_addressable(header))
         return false;
     section->bytes = image->bytes + header->sh_offset;
     if (header->sh_type == SHT_SYMTAB || header->sh_type == SHT_DYNSYM ||

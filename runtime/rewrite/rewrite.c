@@ -109,6 +109,11 @@ static bool has_sound_headers(const struct sp_image *image)
 
 bool sp_rewriter_accepts(const struct sp_program *program, struct sp_error *error)
 {
+    for (uint32_t number = 0; number < sp_elf_image(program->elf)->section_count; number++)
+        if (sp_elf_image(program->elf)->sections[number].header.sh_addr > INT64_MAX)
+            return SP_FAIL(error,
+                           "%s: a kernel cannot be rewritten; give the profile to the compiler",
+                           sp_elf_path(program->elf));
     const struct sp_image *image = &program->image;
     if (sp_image_section_of_type(image, SHT_SYMTAB) && !program->functions.count)
         return SP_FAIL(error,

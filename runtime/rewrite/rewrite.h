@@ -14,6 +14,8 @@ struct sp_rewrite_options {
     bool hugifies;
     bool is_random; /* lays out and splits every function by SEED, for testing */
     uint64_t seed;
+    const uint32_t *order; /* distinct functions that come first, whatever the counts say */
+    size_t order_count;
     const bool *is_excluded; /* for each function, whether it is to stay as it is; may be null */
     const bool *is_suspect;  /* the same, for those that an earlier attempt got wrong */
 };
@@ -37,7 +39,7 @@ struct sp_rewrite_report {
 
 struct sp_rewriter;
 
-/* Makes the new file in memory.  PROGRAM and COUNTS, which is null in the random mode, must
+/* Makes the new file in memory.  PROGRAM and COUNTS, which may be null, must
  * outlive the result. */
 struct sp_rewriter *sp_rewriter_new(const struct sp_program *program,
                                     const struct sp_counts *counts,

@@ -27,7 +27,7 @@ refused fdata/samples '3s/40/18446744073709551616/' 'line 3: expected a decimal 
 refused preagg/records '3s/^B/Q/' 'line 3: a record must start with'
 refused autofdo-text/traced '1s/2/3/' 'line 4: expected a range'
 refused autofdo-text/traced '10d' 'line 9: the file ends before'
-refused llvm-text/lines '5s/^/ /' 'line 5: the line is indented'
+refused llvm-text/lines '1s/^/ /' 'line 1: the line is indented'
 refused llvm-text/lines '2s/1:/65536:/' 'line 2: expected a line offset'
 refused yaml/blocks '15s/1$/-1/' 'line 15: expected a whole number'
 refused perf-script/mixed '2s/@.*//' 'line 2: a PERF_RECORD line is incomplete'

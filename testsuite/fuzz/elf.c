@@ -35,8 +35,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
     struct sp_error error;
     struct sp_elf *elf = sp_elf_open(path, &error);
-    if (elf)
+    if (elf) {
+        /* So that one input can hold split units and their package. */
+        sp_elf_set_dwarf_package(elf, path);
         collect(elf);
+    }
     sp_elf_close(elf);
     close(descriptor);
     return 0;

@@ -59,11 +59,25 @@ seed_own_format() {
     printf 'f\0\0\0\0\1\5\0\0\0\1\1\0\5\1g\0\5\0' >seeds/records/tree
 }
 
+# A library with split DWARF, into which the sections of its package are copied.
+seed_dwarf_package() {
+    local name
+    "$CC" -O2 -gdwarf-4 -gsplit-dwarf -fPIC -c "$ROOT/testsuite/collect/programs/loops.c" -o split.o
+    "$CC" -shared -nostdlib -Wl,-z,noseparate-code,-z,norelro split.o -o seeds/elf/split
+    dwp split.dwo -o split.dwp
+    for name in .debug_{info,abbrev,str,str_offsets}.dwo .debug_cu_index; do
+        objcopy --dump-section "$name=section" split.dwp discarded
+        objcopy --add-section "$name=section" seeds/elf/split
+    done
+}
+
 seed_elf() {
     "$CC" -O2 -g -fPIC -shared -nostdlib -Wl,-z,noseparate-code,-z,norelro \
         "$ROOT/testsuite/collect/programs/loops.c" -o seeds/elf/plain
     objcopy --compress-debug-sections --add-gnu-debuglink=seeds/elf/plain seeds/elf/plain \
         seeds/elf/packed
+    objcopy --only-keep-debug seeds/elf/plain seeds/elf/debug-file
+    seed_dwarf_package
 }
 
 seed_bursts() {

@@ -22,3 +22,15 @@ cmp app.one app.two
 staleprof rewrite app -o app.old -b old.yaml -reorder-blocks=cache+ -reorder-functions=hfsort+ \
     -split-functions=3 -icf=1 -jump-tables move -peepholes=all -frame-opt=hot -lite=0
 cmp app.old app.two
+
+# No option that BOLT lists is unknown, and a value may be the next word.
+expect_failure 2 'insert-retpolines is refused: .*-mindirect-branch' \
+    staleprof rewrite app -o none --insert-retpolines
+have_program llvm-bolt-22 || exit 0
+llvm-bolt-22 --help | sed -nE 's/^  (--?[a-z0-9-]+)(=| )(<)?.*/\1 \3/p' >options
+expect_true "$(wc -l <options) > 100"
+while read -r option has_value; do
+    staleprof rewrite "$option" ${has_value:+1} >said 2>&1 || true
+    expect_no_match said 'unknown option'
+    [ "$option" = --icf ] || expect_no_match said 'no output given'
+done <options

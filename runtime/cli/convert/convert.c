@@ -32,23 +32,6 @@ static struct sp_profile *read_sampler_directory(const struct sp_convert_command
     return profile;
 }
 
-static void forget_as_asked(struct sp_profile *profile, const struct sp_convert_command *command)
-{
-    for (size_t number = 0; number < profile->recordings.count; number++) {
-        struct sp_recording *recording = &profile->recordings.items[number];
-        for (size_t place = 0; place < recording->objects.count; place++) {
-            struct sp_object *object = &recording->objects.items[place];
-            if (command->ignores_build_id)
-                object->build_id = "";
-            if (command->ignores_branches && (sp_object_levels(object) & SP_LEVEL_ADDRESSES)) {
-                SP_ARRAY_DESTROY(&object->addresses.branches);
-                SP_ARRAY_DESTROY(&object->addresses.ranges);
-                recording->source = SP_COUNTS_SAMPLED;
-            }
-        }
-    }
-}
-
 /* Our own format holds events side by side, so the choice can wait until there is a binary. */
 static bool only_stores(const struct sp_convert_command *command)
 {
@@ -67,7 +50,7 @@ static struct sp_profile *read_input(const struct sp_convert_command *command, c
                                      ? read_sampler_directory(command, path, error)
                                      : sp_cli_read_profile(path, &reading, error);
     if (profile && sp_input_keep_window(profile, path, &command->reading, error)) {
-        forget_as_asked(profile, command);
+        sp_cli_forget(profile, command->ignores_branches, command->ignores_build_id);
         return profile;
     }
     sp_profile_free(profile);

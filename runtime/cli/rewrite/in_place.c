@@ -140,7 +140,7 @@ static bool prepare(struct batch *batch, struct sp_error *error)
                                  error))
         return false;
     if (command->profile)
-        batch->profile = sp_profile_read(command->profile, &sp_cli_notes, error);
+        batch->profile = sp_rewrite_read_profile(command, error);
     return !command->profile || batch->profile;
 }
 

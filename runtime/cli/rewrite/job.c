@@ -1,46 +1,6 @@
 /* Rewrites one binary, in memory.  Nothing here prints, so several may be at work at once. */
-#include <regex.h>
-#include <string.h>
-
-#include "base/memory.h"
 #include "cli/rewrite/rewrite.h"
 #include "elf/stripping.h"
-
-/* BOLT calls a local function "name/1", and its users write their patterns so. */
-static bool exclude(struct sp_rewrite_job *job, const char *pattern, size_t length)
-{
-    size_t name_length = SP_MIN(strcspn(pattern, "/"), length);
-    char *anchored = sp_memory_format("^(%.*s)$", (int)name_length, pattern);
-    regex_t compiled;
-    bool is_valid = regcomp(&compiled, anchored, REG_EXTENDED | REG_NOSUB) == 0;
-    free(anchored);
-    if (!is_valid)
-        return SP_FAIL(&job->error, "--skip-funcs: '%.*s' is no regular expression; see regex(7)",
-                       (int)length, pattern);
-    for (size_t number = 0; number < job->program->functions.count; number++) {
-        const struct sp_machine_function *function = &job->program->functions.items[number];
-        for (uint32_t alias = 0; alias < function->alias_count; alias++)
-            job->is_excluded[number] |=
-                regexec(&compiled, function->symbol[alias].name, 0, NULL, 0) == 0;
-    }
-    regfree(&compiled);
-    return true;
-}
-
-static bool apply_exclusions(struct sp_rewrite_job *job)
-{
-    job->is_excluded = SP_ALLOCATE(bool, job->program->functions.count);
-    for (size_t number = 0; number < job->command->exclusions.count; number++) {
-        for (const char *list = job->command->exclusions.items[number]; *list;
-             list += *list == ',') {
-            size_t length = strcspn(list, ",");
-            if (length && !exclude(job, list, length))
-                return false;
-            list += length;
-        }
-    }
-    return true;
-}
 
 static enum sp_job_state open_input(struct sp_rewrite_job *job)
 {
@@ -68,7 +28,19 @@ static enum sp_job_state open_input(struct sp_rewrite_job *job)
         return SP_JOB_UNREADABLE;
     if (!sp_rewriter_accepts(job->program, &job->error))
         return SP_JOB_REFUSED;
-    return apply_exclusions(job) ? SP_JOB_READY : SP_JOB_FAILED;
+    if (job->command->selection.order.count && !job->program->pointers.has_relocations) {
+        sp_error_set(&job->error,
+                     "%s: without relocations its functions cannot be put in order; link it with "
+                     "-Wl,-q, or leave out --function-order",
+                     job->input);
+        return SP_JOB_REFUSED;
+    }
+    /* Most names of a list are absent from most binaries of a tree. */
+    const struct sp_notes *notes = job->command->replaces_inputs ? NULL : &job->notes;
+    return sp_selection_apply(&job->command->selection, job->program, &job->selected, notes,
+                              &job->error)
+               ? SP_JOB_READY
+               : SP_JOB_FAILED;
 }
 
 void sp_rewrite_job_open(struct sp_rewrite_job *job)
@@ -114,9 +86,18 @@ static enum sp_job_state find_counts(struct sp_rewrite_job *job, const struct sp
 void sp_rewrite_job_run(struct sp_rewrite_job *job, const struct sp_profile *profile)
 {
     struct sp_rewrite_options options = job->command->options;
-    options.is_excluded = job->is_excluded;
+    options.is_excluded = job->selected.is_excluded;
+    options.order = job->selected.order.items;
+    options.order_count = job->selected.order.count;
     if (job->state == SP_JOB_READY && !options.is_random)
         job->state = find_counts(job, profile);
+    /* An order needs no counts. */
+    if (job->counts && job->counts->standing != SP_COUNTS_FOUND && !profile &&
+        options.order_count && !job->command->saved_profile) {
+        sp_counts_free(job->counts);
+        job->counts = NULL;
+        job->state = SP_JOB_READY;
+    }
     if (job->state != SP_JOB_READY)
         return;
     job->rewriter =
@@ -130,5 +111,5 @@ void sp_rewrite_job_destroy(struct sp_rewrite_job *job)
     sp_counts_free(job->counts);
     sp_program_close(job->program);
     sp_elf_close(job->elf);
-    free(job->is_excluded);
+    sp_selected_destroy(&job->selected);
 }

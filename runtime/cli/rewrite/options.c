@@ -5,121 +5,26 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/names.h"
 #include "cli/cli.h"
 #include "cli/numbers_and_names.h"
+#include "cli/rewrite/bolt_options.h"
 #include "cli/rewrite/rewrite.h"
 
-/* In these lists a name that ends in "=" needs a value, and one that ends in "*" is a prefix. */
+/* These are lists as for sp_option_list_has(). */
+static const char own_options[] =
+    "o= output= in-place data= b= p= perfdata= w= profile-format= v= verbose dyno-stats "
+    "random= reorder-blocks= reorder-functions= split-functions plt= hugify h help help-list "
+    "help-hidden help-list-hidden version ";
+static const char reading_options[] = "nl ba basic-events no-lbr ignore-build-id pid= event= ";
+static const char selecting_options[] =
+    "skip-funcs= skip-funcs-file= funcs= funcs-file= funcs-no-regex= funcs-file-no-regex= "
+    "function-order= ";
 
-static const char *const own_options[] = {"o=",
-                                          "output=",
-                                          "in-place",
-                                          "data=",
-                                          "b=",
-                                          "p=",
-                                          "perfdata=",
-                                          "w=",
-                                          "profile-format=",
-                                          "v=",
-                                          "verbose",
-                                          "dyno-stats",
-                                          "random=",
-                                          "reorder-blocks=",
-                                          "reorder-functions=",
-                                          "split-functions",
-                                          "skip-funcs=",
-                                          "plt=",
-                                          "hugify",
-                                          "instrument",
-                                          "h",
-                                          "help",
-                                          NULL};
-
-/* What BOLT does on request and we do always. */
-static const char *const implied_options[] = {"eliminate-unreachable",
-                                              "infer-stale-profile",
-                                              "match-profile-with-function-hash",
-                                              "match-with-call-graph",
-                                              "relocs",
-                                              "shorten-instructions",
-                                              "split-all-cold",
-                                              "split-eh",
-                                              "update-debug-sections",
-                                              "use-old-text",
-                                              NULL};
-
-/* Work that is the compiler's or the linker's, and settings of machinery that we do not have. */
-static const char *const ignored_options[] = {"align-blocks",
-                                              "align-blocks-min-size=",
-                                              "align-blocks-threshold=",
-                                              "align-functions=",
-                                              "align-functions-max-bytes=",
-                                              "align-macro-fusion=",
-                                              "align-text=",
-                                              "assume-abi",
-                                              "block-alignment=",
-                                              "bolt-id=",
-                                              "bolt-info",
-                                              "cg-*",
-                                              "cu-processing-batch-size=",
-                                              "debug-thread-count=",
-                                              "dyno-stats-all",
-                                              "enable-bat",
-                                              "execution-count-threshold=",
-                                              "frame-opt=",
-                                              "frame-opt-rm-stores",
-                                              "group-stubs",
-                                              "hot-data",
-                                              "hot-functions-at-end",
-                                              "hot-text",
-                                              "icf",
-                                              "icp",
-                                              "icp-*",
-                                              "indirect-call-promotion=",
-                                              "indirect-call-promotion-*",
-                                              "infer-fall-throughs",
-                                              "inline-*",
-                                              "jt-footprint-*",
-                                              "jump-tables=",
-                                              "keep-nops",
-                                              "lite",
-                                              "lite-*",
-                                              "memcpy1-spec=",
-                                              "min-branch-clusters",
-                                              "name-similarity-function-matching-threshold=",
-                                              "no-huge-pages",
-                                              "no-inline",
-                                              "no-threads",
-                                              "peepholes=",
-                                              "preserve-blocks-alignment",
-                                              "print-*",
-                                              "profile-ignore-hash",
-                                              "profile-use-dfs",
-                                              "profile-write-pseudo-probes",
-                                              "reg-reassign",
-                                              "reorder-data=",
-                                              "reorder-data-*",
-                                              "reorder-functions-use-hot-size",
-                                              "report-*",
-                                              "runtime-hugify-lib=",
-                                              "sctc-mode=",
-                                              "simplify-*",
-                                              "split-align-threshold=",
-                                              "split-strategy=",
-                                              "split-threshold=",
-                                              "stale-*",
-                                              "strict",
-                                              "strip-rep-ret",
-                                              "tail-duplication=",
-                                              "tasks-per-thread=",
-                                              "thread-count=",
-                                              "time-*",
-                                              "use-aggr-reg-reassign",
-                                              "use-compact-aligner",
-                                              "use-edge-counts",
-                                              "use-gnu-stack",
-                                              "x86-*",
-                                              NULL};
+struct given_option {
+    const char *name;
+    const char *value;
+};
 
 struct parser {
     struct sp_rewrite_command *command;
@@ -129,6 +34,9 @@ struct parser {
     const char *value; /* null for a bare switch */
     struct sp_buffer name;
     struct sp_buffer ignored;
+    SP_ARRAY(struct given_option) given;
+    struct sp_arena arena;
+    bool wants_user_order;
 };
 
 static void print_help(void)
@@ -153,21 +61,15 @@ static void print_help(void)
          "      --plt=none            keep the PLT in hot calls (default: hot)\n"
          "      --hugify              put hot code on huge pages when the file is loaded\n"
          "      --skip-funcs=REGEX,...  leave these functions as they are\n"
+         "      --funcs=REGEX,...     leave all other functions as they are\n"
+         "      --skip-funcs-file=FILE, --funcs-file=FILE  the same, with one to a line\n"
+         "      --function-order=FILE  put these functions first, in this order\n"
+         "      --event=NAME, --pid=PID, -nl  use one event or process of perf's recording, or\n"
+         "                              its plain samples and not its branches\n"
          "      --random=SEED         lay out and split every function at random, for testing\n"
          "  -h, --help                print this text\n"
          "\n"
          "Options take one dash or two, and those of llvm-bolt are accepted.");
-}
-
-/* The entry of LIST that NAME matches, or null. */
-static const char *find_option(const char *const *list, const char *name)
-{
-    for (; *list; list++) {
-        size_t length = strcspn(*list, "=*");
-        if (strncmp(*list, name, length) == 0 && (!name[length] || (*list)[length] == '*'))
-            return *list;
-    }
-    return NULL;
 }
 
 static bool is_named(struct parser *parser, const char *name)
@@ -175,9 +77,9 @@ static bool is_named(struct parser *parser, const char *name)
     return strcmp(sp_buffer_text(&parser->name), name) == 0;
 }
 
-static bool is_among(const char *value, const char *const *list)
+static bool is_among(const char *value, const char *list)
 {
-    return value && find_option(list, value);
+    return value && sp_option_list_has(list, value, NULL);
 }
 
 static int complain_of_value(struct parser *parser, const char *wanted)
@@ -189,8 +91,8 @@ static int complain_of_value(struct parser *parser, const char *wanted)
 static int read_switch(struct parser *parser, bool *is_on)
 {
     /* Old releases of BOLT gave --split-functions a level. */
-    static const char *const yes[] = {"1", "2", "3", "true", "True", "TRUE", NULL};
-    static const char *const no[] = {"0", "false", "False", "FALSE", NULL};
+    static const char yes[] = "1 2 3 true True TRUE ";
+    static const char no[] = "0 false False FALSE ";
     *is_on = !parser->value || is_among(parser->value, yes);
     return *is_on || is_among(parser->value, no) ? SP_CLI_PROCEED
                                                  : complain_of_value(parser, "0 or 1");
@@ -202,12 +104,15 @@ static void ignore(struct parser *parser)
 }
 
 /* BOLT's other algorithms are older ones for the same job, and ours is used in their place. */
-static int read_algorithm(struct parser *parser, const char *ours, const char *const *others,
-                          bool *is_on)
+static int read_algorithm(struct parser *parser, const char *ours, const char *others, bool *is_on)
 {
     *is_on = strcmp(parser->value, "none") != 0;
     if (is_among(parser->value, others))
         ignore(parser);
+    else if (is_among(parser->value, "reverse cluster-shuffle random "))
+        return sp_cli_misuse("rewrite",
+                             "%s is refused: a layout for testing comes from --random=SEED",
+                             parser->word);
     else if (*is_on && strcmp(parser->value, ours) != 0)
         return sp_cli_misuse("rewrite", "--%s needs %s or none, not '%s'",
                              sp_buffer_text(&parser->name), ours, parser->value);
@@ -216,21 +121,19 @@ static int read_algorithm(struct parser *parser, const char *ours, const char *c
 
 static int read_layout_option(struct parser *parser)
 {
-    static const char *const block_orders[] = {"normal", "branch-predictor", "cache", "cache+",
-                                               NULL};
-    static const char *const function_orders[] = {"exec-count",    "hfsort", "hfsort+",
-                                                  "pettis-hansen", "cds",    NULL};
+    static const char block_orders[] = "normal branch-predictor cache cache+ ";
+    static const char function_orders[] = "exec-count hfsort hfsort+ pettis-hansen cds ";
     struct sp_rewrite_options *options = &parser->command->options;
     if (is_named(parser, "reorder-blocks"))
         return read_algorithm(parser, "ext-tsp", block_orders, &options->orders_blocks);
+    if (is_named(parser, "reorder-functions") && strcmp(parser->value, "user") == 0) {
+        parser->wants_user_order = true;
+        return SP_CLI_PROCEED;
+    }
     if (is_named(parser, "reorder-functions"))
         return read_algorithm(parser, "cdsort", function_orders, &options->orders_functions);
     if (is_named(parser, "split-functions"))
         return read_switch(parser, &options->splits);
-    if (is_named(parser, "skip-funcs")) {
-        SP_ARRAY_PUSH(&parser->command->exclusions, parser->value);
-        return SP_CLI_PROCEED;
-    }
     uint32_t seed;
     if (!sp_cli_parse_count(parser->value, &seed))
         return complain_of_value(parser, "a whole number");
@@ -260,15 +163,14 @@ static int read_profile_name(struct parser *parser)
 
 static int read_own_option(struct parser *parser)
 {
-    static const char *const profile_names[] = {"data", "b", "p", "perfdata", NULL};
+    static const char profile_names[] = "data b p perfdata ";
     struct sp_rewrite_command *command = parser->command;
-    if (is_named(parser, "h") || is_named(parser, "help")) {
+    if (is_among(sp_buffer_text(&parser->name), "h help* ")) {
         print_help();
         return SP_EXIT_SUCCESS;
     }
-    if (is_named(parser, "instrument"))
-        return sp_cli_misuse("rewrite", "there is no instrumentation; 'staleprof record' profiles "
-                                        "the program as it is");
+    if (is_named(parser, "version"))
+        return sp_cli_print_version();
     if (is_among(sp_buffer_text(&parser->name), profile_names))
         return read_profile_name(parser);
     if (is_named(parser, "in-place"))
@@ -298,6 +200,79 @@ static int read_own_option(struct parser *parser)
     return SP_CLI_PROCEED;
 }
 
+static int read_reading_option(struct parser *parser)
+{
+    struct sp_rewrite_command *command = parser->command;
+    if (is_named(parser, "event")) {
+        command->reading.event = parser->value;
+        return SP_CLI_PROCEED;
+    }
+    if (is_named(parser, "pid"))
+        return sp_cli_parse_count(parser->value, &command->reading.pid)
+                   ? SP_CLI_PROCEED
+                   : complain_of_value(parser, "the number of a process");
+    return read_switch(parser, is_named(parser, "ignore-build-id") ? &command->ignores_build_id
+                                                                   : &command->ignores_branches);
+}
+
+static int read_selecting_option(struct parser *parser)
+{
+    struct sp_selection *selection = &parser->command->selection;
+    const char *name = sp_buffer_text(&parser->name);
+    sp_name_list *list = strstr(name, "no-regex") ? &selection->chosen_names : &selection->chosen;
+    if (is_among(name, "skip-* "))
+        list = &selection->skipped;
+    else if (is_named(parser, "function-order"))
+        list = &selection->order;
+    if (list != &selection->order && !strstr(name, "-file")) {
+        sp_selection_add(selection, list, parser->value);
+        return SP_CLI_PROCEED;
+    }
+    struct sp_error error;
+    return sp_selection_add_file(selection, list, parser->value, &error) ? SP_CLI_PROCEED
+                                                                         : sp_cli_fail(&error);
+}
+
+static int read_bolt_option(struct parser *parser, struct sp_bolt_option option)
+{
+    bool is_on = true;
+    if (option.fate == SP_BOLT_IMPLIED) {
+        int status = read_switch(parser, &is_on);
+        if (!is_on)
+            ignore(parser);
+        return status;
+    }
+    bool is_off = !option.needs_value && is_among(parser->value, "0 false False FALSE ");
+    if (option.fate == SP_BOLT_REFUSED && !is_off)
+        return sp_cli_misuse("rewrite", "%s is refused: %s", parser->word, option.reason);
+    ignore(parser);
+    return SP_CLI_PROCEED;
+}
+
+/* A later setting of the layout overrides an earlier one, as users of BOLT expect, and says so.
+ * Other options have one value. */
+static int check_repetition(struct parser *parser)
+{
+    const char *name = is_named(parser, "o") ? "output" : sp_buffer_text(&parser->name);
+    struct given_option *earlier = NULL;
+    for (size_t number = 0; number < parser->given.count; number++)
+        if (strcmp(parser->given.items[number].name, name) == 0)
+            earlier = &parser->given.items[number];
+    if (!earlier) {
+        SP_ARRAY_PUSH(&parser->given,
+                      (struct given_option){sp_arena_string(&parser->arena, name), parser->value});
+        return SP_CLI_PROCEED;
+    }
+    if (sp_compare_optional(earlier->value, parser->value) == 0)
+        return SP_CLI_PROCEED;
+    if (is_among(name, "output w data b p perfdata random event pid "))
+        return sp_cli_repeated_option("rewrite", name, earlier->value, parser->value);
+    sp_cli_say("the option --%s is given twice: '%s' overrides '%s'", name,
+               parser->value ? parser->value : "true", earlier->value ? earlier->value : "true");
+    earlier->value = parser->value;
+    return SP_CLI_PROCEED;
+}
+
 static int read_option(struct parser *parser)
 {
     const char *start = parser->word + (parser->word[1] == '-' ? 2 : 1);
@@ -307,24 +282,26 @@ static int read_option(struct parser *parser)
     parser->value = start[length] ? start + length + 1 : NULL;
 
     const char *name = sp_buffer_text(&parser->name);
-    const char *own = find_option(own_options, name);
-    const char *implied = find_option(implied_options, name);
-    const char *found = own ? own : implied ? implied : find_option(ignored_options, name);
-    if (!found)
+    struct sp_bolt_option option = sp_bolt_option_find(name);
+    bool is_own = sp_option_list_has(own_options, name, &option.needs_value);
+    bool is_reading = sp_option_list_has(reading_options, name, &option.needs_value);
+    bool is_selecting = sp_option_list_has(selecting_options, name, &option.needs_value);
+    if (!is_own && !is_reading && !is_selecting && !option.fate)
         return sp_cli_misuse("rewrite", "unknown option '%s'", parser->word);
-    if (strchr(found, '=')) {
+    if (option.needs_value) {
         if (!parser->value && parser->next < parser->end)
             parser->value = *parser->next++;
         if (!parser->value || !*parser->value)
             return sp_cli_misuse("rewrite", "the option '%s' needs a value", parser->word);
     }
-    if (own)
-        return read_own_option(parser);
-    bool is_on = false;
-    int status = implied ? read_switch(parser, &is_on) : SP_CLI_PROCEED;
-    if (!is_on)
-        ignore(parser);
-    return status;
+    if (is_selecting)
+        return read_selecting_option(parser);
+    if (!is_own && !is_reading)
+        return read_bolt_option(parser, option);
+    int status = check_repetition(parser);
+    if (status != SP_CLI_PROCEED)
+        return status;
+    return is_own ? read_own_option(parser) : read_reading_option(parser);
 }
 
 static int read_arguments(struct parser *parser)
@@ -354,6 +331,13 @@ static int read_arguments(struct parser *parser)
         return sp_cli_misuse("rewrite", "no output given; name it with -o, or give --in-place");
     if (command->options.is_random && (command->profile || command->saved_profile))
         return sp_cli_misuse("rewrite", "--random uses no counts; leave out --data and -w");
+    if (parser->wants_user_order && !command->selection.order.count)
+        return sp_cli_misuse("rewrite", "--reorder-functions=user needs --function-order=FILE");
+    if (command->options.is_random && command->selection.order.count)
+        return sp_cli_misuse("rewrite", "--random keeps no order; leave out --function-order");
+    if (!command->profile && (command->reading.event || command->reading.pid))
+        return sp_cli_misuse("rewrite",
+                             "--event and --pid choose from a recording; name it with -p");
     return SP_CLI_PROCEED;
 }
 
@@ -368,5 +352,19 @@ int sp_rewrite_parse(int count, char **arguments, struct sp_rewrite_command *com
                    sp_buffer_text(&parser.ignored));
     sp_buffer_destroy(&parser.name);
     sp_buffer_destroy(&parser.ignored);
+    SP_ARRAY_DESTROY(&parser.given);
+    sp_arena_destroy(&parser.arena);
     return status;
+}
+
+struct sp_profile *sp_rewrite_read_profile(const struct sp_rewrite_command *command,
+                                           struct sp_error *error)
+{
+    struct sp_reading reading = command->reading;
+    reading.notes = &sp_cli_notes;
+    struct sp_profile *profile = sp_profile_read_with(command->profile, &reading, error);
+    /* As in BOLT, these options are about perf's recordings, not about what was made of them. */
+    if (profile && sp_profile_levels(profile) == SP_LEVEL_ADDRESSES)
+        sp_cli_forget(profile, command->ignores_branches, command->ignores_build_id);
+    return profile;
 }

@@ -51,7 +51,7 @@ static bool run(struct sp_rewrite_job *job)
     sp_rewrite_job_open(job);
     struct sp_profile *profile = NULL;
     if (job->state == SP_JOB_READY && command->profile &&
-        !(profile = sp_profile_read(command->profile, &sp_cli_notes, &job->error)))
+        !(profile = sp_rewrite_read_profile(command, &job->error)))
         return false;
     sp_cli_progress("matching the profile, and laying out the code");
     sp_rewrite_job_run(job, profile);
@@ -79,7 +79,7 @@ int sp_command_rewrite(int count, char **arguments)
     if (status == SP_CLI_PROCEED)
         status =
             command.replaces_inputs ? sp_rewrite_in_place(&command) : rewrite_to_output(&command);
-    SP_ARRAY_DESTROY(&command.exclusions);
+    sp_selection_destroy(&command.selection);
     SP_ARRAY_DESTROY(&command.paths);
     return status;
 }

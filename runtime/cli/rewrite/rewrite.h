@@ -2,6 +2,8 @@
 #ifndef SP_CLI_REWRITE_REWRITE_H
 #define SP_CLI_REWRITE_REWRITE_H
 
+#include "cli/rewrite/selection.h"
+#include "formats/io.h"
 #include "rewrite/rewrite.h"
 
 struct sp_rewrite_command {
@@ -12,13 +14,20 @@ struct sp_rewrite_command {
     const char *profile;       /* null for the counts in the probe map */
     const char *saved_profile; /* of -w */
     struct sp_rewrite_options options;
-    SP_ARRAY(const char *) exclusions; /* each a list of patterns, with commas between them */
+    struct sp_selection selection;
+    struct sp_reading reading;
+    bool ignores_branches;
+    bool ignores_build_id;
     bool prints_statistics;
     uint32_t verbosity;
 };
 
 /* Fills a zeroed COMMAND.  Returns SP_CLI_PROCEED, or an exit status. */
 int sp_rewrite_parse(int count, char **arguments, struct sp_rewrite_command *command);
+
+/* Reads the profile that COMMAND names, as its options ask. */
+struct sp_profile *sp_rewrite_read_profile(const struct sp_rewrite_command *command,
+                                           struct sp_error *error);
 
 enum sp_job_state {
     SP_JOB_READY, /* for the next step */
@@ -45,7 +54,7 @@ struct sp_rewrite_job {
     struct sp_program *program;
     struct sp_counts *counts; /* null in the random mode */
     struct sp_rewriter *rewriter;
-    bool *is_excluded;
+    struct sp_selected selected;
 };
 
 /* The two steps.  PROFILE is the command's, or null. */

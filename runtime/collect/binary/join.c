@@ -241,7 +241,24 @@ static bool collect_object(struct sp_profile *profile, struct sp_object *object,
     sums->in_lines = sp_count_add(sums->in_lines, totals.in_lines);
     sums->in_glue = sp_count_add(sums->in_glue, totals.in_glue);
     sums->has_mapped_code |= totals.has_mapped_code;
+    sums->missing_dwo = totals.missing_dwo ? totals.missing_dwo : sums->missing_dwo;
     return true;
+}
+
+/* Recordings count as of one version of a program if the newest has the objects of the others.
+ * These are, though one input may have run only one binary, and the next only another. */
+static void complete_newest(struct sp_profile *profile, const struct sp_binaries *binaries)
+{
+    struct sp_recording *newest = &profile->recordings.items[profile->recordings.count - 1];
+    for (size_t number = 0; number < binaries->list.count; number++) {
+        const struct sp_binary *binary = &binaries->list.items[number];
+        const char *build_id = sp_elf_build_id(binary->elf);
+        bool is_missing = binary->is_used && *build_id;
+        for (size_t place = 0; is_missing && place < newest->objects.count; place++)
+            is_missing = strcmp(newest->objects.items[place].build_id, build_id) != 0;
+        if (is_missing)
+            sp_profile_add_object(profile, newest, sp_elf_path(binary->elf), build_id);
+    }
 }
 
 /* A selected object bears the build id of its binary, which mostly spares a second test. */
@@ -294,6 +311,7 @@ bool sp_join_collect(struct sp_profile *profile, const struct sp_binaries *binar
 {
     struct sp_collect_totals *totals = SP_ALLOCATE(struct sp_collect_totals, binaries->list.count);
     bool is_collected = true;
+    complete_newest(profile, binaries);
     for (size_t number = 0; number < profile->recordings.count; number++) {
         struct sp_recording *recording = &profile->recordings.items[number];
         for (size_t place = 0; is_collected && place < recording->objects.count; place++) {

@@ -7,6 +7,7 @@
  *     INSTRUCTION DATA COUNT           a memory event
  *
  * A location is "KIND NAME OFFSET".  In a name, a backslash escapes a space or a backslash. */
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "base/count.h"
@@ -113,8 +114,18 @@ static bool read_file(const struct sp_input *input, struct sp_profile *profile,
             recording->event = sp_substring_copy(text.line, &profile->arena);
         has_line = sp_text_next_line(&text);
     }
-    for (; has_line; has_line = sp_text_next_line(&text))
-        read_record(&text, &profile->arena, recording);
+    size_t stray_count = 0;
+    size_t first_stray = 0;
+    for (; has_line; has_line = sp_text_next_line(&text)) {
+        /* BOLT, too, only warns of other text after records, as from joining files with cat. */
+        if (isdigit((unsigned char)*text.line.at) || !object->offsets.records.count)
+            read_record(&text, &profile->arena, recording);
+        else if (!stray_count++)
+            first_stray = text.line_number;
+    }
+    if (stray_count && !text.failure)
+        sp_notes_add(input->notes, "%s: skipped %zu lines that are no records, from line %zu on",
+                     input->name, stray_count, first_stray);
     return sp_text_check(&text, input->name, "mend the line, or make the file again", error);
 }
 

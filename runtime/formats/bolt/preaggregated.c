@@ -94,7 +94,8 @@ static struct place read_place(struct reader *reader)
     if (!sp_substring_is(word, "-1") &&
         (!sp_substring_take_hex(&word, &address) || sp_substring_size(word)))
         sp_text_fail(&reader->text, "expected a hexadecimal address");
-    if (address == SP_ADDRESS_OUTSIDE || sp_substring_is(build_id, "X"))
+    /* BOLT writes an unknown address as zero, and marks kinds of ranges with -1 to -3. */
+    if (!address || address >= SP_ADDRESS_OUTSIDE - 2 || sp_substring_is(build_id, "X"))
         return (struct place){SP_NONE, SP_ADDRESS_OUTSIDE};
     return (struct place){object_for(reader, build_id), address};
 }

@@ -1,5 +1,8 @@
 #include "formats/bolt/yaml_events.h"
 
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "formats/text.h"
@@ -85,11 +88,20 @@ bool sp_yaml_next_document(struct sp_yaml_reader *reader)
     return take(reader, YAML_DOCUMENT_START_EVENT);
 }
 
+static bool is_among(const char *text, const char *const *words)
+{
+    while (*words && strcasecmp(text, *words) != 0)
+        words++;
+    return *words;
+}
+
 static bool enter(struct sp_yaml_reader *reader, yaml_event_type_t type, const char *cause)
 {
     if (take(reader, type))
         return true;
-    bool is_absent = reader->event.type == YAML_SCALAR_EVENT && !reader->event.data.scalar.length;
+    static const char *const nothing[] = {"", "~", "null", NULL};
+    bool is_absent = reader->event.type == YAML_SCALAR_EVENT &&
+                     is_among((const char *)reader->event.data.scalar.value, nothing);
     advance(reader);
     if (!is_absent)
         sp_yaml_fail(reader, cause);
@@ -137,24 +149,30 @@ const char *sp_yaml_string(struct sp_yaml_reader *reader)
     return sp_buffer_text(&reader->scalar);
 }
 
+/* As LLVM reads them: with 0x, 0b or 0o, or in octal after a zero. */
 uint64_t sp_yaml_number(struct sp_yaml_reader *reader)
 {
     const char *text = sp_yaml_string(reader);
-    struct sp_substring digits = {text, text + reader->scalar.size};
-    uint64_t value = 0;
-    bool is_hex = text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
-    bool is_number = is_hex ? sp_substring_take_hex(&digits, &value)
-                            : sp_substring_take_decimal(&digits, &value);
-    if (!is_number || sp_substring_size(digits))
+    int base = 0;
+    if (text[0] == '0' && (text[1] == 'b' || text[1] == 'B' || text[1] == 'o')) {
+        base = text[1] == 'o' ? 8 : 2;
+        text += 2;
+    }
+    char *end;
+    errno = 0;
+    uint64_t value = strtoull(text, &end, base);
+    if (!isdigit((unsigned char)*text) || *end || errno)
         sp_yaml_fail(reader, "expected a whole number of at most 64 bits");
     return value;
 }
 
 bool sp_yaml_boolean(struct sp_yaml_reader *reader)
 {
+    static const char *const yes[] = {"true", "yes", "y", "on", NULL};
+    static const char *const no[] = {"false", "no", "n", "off", NULL};
     const char *text = sp_yaml_string(reader);
-    bool value = strcasecmp(text, "true") == 0;
-    if (!value && strcasecmp(text, "false") != 0)
+    bool value = is_among(text, yes);
+    if (!value && !is_among(text, no))
         sp_yaml_fail(reader, "expected true or false");
     return value;
 }

@@ -34,6 +34,8 @@ struct reader {
     size_t context_budget;
     uint64_t declared_functions;
     uint32_t unknown_sections;
+    bool has_vtables;
+    uint64_t vtable_sites;
 };
 
 static void read_summary(struct reader *reader, struct sp_cursor *cursor)
@@ -53,7 +55,7 @@ static void read_names(struct reader *reader, struct sp_cursor *cursor, uint32_t
     for (uint32_t number = 0; number < count && !cursor->failure; number++) {
         char digits[sizeof "18446744073709551615"];
         const char *name = digits;
-        if (flags & SP_LLVM_NAMES_MD5)
+        if (flags & (SP_LLVM_NAMES_MD5 | SP_LLVM_NAMES_FIXED_WIDTH))
             snprintf(digits, sizeof digits, "%" PRIu64,
                      flags & SP_LLVM_NAMES_FIXED_WIDTH ? sp_cursor_u64(cursor)
                                                        : sp_cursor_uleb(cursor));
@@ -154,6 +156,19 @@ static uint64_t key_of(uint64_t parent_key, struct sp_source_position site, cons
     return sp_hash_mix(sp_hash_mix(parent_key, place), (uintptr_t)name);
 }
 
+/* For each virtual call, how often it met each vtable. */
+static void skip_vtables(struct reader *reader, struct sp_cursor *cursor)
+{
+    for (uint32_t sites = sp_cursor_list(cursor, 3); sites && !cursor->failure; sites--) {
+        read_position(cursor);
+        for (uint32_t left = sp_cursor_list(cursor, 2); left && !cursor->failure; left--) {
+            read_name(reader, cursor);
+            sp_cursor_uleb(cursor);
+        }
+        reader->vtable_sites++;
+    }
+}
+
 static void read_body(struct reader *reader, struct sp_cursor *cursor,
                       struct sp_line_instance *instance, uint64_t key, unsigned depth)
 {
@@ -170,6 +185,8 @@ static void read_body(struct reader *reader, struct sp_cursor *cursor,
         sp_index_set(&reader->instances, inlinee_key, number);
         read_body(reader, cursor, inlinee, inlinee_key, depth + 1);
     }
+    if (reader->has_vtables)
+        skip_vtables(reader, cursor);
 }
 
 static void read_functions(struct reader *reader, struct sp_cursor *cursor)
@@ -231,6 +248,7 @@ static void read_contents(struct reader *reader, struct sp_cursor *cursor, uint6
 {
     switch (type) {
     case SP_LLVM_SUMMARY:
+        reader->has_vtables = flags & SP_LLVM_SUMMARY_VTABLES;
         read_summary(reader, cursor);
         break;
     case SP_LLVM_NAMES:
@@ -355,6 +373,9 @@ static bool read_file(const struct sp_input *input, struct sp_profile *profile,
     if (reader.unknown_sections && !cursor.failure)
         sp_notes_add(input->notes, "%s: skipped %" PRIu32 " sections of unknown types", input->name,
                      reader.unknown_sections);
+    if (reader.vtable_sites && !cursor.failure)
+        sp_notes_add(input->notes, "%s: skipped the vtable counts of %" PRIu64 " calls",
+                     input->name, reader.vtable_sites);
     SP_ARRAY_DESTROY(&reader.names);
     SP_ARRAY_DESTROY(&reader.contexts);
     sp_index_destroy(&reader.instances);

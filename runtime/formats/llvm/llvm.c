@@ -17,16 +17,19 @@ bool sp_llvm_make_position(uint64_t offset, uint64_t discriminator,
                            struct sp_source_position *position)
 {
     *position = (struct sp_source_position){(uint16_t)offset, (uint32_t)discriminator};
-    return offset <= UINT16_MAX && discriminator <= UINT32_MAX;
+    return offset <= UINT32_MAX && discriminator <= UINT32_MAX;
 }
 
 bool sp_llvm_take_position(struct sp_substring *span, struct sp_source_position *position)
 {
     uint64_t offset = 0;
     uint64_t discriminator = 0;
-    return sp_substring_take_decimal(span, &offset) &&
-           (!sp_substring_take(span, ".") || sp_substring_take_decimal(span, &discriminator)) &&
-           sp_llvm_make_position(offset, discriminator, position);
+    if (!sp_substring_take_decimal(span, &offset))
+        return false;
+    /* LLVM limits only an offset that stands alone. */
+    bool is_valid = sp_substring_take(span, ".") ? sp_substring_take_decimal(span, &discriminator)
+                                                 : offset <= UINT16_MAX;
+    return is_valid && sp_llvm_make_position(offset, discriminator, position);
 }
 
 void sp_llvm_write_position(struct sp_buffer *bytes, struct sp_source_position position)

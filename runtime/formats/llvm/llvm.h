@@ -30,6 +30,7 @@ enum sp_llvm_section_flag {
     SP_LLVM_SUMMARY_CONTEXTS = 1 << 1,
     SP_LLVM_SUMMARY_FLOW_SENSITIVE = 1 << 2,
     SP_LLVM_SUMMARY_PREINLINED = 1 << 4,
+    SP_LLVM_SUMMARY_VTABLES = 1 << 5,
     SP_LLVM_NAMES_MD5 = 1 << 0,
     SP_LLVM_NAMES_FIXED_WIDTH = 1 << 1,
     SP_LLVM_NAMES_UNIQUE_SUFFIXES = 1 << 2,
@@ -54,7 +55,7 @@ static inline uint32_t sp_llvm_stored_offset(struct sp_source_position position)
     return (uint16_t)position.line_offset;
 }
 
-/* False if OFFSET or DISCRIMINATOR is too large. */
+/* False if OFFSET or DISCRIMINATOR has over 32 bits. */
 bool sp_llvm_make_position(uint64_t offset, uint64_t discriminator,
                            struct sp_source_position *position);
 

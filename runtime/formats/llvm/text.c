@@ -125,14 +125,20 @@ static void read_body_line(struct reader *reader, struct sp_line_instance *insta
     }
 }
 
+static bool take_key(struct sp_text *text, const char *key)
+{
+    bool is_taken = sp_substring_take(&text->line, key);
+    sp_substring_skip_spaces(&text->line);
+    return is_taken;
+}
+
 static void read_metadata(struct reader *reader, struct sp_line_instance *instance)
 {
     struct sp_text *text = &reader->text;
-    struct sp_substring key = sp_substring_word(&text->line);
-    if (sp_substring_is(key, "!CFGChecksum:")) {
+    if (take_key(text, "!CFGChecksum:")) {
         instance->checksum = sp_text_decimal(text);
         reader->lines->flags |= SP_LINES_LLVM_PROBES;
-    } else if (sp_substring_is(key, "!Attributes:")) {
+    } else if (take_key(text, "!Attributes:")) {
         instance->attributes = (uint32_t)sp_text_decimal(text);
         if (instance->attributes & ATTRIBUTE_SHOULD_BE_INLINED)
             reader->lines->flags |= SP_LINES_PREINLINED;
@@ -148,10 +154,11 @@ static void read_line(struct reader *reader)
     struct sp_text *text = &reader->text;
     if (!text->indentation) {
         read_header(reader);
-    } else if (text->indentation > reader->open_count) {
-        sp_text_fail(text, "the line is indented by more than one space beyond its function");
+    } else if (!reader->open_count) {
+        sp_text_fail(text, "the line is indented, but no function has begun");
     } else {
-        reader->open_count = text->indentation;
+        /* As in LLVM, a line that is indented too far belongs to the innermost instance. */
+        reader->open_count = SP_MIN(reader->open_count, text->indentation);
         struct sp_line_instance *instance = reader->open[reader->open_count - 1];
         if (*text->line.at == '!')
             read_metadata(reader, instance);

@@ -33,6 +33,8 @@ struct reader {
     uint64_t entry_count;
     uint64_t skipped_lines;
     uint64_t unplaced_leaves;
+    uint64_t damaged_stacks;
+    size_t first_damaged_line;
 };
 
 static bool is_hex(struct sp_substring word, uint64_t *value)
@@ -235,6 +237,14 @@ static void read_chain(struct reader *reader, struct sp_perf_sample *sample)
         *text = below;
 }
 
+/* Like llvm-profgen, keeps the newer part of a stack that is cut or garbled. */
+static void end_at_damage(struct reader *reader)
+{
+    if (!reader->damaged_stacks++)
+        reader->first_damaged_line = reader->text.line_number;
+    reader->text.line.at = reader->text.line.end;
+}
+
 static void read_branches(struct reader *reader, struct sp_perf_sample *sample)
 {
     struct sp_text *text = &reader->text;
@@ -245,7 +255,7 @@ static void read_branches(struct reader *reader, struct sp_perf_sample *sample)
         if (parse_branch(word, &branch))
             SP_ARRAY_PUSH(&reader->branches, branch);
         else if (sp_substring_take(&word, "0x"))
-            sp_text_fail(text, "expected a branch, as 0xFROM/0xTO/...");
+            end_at_damage(reader);
     }
     sample->branches = reader->branches.items;
     sample->branch_count = reader->branches.count;
@@ -334,6 +344,11 @@ static void finish(struct reader *reader, const struct sp_input *input, struct s
         sp_notes_add(input->notes,
                      "%s: skipped %" PRIu64 " lines with neither an address nor a branch",
                      input->name, reader->skipped_lines);
+    if (reader->damaged_stacks)
+        sp_notes_add(input->notes,
+                     "%s: line %zu: expected a branch, as 0xFROM/0xTO/...; cut %" PRIu64
+                     " such stacks short",
+                     input->name, reader->first_damaged_line, reader->damaged_stacks);
     if (reader->unplaced_leaves && !reader->stack_count)
         sp_notes_add(input->notes,
                      "%s: %" PRIu64 " call chains start outside all mappings; "

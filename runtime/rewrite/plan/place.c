@@ -141,6 +141,27 @@ static void shuffle_fragments(struct sp_rewriter *rewriter)
     }
 }
 
+/* Moves the entries of the functions that the user has ordered to the front. */
+static void impose_order(struct sp_rewriter *rewriter)
+{
+    size_t count = rewriter->fragments.count;
+    struct sp_fragment **others = rewriter->fragments.items;
+    bool *is_listed = SP_ALLOCATE(bool, rewriter->program->functions.count);
+    rewriter->fragments.items = NULL;
+    SP_ARRAY_DESTROY(&rewriter->fragments);
+    for (size_t number = 0; number < rewriter->options.order_count; number++) {
+        is_listed[rewriter->options.order[number]] = true;
+        add_fragment(rewriter, rewriter->options.order[number], SP_HOT);
+    }
+    for (size_t number = 0; number < count; number++) {
+        uint32_t function = others[number]->function;
+        if (!is_listed[function] || others[number] != &rewriter->plans[function].fragments[SP_HOT])
+            SP_ARRAY_PUSH(&rewriter->fragments, others[number]);
+    }
+    free((void *)others);
+    free(is_listed);
+}
+
 static void order_fragments(struct sp_rewriter *rewriter)
 {
     bool sorts = rewriter->counts && rewriter->options.orders_functions;
@@ -154,6 +175,8 @@ static void order_fragments(struct sp_rewriter *rewriter)
         add_fragment(rewriter, function, SP_COLD);
     if (rewriter->options.is_random)
         shuffle_fragments(rewriter);
+    if (rewriter->options.order_count)
+        impose_order(rewriter);
 }
 
 /* That of -falign-functions: the largest that nearly all entries have which are aligned at all. */
