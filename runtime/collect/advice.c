@@ -43,6 +43,9 @@ const char *sp_collect_remedy(const struct sp_elf *elf, const struct sp_collect_
     if (needs_source ? sp_elf_is_stripped(elf) : !sp_elf_facts(elf)->has_symbol_table)
         return "it is stripped, so name an unstripped copy with --binary, or the directory of its "
                "debug file in " SP_DEBUG_PATH_VARIABLE;
+    if (needs_source && totals->lacks_split_dwarf)
+        return "its split debug information is missing, so restore the .dwo files, or put their "
+               ".dwp file beside it or name that with --dwp";
     if (!needs_source || 2 * totals->in_functions < totals->recorded - totals->in_glue)
         return "the rest are in code that no function symbol covers";
     if (has_map && !totals->has_mapped_code)

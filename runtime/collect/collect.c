@@ -151,8 +151,7 @@ static bool collect_lines(struct collection *collection, struct sp_error *error)
     if (!request.source)
         return false;
     count_in_lines(collection, request.source);
-    collection->totals->missing_dwo =
-        sp_arena_string(&collection->profile->arena, sp_source_missing_file(request.source));
+    collection->totals->lacks_split_dwarf = sp_source_lacks_split_unit(request.source);
     struct sp_address_profile traces = {0};
     if (collection->totals->in_lines && !request.addresses->ranges.count) {
         estimate_traces(collection, &traces);

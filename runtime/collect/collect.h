@@ -9,12 +9,12 @@
 /* Counts of ranges, or of plain samples where there are no ranges. */
 struct sp_collect_totals {
     uint64_t recorded;
-    uint64_t in_functions;   /* within a function of this binary */
-    uint64_t in_probes;      /* within code that has a probe map */
-    uint64_t in_lines;       /* within other code that has DWARF line information */
-    uint64_t in_glue;        /* within the PLT or the C runtime's stubs, which have no source */
-    bool has_mapped_code;    /* there is a probe map, and it describes some code */
-    const char *missing_dwo; /* a file of split DWARF that would have given more; or null */
+    uint64_t in_functions;  /* within a function of this binary */
+    uint64_t in_probes;     /* within code that has a probe map */
+    uint64_t in_lines;      /* within other code that has DWARF line information */
+    uint64_t in_glue;       /* within the PLT or the C runtime's stubs, which have no source */
+    bool has_mapped_code;   /* there is a probe map, and it describes some code */
+    bool lacks_split_dwarf; /* for some code that ran */
 };
 
 /* Makes OBJECT's addresses virtual, and fills in its build id, symbols, units, lines and code.

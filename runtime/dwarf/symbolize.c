@@ -67,7 +67,7 @@ struct unit {
 struct sp_source {
     struct sp_dwarf dwarf;
     struct sp_dwp *package; /* may be null */
-    const char *missing_file;
+    bool lacks_split_unit;
     SP_ARRAY(struct unit) units;
     struct stretches code;
     struct sp_arena arena;
@@ -180,9 +180,9 @@ struct sp_source *sp_source_open(const struct sp_elf *elf, struct sp_error *erro
     return NULL;
 }
 
-const char *sp_source_missing_file(const struct sp_source *source)
+bool sp_source_lacks_split_unit(const struct sp_source *source)
 {
-    return source->missing_file;
+    return source->lacks_split_unit;
 }
 
 void sp_source_close(struct sp_source *source)
@@ -238,8 +238,7 @@ static bool find_split_body(struct sp_source *source, struct unit *unit)
     if (dwarf_cu_info(unit->head.cu, NULL, NULL, NULL, &unit->body, NULL, NULL, NULL) == 0 &&
         unit->body.addr)
         return true;
-    const char *name = string_of(&unit->head, DW_AT_dwo_name);
-    source->missing_file = name ? name : string_of(&unit->head, DW_AT_GNU_dwo_name);
+    source->lacks_split_unit = true;
     return false;
 }
 
@@ -315,20 +314,20 @@ static const char *file_of(struct unit *owner, Dwarf_Die *entry)
     return dwarf_filesrc(files, number, NULL, NULL);
 }
 
-/* GCC gives the body of a lambda no line, but its class has one: the type of "this",
- * behind a pointer and qualifiers. */
-static uint32_t declaration_line(Dwarf_Die *entry)
+/* The entry that tells where ENTRY is declared.  GCC gives the body of a lambda no place, but its
+ * class has one: the type of "this", behind a pointer and qualifiers. */
+static Dwarf_Die declaration_of(Dwarf_Die *entry)
 {
-    uint32_t line = number_of(entry, DW_AT_decl_line);
     Dwarf_Attribute attribute;
     Dwarf_Die type;
-    if (line || !follow(inherited(entry, DW_AT_object_pointer, &attribute), &type))
-        return line;
+    if (number_of(entry, DW_AT_decl_line) ||
+        !follow(inherited(entry, DW_AT_object_pointer, &attribute), &type))
+        return *entry;
     for (int step = 0;
-         !line && step < REFERENCE_LIMIT && follow(inherited(&type, DW_AT_type, &attribute), &type);
-         step++)
-        line = number_of(&type, DW_AT_decl_line);
-    return line;
+         step < REFERENCE_LIMIT && follow(inherited(&type, DW_AT_type, &attribute), &type); step++)
+        if (number_of(&type, DW_AT_decl_line))
+            return type;
+    return *entry;
 }
 
 /* Returns the new scope, or SP_NONE if ENTRY has no code. */
@@ -337,11 +336,12 @@ static uint32_t add_scope(struct decoding *decoding, Dwarf_Die *entry, uint32_t 
     if (!add_stretches(&decoding->code, entry, decoding->scopes.count,
                        decoding->unit->missing_base))
         return SP_NONE;
+    Dwarf_Die declaration = declaration_of(entry);
     uint32_t discriminator = number_of(entry, CALL_DISCRIMINATOR);
     *SP_ARRAY_ADD(&decoding->scopes) = (struct sp_source_scope){
         .name = name_of(entry),
-        .file = file_of(decoding->unit, entry),
-        .line = declaration_line(entry),
+        .file = file_of(decoding->unit, &declaration),
+        .line = number_of(&declaration, DW_AT_decl_line),
         .parent = parent,
         .call_line = number_of(entry, DW_AT_call_line),
         .call_discriminator = sp_discriminator_decode(decoding->unit->style, discriminator).base};

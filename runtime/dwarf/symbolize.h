@@ -43,7 +43,7 @@ void sp_source_close(struct sp_source *source);
  * lives as long as SOURCE. */
 const struct sp_source_function *sp_source_function_at(struct sp_source *source, uint64_t address);
 
-/* The .dwo file of a unit that was asked about and not found, nor in a package; or null. */
-const char *sp_source_missing_file(const struct sp_source *source);
+/* Whether a unit that was asked about is neither in its .dwo file nor in a package. */
+bool sp_source_lacks_split_unit(const struct sp_source *source);
 
 #endif

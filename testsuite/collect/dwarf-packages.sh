@@ -30,7 +30,7 @@ check llvm-dwp-19 clang-19 -gdwarf-5 -fdebug-info-for-profiling -ffunction-secti
 mkdir kept
 objcopy --compress-debug-sections app.dwp kept/app.dwp
 rm app.dwp
-expect_failure 1 'second.dwo.*app.dwp' staleprof convert app.perf --binary=app -o none
+expect_failure 1 'restore the .dwo files.*.dwp' staleprof convert app.perf --binary=app -o none
 STALEPROF_DEBUG_PATH=kept convert app.perf app afdo-v3 packed.afdo
 cmp loose.afdo packed.afdo
 staleprof convert app.perf --binary=app --dwp=kept/app.dwp --format=afdo-v3 -o named.afdo

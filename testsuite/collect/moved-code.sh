@@ -35,6 +35,8 @@ for name in '//anon' '/anon_hugepage (deleted)' '/memfd:text (deleted)'; do
     expect_counts copied.perf pie
     sed -E "$copy" pie.perf >attached.perf
     expect_counts attached.perf pie
+    staleprof convert attached.perf -o stored.afdo
+    expect_counts stored.afdo pie
 done
 
 "$CC" -O2 -g -mcmodel=kernel -fno-pie -c "$PROGRAMS/loops.c"

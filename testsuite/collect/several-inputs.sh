@@ -13,7 +13,7 @@ cat >main.c <<'END'
 void one_loop(void), two_loop(void);
 int main(int count, char **words)
 {
-    for (int round = count > 2 ? 200000 : 1; round; round--)
+    for (int round = count > 2 ? 600000 : 1; round; round--)
         (*words[1] == '1' ? one_loop : two_loop)();
 }
 END
@@ -52,7 +52,7 @@ STALEPROF_DIR=$PWD/samples LD_PRELOAD=$BUILD/libstaleprof-sampler.so ./app 2 lon
 printf 'elsewhere:10:1\n 1: 10\n' >foreign.text
 staleprof convert one.perf samples foreign.text --binary=libone.so --binary=libtwo.so -o all.afdo
 expect_equal "$(staleprof show --json all.afdo |
-    jq -c '[.releases[].objects[].name | sub(".*/"; "")] | unique')" '["","libone.so","libtwo.so"]'
+    jq -c '[.releases[].objects[].name | . // "" | sub(".*/"; "")] | unique')" '["","libone.so","libtwo.so"]'
 
 # The list of the less busy object must not go to the busier one.
 staleprof convert one.perf --binary=app --binary=libone.so -o two-objects.afdo

@@ -45,6 +45,7 @@ sed -E 's/(dfs-order: +)false/\1no/; s/(nblocks: +)([0-7])$/\10o\2/; s/(insns: +
     "$SEEDS/yaml/blocks" >odd.yaml
 echo '  - { name: idle, fid: 99, hash: 0, exec: 010, nblocks: 1, blocks: null }' >idle
 sed -i '/^functions:/r idle' odd.yaml
+sed -i '/^pseudo_probe_desc/d' odd.yaml
 merge-fdata-22 odd.yaml >normal.yaml
 same_as yaml odd.yaml normal.yaml
 

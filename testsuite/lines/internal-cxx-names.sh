@@ -13,9 +13,9 @@ cp old.cc app.cc
 trace old.perf ./old
 convert old.perf old afdo old.afdo
 
-# expect_runs SYMBOL MARK COUNT
+# expect_runs END-OF-SYMBOL MARK COUNT
 expect_runs() {
-    dump "$1" old.afdo app.cc
+    dump "$(jq -r ".functions[].symbol | select(endswith(\"$1\"))" app.json)" old.afdo app.cc
     expect_equal "$(count_at app.cc "$2")" $(($3 * 1024))
 }
 
@@ -27,8 +27,8 @@ for release in old.cc new.cc; do
     expect_runs _ZN12_GLOBAL__N_15Meter3addEj 'first overload' 80
     expect_runs _ZN12_GLOBAL__N_15Meter3addEji 'second overload' 60
     expect_runs _ZN12_GLOBAL__N_15MeterlsEj operator 48
-    expect_runs _ZL5everyILj6EEvj template 40
-    expect_runs _ZL5everyILj8EEvj template 30
+    expect_runs 5everyILj6EEvj template 40
+    expect_runs 5everyILj8EEvj template 30
     expect_runs _ZZ4mainENKUljE_clEj 'first lambda' 24
     expect_runs _ZZ4mainENKUljE0_clEj 'second lambda' 20
     expect_calls '(anonymous namespace)::Meter::~Meter()' 240

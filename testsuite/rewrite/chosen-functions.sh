@@ -52,7 +52,7 @@ expect_failure 1 'empty: names no functions' staleprof rewrite app -o none --fun
 
 # With -nl, the sampled address counts and the branches beside it do not.
 alpha=$(address_of app alpha)
-last=$(objdump -d --disassemble=alpha app | awk '/\t(j|ret)/ && !found++ { print $1 }' | tr -d :)
+last=$(objdump -d --disassemble=alpha app | awk '/\tret/ && !found++ { print $1 }' | tr -d :)
 printf 'S %s 500\nB X:0 %s 900 0\nF %s %s 900\n' "$(address_of app beta)" "$alpha" "$alpha" "$last" \
     >both.preagg
 staleprof rewrite app -o app.new -p both.preagg -w traced.yaml

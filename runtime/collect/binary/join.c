@@ -241,7 +241,7 @@ static bool collect_object(struct sp_profile *profile, struct sp_object *object,
     sums->in_lines = sp_count_add(sums->in_lines, totals.in_lines);
     sums->in_glue = sp_count_add(sums->in_glue, totals.in_glue);
     sums->has_mapped_code |= totals.has_mapped_code;
-    sums->missing_dwo = totals.missing_dwo ? totals.missing_dwo : sums->missing_dwo;
+    sums->lacks_split_dwarf |= totals.lacks_split_dwarf;
     return true;
 }
 
