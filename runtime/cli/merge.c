@@ -15,6 +15,7 @@
 #include "formats/native/native.h"
 #include "formats/text.h"
 #include "io/file.h"
+#include "profile/flatten.h"
 #include "profile/paths.h"
 
 #define BAD_WEIGHT "the weight '%s' is not a decimal number from 0.000001 to 1000000000"
@@ -264,6 +265,22 @@ static bool add_inputs(const struct options *options, struct sp_sums *sums, stru
                                        : "nothing was recorded in that window of time");
 }
 
+/* Of each recording only the main object matters: the C library often has no debug info. */
+static void tell_of_unjoined(const struct sp_profile *profile, const char *path)
+{
+    for (size_t number = 0; number < profile->recordings.count; number++) {
+        const struct sp_object *object =
+            sp_recording_main_object(&profile->recordings.items[number], SP_LEVEL_ADDRESSES);
+        if (object && !(sp_object_levels(object) & SP_LEVELS_SOURCE)) {
+            sp_cli_say("%s counts only the machine code of %s; for a compiler, give 'staleprof "
+                       "convert' its binary and debug file with --binary, --debug-dir or "
+                       "DEBUGINFOD_URLS",
+                       path, *object->name ? object->name : "its program");
+            return;
+        }
+    }
+}
+
 static bool merge_and_write(struct options *options, struct sp_sums *sums, struct sp_error *error)
 {
     for (size_t number = 0; number < options->lists.count; number++)
@@ -279,11 +296,8 @@ static bool merge_and_write(struct options *options, struct sp_sums *sums, struc
     }
     bool is_written =
         sp_profile_write(merged, options->output, &options->writing, &sp_cli_notes, error);
-    if (is_written && writes_own_format(options) && !options->reading.is_raw &&
-        sp_profile_levels(merged) == SP_LEVEL_ADDRESSES)
-        sp_cli_say("%s holds only addresses; for a compiler, give 'staleprof convert' the binaries "
-                   "with --binary, --debug-dir or DEBUGINFOD_URLS",
-                   options->output);
+    if (is_written && writes_own_format(options) && !options->reading.is_raw)
+        tell_of_unjoined(merged, options->output);
     sp_profile_free(merged);
     return is_written;
 }

@@ -5,11 +5,11 @@
 
 RUNS=5
 
-# record_hosts BUILD COMMAND SAMPLER
+# record_hosts BUILD COMMAND RUNS SAMPLER
 record_hosts() {
     local run
     bench_command sqlite "$1" train 0.5
-    for ((run = 0; run < RUNS; run++)); do
+    for ((run = 0; run < $3; run++)); do
         "$2" record --quiet --raw --overhead=25 -o "$run.raw" -- "${BENCH_COMMAND[@]}" >/dev/null
         "$2" convert --debug-dir="$1" "$run.raw" -o "$run.afdo" 2>/dev/null
     done
@@ -25,7 +25,7 @@ merge_cost() {
 }
 
 export DEBUGINFOD_URLS=
-hosts=$(bench_cached fleet record_hosts "$(profiled_build sqlite old)" "$STALEPROF" \
+hosts=$(bench_cached fleet record_hosts "$(profiled_build sqlite old)" "$STALEPROF" $RUNS \
     "$BUILD/libstaleprof-sampler.so")
 cd "$hosts"
 for kind in 'raw raw recordings' 'afdo whole profiles'; do

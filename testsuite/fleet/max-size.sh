@@ -28,7 +28,7 @@ for program in probes lines; do
     staleprof merge --max-size=1G whole.afdo -o same.afdo
     cmp whole.afdo same.afdo
 
-    for ((limit = 8000; ; limit -= 300)); do
+    for ((limit = 8000; ; limit -= limit / 10)); do
         staleprof merge --max-size=$limit whole.afdo -o small.afdo 2>notes
         expect_true "$(wc -c <small.afdo) <= $limit"
         query '.releases[0].objects[0].hottest[].name' small.afdo --all >kept

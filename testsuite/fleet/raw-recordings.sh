@@ -43,7 +43,9 @@ staleprof merge --debug-dir=archive/debug/ --raw one.raw one.raw -o twice.raw
 mkdir empty
 staleprof merge --debug-dir=empty one.raw one.raw -o tried.raw 2>notes
 expect_equal "$(grep -c 'ledger: found no file with build id [0-9a-f]*; ' notes)" 1
-expect_match notes 'tried.raw holds only addresses'
+expect_match notes 'tried.raw counts only the machine code of .../ledger'
+staleprof merge samples -o tried.afdo 2>notes
+expect_match notes 'only the machine code of .../ledger'
 cmp twice.raw tried.raw
 staleprof convert --debug-dir=archive/bin one.raw -o tried.afdo 2>notes
 expect_match notes 'ledger: found the binary .* but neither a probe map nor debug info'
