@@ -26,7 +26,7 @@ static bool is_compressed(const struct sp_elf_file *file)
 }
 
 /* An ELF file with the names of SECTIONS, but not their contents. */
-static void write_headers(const struct sp_elf_file *file, const struct sp_dwarf_section *sections,
+static void write_headers(const struct sp_elf_file *file, const struct sp_view_section *sections,
                           size_t count, struct sp_buffer *image)
 {
     Elf64_Shdr *headers = SP_ALLOCATE(Elf64_Shdr, count + 2);
@@ -59,7 +59,7 @@ static void write_headers(const struct sp_elf_file *file, const struct sp_dwarf_
 
 /* libelf lets its user point the data of a section elsewhere, and libdw takes it from there. */
 void sp_dwarf_view_open(struct sp_dwarf_view *view, const struct sp_elf_file *file,
-                        const struct sp_dwarf_section *sections, size_t count)
+                        const struct sp_view_section *sections, size_t count)
 {
     write_headers(file, sections, count, &view->headers);
     view->made_up = elf_memory((char *)view->headers.bytes, view->headers.size);
@@ -76,7 +76,7 @@ void sp_dwarf_view_open(struct sp_dwarf_view *view, const struct sp_elf_file *fi
 static bool open_unpacked(struct sp_dwarf_view *view, const struct sp_elf_file *file,
                           struct sp_error *error)
 {
-    struct sp_dwarf_section sections[SP_COUNT_OF(needed_sections)];
+    struct sp_view_section sections[SP_COUNT_OF(needed_sections)];
     size_t count = 0;
     for (size_t number = 0; number < SP_COUNT_OF(needed_sections); number++) {
         struct sp_elf_section section;
@@ -84,7 +84,7 @@ static bool open_unpacked(struct sp_dwarf_view *view, const struct sp_elf_file *
             continue;
         if (!sp_elf_file_unpack(file, &section, &view->unpacked, error))
             return false;
-        sections[count++] = (struct sp_dwarf_section){needed_sections[number], NULL, section.size};
+        sections[count++] = (struct sp_view_section){needed_sections[number], NULL, section.size};
     }
     for (size_t number = 0, offset = 0; number < count; offset += sections[number++].size)
         sections[number].bytes = view->unpacked.bytes + offset;

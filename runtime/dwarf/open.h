@@ -13,7 +13,7 @@ struct sp_dwarf_view {
     struct sp_buffer unpacked; /* what its sections point to, if the view owns that */
 };
 
-struct sp_dwarf_section {
+struct sp_view_section {
     const char *name;
     const uint8_t *bytes;
     size_t size;
@@ -22,7 +22,7 @@ struct sp_dwarf_section {
 /* Fills the zeroed VIEW with a handle on just SECTIONS, which are not copied, for the machine of
  * FILE.  The handle is null if libdw refuses them. */
 void sp_dwarf_view_open(struct sp_dwarf_view *view, const struct sp_elf_file *file,
-                        const struct sp_dwarf_section *sections, size_t count);
+                        const struct sp_view_section *sections, size_t count);
 void sp_dwarf_view_close(struct sp_dwarf_view *view);
 
 struct sp_dwarf {

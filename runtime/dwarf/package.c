@@ -41,7 +41,7 @@ static const struct {
 struct sp_dwp {
     struct sp_elf_file *file;
     const struct sp_elf_file *skeletons;
-    struct sp_dwarf_section sections[PLACE_COUNT];
+    struct sp_view_section sections[PLACE_COUNT];
     struct sp_buffer unpacked[PLACE_COUNT];
     uint32_t column_count;
     uint32_t unit_count;
@@ -63,13 +63,13 @@ static bool load_section(struct sp_dwp *package, enum place place, struct sp_err
         section.stored = package->unpacked[place].bytes;
     }
     package->sections[place] =
-        (struct sp_dwarf_section){places[place].name, section.stored, section.size};
+        (struct sp_view_section){places[place].name, section.stored, section.size};
     return true;
 }
 
 static bool read_index(struct sp_dwp *package, struct sp_error *error)
 {
-    const struct sp_dwarf_section *index = &package->sections[INDEX];
+    const struct sp_view_section *index = &package->sections[INDEX];
     struct sp_cursor input = sp_cursor_make(index->bytes, index->size, package->file->path);
     uint32_t version = sp_cursor_u32(&input);
     package->column_count = sp_cursor_u32(&input);
@@ -134,16 +134,14 @@ static uint32_t cell(const struct sp_dwp *package, uint64_t row, uint32_t column
 }
 
 /* Empty if it is not all within SECTION. */
-static struct sp_dwarf_section slice(struct sp_dwarf_section section, uint64_t offset,
-                                     uint64_t size)
+static struct sp_view_section slice(struct sp_view_section section, uint64_t offset, uint64_t size)
 {
     if (offset >= section.size || size > section.size - offset)
-        return (struct sp_dwarf_section){.name = section.name};
-    return (struct sp_dwarf_section){section.name, section.bytes + offset, size};
+        return (struct sp_view_section){.name = section.name};
+    return (struct sp_view_section){section.name, section.bytes + offset, size};
 }
 
-static struct sp_dwarf_section share_of(const struct sp_dwp *package, enum place place,
-                                        uint32_t row)
+static struct sp_view_section share_of(const struct sp_dwp *package, enum place place, uint32_t row)
 {
     for (uint32_t column = 0; column < package->column_count; column++)
         if (cell(package, 0, column) == places[place].column)
@@ -153,8 +151,8 @@ static struct sp_dwarf_section share_of(const struct sp_dwp *package, enum place
 }
 
 /* SECTION from the offset that an attribute of SKELETON gives, under either of its names. */
-static struct sp_dwarf_section from_base(struct sp_dwarf_section section, Dwarf_Die *skeleton,
-                                         unsigned name, unsigned gnu_name)
+static struct sp_view_section from_base(struct sp_view_section section, Dwarf_Die *skeleton,
+                                        unsigned name, unsigned gnu_name)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word base = 0;
@@ -170,7 +168,7 @@ bool sp_dwp_find_unit(struct sp_dwp *package, Dwarf_Die *skeleton, Dwarf_Die *ro
     uint32_t row = sp_index_find(&package->rows, id);
     if (row == SP_NONE)
         return false;
-    struct sp_dwarf_section sections[INDEX];
+    struct sp_view_section sections[INDEX];
     for (enum place place = INFO; place < INDEX; place++)
         sections[place] =
             places[place].column ? share_of(package, place, row) : package->sections[place];
