@@ -5,5 +5,5 @@ COMPILERS ?= gcc-11 gcc-12
 
 .PHONY: check-compilers
 
-check-compilers: all
+check-compilers: bench-tools
 	@BUILD='$(BUILD)' testsuite/check-compilers $(COMPILERS)
