@@ -12,7 +12,11 @@
  *     else       { high = middle; }         low = a < b ? next : low;
  *                                           high = a < b ? high : middle;
  *
- * Only arithmetic on registers that cannot trap is made to run on both outcomes. */
+ * Only arithmetic on registers that cannot trap is made to run on both outcomes.
+ *
+ * The sooner that is done, the fewer passes can pull the arms apart.  But the vectoriser converts a
+ * loop's branches in a way of its own, and jump threading can do away with a later test of a chosen
+ * constant.  So there are three turns, each for the branches that have nothing more to wait for. */
 #include "staleprof.h"
 
 namespace staleprof
@@ -24,6 +28,13 @@ bool has_advice(location_t location, sp_advice advice)
 {
     const tag *source = tag_of(location);
     return source && source->is_branch && (source->advice & advice);
+}
+
+/* Advice is the same for all inlined copies, and says nothing of those that did not run. */
+bool is_hot(basic_block block)
+{
+    return optimize_bb_for_speed_p(block) &&
+           count_value(block->count) > plan_of(current_function_decl).hot_count;
 }
 
 /* Unpredictable branches */
@@ -129,6 +140,64 @@ bool find_diamond(basic_block fork, diamond &shape)
            !((shape.arms[0]->flags | shape.arms[1]->flags) & EDGE_COMPLEX);
 }
 
+bool leaves_loop(gimple *statement, loop_p cycle)
+{
+    return gimple_code(statement) == GIMPLE_COND &&
+           loop_exits_from_bb_p(cycle, gimple_bb(statement));
+}
+
+/* Whether what the branch chooses decides when its loop ends, as in a binary search. */
+bool steers_loop(const diamond &shape)
+{
+    loop_p cycle = shape.fork->loop_father;
+    std::vector<gimple *> reached;
+    for (gphi_iterator at = gsi_start_phis(shape.arms[0]->dest); !gsi_end_p(at); gsi_next(&at)) {
+        if (loop_outer(cycle) && needs_move(at.phi(), shape))
+            reached.push_back(at.phi());
+    }
+    for (size_t next = 0; next < reached.size() && next < most_followed_uses; next++) {
+        if (leaves_loop(reached[next], cycle))
+            return true;
+        tree result = is_a<gphi *>(reached[next]) ? gimple_phi_result(reached[next])
+                                                  : gimple_get_lhs(reached[next]);
+        if (!result || TREE_CODE(result) != SSA_NAME)
+            continue;
+        imm_use_iterator uses;
+        use_operand_p use;
+        FOR_EACH_IMM_USE_FAST(use, uses, result)
+        {
+            gimple *user = USE_STMT(use);
+            if (!is_gimple_debug(user) && flow_bb_inside_loop_p(cycle, gimple_bb(user)) &&
+                !std::count(reached.begin(), reached.end(), user))
+                reached.push_back(user);
+        }
+    }
+    return false;
+}
+
+bool chooses_constant(const diamond &shape)
+{
+    for (gphi_iterator at = gsi_start_phis(shape.arms[0]->dest); !gsi_end_p(at); gsi_next(&at)) {
+        for (edge arm : shape.arms) {
+            if (needs_move(at.phi(), shape) && is_gimple_min_invariant(value_on(at.phi(), arm)))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool is_due_before_threading(const diamond &shape)
+{
+    loop_p cycle = shape.fork->loop_father;
+    bool may_be_vectorised = loop_outer(cycle) && !cycle->inner;
+    return (!may_be_vectorised && !chooses_constant(shape)) || steers_loop(shape);
+}
+
+bool is_due_at_last(const diamond &)
+{
+    return true;
+}
+
 /* What was known of a result or a variable, and that nothing overflows, held only within the arm.
  */
 void hoist_arm(basic_block arm, gimple_stmt_iterator *test)
@@ -205,6 +274,27 @@ void convert(const diamond &shape)
     keep_true_arm(shape.fork, test);
 }
 
+/* An outer branch may qualify once an inner one is gone. */
+void convert_branches(bool (*is_due)(const diamond &))
+{
+    if (profile_status_for_fn(cfun) != PROFILE_READ || !flag_if_conversion)
+        return;
+    for (bool has_converted = true; has_converted;) {
+        has_converted = false;
+        basic_block block;
+        FOR_EACH_BB_FN (block, cfun) {
+            diamond shape;
+            if (find_diamond(block, shape) && is_hot(block) && is_worth_converting(shape) &&
+                is_due(shape)) {
+                convert(shape);
+                has_converted = true;
+            }
+        }
+        if (has_converted)
+            cleanup_tree_cfg();
+    }
+}
+
 /* GCC puts a comparison that has several uses into a register, and tests that for each move. */
 void repeat_comparison(gimple_stmt_iterator *at)
 {
@@ -237,8 +327,7 @@ int usual_move_limit = not_lowered;
 
 bool stays_branch(basic_block fork)
 {
-    return has_advice(INSN_LOCATION(BB_END(fork)), SP_ADVICE_BRANCH) &&
-           optimize_bb_for_speed_p(fork);
+    return has_advice(INSN_LOCATION(BB_END(fork)), SP_ADVICE_BRANCH) && is_hot(fork);
 }
 
 /* GCC asks this first of each branch.  Its way of making several moves at once asks nothing else,
@@ -290,24 +379,19 @@ void repeat_comparisons()
     }
 }
 
+void convert_searching_branches()
+{
+    convert_branches(steers_loop);
+}
+
+void convert_branches_before_threading()
+{
+    convert_branches(is_due_before_threading);
+}
+
 void convert_unpredictable_branches()
 {
-    if (profile_status_for_fn(cfun) != PROFILE_READ || !flag_if_conversion)
-        return;
-    for (bool has_converted = true; has_converted;) {
-        has_converted = false;
-        basic_block block;
-        FOR_EACH_BB_FN (block, cfun) {
-            diamond shape;
-            if (optimize_bb_for_speed_p(block) && find_diamond(block, shape) &&
-                is_worth_converting(shape)) {
-                convert(shape);
-                has_converted = true;
-            }
-        }
-        if (has_converted)
-            cleanup_tree_cfg();
-    }
+    convert_branches(is_due_at_last);
 }
 
 } // namespace staleprof

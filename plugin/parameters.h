@@ -70,8 +70,12 @@ const uint64_t minor_exit_ratio = 4;
 const uint64_t copied_dispatch_ratio = 256;
 const unsigned dispatch_copy_limit = 64;
 const int dispatch_byte_limit = 64;
+
 /* As GCC 16 has it.  A hot block of so many of the widest moves is copied or filled by them. */
 const unsigned most_pieces = 16;
+
+/* A guess: how far a chosen value is followed to see whether it ends a loop. */
+const size_t most_followed_uses = 32;
 
 /* Measured: the tracer takes quadratic time, and over a second for this many blocks. */
 const int tracer_block_limit = 4000;

@@ -149,6 +149,12 @@ void register_passes(const char *plugin_name)
         /* The vectoriser is done, and peeling and unrolling are to come. */
         {new gimple_step("staleprof-short-loops", keep_short_loops_rolled), "cunroll", 1,
          PASS_POS_INSERT_BEFORE},
+        /* From here on GCC may merge the join of a search loop into its header. */
+        {new gimple_step("staleprof-search-moves", convert_searching_branches), "mergephi", 1,
+         PASS_POS_INSERT_BEFORE},
+        /* All is inlined, and jump threading is about to start. */
+        {new gimple_step("staleprof-early-moves", convert_branches_before_threading), "retslot", 1,
+         PASS_POS_INSERT_BEFORE},
         /* Arms are as small as they get, and path splitting and the tracer have not copied joins.
          */
         {new gimple_step("staleprof-moves", convert_unpredictable_branches), "slsr", 1,

@@ -388,6 +388,9 @@ void pad_hot_jumps();
 /* conditional_moves.cc */
 
 void steer_if_conversion();
+/* The three turns at unpredictable branches. */
+void convert_searching_branches();
+void convert_branches_before_threading();
 void convert_unpredictable_branches();
 void repeat_comparisons();
 void finish_if_conversion();

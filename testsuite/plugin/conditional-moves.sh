@@ -10,7 +10,7 @@ forms() {
     local function
     for function in heavy_noise heavy_pattern light_noise light_pattern light_seldom guarded; do
         body_of "$1" "$function" >body
-        if grep -Eq '\s(cmov|csel|csinv)' body; then echo move; else echo jump; fi
+        if grep -q cmov body; then echo move; else echo jump; fi
     done | xargs
 }
 
@@ -34,6 +34,10 @@ for generation in 1 2; do
         "$ARG-profile=$((generation - 1)).afdo"
     cmp sampled.out expected
     expect_equal "$(forms sampled)" "$chosen"
+    body_of sampled search >body
+    expect_match body cmov
+    body_of sampled filter >body
+    expect_match body paddd
 done
 
 staleprof merge 0.afdo 2.afdo -o merged.afdo

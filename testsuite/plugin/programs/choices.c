@@ -1,5 +1,5 @@
-/* Branches that are all taken half of the time, but for the last, and differ in how well they can
- * be predicted.  With NEW, the next release spells each the other way round. */
+/* Branches that differ in how well they can be predicted, although most are taken half of the time.
+ * With NEW, the next release has their arms the other way round. */
 #include <stdio.h>
 
 #define KEEP __attribute__((noipa))
@@ -12,6 +12,7 @@ enum {
 static unsigned noise[SIZE];
 static unsigned pattern[SIZE];
 static unsigned seldom[SIZE];
+static unsigned sorted[SIZE];
 
 #ifdef NEW
 #define CHOOSE(condition, first, second)                                                           \
@@ -60,6 +61,36 @@ LIGHT(light_noise)
 LIGHT(light_pattern)
 LIGHT(light_seldom)
 
+/* GCC soon makes two nested loops of this, which have no join. */
+static unsigned bisect(unsigned wanted)
+{
+    unsigned low = 0, high = SIZE;
+    while (high - low > 1) {
+        unsigned middle = (low + high) / 2;
+        CHOOSE(sorted[middle] > wanted, high = middle, low = middle)
+    }
+    return low;
+}
+
+KEEP static unsigned search(const unsigned *values)
+{
+    unsigned sum = 0;
+    for (unsigned place = 0; place < SIZE; place += 8)
+        sum += bisect(values[place] << 8 | values[place + 1]);
+    return sum;
+}
+
+/* Converted too soon, this would not be vectorised. */
+KEEP static unsigned filter(const unsigned *values)
+{
+    unsigned sum = 0;
+    for (unsigned place = 0; place < SIZE; place++) {
+        if (values[place] < 128)
+            sum += values[place];
+    }
+    return sum;
+}
+
 /* Each arm would fault or trap on the other outcome. */
 KEEP static unsigned guarded(const unsigned *values, unsigned *const *places)
 {
@@ -86,10 +117,12 @@ int main(void)
             state = state * 6364136223846793005 + 1442695040888963407;
             noise[place] = state >> 56;
             pattern[place] = place % 6 < 3 ? 200 : 100;
+            sorted[place] = 16 * place;
             seldom[place] = place % 512 ? 200 : 100;
         }
         sum += heavy_noise(noise) + heavy_pattern(pattern) + guarded(noise, places);
         sum += light_noise(noise) + light_pattern(pattern) + light_seldom(seldom);
+        sum += search(noise) + filter(noise);
     }
     printf("%u\n", sum);
 }
