@@ -1,0 +1,13 @@
+# The plugin for the AArch64 cross compiler, which all tests in this folder share.
+
+ARM_CC = aarch64-linux-gnu-gcc-12
+ARM_BUILD = $(BUILD)/aarch64
+ARM_PLUGIN_HEADERS = $(wildcard $(shell $(ARM_CC) -print-file-name=plugin 2>/dev/null)/include/gcc-plugin.h)
+
+.PHONY: aarch64-tools
+check bench-tools: aarch64-tools
+
+# Without the cross compiler this does nothing, and the tests say why they skip.
+aarch64-tools: $(BUILD)/libstaleprof-core.a
+	@test -z '$(ARM_PLUGIN_HEADERS)' || $(MAKE) --no-print-directory TARGET_CC=$(ARM_CC) \
+	    PLUGIN_BUILD=$(ARM_BUILD) CXXFLAGS=-O0 $(ARM_BUILD)/staleprof.so
