@@ -67,6 +67,18 @@ struct sp_fetch_costs {
     unsigned bytes_per_cycle;
 };
 
+/* How a call of __tls_get_addr becomes one through a TLS descriptor. */
+struct sp_tls_forms {
+    uint32_t module_relocation;
+    uint32_t offset_relocation;
+    uint32_t descriptor_relocation;
+    /* Stands for the old call: the same argument gives the same result.  It is longer. */
+    const uint8_t *call;
+    uint8_t call_size;
+    /* Whether CODE starts by putting an address into the first argument, and does nothing else. */
+    bool (*passes_pair)(struct sp_code code);
+};
+
 struct sp_arch {
     uint16_t elf_machine;
     uint8_t unit; /* of the sizes and addresses of instructions; the size of a breakpoint */
@@ -79,6 +91,7 @@ struct sp_arch {
     uint32_t huge_page_size;
     uint32_t base_relocation; /* the type that an entry of RELR stands for */
     struct sp_fetch_costs fetch_costs;
+    struct sp_tls_forms tls;
 
     /* False if CODE does not start with an instruction.  *CACHE starts as null and is for
      * free_decoder() to free; with a null CACHE nothing is remembered. */

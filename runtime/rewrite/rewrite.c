@@ -257,6 +257,7 @@ static bool run_passes(struct sp_rewriter *rewriter, struct sp_error *error)
     rewriter->old_frame_mark = find_symbol(rewriter->image, "__EH_FRAME_BEGIN__");
     sp_rewriter_survey(rewriter);
     sp_rewriter_pin(rewriter);
+    sp_rewriter_settle_slot_calls(rewriter);
 
     sp_new_file_start(&rewriter->output, rewriter->image);
     sp_rewriter_place(rewriter);
@@ -316,6 +317,7 @@ void sp_rewriter_free(struct sp_rewriter *rewriter)
     sp_unwind_destroy(&rewriter->debug_frame);
     sp_frame_rules_destroy(&rewriter->rules);
     SP_ARRAY_DESTROY(&rewriter->fragments);
+    SP_ARRAY_DESTROY(&rewriter->descriptors);
     SP_ARRAY_DESTROY(&rewriter->findings);
     sp_address_map_destroy(&rewriter->address_map);
     sp_new_file_destroy(&rewriter->output);

@@ -10,7 +10,8 @@ struct sp_rewrite_options {
     bool orders_blocks;
     bool orders_functions;
     bool splits;
-    bool skips_plt; /* in hot calls, if the file is bound on loading */
+    bool skips_plt;
+    bool makes_descriptors; /* for thread-local variables */
     bool hugifies;
     bool is_random; /* lays out and splits every function by SEED, for testing */
     uint64_t seed;

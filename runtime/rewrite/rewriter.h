@@ -22,23 +22,38 @@ struct sp_plan_block {
     uint64_t outside;     /* the old target of the way that is SP_OUTSIDE */
     uint32_t old_size;    /* the body and the old jump, without padding */
     uint32_t body_size;
-    uint32_t taken; /* where it goes if the condition holds; SP_NONE without a condition */
-    uint32_t next;  /* where it goes otherwise; SP_NONE if the body does not run on */
+    uint32_t growth; /* of the body, by calls through the GOT */
+    uint32_t taken;  /* where it goes if the condition holds; SP_NONE without a condition */
+    uint32_t next;   /* where it goes otherwise; SP_NONE if the body does not run on */
     uint16_t condition;
     uint8_t branch_size; /* of the new conditional jump */
     uint8_t jump_size;   /* of the new plain jump */
     uint8_t padding;     /* before the block */
     uint8_t alignment;   /* wanted, in bytes; or zero */
     uint8_t guard_size; /* of the breakpoint that followed its return or jump to stop speculation */
-    uint8_t growth;     /* of the body, by calls that skip the PLT */
     uint8_t fragment : 1;
     bool is_live : 1;
 };
 
-/* A call to the PLT that becomes one through its slot of the GOT. */
+/* A call that is to go through a slot of the GOT: that of its PLT entry, or a TLS descriptor. */
 struct sp_slot_call {
     uint64_t address;
-    uint64_t slot;
+    uint64_t old_target;
+    uint64_t slot;     /* of the PLT entry; zero if that is not to be skipped */
+    uint64_t argument; /* the place in the GOT that it is passed, or zero */
+    uint32_t block;
+    uint8_t old_size;
+    uint8_t growth;
+    bool is_hot;
+    bool has_descriptor;
+};
+
+/* Two words of the GOT that become a TLS descriptor. */
+struct sp_descriptor {
+    uint64_t address;
+    Elf64_Rela relocation;
+    uint64_t module_place; /* of the old relocation of the first word, which that replaces */
+    uint64_t offset_place; /* of that of the second, or zero */
 };
 
 /* What the choice of padding needs to know of a block. */
@@ -116,7 +131,8 @@ struct sp_rewriter {
     struct sp_buffer new_debug_frame;
     struct sp_unwind debug_frame;
     struct sp_frame_rules rules;
-    SP_ARRAY(struct sp_fragment *) fragments; /* all that move; once placed, by address */
+    SP_ARRAY(struct sp_fragment *) fragments;   /* all that move; once placed, by address */
+    SP_ARRAY(struct sp_descriptor) descriptors; /* by address */
     struct sp_address_map address_map;
     uint64_t old_frame_mark; /* __EH_FRAME_BEGIN__, which a static program registers; or zero */
     uint64_t new_frame_mark;
@@ -134,8 +150,21 @@ void sp_rewriter_survey(struct sp_rewriter *rewriter);
 /* plan/order.c: the part of that which chooses the fragments and the order of their blocks. */
 void sp_rewriter_order_blocks(struct sp_rewriter *rewriter, const struct sp_cfg *cfg);
 
-/* plan/slot_calls.c: the part that chooses the calls which skip the PLT. */
-void sp_rewriter_choose_slot_calls(struct sp_rewriter *rewriter, const struct sp_cfg *cfg);
+/* plan/slot_calls.c: the part that lists the calls which might go through the GOT. */
+void sp_rewriter_list_slot_calls(struct sp_rewriter *rewriter, const struct sp_cfg *cfg);
+
+/* plan/slot_calls.c: keeps those that will, once it is known which functions move. */
+void sp_rewriter_settle_slot_calls(struct sp_rewriter *rewriter);
+
+/* plan/descriptors.c: the part of that which chooses TLS descriptors. */
+void sp_rewriter_choose_descriptors(struct sp_rewriter *rewriter);
+
+/* plan/descriptors.c: the one at ADDRESS, or null. */
+const struct sp_descriptor *sp_rewriter_descriptor_at(const struct sp_rewriter *rewriter,
+                                                      uint64_t address);
+
+/* plan/descriptors.c: gives them their dynamic relocations. */
+void sp_rewriter_write_descriptors(struct sp_rewriter *rewriter);
 
 /* plan/slot_calls.c: the slot that a call may use in place of the PLT's ENTRY; zero if none. */
 uint64_t sp_slot_behind(const struct sp_image *image, uint64_t entry);
@@ -144,8 +173,8 @@ uint64_t sp_slot_behind(const struct sp_image *image, uint64_t entry);
 const struct sp_slot_call *sp_plan_slot_call_in(const struct sp_plan *plan, struct sp_span old);
 
 /* plan/slot_calls.c: the new address of OLD, which is in the body of BLOCK or at its end. */
-uint64_t sp_plan_translate(const struct sp_rewriter *rewriter, const struct sp_plan *plan,
-                           const struct sp_plan_block *block, uint64_t old);
+uint64_t sp_plan_translate(const struct sp_plan *plan, const struct sp_plan_block *block,
+                           uint64_t old);
 
 /* plan/pins.c: keeps in place each function that something names in a way that cannot be changed.
  */

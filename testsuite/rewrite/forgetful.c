@@ -14,6 +14,7 @@ WRAP(sp_rewriter_pin_runs);
 WRAP(sp_rewriter_pin_marked);
 WRAP(sp_rewriter_order_blocks);
 WRAP(sp_rewriter_write_hugifier);
+WRAP(sp_rewriter_choose_descriptors);
 WRAP(sp_cfg_build);
 WRAP(sp_pointers_read);
 
@@ -47,10 +48,20 @@ void wrap_sp_rewriter_order_blocks(struct sp_rewriter *rewriter, const struct sp
     for (uint32_t number = 0; number < plan->block_count && forgets("guards"); number++)
         plan->blocks[number].guard_size = 0;
     for (uint32_t number = 0; number < plan->slot_call_count && forgets("slots"); number++)
-        plan->slot_calls[number].slot += sizeof(uint64_t);
+        plan->slot_calls[number].slot += plan->slot_calls[number].slot ? sizeof(uint64_t) : 0;
     if (forgets("doubts"))
         plan->dropped_block_count = 0;
     real_sp_rewriter_order_blocks(rewriter, cfg);
+}
+
+void wrap_sp_rewriter_choose_descriptors(struct sp_rewriter *rewriter)
+{
+    real_sp_rewriter_choose_descriptors(rewriter);
+    if (forgets("tls-offset") && rewriter->descriptors.count)
+        rewriter->descriptors.items[0].relocation.r_addend++;
+    for (size_t number = 0; number < rewriter->program->functions.count && forgets("tls-calls");
+         number++)
+        rewriter->plans[number].slot_call_count = 0;
 }
 
 void wrap_sp_rewriter_write_hugifier(struct sp_rewriter *rewriter)

@@ -65,14 +65,14 @@ shuffle() {
     done
 }
 
-# expect_caught FILE PRECAUTIONS FINDING: if the rewriter forgets those (see forgetful.c), the
+# expect_caught FILE PRECAUTIONS FINDING [OPTION]...: if the rewriter forgets those (forgetful.c), the
 # self-check objects so, in one of a few random layouts.  What is written then stays as FILE.new.
 expect_caught() {
     local seed
     for seed in 1 2 3 4 5 6 7 8; do
         rm -f "$1.new"
         FORGET=$2 "$BUILD/testsuite/rewrite/forgetful" rewrite "$1" -o "$1.new" --random="$seed" \
-            -v=1 2>messages || true
+            -v=1 "${@:4}" 2>messages || true
         ! grep -qE "would have ($3)" messages || return 0
     done
     fail "the self-check does not find '$3' in $1: $(cat messages)"

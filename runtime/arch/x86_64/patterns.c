@@ -78,6 +78,12 @@ uint64_t sp_x86_plt_slot(struct sp_code code)
     return sp_x86_bare_plt_slot(code);
 }
 
+bool sp_x86_passes_pair(struct sp_code code)
+{
+    pass(&code, "\x66", 1);                       /* room for the linker to relax it */
+    return pass(&code, "\x48\x8d\x3d", LEA_SIZE); /* lea X(%rip), %rdi */
+}
+
 struct sp_guess sp_x86_guess_target(struct sp_code code, size_t offset)
 {
     uint8_t before = offset ? code.bytes[offset - 1] : 0;

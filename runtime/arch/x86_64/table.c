@@ -31,6 +31,12 @@ static struct sp_relocation_type classify_relocation(uint32_t type)
     return (struct sp_relocation_type){SP_RELOCATES_OTHER, 4};
 }
 
+static const uint8_t descriptor_call[] = {
+    0x48, 0x89, 0xf8,                         /* mov %rdi, %rax */
+    0xff, 0x10,                               /* call *(%rax) */
+    0x64, 0x48, 0x03, 0x04, 0x25, 0, 0, 0, 0, /* add %fs:0, %rax */
+};
+
 const struct sp_arch sp_arch_x86_64 = {
     .elf_machine = EM_X86_64,
     .unit = 1,
@@ -51,6 +57,12 @@ const struct sp_arch sp_arch_x86_64 = {
                     .nop = 0.3F,
                     .bytes_per_nop = 9,
                     .bytes_per_cycle = 8},
+    .tls = {.module_relocation = R_X86_64_DTPMOD64,
+            .offset_relocation = R_X86_64_DTPOFF64,
+            .descriptor_relocation = R_X86_64_TLSDESC,
+            .call = descriptor_call,
+            .call_size = sizeof(descriptor_call),
+            .passes_pair = sp_x86_passes_pair},
     .decode = sp_x86_decode,
     .free_decoder = sp_x86_free_decoder,
     .read_effect = sp_x86_read_effect,

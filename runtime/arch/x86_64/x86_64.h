@@ -47,6 +47,7 @@ bool sp_x86_spell(struct sp_code code, const struct sp_instruction *instruction,
 bool sp_x86_is_padding(const uint8_t *bytes, size_t size);
 uint64_t sp_x86_plt_slot(struct sp_code code);
 uint64_t sp_x86_bare_plt_slot(struct sp_code code);
+bool sp_x86_passes_pair(struct sp_code code);
 struct sp_guess sp_x86_guess_target(struct sp_code code, size_t offset);
 void sp_x86_scan_taken_addresses(struct sp_code code, struct sp_addresses *addresses);
 

@@ -14,8 +14,8 @@
 /* These are lists as for sp_option_list_has(). */
 static const char own_options[] =
     "o= output= in-place data= b= p= perfdata= w= profile-format= v= verbose dyno-stats "
-    "random= reorder-blocks= reorder-functions= split-functions plt= hugify h help help-list "
-    "help-hidden help-list-hidden version ";
+    "random= reorder-blocks= reorder-functions= split-functions plt= tls-descriptors hugify h "
+    "help help-list help-hidden help-list-hidden version ";
 static const char reading_options[] = "nl ba basic-events no-lbr ignore-build-id pid= event= ";
 static const char selecting_options[] =
     "skip-funcs= skip-funcs-file= funcs= funcs-file= funcs-no-regex= funcs-file-no-regex= "
@@ -59,6 +59,7 @@ static void print_help(void)
          "      --reorder-functions=none  keep the order of functions (default: cdsort)\n"
          "      --split-functions=0   keep cold blocks with their function\n"
          "      --plt=none            keep the PLT in hot calls (default: hot)\n"
+         "      --tls-descriptors     skip __tls_get_addr for hot thread-local variables\n"
          "      --hugify              put hot code on huge pages when the file is loaded\n"
          "      --skip-funcs=REGEX,...  leave these functions as they are\n"
          "      --funcs=REGEX,...     leave all other functions as they are\n"
@@ -179,6 +180,8 @@ static int read_own_option(struct parser *parser)
         return read_switch(parser, &command->prints_statistics);
     if (is_named(parser, "hugify"))
         return read_switch(parser, &command->options.hugifies);
+    if (is_named(parser, "tls-descriptors"))
+        return read_switch(parser, &command->options.makes_descriptors);
     if (is_named(parser, "plt"))
         return read_plt_option(parser);
     if (is_named(parser, "v"))

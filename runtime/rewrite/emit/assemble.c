@@ -121,11 +121,13 @@ static void write_body(struct sp_rewriter *rewriter, const struct sp_plan *plan,
         memcpy(bytes, sp_image_bytes_at(rewriter->image, rest.start, size), size);
         if (!call)
             return;
-        uint64_t address = sp_plan_translate(rewriter, plan, block, call->address);
-        if (!rewriter->arch->emit_slot_call(bytes + size, address, call->slot))
+        uint64_t address = sp_plan_translate(plan, block, call->address);
+        if (call->has_descriptor)
+            memcpy(bytes + size, rewriter->arch->tls.call, rewriter->arch->tls.call_size);
+        else if (!rewriter->arch->emit_slot_call(bytes + size, address, call->slot))
             sp_new_file_overflow(&rewriter->output, address);
-        bytes += size + rewriter->arch->slot_call_size;
-        rest.start = call->address + rewriter->arch->call_size;
+        bytes += size + call->old_size + call->growth;
+        rest.start = call->address + call->old_size;
     }
 }
 

@@ -84,7 +84,7 @@ static bool find_instruction(const struct sp_rewriter *rewriter, uint32_t functi
         return true;
     const struct sp_plan_block *block =
         sp_plan_block_at(plan, &rewriter->program->functions.items[function], old);
-    *moved = sp_plan_translate(rewriter, plan, block, old);
+    *moved = sp_plan_translate(plan, block, old);
     return block->is_live && old - block->old_address < block->body_size &&
            !sp_plan_slot_call_in(plan, (struct sp_span){old, old + 1});
 }
@@ -147,5 +147,6 @@ void sp_rewriter_patch(struct sp_rewriter *rewriter)
         patch_function(rewriter, function);
     patch_pointers(rewriter);
     patch_dynamic_section(rewriter);
+    sp_rewriter_write_descriptors(rewriter);
     rewriter->output.header.e_entry = sp_rewriter_follow(rewriter, rewriter->image->header.e_entry);
 }

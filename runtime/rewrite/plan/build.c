@@ -168,7 +168,7 @@ static void plan_blocks(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
     for (uint32_t number = 0; number < plan->block_count; number++)
         plan->blocks[number] = plan_block(rewriter, cfg, &cfg->blocks.items[number]);
     plan->dropped_block_count = count_dead_blocks(cfg);
-    sp_rewriter_choose_slot_calls(rewriter, cfg);
+    sp_rewriter_list_slot_calls(rewriter, cfg);
 }
 
 /* Where only a jump's targets are unknown, all that was decoded is code. */

@@ -360,10 +360,10 @@ static void add_piece(struct sp_address_map *address_map, struct sp_piece piece)
 static void add_pieces(struct sp_rewriter *rewriter, const struct sp_plan *plan,
                        struct sp_piece rest)
 {
-    uint32_t growth = rewriter->arch->slot_call_size - rewriter->arch->call_size;
     uint64_t end = rest.old_address + rest.copied;
     for (const struct sp_slot_call *call;
          (call = sp_plan_slot_call_in(plan, (struct sp_span){rest.old_address, end}));) {
+        uint32_t growth = call->growth;
         uint32_t size = (uint32_t)(call->address + 1 - rest.old_address);
         add_piece(&rewriter->address_map,
                   (struct sp_piece){rest.old_address, rest.new_address, size, size + growth, size,

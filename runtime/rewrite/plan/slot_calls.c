@@ -6,6 +6,8 @@
  * got, with the same registers and stack, whatever the dynamic linker has put there: the function,
  * one that interposes it, or the stub that binds it lazily or reports it to an auditor.
  *
+ * A call for a thread-local variable may instead go through a descriptor; see descriptors.c.
+ *
  * The new call may be longer.  For all that maps old addresses to new ones, the bytes are added
  * after its first, so that both its own address and its return address follow. */
 #include <string.h>
@@ -32,32 +34,72 @@ static bool is_hot(const struct sp_rewriter *rewriter, uint32_t function, uint32
            counts->block_counts[block] > rewriter->total_work / SLOT_CALL_WORK_DIVISOR;
 }
 
-/* In place there would seldom be room. */
-void sp_rewriter_choose_slot_calls(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
+/* The place in the GOT whose address is put into the first argument just before CALL, or zero. */
+static uint64_t argument_of(const struct sp_image *image, const struct sp_cfg_block *block,
+                            const struct sp_instruction *call)
 {
-    if (!rewriter->options.skips_plt || rewriter->is_in_place)
-        return;
-    struct sp_plan *plan = &rewriter->plans[cfg->function];
-    uint8_t growth = rewriter->arch->slot_call_size - rewriter->arch->call_size;
+    if (!image->arch->tls.call || call->address == block->address ||
+        !(call[-1].flags & SP_IS_ADDRESSING))
+        return 0;
+    const struct sp_section *section = sp_image_section_at(image, call[-1].target);
+    return section && strcmp(section->name, ".got") == 0 &&
+                   image->arch->tls.passes_pair(sp_image_code_at(image, call[-1].address))
+               ? call[-1].target
+               : 0;
+}
+
+/* In place there would seldom be room. */
+void sp_rewriter_list_slot_calls(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
+{
     SP_ARRAY(struct sp_slot_call) calls = {0};
-    for (size_t number = 0; number < cfg->instructions.count; number++) {
-        const struct sp_instruction *call = &cfg->instructions.items[number];
-        if (call->kind != SP_INSTRUCTION_CALL || call->size != rewriter->arch->call_size)
+    for (size_t number = 0; !rewriter->is_in_place && number < cfg->instructions.count; number++) {
+        const struct sp_instruction *old = &cfg->instructions.items[number];
+        if (!sp_instruction_is_call(old) || !old->target)
             continue;
-        uint32_t block = sp_cfg_block_at(cfg, call->address);
-        uint64_t slot = is_hot(rewriter, cfg->function, block)
-                            ? sp_slot_behind(rewriter->image, call->target)
-                            : 0;
-        if (!slot || plan->blocks[block].growth > UINT8_MAX - growth)
-            continue;
-        plan->blocks[block].growth += growth;
-        SP_ARRAY_PUSH(&calls, (struct sp_slot_call){call->address, slot});
+        uint32_t block = sp_cfg_block_at(cfg, old->address);
+        struct sp_slot_call call = {
+            .address = old->address,
+            .old_target = old->target,
+            .argument = argument_of(rewriter->image, &cfg->blocks.items[block], old),
+            .block = block,
+            .old_size = old->size,
+            .is_hot = is_hot(rewriter, cfg->function, block)};
+        if (rewriter->options.skips_plt && call.is_hot && old->kind == SP_INSTRUCTION_CALL &&
+            old->size == rewriter->arch->call_size)
+            call.slot = sp_slot_behind(rewriter->image, old->target);
+        if (call.slot || call.argument)
+            SP_ARRAY_PUSH(&calls, call);
     }
     SP_ARRAY_SORT(&calls, sp_addresses_compare);
+    struct sp_plan *plan = &rewriter->plans[cfg->function];
     plan->slot_call_count = (uint32_t)calls.count;
     plan->slot_calls =
         SP_ARENA_COPY(&rewriter->arena, struct sp_slot_call, calls.items, calls.count);
     SP_ARRAY_DESTROY(&calls);
+}
+
+static void settle_calls_of(const struct sp_rewriter *rewriter, struct sp_plan *plan)
+{
+    uint32_t kept = 0;
+    for (uint32_t number = 0; number < plan->slot_call_count; number++) {
+        struct sp_slot_call call = plan->slot_calls[number];
+        call.has_descriptor = sp_rewriter_descriptor_at(rewriter, call.argument);
+        if (!call.has_descriptor && !call.slot)
+            continue;
+        uint8_t size =
+            call.has_descriptor ? rewriter->arch->tls.call_size : rewriter->arch->slot_call_size;
+        call.growth = size - call.old_size;
+        plan->blocks[call.block].growth += call.growth;
+        plan->slot_calls[kept++] = call;
+    }
+    plan->slot_call_count = kept;
+}
+
+void sp_rewriter_settle_slot_calls(struct sp_rewriter *rewriter)
+{
+    sp_rewriter_choose_descriptors(rewriter);
+    for (size_t function = 0; function < rewriter->program->functions.count; function++)
+        settle_calls_of(rewriter, &rewriter->plans[function]);
 }
 
 const struct sp_slot_call *sp_plan_slot_call_in(const struct sp_plan *plan, struct sp_span old)
@@ -68,14 +110,14 @@ const struct sp_slot_call *sp_plan_slot_call_in(const struct sp_plan *plan, stru
                : NULL;
 }
 
-uint64_t sp_plan_translate(const struct sp_rewriter *rewriter, const struct sp_plan *plan,
-                           const struct sp_plan_block *block, uint64_t old)
+uint64_t sp_plan_translate(const struct sp_plan *plan, const struct sp_plan_block *block,
+                           uint64_t old)
 {
     uint64_t moved = block->new_address + (old - block->old_address);
-    if (!block->growth)
-        return moved;
-    size_t calls_before =
-        SP_SEARCH_FROM(plan->slot_calls, plan->slot_call_count, address, old) -
-        SP_SEARCH_FROM(plan->slot_calls, plan->slot_call_count, address, block->old_address);
-    return moved + calls_before * (rewriter->arch->slot_call_size - rewriter->arch->call_size);
+    const struct sp_slot_call *call =
+        block->growth ? sp_plan_slot_call_in(plan, (struct sp_span){block->old_address, old})
+                      : NULL;
+    for (; call && call < plan->slot_calls + plan->slot_call_count && call->address < old; call++)
+        moved += call->growth;
+    return moved;
 }

@@ -91,8 +91,8 @@ static void add_site(struct writer *writer, const struct sp_plan_block *block,
     uint64_t start = SP_MAX(old.start, block->old_address);
     uint64_t end = SP_MIN(old.end, block->old_address + block->body_size);
     struct sp_call_site site = {
-        .start = sp_plan_translate(writer->rewriter, writer->plan, block, start),
-        .end = sp_plan_translate(writer->rewriter, writer->plan, block, end),
+        .start = sp_plan_translate(writer->plan, block, start),
+        .end = sp_plan_translate(writer->plan, block, end),
         .landing_pad = old.landing_pad ? sp_rewriter_follow(writer->rewriter, old.landing_pad) : 0,
         .action = old.action};
     struct sp_call_site *last =

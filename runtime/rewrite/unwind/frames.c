@@ -123,8 +123,7 @@ static void add_rows_of_block(struct writer *writer, const struct entry *entry,
     uint32_t reach = block->body_size + (block->branch_size || block->jump_size);
     size_t number = sp_frame_rows_find(old, block->old_address);
     for (uint64_t offset = 0; offset < reach;) {
-        uint64_t moved =
-            sp_plan_translate(writer->rewriter, plan, block, block->old_address + offset);
+        uint64_t moved = sp_plan_translate(plan, block, block->old_address + offset);
         sp_frame_rows_add(&writer->rows, entry->first_row,
                           (struct sp_frame_row){moved, old->items[number].state});
         if (++number == old->count)

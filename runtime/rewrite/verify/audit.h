@@ -61,6 +61,18 @@ void sp_audit_label(struct sp_audit *audit, uint64_t label, bool is_named_by_cod
 /* audit_relocations.c: each old relocation has its counterpart. */
 void sp_audit_relocations(struct sp_audit *audit);
 
+/* audit_descriptors.c: whether a call through a TLS descriptor starts at ADDRESS. */
+bool sp_has_descriptor_call(const struct sp_image *image, uint64_t address);
+
+/* audit_descriptors.c: the call after FIELD, which names a pair, suits what the pair is now. */
+void sp_audit_tls_call(struct sp_audit *audit, const struct sp_field *field, size_t size);
+
+/* audit_descriptors.c: judges a dynamic relocation if it is part of a descriptor; false if not. */
+bool sp_audit_descriptor(struct sp_audit *audit, const Elf64_Rela *before, const Elf64_Rela *after);
+
+/* audit_descriptors.c: the end of such a relocation that holds ADDRESS; zero if none does. */
+uint64_t sp_audit_descriptor_relocation_end(const struct sp_audit *audit, uint64_t address);
+
 /* audit_unwind.c: unwind entries do not overlap, and cover what they covered. */
 void sp_audit_unwind(struct sp_audit *audit, const struct sp_unwind *new_unwind);
 

@@ -58,7 +58,7 @@ static uint64_t explain(const struct sp_audit *audit, uint64_t address)
                 return place + size;
         }
     }
-    return 0;
+    return sp_audit_descriptor_relocation_end(audit, address);
 }
 
 static void compare(struct sp_audit *audit, struct sp_span span)

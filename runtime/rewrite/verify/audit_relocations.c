@@ -106,6 +106,9 @@ static void audit_mention(struct sp_audit *audit, const struct mention *mention)
     case SP_RELOCATES_GOT_SLOT:
         holds = holds_relaxed(audit, mention);
         break;
+    case SP_RELOCATES_TLS_CALL:
+        sp_audit_tls_call(audit, field, mention->type.size);
+        break;
     default: /* an offset in the GOT or in thread-local storage, in a form that the linker chose */
         break;
     }
@@ -152,6 +155,8 @@ static void audit_dynamic_pair(struct sp_audit *audit, const Elf64_Rela *before,
     uint64_t target = (uint64_t)before->r_addend;
     bool is_address = class == SP_RELOCATES_BY_BASE || class == SP_RELOCATES_BY_RESOLVER;
     sp_index_set(&audit->dynamic_places, before->r_offset, 0);
+    if (sp_audit_descriptor(audit, before, after))
+        return;
     bool is_overwritten = sp_audit_is_vacated(audit, before->r_offset) ||
                           sp_section_holds(audit->old_frames, before->r_offset);
     if (class != SP_RELOCATES_NOTHING && is_overwritten)

@@ -233,14 +233,27 @@ static bool skips_plt(const struct checker *checker, const struct sp_instruction
            memcmp(expected, bytes, arch->slot_call_size) == 0;
 }
 
+/* Whether the call OLD, which was passed what is now a descriptor, goes through that at MOVED. */
+static bool uses_descriptor(const struct checker *checker, const struct sp_instruction *old,
+                            uint64_t moved)
+{
+    return sp_instruction_is_call(old) && old > checker->cfg.instructions.items &&
+           sp_rewriter_descriptor_at(checker->rewriter, old[-1].target) &&
+           sp_has_descriptor_call(&checker->image, moved);
+}
+
 /* Moves *MOVED on by what the instruction has grown. */
 static bool check_instruction(struct checker *checker, const struct sp_instruction *old,
                               uint64_t *moved)
 {
-    if (!skips_plt(checker, old, *moved))
-        return check_copy(checker, old, *moved) && check_unwinding(checker, old, *moved);
+    const struct sp_arch *arch = checker->rewriter->arch;
     uint64_t start = *moved;
-    *moved += checker->rewriter->arch->slot_call_size - old->size;
+    if (uses_descriptor(checker, old, start))
+        *moved += arch->tls.call_size - old->size;
+    else if (skips_plt(checker, old, start))
+        *moved += arch->slot_call_size - old->size;
+    else
+        return check_copy(checker, old, start) && check_unwinding(checker, old, start);
     checker->reference = references_from(checker, old->address + 1);
     return check_unwinding(checker, old, start) && check_unwinding(checker, old, *moved);
 }
