@@ -33,6 +33,7 @@ struct sp_attacher {
     uint64_t random;
     uint64_t burst_cost; /* a running mean, for one slot */
     uint64_t next_look;
+    uint64_t look_count;
     uint64_t stop_count;
     uint64_t longest_burst;
     bool lacks_clocks;
@@ -159,6 +160,15 @@ static void poll_cpu_time(struct sp_attacher *attacher, struct sp_member_thread 
         continue_timer(attacher, thread);
 }
 
+/* Without address randomisation an exec() can pass unseen, and it ends the thread's clock. */
+static void replace_dead_clock(struct sp_attacher *attacher, struct sp_member_thread *thread)
+{
+    uint64_t patience = SP_MAX(SP_OVERDUE_INTERVALS * thread->interval, SP_LEAST_PATIENCE);
+    if (thread->clock >= 0 && !sp_tracer_is_aiming(&attacher->tracer, thread->id) &&
+        sp_procfs_cpu_time(thread->id) > thread->due_time + patience)
+        miss_sample(attacher, thread);
+}
+
 static bool open_table(struct sp_attacher *attacher)
 {
     if (attacher->remote || attacher->has_failed)
@@ -187,6 +197,9 @@ static void look(struct sp_attacher *attacher)
         if (thread->clock < 0)
             poll_cpu_time(attacher, thread);
     }
+    if (family->threads.count)
+        replace_dead_clock(attacher,
+                           &family->threads.items[attacher->look_count++ % family->threads.count]);
     /* Looking may take a share of a processor, as sampling does of the program's. */
     double rest = (double)(sp_attach_time(CLOCK_THREAD_CPUTIME_ID) - start) *
                   SP_MIN(100 / attacher->options.overhead, SP_LOOK_RESTS);

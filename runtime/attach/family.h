@@ -22,7 +22,7 @@ struct sp_member_thread {
     int clock; /* a task clock, or -1 */
     /* In its CPU time: */
     uint64_t cpu_time; /* when its timer was set */
-    uint64_t due_time; /* of the next sample, for want of a clock */
+    uint64_t due_time; /* of the next sample */
     uint64_t interval; /* that this sample stands for */
     uint64_t unaccounted_time;
     uint64_t ever_blocked; /* signals */

@@ -13,7 +13,8 @@ enum {
     SP_LONGEST_SETTLING = 100000000, /* for the stops that are under way when a turn ends */
     SP_SETTLING_STEP = 1000000,
     SP_LONGEST_SEIZURE = 20000000,
-    SP_SCHEDULER_SLICE = 100000, /* the shortest that Linux grants */
+    SP_LEAST_PATIENCE = 20000000, /* of a thread's CPU time, for a tick that is overdue */
+    SP_SCHEDULER_SLICE = 100000,  /* the shortest that Linux grants */
     /* Between looks for new threads and processes, and between those at all of /proc. */
     SP_LEAST_LOOK_PERIOD = 1000000,
     SP_USUAL_LOOK_PERIOD = 5000000,
@@ -26,7 +27,8 @@ enum {
     SP_MOST_NEW_IDS = 512, /* beyond this many, a look at all of /proc is cheaper */
     SP_MOST_AIMS = 8,      /* samples under way, each of which may have to wait for the others */
     SP_MOST_GUARDS = 64,
-    SP_MOST_COMPLAINTS = 5, /* about processes that cannot be sampled */
+    SP_OVERDUE_INTERVALS = 8, /* after which a clock is taken for dead */
+    SP_MOST_COMPLAINTS = 5,   /* about processes that cannot be sampled */
     SP_PAGE_COPIES = 512,
     SP_TRACER_STACK_SIZE = 256 * 1024,
     SP_TRACER_NICENESS = -20

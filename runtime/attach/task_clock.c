@@ -1,10 +1,17 @@
 #include "attach/task_clock.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+static int open_event(const struct perf_event_attr *attributes, pid_t thread)
+{
+    return (int)syscall(SYS_perf_event_open, attributes, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
 
 int sp_task_clock_open(pid_t thread)
 {
@@ -16,9 +23,15 @@ int sp_task_clock_open(pid_t thread)
         .disabled = true,
         .exclude_kernel = true,
         .exclude_hv = true,
+        /* A signal that the old program caught would kill the new one.  We swallow it while we
+         * live, but if we are killed the tracing can end before the clock does. */
+        .remove_on_exec = true,
     };
-    int clock =
-        (int)syscall(SYS_perf_event_open, &attributes, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    int clock = open_event(&attributes, thread);
+    if (clock < 0 && errno == EINVAL) { /* before Linux 5.13 */
+        attributes.remove_on_exec = false;
+        clock = open_event(&attributes, thread);
+    }
     if (clock >= 0)
         fcntl(clock, F_SETFL, O_ASYNC);
     return clock;
@@ -39,6 +52,15 @@ bool sp_task_clock_tick(int clock, uint64_t delay)
 bool sp_task_clock_strike(int clock, uint64_t delay, pid_t thread, int signal)
 {
     return set(clock, delay, (struct f_owner_ex){F_OWNER_TID, thread}, signal);
+}
+
+/* No capability will do, nor the root of a container's user namespace.  Only the machine's own root
+ * owns the files of /proc. */
+bool sp_task_clock_may_strike(uid_t user)
+{
+    struct stat status;
+    return getuid() == user ||
+           (geteuid() == 0 && stat("/proc/version", &status) == 0 && status.st_uid == 0);
 }
 
 bool sp_task_clock_has_stopped(const siginfo_t *details)

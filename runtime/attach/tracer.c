@@ -153,9 +153,8 @@ static int choose_signal(struct sp_member_thread *thread, const struct sp_task_s
     /* Only the C library blocks that one, and only for a moment. */
     if (!(status->blocked & reserved))
         thread->ever_blocked |= status->blocked;
-    /* The kernel drops what a clock sends to another user, and makes SIGIO of what it cannot queue.
-     */
-    if (thread->clock < 0 || (geteuid() != 0 && getuid() != status->user) || status->has_full_queue)
+    /* The kernel makes SIGIO of what it cannot queue. */
+    if (thread->clock < 0 || !sp_task_clock_may_strike(status->user) || status->has_full_queue)
         return 0;
     if (status->caught & reserved & ~status->blocked)
         return THREAD_LIBRARY_SIGNAL;
