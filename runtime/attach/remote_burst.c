@@ -14,6 +14,7 @@
 
 struct sp_remote_burst {
     struct sp_object_registry registry;
+    struct sp_time_pages own_time_pages;
     /* The work in hand. */
     pid_t thread;
     struct sp_remote_space *space;
@@ -78,6 +79,7 @@ struct sp_remote_burst *sp_remote_burst_new(const char *directory, struct sp_err
     sigaction(SIGILL, &action, NULL);
     sigaction(SIGBUS, &action, NULL);
     struct sp_remote_burst *remote = SP_ALLOCATE(struct sp_remote_burst, 1);
+    remote->own_time_pages = sp_remote_space_own_time_pages();
     remote->burst = burst;
     remote->burst->emulator.cache_capacity = SP_MOST_CACHE_ENTRIES;
     return remote;
@@ -119,9 +121,22 @@ static bool is_absent(const struct sp_remote_burst *remote, uint64_t start)
            !(entry & PAGE_IS_PRESENT);
 }
 
+/* Most kernels let no other process read these pages, so a burst would end wherever the program
+ * asks for the time.  Ours hold the same.  Null for any other page. */
+static const uint8_t *find_time_page(const struct sp_remote_burst *remote, uint64_t start)
+{
+    uint64_t offset = start - remote->space->time_pages.start;
+    return offset < SP_MIN(remote->space->time_pages.size, remote->own_time_pages.size)
+               ? (const uint8_t *)(remote->own_time_pages.start + offset)
+               : NULL;
+}
+
 static const uint8_t *copy_page(void *owner, uint64_t start, bool is_store)
 {
     struct sp_remote_burst *remote = owner;
+    const uint8_t *time_page = find_time_page(remote, start);
+    if (time_page)
+        return time_page;
     if (remote->page_count == SP_PAGE_COPIES)
         sp_escape_stop(current_escape, SP_STOP_NO_ROOM);
     if (is_absent(remote, start))

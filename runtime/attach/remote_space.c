@@ -77,6 +77,41 @@ static struct mapping parse_mapping(char *line)
     return mapping;
 }
 
+/* Their paths point into TEXT, which is replaced. */
+static void list_mappings(struct reading *reading, struct sp_buffer *text)
+{
+    sp_procfs_read(reading->thread, "maps", text);
+    char *rest = (char *)sp_buffer_text(text);
+    for (char *line; (line = strsep(&rest, "\n")) && *line;)
+        SP_ARRAY_PUSH(&reading->mappings, parse_mapping(line));
+}
+
+/* Since Linux 6.13 "[vvar_vclock]" follows "[vvar]". */
+static struct sp_time_pages find_time_pages(const struct reading *reading)
+{
+    struct sp_time_pages pages = {0};
+    for (size_t number = 0; number < reading->mappings.count; number++) {
+        const struct mapping *mapping = &reading->mappings.items[number];
+        if (strcmp(mapping->path, "[vvar]") == 0)
+            pages = (struct sp_time_pages){mapping->start, mapping->end - mapping->start};
+        else if (strcmp(mapping->path, "[vvar_vclock]") == 0 &&
+                 mapping->start == pages.start + pages.size)
+            pages.size = mapping->end - pages.start;
+    }
+    return pages;
+}
+
+struct sp_time_pages sp_remote_space_own_time_pages(void)
+{
+    struct reading reading = {.thread = getpid()};
+    struct sp_buffer text = {0};
+    list_mappings(&reading, &text);
+    struct sp_time_pages pages = find_time_pages(&reading);
+    SP_ARRAY_DESTROY(&reading.mappings);
+    sp_buffer_destroy(&text);
+    return pages;
+}
+
 /* Reading a file that is mapped as data might have to wait for it. */
 static bool may_start_object(const struct reading *reading, size_t number)
 {
@@ -233,12 +268,9 @@ void sp_remote_space_read(struct sp_remote_space *space, pid_t thread,
 {
     struct reading reading = {.thread = thread, .registry = registry};
     struct sp_buffer text = {0};
-    sp_procfs_read(thread, "maps", &text);
-    char *rest = (char *)sp_buffer_text(&text);
-    for (char *line; (line = strsep(&rest, "\n")) && *line;)
-        SP_ARRAY_PUSH(&reading.mappings, parse_mapping(line));
-
-    struct sp_remote_space fresh = {.time_of_reading = sp_attach_now()};
+    list_mappings(&reading, &text);
+    struct sp_remote_space fresh = {.time_pages = find_time_pages(&reading),
+                                    .time_of_reading = sp_attach_now()};
     uint64_t covered = 0;
     for (size_t number = 0; number < reading.mappings.count; number++) {
         const struct mapping *mapping = &reading.mappings.items[number];

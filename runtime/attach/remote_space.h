@@ -13,9 +13,16 @@ struct sp_remote_object {
     uint64_t header_hash; /* 0 for code without a file */
 };
 
+/* Where the kernel keeps the time for the vDSO. */
+struct sp_time_pages {
+    uint64_t start;
+    uint64_t size;
+};
+
 /* Starts zeroed. */
 struct sp_remote_space {
     SP_ARRAY(struct sp_remote_object) objects;
+    struct sp_time_pages time_pages;
     uint64_t time_of_reading;
 };
 
@@ -36,6 +43,9 @@ void sp_remote_space_read(struct sp_remote_space *space, pid_t thread,
 const struct sp_loaded_object *sp_remote_space_find(struct sp_remote_space *space, pid_t thread,
                                                     struct sp_object_registry *registry,
                                                     uint64_t address);
+
+/* Those of this process. */
+struct sp_time_pages sp_remote_space_own_time_pages(void);
 
 /* Whether all SIZE bytes at ADDRESS could be copied. */
 bool sp_remote_space_copy(pid_t thread, uint64_t address, void *bytes, size_t size);
