@@ -5,9 +5,11 @@
 
 #include "base/memory.h"
 
-/* Deflate cannot do better than 1,032 to 1. */
 enum {
-    BEST_RATIO = 1032
+    BEST_RATIO = 1032, /* deflate cannot do better */
+    /* As deflateInit2() takes them. */
+    DEFAULT_MEMORY_LEVEL = 8,
+    WITH_GZIP_HEADER = 16
 };
 
 static void *allocate_for_zlib(void *context, unsigned count, unsigned size)
@@ -16,22 +18,35 @@ static void *allocate_for_zlib(void *context, unsigned count, unsigned size)
     return sp_memory_resize(NULL, count, size);
 }
 
-void sp_compress_pack(struct sp_buffer *output, const void *bytes, size_t size)
+static void append_deflated(struct sp_buffer *output, const void *bytes, size_t size,
+                            int window_bits)
 {
     assert(size <= UINT32_MAX / 2);
     z_stream stream = {.zalloc = allocate_for_zlib};
-    deflateInit(&stream, Z_DEFAULT_COMPRESSION);
-    struct sp_buffer packed = {0};
+    deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, window_bits, DEFAULT_MEMORY_LEVEL,
+                 Z_DEFAULT_STRATEGY);
     stream.next_in = (Bytef *)bytes;
     stream.avail_in = (uInt)size;
     stream.avail_out = (uInt)deflateBound(&stream, size);
-    stream.next_out = sp_buffer_extend(&packed, stream.avail_out);
+    stream.next_out = sp_buffer_extend(output, stream.avail_out);
     deflate(&stream, Z_FINISH);
-    sp_buffer_uleb(output, size);
-    sp_buffer_uleb(output, stream.total_out);
-    sp_buffer_bytes(output, packed.bytes, stream.total_out);
+    output->size -= stream.avail_out;
     deflateEnd(&stream);
+}
+
+void sp_compress_pack(struct sp_buffer *output, const void *bytes, size_t size)
+{
+    struct sp_buffer packed = {0};
+    append_deflated(&packed, bytes, size, MAX_WBITS);
+    sp_buffer_uleb(output, size);
+    sp_buffer_uleb(output, packed.size);
+    sp_buffer_bytes(output, packed.bytes, packed.size);
     sp_buffer_destroy(&packed);
+}
+
+void sp_compress_gzip(struct sp_buffer *output, const void *bytes, size_t size)
+{
+    append_deflated(output, bytes, size, MAX_WBITS + WITH_GZIP_HEADER);
 }
 
 void sp_compress_unpack(struct sp_cursor *cursor, size_t limit, struct sp_buffer *output)

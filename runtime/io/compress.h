@@ -1,4 +1,4 @@
-/* zlib streams whose unpacked size is stored beside them, and gzipped inputs. */
+/* zlib streams whose unpacked size is stored beside them, and gzipped files. */
 #ifndef SP_IO_COMPRESS_H
 #define SP_IO_COMPRESS_H
 
@@ -9,6 +9,9 @@
 
 /* Appends "uleb unpacked size, uleb packed size, zlib stream". */
 void sp_compress_pack(struct sp_buffer *output, const void *bytes, size_t size);
+
+/* Appends a gzip file, whose header has neither a name nor a time. */
+void sp_compress_gzip(struct sp_buffer *output, const void *bytes, size_t size);
 
 /* Reads what sp_compress_pack() wrote and appends the unpacked bytes to OUTPUT.  The cursor fails
  * on a damaged stream, or on one that declares more than LIMIT bytes. */

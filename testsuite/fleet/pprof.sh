@@ -55,6 +55,8 @@ record_run p.afdo ./ledger
 staleprof convert p.afdo --format=pprof -o p.pb
 protobuf decode <p.pb >decoded
 expect_match decoded '^strings: "ledger.c"$'
+staleprof convert p.afdo --format=pprof -o p.pb.gz
+gzip -dc p.pb.gz | cmp - p.pb
 hottest='[.releases[].objects[].hottest[] | select(.file == "ledger.c" and .samples > 0) | [.name, .samples]]'
 expect_same_output query "$hottest" p.afdo -- query "$hottest" p.pb
 expect_equal "$(query '[.releases[].objects[].function.lines[].inlined_at[].name] | unique' p.pb \
@@ -80,3 +82,14 @@ head -c 100 addresses.pb >bad.pb
 expect_failure 1 'bad.pb: offset [0-9]+: .*cut short or damaged' staleprof show bad.pb
 head -c 2000000 < <(yes $'\x22' | tr '\n' '\0') >bad.pb
 expect_failure 1 'over the limit of 48 bytes of memory' staleprof show bad.pb
+
+# Memory follows the locations, not the calls, of which each byte can make a new one.
+{
+    echo 'value_types { name_text: 1 } strings: ["", "samples", "f"]'
+    echo 'functions { id: 1 name_text: 2 first_line: 1 }'
+    for caller in {1..100}; do
+        echo "locations { id: $caller $(printf 'lines { function_id: 1 } %.0s' {1..200}) }"
+        echo "samples { values: 1 $(printf "location_ids: [%d, $caller] " {1..100}) }"
+    done
+} | protobuf encode >calls.pb
+expect_equal "$(ulimit -v 200000 && query '.releases[0].samples' calls.pb)" 100

@@ -28,6 +28,7 @@ struct place {
     uint32_t object;
     uint64_t address; /* in its object's space, or SP_ADDRESS_OUTSIDE */
     uint64_t count;
+    struct sp_line_count *line; /* once it is stored by name */
 };
 
 /* Both ends are numbers of locations. */
@@ -260,8 +261,9 @@ static struct sp_source_position position_of(struct reader *reader, const SpPpro
 }
 
 /* Adds an inline tree with the one line of a location; null if that has no names. */
-static struct sp_line_count *add_line(struct reader *reader, uint32_t number, uint64_t count)
+static struct sp_line_count *add_line(struct reader *reader, uint32_t number)
 {
+    uint64_t count = reader->places[number].count;
     const SpPprof__Location *location = reader->message->locations[number];
     if (location->n_lines > SP_MAX_INLINE_DEPTH)
         fail(reader, "functions are inlined too deeply");
@@ -291,27 +293,29 @@ static struct sp_line_count *add_line(struct reader *reader, uint32_t number, ui
 
 static void store_sample(struct reader *reader, uint32_t number)
 {
-    const struct place *place = &reader->places[number];
+    struct place *place = &reader->places[number];
     if (place->address != SP_ADDRESS_OUTSIDE)
         SP_ARRAY_PUSH(&reader->recording->objects.items[place->object].addresses.samples,
                       (struct sp_sample){place->address, place->count});
-    add_line(reader, number, place->count);
+    place->line = add_line(reader, number);
 }
 
 /* Some writers give a caller's return address and some the byte before it.  The byte before either
  * is in the call. */
 static void store_call(struct reader *reader, const struct call *call)
 {
-    const struct place *caller = &reader->places[call->caller];
+    struct place *caller = &reader->places[call->caller];
     const struct place *callee = &reader->places[call->callee];
     struct sp_branch branch = {.from = caller->address - 1, .count = call->count};
     branch.to = callee->object == caller->object ? callee->address : SP_ADDRESS_OUTSIDE;
     if (caller->address != SP_ADDRESS_OUTSIDE)
         SP_ARRAY_PUSH(&reader->recording->objects.items[caller->object].addresses.callers, branch);
-    struct sp_line_count *line = add_line(reader, call->caller, 0);
+    /* One tree serves all its calls, each of which may take just a byte of the file. */
+    if (!caller->line)
+        caller->line = add_line(reader, call->caller);
     const char *target = outermost_name(reader, reader->message->locations[call->callee]);
-    if (line && *target)
-        SP_ARRAY_PUSH(&line->targets, (struct sp_line_target){target, call->count});
+    if (caller->line && *target)
+        SP_ARRAY_PUSH(&caller->line->targets, (struct sp_line_target){target, call->count});
 }
 
 static void drop_empty_objects(struct sp_recording *recording)

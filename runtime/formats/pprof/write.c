@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "base/names.h"
 #include "formats/pprof/messages.h"
+#include "io/compress.h"
 #include "profile/weight.h"
 
 enum {
@@ -253,14 +254,27 @@ static void pack(struct writer *writer, uint64_t time, struct sp_buffer *bytes)
                             sp_buffer_extend(bytes, sp_pprof__profile__get_packed_size(&message)));
 }
 
+static void gzip_if_named_so(const char *name, struct sp_buffer *bytes)
+{
+    const char *extension = strrchr(name, '.');
+    if (!extension || strcmp(extension, ".gz") != 0)
+        return;
+    struct sp_buffer plain = *bytes;
+    *bytes = (struct sp_buffer){0};
+    sp_compress_gzip(bytes, plain.bytes, plain.size);
+    sp_buffer_destroy(&plain);
+}
+
 bool sp_pprof_write(const struct sp_output *output, struct sp_buffer *bytes, struct sp_error *error)
 {
     struct writer writer = {0};
     text_of(&writer, "");
     uint64_t time = add_recordings(&writer, output->profile);
     bool has_samples = writer.samples.count > 0;
-    if (has_samples)
+    if (has_samples) {
         pack(&writer, time, bytes);
+        gzip_if_named_so(output->name, bytes);
+    }
     SP_ARRAY_DESTROY(&writer.samples);
     SP_ARRAY_DESTROY(&writer.mappings);
     SP_ARRAY_DESTROY(&writer.locations);
