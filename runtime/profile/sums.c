@@ -9,7 +9,8 @@
  * where they agree, and otherwise stand side by side.
  *
  * All else that a sum keeps is as indifferent to order: totals, the latest time, the first name.
- * Time is linear in the number of recordings, and memory does not grow with it. */
+ * Time is linear in the number of recordings.  Memory does not grow with it, but for objects that
+ * nothing identifies. */
 #include "profile/sums.h"
 
 #include <string.h>
@@ -39,6 +40,8 @@ struct sp_recording_sum {
     struct sp_profile *profile; /* of one recording */
     struct member *members;     /* by object */
     unsigned additions;
+    /* Its lesser objects without an identity.  They pile up, and so stay out of the copying. */
+    struct sp_profile *bystanders;
 };
 
 static struct sp_recording *recording_of(const struct sp_recording_sum *sum)
@@ -201,6 +204,33 @@ static void add_header(struct sp_profile *profile, const struct sp_recording *re
     SP_ARRAY_COMBINE(&sum->facts, compare_facts, add_fact);
 }
 
+static void copy_object(struct sp_profile *profile, const struct sp_object *object)
+{
+    struct sp_object *copy =
+        sp_profile_add_object(profile, profile->recordings.items, object->name, object->build_id);
+    sp_object_append(copy, object, SP_LEVELS_ALL, SP_WEIGHT_ONE, &profile->arena);
+}
+
+static void add_bystander(struct sp_recording_sum *sum, const struct sp_object *object)
+{
+    if (!sum->bystanders) {
+        sum->bystanders = sp_profile_new();
+        sp_profile_add_recording(sum->bystanders, "", recording_of(sum)->source);
+    }
+    copy_object(sum->bystanders, object);
+}
+
+static void take_in_bystanders(struct sp_recording_sum *sum)
+{
+    if (!sum->bystanders)
+        return;
+    const struct sp_recording *recording = sum->bystanders->recordings.items;
+    for (size_t number = 0; number < recording->objects.count; number++)
+        copy_object(sum->profile, &recording->objects.items[number]);
+    sp_profile_free(sum->bystanders);
+    sum->bystanders = NULL;
+}
+
 static void add_object(struct sp_recording_sum *sum, const struct sp_object *object,
                        struct member member)
 {
@@ -223,7 +253,8 @@ static void add_object(struct sp_recording_sum *sum, const struct sp_object *obj
 
 static struct sp_recording_sum empty_sum(const struct sp_recording *model, uint64_t weight)
 {
-    struct sp_recording_sum sum = {sp_profile_new(), SP_ALLOCATE(struct member, 0), 0};
+    struct sp_recording_sum sum = {.profile = sp_profile_new(),
+                                   .members = SP_ALLOCATE(struct member, 0)};
     struct sp_recording *recording =
         sp_profile_add_recording(sum.profile, model->method, model->source);
     recording->event = sp_arena_string(&sum.profile->arena, model->event);
@@ -243,8 +274,12 @@ void sp_sums_add(struct sp_sums *sums, const struct sp_recording *recording, uin
         SP_ARRAY_PUSH(&sums->list, empty_sum(recording, weight));
     struct sp_recording_sum *sum = &sums->list.items[place];
     add_header(sum->profile, recording);
-    for (size_t number = 0; number < recording->objects.count; number++)
-        add_object(sum, &recording->objects.items[number], members[number]);
+    for (size_t number = 0; number < recording->objects.count; number++) {
+        if (members[number].identity || members[number].is_principal)
+            add_object(sum, &recording->objects.items[number], members[number]);
+        else
+            add_bystander(sum, &recording->objects.items[number]);
+    }
     free(members);
     if (++sum->additions % ADDITIONS_PER_ARENA == 0) {
         struct sp_profile *fresh = sp_profile_copy(sum->profile);
@@ -272,6 +307,7 @@ static int compare_busiest_first(const void *left_item, const void *right_item)
 const struct sp_recording *sp_sums_settle(struct sp_sums *sums, size_t number)
 {
     struct sp_recording_sum *sum = &sums->list.items[number];
+    take_in_bystanders(sum);
     struct sp_recording *recording = recording_of(sum);
     size_t count = recording->objects.count;
     uint32_t levels = sp_recording_levels(recording);
@@ -294,6 +330,7 @@ void sp_sums_destroy(struct sp_sums *sums)
 {
     for (size_t number = 0; number < sums->list.count; number++) {
         sp_profile_free(sums->list.items[number].profile);
+        sp_profile_free(sums->list.items[number].bystanders);
         free(sums->list.items[number].members);
     }
     SP_ARRAY_DESTROY(&sums->list);

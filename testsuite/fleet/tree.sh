@@ -43,3 +43,17 @@ expect_failure 1 'no input could be read' staleprof merge --skip-damaged incomin
 cp incoming/cut.raw rolling
 expect_failure 1 'rolling: .*truncated' staleprof merge --skip-damaged rolling first.raw -o rolling
 cmp rolling incoming/cut.raw
+
+# Libraries without a build id may differ, so they stand side by side, whatever the grouping.
+printf 'void spin(void) { for (volatile int turn = 0; turn < 20; turn++); }' >spin.c
+printf 'void spin(void); int main(void) { for (volatile int turn = 0; turn < 5e7; turn++)
+    if (turn %% 1000 == 0) spin(); }' >caller.c
+"$CC" -O2 -shared -fPIC -Wl,--build-id=none spin.c -o libspin.so
+"$CC" -O2 caller.c ./libspin.so -o caller
+staleprof record --raw -q --overhead=100 -o one.raw -- ./caller
+staleprof merge --raw one.raw{,,,,,,} -o flat.raw
+staleprof merge --raw one.raw{,,,,} -o part.raw
+staleprof merge --raw one.raw part.raw one.raw -o tree.raw
+cmp flat.raw tree.raw
+expect_equal "$(query '[.releases[] | [.objects[].name | select(test("caller|spin"))] |
+    group_by(.) | map(length)]' flat.raw)" '[[1,7]]'
