@@ -9,6 +9,7 @@
 
 #include "apply/source/open_profile.h"
 #include "base/memory.h"
+#include "base/shell.h"
 #include "cli/cli.h"
 #include "cli/numbers_and_names.h"
 
@@ -28,9 +29,6 @@ static const char help[] =
 /* $(...) and $(shell) drop our status.  No compiler knows this flag. */
 static const char stopping_flag[] = "--staleprof-flags-failed";
 
-static const char plain_characters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-                                       "0123456789/._+-=:,@%~";
-
 struct request {
     const char *profile_path;
     bool is_for_link;
@@ -49,33 +47,12 @@ void sp_words_destroy(sp_words *words)
     SP_ARRAY_DESTROY(words);
 }
 
-static bool is_plain(const char *word)
-{
-    return *word && word[strspn(word, plain_characters)] == '\0';
-}
-
-static void quote_word(const char *word, struct sp_buffer *text)
-{
-    if (is_plain(word)) {
-        sp_buffer_format(text, "%s", word);
-        return;
-    }
-    sp_buffer_u8(text, '\'');
-    for (; *word; word++) {
-        if (*word == '\'')
-            sp_buffer_format(text, "'\\''");
-        else
-            sp_buffer_u8(text, (uint8_t)*word);
-    }
-    sp_buffer_u8(text, '\'');
-}
-
 void sp_words_quote(const sp_words *words, struct sp_buffer *text)
 {
     for (size_t number = 0; number < words->count; number++) {
         if (number)
             sp_buffer_u8(text, ' ');
-        quote_word(words->items[number], text);
+        sp_shell_quote(text, words->items[number]);
     }
 }
 
@@ -83,11 +60,11 @@ void sp_words_quote(const sp_words *words, struct sp_buffer *text)
  * link GCC pastes its options into a Makefile as they are. */
 static char *make_profile_flag(const char *path)
 {
-    if (is_plain(path))
+    if (sp_shell_is_plain(path))
         return sp_memory_format("-fplugin-arg-staleprof-profile=%s", path);
     struct sp_buffer escaped = {0};
     for (; *path; path++) {
-        if (*path != '%' && strchr(plain_characters, *path))
+        if (*path != '%' && strchr(sp_shell_plain_characters, *path))
             sp_buffer_u8(&escaped, (uint8_t)*path);
         else
             sp_buffer_format(&escaped, "%%%02X", (uint8_t)*path);

@@ -2,9 +2,8 @@
 
 #include <string.h>
 
+#include "base/shell.h"
 #include "profile/paths.h"
-
-#define UNQUOTED "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_"
 
 void sp_recipe_list_add(struct sp_recipe_list *list, const char *text, struct sp_arena *arena)
 {
@@ -29,22 +28,6 @@ void sp_recipe_add(struct sp_recipe *sum, const struct sp_recipe *recipe, struct
         sp_recipe_list_add(&sum->versions, recipe->versions.items[number], arena);
 }
 
-static void append_quoted(struct sp_buffer *line, const char *word)
-{
-    if (*word && !word[strspn(word, UNQUOTED)]) {
-        sp_buffer_format(line, "%s", word);
-        return;
-    }
-    sp_buffer_u8(line, '\'');
-    for (; *word; word++) {
-        if (*word == '\'')
-            sp_buffer_format(line, "'\\''");
-        else
-            sp_buffer_u8(line, (uint8_t)*word);
-    }
-    sp_buffer_u8(line, '\'');
-}
-
 void sp_recipe_add_command(struct sp_recipe *recipe, const char *const *words, size_t count,
                            const char *directory, struct sp_arena *arena)
 {
@@ -52,7 +35,7 @@ void sp_recipe_add_command(struct sp_recipe *recipe, const char *const *words, s
     for (size_t number = 0; number < count; number++) {
         if (number)
             sp_buffer_u8(&line, ' ');
-        append_quoted(&line, sp_paths_hide_in_word(words[number], directory, arena));
+        sp_shell_quote(&line, sp_paths_hide_in_word(words[number], directory, arena));
     }
     sp_recipe_list_add(&recipe->commands, sp_buffer_text(&line), arena);
     sp_buffer_destroy(&line);
