@@ -40,9 +40,21 @@ static bool is_group(const char *directory)
     return exists;
 }
 
+/* NAME without slashes at its ends, nor what is before the path in a line of /proc/PID/cgroup.  The
+ * caller frees it. */
+static char *trim_name(const char *name)
+{
+    const char *path = strstr(name, ":/");
+    const char *start = path ? path + 1 : name;
+    start += strspn(start, "/");
+    size_t length = strlen(start);
+    while (length && start[length - 1] == '/')
+        length--;
+    return sp_memory_format("%.*s", (int)length, start);
+}
+
 static bool has_name(const FTSENT *group, const char *name)
 {
-    name += *name == '/';
     size_t length = strlen(name);
     if (length >= SHORT_CONTAINER_ID && strspn(name, "0123456789abcdef") == length)
         return strstr(group->fts_name, name) && !strstr(group->fts_name, "conmon");
@@ -59,9 +71,10 @@ char *sp_cgroup_find(const char *name, struct sp_error *error)
     /* The system's unit lies higher than a user's of the same name. */
     char *found = NULL;
     int depth = 0;
+    char *trimmed = trim_name(name);
     FTS *tree = open_tree(MOUNT_POINT);
     for (const FTSENT *group; (group = next_group(tree));) {
-        if (has_name(group, name) && (!found || group->fts_level < depth)) {
+        if (has_name(group, trimmed) && (!found || group->fts_level < depth)) {
             free(found);
             found = sp_memory_format("%s", group->fts_path);
             depth = group->fts_level;
@@ -69,6 +82,7 @@ char *sp_cgroup_find(const char *name, struct sp_error *error)
     }
     if (tree)
         fts_close(tree);
+    free(trimmed);
     if (!found)
         sp_error_set(error,
                      "%s: no such control group under " MOUNT_POINT "; start the service, and give "

@@ -82,7 +82,8 @@ bool sp_family_check(struct sp_family *family, struct sp_member *member)
     bool is_ending = outline.has_ended || outline.has_no_memory;
     member->has_been_refused = !is_ending;
     if (!is_ending && family->complaint_count++ < SP_MOST_COMPLAINTS)
-        sp_notes_add(family->options->notes, "not sampling %s", error.message);
+        sp_notes_add(family->options->notes, "%s %s",
+                     member->is_sampled ? "missing samples of" : "not sampling", error.message);
     return false;
 }
 

@@ -13,7 +13,7 @@ static const struct command {
     int (*run)(int count, char **arguments);
     const char *summary;
 } commands[] = {
-    {"record", sp_command_record, "run a program and write its profile"},
+    {"record", sp_command_record, "sample a command or a running process, and write its profile"},
     {"sampler", sp_command_sampler, "pause, resume or reset the sampler in a running service"},
     {"flags", sp_command_flags, "print the compiler flags that load the plugin"},
     {"wrap", sp_command_wrap, "run a compiler with those flags, for a build system"},

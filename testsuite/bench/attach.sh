@@ -40,6 +40,9 @@ delays_step() {
     "$2" record --pid="${servers[1]}" -o /dev/null &
     "$3" latency 10000 plain attached >latency.ms
     "$3" pauses 4000000 attached "${servers[1]}" >pauses.ms
+    # Its CPU time over its age, in ticks of 10 ms.
+    awk 'NR == 1 { now = 100 * $1 } NR == 2 { printf "%.1f", 100 * ($14 + $15) / (now - $22) }' \
+        /proc/uptime /proc/$!/stat >recorder.percent
     kill -INT $!
     wait $!
 }
@@ -57,6 +60,8 @@ cost() {
     read -r median longest <"$directory/pauses.ms"
     bench_figure "redis, attached: median and longest pause" "$median, $longest ms"
     bench_figure "redis, alone and attached: p99 latency of 100 commands" "$plain, $attached ms"
+    bench_figure "redis, attached: share of a processor that record takes" \
+        "$(cat "$directory/recorder.percent")%"
 }
 
 attached_step() {

@@ -47,6 +47,8 @@ while read -r name directory; do
         'mount --bind groups /sys/fs/cgroup && exec staleprof record --cgroup="$0"' "$name"
 done <<END
 app.service system.slice/app.service
+app.service/ system.slice/app.service
+0::/system.slice/my-app.service system.slice/my-app.service
 /user.slice/me/app.service user.slice/me/app.service
 ${id:0:12} system.slice/docker-$id.scope
 END

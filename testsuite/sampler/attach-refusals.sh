@@ -31,6 +31,12 @@ if [ "$(id -u)" -eq 0 ] && have_program setpriv; then
 fi
 
 start_recording --pid=$served
+rm -r staleprof-*
+kill -INT $recorder
+wait $recorder && fail "a profile without its samples"
+expect_match summary 'it was removed or emptied during the recording; set TMPDIR'
+
+start_recording --pid=$served
 stop_serving
 wait $recorder && fail "a profile of a process that did nothing"
 expect_match summary "ended too soon; .* 'staleprof record -- COMMAND'"

@@ -83,25 +83,29 @@ static bool make_directory(struct sp_record_request *request, struct sp_error *e
     return request->directory != NULL;
 }
 
-/* The usual complaint would be of the library. */
-static bool has_seen_nothing(const struct sp_record_request *request)
+/* The usual complaints would be of a service that has the library loaded. */
+static bool check_table(const struct sp_record_request *request, bool has_attached,
+                        struct sp_error *error)
 {
     char *table = sp_memory_format("%s/" SP_TABLE_NAME, request->directory);
-    bool is_missing = access(table, F_OK) != 0;
+    bool exists = access(table, F_OK) == 0;
     free(table);
-    return is_missing && request->needs_attaching;
+    if (exists)
+        return true;
+    if (has_attached || access(request->directory, F_OK) != 0)
+        return SP_FAIL(error,
+                       "%s: no samples, as it was removed or emptied during the recording; set "
+                       "TMPDIR to a directory that nothing cleans",
+                       request->directory);
+    return !request->needs_attaching ||
+           SP_FAIL(error, "no samples: %s ended before it could be attached to; give it more to do",
+                   request->command[0]);
 }
 
 static struct sp_profile *collect(const struct sp_record_request *request,
                                   const struct sp_object_options *options, struct sp_error *error)
 {
     const struct sp_notes *notes = request->is_quiet ? NULL : &sp_cli_notes;
-    if (has_seen_nothing(request)) {
-        sp_error_set(error,
-                     "no samples: %s ended before it could be attached to; give it more to do",
-                     request->command[0]);
-        return NULL;
-    }
     if (!sp_record_uses_perf(request))
         return sp_collect_recording(request->directory, options, notes, error);
     struct sp_profile *profile = sp_profile_read(request->perf_data, notes, error);
@@ -132,7 +136,8 @@ static struct sp_profile *collect_attached(const struct sp_record_request *reque
                                         .held_file_count = count,
                                         .agreement = agreement,
                                         .is_raw = request->is_raw};
-    struct sp_profile *profile = collect(request, &options, error);
+    bool has_table = check_table(request, attacher && sp_attacher_has_samples(attacher), error);
+    struct sp_profile *profile = has_table ? collect(request, &options, error) : NULL;
     for (size_t number = 0; number < count; number++)
         free(held[number].name);
     free(held);
