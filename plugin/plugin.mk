@@ -4,7 +4,7 @@
 
 TARGET_CC ?= $(CC)
 PLUGIN_BUILD ?= $(BUILD)
-OBJCOPY ?= objcopy
+OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 GCC_PLUGIN_DIR := $(shell $(TARGET_CC) -print-file-name=plugin)
 PLUGIN_CPPFLAGS = $(OWN_CPPFLAGS) -isystem $(GCC_PLUGIN_DIR)/include
 PLUGIN_CXXFLAGS = -std=gnu++14 -fPIC -fvisibility=hidden -fno-rtti -fno-exceptions \

@@ -11,6 +11,7 @@ PATH=$BUILD:$PATH
 SAMPLES=$ROOT/../shared/samples
 PLUGIN=-fplugin=$BUILD/staleprof.so
 ARG=-fplugin-arg-staleprof
+PROCESSOR=$(uname -m)
 
 # The shell drops the status of <(...), and of $(...) in an argument, so two commands that failed
 # would compare equal.  A subshell that fails therefore ends the whole script.
@@ -35,6 +36,18 @@ skip() {
 # skip_part REASON: the test goes on without a part, and the runner tells so
 skip_part() {
     echo "skipped a part: $*" >&2
+}
+
+# need_x86 WHAT: for a test that cannot run on another processor
+need_x86() {
+    [ "$PROCESSOR" = x86_64 ] || skip "needs x86-64: $*"
+}
+
+# have_x86 WHAT: the condition for a part of a test
+have_x86() {
+    [ "$PROCESSOR" = x86_64 ] && return
+    skip_part "needs x86-64: $*"
+    return 1
 }
 
 need_programs() {

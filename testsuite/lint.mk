@@ -38,6 +38,10 @@ lint-tidy/%: %
 	$(call QUIET,LINT) $(CLANG_TIDY) --quiet $< -- $(OWN_CPPFLAGS) $(TIDY_FLAGS$(suffix $<)) \
 		-fno-caret-diagnostics
 
+# Each processor's part of the sampler compiles only for that processor.
+lint-tidy/runtime/sampler/aarch64/%: TIDY_FLAGS.c += --target=aarch64-linux-gnu
+lint-tidy/runtime/sampler/x86_64/%: TIDY_FLAGS.c += --target=x86_64-linux-gnu
+
 # A build that already treats warnings as errors need not be repeated.
 ifdef WERROR
 lint-warnings: all unit-programs bench-tools

@@ -231,6 +231,16 @@ static void take_sample(struct sp_tracer *tracer, struct sp_hold *hold)
     hold->role = SP_HOLD_GUARD;
 }
 
+/* If the stop has cut one short.  The thread will go on with SIGNAL, unless that is 0. */
+static void repeat_call(pid_t thread, int signal)
+{
+    struct sp_task_status status;
+    if (!sp_tracee_is_cut_short(thread) || !sp_procfs_status(thread, &status))
+        return;
+    uint64_t coming = (signal ? sp_signal_bit(signal) : 0) | (status.pending & ~status.blocked);
+    sp_tracee_restart_call(thread, status.caught, coming);
+}
+
 /* Returns whether the thread is still traced. */
 static bool handle_stop(struct sp_tracer *tracer, struct sp_hold *hold, int status)
 {
@@ -243,8 +253,9 @@ static bool handle_stop(struct sp_tracer *tracer, struct sp_hold *hold, int stat
         ptrace(PTRACE_DETACH, hold->thread, NULL, event ? 0L : (long)signal);
         return false;
     }
-    sp_tracee_restart_call(hold->thread);
     bool is_ours = is_our_stop(hold, status);
+    int own_signal = is_ours || event ? 0 : signal;
+    repeat_call(hold->thread, own_signal);
     /* Any stop cancels an interruption.  A first thread that went on traced could take an ignored
      * signal for which a guard has been woken. */
     if (is_ours)
@@ -252,7 +263,7 @@ static bool handle_stop(struct sp_tracer *tracer, struct sp_hold *hold, int stat
     else if (hold->role == SP_HOLD_INTERRUPTED || has_guard(tracer, hold))
         give_up_aim(tracer, hold);
     hold->is_stopped = true;
-    hold->own_signal = is_ours || event ? 0 : signal;
+    hold->own_signal = own_signal;
     return true;
 }
 

@@ -55,11 +55,12 @@ $(BUILD)/StaleprofConfigVersion.cmake: runtime/install/StaleprofConfigVersion.cm
 
 install: all install-plugin
 	$(INSTALL) -D -t '$(PRIVATE_DIR)' $(BUILD)/staleprof
-	$(INSTALL) -m 644 $(BUILD)/libstaleprof-sampler.so $(COMPANIONS) '$(PRIVATE_DIR)'
+	$(INSTALL) -m 644 $(SAMPLER) $(COMPANIONS) '$(PRIVATE_DIR)'
 	rm -rf '$(PRIVATE_DIR)/preload'
 	cp -RP $(BUILD)/preload '$(PRIVATE_DIR)'
+	ln -sf ../libstaleprof-sampler.so '$(PRIVATE_DIR)/preload'
 	chmod -R u=rwX,go=rX '$(PRIVATE_DIR)/preload'
-	chmod 644 '$(PRIVATE_DIR)/preload/i686/libstaleprof-sampler.so'
+	chmod 644 '$(PRIVATE_DIR)/$(STAND_IN:$(BUILD)/%=%)'
 	$(INSTALL) -d '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(LIBDIR)/pkgconfig'
 	ln -sfr '$(PRIVATE_DIR)/staleprof' '$(DESTDIR)$(BINDIR)/staleprof'
 	ln -sf staleprof/staleprof.so '$(DESTDIR)$(LIBDIR)/libstaleprof-loader.so'
@@ -82,7 +83,8 @@ install: all install-plugin
 
 # Alone, this adds the plugin for one more compiler to an installation.
 install-plugin: $(BUILD)/staleprof.so $(BUILD)/libstaleprof-loader.so
-	$(INSTALL) -m 644 -D -t '$(PRIVATE_DIR)/gcc/$(COMPILER_NAME)' $(BUILD)/staleprof.so
+	$(INSTALL) -m 644 -D -t '$(PRIVATE_DIR)/gcc/$(COMPILER_NAME)' $(BUILD)/staleprof.so \
+		$(TARGET_SAMPLER)
 	$(INSTALL) -m 644 $(BUILD)/libstaleprof-loader.so '$(PRIVATE_DIR)/staleprof.so'
 	for directory in $(GCC_PLUGIN_DIRS); do \
 		$(INSTALL) -d '$(DESTDIR)'"$$directory" && \

@@ -25,8 +25,8 @@ enum postponed {
 };
 
 struct guard {
-    struct sp_escape *escape;
-    uintptr_t faulting_instruction; /* when the watchdog last looked */
+    struct sp_memory *memory;
+    uint64_t mark_of_fault; /* when the watchdog last looked */
     bool has_stalled;
     siginfo_t postponed[POSTPONED_KINDS];
 };
@@ -37,18 +37,18 @@ static _Noreturn void stop(const struct guard *guard, const ucontext_t *context)
 {
     /* Not returning would leave signals blocked, and the next access may fault as well. */
     sp_system_mask(SIG_SETMASK, context->uc_sigmask.__val[0]);
-    sp_escape_stop(guard->escape, SP_STOP_FAULT);
+    sp_escape_stop(&guard->memory->escape, SP_STOP_FAULT);
 }
 
 /* A thread that was only kept from running is not found in the same fault twice. */
 static void watch(struct guard *guard, const ucontext_t *context)
 {
-    uintptr_t instruction = sp_host_faulting_instruction(context);
-    if (instruction && instruction == guard->faulting_instruction) {
+    uint64_t mark = sp_host_mark_of_fault(context, guard->memory, sizeof *guard->memory);
+    if (mark && mark == guard->mark_of_fault && sp_escape_is_open(&guard->memory->escape)) {
         guard->has_stalled = true;
         stop(guard, context);
     }
-    guard->faulting_instruction = instruction;
+    guard->mark_of_fault = mark;
 }
 
 static enum postponed kind_of(int signal, const siginfo_t *details)
@@ -83,15 +83,15 @@ static bool start_watchdog(int *watchdog)
     return true;
 }
 
-enum sp_guard_outcome sp_guard_call(struct sp_escape *escape, void (*work)(void *), void *argument)
+enum sp_guard_outcome sp_guard_call(struct sp_memory *memory, void (*work)(void *), void *argument)
 {
-    struct guard guard = {.escape = escape};
+    struct guard guard = {.memory = memory};
     int watchdog;
     if (!start_watchdog(&watchdog))
         return SP_GUARD_FAILED;
     current = &guard;
     sp_system_mask(SIG_UNBLOCK, SP_FAULT_SIGNALS | sp_signal_bit(SP_TIMER_SIGNAL));
-    enum sp_stop reason = sp_escape_try(escape, work, argument);
+    enum sp_stop reason = sp_escape_try(&memory->escape, work, argument);
     /* In this order, no signal of the watchdog is left pending. */
     SP_SYSTEM(timer_delete, watchdog);
     sp_system_mask(SIG_SETMASK, UINT64_MAX);
@@ -116,7 +116,7 @@ static const uint8_t *ask_kernel(void *unused, uint64_t start, bool is_store)
 {
     (void)unused;
     uint8_t residence = 1;
-    if (SP_SYSTEM(mincore, start - start % SP_PAGE_SIZE, 1, &residence) == -ENOMEM)
+    if (SP_SYSTEM(mincore, start - start % sp_host_page_size(), 1, &residence) == -ENOMEM)
         return NULL;
     if (residence & 1)
         return (const uint8_t *)start;

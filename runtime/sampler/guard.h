@@ -14,9 +14,9 @@ enum sp_guard_outcome {
 /* The signals that a fault raises, as a mask. */
 #define SP_FAULT_SIGNALS (sp_signal_bit(SIGSEGV) | sp_signal_bit(SIGBUS) | sp_signal_bit(SIGILL))
 
-/* Calls WORK so that a fault or a stall takes ESCAPE.  All signals must be blocked, and the
- * handlers of faults and of SP_TIMER_SIGNAL must be ours. */
-enum sp_guard_outcome sp_guard_call(struct sp_escape *escape, void (*work)(void *), void *argument);
+/* Calls WORK so that a fault or a stall takes the escape of MEMORY.  All signals must be blocked,
+ * and the handlers of faults and of SP_TIMER_SIGNAL must be ours. */
+enum sp_guard_outcome sp_guard_call(struct sp_memory *memory, void (*work)(void *), void *argument);
 
 /* Those handlers call this first.  True if it has dealt with the signal; it may not return. */
 bool sp_guard_intercept(int signal, const siginfo_t *details, const ucontext_t *context);

@@ -88,11 +88,12 @@ static bool read_mapped_path(const struct dl_find_object *found, char *path, siz
     if (!count)
         return false;
     uint64_t start = found->dlfo_link_map->l_addr + segment->p_vaddr;
-    uint64_t page = -(uint64_t)SP_PAGE_SIZE;
+    uint64_t page = sp_host_page_size();
     char link[64];
-    char *end = append_hex(append(link, link + sizeof link, "/proc/self/map_files/"), start & page);
+    char *end =
+        append_hex(append(link, link + sizeof link, "/proc/self/map_files/"), start & -page);
     *end++ = '-';
-    append_hex(end, (start + segment->p_filesz + SP_PAGE_SIZE - 1) & page);
+    append_hex(end, (start + segment->p_filesz + page - 1) & -page);
     return sp_host_read_link(link, path, room - 1) > 0;
 }
 

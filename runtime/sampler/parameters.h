@@ -43,7 +43,7 @@ enum {
     /* Under a lower limit, even the little that we map might be missed. */
     SP_LEAST_ADDRESS_SPACE = 64 << 20,
     SP_AMPLE_ADDRESS_SPACE = 1 << 30, /* under a lower limit, no cache grows */
-    SP_WINDOW_SIZE = 64 * 1024,       /* must hold the table's header and keys */
+    SP_LEAST_WINDOW_SIZE = 64 * 1024, /* must hold the table's header and keys */
     /* The program's handlers run here too, if they ask for an alternate stack and there is none. */
     SP_SIGNAL_STACK_SIZE = 256 * 1024 - 1024,
     /* What our handlers need below the frame before they reach a stack of ours. */

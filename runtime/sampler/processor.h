@@ -32,12 +32,17 @@ struct sp_tracee_registers;
 /* False if the thread is in a system call, or cannot be emulated. */
 bool sp_tracee_read(pid_t thread, struct sp_tracee_registers *registers);
 
-/* If the stop has made a system call fail with EINTR, lets the kernel repeat that call, unless the
- * thread goes on to run a handler. */
-void sp_tracee_restart_call(pid_t thread);
+/* Whether the stop has made a system call fail with EINTR. */
+bool sp_tracee_is_cut_short(pid_t thread);
 
-/* For running inside a program, host.h defines SP_PAGE_SIZE, SP_RED_ZONE, SP_USUAL_FRAME_SIZE,
- * SP_HAS_RESTORER and the inline functions below.  They run on stacks with little room. */
+/* Has that call repeated, unless the thread goes on to run a handler.  The masks are of the signals
+ * that have one, and of those that the thread is about to take. */
+void sp_tracee_restart_call(pid_t thread, uint64_t caught, uint64_t coming);
+
+/* For running inside a program, host.h defines SP_RED_ZONE, SP_USUAL_FRAME_SIZE, SP_HAS_RESTORER
+ * and the inline functions below.  They run on stacks with little room. */
+
+static inline size_t sp_host_page_size(void);
 
 /* A system call.  Yields the result, or minus the error number. */
 #define SP_SYSTEM(name, ...) SP_SYSTEM_PADDED(SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
@@ -57,11 +62,13 @@ static inline void sp_host_fill(void *bytes, int value, size_t size);
 
 static inline uintptr_t sp_host_stack_pointer(const ucontext_t *context);
 
-/* Whether the signal came on the way back from a system call. */
+/* Whether the signal came on the way back from a system call.  It may fault. */
 static inline bool sp_host_comes_from_kernel(const ucontext_t *context);
 
-/* The interrupted instruction if it has faulted and is to be tried again, or else 0. */
-static inline uintptr_t sp_host_faulting_instruction(const ucontext_t *context);
+/* If the interrupted instruction may have faulted, a number that is the same each time that it is
+ * tried again; or else 0.  An access to the OWN_SIZE bytes at OWN does not fault. */
+static inline uint64_t sp_host_mark_of_fault(const ucontext_t *context, const void *own,
+                                             size_t own_size);
 
 /* The signal frame around CONTEXT: its lowest address, how far it is from where the kernel would
  * put it on a stack that ends at TOP, and moving it by that DISTANCE. */
@@ -91,6 +98,10 @@ void sp_enter_handler(int signal, siginfo_t *details, void *context);
 #include "sampler/x86_64/cpu_state.h"
 #include "sampler/x86_64/host.h"
 #include "sampler/x86_64/tracee.h"
+#elif defined __aarch64__
+#include "sampler/aarch64/cpu_state.h"
+#include "sampler/aarch64/host.h"
+#include "sampler/aarch64/tracee.h"
 #else
 #error "The sampler does not know this processor."
 #endif

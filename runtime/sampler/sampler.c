@@ -54,7 +54,7 @@ static enum sp_guard_outcome call_guarded(struct sp_burst *burst, void (*work)(v
                                           void *argument)
 {
     return sp_actions_catch_faults()
-               ? sp_guard_call(sp_emulator_escape(&burst->emulator), work, argument)
+               ? sp_guard_call(&burst->emulator.machine.memory, work, argument)
                : SP_GUARD_FAILED;
 }
 

@@ -32,15 +32,16 @@ void *memset(void *s, int c, size_t n)
 
 void *sp_system_allocate(size_t size)
 {
-    long start = SP_SYSTEM(mmap, 0, size + SP_PAGE_SIZE, PROT_NONE,
+    size_t page = sp_host_page_size();
+    long start = SP_SYSTEM(mmap, 0, size + page, PROT_NONE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (start < 0)
         return NULL;
-    void *memory = (void *)(start + SP_PAGE_SIZE);
+    void *memory = (uint8_t *)start + page;
     /* After mlockall() our pages would use up the program's allowance.  Only then does the first
      * call fail, so a seccomp filter sees the second only in a program that locks memory. */
-    if (SP_SYSTEM(madvise, start, SP_PAGE_SIZE, MADV_DONTNEED) == -EINVAL)
-        SP_SYSTEM(munlock, start, size + SP_PAGE_SIZE);
+    if (SP_SYSTEM(madvise, start, page, MADV_DONTNEED) == -EINVAL)
+        SP_SYSTEM(munlock, start, size + page);
     if (SP_SYSTEM(mprotect, memory, size, PROT_READ | PROT_WRITE) == 0)
         return memory;
     sp_system_free(memory, size);
@@ -49,7 +50,8 @@ void *sp_system_allocate(size_t size)
 
 void sp_system_free(void *memory, size_t size)
 {
-    SP_SYSTEM(munmap, (uint8_t *)memory - SP_PAGE_SIZE, size + SP_PAGE_SIZE);
+    size_t page = sp_host_page_size();
+    SP_SYSTEM(munmap, (uint8_t *)memory - page, size + page);
 }
 
 bool sp_system_create_timer(clockid_t clock, int value, int *timer)

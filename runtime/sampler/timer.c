@@ -66,11 +66,11 @@ static void open_event(void *argument)
     if (SP_SYSTEM(fcntl, event, F_SETOWN_EX, &receiver) == 0 &&
         SP_SYSTEM(fcntl, event, F_SETSIG, SP_TIMER_SIGNAL) == 0 &&
         SP_SYSTEM(fcntl, event, F_SETFL, O_ASYNC) == 0)
-        mapping = SP_SYSTEM(mmap, 0, SP_PAGE_SIZE, PROT_READ, MAP_SHARED, event, 0);
+        mapping = SP_SYSTEM(mmap, 0, sp_host_page_size(), PROT_READ, MAP_SHARED, event, 0);
     if (mapping >= 0 && SP_SYSTEM(ioctl, event, PERF_EVENT_IOC_REFRESH, request->signals) == 0)
         request->mapping = (void *)mapping;
     else if (mapping >= 0)
-        SP_SYSTEM(munmap, mapping, SP_PAGE_SIZE);
+        SP_SYSTEM(munmap, mapping, sp_host_page_size());
     SP_SYSTEM(close, event);
 }
 
@@ -152,7 +152,7 @@ void sp_timer_stop(struct sp_timer *timer)
     if (timer->has_cpu_clock)
         SP_SYSTEM(timer_delete, timer->cpu_clock);
     if (timer->task_clock)
-        SP_SYSTEM(munmap, timer->task_clock, SP_PAGE_SIZE);
+        SP_SYSTEM(munmap, timer->task_clock, sp_host_page_size());
     timer->has_cpu_clock = false;
     timer->task_clock = NULL;
 }

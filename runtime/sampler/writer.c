@@ -6,12 +6,19 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/array.h"
 #include "sampler/system.h"
 
 static struct sp_table_header *header;
 
 /* Emulators and sandboxes that stand in for Linux may be unable to slide a window. */
 static bool is_mapped_whole;
+
+/* An entry of the table can lie across two pages. */
+static size_t window_size(void)
+{
+    return SP_MAX((size_t)SP_LEAST_WINDOW_SIZE, 2 * sp_host_page_size());
+}
 
 static bool has_size(long descriptor, uint64_t size)
 {
@@ -38,7 +45,7 @@ static long open_table(const char *directory)
 
 static bool slide(void *bytes, size_t size, uint64_t offset)
 {
-    if (SP_SYSTEM(remap_file_pages, bytes, size, 0, offset / SP_PAGE_SIZE, MAP_NONBLOCK) < 0)
+    if (SP_SYSTEM(remap_file_pages, bytes, size, 0, offset / sp_host_page_size(), MAP_NONBLOCK) < 0)
         return false;
     /* Otherwise each fault reads ahead through megabytes of holes. */
     SP_SYSTEM(madvise, bytes, size, MADV_RANDOM);
@@ -52,10 +59,10 @@ static long map_start(long descriptor, uint64_t size)
 
 static long map_table(long descriptor, uint64_t size)
 {
-    long start = map_start(descriptor, SP_WINDOW_SIZE);
-    if (start < 0 || slide((void *)start, SP_WINDOW_SIZE, 0))
+    long start = map_start(descriptor, window_size());
+    if (start < 0 || slide((void *)start, window_size(), 0))
         return start;
-    SP_SYSTEM(munmap, start, SP_WINDOW_SIZE);
+    SP_SYSTEM(munmap, start, window_size());
     is_mapped_whole = true;
     start = sp_system_limit(RLIMIT_AS) == RLIM_INFINITY ? map_start(descriptor, size) : -1;
     if (start >= 0)
@@ -80,17 +87,17 @@ bool sp_writer_open(const char *directory)
  */
 static void *reach(struct sp_window *window, uint64_t offset, size_t size)
 {
-    if (is_mapped_whole || offset + size <= SP_WINDOW_SIZE)
+    if (is_mapped_whole || offset + size <= window_size())
         return (uint8_t *)header + offset;
     if (!window->bytes) {
-        long start = SP_SYSTEM(mremap, header, 0, SP_WINDOW_SIZE, MREMAP_MAYMOVE);
+        long start = SP_SYSTEM(mremap, header, 0, window_size(), MREMAP_MAYMOVE);
         if (start < 0)
             return NULL;
         *window = (struct sp_window){.bytes = (uint8_t *)start};
     }
-    if (offset < window->offset || offset + size > window->offset + SP_WINDOW_SIZE) {
-        uint64_t page = offset - offset % SP_PAGE_SIZE;
-        if (!slide(window->bytes, SP_WINDOW_SIZE, page))
+    if (offset < window->offset || offset + size > window->offset + window_size()) {
+        uint64_t page = offset - offset % sp_host_page_size();
+        if (!slide(window->bytes, window_size(), page))
             return NULL;
         window->offset = page;
     }
@@ -100,7 +107,7 @@ static void *reach(struct sp_window *window, uint64_t offset, size_t size)
 void sp_writer_close_window(struct sp_window *window)
 {
     if (window->bytes)
-        SP_SYSTEM(munmap, window->bytes, SP_WINDOW_SIZE);
+        SP_SYSTEM(munmap, window->bytes, window_size());
     *window = (struct sp_window){0};
 }
 

@@ -1,4 +1,4 @@
-# The plugin for the AArch64 cross compiler, which all tests in this folder share.
+# The plugin and the sampler for the AArch64 cross compiler, which all tests in this folder share.
 
 ARM_CC = aarch64-linux-gnu-gcc-12
 ARM_BUILD = $(BUILD)/aarch64
@@ -10,4 +10,5 @@ check bench-tools: aarch64-tools
 # Without the cross compiler this does nothing, and the tests say why they skip.
 aarch64-tools: $(BUILD)/libstaleprof-core.a
 	@test -z '$(ARM_PLUGIN_HEADERS)' || $(MAKE) --no-print-directory TARGET_CC=$(ARM_CC) \
-	    PLUGIN_BUILD=$(ARM_BUILD) CXXFLAGS=-O0 $(ARM_BUILD)/staleprof.so
+	    PLUGIN_BUILD=$(ARM_BUILD) CXXFLAGS=-O0 $(ARM_BUILD)/staleprof.so \
+	    $(if $(wildcard runtime/sampler/aarch64/cpu_state.c),$(ARM_BUILD)/libstaleprof-sampler.so)

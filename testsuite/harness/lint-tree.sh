@@ -54,6 +54,7 @@ runtime/apply/apply.c|sp_x86_decode();|apply.c:2: names x86-64
 runtime/base/names.h|#ifdef __x86_64__|names.h:2: names x86-64
 runtime/sampler/timer.c|address = registers[REG_RIP];|timer.c:2: names x86-64
 runtime/cli/record.c|#include "arch/x86_64/decode.h"|record.c:2: names x86-64
+runtime/apply/apply.c|type = R_AARCH64_CALL26;|apply.c:2: names AArch64
 runtime/base/full/31.c||^runtime/base/full: 31 files, over 30
 runtime/cli/record.c|struct sp_names {|^sp_names: this tag is defined twice
 runtime/cli/record.c|union sp_unit {|^sp_unit: this tag is defined twice

@@ -2,17 +2,22 @@
 # The manual lists the system calls that the sampler makes, for those who write seccomp filters.
 . "$ROOT/testsuite/sampler/sampler.bash"
 
-# listed REGEX: the calls in the rows that start so
+# listed PROCESSOR REGEX: the calls in the rows that start so
 # shellcheck disable=SC2016 # the backquotes are Markdown's
 listed() {
-    grep -E "^\| ($1) \|" "$ROOT/doc/recording.md" | grep -oP '`\K\w+(?=`)' | sort
+    local renaming=
+    [ "$1" != aarch64 ] || renaming='s/^(mkdir|readlink)$/&at/; s/^stat$/newfstatat/'
+    grep -E "^\| ($2) \|" "$ROOT/doc/recording.md" | grep -oP '`\K\w+(?=`)' | sed -E "$renaming" | sort
 }
 
-{
-    echo rt_sigreturn
-    grep -rohP '(SP_SYSTEM\(|[$]SYS_)\K(?!name)\w+' --include='*.[chS]' "$ROOT/runtime/sampler"
-} | sort -u >in-source
-listed 'at the start|at any time|only where there is no filter' | diff in-source -
+for processor in x86_64 aarch64; do
+    {
+        echo rt_sigreturn
+        cat "$ROOT"/runtime/sampler/{,emulator/,$processor/}*.[chS] |
+            grep -oP '(SP_SYSTEM\(|mov .*SYS_)\K(?!name)\w+'
+    } | sort -u >in-source
+    listed $processor 'at the start|at any time|only where there is no filter' | diff in-source -
+done
 
 need_programs strace
 build forbid
@@ -28,4 +33,4 @@ calls_of() {
 calls_of >alone
 calls_of -E LD_PRELOAD="$SAMPLER" -E STALEPROF_DIR=samples -E STALEPROF_OVERHEAD=50 >sampled
 expect_match sampled '^mremap$'
-expect_empty "$(comm -23 sampled <(listed 'at the start|at any time' | sort -u - alone))"
+expect_empty "$(comm -23 sampled <(listed "$PROCESSOR" 'at the start|at any time' | sort -u - alone))"

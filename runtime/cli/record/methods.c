@@ -35,7 +35,7 @@ static const char *find_obstacle(const struct sp_record_request *request)
     if (kind == SP_PROGRAM_UNKNOWN)
         return NULL;
     if (kind == SP_PROGRAM_FOREIGN)
-        return "it is for another architecture than x86-64";
+        return "it is for another architecture than this machine";
     struct sp_error ignored;
     bool needs_library = request->method == SP_METHOD_RUN_AHEAD;
     if (gains_privilege(request->program) &&
@@ -140,10 +140,10 @@ static char *name_to_preload(const struct sp_record_request *request, const char
     /* LD_PRELOAD has no way to quote its separators. */
     char *link = sp_memory_format("%s/home", request->directory);
     const char *directory = strpbrk(home, " :") && symlink(home, link) == 0 ? link : home;
-    char *stand_in = sp_memory_format("%s/preload/i686/" SAMPLER_NAME, directory);
+    char *by_platform = sp_memory_format("%s/preload/" SAMPLER_NAME, directory);
     char *name = sp_memory_format("%s/%s" SAMPLER_NAME, directory,
-                                  access(stand_in, R_OK) == 0 ? "preload/${PLATFORM}/" : "");
-    free(stand_in);
+                                  access(by_platform, R_OK) == 0 ? "preload/${PLATFORM}/" : "");
+    free(by_platform);
     free(link);
     free(home);
     return name;

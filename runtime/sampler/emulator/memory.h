@@ -69,6 +69,12 @@ struct sp_memory {
 /* Calls WORK, and tells why it was stopped, or SP_STOP_NONE if it returned. */
 enum sp_stop sp_escape_try(struct sp_escape *escape, void (*work)(void *), void *argument);
 
+/* Whether there is an sp_escape_try() to leave. */
+SP_INLINE bool sp_escape_is_open(const struct sp_escape *escape)
+{
+    return escape->buffer[1] != NULL;
+}
+
 /* Leaves the innermost sp_escape_try(). */
 _Noreturn void sp_escape_stop(struct sp_escape *escape, enum sp_stop reason);
 

@@ -6,11 +6,15 @@
 #include <string.h>
 
 enum {
-    SP_PAGE_SIZE = 4096,
     SP_RED_ZONE = 128,
     SP_USUAL_FRAME_SIZE = 3584,  /* of a signal, where the kernel does not tell */
     SP_HAS_RESTORER = 0x04000000 /* SA_RESTORER, which glibc's headers lack */
 };
+
+static inline size_t sp_host_page_size(void)
+{
+    return SP_SMALLEST_PAGE;
+}
 
 static inline long sp_host_call(long number, long first, long second, long third, long fourth,
                                 long fifth, long sixth)
@@ -56,11 +60,14 @@ static inline bool sp_host_comes_from_kernel(const ucontext_t *context)
     return context->uc_mcontext.gregs[REG_RCX] == context->uc_mcontext.gregs[REG_RIP];
 }
 
-static inline uintptr_t sp_host_faulting_instruction(const ucontext_t *context)
+static inline uint64_t sp_host_mark_of_fault(const ucontext_t *context, const void *own,
+                                             size_t own_size)
 {
+    (void)own;
+    (void)own_size;
     const greg_t resume_flag = 1 << 16;
     const greg_t *registers = context->uc_mcontext.gregs;
-    return registers[REG_EFL] & resume_flag ? (uintptr_t)registers[REG_RIP] : 0;
+    return registers[REG_EFL] & resume_flag ? (uint64_t)registers[REG_RIP] : 0;
 }
 
 /* Of the floating-point and vector state in a signal frame.  The kernel marks one that has more

@@ -57,12 +57,19 @@ bool sp_tracee_read(pid_t thread, struct sp_tracee_registers *registers)
     return read_vectors(thread, registers);
 }
 
-void sp_tracee_restart_call(pid_t thread)
+bool sp_tracee_is_cut_short(pid_t thread)
 {
     struct user_regs_struct registers;
     /* close() has done its work even so. */
-    if (read_general(thread, &registers) && is_in_system_call(&registers) &&
-        (int64_t)registers.rax == -EINTR && registers.orig_rax != SYS_close)
-        ptrace(PTRACE_POKEUSER, thread, offsetof(struct user, regs.rax),
-               (long)-RESTART_WITHOUT_HANDLER);
+    return read_general(thread, &registers) && is_in_system_call(&registers) &&
+           (int64_t)registers.rax == -EINTR && registers.orig_rax != SYS_close;
+}
+
+/* This kernel decides after the stop, and knows of the handlers itself. */
+void sp_tracee_restart_call(pid_t thread, uint64_t caught, uint64_t coming)
+{
+    (void)caught;
+    (void)coming;
+    ptrace(PTRACE_POKEUSER, thread, offsetof(struct user, regs.rax),
+           (long)-RESTART_WITHOUT_HANDLER);
 }
