@@ -12,6 +12,7 @@ SETUP_GROUPS = build $(if $(filter-out setup,$(MAKECMDGOALS)),,test lint) \
 	$(if $(filter lint%,$(MAKECMDGOALS)),lint) \
 	$(if $(filter bench% check-packages,$(MAKECMDGOALS)),bench) \
 	$(if $(filter check-packages,$(MAKECMDGOALS)),suites) \
+	$(if $(filter check-aarch64-system,$(MAKECMDGOALS)),system) \
 	$(if $(filter bench-packages,$(MAKECMDGOALS)),package)
 
 ifeq ($(findstring n,$(firstword -$(MAKEFLAGS))),)

@@ -38,6 +38,11 @@ END
 staleprof record --overhead=50 -o p.afdo -- ./starter ./dynamic 150
 expect_known_work p.afdo /dynamic
 
+# The C library's string functions need the vector registers and the thread pointer.
+build strings -fno-builtin -static
+staleprof record --overhead=50 -o p.afdo -- ./strings 15000
+expect_true "$(query p.afdo '.input["bursts of full length"] / .samples') > 0.9"
+
 need_programs musl-gcc
 musl-gcc -O2 -g "$PROGRAMS/plain.c" -o musl
 printf '#!/bin/sh\n./musl 150\n./dynamic 150\nexec ./static 150\n' >script

@@ -9,7 +9,7 @@ expect_match totals '^40 attaches, [1-9][0-9]* with a profile'
 stop_serving
 expect_nothing_noticed
 
-for scenario in alone deaf; do
+for scenario in alone deaf alarmed; do
     serve ./server $scenario
     staleprof record --overhead=50 --pid=$served --duration=1 -o p.afdo 3>&-
     stop_serving

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # AVX-512 agrees with the processor, and does not cut bursts short in vectorised loops.
 . "$ROOT/testsuite/sampler/sampler.bash"
+need_x86 "AVX-512"
 
 # can_run ARCHITECTURE: the processor has every extension of AVX-512 that the compiler may then use
 can_run() {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Every encoding that Zydis knows is modelled, in the extensions of AVX-512 that the manual names.
 . "$ROOT/testsuite/common.bash"
+need_x86 "AVX-512"
 
 "$BUILD/testsuite/sampler/stepper/unmodelled" >all
 expect_match all '^unmodelled AVX512ER'

@@ -2,18 +2,7 @@
 # The library needs only the C library, and exports only the functions that it has to replace.
 . "$ROOT/testsuite/sampler/sampler.bash"
 
-expect_equal "$(nm -D --defined-only "$SAMPLER" | awk '{ print $3 }' | xargs)" \
-    '__longjmp_chk __sysv_signal pthread_cancel pthread_create sigaction sigaltstack signal thrd_create'
-readelf -d "$SAMPLER" >dynamic
-expect_equal "$(awk '/NEEDED/ && !/ld-linux/ { print $NF }' dynamic)" '[libc.so.6]'
-expect_match dynamic BIND_NOW
-
-# One library without these properties turns them off for the whole program.
-readelf -n "$SAMPLER" >notes
-expect_match notes 'x86 feature: IBT, SHSTK'
-
-# Of these, a handler calls only _dl_find_object, which is safe there.
-nm -D --undefined-only "$SAMPLER" | awk '{ sub(/@.*/, "", $2); print $2 }' >imported
+# Of these, a handler calls only _dl_find_object and getauxval, which are safe there.
 cat >allowed <<'END'
 __errno_location
 __pthread_register_cancel
@@ -22,6 +11,7 @@ __pthread_unwind_next
 __register_atfork
 __sigsetjmp
 __stack_chk_fail
+__stack_chk_guard
 _dl_find_object
 backtrace
 dlsym
@@ -30,4 +20,18 @@ secure_getenv
 sigaddset
 strstr
 END
-expect_empty "$(comm -23 imported allowed)"
+
+for library in "$SAMPLER" "$BUILD"/aarch64/libstaleprof-sampler.so; do
+    [[ $library == "$SAMPLER" || -e $library ]] || continue
+    expect_equal "$(nm -D --defined-only "$library" | awk '{ print $3 }' | xargs)" \
+        '__longjmp_chk __sysv_signal pthread_cancel pthread_create sigaction sigaltstack signal thrd_create'
+    nm -D --undefined-only "$library" | awk '{ sub(/@.*/, "", $2); print $2 }' >imported
+    expect_empty "$(comm -23 imported allowed)"
+
+    readelf -Wdln "$library" >headers
+    expect_equal "$(awk '/NEEDED/ && !/ld-linux/ { print $NF }' headers)" '[libc.so.6]'
+    expect_match headers BIND_NOW
+    # One library without these properties turns them off, on x86 for the whole program.
+    expect_match headers 'x86 feature: IBT, SHSTK|AArch64 feature: BTI, PAC'
+    expect_match headers 'GNU_STACK .* RW  '
+done

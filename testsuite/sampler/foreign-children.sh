@@ -48,6 +48,13 @@ STALEPROF_DIR=$PWD/samples LD_PRELOAD=$SAMPLER ./musl >actual 2>&1
 expect_equal "$(cat actual)" "$(./musl)"
 [ ! -e samples ]
 
+if [ "$PROCESSOR" = aarch64 ]; then
+    libraries=/usr/arm-linux-gnueabihf/lib
+    narrow="$libraries/ld-linux-armhf.so.3 $libraries/libc.so.6"
+    $narrow >/dev/null || skip "32-bit programs do not run here"
+    expect_untouched "$narrow"
+    exit
+fi
 # shellcheck disable=SC2016 # the dollars are the assembler's
 echo '.globl _start; _start: mov $1, %eax; mov $5, %ebx; int $0x80' | as --32 -o narrow.o
 ld -m elf_i386 -pie -dynamic-linker /lib/ld-linux.so.2 narrow.o -o narrow

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # On a stopped thread of another process, the emulator gets the branches that single-stepping gets.
 . "$ROOT/testsuite/sampler/sampler.bash"
+need_x86 "its decoder"
 
 # follow BRANCHES PROGRAM [ARGUMENT]...
 follow() {

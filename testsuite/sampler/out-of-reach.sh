@@ -10,11 +10,19 @@ expect_failure 1 'linked statically; only its children can be sampled' \
 expect_match stderr 'no samples, as no program has started the sampler'
 expect_failure 1 'perf (is missing|cannot record branches)' "${without_perf[@]}" --method=lbr ./plain 1
 
-# shellcheck disable=SC2016 # the dollars are the assembler's
-echo '.globl _start; _start: mov $1, %eax; xor %ebx, %ebx; int $0x80' | as --32 -o foreign.o
-ld -m elf_i386 foreign.o -o foreign
-"${without_perf[@]}" ./foreign 2>stderr && fail "a profile of a program that does nothing"
+# The machine in its header becomes RISC-V.
+cp plain foreign
+printf '\363' | dd of=foreign bs=1 seek=18 conv=notrunc status=none
+"${without_perf[@]}" ./foreign 2>stderr && fail "a profile of a program that cannot run"
 expect_match stderr 'another architecture'
+
+if [ "$PROCESSOR" = x86_64 ]; then
+    # shellcheck disable=SC2016 # the dollars are the assembler's
+    echo '.globl _start; _start: mov $1, %eax; xor %ebx, %ebx; int $0x80' | as --32 -o foreign.o
+    ld -m elf_i386 foreign.o -o foreign
+    "${without_perf[@]}" ./foreign 2>stderr && fail "a profile of a program that does nothing"
+    expect_match stderr 'another architecture'
+fi
 
 if [ "$(id -u)" -eq 0 ]; then
     build plain -o privileged

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The emulator agrees with the processor, on random instructions and in the C library.
 . "$ROOT/testsuite/sampler/sampler.bash"
+need_x86 "the trap flag; aarch64/emulator checks that emulator"
 
 stepper=$BUILD/testsuite/sampler/stepper
 "$stepper/random" 1 100000 >random

@@ -4,11 +4,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "processor.h"
 #include "work.h"
 
 enum {
-    PAGE = 4096,
-    ROUNDS = 20000
+    ROUNDS = MILLISECOND / 25 * 2
 };
 
 static sigjmp_buf resumption;
@@ -76,15 +76,15 @@ static void truncated_file(void)
     fault_again_and_again(page, SIGBUS, 0);
 }
 
-/* The code changes under the same address: mov $N, %eax; ret. */
+/* The code changes under the same address. */
 static void generated_code(void)
 {
     unsigned char *code = (unsigned char *)map_page(PROT_READ | PROT_WRITE | PROT_EXEC);
     CHECK(code != MAP_FAILED);
     uint64_t sum = 0;
     for (unsigned version = 0; version < 200; version++) {
-        memcpy(code, (unsigned char[]){0xb8, (unsigned char)version, 0, 0, 0, 0xc3}, 6);
-        for (int round = 0; round < 10000; round++)
+        put_function(code, (uint8_t)version);
+        for (int round = 0; round < MILLISECOND / 25; round++)
             sum = work(sum + ((unsigned (*)(void))code)(), 8);
     }
     printf("%llx\n", (unsigned long long)sum);

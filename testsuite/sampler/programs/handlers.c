@@ -3,17 +3,18 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "processor.h"
 #include "work.h"
 
 #define AUTODISARM (1U << 31)
 
 enum {
-    PAGE = 4096,
-    ROOMY = 8 * PAGE
+    ROOMY = 32 * 1024
 };
 
 static stack_t stack;
@@ -174,7 +175,9 @@ static void sizes(void)
     set_stack(ROOMY, 0);
     return_once(look);
     size_t least = (size_t)seen.depth + 256;
-    for (size_t size = least; size < least + PAGE; size += 328) {
+    if (least < LEAST_SIGNAL_STACK)
+        least = LEAST_SIGNAL_STACK;
+    for (size_t size = least; size < least + 4096; size += 328) {
         set_stack(size, 0);
         return_once(look);
         jump_once(SIGUSR1);
@@ -224,7 +227,7 @@ static void disarmed(void)
 
 KEEP int recurse(volatile const char *outer, long depth)
 {
-    volatile char room[PAGE / 2] = {*outer};
+    volatile char room[2048] = {*outer};
     return depth ? recurse(room, depth - 1) + room[1] : 0;
 }
 
@@ -246,6 +249,48 @@ static void overflows(void)
     CHECK(pthread_create(&thread, NULL, overflow_again_and_again, NULL) == 0);
     pthread_join(thread, NULL);
 }
+
+#ifdef __aarch64__
+static void look_and_pass_over(int signal, siginfo_t *details, void *context)
+{
+    CHECK(details->si_signo == signal);
+    look(signal);
+    ((ucontext_t *)context)->uc_mcontext.pc += 4;
+}
+
+/* A system call would drop the vectors, so the signal is a fault. */
+static void keep_vector_through_fault(size_t length)
+{
+    uint8_t bytes[256] = {0};
+    __asm__ volatile(".arch_extension sve\n"
+                     "index z31.b, #1, #1\n"
+                     "udf #0\n"
+                     "str z31, [%0]"
+                     :
+                     : "r"(bytes)
+                     : "v31", "memory");
+    for (size_t place = 0; place < length; place++)
+        CHECK(bytes[place] == (uint8_t)(place + 1));
+    report();
+}
+
+/* The widest do not fit the context, which then points to the rest of the frame. */
+static void wide_vectors(void)
+{
+    struct sigaction action = {.sa_sigaction = look_and_pass_over,
+                               .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    CHECK(sigaction(SIGILL, &action, NULL) == 0);
+    for (int wanted = 16; wanted <= 256; wanted *= 2) {
+        int length = prctl(PR_SVE_SET_VL, wanted);
+        if (length < 0)
+            return;
+        set_stack(ROOMY, 0);
+        keep_vector_through_fault(length & PR_SVE_VL_LEN_MASK);
+        jump_once(SIGUSR1);
+        keep_vector_through_fault(length & PR_SVE_VL_LEN_MASK);
+    }
+}
+#endif
 
 static void print_action(int number)
 {
@@ -280,6 +325,9 @@ int main(int count, char **arguments)
                                                 {"overflows", overflows},
                                                 {"queries", queries},
                                                 {"jumps-down", jumps_down},
+#ifdef __aarch64__
+                                                {"wide-vectors", wide_vectors},
+#endif
                                                 {0}};
     alarm(60);
     print_work(30);

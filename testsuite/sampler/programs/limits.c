@@ -1,4 +1,5 @@
 /* Programs that live within a limit on their memory. */
+#include <limits.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -9,7 +10,8 @@ enum {
     MEGABYTE = 1 << 20,
     /* What the sampler may take of either limit. */
     ALLOWANCE = 2 * MEGABYTE,
-    THREADS = 16
+    MOST_THREADS = 16,
+    STACK_SIZE = 32 * 1024
 };
 
 static void take_memory(size_t size)
@@ -30,17 +32,19 @@ static void locked(void)
 {
     print_work(30);
     CHECK(mlockall(MCL_CURRENT | MCL_FUTURE) == 0);
-    pthread_t threads[THREADS];
+    size_t stack_size = PTHREAD_STACK_MIN > STACK_SIZE ? PTHREAD_STACK_MIN : STACK_SIZE;
+    size_t count = MOST_THREADS * STACK_SIZE / stack_size;
+    pthread_t threads[MOST_THREADS];
     pthread_attr_t attributes;
     pthread_barrier_t barrier;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, 32 * 1024);
-    pthread_barrier_init(&barrier, NULL, THREADS + 1);
-    for (size_t number = 0; number < THREADS; number++)
+    CHECK(pthread_attr_setstacksize(&attributes, stack_size) == 0);
+    pthread_barrier_init(&barrier, NULL, count + 1);
+    for (size_t number = 0; number < count; number++)
         CHECK(pthread_create(&threads[number], &attributes, work_and_meet, &barrier) == 0);
     take_memory(4 * MEGABYTE - ALLOWANCE);
     work_and_meet(&barrier);
-    for (size_t number = 0; number < THREADS; number++)
+    for (size_t number = 0; number < count; number++)
         pthread_join(threads[number], NULL);
 }
 

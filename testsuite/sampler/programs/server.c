@@ -4,7 +4,8 @@
  *     threads    answers requests from its own clients, among threads of every temper
  *     alone      works with one thread, which catches all signals but one
  *     deaf       with one that blocks them all
- *     pestered   beside a sleeping one, while a child sends it signals that it ignores */
+ *     pestered   beside a sleeping one, while a child sends it signals that it ignores
+ *     alarmed    the same, with a handler on an alternate stack that cuts its waits short */
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
@@ -221,7 +222,7 @@ static void with_threads(void)
     report();
 }
 
-static void pestered(void)
+static void start_pestering(void)
 {
     pid_t parent = getpid();
     if (fork() == 0) {
@@ -229,6 +230,11 @@ static void pestered(void)
             kill(parent, SIGWINCH);
         _exit(0);
     }
+}
+
+static void pestered(void)
+{
+    start_pestering();
     announce();
     pthread_t sleeper = start(sleep_long);
     for (int watcher = epoll_create1(0); !is_ending; is_ready(watcher, 1)) {
@@ -236,6 +242,28 @@ static void pestered(void)
             work_once();
     }
     pthread_join(sleeper, NULL);
+    report();
+}
+
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+/* A call that was repeated with a wrong argument would fail in another way than with EINTR. */
+static void alarmed(void)
+{
+    static char room[1 << 17];
+    CHECK(sigaltstack(&(stack_t){.ss_sp = room, .ss_size = sizeof room}, NULL) == 0);
+    start_pestering();
+    announce();
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_ONSTACK}, NULL);
+    ualarm(2000, 2000);
+    for (int watcher = watch(STDIN_FILENO); !is_ready(watcher, -1);)
+        work_once();
+    ualarm(0, 0);
+    CHECK(interruptions > 0);
+    interruptions = 0;
     report();
 }
 
@@ -264,6 +292,7 @@ int main(int count, char **arguments)
 {
     (void)count;
     static const struct scenario scenarios[] = {
-        {"threads", with_threads}, {"pestered", pestered}, {"alone", alone}, {"deaf", deaf}, {0}};
+        {"threads", with_threads}, {"pestered", pestered}, {"alarmed", alarmed},
+        {"alone", alone},          {"deaf", deaf},         {0}};
     return run_scenario(scenarios, arguments);
 }

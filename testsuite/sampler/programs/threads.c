@@ -9,11 +9,8 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "processor.h"
 #include "work.h"
-
-enum {
-    PAGE = 4096
-};
 
 static void *work_briefly(void *argument)
 {
@@ -154,13 +151,14 @@ static void alternate_stacks(void)
 {
     stack_t old;
     CHECK(sigaltstack(NULL, &old) == 0 && old.ss_flags == SS_DISABLE);
-    /* Too small for any frame on a processor with AVX-512, and never used by the program. */
-    stack_t useless = guarded_stack(2048);
+    /* Too small for any frame on a processor with wide vectors, and never used. */
+    stack_t useless = guarded_stack(LEAST_SIGNAL_STACK);
     if (sigaltstack(&useless, NULL) == 0)
-        CHECK(sigaltstack(NULL, &old) == 0 && old.ss_sp == useless.ss_sp && old.ss_size == 2048);
+        CHECK(sigaltstack(NULL, &old) == 0 && old.ss_sp == useless.ss_sp &&
+              old.ss_size == useless.ss_size);
     print_work(30);
     /* Room for one frame, but not for two. */
-    stack_t tight = guarded_stack((getauxval(AT_MINSIGSTKSZ) ?: 3584) + 1024);
+    stack_t tight = guarded_stack((getauxval(AT_MINSIGSTKSZ) ?: USUAL_SIGNAL_FRAME) + 1024);
     CHECK(sigaltstack(&tight, NULL) == 0);
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = work_in_handler, .sa_flags = SA_ONSTACK},
               NULL);

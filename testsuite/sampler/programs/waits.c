@@ -13,19 +13,19 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "processor.h"
 #include "work.h"
 
+#define SIZE (PAGES * PAGE)
+
 enum {
-    PAGE = 4096,
-    PAGES = 12000,
-    SIZE = PAGES * PAGE,
-    RETURN = 0xc3,
+    PAGES = MILLISECOND / 125 * 6,
     SKIP = 77
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int device;
-static _Alignas(PAGE) unsigned char contents[PAGE] = {RETURN};
+static _Alignas(LARGEST_PAGE) unsigned char contents[LARGEST_PAGE];
 static _Atomic long early_requests; /* made while the lock was held, so by a burst */
 
 static void pass_lock(void)
@@ -39,7 +39,7 @@ static void pass_lock(void)
 
 static void load(unsigned char *page)
 {
-    CHECK(*(volatile unsigned char *)page == RETURN);
+    CHECK(*(volatile unsigned char *)page == contents[0]);
 }
 
 static void store(unsigned char *page)
@@ -123,7 +123,7 @@ static void minor_faults(void)
 {
     int file = memfd_create("pages", 0);
     for (size_t page = 0; page < PAGES; page++)
-        CHECK(write(file, contents, PAGE) == PAGE);
+        CHECK(write(file, contents, PAGE) == (ssize_t)PAGE);
     visit_pages(map_with_faults(MAP_SHARED, file, UFFDIO_REGISTER_MODE_MINOR), load);
 }
 
@@ -136,7 +136,7 @@ static void reply(const struct fuse_in_header *request, int error, void *body, u
 /* A file system whose root is one file. */
 static void *serve_file(void *unused)
 {
-    static struct fuse_in_header request[1000];
+    static struct fuse_in_header request[2000];
     struct fuse_init_out start = {.major = FUSE_KERNEL_VERSION, .minor = 26, .max_write = PAGE};
     struct fuse_attr_out status = {.attr_valid = 600,
                                    .attr = {.size = SIZE, .mode = S_IFREG | 0600}};
@@ -208,6 +208,7 @@ int main(int count, char **arguments)
                                                 {"own-file-system", own_file_system},
                                                 {"loader-lock", exit_under_loader_lock},
                                                 {0}};
+    put_function(contents, 0);
     alarm(60);
     return run_scenario(scenarios, arguments);
 }

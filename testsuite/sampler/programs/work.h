@@ -9,9 +9,10 @@
 #define CHECK(condition)                                                                           \
     ((condition) ? (void)0 : (fprintf(stderr, "line %d: not %s\n", __LINE__, #condition), exit(9)))
 
-enum {
-    MILLISECOND = 250000 /* rounds, roughly */
-};
+/* In rounds, roughly.  An emulator has a value of its own. */
+#ifndef MILLISECOND
+#define MILLISECOND 250000
+#endif
 
 KEEP uint64_t often(uint64_t value)
 {
