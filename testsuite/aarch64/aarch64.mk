@@ -11,7 +11,7 @@ check bench-tools: aarch64-tools
 aarch64-tools: $(BUILD)/libstaleprof-core.a
 	@test -z '$(ARM_PLUGIN_HEADERS)' || $(MAKE) --no-print-directory TARGET_CC=$(ARM_CC) \
 	    PLUGIN_BUILD=$(ARM_BUILD) CXXFLAGS=-O0 $(ARM_BUILD)/staleprof.so \
-	    $(if $(wildcard runtime/sampler/aarch64/cpu_state.c),$(ARM_BUILD)/libstaleprof-sampler.so)
+	    $(ARM_BUILD)/libstaleprof-sampler.so
 
 # The whole project, built for an arm64 host and tested on Debian's kernel; see doc/aarch64.md.
 check-aarch64-system:

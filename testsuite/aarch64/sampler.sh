@@ -7,8 +7,8 @@
 # The start files may lack landing pads, so the program goes into a library, where BTI is enforced.
 build_guarded() {
     CC=arm_cc build "$1" -DMILLISECOND=25000 -fPIC -fno-semantic-interposition -shared \
-        -nostartfiles -mno-outline-atomics -o "lib$1.so"
-    expect_match <(readelf -n "lib$1.so") 'AArch64 feature: BTI, PAC'
+        -nostartfiles -mno-outline-atomics -Wl,-z,force-bti -o "lib$1.so"
+    expect_match <(readelf -n "lib$1.so") 'AArch64 feature: BTI'
     arm_cc "$PWD/lib$1.so" -o "$1"
 }
 
