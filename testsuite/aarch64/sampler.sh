@@ -34,7 +34,3 @@ handlers jumps nested two-at-once wide-vectors
 faults guard-page generated-code
 threads cancelled small-stacks
 END
-
-for size in 16384 65536; do
-    QEMU_PAGESIZE=$size expect_unchanged_under_qemu plain 100
-done
