@@ -13,6 +13,7 @@
 #include "base/memory.h"
 #include "sampler/x86_64/decode.h"
 #include "stepper.h"
+#include "values.h"
 
 enum {
     PAGE = 4096,
@@ -47,25 +48,9 @@ static uint64_t below(uint64_t limit)
     return sp_random_next(&seed) % limit;
 }
 
-/* Often one at the edge of a size, or an ordinary real. */
 static uint64_t random_value(void)
 {
-    double real = (double)below(2000) / 8 - 100;
-    float reals[2] = {(float)real, (float)below(100)};
-    switch (below(8)) {
-    case 0:
-        return below(70);
-    case 1:
-        return (UINT64_C(1) << ((8U << below(4)) - 1) << below(2)) + below(3) - 1;
-    case 2:
-        return -below(4);
-    case 3:
-        return sp_word_at(&real);
-    case 4:
-        return sp_word_at(reals);
-    default:
-        return sp_random_next(&seed);
-    }
+    return random_operand(&seed);
 }
 
 static void fill(void *place, size_t size)
