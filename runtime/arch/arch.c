@@ -6,10 +6,11 @@
 #include "base/memory.h"
 
 extern const struct sp_arch sp_arch_x86_64;
+extern const struct sp_arch sp_arch_aarch64;
 
-static const struct sp_arch *const all[] = {&sp_arch_x86_64};
+static const struct sp_arch *const all[] = {&sp_arch_x86_64, &sp_arch_aarch64};
 
-const char sp_known_processors[] = "64-bit x86";
+const char sp_known_processors[] = "64-bit x86 or 64-bit Arm";
 
 const struct sp_arch *sp_arch_of(const Elf64_Ehdr *header)
 {

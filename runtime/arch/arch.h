@@ -42,6 +42,9 @@ enum sp_relocation_class {
 struct sp_relocation_type {
     enum sp_relocation_class class;
     uint8_t size;
+    uint8_t share;     /* an sp_address_share */
+    bool is_bit_field; /* only decode() can read its place */
+    bool is_datum;     /* its place is no instruction, even among code */
 };
 
 /* What undecoded bytes would name, if they were an instruction. */
@@ -80,6 +83,7 @@ struct sp_tls_forms {
 };
 
 struct sp_arch {
+    const char *name; /* for messages */
     uint16_t elf_machine;
     uint8_t unit; /* of the sizes and addresses of instructions; the size of a breakpoint */
     uint8_t return_address_column;
@@ -90,6 +94,7 @@ struct sp_arch {
     uint32_t page_size;     /* the largest that its systems use */
     uint32_t huge_page_size;
     uint32_t base_relocation; /* the type that an entry of RELR stands for */
+    bool has_mapping_symbols; /* $d starts data among code, and $x ends it */
     struct sp_fetch_costs fetch_costs;
     struct sp_tls_forms tls;
 
@@ -112,6 +117,9 @@ struct sp_arch {
     struct sp_guess (*guess_target)(struct sp_code code, size_t offset);
     /* Appends each address that CODE would take, whichever bytes are instructions. */
     void (*scan_taken_addresses)(struct sp_code code, struct sp_addresses *addresses);
+    /* Whether the indirect jump at offset JUMP of CODE ends a dispatch.  Null for a processor whose
+     * tables have relocations. */
+    bool (*read_dispatch)(struct sp_code code, size_t jump, struct sp_dispatch *dispatch);
     struct sp_relocation_type (*classify_relocation)(uint32_t type);
 
     /* Makes a field of the INSTRUCTION at ADDRESS name TARGET.  False if it cannot reach. */

@@ -30,7 +30,7 @@ enum sp_instruction_flag {
     SP_IS_LANDING = 1 << 1,      /* marks a target of indirect jumps */
     SP_IS_ADDRESSING = 1 << 2,   /* computes an address, and does not go there */
     SP_IS_FUSING = 1 << 3,       /* runs as one with a branch after it */
-    SP_IS_ODD_BRANCH = 1 << 4,   /* has no opposite, or no long form */
+    SP_IS_ODD_BRANCH = 1 << 4,   /* has no opposite or no long form, or else cannot move */
     SP_IS_IF_ABOVE = 1 << 5,     /* a branch that a range check takes for a bad index, */
     SP_IS_IF_NOT_ABOVE = 1 << 6, /* or for a good one */
 };
@@ -38,6 +38,18 @@ enum sp_instruction_flag {
 /* A condition is all that a branch has besides its target, such as a register and a bit to test.
  * Only its processor reads it, but opposites differ in just the lowest bit. */
 #define SP_ALWAYS UINT16_MAX
+
+enum {
+    SP_CONDITION_REGISTER_SHIFT = 9, /* the bits from here on only name a register */
+    SP_ADDRESS_PAGE_SIZE = 4096,
+};
+
+/* An address may be made in two steps: its page, and then the rest. */
+enum sp_address_share {
+    SP_WHOLE_ADDRESS,
+    SP_PAGE_OF_ADDRESS,
+    SP_REST_OF_ADDRESS, /* as decoded, this is any small offset */
+};
 
 struct sp_instruction {
     uint64_t address;
@@ -57,6 +69,19 @@ struct sp_address_field {
     bool is_near : 1; /* it cannot reach every address of a file */
     bool is_transfer : 1;
     bool is_accessed : 1; /* the instruction reads or writes there */
+    uint8_t share : 2;    /* an sp_address_share */
+};
+
+/* The instructions just before a jump through a table of small entries.  It goes to
+ * BASE + (entry << SHIFT). */
+struct sp_dispatch {
+    uint64_t load;   /* the address of the instruction that loads the entry, */
+    uint64_t anchor; /* of the one that takes BASE, */
+    uint64_t sum;    /* and of the one that adds */
+    uint64_t base;
+    uint8_t entry_size;
+    uint8_t shift;
+    bool is_signed;
 };
 
 enum {
@@ -138,6 +163,11 @@ struct sp_llvm_form {
 static inline struct sp_code sp_code_after(struct sp_code code, size_t offset)
 {
     return (struct sp_code){code.bytes + offset, code.size - offset, code.address + offset};
+}
+
+static inline uint64_t sp_page_of(uint64_t address)
+{
+    return address - address % SP_ADDRESS_PAGE_SIZE;
 }
 
 static inline bool sp_instruction_is_call(const struct sp_instruction *instruction)

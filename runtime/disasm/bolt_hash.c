@@ -86,7 +86,8 @@ static uint64_t add_instruction(struct hasher *hasher, const struct sp_outline_b
         return 0;
     case SP_INSTRUCTION_BRANCH:
         hasher->is_negated = instruction->condition & 1;
-        return sp_hash_mix(instruction->kind, instruction->condition >> 1);
+        return sp_hash_mix(instruction->kind,
+                           (instruction->condition % (1 << SP_CONDITION_REGISTER_SHIFT)) >> 1);
     case SP_INSTRUCTION_JUMP:
         return instruction->kind;
     default:

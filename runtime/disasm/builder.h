@@ -29,6 +29,9 @@ static inline void sp_cfg_skip(struct sp_cfg *cfg, enum sp_skip_reason skip_reas
 /* Fills the instructions and the references of the graph. */
 void sp_cfg_decode(struct sp_cfg_builder *builder);
 
+/* Adds the references that complete those of SP_USE_PAGE. */
+void sp_cfg_pair_pages(struct sp_cfg_builder *builder);
+
 /* Finds the jump tables and the labels, and links each indirect jump to its targets. */
 void sp_cfg_resolve_indirect_jumps(struct sp_cfg_builder *builder);
 

@@ -40,20 +40,25 @@ struct sp_cfg_block {
     bool runs_off;   /* it ends its part, and control may pass on */
 };
 
-/* A switch's table.  A relative one has 32-bit entries that count from its start. */
+/* A switch's table.  A relative one has 32-bit entries that count from its start, and a
+ * compact one is as its DISPATCH says, the only code that uses it.  Any other holds addresses. */
 struct sp_jump_table {
     uint64_t address;
     uint32_t entry_count;
     bool is_relative;
+    bool is_compact;
+    struct sp_dispatch dispatch; /* its anchor is not among the references */
 };
 
 enum sp_use {
     SP_USE_TRANSFER, /* a call or a jump */
     SP_USE_ADDRESS,  /* takes the address, which follows what it names */
     SP_USE_FIXED,    /* reads or writes there, or counts from a symbol that is not code */
+    SP_USE_PAGE,     /* the target is a page, which stays, whatever code lies in it */
 };
 
-/* A field of an instruction that names an address.  Jumps within the function are left out. */
+/* A field of an instruction that names an address.  Jumps within the function are left out.
+ * Of an address that is made in two steps, each is a reference with the whole target. */
 struct sp_reference {
     uint64_t instruction;
     uint64_t target;
@@ -95,7 +100,15 @@ uint64_t sp_jump_table_target(const struct sp_image *image, const struct sp_jump
 
 static inline size_t sp_jump_table_entry_size(const struct sp_jump_table *table)
 {
+    if (table->is_compact)
+        return table->dispatch.entry_size;
     return table->is_relative ? 4 : 8;
+}
+
+/* Whether it takes an address, or reads or writes there. */
+static inline bool sp_reference_is_operand(const struct sp_reference *reference)
+{
+    return reference->use == SP_USE_ADDRESS || reference->use == SP_USE_FIXED;
 }
 
 static inline const struct sp_instruction *sp_cfg_last_instruction(const struct sp_cfg *cfg,

@@ -68,7 +68,7 @@ static void list_named(struct sp_resolver *resolver)
 {
     const struct sp_cfg *cfg = resolver->cfg;
     for (size_t number = 0; number < cfg->references.count; number++) {
-        if (cfg->references.items[number].use != SP_USE_TRANSFER)
+        if (sp_reference_is_operand(&cfg->references.items[number]))
             SP_ARRAY_PUSH(&resolver->named, cfg->references.items[number].target);
     }
     for (size_t number = 0; number < resolver->jumps.count; number++)
@@ -89,8 +89,8 @@ static void link_jump(struct sp_resolver *resolver, const struct sp_indirect_jum
     struct sp_cfg *cfg = resolver->cfg;
     const struct sp_jump_table *own = sp_resolver_table_at(resolver, jump->table);
     bool is_open_sum = jump->form == SP_JUMP_SUM && !own;
-    if (is_open_sum &&
-        (!cfg->tables.count || resolver->labels.count || !resolver->pointers->has_relocations))
+    if (is_open_sum && (cfg->arch->read_dispatch || !cfg->tables.count || resolver->labels.count ||
+                        !resolver->pointers->has_relocations))
         sp_cfg_skip(cfg, SP_SKIP_LABEL_ARITHMETIC);
     for (size_t number = 0; number < cfg->tables.count; number++) {
         const struct sp_jump_table *table = &cfg->tables.items[number];
@@ -125,6 +125,8 @@ void sp_cfg_resolve_indirect_jumps(struct sp_cfg_builder *builder)
     struct sp_resolver resolver = {
         .builder = builder, .cfg = builder->cfg, .pointers = &builder->program->pointers};
     find_jumps(&resolver);
+    for (size_t number = 0; number < resolver.jumps.count; number++)
+        sp_resolver_find_compact_table(&resolver, &resolver.jumps.items[number]);
     list_named(&resolver);
     sp_resolver_find_tables(&resolver);
     for (size_t number = 0; number < resolver.jumps.count; number++)

@@ -23,7 +23,7 @@ static const struct sp_relocation *relocation_of(const struct decoder *decoder,
     return NULL;
 }
 
-/* Each of these three sets the use of a field, and says whether it is a reference at all. */
+/* Each read_ function sets the use of a field, and says whether it is a reference at all. */
 static bool read_transfer(struct decoder *decoder, struct sp_reference *reference, bool is_call)
 {
     const struct sp_machine_function *function = decoder->builder->function;
@@ -40,6 +40,32 @@ static bool read_relative_operand(struct decoder *decoder, struct sp_reference *
     bool is_foreign = relocation && relocation->kind == SP_RELOCATION_FOREIGN;
     reference->use = reference->field.is_accessed || is_foreign ? SP_USE_FIXED : SP_USE_ADDRESS;
     return true;
+}
+
+/* At the end of a page, the linker may put a near instruction in the place of one that takes a
+ * page, to avoid an erratum. */
+static bool holds_share(struct decoder *decoder, struct sp_reference *reference)
+{
+    const struct sp_relocation *relocation = relocation_of(decoder, reference);
+    uint64_t after_next = reference->instruction + UINT64_C(2) * reference->field.instruction_size;
+    bool may_be_replaced = relocation ? relocation->share == SP_PAGE_OF_ADDRESS
+                                      : !decoder->builder->program->pointers.has_relocations &&
+                                            sp_page_of(after_next) > reference->instruction;
+    if (may_be_replaced && reference->field.is_near && !reference->field.is_accessed &&
+        reference->target == sp_page_of(reference->target))
+        reference->field.share = SP_PAGE_OF_ADDRESS;
+    return reference->field.share != SP_WHOLE_ADDRESS;
+}
+
+static bool read_share(struct decoder *decoder, struct sp_reference *reference)
+{
+    const struct sp_relocation *relocation = relocation_of(decoder, reference);
+    if (!relocation || !relocation->target) {
+        reference->use = SP_USE_PAGE;
+        return reference->field.share == SP_PAGE_OF_ADDRESS;
+    }
+    reference->target = relocation->target;
+    return read_relative_operand(decoder, reference);
 }
 
 static bool read_absolute_field(struct decoder *decoder, struct sp_reference *reference)
@@ -87,6 +113,8 @@ static void read_field(struct decoder *decoder, const struct sp_decoded *decoded
     if (reference.field.is_transfer)
         is_reference =
             read_transfer(decoder, &reference, decoded->instruction.kind == SP_INSTRUCTION_CALL);
+    else if (holds_share(decoder, &reference))
+        is_reference = read_share(decoder, &reference);
     else if (reference.field.is_relative)
         is_reference = read_relative_operand(decoder, &reference);
     else
@@ -115,15 +143,28 @@ static bool ends_at(const struct decoder *decoder, const struct sp_part *part, s
            cfg->arch->is_padding(part->bytes + offset, part->size - offset);
 }
 
+/* Data among the code stands in the graph as traps. */
+static bool decode_at(struct decoder *decoder, struct sp_code code, struct sp_decoded *decoded)
+{
+    struct sp_cfg *cfg = decoder->builder->cfg;
+    const struct sp_pointers *pointers = &decoder->builder->program->pointers;
+    if (!pointers->data_in_code.count || !sp_pointers_is_data(pointers, code.address))
+        return cfg->arch->decode(&cfg->decoder, code, decoded);
+    sp_cfg_skip(cfg, SP_SKIP_DATA_IN_CODE);
+    *decoded = (struct sp_decoded){.instruction = {.address = code.address,
+                                                   .size = SP_MIN(cfg->arch->unit, code.size),
+                                                   .kind = SP_INSTRUCTION_TRAP}};
+    return true;
+}
+
 static bool decode_part(struct decoder *decoder, const struct sp_part *part)
 {
     decoder->relocation =
         SP_ARRAY_SEARCH(&decoder->builder->program->pointers.in_code, part->address);
-    struct sp_cfg *cfg = decoder->builder->cfg;
     struct sp_decoded decoded;
     for (size_t offset = 0; offset < part->size && !ends_at(decoder, part, offset);
          offset += decoded.instruction.size) {
-        if (!cfg->arch->decode(&cfg->decoder, sp_code_after(sp_part_code(part), offset), &decoded))
+        if (!decode_at(decoder, sp_code_after(sp_part_code(part), offset), &decoded))
             return false;
         read_instruction(decoder, &decoded);
     }

@@ -46,6 +46,13 @@ struct sp_jump_table *sp_resolver_table_at(const struct sp_resolver *resolver, u
     return number == SP_NONE ? NULL : &resolver->cfg->tables.items[number];
 }
 
+void sp_resolver_add_table(struct sp_resolver *resolver, struct sp_jump_table table)
+{
+    sp_index_set(&resolver->table_numbers, table.address, (uint32_t)resolver->cfg->tables.count);
+    SP_ARRAY_PUSH(&resolver->cfg->tables, table);
+    SP_ARRAY_PUSH(&resolver->is_used, false);
+}
+
 /* Takes entries for as long as they lead to instructions of the function. */
 static void try_table(struct sp_resolver *resolver, uint64_t address, bool is_relative)
 {
@@ -64,11 +71,8 @@ static void try_table(struct sp_resolver *resolver, uint64_t address, bool is_re
             break;
         table.entry_count++;
     }
-    if (!leads_inside || sp_resolver_table_at(resolver, address))
-        return;
-    sp_index_set(&resolver->table_numbers, address, (uint32_t)resolver->cfg->tables.count);
-    SP_ARRAY_PUSH(&resolver->cfg->tables, table);
-    SP_ARRAY_PUSH(&resolver->is_used, false);
+    if (leads_inside && !sp_resolver_table_at(resolver, address))
+        sp_resolver_add_table(resolver, table);
 }
 
 static void try_named_data(struct sp_resolver *resolver)
@@ -76,7 +80,7 @@ static void try_named_data(struct sp_resolver *resolver)
     const struct sp_cfg *cfg = resolver->cfg;
     for (size_t number = 0; number < cfg->references.count; number++) {
         const struct sp_reference *reference = &cfg->references.items[number];
-        if (reference->use == SP_USE_TRANSFER)
+        if (!sp_reference_is_operand(reference))
             continue;
         uint32_t instruction = sp_cfg_instruction_at(cfg, reference->instruction);
         if (!(cfg->instructions.items[instruction].flags & SP_IS_ADDRESSING))
@@ -106,7 +110,8 @@ static void find_loads(const struct sp_resolver *resolver, struct loads *loads)
     const struct sp_cfg *cfg = resolver->cfg;
     for (size_t number = 0; cfg->tables.count && number < cfg->references.count; number++) {
         const struct sp_reference *reference = &cfg->references.items[number];
-        if (reference->use == SP_USE_TRANSFER || !sp_resolver_table_at(resolver, reference->target))
+        if (!sp_reference_is_operand(reference) ||
+            !sp_resolver_table_at(resolver, reference->target))
             continue;
         uint32_t instruction = sp_cfg_instruction_at(cfg, reference->instruction);
         uint16_t destination =
@@ -163,7 +168,7 @@ static uint64_t cases_allowed(struct sp_resolver *resolver, uint32_t jump)
 static void prove_size(struct sp_resolver *resolver, const struct sp_indirect_jump *jump)
 {
     struct sp_jump_table *table = sp_resolver_table_at(resolver, jump->table);
-    if (!table)
+    if (!table || table->is_compact)
         return;
     uint64_t cases = cases_allowed(resolver, jump->instruction);
     while (cases && table->entry_count > cases &&
@@ -235,5 +240,10 @@ uint64_t sp_jump_table_target(const struct sp_image *image, const struct sp_jump
     const uint8_t *bytes = sp_image_bytes_at(image, table->address + entry * size, size);
     if (!bytes)
         return 0;
-    return (table->is_relative ? table->address : 0) + (uint64_t)sp_load_signed(bytes, size);
+    uint64_t value = (uint64_t)sp_load_signed(bytes, size);
+    if (!table->is_compact)
+        return (table->is_relative ? table->address : 0) + value;
+    if (!table->dispatch.is_signed)
+        value &= (UINT64_C(1) << 8 * size) - 1;
+    return table->dispatch.base + (value << table->dispatch.shift);
 }

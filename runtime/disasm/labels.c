@@ -27,7 +27,8 @@ static bool is_in_table(const struct sp_cfg *cfg, uint64_t place)
     for (size_t number = 0; number < cfg->tables.count; number++) {
         const struct sp_jump_table *table = &cfg->tables.items[number];
         uint64_t offset = place - table->address;
-        if (!table->is_relative && offset % WORD == 0 && offset / WORD < table->entry_count)
+        if (!table->is_relative && !table->is_compact && offset % WORD == 0 &&
+            offset / WORD < table->entry_count)
             return true;
     }
     return false;
@@ -136,11 +137,13 @@ static bool find_labels_in_code(struct sp_resolver *resolver)
     bool are_targets = true;
     for (size_t number = 0; number < cfg->references.count; number++) {
         const struct sp_reference *reference = &cfg->references.items[number];
-        if (reference->use == SP_USE_TRANSFER ||
+        if (!sp_reference_is_operand(reference) ||
             sp_function_part_at(function, reference->target) == SP_NONE)
             continue;
         if (reference->use == SP_USE_FIXED)
-            sp_cfg_skip(cfg, SP_SKIP_DATA_IN_CODE);
+            sp_cfg_skip(cfg, reference->field.is_accessed || !reference->field.share
+                                 ? SP_SKIP_DATA_IN_CODE
+                                 : SP_SKIP_INNER_REFERENCE);
         else if (resolver->jumps.count && sp_trace_arithmetic(resolver->builder, reference, false))
             sp_cfg_skip(cfg, SP_SKIP_LABEL_ARITHMETIC);
         if (reference->target == function->parts[0].address)

@@ -72,7 +72,13 @@ static void add(struct reader *reader, uint64_t target, uint64_t place, uint8_t 
 
 static void add_code_relocation(struct reader *reader, uint64_t place, enum sp_relocation_kind kind)
 {
-    SP_ARRAY_PUSH(&reader->pointers->in_code, (struct sp_relocation){place, kind});
+    SP_ARRAY_PUSH(&reader->pointers->in_code, (struct sp_relocation){.place = place, .kind = kind});
+}
+
+static void add_data(struct reader *reader, uint64_t start, uint64_t end)
+{
+    if (start < end)
+        SP_ARRAY_PUSH(&reader->pointers->data_in_code, (struct sp_data_span){start, end});
 }
 
 /* Code that the dynamic linker writes to cannot move. */
@@ -197,9 +203,64 @@ static void read_relocation_of_code(struct reader *reader, uint64_t place,
                                     struct sp_relocation_type type, enum sp_relocation_kind kind)
 {
     add_code_relocation(reader, place, kind);
-    if (is_short_distance(type) && kind == SP_RELOCATION_FOREIGN)
+    if (is_short_distance(type) && !type.is_bit_field && kind == SP_RELOCATION_FOREIGN)
         SP_ARRAY_PUSH(&reader->pointers->anchors,
                       place + reader->image->arch->distance_bias + load(reader, place, type.size));
+}
+
+/* Whether an instruction has been made to add the rest of an address, or to take all of it, and
+ * not to load it from the GOT. */
+static bool takes_address(const struct reader *reader, uint64_t place)
+{
+    struct sp_decoded decoded;
+    return sp_image_decode(reader->image, place, &decoded) &&
+           (decoded.instruction.flags & SP_IS_ADDRESSING);
+}
+
+static bool agrees(const struct sp_decoded *decoded, enum sp_address_share share, uint64_t target)
+{
+    if (!decoded->field_count || decoded->fields[0].is_transfer)
+        return false;
+    if (share == SP_PAGE_OF_ADDRESS)
+        return decoded->fields[0].is_relative && decoded->targets[0] == sp_page_of(target);
+    return decoded->targets[0] ==
+           (decoded->fields[0].is_relative ? target : target - sp_page_of(target));
+}
+
+/* Where an instruction and its relocation disagree, all that either might name has to stay. */
+static void hold_named_page(struct reader *reader, const struct sp_decoded *decoded, uint64_t place,
+                            uint64_t target)
+{
+    add(reader, target, place, WORD, SP_POINTER_FIXED);
+    if (!decoded->field_count || decoded->fields[0].share != SP_PAGE_OF_ADDRESS)
+        return;
+    for (unsigned offset = 0; offset < SP_ADDRESS_PAGE_SIZE; offset += reader->image->arch->unit)
+        add(reader, decoded->targets[0] + offset, place, WORD, SP_POINTER_FIXED);
+}
+
+/* A share of an address says too little without its relocation, so the two must agree. */
+static void read_relocation_of_share(struct reader *reader, const Elf64_Rela *relocation,
+                                     const Elf64_Sym *symbol, enum sp_relocation_kind kind)
+{
+    struct sp_relocation_type type = sp_relocation_type_of(reader->image, relocation);
+    uint64_t place = relocation->r_offset;
+    uint64_t target = symbol->st_value + (uint64_t)relocation->r_addend;
+    struct sp_decoded decoded = {0};
+    if (sp_image_decode(reader->image, place, &decoded) &&
+        decoded.instruction.kind == SP_INSTRUCTION_NOP)
+        return; /* the second instruction does it all */
+    uint64_t rest = place + (type.share == SP_PAGE_OF_ADDRESS ? decoded.instruction.size : 0);
+    bool is_loaded = type.class == SP_RELOCATES_GOT_SLOT && !takes_address(reader, rest);
+    is_loaded |= ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC; /* by its entry of the PLT */
+    bool is_confirmed =
+        !is_loaded && symbol->st_shndx != SHN_UNDEF && agrees(&decoded, type.share, target);
+    if (!is_confirmed && !is_loaded && kind != SP_RELOCATION_FOREIGN)
+        hold_named_page(reader, &decoded, place, target);
+    if (is_confirmed && kind == SP_RELOCATION_FOREIGN)
+        SP_ARRAY_PUSH(&reader->pointers->anchors, target);
+    SP_ARRAY_PUSH(&reader->pointers->in_code,
+                  (struct sp_relocation){place, is_confirmed ? kind : SP_RELOCATION_FOREIGN,
+                                         type.share, is_confirmed ? target : 0});
 }
 
 static void read_relocation_of_data(struct reader *reader, const Elf64_Rela *relocation,
@@ -230,6 +291,10 @@ static void read_static_relocation(struct reader *reader, const Elf64_Rela *relo
 {
     struct sp_relocation_type type = sp_relocation_type_of(reader->image, relocation);
     bool of_code = names_code(reader, symbol);
+    if (is_in_code && type.is_datum) {
+        add_data(reader, relocation->r_offset, relocation->r_offset + type.size);
+        is_in_code = false;
+    }
     enum sp_relocation_kind kind = classify(type, of_code);
     if (kind == SP_RELOCATION_UNKNOWN && of_code) {
         uint64_t target = symbol->st_value + (uint64_t)relocation->r_addend;
@@ -241,7 +306,9 @@ static void read_static_relocation(struct reader *reader, const Elf64_Rela *relo
         add(reader, symbol->st_value, relocation->r_offset, WORD, SP_POINTER_FIXED);
         kind = SP_RELOCATION_FOREIGN;
     }
-    if (is_in_code)
+    if (is_in_code && type.share)
+        read_relocation_of_share(reader, relocation, symbol, kind);
+    else if (is_in_code)
         read_relocation_of_code(reader, relocation->r_offset, type, kind);
     else
         read_relocation_of_data(reader, relocation, symbol, kind);
@@ -268,11 +335,10 @@ static void read_static_relocations(struct reader *reader, const struct sp_secti
     const struct sp_section *subject = loaded_subject(reader->image, table);
     if (!subject)
         return;
-    const struct sp_section *symbols = sp_image_linked(reader->image, table);
     sp_relocations_read(&reader->relocations, reader->image, table);
     for (size_t number = 0; number < reader->relocations.count; number++) {
         const Elf64_Rela *relocation = &reader->relocations.items[number];
-        Elf64_Sym symbol = sp_section_symbol(symbols, ELF64_R_SYM(relocation->r_info));
+        Elf64_Sym symbol = sp_relocation_symbol(reader->image, table, relocation);
         if (sp_relocation_type_of(reader->image, relocation).class != SP_RELOCATES_NOTHING)
             read_static_relocation(reader, relocation, &symbol, is_code(subject));
     }
@@ -353,6 +419,68 @@ static void find_code(struct reader *reader)
     }
 }
 
+struct mapping_symbol {
+    uint64_t address;
+    uint64_t section_end;
+    bool starts_code;
+};
+
+static int compare_mapping_symbols(const void *left_item, const void *right_item)
+{
+    const struct mapping_symbol *left = left_item;
+    const struct mapping_symbol *right = right_item;
+    if (left->address != right->address)
+        return SP_COMPARE(left->address, right->address);
+    return SP_COMPARE(left->starts_code, right->starts_code);
+}
+
+static void read_mapping_symbols(struct reader *reader)
+{
+    const struct sp_image *image = reader->image;
+    const struct sp_section *table = sp_image_section_of_type(image, SHT_SYMTAB);
+    const struct sp_section *names = sp_image_linked(image, table);
+    SP_ARRAY(struct mapping_symbol) marks = {0};
+    for (size_t number = 0; number < sp_section_count(table, sizeof(Elf64_Sym)); number++) {
+        Elf64_Sym symbol = sp_section_symbol(table, number);
+        const char *name = sp_section_string(names, symbol.st_name);
+        if (name[0] != '$' || (name[1] != 'd' && name[1] != 'x') || (name[2] && name[2] != '.') ||
+            symbol.st_shndx >= image->section_count)
+            continue;
+        const struct sp_section *section = &image->sections[symbol.st_shndx];
+        if (is_code(section) && sp_section_holds(section, symbol.st_value))
+            SP_ARRAY_PUSH(&marks, (struct mapping_symbol){symbol.st_value, sp_section_end(section),
+                                                          name[1] == 'x'});
+    }
+    SP_ARRAY_SORT(&marks, compare_mapping_symbols);
+    for (size_t number = 0; number < marks.count; number++) {
+        const struct mapping_symbol *mark = &marks.items[number];
+        uint64_t next = number + 1 < marks.count ? mark[1].address : UINT64_MAX;
+        if (!mark->starts_code)
+            add_data(reader, mark->address, SP_MIN(next, mark->section_end));
+    }
+    SP_ARRAY_DESTROY(&marks);
+}
+
+static void join_data_spans(struct sp_pointers *pointers)
+{
+    SP_ARRAY_SORT(&pointers->data_in_code, sp_addresses_compare);
+    struct sp_data_span *spans = pointers->data_in_code.items;
+    size_t kept = 0;
+    for (size_t number = 0; number < pointers->data_in_code.count; number++) {
+        if (kept && spans[number].start <= spans[kept - 1].end)
+            spans[kept - 1].end = SP_MAX(spans[kept - 1].end, spans[number].end);
+        else
+            spans[kept++] = spans[number];
+    }
+    pointers->data_in_code.count = kept;
+}
+
+bool sp_pointers_is_data(const struct sp_pointers *pointers, uint64_t address)
+{
+    size_t after = SP_ARRAY_SEARCH(&pointers->data_in_code, address + 1);
+    return after && address < pointers->data_in_code.items[after - 1].end;
+}
+
 static void list_slots(struct sp_pointers *pointers)
 {
     for (size_t number = 0; number < pointers->in_data.count; number++) {
@@ -391,6 +519,9 @@ void sp_pointers_read(struct sp_pointers *pointers, const struct sp_image *image
         if (pointers->is_fixed)
             scan_fixed_data(&reader, section);
     }
+    if (image->arch->has_mapping_symbols)
+        read_mapping_symbols(&reader);
+    join_data_spans(pointers);
     sp_index_destroy(&reader.dynamic_places);
     SP_ARRAY_DESTROY(&reader.dynamic_targets);
     SP_ARRAY_DESTROY(&reader.relocations);
@@ -408,4 +539,5 @@ void sp_pointers_destroy(struct sp_pointers *pointers)
     SP_ARRAY_DESTROY(&pointers->slots);
     SP_ARRAY_DESTROY(&pointers->distances);
     SP_ARRAY_DESTROY(&pointers->anchors);
+    SP_ARRAY_DESTROY(&pointers->data_in_code);
 }

@@ -32,6 +32,13 @@ enum sp_relocation_kind {
 struct sp_relocation {
     uint64_t place;
     enum sp_relocation_kind kind;
+    uint8_t share;   /* an sp_address_share */
+    uint64_t target; /* for a share: the whole address, if the instruction agrees; else zero */
+};
+
+struct sp_data_span {
+    uint64_t start;
+    uint64_t end;
 };
 
 struct sp_code_slot {
@@ -51,6 +58,7 @@ struct sp_pointers {
     SP_ARRAY(uint64_t) distances;
     /* Sorted.  Addresses of data that code names; a jump table ends at the next one. */
     struct sp_addresses anchors;
+    SP_ARRAY(struct sp_data_span) data_in_code; /* sorted, and apart */
     /* A section of relocations that could not be read, or null.  With a static one, the file counts
      * as linked without --emit-relocs. */
     const struct sp_section *unread_static;
@@ -62,6 +70,9 @@ void sp_pointers_destroy(struct sp_pointers *pointers);
 
 /* The address of code that the word at SLOT holds, or zero. */
 uint64_t sp_pointers_held_at(const struct sp_pointers *pointers, uint64_t slot);
+
+/* Whether ADDRESS, in a section of code, is known to hold data such as a literal pool. */
+bool sp_pointers_is_data(const struct sp_pointers *pointers, uint64_t address);
 
 /* Such a table is written anew for new code, so the addresses in it are no pointers. */
 bool sp_section_is_unwind_table(const struct sp_section *section);

@@ -41,7 +41,7 @@ static void gather_aliases(struct sp_program *program)
 static bool seems_to_jump(const struct sp_arch *arch, const struct sp_part *from,
                           const struct sp_part *to)
 {
-    for (size_t offset = 0; offset < from->size; offset++) {
+    for (size_t offset = 0; offset < from->size; offset += arch->unit) {
         struct sp_guess guess = arch->guess_target(sp_part_code(from), offset);
         if (!guess.is_near_jump && guess.target - to->address < to->size)
             return true;
@@ -164,6 +164,8 @@ struct sp_program *sp_program_open(const struct sp_elf *elf, struct sp_error *er
         return NULL;
     }
     sp_pointers_read(&program->pointers, &program->image);
+    if (program->image.arch->read_dispatch)
+        sp_elf_read_jump_tables(elf, &program->tables);
     gather_aliases(program);
     adopt_cold_parts(program);
     list_parts(program);
@@ -176,6 +178,7 @@ void sp_program_close(struct sp_program *program)
         return;
     SP_ARRAY_DESTROY(&program->functions);
     SP_ARRAY_DESTROY(&program->parts);
+    SP_ARRAY_DESTROY(&program->tables);
     sp_pointers_destroy(&program->pointers);
     sp_unwind_destroy(&program->unwind);
     free(program);
@@ -232,6 +235,7 @@ const char *sp_skip_reason_text(enum sp_skip_reason skip_reason)
         [SP_SKIP_NO_ROOM] = "no room for the new order in its old place",
         [SP_SKIP_EXCLUDED] = "named by --skip-funcs",
         [SP_SKIP_SELF_CHECK] = "its new form did not pass the self-check",
+        [SP_SKIP_LINKER_PATCH] = "patched by the linker for an erratum",
     };
     return texts[skip_reason];
 }

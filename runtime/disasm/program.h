@@ -35,6 +35,7 @@ enum sp_skip_reason {
     SP_SKIP_NO_ROOM,
     SP_SKIP_EXCLUDED,
     SP_SKIP_SELF_CHECK,
+    SP_SKIP_LINKER_PATCH,
     SP_SKIP_COUNT
 };
 
@@ -59,7 +60,8 @@ struct sp_program {
     SP_ARRAY(struct sp_machine_function) functions; /* by address; a cold part is not one */
     SP_ARRAY(struct sp_part) parts;                 /* of all functions, by address */
     struct sp_pointers pointers;
-    struct sp_unwind unwind; /* .eh_frame */
+    struct sp_unwind unwind;     /* .eh_frame */
+    struct sp_map_tables tables; /* what the probe map says of compact jump tables */
 };
 
 /* ELF must outlive the program.  It fails for a processor that arch/ does not know. */

@@ -5,10 +5,15 @@
 #include "base/index.h"
 #include "disasm/builder.h"
 
+enum {
+    SP_TRACE_LIMIT = 48 /* instructions looked at in a line */
+};
+
 enum sp_jump_form {
     SP_JUMP_OPAQUE, /* to an address that was loaded whole */
     SP_JUMP_SUM,
     SP_JUMP_INDEXED, /* through a table at a fixed address */
+    SP_JUMP_COMPACT,
 };
 
 struct sp_indirect_jump {
@@ -33,6 +38,11 @@ struct sp_resolver {
 /* jump_tables.c: fills the tables of the graph, and gives each jump its own. */
 void sp_resolver_find_tables(struct sp_resolver *resolver);
 
+/* compact_tables.c: gives JUMP its table, if it ends a dispatch. */
+void sp_resolver_find_compact_table(struct sp_resolver *resolver, struct sp_indirect_jump *jump);
+
+void sp_resolver_add_table(struct sp_resolver *resolver, struct sp_jump_table table);
+
 /* jump_tables.c: the table at ADDRESS, or null. */
 struct sp_jump_table *sp_resolver_table_at(const struct sp_resolver *resolver, uint64_t address);
 
@@ -52,6 +62,9 @@ struct sp_effect sp_trace_effect(const struct sp_cfg_builder *builder, uint32_t 
 /* SP_NO_REGISTER for an operand of another kind. */
 uint16_t sp_operand_register(struct sp_operand operand);
 
+/* LOCATION is a register. */
+bool sp_effect_writes(const struct sp_effect *effect, uint32_t location);
+
 /* Goes straight back from instruction *NUMBER to the one that sets WANTED. */
 bool sp_trace_writer(const struct sp_cfg_builder *builder, uint32_t *number, uint16_t wanted,
                      struct sp_effect *effect);
@@ -65,6 +78,11 @@ bool sp_trace_arithmetic(const struct sp_cfg_builder *builder, const struct sp_r
  * slots of the stack.  The builder has the links of direct jumps. */
 bool sp_trace_can_hold(const struct sp_cfg_builder *builder, uint32_t number, uint16_t holder,
                        uint64_t address);
+
+/* Fills VALUES, sorted, with the addresses that the register HOLDER may have at instruction NUMBER.
+ * Zero stands for all that was not made from constants, in registers alone. */
+void sp_trace_addresses(const struct sp_cfg_builder *builder, uint32_t number, uint16_t holder,
+                        struct sp_addresses *values);
 
 /* The register through which the code at ADDRESS does nothing but jump, as a retpoline does;
  * SP_NO_REGISTER if it is no such thunk. */

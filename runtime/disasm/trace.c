@@ -6,11 +6,11 @@
 #include "base/search.h"
 
 enum {
-    SEARCH_LIMIT = 48, /* instructions looked at in a line */
-    THUNK_LIMIT = 4,   /* instructions that run in a thunk */
+    THUNK_LIMIT = 4, /* instructions that run in a thunk */
     /* A location is a register, or a slot: these bits, and the low ones of its offset. */
     SLOT_OF_STACK = 1 << 29,
     SLOT_OF_FRAME = 1 << 30,
+    OFFSET_SHIFT = 16, /* or a register, below what is still to be added to it */
 };
 
 static struct sp_effect effect_at(const struct sp_program *program, uint64_t address)
@@ -41,7 +41,7 @@ static uint32_t location_of(struct sp_operand operand)
            (operand.base == SP_STACK_POINTER ? SLOT_OF_STACK : SLOT_OF_FRAME);
 }
 
-static bool writes(const struct sp_effect *effect, uint32_t location)
+bool sp_effect_writes(const struct sp_effect *effect, uint32_t location)
 {
     for (unsigned number = 0; number < effect->written_count; number++) {
         if (effect->written[number] == location)
@@ -58,11 +58,11 @@ static bool leaves_line(const struct sp_instruction *instruction)
 bool sp_trace_writer(const struct sp_cfg_builder *builder, uint32_t *number, uint16_t wanted,
                      struct sp_effect *effect)
 {
-    for (unsigned step = 0; step < SEARCH_LIMIT && *number; step++) {
+    for (unsigned step = 0; step < SP_TRACE_LIMIT && *number; step++) {
         if (leaves_line(&builder->cfg->instructions.items[--*number]))
             return false;
         *effect = sp_trace_effect(builder, *number);
-        if (writes(effect, wanted))
+        if (sp_effect_writes(effect, wanted))
             return true;
     }
     return false;
@@ -83,20 +83,22 @@ bool sp_trace_arithmetic(const struct sp_cfg_builder *builder, const struct sp_r
     const struct sp_cfg *cfg = builder->cfg;
     uint32_t number = sp_cfg_instruction_at(cfg, reference->instruction);
     struct sp_effect effect = sp_trace_effect(builder, number);
-    bool is_immediate = !reference->field.is_relative && reference->use == SP_USE_ADDRESS;
-    if (effect.operation == SP_OPERATION_COMPARE || effect.operation == SP_OPERATION_PUSH)
+    bool is_immediate = !reference->field.is_relative && reference->use == SP_USE_ADDRESS &&
+                        reference->field.share == SP_WHOLE_ADDRESS;
+    if (reference->field.share == SP_PAGE_OF_ADDRESS || effect.operation == SP_OPERATION_COMPARE ||
+        effect.operation == SP_OPERATION_PUSH)
         return false;
     if (effect.operation == SP_OPERATION_SUM ||
         (is_immediate && effect.operation != SP_OPERATION_COPY))
         return true;
     uint16_t holder = sp_operand_register(effect.destination);
-    size_t end = SP_MIN(cfg->instructions.count, (size_t)number + SEARCH_LIMIT);
+    size_t end = SP_MIN(cfg->instructions.count, (size_t)number + SP_TRACE_LIMIT);
     while (holder && ++number < end &&
            !(is_straight && leaves_line(&cfg->instructions.items[number]))) {
         effect = sp_trace_effect(builder, number);
         if (computes_with(&effect, holder))
             return true;
-        if (writes(&effect, holder))
+        if (sp_effect_writes(&effect, holder))
             break;
     }
     return false;
@@ -125,6 +127,14 @@ static void start_search(struct search *search, const struct sp_cfg_builder *bui
         if (builder->cfg->instructions.items[number].kind == SP_INSTRUCTION_INDIRECT_JUMP)
             SP_ARRAY_PUSH(&search->jumps, number);
     }
+}
+
+static void end_search(struct search *search)
+{
+    SP_ARRAY_DESTROY(&search->arrivals);
+    SP_ARRAY_DESTROY(&search->jumps);
+    SP_ARRAY_DESTROY(&search->open);
+    sp_index_destroy(&search->seen);
 }
 
 static bool visit(struct search *search, uint32_t instruction, uint32_t location)
@@ -169,7 +179,7 @@ bool sp_trace_can_hold(const struct sp_cfg_builder *builder, uint32_t number, ui
         uint32_t location = (uint32_t)key;
         number = (uint32_t)(key >> 32);
         struct sp_effect effect = sp_trace_effect(builder, number);
-        if (writes(&effect, location)) {
+        if (sp_effect_writes(&effect, location)) {
             is_found = effect.operation == SP_OPERATION_ADDRESS &&
                        cfg->instructions.items[number].target == address;
             location = effect.operation == SP_OPERATION_COPY ? location_of(effect.source) : 0;
@@ -177,11 +187,49 @@ bool sp_trace_can_hold(const struct sp_cfg_builder *builder, uint32_t number, ui
         if (location)
             visit_predecessors(&search, cfg, number, location);
     }
-    SP_ARRAY_DESTROY(&search.arrivals);
-    SP_ARRAY_DESTROY(&search.jumps);
-    SP_ARRAY_DESTROY(&search.open);
-    sp_index_destroy(&search.seen);
+    end_search(&search);
     return is_found;
+}
+
+/* Where to look further for the value that EFFECT writes to LOCATION; zero if nowhere. */
+static uint32_t origin_of(const struct sp_effect *effect, uint32_t location)
+{
+    uint32_t offset = location >> OFFSET_SHIFT;
+    if (effect->operation == SP_OPERATION_COPY && sp_operand_register(effect->source))
+        return offset << OFFSET_SHIFT | effect->source.base;
+    bool adds_rest = effect->operation == SP_OPERATION_ADDRESS && !effect->source.index &&
+                     effect->source.base != SP_PROGRAM_COUNTER &&
+                     effect->source.value < SP_ADDRESS_PAGE_SIZE;
+    return adds_rest && !offset
+               ? (uint32_t)effect->source.value << OFFSET_SHIFT | effect->source.base
+               : 0;
+}
+
+void sp_trace_addresses(const struct sp_cfg_builder *builder, uint32_t number, uint16_t holder,
+                        struct sp_addresses *values)
+{
+    const struct sp_cfg *cfg = builder->cfg;
+    struct search search = {0};
+    start_search(&search, builder);
+    visit_predecessors(&search, cfg, number, holder);
+    while (search.open.count) {
+        uint64_t key = search.open.items[--search.open.count];
+        uint32_t location = (uint32_t)key;
+        number = (uint32_t)(key >> 32);
+        struct sp_effect effect = sp_trace_effect(builder, number);
+        uint32_t origin =
+            sp_effect_writes(&effect, (uint16_t)location) ? origin_of(&effect, location) : location;
+        if (!origin && effect.operation == SP_OPERATION_ADDRESS &&
+            effect.source.base == SP_PROGRAM_COUNTER)
+            SP_ARRAY_PUSH(values,
+                          cfg->instructions.items[number].target + (location >> OFFSET_SHIFT));
+        else if (!origin || !number)
+            SP_ARRAY_PUSH(values, 0);
+        if (origin)
+            visit_predecessors(&search, cfg, number, origin);
+    }
+    end_search(&search);
+    SP_ARRAY_COMBINE(values, sp_addresses_compare, NULL);
 }
 
 /* A retpoline calls ahead, and there overwrites the return address. */

@@ -366,3 +366,13 @@ bool sp_elf_read_probe_map(const struct sp_elf *elf, struct sp_probe_map **map,
     sp_buffer_destroy(&contents);
     return is_read;
 }
+
+void sp_elf_read_jump_tables(const struct sp_elf *elf, struct sp_map_tables *tables)
+{
+    struct sp_error ignored;
+    struct sp_buffer contents = {0};
+    *tables = (struct sp_map_tables){0};
+    if (read_section(elf, SP_PROBE_MAP_SECTION, &contents, &ignored) && contents.size)
+        sp_probe_map_read_tables(contents.bytes, contents.size, tables);
+    sp_buffer_destroy(&contents);
+}

@@ -76,4 +76,7 @@ bool sp_elf_address_to_offset(const struct sp_elf *elf, uint64_t address, uint64
 bool sp_elf_read_probe_map(const struct sp_elf *elf, struct sp_probe_map **map,
                            struct sp_error *error);
 
+/* Just the jump tables that the map describes; none if it is missing or damaged. */
+void sp_elf_read_jump_tables(const struct sp_elf *elf, struct sp_map_tables *tables);
+
 #endif

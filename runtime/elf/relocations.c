@@ -159,6 +159,16 @@ bool sp_relocations_read(struct sp_relocations *relocations, const struct sp_ima
     }
 }
 
+Elf64_Sym sp_relocation_symbol(const struct sp_image *image, const struct sp_section *table,
+                               const Elf64_Rela *relocation)
+{
+    Elf64_Sym symbol =
+        sp_section_symbol(sp_image_linked(image, table), ELF64_R_SYM(relocation->r_info));
+    if (ELF64_ST_TYPE(symbol.st_info) == STT_SECTION && symbol.st_shndx < image->section_count)
+        symbol.st_value = image->sections[symbol.st_shndx].header.sh_addr;
+    return symbol;
+}
+
 uint64_t sp_relocation_addend_place(const struct sp_section *table, size_t number,
                                     const Elf64_Rela *relocation)
 {

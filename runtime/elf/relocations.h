@@ -29,6 +29,11 @@ static inline struct sp_relocation_type sp_relocation_type_of(const struct sp_im
     return image->arch->classify_relocation(ELF64_R_TYPE(relocation->r_info));
 }
 
+/* The symbol that an entry of TABLE names.  That of a section has the section's address, which is
+ * what addends count from; lld may write the address of a piece that it added. */
+Elf64_Sym sp_relocation_symbol(const struct sp_image *image, const struct sp_section *table,
+                               const Elf64_Rela *relocation);
+
 /* The address of the field from which the dynamic linker takes the addend of entry NUMBER. */
 uint64_t sp_relocation_addend_place(const struct sp_section *table, size_t number,
                                     const Elf64_Rela *relocation);

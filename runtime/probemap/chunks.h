@@ -19,7 +19,8 @@
 enum sp_chunk_kind {
     SP_CHUNK_UNIT = 1,
     SP_CHUNK_CODE = 2,
-    SP_CHUNK_DIGEST = 3
+    SP_CHUNK_DIGEST = 3,
+    SP_CHUNK_TABLES = 4
 };
 
 /* The flags of a block in a code chunk, which share a number with its count of probes. */

@@ -25,7 +25,9 @@ enum {
 struct reader {
     struct sp_probe_map *map;
     struct sp_index seen_addresses;
+    struct sp_index seen_jumps;
     size_t unpack_budget;
+    bool wants_only_tables;
 };
 
 /* The result lives in the map's arena, since shapes point into it. */
@@ -185,10 +187,15 @@ static void read_tests(struct sp_arena *arena, struct code_input *input,
 
 /* Linkers give discarded code the address 0 or all ones, or that of the copy which they kept.
  * That copy is the first in link order. */
+static bool is_discarded(uint64_t address)
+{
+    return address == 0 || address >= UINT64_MAX - 1;
+}
+
 static void keep_if_live(struct reader *reader, const struct sp_map_code *code)
 {
     uint64_t address = code->block_count ? code->blocks[0].address : 0;
-    if (address == 0 || address >= UINT64_MAX - 1)
+    if (is_discarded(address))
         return;
     uint32_t number = (uint32_t)reader->map->code.count;
     if (sp_index_intern(&reader->seen_addresses, address, number) == number)
@@ -226,6 +233,21 @@ static void read_code_chunk(struct reader *reader, struct sp_cursor *body)
         sp_cursor_fail(body, description->failure);
 }
 
+static void read_tables_chunk(struct reader *reader, struct sp_cursor *body)
+{
+    uint8_t address_format = sp_cursor_u8(body);
+    while (sp_cursor_left(body) && !body->failure) {
+        struct sp_map_table table = {.jump = read_address(body, address_format)};
+        table.address = read_address(body, address_format);
+        table.entry_count = sp_cursor_index(body, UINT32_MAX);
+        table.entry_size = sp_cursor_u8(body);
+        uint32_t number = (uint32_t)reader->map->tables.count;
+        if (!is_discarded(table.jump) && !is_discarded(table.address) &&
+            sp_index_intern(&reader->seen_jumps, table.jump, number) == number)
+            SP_ARRAY_PUSH(&reader->map->tables, table);
+    }
+}
+
 static void read_packed_chunk(struct reader *reader, enum sp_chunk_kind kind,
                               struct sp_cursor *body)
 {
@@ -250,7 +272,11 @@ static bool read_chunk(struct reader *reader, struct sp_cursor *section, struct 
                        section->name, version, SP_CHUNK_VERSION);
     enum sp_chunk_kind kind = sp_cursor_u8(section);
     struct sp_cursor body = sp_cursor_slice(section, sp_cursor_uleb(section));
-    if (kind == SP_CHUNK_CODE)
+    if (kind == SP_CHUNK_TABLES)
+        read_tables_chunk(reader, &body);
+    else if (reader->wants_only_tables)
+        return sp_cursor_check(section, remedy, error);
+    else if (kind == SP_CHUNK_CODE)
         read_code_chunk(reader, &body);
     else if (kind == SP_CHUNK_UNIT || kind == SP_CHUNK_DIGEST)
         read_packed_chunk(reader, kind, &body);
@@ -338,6 +364,7 @@ static bool finish(struct sp_probe_map *map, const char *name, struct sp_error *
     SP_ARRAY_COMBINE(&map->units, compare_units, NULL);
     SP_ARRAY_COMBINE(&map->digests, compare_digests, NULL);
     SP_ARRAY_SORT(&map->code, compare_code);
+    SP_ARRAY_SORT(&map->tables, sp_addresses_compare);
     for (size_t number = 0; number < map->code.count; number++) {
         struct sp_map_code *code = &map->code.items[number];
         if (!tie_to_shapes(map, code))
@@ -347,22 +374,40 @@ static bool finish(struct sp_probe_map *map, const char *name, struct sp_error *
     return true;
 }
 
-struct sp_probe_map *sp_probe_map_read(const void *bytes, size_t size, const char *name,
-                                       struct sp_error *error)
+static struct sp_probe_map *read_map(const void *bytes, size_t size, const char *name,
+                                     bool wants_only_tables, struct sp_error *error)
 {
     struct reader reader = {
         .map = SP_ALLOCATE(struct sp_probe_map, 1),
         .unpack_budget = size * UNPACK_RATIO_LIMIT + UNPACK_ALLOWANCE,
+        .wants_only_tables = wants_only_tables,
     };
     struct sp_cursor section = sp_cursor_make(bytes, size, name);
     bool is_sound = true;
     while (is_sound && sp_cursor_left(&section))
         is_sound = read_chunk(&reader, &section, error);
     sp_index_destroy(&reader.seen_addresses);
+    sp_index_destroy(&reader.seen_jumps);
     if (is_sound && finish(reader.map, name, error))
         return reader.map;
     sp_probe_map_free(reader.map);
     return NULL;
+}
+
+struct sp_probe_map *sp_probe_map_read(const void *bytes, size_t size, const char *name,
+                                       struct sp_error *error)
+{
+    return read_map(bytes, size, name, false, error);
+}
+
+void sp_probe_map_read_tables(const void *bytes, size_t size, struct sp_map_tables *tables)
+{
+    struct sp_error ignored;
+    struct sp_probe_map *map = read_map(bytes, size, SP_PROBE_MAP_SECTION, true, &ignored);
+    *tables = (struct sp_map_tables){0};
+    for (size_t number = 0; map && number < map->tables.count; number++)
+        SP_ARRAY_PUSH(tables, map->tables.items[number]);
+    sp_probe_map_free(map);
 }
 
 void sp_probe_map_free(struct sp_probe_map *map)
@@ -372,6 +417,7 @@ void sp_probe_map_free(struct sp_probe_map *map)
     SP_ARRAY_DESTROY(&map->units);
     SP_ARRAY_DESTROY(&map->code);
     SP_ARRAY_DESTROY(&map->digests);
+    SP_ARRAY_DESTROY(&map->tables);
     sp_arena_destroy(&map->arena);
     free(map);
 }

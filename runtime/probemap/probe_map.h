@@ -89,10 +89,25 @@ struct sp_map_code {
     uint32_t block_count;
 };
 
+/* A jump table whose entries have no relocations. */
+struct sp_map_table {
+    uint64_t jump; /* the address of the instruction that jumps through it */
+    uint64_t address;
+    uint32_t entry_count;
+    uint8_t entry_size;
+};
+
+struct sp_map_tables {
+    struct sp_map_table *items; /* sorted by jump, without discarded code */
+    size_t count;
+    size_t capacity; /* as in SP_ARRAY, whose macros apply */
+};
+
 struct sp_probe_map {
     SP_ARRAY(struct sp_map_unit) units;    /* sorted by id, each once */
     SP_ARRAY(struct sp_map_code) code;     /* sorted by entry address, without discarded code */
     SP_ARRAY(struct sp_map_bytes) digests; /* sp_apply_write_digest(), each once */
+    struct sp_map_tables tables;
     struct sp_arena arena;
 };
 
@@ -101,6 +116,9 @@ struct sp_probe_map {
 struct sp_probe_map *sp_probe_map_read(const void *bytes, size_t size, const char *name,
                                        struct sp_error *error);
 void sp_probe_map_free(struct sp_probe_map *map);
+
+/* Fills just TABLES, which takes far less time.  A damaged map has none. */
+void sp_probe_map_read_tables(const void *bytes, size_t size, struct sp_map_tables *tables);
 
 /* The unit that holds a function, or null. */
 const struct sp_map_unit *sp_probe_map_unit_of(const struct sp_probe_map *map,

@@ -192,6 +192,21 @@ static void write_code_chunk(struct sp_buffer *output, const struct sp_map_code 
     sp_buffer_destroy(&body);
 }
 
+static void write_tables_chunk(struct sp_buffer *output, const struct sp_map_tables *tables)
+{
+    struct sp_buffer body = {0};
+    sp_buffer_u8(&body, sizeof(uint64_t));
+    for (size_t number = 0; number < tables->count; number++) {
+        const struct sp_map_table *table = &tables->items[number];
+        sp_buffer_u64(&body, table->jump);
+        sp_buffer_u64(&body, table->address);
+        sp_buffer_uleb(&body, table->entry_count);
+        sp_buffer_u8(&body, table->entry_size);
+    }
+    write_chunk(output, SP_CHUNK_TABLES, &body);
+    sp_buffer_destroy(&body);
+}
+
 void sp_probe_map_write(const struct sp_probe_map *map, struct sp_buffer *output)
 {
     enum {
@@ -205,4 +220,6 @@ void sp_probe_map_write(const struct sp_probe_map *map, struct sp_buffer *output
         size_t count = SP_MIN(map->code.count - first, (size_t)FUNCTIONS_PER_CHUNK);
         write_code_chunk(output, &map->code.items[first], count);
     }
+    if (map->tables.count)
+        write_tables_chunk(output, &map->tables);
 }

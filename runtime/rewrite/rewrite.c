@@ -115,6 +115,10 @@ bool sp_rewriter_accepts(const struct sp_program *program, struct sp_error *erro
                            "%s: a kernel cannot be rewritten; give the profile to the compiler",
                            sp_elf_path(program->elf));
     const struct sp_image *image = &program->image;
+    if (!image->arch->write_field)
+        return SP_FAIL(error,
+                       "%s: code for %s cannot be rewritten; give the profile to the compiler",
+                       image->path, image->arch->name);
     if (sp_image_section_of_type(image, SHT_SYMTAB) && !program->functions.count)
         return SP_FAIL(error,
                        "%s: its symbol table names no functions, so there are none to lay out",

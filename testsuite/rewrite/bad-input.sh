@@ -20,7 +20,7 @@ for size in 30 100 5000 $(($(stat -c %s app) - 1)); do
     refuses short 'short: .*truncated'
 done
 cp app foreign
-printf '\267' | dd of=foreign bs=1 seek=18 conv=notrunc status=none
+printf '\363' | dd of=foreign bs=1 seek=18 conv=notrunc status=none
 refuses foreign 'foreign: not built for 64-bit x86'
 "$CC" -c "$PROGRAMS/loops.c"
 refuses loops.o 'loops.o: not a linked file'

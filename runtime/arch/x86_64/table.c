@@ -4,31 +4,31 @@
 static struct sp_relocation_type classify_relocation(uint32_t type)
 {
     static const struct sp_relocation_type types[] = {
-        [R_X86_64_64] = {SP_RELOCATES_ABSOLUTE, 8},
-        [R_X86_64_32] = {SP_RELOCATES_ABSOLUTE, 4},
-        [R_X86_64_32S] = {SP_RELOCATES_ABSOLUTE, 4},
-        [R_X86_64_PC32] = {SP_RELOCATES_RELATIVE, 4},
-        [R_X86_64_PC64] = {SP_RELOCATES_RELATIVE, 8},
-        [R_X86_64_PLT32] = {SP_RELOCATES_CALL, 4},
-        [R_X86_64_GOTPCREL] = {SP_RELOCATES_GOT_SLOT, 4},
-        [R_X86_64_GOTPCRELX] = {SP_RELOCATES_GOT_SLOT, 4},
-        [R_X86_64_REX_GOTPCRELX] = {SP_RELOCATES_GOT_SLOT, 4},
-        [R_X86_64_GOTPC32] = {SP_RELOCATES_TO_GOT, 4},
-        [R_X86_64_GOTPC64] = {SP_RELOCATES_TO_GOT, 8},
-        [R_X86_64_GOTOFF64] = {SP_RELOCATES_FROM_GOT, 8},
-        [R_X86_64_PLTOFF64] = {SP_RELOCATES_FROM_GOT, 8},
-        [R_X86_64_SIZE32] = {SP_RELOCATES_SIZE, 4},
-        [R_X86_64_SIZE64] = {SP_RELOCATES_SIZE, 8},
-        [R_X86_64_TLSGD] = {SP_RELOCATES_TLS_CALL, 4},
-        [R_X86_64_TLSLD] = {SP_RELOCATES_TLS_CALL, 4},
-        [R_X86_64_RELATIVE] = {SP_RELOCATES_BY_BASE, 8},
-        [R_X86_64_IRELATIVE] = {SP_RELOCATES_BY_RESOLVER, 8},
-        [R_X86_64_JUMP_SLOT] = {SP_RELOCATES_SLOT, 8},
-        [R_X86_64_GLOB_DAT] = {SP_RELOCATES_SLOT, 8},
+        [R_X86_64_64] = {SP_RELOCATES_ABSOLUTE, .size = 8},
+        [R_X86_64_32] = {SP_RELOCATES_ABSOLUTE, .size = 4},
+        [R_X86_64_32S] = {SP_RELOCATES_ABSOLUTE, .size = 4},
+        [R_X86_64_PC32] = {SP_RELOCATES_RELATIVE, .size = 4},
+        [R_X86_64_PC64] = {SP_RELOCATES_RELATIVE, .size = 8},
+        [R_X86_64_PLT32] = {SP_RELOCATES_CALL, .size = 4},
+        [R_X86_64_GOTPCREL] = {SP_RELOCATES_GOT_SLOT, .size = 4},
+        [R_X86_64_GOTPCRELX] = {SP_RELOCATES_GOT_SLOT, .size = 4},
+        [R_X86_64_REX_GOTPCRELX] = {SP_RELOCATES_GOT_SLOT, .size = 4},
+        [R_X86_64_GOTPC32] = {SP_RELOCATES_TO_GOT, .size = 4},
+        [R_X86_64_GOTPC64] = {SP_RELOCATES_TO_GOT, .size = 8},
+        [R_X86_64_GOTOFF64] = {SP_RELOCATES_FROM_GOT, .size = 8},
+        [R_X86_64_PLTOFF64] = {SP_RELOCATES_FROM_GOT, .size = 8},
+        [R_X86_64_SIZE32] = {SP_RELOCATES_SIZE, .size = 4},
+        [R_X86_64_SIZE64] = {SP_RELOCATES_SIZE, .size = 8},
+        [R_X86_64_TLSGD] = {SP_RELOCATES_TLS_CALL, .size = 4},
+        [R_X86_64_TLSLD] = {SP_RELOCATES_TLS_CALL, .size = 4},
+        [R_X86_64_RELATIVE] = {SP_RELOCATES_BY_BASE, .size = 8},
+        [R_X86_64_IRELATIVE] = {SP_RELOCATES_BY_RESOLVER, .size = 8},
+        [R_X86_64_JUMP_SLOT] = {SP_RELOCATES_SLOT, .size = 8},
+        [R_X86_64_GLOB_DAT] = {SP_RELOCATES_SLOT, .size = 8},
     };
     if (type == R_X86_64_NONE || (type < sizeof(types) / sizeof(*types) && types[type].size))
         return types[type];
-    return (struct sp_relocation_type){SP_RELOCATES_OTHER, 4};
+    return (struct sp_relocation_type){SP_RELOCATES_OTHER, .size = 4};
 }
 
 static const uint8_t descriptor_call[] = {
@@ -38,6 +38,7 @@ static const uint8_t descriptor_call[] = {
 };
 
 const struct sp_arch sp_arch_x86_64 = {
+    .name = "x86-64",
     .elf_machine = EM_X86_64,
     .unit = 1,
     .return_address_column = 16,
