@@ -15,10 +15,18 @@ struct label_pair {
     unsigned end;
 };
 
+struct described_table {
+    unsigned dispatch; /* the label before it */
+    unsigned label;    /* GCC's own */
+    unsigned entry_count;
+    unsigned entry_size;
+};
+
 struct machine_map {
     std::vector<sp_map_code> code;
     std::vector<label_pair> labels; /* for all blocks of all functions, in order */
     std::vector<label_pair> moves;  /* from the start of its block to each conditional move */
+    std::vector<described_table> tables;
     unsigned next_label = first_label;
     sp_arena arena = {};
 } unit_map;
@@ -34,6 +42,18 @@ unsigned make_label(rtx_note *note)
 unsigned label_before(rtx_insn *instruction)
 {
     return make_label(emit_note_before(NOTE_INSN_DELETED, instruction));
+}
+
+void note_jump_table(rtx_insn *instruction)
+{
+    rtx_insn *label;
+    rtx_jump_table_data *table;
+    if (!describes_jump_tables || !tablejump_p(instruction, &label, &table))
+        return;
+    unit_map.tables.push_back({label_before(instruction),
+                               static_cast<unsigned>(CODE_LABEL_NUMBER(label)),
+                               static_cast<unsigned>(GET_NUM_ELEM(table->get_labels())),
+                               GET_MODE_SIZE(table->get_data_mode())});
 }
 
 void note_store(rtx destination, const_rtx setter, void *found)
@@ -158,6 +178,7 @@ private:
         } else if (NONDEBUG_INSN_P(instruction) && active_insn_p(instruction)) {
             visit_instruction(instruction);
             note_test(instruction);
+            note_jump_table(instruction);
             blocks.back().has_vectors |= computes_vector(instruction);
             if (current && JUMP_P(instruction))
                 sp_index_set(&last_blocks, current->index, blocks.size() - 1);
@@ -333,10 +354,10 @@ private:
     bool starts_with_entry = false;
 };
 
-void append_label(sp_buffer *text, unsigned number)
+void append_label(sp_buffer *text, unsigned number, const char *prefix = "LDL")
 {
     char label[64];
-    ASM_GENERATE_INTERNAL_LABEL(label, "LDL", number);
+    ASM_GENERATE_INTERNAL_LABEL(label, prefix, number);
     sp_buffer_format(text, "%s", targetm.strip_name_encoding(label));
 }
 
@@ -366,6 +387,27 @@ void append_addresses(sp_buffer *text, unsigned address_size)
         append_distance(text, move);
 }
 
+void append_tables_chunk(sp_buffer *text, unsigned address_size, uint8_t address_format)
+{
+    sp_buffer header = {};
+    sp_chunk_write_header(&header, SP_CHUNK_TABLES);
+    append_bytes_as_assembly(text, header.bytes, header.size);
+    sp_buffer_destroy(&header);
+    sp_buffer_format(text,
+                     "\t.uleb128 .Lstaleprof_tables_end-.Lstaleprof_tables\n"
+                     ".Lstaleprof_tables:\n\t.byte %u\n",
+                     address_format);
+    for (const described_table &table : unit_map.tables) {
+        sp_buffer_format(text, "\t.%ubyte %u+", address_size, dispatch_jump_offset);
+        append_label(text, table.dispatch);
+        sp_buffer_format(text, "\n\t.%ubyte ", address_size);
+        append_label(text, table.label, "L");
+        sp_buffer_format(text, "\n\t.uleb128 %u\n\t.byte %u\n", table.entry_count,
+                         table.entry_size);
+    }
+    sp_buffer_format(text, ".Lstaleprof_tables_end:\n");
+}
+
 } // namespace
 
 void map_machine_function()
@@ -379,19 +421,23 @@ void write_machine_map()
     if (unit_map.code.empty())
         return;
     unsigned address_size = POINTER_SIZE / BITS_PER_UNIT;
+    uint8_t address_format = address_size | (BYTES_BIG_ENDIAN ? SP_CHUNK_BIG_ENDIAN : 0);
     sp_buffer header = {};
     sp_buffer description = {};
     sp_buffer text = {};
     sp_chunk_write_header(&header, SP_CHUNK_CODE);
     sp_chunk_describe_code(&description, unit_map.code.data(), unit_map.code.size(),
-                           address_size | (BYTES_BIG_ENDIAN ? SP_CHUNK_BIG_ENDIAN : 0));
+                           address_format);
     sp_buffer_format(&text, "\t.pushsection " SP_PROBE_MAP_SECTION ",\"\",%%progbits\n");
     append_bytes_as_assembly(&text, header.bytes, header.size);
     sp_buffer_format(&text,
                      "\t.uleb128 .Lstaleprof_code_end-.Lstaleprof_code\n.Lstaleprof_code:\n");
     append_bytes_as_assembly(&text, description.bytes, description.size);
     append_addresses(&text, address_size);
-    sp_buffer_format(&text, ".Lstaleprof_code_end:\n\t.popsection\n");
+    sp_buffer_format(&text, ".Lstaleprof_code_end:\n");
+    if (!unit_map.tables.empty())
+        append_tables_chunk(&text, address_size, address_format);
+    sp_buffer_format(&text, "\t.popsection\n");
     fputs(sp_buffer_text(&text), asm_out_file);
     sp_buffer_destroy(&header);
     sp_buffer_destroy(&description);

@@ -169,11 +169,20 @@ inline gimple_seq without_undefined_overflow(gimple *statement)
 }
 
 /* Whether the sampler runs on this target, so that the order of tests can be recorded. */
-#ifdef TARGET_80387
+#if defined(TARGET_80387) || defined(GCC_AARCH64_H)
 const bool has_sampler = true;
 #else
 const bool has_sampler = false;
 #endif
+
+/* On AArch64 the entries of a jump table have no relocations, so the map describes the table.  One
+ * of GCC's instructions stands for the whole dispatch; this many bytes into it lies the jump. */
+#ifdef GCC_AARCH64_H
+const bool describes_jump_tables = true;
+#else
+const bool describes_jump_tables = false;
+#endif
+const unsigned dispatch_jump_offset = 12;
 
 /* Whether cfun is tuned for processors that include Intel's Skylake family.  Code that is tuned
  * for an older Intel core mostly runs on these. */

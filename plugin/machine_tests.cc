@@ -40,6 +40,57 @@ bool tests_flags(rtx value)
     return COMPARISON_P(value) && GET_MODE_CLASS(GET_MODE(XEXP(value, 0))) == MODE_CC;
 }
 
+#ifdef GCC_AARCH64_H
+/* The assembly that GCC prints for INSTRUCTION, if no code of the target's has to run for it. */
+const char *fixed_template(rtx_insn *instruction)
+{
+    const insn_data_d &pattern = insn_data[INSN_CODE(instruction)];
+    if (pattern.output_format == INSN_OUTPUT_FORMAT_SINGLE)
+        return pattern.output.single;
+    if (pattern.output_format != INSN_OUTPUT_FORMAT_MULTI ||
+        !constrain_operands(1, ALL_ALTERNATIVES))
+        return "";
+    return pattern.output.multi[which_alternative];
+}
+
+/* Which operands are constants decides whether a move is printed with its condition ("%m1") or
+ * the opposite ("%M1").  The aliases are encoded with the opposite of what is printed. */
+rtx printed_condition(rtx_insn *instruction, bool &is_reversed)
+{
+    static const struct {
+        const char *name;
+        bool is_alias;
+    } selections[] = {{"csel\t", false}, {"csinc\t", false}, {"csinv\t", false}, {"csneg\t", false},
+                      {"cset\t", true},  {"csetm\t", true},  {"cinc\t", true}};
+    extract_insn(instruction);
+    const char *text = fixed_template(instruction);
+    for (const auto &selection : selections) {
+        const char *operand = strrchr(text, '%');
+        if (strncmp(text, selection.name, strlen(selection.name)) != 0 || !ISDIGIT(operand[2]))
+            continue;
+        is_reversed = (operand[1] == 'M') != selection.is_alias;
+        rtx condition = recog_data.operand[operand[2] - '0'];
+        return COMPARISON_P(condition) ? condition : NULL_RTX;
+    }
+    return NULL_RTX;
+}
+
+/* The condition of an instruction whose outcome the sampler logs, or null.  How it will be printed
+ * is known only once it has its registers. */
+rtx logged_condition(rtx_insn *instruction, bool &is_reversed)
+{
+    rtx set = NONJUMP_INSN_P(instruction) ? single_set(instruction) : NULL_RTX;
+    is_reversed = false;
+    if (!set || !SCALAR_INT_MODE_P(GET_MODE(SET_DEST(set))))
+        return NULL_RTX;
+    if (reload_completed)
+        return recog_memoized(instruction) >= 0 ? printed_condition(instruction, is_reversed)
+                                                : NULL_RTX;
+    rtx value = without_extension(SET_SRC(set));
+    rtx condition = GET_CODE(value) == IF_THEN_ELSE ? XEXP(value, 0) : value;
+    return tests_flags(condition) ? condition : NULL_RTX;
+}
+#else
 bool is_same_register(rtx left, rtx right)
 {
     return REG_P(left) && REG_P(right) && REGNO(left) == REGNO(right);
@@ -62,6 +113,7 @@ rtx logged_condition(rtx_insn *instruction, bool &is_reversed)
     is_reversed = is_same_register(SET_DEST(set), without_extension(XEXP(value, 1)));
     return XEXP(value, 0);
 }
+#endif
 
 const tag *branch_tag(location_t location)
 {
