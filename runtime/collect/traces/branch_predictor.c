@@ -11,27 +11,28 @@ enum {
     TABLE_SIZE = 1 << 17,
 };
 
-struct sp_guess {
+struct sp_predictor_entry {
     uint32_t step;
     uint16_t tag; /* more bits of the history's hash */
     uint16_t confidence;
 };
 
-static void learn(struct sp_guess *guess, uint16_t tag, uint32_t step, bool was_mispredicted)
+static void learn(struct sp_predictor_entry *guess, uint16_t tag, uint32_t step,
+                  bool was_mispredicted)
 {
     if (guess->tag == tag && guess->step == step)
         guess->confidence += guess->confidence < MOST_CONFIDENCE;
     else if (guess->tag == tag && guess->confidence)
         guess->confidence--;
     else if (was_mispredicted)
-        *guess = (struct sp_guess){.step = step, .tag = tag};
+        *guess = (struct sp_predictor_entry){.step = step, .tag = tag};
 }
 
 struct sp_predictor sp_predictor_make(const size_t *lengths, size_t table_count)
 {
     table_count = SP_MIN(table_count, MOST_TABLES);
-    return (struct sp_predictor){SP_ALLOCATE(struct sp_guess, table_count * TABLE_SIZE), lengths,
-                                 table_count};
+    return (struct sp_predictor){SP_ALLOCATE(struct sp_predictor_entry, table_count * TABLE_SIZE),
+                                 lengths, table_count};
 }
 
 void sp_predictor_destroy(struct sp_predictor *predictor)
@@ -42,17 +43,17 @@ void sp_predictor_destroy(struct sp_predictor *predictor)
 bool sp_predictor_misses(struct sp_predictor *predictor, uint64_t site, const uint32_t *path,
                          size_t place)
 {
-    struct sp_guess *guesses[MOST_TABLES];
+    struct sp_predictor_entry *guesses[MOST_TABLES];
     uint16_t tags[MOST_TABLES];
     const size_t *lengths = predictor->lengths;
-    const struct sp_guess *trusted = NULL;
+    const struct sp_predictor_entry *trusted = NULL;
     uint64_t history = 0;
     size_t count = 0;
     for (size_t length = 0; count < predictor->table_count && lengths[count] <= place; count++) {
         while (length < lengths[count])
             history = history * 0x100000001b3 + path[place - ++length];
         uint64_t hash = sp_hash_mix(history, site);
-        struct sp_guess *guess = guesses[count] =
+        struct sp_predictor_entry *guess = guesses[count] =
             &predictor->tables[count * TABLE_SIZE + hash % TABLE_SIZE];
         tags[count] = (uint16_t)(hash >> 48);
         if (guess->tag == tags[count] && (!trusted || guess->confidence))

@@ -61,7 +61,7 @@ void sp_bursts_destroy(struct sp_bursts *bursts);
 
 /* branch_predictor.c */
 struct sp_predictor {
-    struct sp_guess *tables;
+    struct sp_predictor_entry *tables;
     const size_t *lengths; /* of the history that each table looks at, in ascending order */
     size_t table_count;
 };
