@@ -5,10 +5,12 @@
 #include "dwarf/package.h"
 
 #include <dwarf.h>
+#include <unistd.h>
 
 #include "base/index.h"
 #include "base/memory.h"
 #include "elf/debug_files.h"
+#include "formats/io.h"
 
 enum place {
     INFO,
@@ -96,11 +98,13 @@ bool sp_dwp_open(const struct sp_elf *elf, const struct sp_elf_file *skeletons,
                  struct sp_dwp **package, struct sp_error *error)
 {
     const char *path = sp_elf_dwarf_package(elf);
+    *package = NULL;
+    if (path && access(path, R_OK) == 0 && !sp_is_elf_file(path))
+        return SP_FAIL(error, "%s: not an ELF file; give --dwp the file that dwp wrote", path);
     struct sp_elf_file *file =
         path ? sp_elf_file_open(path, error) : sp_debug_file_open_package(sp_elf_main_file(elf));
     if (!file && !path && sp_elf_debug_file(elf))
         file = sp_debug_file_open_package(sp_elf_debug_file(elf));
-    *package = NULL;
     if (!file)
         return !path;
     *package = SP_ALLOCATE(struct sp_dwp, 1);

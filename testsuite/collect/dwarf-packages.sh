@@ -35,5 +35,7 @@ STALEPROF_DEBUG_PATH=kept convert app.perf app afdo-v3 packed.afdo
 cmp loose.afdo packed.afdo
 staleprof convert app.perf --binary=app --dwp=kept/app.dwp --format=afdo-v3 -o named.afdo
 cmp loose.afdo named.afdo
+expect_failure 1 'give --dwp the file that dwp wrote' \
+    staleprof convert app.perf --binary=app --dwp=app.perf -o none
 expect_failure 1 'main.o: the index of its units is missing' \
     staleprof convert app.perf --binary=app --dwp=main.o -o none

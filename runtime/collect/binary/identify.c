@@ -33,7 +33,14 @@ static bool has_same_name(const struct sp_object *object, const struct sp_elf *e
 {
     if (is_kernel(object))
         return sp_elf_facts(elf)->text_page > INT64_MAX;
-    return strcmp(sp_file_base_name(object->name), sp_file_base_name(sp_elf_path(elf))) == 0;
+    const char *recorded = sp_file_base_name(object->name);
+    const char *given = sp_file_base_name(sp_elf_path(elf));
+    if (strcmp(recorded, given) == 0)
+        return true;
+    /* perf often records no build ids, and then "app.debug" has only its name to go by. */
+    size_t length = strlen(recorded);
+    return sp_elf_facts(elf)->is_debug_file && strncmp(recorded, given, length) == 0 &&
+           strrchr(given, '.') == given + length;
 }
 
 bool sp_join_knows_both_ids(const struct sp_object *object, const struct sp_elf *elf)
