@@ -24,6 +24,12 @@ cat >odd-probes.txt <<'END'
  1: 10
    !CFGChecksum:77
 END
+cat >odd-names.txt <<'END'
+:20:1
+ 1: 10
+ 2: :10
+  1: 10
+END
 for input in "$SEEDS"/llvm-text/* odd-*.txt; do
     llvm-profdata-22 merge --sample --text "$input" -o normal.txt
     in_format llvm-text normal.txt | grep -v '^ *!' >expected

@@ -31,12 +31,11 @@ static bool is_decimal(struct sp_substring span, uint64_t *value)
     return sp_substring_take_decimal(&span, value) && !sp_substring_size(span);
 }
 
-/* Cuts ":NUMBER" off the end of SPAN, which must leave a name. */
+/* Cuts ":NUMBER" off the end of SPAN.  The name that is left may be empty, as in LLVM. */
 static bool cut_number(struct sp_substring *span, uint64_t *value)
 {
     const char *colon = memrchr(span->at, ':', sp_substring_size(*span));
-    if (!colon || colon == span->at ||
-        !is_decimal((struct sp_substring){colon + 1, span->end}, value))
+    if (!colon || !is_decimal((struct sp_substring){colon + 1, span->end}, value))
         return false;
     span->end = colon;
     return true;
@@ -59,7 +58,7 @@ static void read_header(struct reader *reader)
 
     uint64_t hash;
     uint32_t *flags = &reader->lines->flags;
-    if (*name.at == '[' && name.end[-1] == ']')
+    if (*function->name == '[' && name.end[-1] == ']')
         *flags |= SP_LINES_CONTEXTS;
     if (!is_decimal(name, &hash))
         *flags &= ~(uint32_t)SP_LINES_MD5_NAMES;
@@ -78,7 +77,7 @@ static void read_targets(struct reader *reader, struct sp_line_count *line)
                 sp_text_fail(&reader->text, "expected call targets, as NAME:COUNT");
                 return;
             }
-        } while (!cut_number(&word, &count));
+        } while (!cut_number(&word, &count) || word.end == start);
         const char *name = sp_substring_copy((struct sp_substring){start, word.end}, reader->arena);
         SP_ARRAY_PUSH(&line->targets, (struct sp_line_target){name, count});
     }
@@ -204,6 +203,8 @@ struct writer {
 static bool can_hold(const char *name, bool is_header)
 {
     struct sp_substring rest = {name, name + strlen(name)};
+    if (!*name)
+        return true;
     if (!sp_text_can_hold(name) || *name == ' ' || *name == '#' || rest.end[-1] == ' ')
         return false;
     for (struct sp_substring word = sp_substring_word(&rest); sp_substring_size(rest) && !is_header;
@@ -234,10 +235,12 @@ static void write_body(struct writer *writer, const struct sp_line_instance *ins
         const struct sp_line_count *line = &instance->lines.items[number];
         start_line(writer, depth, line->position);
         sp_buffer_format(bytes, ": %" PRIu64, line->count);
-        for (size_t target = 0; target < line->targets.count; target++)
-            sp_buffer_format(bytes, " %s:%" PRIu64,
-                             checked_name(writer, line->targets.items[target].name),
-                             line->targets.items[target].count);
+        for (size_t place = 0; place < line->targets.count; place++) {
+            const struct sp_line_target *target = &line->targets.items[place];
+            writer->has_unfit_name |= !*target->name;
+            sp_buffer_format(bytes, " %s:%" PRIu64, checked_name(writer, target->name),
+                             target->count);
+        }
         sp_buffer_u8(bytes, '\n');
     }
     for (size_t number = 0; number < instance->inlinees.count; number++) {
