@@ -42,3 +42,8 @@ expect_true "$checked >= 25"
 printf 'main:10:1\n 1: 10\n' >lines.txt
 expect_failure 2 'output is given twice' staleprof convert lines.txt -o one --gcov=other
 staleprof convert lines.txt -o one --output=one
+
+# Nor does another spelling of the option.
+expect_failure 2 'use_lbr=true contradicts -nl' staleprof convert lines.txt -o one -nl --use_lbr=true
+expect_failure 2 'cannot write yaml' staleprof convert lines.txt -o one --skip-symbolization --format=yaml
+expect_failure 2 'no-lbr is given twice' staleprof rewrite -nl --no-lbr=0

@@ -25,7 +25,11 @@ gives llvm-binary --binary=app --ps=perf.data --output=out --format=binary
 gives llvm-unsymbolized --binary=app --perfscript=perf.data --skip-symbolization --output=out
 mv out unsymbolized
 gives llvm-extbinary --binary=app --unsymbolized-profile=unsymbolized --output=out
-gives llvm-text --binary=app --out=out
+gives llvm-text --binary=app --out=out --use_fs_discriminator
+expect_match notes 'without effect: --use_fs_discriminator$'
+gives llvm-extbinary --binary=app --perfdata=perf.data --output=out --csspgo-preinliner
+expect_failure 2 'nothing is written for Propeller' \
+    staleprof convert --binary=app --format=propeller --out=out --propeller_symorder=order
 gives llvm-extbinary -binary=app -profile=perf.data -out=out -format=extbinary -prof_sym_list
 gives fdata app --perfdata=perf.data -o out
 expect_failure 2 'use objdump' staleprof convert --binary=app --show-disassembly-only

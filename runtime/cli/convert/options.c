@@ -28,6 +28,8 @@ enum option_code {
     OPTION_SKIP_SYMBOLIZATION,
     OPTION_BOLT_FORMAT,
     OPTION_NOT_NEEDED,
+    OPTION_IGNORED,
+    OPTION_PROPELLER,
     OPTION_PROFGEN_NOT_NEEDED,
     OPTION_PROFGEN_IGNORED,
     OPTION_PROFGEN_REFUSED,
@@ -42,6 +44,7 @@ static const int lists[] = {OPTION_BINARY,
                             OPTION_PERF_DATA,
                             OPTION_PROFGEN_INPUT,
                             OPTION_NOT_NEEDED,
+                            OPTION_IGNORED,
                             OPTION_PROFGEN_NOT_NEEDED,
                             OPTION_PROFGEN_IGNORED,
                             OPTION_PROFGEN_REFUSED,
@@ -77,6 +80,9 @@ static const struct option known_options[] = {
     {"debug_dump", optional_argument, NULL, OPTION_NOT_NEEDED},
     {"sample_threshold_frac", required_argument, NULL, OPTION_NOT_NEEDED},
     {"use_discriminator_encoding", optional_argument, NULL, OPTION_NOT_NEEDED},
+    {"use_fs_discriminator", optional_argument, NULL, OPTION_IGNORED},
+    {"strip_dup_backedge_stride_limit", required_argument, NULL, OPTION_IGNORED},
+    {"propeller_symorder", required_argument, NULL, OPTION_PROPELLER},
     /* llvm-profgen */
     {"perfdata", required_argument, NULL, OPTION_PERF_DATA},
     {"pd", required_argument, NULL, OPTION_PROFGEN_INPUT},
@@ -101,6 +107,10 @@ static const struct option known_options[] = {
     {"trim-cold-profile", optional_argument, NULL, OPTION_PROFGEN_IGNORED},
     {"infer-missing-frames", optional_argument, NULL, OPTION_PROFGEN_IGNORED},
     {"max-search-depth", required_argument, NULL, OPTION_PROFGEN_IGNORED},
+    {"csspgo-preinliner", optional_argument, NULL, OPTION_PROFGEN_IGNORED},
+    {"use-context-cost-for-preinliner", optional_argument, NULL, OPTION_PROFGEN_IGNORED},
+    {"gen-cs-nested-profile", optional_argument, NULL, OPTION_PROFGEN_IGNORED},
+    {"compress-recursion", required_argument, NULL, OPTION_PROFGEN_IGNORED},
     {"csprof-merge-cold-context", optional_argument, NULL, OPTION_PROFGEN_IGNORED},
     {"csprof-max-context-depth", required_argument, NULL, OPTION_PROFGEN_IGNORED},
     {"csprof-max-cold-context-depth", required_argument, NULL, OPTION_PROFGEN_IGNORED},
@@ -126,6 +136,7 @@ static const struct option known_options[] = {
     {"ba", optional_argument, NULL, OPTION_NO_LBR},
     {"basic-events", optional_argument, NULL, OPTION_NO_LBR},
     {"pa", optional_argument, NULL, OPTION_NOT_NEEDED},
+    {"spe", optional_argument, NULL, OPTION_NOT_NEEDED},
     {"itrace", required_argument, NULL, OPTION_NOT_NEEDED},
     {"parse-mem-profile", optional_argument, NULL, OPTION_NOT_NEEDED},
     {"filter-mem-profile", optional_argument, NULL, OPTION_NOT_NEEDED},
@@ -153,6 +164,7 @@ struct parser {
     const char *yaml_path;
     const char *format;
     const char *gcov_version;
+    const char *lbr_word; /* the option that said whether to use the branches */
     enum tool tool;
     bool has_out;
     bool has_perf_data;
@@ -199,6 +211,18 @@ static int parse_switch(const char *word, bool *flag, bool when_on)
     return sp_cli_misuse("convert", "the value in '%s' must be true or false", word);
 }
 
+/* The tools have five spellings of this switch, and one of them means the opposite. */
+static int parse_lbr_switch(struct parser *parser, const char *word, bool means_ignoring)
+{
+    bool *ignores_branches = &parser->command->ignores_branches;
+    bool before = *ignores_branches;
+    int status = parse_switch(word, ignores_branches, means_ignoring);
+    if (status == SP_CLI_PROCEED && parser->lbr_word && before != *ignores_branches)
+        return sp_cli_misuse("convert", "%s contradicts %s; leave one out", word, parser->lbr_word);
+    parser->lbr_word = word;
+    return status;
+}
+
 /* For a value that several options can give. */
 static int set_once(const char **value, const char *name)
 {
@@ -226,7 +250,7 @@ static int take_foreign_option(struct parser *parser, int option, char **argumen
         parser->has_out = true;
         return set_once(&parser->path, "output");
     case OPTION_USE_LBR:
-        return parse_switch(word, &command->ignores_branches, false);
+        return parse_lbr_switch(parser, word, false);
     case OPTION_PERF_DATA:
         parser->has_perf_data = true;
         break;
@@ -235,6 +259,13 @@ static int take_foreign_option(struct parser *parser, int option, char **argumen
         break;
     case OPTION_BOLT_FORMAT:
         return set_once(&parser->format, "format");
+    case OPTION_IGNORED:
+        sp_buffer_format(&parser->ignored, " %s", word);
+        break;
+    case OPTION_PROPELLER:
+        return sp_cli_misuse(
+            "convert", "%s: nothing is written for Propeller; 'staleprof rewrite' does its job",
+            word);
     case OPTION_PROFGEN_IGNORED:
         sp_buffer_format(&parser->ignored, " %s", word);
         /* fall through */
@@ -280,7 +311,7 @@ static int take_option(struct parser *parser, int option, char **arguments)
         command->dwarf_package = optarg;
         break;
     case OPTION_NO_LBR:
-        return parse_switch(arguments[optind - 1], &command->ignores_branches, true);
+        return parse_lbr_switch(parser, arguments[optind - 1], true);
     case OPTION_IGNORE_BUILD_ID:
         return parse_switch(arguments[optind - 1], &command->ignores_build_id, true);
     case OPTION_PID:
@@ -358,17 +389,22 @@ static const char *default_format(const struct parser *parser)
     }
 }
 
-static const char *format_of_output(const struct parser *parser)
+static const char *our_name_for(const char *format)
 {
     static const char *const llvm_names[][2] = {
         {"text", "llvm-text"}, {"binary", "llvm-binary"}, {"extbinary", "llvm-extbinary"}};
+    for (size_t number = 0; number < SP_COUNT_OF(llvm_names); number++)
+        if (strcmp(format, llvm_names[number][0]) == 0)
+            return llvm_names[number][1];
+    return format;
+}
+
+static const char *format_of_output(const struct parser *parser)
+{
     if (parser->skips_symbolization)
         return "llvm-unsymbolized";
-    for (size_t number = 0; parser->format && number < SP_COUNT_OF(llvm_names); number++)
-        if (strcmp(parser->format, llvm_names[number][0]) == 0)
-            return llvm_names[number][1];
     if (parser->format)
-        return parser->format;
+        return our_name_for(parser->format);
     const char *format = default_format(parser);
     /* Both we and LLVM's users call a profile so. */
     if (format && has_extension(parser->path, ".afdo"))
@@ -393,6 +429,11 @@ static int choose_outputs(const struct parser *parser)
 {
     if (!parser->path && !parser->yaml_path)
         return sp_cli_misuse("convert", "no output given; use -o FILE");
+    /* As in llvm-profgen, its own formats may be named, and give way. */
+    if (parser->skips_symbolization && parser->format &&
+        strncmp(our_name_for(parser->format), "llvm-", strlen("llvm-")) != 0)
+        return sp_cli_misuse("convert", "--skip-symbolization cannot write %s; leave one out",
+                             parser->format);
     int status = SP_CLI_PROCEED;
     if (parser->path)
         status = add_output(parser->command, parser->path, format_of_output(parser),

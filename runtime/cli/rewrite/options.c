@@ -252,11 +252,19 @@ static int read_bolt_option(struct parser *parser, struct sp_bolt_option option)
     return SP_CLI_PROCEED;
 }
 
+static const char *usual_name(struct parser *parser)
+{
+    const char *name = sp_buffer_text(&parser->name);
+    if (is_among(name, "nl ba basic-events "))
+        return "no-lbr";
+    return is_named(parser, "o") ? "output" : name;
+}
+
 /* A later setting of the layout overrides an earlier one, as users of BOLT expect, and says so.
  * Other options have one value. */
 static int check_repetition(struct parser *parser)
 {
-    const char *name = is_named(parser, "o") ? "output" : sp_buffer_text(&parser->name);
+    const char *name = usual_name(parser);
     struct given_option *earlier = NULL;
     for (size_t number = 0; number < parser->given.count; number++)
         if (strcmp(parser->given.items[number].name, name) == 0)
