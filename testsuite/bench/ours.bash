@@ -18,9 +18,9 @@ plugin_build() {
     bench_build "$1" new -O2 "$BENCH_PLUGIN" "$BENCH_ARG-profile=$2" "${@:3}"
 }
 
-# rewrite PROGRAM PROFILE BUILD
+# rewrite PROGRAM PROFILE BUILD [OPTION]...
 rewrite() {
-    bench_derive "$1" "$3" "$STALEPROF" rewrite @in -o @out --data="$2" --dyno-stats
+    bench_derive "$1" "$3" "$STALEPROF" rewrite @in -o @out --data="$2" --dyno-stats "${@:4}"
 }
 
 pipeline_plugin() {
