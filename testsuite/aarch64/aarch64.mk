@@ -13,6 +13,14 @@ aarch64-tools: $(BUILD)/libstaleprof-core.a
 	    PLUGIN_BUILD=$(ARM_BUILD) CXXFLAGS=-O0 $(ARM_BUILD)/staleprof.so \
 	    $(ARM_BUILD)/libstaleprof-sampler.so
 
+# On an Arm machine that is no cross compiler, and its programs take the ordinary sampler.
+ifeq ($(PROCESSOR),aarch64)
+$(ARM_BUILD)/libstaleprof-sampler.so: $(SAMPLER)
+	@mkdir -p $(@D)
+	@ln -f $< $@
+aarch64-tools: $(SAMPLER)
+endif
+
 # The whole project, built for an arm64 host and tested on Debian's kernel; see doc/aarch64.md.
 check-aarch64-system:
 	@BUILD='$(BUILD)' MAKEFLAGS= WERROR='$(WERROR)' testsuite/aarch64/system/run $(TESTS)

@@ -61,8 +61,18 @@ bench_have() {
     done
 }
 
+# bench_have_x86 WHAT: true on that processor, else says what is skipped
+bench_have_x86() {
+    [ "$(uname -m)" != x86_64 ] || return 0
+    bench_say "skipping $1: it is for x86-64"
+    return 1
+}
+
+# On Arm /proc/cpuinfo has only numbers, whose names lscpu knows, and cores may be of several kinds.
 bench_machine() {
-    echo "$(sed -n 's/^model name\s*: //p' /proc/cpuinfo | sort -u), $(nproc) cores"
+    local model
+    model=$(lscpu | sed -n 's/^ *Model name: *\([^ -].*\)/\1/p' | sort -u | paste -sd +)
+    echo "${model:-$(uname -m)}, $(nproc) cores"
 }
 
 # Prints the last commit that changed the product, with a "+" if it has been edited since.

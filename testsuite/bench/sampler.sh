@@ -77,9 +77,11 @@ for program in "${programs[@]}"; do
     build=$(build_of "$program")
     report_accuracy "$program" "$build"
     report_overhead "$program" "$build"
+    bench_have_x86 "single-stepping $program" || continue
     followed=$(bench_cached "$program-stepping" follow_step "$program" "$build" \
         "$TOOLS/stepper/follow.so" $((SAMPLER_STEPS / 2 / ${#programs[@]})))
     report_agreement "$program" "$followed"
 done
+bench_have_x86 "single-stepping random instructions" || exit 0
 followed=$(bench_cached random-stepping random_step "$TOOLS/stepper/random" $((SAMPLER_STEPS / 2)))
 report_agreement "random instructions" "$followed"

@@ -6,6 +6,7 @@ PROGRAMS=$ROOT/testsuite/collect/programs
 
 # trace OUTPUT COMMAND...: writes every branch of the command, in the form of "perf script"
 trace() {
+    need_x86 "the trap flag, to trace branches"
     TRACE=$1 LD_PRELOAD=$BUILD/testsuite/collect/trace.so "${@:2}"
 }
 

@@ -3,7 +3,6 @@
  * The edges are both ways out of each conditional branch, each jump and each call, by target where
  * that varies.  The overlap is the sum, over edges, of the smaller of the two shares.  The exact
  * counts are from valgrind --tool=callgrind with the options in testsuite/bench/sampler.sh. */
-#include <Zydis/Zydis.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -53,35 +52,41 @@ static void add_edge(enum side side, uint64_t from, uint64_t to, double count)
 }
 
 /* False outside the functions of the file, as in its PLT. */
-static bool decode(uint64_t address, ZydisDecodedInstruction *instruction)
+static bool decode(uint64_t address, struct sp_instruction *instruction)
 {
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    struct sp_code code = sp_image_code_at(sp_elf_image(elf), address);
-    return code.size && sp_elf_function_at(elf, address) &&
-           ZYAN_SUCCESS(
-               ZydisDecoderDecodeInstruction(&decoder, NULL, code.bytes, code.size, instruction));
+    const struct sp_image *image = sp_elf_image(elf);
+    struct sp_code code = sp_image_code_at(image, address);
+    struct sp_decoded decoded;
+    if (!code.size || !sp_elf_function_at(elf, address) ||
+        !image->arch->decode(NULL, code, &decoded))
+        return false;
+    *instruction = decoded.instruction;
+    return true;
 }
 
 /* Whatever reaches a conditional branch falls through, less what add_taken() takes away. */
 static void add_executions(enum side side, uint64_t first, uint64_t last, double count)
 {
-    ZydisDecodedInstruction instruction;
-    for (; first <= last && decode(first, &instruction); first += instruction.length) {
-        if (instruction.meta.category == ZYDIS_CATEGORY_COND_BR)
+    struct sp_instruction instruction;
+    for (; first <= last && decode(first, &instruction); first += instruction.size) {
+        if (instruction.kind == SP_INSTRUCTION_BRANCH)
             add_edge(side, first, FALLS_THROUGH, count);
     }
 }
 
 static void add_taken(enum side side, uint64_t from, uint64_t to, double count)
 {
-    ZydisDecodedInstruction instruction;
-    if (!decode(from, &instruction) || instruction.meta.branch_type == ZYDIS_BRANCH_TYPE_NONE ||
-        instruction.meta.category == ZYDIS_CATEGORY_RET)
+    struct sp_instruction instruction;
+    if (!decode(from, &instruction))
         return;
-    if (instruction.meta.category == ZYDIS_CATEGORY_COND_BR)
+    bool is_direct = instruction.kind == SP_INSTRUCTION_BRANCH ||
+                     instruction.kind == SP_INSTRUCTION_JUMP ||
+                     instruction.kind == SP_INSTRUCTION_CALL;
+    if (!is_direct && instruction.kind != SP_INSTRUCTION_INDIRECT_JUMP &&
+        instruction.kind != SP_INSTRUCTION_INDIRECT_CALL)
+        return;
+    if (instruction.kind == SP_INSTRUCTION_BRANCH)
         add_edge(side, from, FALLS_THROUGH, -count);
-    bool is_direct = instruction.raw.imm[0].is_relative;
     add_edge(side, from, is_direct || !sp_elf_function_at(elf, to) ? TAKEN : to, count);
 }
 

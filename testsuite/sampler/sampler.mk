@@ -4,8 +4,10 @@
 STEPPER = $(BUILD)/testsuite/sampler/stepper
 
 .PHONY: sampler-tools
-sampler-tools: $(STEPPER)/random $(STEPPER)/follow.so $(BUILD)/testsuite/sampler/edge_overlap
-sampler-tools: $(STEPPER)/unmodelled $(STEPPER)/outside
+sampler-tools: $(BUILD)/testsuite/sampler/edge_overlap
+ifeq ($(PROCESSOR),x86_64)
+sampler-tools: $(STEPPER)/random $(STEPPER)/follow.so $(STEPPER)/unmodelled $(STEPPER)/outside
+endif
 check bench-tools: sampler-tools
 
 $(STEPPER)/random $(STEPPER)/unmodelled: %: %.o $(STEPPER)/stepper.o $(EMULATOR_OBJECTS)
