@@ -30,5 +30,9 @@ const struct sp_arch *sp_arch_of_triplet(const char *triplet)
 
 const struct sp_arch *sp_arch_of_sampler(void)
 {
+#ifdef __aarch64__
+    return &sp_arch_aarch64;
+#else
     return &sp_arch_x86_64;
+#endif
 }
