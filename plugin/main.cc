@@ -111,12 +111,23 @@ cold_mode cold_value(const plugin_argument &argument)
     return cold_mode::off;
 }
 
+/* The last one wins, as with GCC's own options.  A warning would stop builds with -Werror. */
+void set_profile(const char *path)
+{
+    if (settings.profile_path && strcmp(settings.profile_path, path) != 0)
+        inform(UNKNOWN_LOCATION,
+               "staleprof: the profile %qs overrides %qs; to use both, combine them with "
+               "%<staleprof merge%>",
+               path, settings.profile_path);
+    settings.profile_path = path;
+}
+
 void read_argument(const plugin_argument &argument)
 {
     if (strcmp(argument.key, "profile") == 0)
-        settings.profile_path = required_value(argument);
+        set_profile(required_value(argument));
     else if (strcmp(argument.key, "escaped-profile") == 0)
-        settings.profile_path = unescape(required_value(argument));
+        set_profile(unescape(required_value(argument)));
     else if (strcmp(argument.key, "cold") == 0)
         settings.cold = cold_value(argument);
     else if (strcmp(argument.key, "padding") == 0)

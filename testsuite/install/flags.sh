@@ -45,6 +45,11 @@ read -ra flags < <(staleprof flags --profile="$ODD_NAME")
 "$CC" -O2 -flto=2 "${flags[@]}" app.c -o app
 expect_optimised ./app
 
+# A second profile does not silently replace the first.
+expect_failure 0 'note: .* overrides .absent.afdo' \
+    env LC_ALL=C "$CC" -O2 -Werror "$PLUGIN" "$ARG-profile=absent.afdo" "${flags[@]}" -c app.c
+expect_empty "$("$CC" -O2 "${flags[@]}" "${flags[@]}" -c app.c 2>&1)"
+
 if have_program clang-19; then
     for library in staleprof.so libstaleprof-loader.so; do
         expect_failure 1 'the plugin is for GCC' clang-19 -fplugin="$BUILD/$library" -c app.c
