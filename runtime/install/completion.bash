@@ -6,7 +6,7 @@ _staleprof_words() {
         "$1" --help | sed -n 's/^  \([a-z][a-z]*\) .*/\1/p'
         printf '%s\n' --help --version
     else
-        "$1" "${COMP_WORDS[1]}" --help | grep -oE -- '--[a-z][a-z_-]*=?' | sort -u
+        "$1" "${COMP_WORDS[1]}" --help | grep '^ ' | grep -oE -- '--[a-z][a-z_-]*=?' | sort -u
     fi 2>/dev/null
 }
 

@@ -13,6 +13,7 @@ completions() {
 
 expect_equal "$(completions re)" "record report rewrite"
 expect_equal "$(completions flags --p)" "--profile="
+expect_equal "$(completions merge --fo)" "--format="
 expect_equal "$(completions record -- sha256s | cut -d ' ' -f 1)" sha256sum
 
 need_programs man
