@@ -2,6 +2,7 @@
 # Samples reach the right lines wherever the code ran: moved within its file, copied to memory
 # without a file, or in a randomised kernel.  Equal build ids do not excuse other code.
 . "$ROOT/testsuite/collect/collect.bash"
+need_x86 "its compiler flags"
 
 # expect_counts RECORDING BINARY
 expect_counts() {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Plain samples are divided by the size of their block, or by its calls if they count branches.
 . "$ROOT/testsuite/collect/collect.bash"
+need_x86 "its assembly"
 
 cat >app.s <<'END'
     .text

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # pprof files are read as agents, servers and gperftools write them, and written for viewers.
 . "$ROOT/testsuite/fleet/fleet.bash"
+need_x86 "the names of its instructions"
 
 DATA=$ROOT/testsuite/fleet/data
 

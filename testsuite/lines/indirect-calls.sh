@@ -2,6 +2,7 @@
 # The targets on the line of an indirect call promote it, after the line has moved.
 # shellcheck source=testsuite/lines/lines.bash
 . "$ROOT/testsuite/lines/lines.bash"
+need_x86 "the names of its instructions"
 
 # GCC promotes a call only to a function that it may inline.
 sed -i 's/__attribute__((noinline)) static/static/' new.c

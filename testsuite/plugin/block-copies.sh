@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Hot functions copy and clear without "rep", unless the user has chosen; rare ones are as they were.
 . "$ROOT/testsuite/plugin/plugin.bash"
+need_x86 "its compiler flags"
 
 cat >copies.c <<'END'
 int printf(const char *, ...);

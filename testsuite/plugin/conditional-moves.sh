@@ -2,6 +2,7 @@
 # A branch becomes a move or stays a branch by how well it is predicted, in a release that has
 # swapped the arms, and again when that build is recorded for the next.
 . "$ROOT/testsuite/plugin/plugin.bash"
+need_x86 "the names of its instructions"
 
 source=$PROGRAMS/choices.c
 

@@ -1,6 +1,7 @@
 # What the tests of switches share.
 # shellcheck shell=bash disable=SC2034 # the variables are for the scripts
 . "$ROOT/testsuite/plugin/plugin.bash"
+need_x86 "the names of its instructions"
 
 MACHINE=$PROGRAMS/stack-machine.c
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # A function too large for -O2 to inline goes into its hottest call, and not into a warm one.
 . "$ROOT/testsuite/plugin/plugin.bash"
+need_x86 "the names of its instructions"
 
 cat >calls.c <<'END'
 volatile unsigned sink;

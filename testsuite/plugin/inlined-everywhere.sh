@@ -2,6 +2,7 @@
 # A function that other units call stays optimised for speed, although the calls inlined in its own
 # unit have come to outnumber all that the profile saw.
 . "$ROOT/testsuite/plugin/plugin.bash"
+need_x86 "the names of its instructions"
 
 cat >mix.c <<'END'
 volatile unsigned sink;

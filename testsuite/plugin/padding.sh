@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Hot jumps stay off 32-byte lines wherever the function lands, and nothing else is padded.
 . "$ROOT/testsuite/plugin/plugin.bash"
+need_x86 "its assembly"
 
 cat >loop.c <<'END'
 volatile unsigned state;

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Code that the training missed is moved away, but compiled as the command line says.
 . "$ROOT/testsuite/plugin/plugin.bash"
+need_x86 "the names of its instructions"
 
 # Code that is optimised for size divides with an instruction, and calls "stir".
 cat >partial.c <<'END'

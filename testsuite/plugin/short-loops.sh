@@ -2,6 +2,7 @@
 # Of two loops with the same mean trip count, that which nearly always ends at once is neither
 # unrolled nor vectorised; and neither changes when that build is recorded for the next.
 . "$ROOT/testsuite/plugin/plugin.bash"
+need_x86 "the names of its instructions"
 
 cat >loops.c <<'END'
 #define SUM(name) \

@@ -2,6 +2,7 @@
 # What is not fully understood stays as it is, with all that it reaches unseen, and is reported.
 # Code that nothing reaches is dropped from the rest, where all ways in are known.
 . "$ROOT/testsuite/rewrite/rewrite.bash"
+need_x86 "its assembly"
 
 "$CC" -O2 "$PROGRAMS/main.c" "$PROGRAMS/assembly.c" "$PROGRAMS/assembly.S" -Wl,-q -o app
 shuffle app 1 2 3 4 5

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Random layouts keep a program right under the flags that change the shape of its code.
 . "$ROOT/testsuite/rewrite/rewrite.bash"
+need_x86 "its compiler flags"
 
 while read -ra flags; do
     echo "${flags[*]}"

@@ -1,6 +1,7 @@
 # Shared by the tests of debug info after rewriting.
 # shellcheck shell=bash
 . "$ROOT/testsuite/rewrite/rewrite.bash"
+need_x86 "the names of its instructions"
 
 # Every call in FILE with the lines and inline frames that DWARF gives it, in no order of address.
 list_call_places() {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # What lies between or across functions pins them, unless it is fill that nothing claims.
 . "$ROOT/testsuite/rewrite/rewrite.bash"
+need_x86 "its assembly"
 
 assemble gaps <<'END'
     .macro described name, value

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The int3 that stops speculation after a return or an indirect jump stays there.
 . "$ROOT/testsuite/rewrite/rewrite.bash"
+need_x86 "its compiler flags"
 
 # count_guards FILE: returns and indirect jumps, and those of them that have an int3 within the function
 count_guards() {

@@ -1,6 +1,7 @@
 # Shared by the tests of --hugify.
 # shellcheck shell=bash
 . "$ROOT/testsuite/rewrite/rewrite.bash"
+need_x86 "the option is only for that processor"
 
 "$CC" "$PROGRAMS/deny.c" -o deny
 "$CC" -DLOADS_LIBRARY "$PROGRAMS/main.c" -ldl -o loader

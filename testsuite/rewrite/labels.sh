@@ -2,6 +2,7 @@
 # A label that marks a place is no target of a jump, whatever else its function has: the code around
 # a restartable sequence, or a return address that is compared, stays as it is.
 . "$ROOT/testsuite/rewrite/rewrite.bash"
+need_x86 "its assembly"
 
 cat >sequence.c <<'END'
 #include <stdio.h>

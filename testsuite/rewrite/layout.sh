@@ -2,6 +2,7 @@
 # With a profile: fewer taken branches, cold code split off, hot functions first, hot loops aligned,
 # and all in the old space.  The result is the same each time, and can be recorded in its turn.
 . "$ROOT/testsuite/rewrite/rewrite.bash"
+need_x86 "the names of its instructions"
 
 # The targets of the backward conditional jumps of a function.
 loop_heads() {

@@ -3,6 +3,7 @@
 # right under random layouts, for each linker and each kind of file.  Only the functions that do
 # arithmetic on labels are left alone.
 . "$ROOT/testsuite/rewrite/rewrite.bash"
+need_x86 "its compiler flags"
 
 # each_linker OUTPUT FLAG...
 each_linker() {

@@ -3,6 +3,7 @@
 # security properties are those of the old.  The random layout seldom fits the old space, so this
 # covers the added segment.
 . "$ROOT/testsuite/rewrite/rewrite.bash"
+need_x86 "its compiler flags"
 need_programs eu-strip eu-elflint llvm-strip-19
 
 properties() {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # What a compiler puts just before an entry stays there: a type's hash, or nops to be patched.
 . "$ROOT/testsuite/rewrite/rewrite.bash"
+need_x86 "its compiler flags"
 
 cat >patchable.c <<'END'
 #include <stdio.h>

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Each relocation is read, or what it may name stays in place.
 . "$ROOT/testsuite/rewrite/rewrite.bash"
+need_x86 "its compiler flags"
 
 # retype FILE SECTION: gives the section a type that nobody knows
 retype() {

@@ -2,6 +2,7 @@
 # Assembly that runs on into the next function still gets there: after a call that returns, with a
 # frame or without, and by a jump to its own end.
 . "$ROOT/testsuite/rewrite/rewrite.bash"
+need_x86 "its assembly"
 
 assemble running <<'END'
     .macro finish name

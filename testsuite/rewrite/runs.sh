@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Functions keep their distances where the program counts from one to another.
 . "$ROOT/testsuite/rewrite/rewrite.bash"
+need_x86 "its assembly"
 
 assemble runs <<'END'
     .macro member name, value, size=6

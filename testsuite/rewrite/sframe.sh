@@ -2,6 +2,7 @@
 # After a rewrite .sframe covers the same functions, and agrees with .eh_frame at each instruction.
 # The version is the assembler's; BINUTILS may give the prefix of another as, ld and readelf.
 . "$ROOT/testsuite/rewrite/rewrite.bash"
+need_x86 "the names of its instructions"
 
 mkdir tools
 for tool in as ld readelf; do

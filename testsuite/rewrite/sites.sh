@@ -2,6 +2,7 @@
 # A table that lists places in the code by their distance from itself keeps those functions as they
 # are, also without relocations.
 . "$ROOT/testsuite/rewrite/rewrite.bash"
+need_x86 "its assembly"
 
 cat >sites.c <<'END'
 #include <stdio.h>

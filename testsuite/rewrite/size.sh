@@ -2,6 +2,7 @@
 # Code that outgrows its section by a byte or two costs a few hundred bytes, not a copy of the code
 # or a page of padding.
 . "$ROOT/testsuite/rewrite/rewrite.bash"
+need_x86 "its assembly"
 
 # Functions without any padding to give up, and a short jump between two that has to become long.
 {

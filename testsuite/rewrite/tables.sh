@@ -2,6 +2,7 @@
 # A jump table ends where the next begins, is found behind a thunk, and pins a stranger that it leads
 # into.  All of that holds without relocations too.
 . "$ROOT/testsuite/rewrite/rewrite.bash"
+need_x86 "its assembly"
 
 # expect_understood: the functions may lack room, but nothing else
 expect_understood() {

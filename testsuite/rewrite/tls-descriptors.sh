@@ -2,6 +2,7 @@
 # A library's thread-local variables get descriptors, and each thread still has its own: whether the
 # library is there from the start or opened later, and whether its storage is small or large.
 . "$ROOT/testsuite/rewrite/rewrite.bash"
+need_x86 "the option is only for that processor"
 
 cat >storage.c <<'END'
 #include <pthread.h>

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The notes of SystemTap still name the probes' nops.
 . "$ROOT/testsuite/rewrite/rewrite.bash"
+need_x86 "the names of its instructions"
 need_programs gdb
 
 cat >probes.c <<'END'

@@ -2,6 +2,7 @@
 # Functions that the training missed keep their instructions in order, and stay as aligned as the
 # compiler made them and their loops, also when the new code needs more room than the old.
 . "$ROOT/testsuite/rewrite/rewrite.bash"
+need_x86 "the names of its instructions"
 
 {
     echo 'volatile unsigned sink;'
