@@ -31,6 +31,6 @@ done
 unset SPOIL
 
 # In Debian's libraries, only memory tagging is not modelled.
-instructions_of "$ARM_LIBRARIES"/lib/{libc.so.6,libm.so.6,libstdc++.so.6} | unmodelled >unmodelled
-expect_match unmodelled '\sirg\s'
-expect_empty "$(grep -vP '\t(irg|gmi|ldg|stz?2?g|dc\tgz?va)\b' unmodelled || true)"
+instructions_of "$ARM_LIBRARIES"/lib/{libc.so.6,libm.so.6,libstdc++.so.6} | unmodelled >gaps
+expect_match gaps '\sirg\s'
+expect_empty "$(grep -vP '\t(irg|gmi|ldg|stz?2?g|dc\tgz?va)\b' gaps || true)"

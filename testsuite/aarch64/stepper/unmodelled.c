@@ -7,10 +7,12 @@
 
 int main(void)
 {
-    char line[256];
-    while (fgets(line, sizeof line, stdin)) {
+    char *line = NULL;
+    size_t room = 0;
+    while (getline(&line, &room, stdin) > 0) {
         if (!stepper_is_modelled((uint32_t)strtoul(line, NULL, 16)))
             fputs(line, stdout);
     }
+    free(line);
     return 0;
 }
