@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/bytes.h"
 #include "base/memory.h"
 
 extern const struct sp_arch sp_arch_x86_64;
@@ -25,6 +26,8 @@ const struct sp_arch *sp_arch_of(const Elf64_Ehdr *header)
 
 const struct sp_arch *sp_arch_of_triplet(const char *triplet)
 {
+    if (strncmp(triplet, "aarch64-", strlen("aarch64-")) == 0)
+        return &sp_arch_aarch64;
     return strncmp(triplet, "x86_64-", strlen("x86_64-")) == 0 ? &sp_arch_x86_64 : NULL;
 }
 
@@ -35,4 +38,14 @@ const struct sp_arch *sp_arch_of_sampler(void)
 #else
     return &sp_arch_x86_64;
 #endif
+}
+
+uint64_t sp_code_checksum(struct sp_code code)
+{
+    uint64_t sum = 0;
+    for (size_t offset = 0; offset < code.size; offset += sizeof(sum)) {
+        sum += (uint64_t)sp_load_signed(code.bytes + offset, sizeof(sum));
+        sum = sum << 1 | sum >> 63;
+    }
+    return sum;
 }

@@ -87,14 +87,23 @@ struct sp_arch {
     uint16_t elf_machine;
     uint8_t unit; /* of the sizes and addresses of instructions; the size of a breakpoint */
     uint8_t return_address_column;
+    uint8_t signing_column; /* tells whether the return address is signed; zero if it never is */
+    uint8_t frame_register_count; /* unwind rules for a higher number are not understood */
     uint8_t sframe_abi;
-    uint8_t distance_bias; /* a relative field of code counts from so far after its start */
+    uint8_t longest_guard;        /* against speculation, after a jump or a return */
+    uint8_t least_loop_alignment; /* that compilers give */
+    uint8_t distance_bias;        /* a relative field of code counts from so far after its start */
     uint8_t call_size;
     uint8_t slot_call_size; /* of a call through a slot of the GOT */
     uint32_t page_size;     /* the largest that its systems use */
     uint32_t huge_page_size;
-    uint32_t base_relocation; /* the type that an entry of RELR stands for */
-    bool has_mapping_symbols; /* $d starts data among code, and $x ends it */
+    /* Of jumps and calls; zero if they get anywhere.  With it, conditional jumps reach less far,
+     * and their long form is a branch around a jump. */
+    uint32_t jump_reach;
+    uint32_t landing_property; /* its lowest bit has the loader demand landing pads; or zero */
+    uint32_t base_relocation;  /* the type that an entry of RELR stands for */
+    bool has_mapping_symbols;  /* $d starts data among code, and $x ends it */
+    bool has_bit_fields;       /* all addresses in its instructions lie in such */
     struct sp_fetch_costs fetch_costs;
     struct sp_tls_forms tls;
 
@@ -125,6 +134,13 @@ struct sp_arch {
     /* Makes a field of the INSTRUCTION at ADDRESS name TARGET.  False if it cannot reach. */
     bool (*write_field)(uint8_t *instruction, uint64_t address, struct sp_address_field field,
                         uint64_t target);
+    /* These three are null where there is no such thing.  The first makes the NOP at ADDRESS, and
+     * the near operand after it, two instructions that get as far as TARGET. */
+    bool (*widen_field)(uint8_t *nop, uint64_t address, uint64_t target);
+    /* Adapts the copy of a dispatch, which starts at BYTES, to another base or size of entry. */
+    bool (*write_dispatch)(uint8_t *bytes, const struct sp_dispatch *dispatch);
+    /* Whether some processors would run CODE wrongly, just because of its address. */
+    bool (*has_erratum)(struct sp_code code);
     /* DISTANCE counts from the start of the branch.  Any SIZE that is enough may be emitted. */
     uint8_t (*branch_size)(uint16_t condition, int64_t distance);
     bool (*emit_branch)(uint8_t *bytes, uint8_t size, uint16_t condition, int64_t distance);
@@ -136,8 +152,12 @@ struct sp_arch {
      * rewrite/emit/hugify.c describes.  With all registers as they were, its last instruction then
      * jumps to NEXT, or returns if that is zero.  False if something is out of reach. */
     bool (*emit_hugifier)(struct sp_buffer *output, uint64_t address, struct sp_code code,
-                          uint64_t next);
+                          uint64_t next, bool has_landing_pads);
 };
+
+/* What a hugifier expects of CODE: its words of 64 bits, each added to the sum so far, which is
+ * then rotated left. */
+uint64_t sp_code_checksum(struct sp_code code);
 
 /* For messages: the processors that there is a table for. */
 extern const char sp_known_processors[];

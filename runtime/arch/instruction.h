@@ -33,6 +33,8 @@ enum sp_instruction_flag {
     SP_IS_ODD_BRANCH = 1 << 4,   /* has no opposite or no long form, or else cannot move */
     SP_IS_IF_ABOVE = 1 << 5,     /* a branch that a range check takes for a bad index, */
     SP_IS_IF_NOT_ABOVE = 1 << 6, /* or for a good one */
+    SP_IS_DISPLACED =
+        1 << 7, /* only in a graph: it really lies at its target; see disasm/veneers.h */
 };
 
 /* A condition is all that a branch has besides its target, such as a register and a bit to test.
@@ -163,6 +165,11 @@ struct sp_llvm_form {
 static inline struct sp_code sp_code_after(struct sp_code code, size_t offset)
 {
     return (struct sp_code){code.bytes + offset, code.size - offset, code.address + offset};
+}
+
+static inline uint64_t sp_dispatch_start(const struct sp_dispatch *dispatch)
+{
+    return dispatch->load < dispatch->anchor ? dispatch->load : dispatch->anchor;
 }
 
 static inline uint64_t sp_page_of(uint64_t address)

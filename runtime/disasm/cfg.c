@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/search.h"
 #include "disasm/builder.h"
+#include "disasm/veneers.h"
 #include "dwarf/lsda.h"
 
 static uint32_t search_instructions(const struct sp_cfg *cfg, size_t first, size_t end,
@@ -50,20 +51,6 @@ static bool ends_part(const struct sp_cfg *cfg, size_t instruction)
            instruction + 1 == cfg->instructions.count;
 }
 
-/* To avoid an erratum, a linker may put an instruction elsewhere, between two jumps. */
-static bool is_detour(const struct sp_cfg_builder *builder, const struct sp_instruction *jump)
-{
-    const struct sp_image *image = &builder->program->image;
-    struct sp_decoded moved;
-    struct sp_decoded back;
-    return jump->kind == SP_INSTRUCTION_JUMP && jump->size == image->arch->unit &&
-           sp_image_decode(image, jump->target, &moved) &&
-           moved.instruction.kind == SP_INSTRUCTION_PLAIN &&
-           sp_image_decode(image, jump->target + moved.instruction.size, &back) &&
-           back.instruction.kind == SP_INSTRUCTION_JUMP &&
-           back.instruction.target == jump->address + jump->size;
-}
-
 static void link_direct_jumps(struct sp_cfg_builder *builder)
 {
     struct sp_cfg *cfg = builder->cfg;
@@ -71,15 +58,8 @@ static void link_direct_jumps(struct sp_cfg_builder *builder)
         const struct sp_instruction *instruction = &cfg->instructions.items[number];
         bool jumps =
             instruction->kind == SP_INSTRUCTION_BRANCH || instruction->kind == SP_INSTRUCTION_JUMP;
-        if (!jumps)
+        if (!jumps || sp_function_part_at(builder->function, instruction->target) == SP_NONE)
             continue;
-        if (sp_function_part_at(builder->function, instruction->target) == SP_NONE) {
-            if (!ends_part(cfg, number) && is_detour(builder, instruction)) {
-                sp_cfg_skip(cfg, SP_SKIP_LINKER_PATCH);
-                SP_ARRAY_PUSH(&builder->links, (struct sp_link){number, number + 1, SP_CFG_TAKEN});
-            }
-            continue;
-        }
         uint32_t target = sp_cfg_instruction_starting(cfg, instruction->target);
         if (target == SP_NONE)
             sp_cfg_skip(cfg, SP_SKIP_ODD_CONTROL_FLOW);
@@ -323,6 +303,8 @@ void sp_cfg_build(struct sp_cfg *cfg, const struct sp_program *program, uint32_t
     struct sp_cfg_builder builder = {
         .cfg = cfg, .program = program, .function = &program->functions.items[function]};
     cfg->skip_reason = builder.function->overlaps ? SP_SKIP_OVERLAP : SP_SKIP_NONE;
+    if (sp_veneer_site(&program->image, builder.function->parts))
+        sp_cfg_skip(cfg, SP_SKIP_LINKER_PATCH);
     sp_cfg_decode(&builder);
     if (!cfg->instructions.count)
         return;

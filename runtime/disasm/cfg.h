@@ -47,6 +47,8 @@ struct sp_jump_table {
     uint32_t entry_count;
     bool is_relative;
     bool is_compact;
+    bool is_movable; /* the references to its address are all there are, and all serve the dispatch
+                      */
     struct sp_dispatch dispatch; /* its anchor is not among the references */
 };
 

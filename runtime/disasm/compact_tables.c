@@ -32,7 +32,8 @@ static bool is_run_into(const struct sp_cfg_builder *builder, uint32_t number)
 {
     const struct sp_instruction *instructions = builder->cfg->instructions.items;
     uint32_t before = number - 1;
-    while (before && instructions[before].kind == SP_INSTRUCTION_NOP)
+    while (before && (instructions[before].kind == SP_INSTRUCTION_NOP ||
+                      (instructions[before].flags & SP_IS_BREAKPOINT)))
         before--;
     return sp_instruction_continues(&instructions[before]) ||
            is_jumped_to(builder, before + 1, number - 1);
@@ -168,6 +169,30 @@ static bool is_whole(const struct finding *finding)
     return !is_jumped_to(builder, first + 1, finding->jump);
 }
 
+static bool completes(const struct sp_reference *reference, uint64_t address)
+{
+    return sp_reference_is_operand(reference) && reference->target == address &&
+           reference->field.share != SP_PAGE_OF_ADDRESS;
+}
+
+/* The address of a neighbour plus an offset may by chance be that of the table.  So where it is
+ * taken more than once, each must be seen to get to the load. */
+static bool is_movable(const struct finding *finding)
+{
+    const struct sp_cfg_builder *builder = finding->resolver->builder;
+    const struct sp_cfg *cfg = builder->cfg;
+    size_t count = 0;
+    for (size_t number = 0; number < cfg->references.count; number++)
+        count += completes(&cfg->references.items[number], finding->table.address);
+    for (size_t number = 0; count > 1 && number < cfg->references.count; number++) {
+        const struct sp_reference *reference = &cfg->references.items[number];
+        if (completes(reference, finding->table.address) &&
+            !sp_trace_can_feed(builder, reference->instruction, finding->load, finding->entry.base))
+            return false;
+    }
+    return count && builder->program->pointers.has_relocations;
+}
+
 /* The label that entries count from is the table's business, and no target of other jumps. */
 static void drop_reference(struct sp_cfg *cfg, uint64_t instruction)
 {
@@ -206,6 +231,7 @@ void sp_resolver_find_compact_table(struct sp_resolver *resolver, struct sp_indi
         return;
     }
     drop_reference(resolver->cfg, finding.table.dispatch.anchor);
+    finding.table.is_movable = is_movable(&finding);
     sp_resolver_add_table(resolver, finding.table);
     jump->form = SP_JUMP_COMPACT;
     jump->table = finding.table.address;

@@ -3,6 +3,7 @@
  * Relative fields show in the encoding.  An absolute one looks like any number, so it takes a
  * relocation to tell; without relocations, a number that lies in a function is taken for one. */
 #include "disasm/builder.h"
+#include "disasm/veneers.h"
 
 struct decoder {
     struct sp_cfg_builder *builder;
@@ -91,15 +92,18 @@ static bool read_absolute_field(struct decoder *decoder, struct sp_reference *re
 
 /* Passes the relocations of the instruction.  A relative one in anything but a relative field
  * would go wrong if the instruction moved. */
-static void pass_relocations(struct decoder *decoder, const struct sp_instruction *instruction)
+static void pass_relocations(struct decoder *decoder, const struct sp_decoded *decoded)
 {
+    const struct sp_instruction *instruction = &decoded->instruction;
+    bool is_relative = instruction->target || /* which for a page may be zero */
+                       (decoded->field_count && decoded->fields[0].share == SP_PAGE_OF_ADDRESS);
     const struct sp_pointers *pointers = &decoder->builder->program->pointers;
     for (; decoder->relocation < pointers->in_code.count; decoder->relocation++) {
         const struct sp_relocation *relocation = &pointers->in_code.items[decoder->relocation];
         if (relocation->place >= instruction->address + instruction->size)
             return;
         if (relocation->kind == SP_RELOCATION_UNKNOWN ||
-            (relocation->kind == SP_RELOCATION_RELATIVE && !instruction->target))
+            (relocation->kind == SP_RELOCATION_RELATIVE && !is_relative))
             sp_cfg_skip(decoder->builder->cfg, SP_SKIP_RELOCATION);
     }
 }
@@ -130,7 +134,7 @@ static void read_instruction(struct decoder *decoder, const struct sp_decoded *d
         sp_cfg_skip(cfg, SP_SKIP_ODD_CONTROL_FLOW);
     for (unsigned number = 0; number < decoded->field_count; number++)
         read_field(decoder, decoded, number);
-    pass_relocations(decoder, &decoded->instruction);
+    pass_relocations(decoder, decoded);
     SP_ARRAY_PUSH(&cfg->instructions, decoded->instruction);
 }
 
@@ -157,6 +161,19 @@ static bool decode_at(struct decoder *decoder, struct sp_code code, struct sp_de
     return true;
 }
 
+static void look_through_veneer(const struct sp_cfg_builder *builder, struct sp_decoded *decoded)
+{
+    struct sp_instruction *jump = &decoded->instruction;
+    if (jump->kind != SP_INSTRUCTION_JUMP ||
+        !sp_veneer_of(&builder->program->image, jump->address) ||
+        sp_function_part_at(builder->function, jump->target) != SP_NONE ||
+        sp_function_part_at(builder->function, jump->address + jump->size) == SP_NONE)
+        return;
+    jump->kind = SP_INSTRUCTION_PLAIN;
+    jump->flags = SP_IS_DISPLACED;
+    decoded->field_count = 0;
+}
+
 static bool decode_part(struct decoder *decoder, const struct sp_part *part)
 {
     decoder->relocation =
@@ -166,6 +183,7 @@ static bool decode_part(struct decoder *decoder, const struct sp_part *part)
          offset += decoded.instruction.size) {
         if (!decode_at(decoder, sp_code_after(sp_part_code(part), offset), &decoded))
             return false;
+        look_through_veneer(decoder->builder, &decoded);
         read_instruction(decoder, &decoded);
     }
     return true;

@@ -235,7 +235,8 @@ const char *sp_skip_reason_text(enum sp_skip_reason skip_reason)
         [SP_SKIP_NO_ROOM] = "no room for the new order in its old place",
         [SP_SKIP_EXCLUDED] = "named by --skip-funcs",
         [SP_SKIP_SELF_CHECK] = "its new form did not pass the self-check",
-        [SP_SKIP_LINKER_PATCH] = "patched by the linker for an erratum",
+        [SP_SKIP_LINKER_PATCH] = "the linker's veneer for an erratum",
+        [SP_SKIP_REACH] = "names something that it might not reach from elsewhere",
     };
     return texts[skip_reason];
 }

@@ -36,6 +36,7 @@ enum sp_skip_reason {
     SP_SKIP_EXCLUDED,
     SP_SKIP_SELF_CHECK,
     SP_SKIP_LINKER_PATCH,
+    SP_SKIP_REACH,
     SP_SKIP_COUNT
 };
 

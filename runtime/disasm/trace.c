@@ -22,7 +22,9 @@ static struct sp_effect effect_at(const struct sp_program *program, uint64_t add
 
 struct sp_effect sp_trace_effect(const struct sp_cfg_builder *builder, uint32_t number)
 {
-    return effect_at(builder->program, builder->cfg->instructions.items[number].address);
+    const struct sp_instruction *instruction = &builder->cfg->instructions.items[number];
+    return effect_at(builder->program, instruction->flags & SP_IS_DISPLACED ? instruction->target
+                                                                            : instruction->address);
 }
 
 uint16_t sp_operand_register(struct sp_operand operand)
@@ -166,8 +168,9 @@ static void visit_predecessors(struct search *search, const struct sp_cfg *cfg, 
     }
 }
 
-bool sp_trace_can_hold(const struct sp_cfg_builder *builder, uint32_t number, uint16_t holder,
-                       uint64_t address)
+/* Whether an instruction whose address or target is ADDRESS can have computed what is in HOLDER. */
+static bool comes_from(const struct sp_cfg_builder *builder, uint32_t number, uint16_t holder,
+                       uint64_t address, bool is_target)
 {
     const struct sp_cfg *cfg = builder->cfg;
     struct search search = {0};
@@ -180,8 +183,9 @@ bool sp_trace_can_hold(const struct sp_cfg_builder *builder, uint32_t number, ui
         number = (uint32_t)(key >> 32);
         struct sp_effect effect = sp_trace_effect(builder, number);
         if (sp_effect_writes(&effect, location)) {
+            const struct sp_instruction *writer = &cfg->instructions.items[number];
             is_found = effect.operation == SP_OPERATION_ADDRESS &&
-                       cfg->instructions.items[number].target == address;
+                       (is_target ? writer->target : writer->address) == address;
             location = effect.operation == SP_OPERATION_COPY ? location_of(effect.source) : 0;
         }
         if (location)
@@ -189,6 +193,18 @@ bool sp_trace_can_hold(const struct sp_cfg_builder *builder, uint32_t number, ui
     }
     end_search(&search);
     return is_found;
+}
+
+bool sp_trace_can_hold(const struct sp_cfg_builder *builder, uint32_t number, uint16_t holder,
+                       uint64_t address)
+{
+    return comes_from(builder, number, holder, address, true);
+}
+
+bool sp_trace_can_feed(const struct sp_cfg_builder *builder, uint64_t writer, uint32_t number,
+                       uint16_t holder)
+{
+    return comes_from(builder, number, holder, writer, false);
 }
 
 /* Where to look further for the value that EFFECT writes to LOCATION; zero if nowhere. */

@@ -74,6 +74,10 @@ static void read_augmentation(struct sp_cie *cie, const char *letters, struct sp
             cie->address_encoding = sp_cursor_u8(&data);
         } else if (*letters == 'S') {
             cie->is_ordinary = false;
+        } else if (*letters == 'B') {
+            cie->has_second_key = true;
+        } else if (*letters == 'G') {
+            cie->has_tagged_stack = true;
         } else {
             sp_cursor_fail(&data, "an unknown augmentation");
         }
@@ -94,12 +98,16 @@ static void read_cie(struct sp_unwind *unwind, struct sp_cursor *record, size_t 
     uint64_t code_alignment = sp_cursor_uleb(record);
     cie.data_alignment = (int32_t)sp_cursor_sleb(record);
     uint64_t column = version == 1 ? sp_cursor_u8(record) : sp_cursor_uleb(record);
-    cie.is_ordinary = code_alignment == 1 && column == unwind->arch->return_address_column;
+    cie.code_alignment = (uint8_t)code_alignment;
+    cie.is_ordinary = (code_alignment == 1 || code_alignment == unwind->arch->unit) &&
+                      column == unwind->arch->return_address_column;
     cie.has_augmentation = *letters == 'z';
     if (cie.has_augmentation)
         read_augmentation(&cie, letters + 1, record);
     else if (*letters == 'S' && !letters[1])
         cie.is_ordinary = false;
+    else if (*letters == 'B' && !letters[1])
+        cie.has_second_key = true;
     else if (*letters)
         sp_cursor_fail(record, "an unknown augmentation");
     if (!sp_unwind_pointer_size(cie.address_encoding) ||

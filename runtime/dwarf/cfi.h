@@ -17,8 +17,11 @@ struct sp_cie {
     uint8_t personality_encoding;
     uint8_t address_encoding;
     uint8_t table_encoding;
+    uint8_t code_alignment; /* the bytes that addresses advance by */
     bool has_augmentation;
-    bool is_ordinary; /* no signal frame, and addresses advance by bytes */
+    bool has_second_key; /* return addresses are signed with it */
+    bool has_tagged_stack;
+    bool is_ordinary; /* no signal frame, and addresses can advance to any instruction */
 };
 
 /* A frame description entry. */

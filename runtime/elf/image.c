@@ -204,6 +204,11 @@ bool sp_image_decode(const struct sp_image *image, uint64_t address, struct sp_d
 
 bool sp_image_has_breakpoint(const struct sp_image *image, uint64_t address)
 {
+    /* Decoding is slower, and needed only where barriers stand for breakpoints too. */
+    struct sp_decoded decoded;
+    if (image->arch->longest_guard > image->arch->unit)
+        return sp_image_decode(image, address, &decoded) &&
+               (decoded.instruction.flags & SP_IS_BREAKPOINT);
     uint8_t breakpoint[SP_INSTRUCTION_SIZE_LIMIT];
     const uint8_t *bytes = sp_image_bytes_at(image, address, image->arch->unit);
     image->arch->emit_breakpoints(breakpoint, image->arch->unit);

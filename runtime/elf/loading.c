@@ -24,3 +24,20 @@ bool sp_image_is_plain_code(const struct sp_image *image, uint64_t address)
     }
     return false;
 }
+
+bool sp_image_has_landing_pads(const struct sp_image *image)
+{
+    const struct sp_section *section = sp_image_section_named(image, ".note.gnu.property");
+    if (!section || !image->arch->landing_property)
+        return false;
+    struct sp_cursor input = sp_cursor_make(section->bytes, section->header.sh_size, section->name);
+    sp_cursor_bytes(&input, sizeof(Elf64_Nhdr) + sizeof("GNU"));
+    while (sp_cursor_left(&input)) {
+        uint32_t type = sp_cursor_u32(&input);
+        uint64_t size = sp_cursor_u32(&input);
+        if (type == image->arch->landing_property)
+            return sp_cursor_u32(&input) & 1;
+        sp_cursor_bytes(&input, size + -size % sizeof(uint64_t));
+    }
+    return false;
+}

@@ -15,4 +15,7 @@ struct sp_dynamic_entry sp_image_dynamic_entry(const struct sp_image *image, int
 /* Whether ADDRESS is loaded to be read and run, but not written. */
 bool sp_image_is_plain_code(const struct sp_image *image, uint64_t address);
 
+/* Whether the loader is asked to let indirect jumps into its code arrive only at landing pads. */
+bool sp_image_has_landing_pads(const struct sp_image *image);
+
 #endif

@@ -52,3 +52,13 @@ uint64_t sp_space_take(struct sp_space *space, uint64_t size, uint64_t alignment
     span->start = sp_align_up(span->start, alignment) + size;
     return span->start - size;
 }
+
+void sp_space_give_back(struct sp_space *space, struct sp_span span)
+{
+    for (size_t number = space->first_useful; number < space->free.count; number++) {
+        if (space->free.items[number].start == span.end) {
+            space->free.items[number].start = span.start;
+            return;
+        }
+    }
+}

@@ -25,4 +25,7 @@ struct sp_span *sp_space_find(struct sp_space *space, uint64_t size, uint64_t al
 /* The address of SIZE bytes, or zero if there is no room. */
 uint64_t sp_space_take(struct sp_space *space, uint64_t size, uint64_t alignment);
 
+/* Frees SPAN again, which is the end of what was last taken from a range. */
+void sp_space_give_back(struct sp_space *space, struct sp_span span);
+
 #endif

@@ -24,6 +24,13 @@ enum {
     PAIR_DISTANCE = 16, /* bytes between two fields that hold the ends of a range */
     RECORD_LIMIT = 32,  /* bytes from one distance to the next, in a table of records */
 
+    /* Guesses.  The code that goes to the extra segment, as a share of all and at least; and the
+     * share that padding may add to the way to a stub. */
+    OVERFLOW_DIVISOR = 4,
+    LEAST_OVERFLOW = 16 << 10,
+    STUB_MARGIN_DIVISOR = 8,
+    ERRATUM_TRY_LIMIT = 256, /* places for one fragment */
+
     /* Joined unwind entries.  An unwinder reads an entry from its start. */
     JOINED_ROW_LIMIT = 96,
     JOINED_GAP_LIMIT = 64,

@@ -115,10 +115,11 @@ bool sp_rewriter_accepts(const struct sp_program *program, struct sp_error *erro
                            "%s: a kernel cannot be rewritten; give the profile to the compiler",
                            sp_elf_path(program->elf));
     const struct sp_image *image = &program->image;
-    if (!image->arch->write_field)
+    if (sp_image_needs_veneers(image))
         return SP_FAIL(error,
-                       "%s: code for %s cannot be rewritten; give the profile to the compiler",
-                       image->path, image->arch->name);
+                       "%s: its code spans more than a jump's reach of %u MiB, so it has the "
+                       "linker's veneers; give the profile to the compiler",
+                       image->path, image->arch->jump_reach >> 20);
     if (sp_image_section_of_type(image, SHT_SYMTAB) && !program->functions.count)
         return SP_FAIL(error,
                        "%s: its symbol table names no functions, so there are none to lay out",
@@ -254,19 +255,34 @@ static void add_mark(struct sp_new_file *output)
     sp_new_file_replace(section, &note);
 }
 
+/* bfd may give the symbol another value than it gave the code, whose address is what counts. */
+static uint64_t find_frame_mark(const struct sp_program *program)
+{
+    uint64_t mark = find_symbol(&program->image, "__EH_FRAME_BEGIN__");
+    const struct sp_section *frames = sp_image_section_named(&program->image, ".eh_frame");
+    for (size_t number = 0; mark && number < program->pointers.in_code.count; number++) {
+        if (sp_section_holds(frames, program->pointers.in_code.items[number].target))
+            return program->pointers.in_code.items[number].target;
+    }
+    return mark;
+}
+
 static bool run_passes(struct sp_rewriter *rewriter, struct sp_error *error)
 {
     if (!sp_rewriter_accepts(rewriter->program, error) || !read_debug_frame(rewriter, error))
         return false;
-    rewriter->old_frame_mark = find_symbol(rewriter->image, "__EH_FRAME_BEGIN__");
+    rewriter->old_frame_mark = find_frame_mark(rewriter->program);
+    sp_new_file_start(&rewriter->output, rewriter->image);
+    sp_rewriter_bound_code(rewriter);
     sp_rewriter_survey(rewriter);
     sp_rewriter_pin(rewriter);
     sp_rewriter_settle_slot_calls(rewriter);
+    sp_rewriter_add_stubs(rewriter);
 
-    sp_new_file_start(&rewriter->output, rewriter->image);
     sp_rewriter_place(rewriter);
     /* From here on, each block has its new address. */
     sp_rewriter_write_code(rewriter);
+    sp_rewriter_write_compact_tables(rewriter);
     sp_rewriter_write_exception_tables(rewriter);
     sp_rewriter_write_frames(rewriter);
     sp_rewriter_write_sframe(rewriter);
@@ -322,6 +338,9 @@ void sp_rewriter_free(struct sp_rewriter *rewriter)
     sp_frame_rules_destroy(&rewriter->rules);
     SP_ARRAY_DESTROY(&rewriter->fragments);
     SP_ARRAY_DESTROY(&rewriter->descriptors);
+    SP_ARRAY_DESTROY(&rewriter->tracepoints);
+    SP_ARRAY_DESTROY(&rewriter->moved_tables);
+    SP_ARRAY_DESTROY(&rewriter->stubs);
     SP_ARRAY_DESTROY(&rewriter->findings);
     sp_address_map_destroy(&rewriter->address_map);
     sp_new_file_destroy(&rewriter->output);

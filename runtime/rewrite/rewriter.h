@@ -56,6 +56,25 @@ struct sp_descriptor {
     uint64_t offset_place; /* of that of the second, or zero */
 };
 
+/* An instruction that the linker has moved to a veneer, and that comes back. */
+struct sp_displaced {
+    uint64_t address;
+    uint64_t veneer;
+};
+
+/* A compact jump table that needed wider entries. */
+struct sp_moved_table {
+    uint64_t old_address;
+    uint64_t new_address;
+    uint32_t function;
+    uint8_t entry_size;
+};
+
+struct sp_placed_stub {
+    uint64_t new_address;
+    uint64_t old_address; /* of code under the same unwind rules */
+};
+
 /* What the choice of padding needs to know of a block. */
 struct sp_block_heat {
     float count;
@@ -87,6 +106,8 @@ struct sp_plan {
     uint8_t runs_walked; /* a bit for each direction in which a run has passed it */
     bool is_pinning;     /* it stays, and so by now does all that it cannot reach from afar */
     uint32_t block_count;
+    uint32_t stub_count; /* further blocks, after those */
+    uint32_t displaced_count;
     uint32_t reference_count;
     uint32_t table_count;
     uint32_t dropped_block_count;
@@ -97,7 +118,8 @@ struct sp_plan {
     struct sp_reference *references;
     struct sp_jump_table *tables;
     struct sp_slot_call *slot_calls; /* by address */
-    struct sp_span *unknowns;        /* bytes that nothing known reaches, and that may be data */
+    struct sp_displaced *displaced;
+    struct sp_span *unknowns; /* bytes that nothing known reaches, and that may be data */
     uint64_t fall_throughs[SP_PART_LIMIT]; /* where its old parts run on to, or zero */
     struct sp_fragment fragments[SP_PART_LIMIT];
     struct sp_layout_figures before;
@@ -117,8 +139,12 @@ struct sp_rewriter {
     const struct sp_counts *counts; /* null in the random mode */
     const struct sp_notes *notes;
     struct sp_rewrite_options options;
-    bool is_in_place;    /* without relocations, no function may leave its place */
-    bool names_own_code; /* it asks the dynamic linker which function an address is in */
+    bool is_in_place;           /* without relocations, no function may leave its place */
+    bool names_own_code;        /* it asks the dynamic linker which function an address is in */
+    bool is_extra_too_far;      /* for a jump from the old code */
+    struct sp_span code_bounds; /* of all old and new code; only where jumps have a limited reach */
+    int64_t longest_distance;   /* that a jump out of a fragment has to allow for */
+    struct sp_spans tracepoints; /* sorted */
     uint64_t random_state;
     uint64_t total_work;
     uint32_t usual_alignment; /* of the old functions */
@@ -131,8 +157,10 @@ struct sp_rewriter {
     struct sp_buffer new_debug_frame;
     struct sp_unwind debug_frame;
     struct sp_frame_rules rules;
-    SP_ARRAY(struct sp_fragment *) fragments;   /* all that move; once placed, by address */
-    SP_ARRAY(struct sp_descriptor) descriptors; /* by address */
+    SP_ARRAY(struct sp_fragment *) fragments;     /* all that move; once placed, by address */
+    SP_ARRAY(struct sp_descriptor) descriptors;   /* by address */
+    SP_ARRAY(struct sp_moved_table) moved_tables; /* by old address */
+    SP_ARRAY(struct sp_placed_stub) stubs;        /* by new address */
     struct sp_address_map address_map;
     uint64_t old_frame_mark; /* __EH_FRAME_BEGIN__, which a static program registers; or zero */
     uint64_t new_frame_mark;
@@ -143,6 +171,19 @@ struct sp_rewriter {
     SP_ARRAY(struct sp_finding) findings;
     struct sp_arena arena;
 };
+
+/* plan/reach.c: whether the code is so large that not all of its jumps can be direct. */
+bool sp_image_needs_veneers(const struct sp_image *image);
+
+/* plan/reach.c: finds how far apart code may come to lie, and if that is too far, keeps it in
+ * place. */
+void sp_rewriter_bound_code(struct sp_rewriter *rewriter);
+
+/* plan/reach.c: whether each near operand reaches its target from anywhere, or can be made to. */
+bool sp_rewriter_keeps_reach(const struct sp_rewriter *rewriter, const struct sp_cfg *cfg);
+
+/* plan/reach.c: whether the linker made a nop and this near operand of two that reach further. */
+bool sp_reference_can_widen(const struct sp_program *program, const struct sp_reference *reference);
 
 /* plan/build.c: makes each function's plan from its graph, or notes why it has to stay. */
 void sp_rewriter_survey(struct sp_rewriter *rewriter);
@@ -206,6 +247,9 @@ void sp_rewriter_pin_runs(struct sp_rewriter *rewriter);
 /* plan/runs.c: pins the run that starts with FIRST, one of the program's parts. */
 void sp_rewriter_pin_run_from(struct sp_rewriter *rewriter, const struct sp_part *first);
 
+/* plan/stubs.c: adds the jumps by which conditional ones get to far targets. */
+void sp_rewriter_add_stubs(struct sp_rewriter *rewriter);
+
 /* plan/place.c: gives each fragment its address, and makes the address map. */
 void sp_rewriter_place(struct sp_rewriter *rewriter);
 
@@ -235,8 +279,29 @@ uint64_t sp_fragment_pad(const struct sp_rewriter *rewriter, struct sp_fragment 
 struct sp_block_heat sp_block_heat_measure(const struct sp_cfg *cfg, uint32_t number,
                                            uint64_t count);
 
+/* emit/assemble.c: whether a measured FRAGMENT would meet an erratum of the processor at ADDRESS.
+ */
+bool sp_fragment_meets_erratum(const struct sp_rewriter *rewriter,
+                               const struct sp_fragment *fragment, uint64_t address);
+
 /* emit/assemble.c: writes all fragments. */
 void sp_rewriter_write_code(struct sp_rewriter *rewriter);
+
+/* emit/compact_tables.c: whether those that cannot move suit the fragments of FUNCTION, which have
+ * addresses while their blocks still have offsets. */
+bool sp_rewriter_compact_tables_fit(const struct sp_rewriter *rewriter, uint32_t function);
+
+/* emit/compact_tables.c: writes them, and adapts their dispatches. */
+void sp_rewriter_write_compact_tables(struct sp_rewriter *rewriter);
+
+/* emit/compact_tables.c: the copy that old code at USER is to use for the table at OLD, or null. */
+const struct sp_moved_table *sp_rewriter_moved_table(const struct sp_rewriter *rewriter,
+                                                     uint64_t user, uint64_t old);
+
+/* verify/compact_tables.c: objects unless the dispatch at MOVED in the new IMAGE is as good as
+ * OLD's. */
+bool sp_rewriter_check_compact_table(struct sp_rewriter *rewriter, const struct sp_image *image,
+                                     const struct sp_jump_table *old, uint64_t moved);
 
 /* unwind/exceptions.c: whether the exception tables of a function can be made anew. */
 bool sp_rewriter_understands_exceptions(const struct sp_rewriter *rewriter, uint32_t function);

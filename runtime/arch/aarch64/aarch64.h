@@ -8,6 +8,8 @@
 
 enum {
     WORD_SIZE = 4,
+    SLOT_CALL_SIZE = 4 * WORD_SIZE,
+    HUGE_PAGE_SIZE = 2 << 20, /* with pages of 4 KiB */
     REGISTER_LINK = 30,
     REGISTER_ZERO_OR_STACK = 31,
 };
@@ -65,6 +67,24 @@ unsigned sp_a64_access_scale(uint32_t word);
 
 /* effects.c */
 void sp_a64_read_effect(struct sp_code code, struct sp_effect *effect);
+
+/* emit.c */
+bool sp_a64_write_field(uint8_t *instruction, uint64_t address, struct sp_address_field field,
+                        uint64_t target);
+bool sp_a64_widen_field(uint8_t *nop, uint64_t address, uint64_t target);
+bool sp_a64_write_dispatch(uint8_t *bytes, const struct sp_dispatch *dispatch);
+uint8_t sp_a64_branch_size(uint16_t condition, int64_t distance);
+bool sp_a64_emit_branch(uint8_t *bytes, uint8_t size, uint16_t condition, int64_t distance);
+bool sp_a64_emit_slot_call(uint8_t *bytes, uint64_t address, uint64_t slot);
+void sp_a64_emit_nops(uint8_t *bytes, size_t size);
+void sp_a64_emit_breakpoints(uint8_t *bytes, size_t size);
+
+/* erratum.c */
+bool sp_a64_has_erratum(struct sp_code code);
+
+/* hugify.c */
+bool sp_a64_emit_hugifier(struct sp_buffer *output, uint64_t address, struct sp_code code,
+                          uint64_t next, bool has_landing_pads);
 
 /* llvm_names.c */
 bool sp_a64_spell(struct sp_code code, const struct sp_instruction *instruction, bool is_tail_call,

@@ -77,7 +77,8 @@ struct sp_guess sp_a64_guess_target(struct sp_code code, size_t offset)
 {
     struct sp_decoded decoded;
     code = sp_code_after(code, offset);
-    if (!sp_a64_decode(NULL, code, &decoded) || !decoded.instruction.target)
+    if (!sp_a64_decode(NULL, code, &decoded) || !decoded.field_count ||
+        !decoded.fields[0].is_relative)
         return (struct sp_guess){0};
     uint64_t target = decoded.instruction.target;
     bool is_page = decoded.fields[0].share == SP_PAGE_OF_ADDRESS;

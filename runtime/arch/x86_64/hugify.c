@@ -180,16 +180,6 @@ static void demand_huge_page(struct assembler *assembler)
     branch(assembler, IF_NOT_ZERO, DISCARD);
 }
 
-static uint64_t checksum_of(struct sp_code code)
-{
-    uint64_t sum = 0;
-    for (size_t offset = 0; offset < code.size; offset += sizeof(sum)) {
-        sum += (uint64_t)sp_load_signed(code.bytes + offset, sizeof(sum));
-        sum = sum << 1 | sum >> 63;
-    }
-    return sum;
-}
-
 static void demand_untouched_code(struct assembler *assembler, struct sp_code code)
 {
     PUT_NAMING(assembler, "\x48\x8d\x35", code.address); /* lea start(%rip), %rsi */
@@ -202,7 +192,7 @@ static void demand_untouched_code(struct assembler *assembler, struct sp_code co
     PUT(assembler, "\x48\x39\xfe");     /* cmp %rdi, %rsi */
     branch(assembler, IF_NOT_ZERO, NEXT_WORD);
     PUT(assembler, "\x48\xba"); /* movabs $checksum, %rdx */
-    sp_buffer_u64(assembler->output, checksum_of(code));
+    sp_buffer_u64(assembler->output, sp_code_checksum(code));
     PUT(assembler, "\x48\x39\xd0"); /* cmp %rdx, %rax */
     branch(assembler, IF_NOT_ZERO, DISCARD);
 }
@@ -233,8 +223,9 @@ static void discard_copy(struct assembler *assembler)
 }
 
 bool sp_x86_emit_hugifier(struct sp_buffer *output, uint64_t address, struct sp_code code,
-                          uint64_t next)
+                          uint64_t next, bool has_landing_pads)
 {
+    (void)has_landing_pads; /* the pages do not say so */
     struct assembler assembler = {.output = output, .address = address};
     /* The first round finds the labels. */
     for (unsigned round = 0; round < 2; round++) {

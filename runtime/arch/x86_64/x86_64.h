@@ -62,6 +62,6 @@ void sp_x86_emit_breakpoints(uint8_t *bytes, size_t size);
 
 /* hugify.c */
 bool sp_x86_emit_hugifier(struct sp_buffer *output, uint64_t address, struct sp_code code,
-                          uint64_t next);
+                          uint64_t next, bool has_landing_pads);
 
 #endif

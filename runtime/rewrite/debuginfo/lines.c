@@ -7,6 +7,10 @@
 #include "base/search.h"
 #include "rewrite/debuginfo/update.h"
 
+enum {
+    FIXED_INSTRUCTION_SIZE = 4 /* which a program may count in, instead of bytes */
+};
+
 struct row {
     uint64_t address;
     uint32_t file;
@@ -29,6 +33,7 @@ struct cut {
 
 struct program {
     struct sp_dwarf_update *update;
+    uint8_t unit; /* the bytes that addresses advance by */
     bool starts_as_statement;
     int8_t line_base;
     uint8_t line_range;
@@ -119,7 +124,7 @@ static void run_standard(struct program *program, uint8_t opcode, struct sp_curs
         add_row(program);
         break;
     case DW_LNS_advance_pc:
-        state->address += sp_cursor_uleb(input);
+        state->address += sp_cursor_uleb(input) * program->unit;
         break;
     case DW_LNS_advance_line:
         state->line += (uint32_t)sp_cursor_sleb(input);
@@ -134,7 +139,8 @@ static void run_standard(struct program *program, uint8_t opcode, struct sp_curs
         state->is_statement = !state->is_statement;
         break;
     case DW_LNS_const_add_pc:
-        state->address += (UINT8_MAX - program->opcode_base) / program->line_range;
+        state->address +=
+            (uint64_t)((UINT8_MAX - program->opcode_base) / program->line_range) * program->unit;
         break;
     case DW_LNS_fixed_advance_pc:
         state->address += sp_cursor_u16(input);
@@ -158,7 +164,7 @@ static void run_program(struct program *program, struct sp_cursor *input)
         uint8_t opcode = sp_cursor_u8(input);
         if (opcode >= program->opcode_base) {
             int special = opcode - program->opcode_base;
-            program->state.address += (uint64_t)(special / program->line_range);
+            program->state.address += (uint64_t)(special / program->line_range) * program->unit;
             program->state.line += (uint32_t)(program->line_base + special % program->line_range);
             add_row(program);
         } else if (opcode) {
@@ -192,12 +198,12 @@ static void write_discriminator(struct sp_buffer *output, uint32_t discriminator
 }
 
 /* One special opcode where that can hold both steps. */
-static void write_advance(const struct program *program, uint64_t bytes, int64_t lines,
+static void write_advance(const struct program *program, uint64_t units, int64_t lines,
                           struct sp_buffer *output)
 {
     int64_t special = lines - program->line_base;
-    if (special >= 0 && special < program->line_range && bytes <= UINT8_MAX) {
-        special += (int64_t)bytes * program->line_range + program->opcode_base;
+    if (special >= 0 && special < program->line_range && units <= UINT8_MAX) {
+        special += (int64_t)units * program->line_range + program->opcode_base;
         if (special <= UINT8_MAX) {
             sp_buffer_u8(output, (uint8_t)special);
             return;
@@ -207,8 +213,8 @@ static void write_advance(const struct program *program, uint64_t bytes, int64_t
         sp_buffer_u8(output, DW_LNS_advance_line);
         sp_buffer_sleb(output, lines);
     }
-    if (bytes)
-        write_standard(output, DW_LNS_advance_pc, bytes);
+    if (units)
+        write_standard(output, DW_LNS_advance_pc, units);
     sp_buffer_u8(output, DW_LNS_copy);
 }
 
@@ -227,7 +233,8 @@ static void write_row(struct program *program, const struct row *row, struct sp_
         sp_buffer_u8(output, DW_LNS_set_prologue_end);
     if (row->begins_epilogue)
         sp_buffer_u8(output, DW_LNS_set_epilogue_begin);
-    write_advance(program, row->address - state->address, (int64_t)row->line - state->line, output);
+    write_advance(program, (row->address - state->address) / program->unit,
+                  (int64_t)row->line - state->line, output);
     program->state = *row;
 }
 
@@ -283,7 +290,8 @@ static void write_cuts(struct program *program, struct sp_buffer *output)
         }
         write_cut(program, cut, output);
         if (number + 1 == program->cuts.count || cut[1].new.start != cut->new.end) {
-            write_standard(output, DW_LNS_advance_pc, cut->new.end - program->state.address);
+            write_standard(output, DW_LNS_advance_pc,
+                           (cut->new.end - program->state.address) / program->unit);
             write_extended(output, DW_LNE_end_sequence, 0);
         }
     }
@@ -298,14 +306,14 @@ static void read_header(struct program *program, struct sp_cursor *input, size_t
     if (version >= 5)
         sp_cursor_u16(input); /* the sizes of addresses and segments */
     struct sp_cursor header = sp_cursor_slice(input, sp_dwarf_read_number(input, offset_size));
-    uint8_t instruction_size = sp_cursor_u8(&header);
+    program->unit = sp_cursor_u8(&header);
     if (version >= 4)
         sp_cursor_u8(&header); /* operations in an instruction */
     program->starts_as_statement = sp_cursor_u8(&header);
     program->line_base = (int8_t)sp_cursor_u8(&header);
     program->line_range = sp_cursor_u8(&header);
     program->opcode_base = sp_cursor_u8(&header);
-    if (instruction_size != 1 || !program->line_range ||
+    if ((program->unit != 1 && program->unit != FIXED_INSTRUCTION_SIZE) || !program->line_range ||
         program->opcode_base <= DW_LNS_fixed_advance_pc)
         sp_cursor_fail(&header, "a line program has parameters that are not supported");
     program->operand_counts = sp_cursor_bytes(&header, program->opcode_base - 1U);

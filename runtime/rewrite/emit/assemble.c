@@ -2,19 +2,20 @@
  *
  * Each jump starts out short and is made long when its target proves out of reach, which may put
  * other targets out of reach.  As no jump ever shrinks again, that ends.  Jumps that leave the
- * fragment are always long, so a fragment's size does not depend on where it is put. */
+ * fragment allow for any distance, so a fragment's size does not depend on where it is put. */
 #include <string.h>
 
+#include "base/memory.h"
 #include "rewrite/free_ranges.h"
 #include "rewrite/rewriter.h"
 
-static uint8_t first_size(const struct sp_arch *arch, const struct sp_plan *plan,
+static uint8_t first_size(const struct sp_rewriter *rewriter, const struct sp_plan *plan,
                           const struct sp_plan_block *block, uint32_t target, uint16_t condition)
 {
     if (target == SP_NONE)
         return 0;
     bool is_near = target != SP_OUTSIDE && plan->blocks[target].fragment == block->fragment;
-    return arch->branch_size(condition, is_near ? 0 : INT32_MAX);
+    return rewriter->arch->branch_size(condition, is_near ? 0 : rewriter->longest_distance);
 }
 
 /* A jump that is no longer needed needs no guard. */
@@ -43,10 +44,11 @@ static void assign_offsets(struct sp_fragment *fragment, struct sp_plan *plan, b
 }
 
 /* A jump to another fragment has its longest size from the start. */
-static bool lengthen(const struct sp_arch *arch, const struct sp_plan *plan, uint64_t start,
-                     uint32_t target, uint16_t condition, uint8_t *size)
+static bool lengthen(const struct sp_arch *arch, const struct sp_plan *plan,
+                     const struct sp_plan_block *block, uint64_t start, uint32_t target,
+                     uint16_t condition, uint8_t *size)
 {
-    if (!*size || target == SP_OUTSIDE)
+    if (!*size || target == SP_OUTSIDE || plan->blocks[target].fragment != block->fragment)
         return false;
     uint8_t needed =
         arch->branch_size(condition, (int64_t)(plan->blocks[target].new_address - start));
@@ -68,9 +70,9 @@ bool sp_fragment_relax(const struct sp_rewriter *rewriter, struct sp_fragment *f
             struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
             uint64_t branch = block->new_address + sp_plan_new_body_size(block);
             uint64_t jump = branch + block->branch_size;
-            changed |=
-                lengthen(arch, plan, branch, block->taken, block->condition, &block->branch_size);
-            changed |= lengthen(arch, plan, jump, block->next, SP_ALWAYS, &block->jump_size);
+            changed |= lengthen(arch, plan, block, branch, block->taken, block->condition,
+                                &block->branch_size);
+            changed |= lengthen(arch, plan, block, jump, block->next, SP_ALWAYS, &block->jump_size);
         }
         if (!changed)
             return round > 0;
@@ -80,14 +82,13 @@ bool sp_fragment_relax(const struct sp_rewriter *rewriter, struct sp_fragment *f
 void sp_fragment_measure(const struct sp_rewriter *rewriter, struct sp_fragment *fragment,
                          bool aligns_blocks)
 {
-    const struct sp_arch *arch = rewriter->arch;
     struct sp_plan *plan = &rewriter->plans[fragment->function];
     for (uint32_t position = 0; position < fragment->block_count; position++) {
         struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
         bool falls =
             position + 1 < fragment->block_count && fragment->order[position + 1] == block->next;
-        block->branch_size = first_size(arch, plan, block, block->taken, block->condition);
-        block->jump_size = falls ? 0 : first_size(arch, plan, block, block->next, SP_ALWAYS);
+        block->branch_size = first_size(rewriter, plan, block, block->taken, block->condition);
+        block->jump_size = falls ? 0 : first_size(rewriter, plan, block, block->next, SP_ALWAYS);
         block->padding = 0;
     }
     sp_fragment_relax(rewriter, fragment, aligns_blocks);
@@ -111,43 +112,87 @@ static int64_t distance_to(const struct sp_rewriter *rewriter, const struct sp_p
     return (int64_t)(goal - (block->new_address + offset));
 }
 
-static void write_body(struct sp_rewriter *rewriter, const struct sp_plan *plan,
+static void copy_old(const struct sp_image *image, const struct sp_plan *plan, struct sp_span old,
+                     uint8_t *bytes)
+{
+    size_t size = old.end - old.start;
+    size_t unit = image->arch->unit;
+    memcpy(bytes, sp_image_bytes_at(image, old.start, size), size);
+    for (uint32_t number = 0; number < plan->displaced_count; number++) {
+        const struct sp_displaced *displaced = &plan->displaced[number];
+        if (displaced->address - old.start < size)
+            memcpy(bytes + (displaced->address - old.start),
+                   sp_image_bytes_at(image, displaced->veneer, unit), unit);
+    }
+}
+
+/* False if a call cannot reach its slot. */
+static bool write_body(const struct sp_rewriter *rewriter, const struct sp_plan *plan,
                        const struct sp_plan_block *block, uint8_t *bytes)
 {
+    bool reaches = true;
     struct sp_span rest = {block->old_address, block->old_address + block->body_size};
     for (;;) {
         const struct sp_slot_call *call = sp_plan_slot_call_in(plan, rest);
         size_t size = (call ? call->address : rest.end) - rest.start;
-        memcpy(bytes, sp_image_bytes_at(rewriter->image, rest.start, size), size);
+        copy_old(rewriter->image, plan, (struct sp_span){rest.start, rest.start + size}, bytes);
         if (!call)
-            return;
+            return reaches;
         uint64_t address = sp_plan_translate(plan, block, call->address);
         if (call->has_descriptor)
             memcpy(bytes + size, rewriter->arch->tls.call, rewriter->arch->tls.call_size);
-        else if (!rewriter->arch->emit_slot_call(bytes + size, address, call->slot))
-            sp_new_file_overflow(&rewriter->output, address);
+        else
+            reaches &= rewriter->arch->emit_slot_call(bytes + size, address, call->slot);
         bytes += size + call->old_size + call->growth;
         rest.start = call->address + call->old_size;
     }
 }
 
+/* Jumps and padding play no part, and are left zero. */
+bool sp_fragment_meets_erratum(const struct sp_rewriter *rewriter,
+                               const struct sp_fragment *fragment, uint64_t address)
+{
+    if (!rewriter->arch->has_erratum || sp_page_of(address) == sp_page_of(address + fragment->size))
+        return false;
+    const struct sp_plan *plan = &rewriter->plans[fragment->function];
+    uint8_t *bytes = SP_ALLOCATE(uint8_t, fragment->size);
+    for (uint32_t position = 0; position < fragment->block_count; position++) {
+        const struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
+        write_body(rewriter, plan, block, bytes + block->new_address);
+    }
+    bool meets = rewriter->arch->has_erratum((struct sp_code){bytes, fragment->size, address});
+    free(bytes);
+    return meets;
+}
+
+static void write_jump(struct sp_rewriter *rewriter, const struct sp_plan *plan,
+                       const struct sp_plan_block *block, bool is_conditional, uint8_t *bytes)
+{
+    uint8_t size = is_conditional ? block->branch_size : block->jump_size;
+    uint32_t offset = sp_plan_new_body_size(block) + (is_conditional ? 0 : block->branch_size);
+    if (!size)
+        return;
+    int64_t distance =
+        distance_to(rewriter, plan, block, offset, is_conditional ? block->taken : block->next);
+    /* Where reach is only estimated, a miss is for the self-check to find. */
+    if (!rewriter->arch->emit_branch(bytes + offset, size,
+                                     is_conditional ? block->condition : SP_ALWAYS, distance) &&
+        !rewriter->arch->jump_reach)
+        sp_new_file_overflow(&rewriter->output, block->new_address + offset);
+}
+
 static void write_block(struct sp_rewriter *rewriter, const struct sp_plan *plan,
                         const struct sp_plan_block *block, uint8_t *bytes)
 {
-    const struct sp_arch *arch = rewriter->arch;
-    arch->emit_nops(bytes - block->padding, block->padding);
-    write_body(rewriter, plan, block, bytes);
-    uint32_t branch = sp_plan_new_body_size(block);
-    uint32_t jump = branch + block->branch_size;
-    if (block->branch_size &&
-        !arch->emit_branch(bytes + branch, block->branch_size, block->condition,
-                           distance_to(rewriter, plan, block, branch, block->taken)))
-        sp_new_file_overflow(&rewriter->output, block->new_address + branch);
-    if (block->jump_size &&
-        !arch->emit_branch(bytes + jump, block->jump_size, SP_ALWAYS,
-                           distance_to(rewriter, plan, block, jump, block->next)))
-        sp_new_file_overflow(&rewriter->output, block->new_address + jump);
-    arch->emit_breakpoints(bytes + jump + block->jump_size, guard_size_of(block));
+    rewriter->arch->emit_nops(bytes - block->padding, block->padding);
+    if (!write_body(rewriter, plan, block, bytes))
+        sp_new_file_overflow(&rewriter->output, block->new_address);
+    write_jump(rewriter, plan, block, true, bytes);
+    write_jump(rewriter, plan, block, false, bytes);
+    uint64_t guard = block->old_address + block->old_size;
+    if (guard_size_of(block))
+        copy_old(rewriter->image, plan, (struct sp_span){guard, guard + block->guard_size},
+                 bytes + sp_plan_block_size(block) - block->guard_size);
 }
 
 static void fill_with_traps(struct sp_new_file *output, struct sp_span span)

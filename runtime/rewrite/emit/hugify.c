@@ -131,6 +131,8 @@ static const char *choose_pages(struct sp_rewriter *rewriter)
 {
     if (!is_program(rewriter->image) && !find_init_entry(rewriter->image))
         return "it has no DT_INIT and no room for one; link it with the compiler's start files";
+    if (rewriter->is_extra_too_far)
+        return "the routine for them would be out of a jump's reach, after all its data";
     if (rewriter->is_in_place)
         find_pages_in_place(rewriter);
     else
@@ -173,7 +175,8 @@ void sp_rewriter_write_hugifier(struct sp_rewriter *rewriter)
     uint64_t address = sp_align_up(sp_new_file_extra_end(output), FUNCTION_ALIGNMENT);
     uint64_t next = sp_rewriter_follow(rewriter, sp_first_code_of(rewriter->image));
     struct sp_buffer routine = {0};
-    if (!rewriter->arch->emit_hugifier(&routine, address, code, next))
+    if (!rewriter->arch->emit_hugifier(&routine, address, code, next,
+                                       sp_image_has_landing_pads(rewriter->image)))
         sp_new_file_overflow(output, address);
     sp_new_file_extend(output, routine.size, FUNCTION_ALIGNMENT);
     memcpy(sp_new_file_at(output, address, routine.size), routine.bytes, routine.size);

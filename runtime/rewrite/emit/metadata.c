@@ -213,6 +213,24 @@ static void move_map_code(const struct sp_rewriter *rewriter, struct sp_map_code
     SP_ARRAY_DESTROY(&spans);
 }
 
+static void move_map_tables(const struct sp_rewriter *rewriter, struct sp_map_tables *tables)
+{
+    size_t kept = 0;
+    for (size_t number = 0; number < tables->count; number++) {
+        struct sp_map_table table = tables->items[number];
+        const struct sp_moved_table *copy =
+            sp_rewriter_moved_table(rewriter, table.jump, table.address);
+        if (copy) {
+            table.address = copy->new_address;
+            table.entry_size = copy->entry_size;
+        }
+        if (sp_translate_address(&rewriter->address_map, table.jump, &table.jump))
+            tables->items[kept++] = table;
+    }
+    tables->count = kept;
+    SP_ARRAY_SORT(tables, sp_addresses_compare);
+}
+
 static bool update_probe_map(struct sp_rewriter *rewriter, struct sp_error *error)
 {
     const struct sp_elf_file *file = sp_elf_main_file(rewriter->program->elf);
@@ -229,6 +247,7 @@ static bool update_probe_map(struct sp_rewriter *rewriter, struct sp_error *erro
         return false;
     for (size_t number = 0; number < map->code.count; number++)
         move_map_code(rewriter, &map->code.items[number]);
+    move_map_tables(rewriter, &map->tables);
     sp_probe_map_write(map, &contents);
     sp_probe_map_free(map);
     replace_debug_section(rewriter, SP_PROBE_MAP_SECTION, &contents);

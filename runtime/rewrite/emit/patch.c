@@ -69,6 +69,12 @@ uint64_t sp_rewriter_follow_case(const struct sp_rewriter *rewriter, uint32_t fu
 uint64_t sp_rewriter_retarget(const struct sp_rewriter *rewriter,
                               const struct sp_reference *reference)
 {
+    if (reference->use == SP_USE_PAGE)
+        return reference->target;
+    const struct sp_moved_table *table =
+        sp_rewriter_moved_table(rewriter, reference->instruction, reference->target);
+    if (table)
+        return table->new_address;
     if (rewriter->old_frame_mark && reference->target == rewriter->old_frame_mark)
         return rewriter->new_frame_mark;
     return sp_rewriter_follow(rewriter, reference->target);
@@ -89,6 +95,24 @@ static bool find_instruction(const struct sp_rewriter *rewriter, uint32_t functi
            !sp_plan_slot_call_in(plan, (struct sp_span){old, old + 1});
 }
 
+/* A near field that cannot reach is for the self-check to find. */
+static void patch_field(struct sp_rewriter *rewriter, uint32_t function,
+                        const struct sp_reference *reference, uint64_t address, uint64_t target)
+{
+    const struct sp_arch *arch = rewriter->arch;
+    uint8_t *bytes = sp_new_file_at(&rewriter->output, address, reference->field.instruction_size);
+    uint64_t before;
+    if (arch->write_field(bytes, address, reference->field, target))
+        return;
+    if (!reference->field.is_near)
+        sp_new_file_overflow(&rewriter->output, address);
+    else if (rewriter->plans[function].moves &&
+             sp_reference_can_widen(rewriter->program, reference) &&
+             find_instruction(rewriter, function, reference->instruction - arch->unit, &before) &&
+             before + arch->unit == address)
+        arch->widen_field(bytes - arch->unit, before, target);
+}
+
 static void patch_function(struct sp_rewriter *rewriter, uint32_t function)
 {
     const struct sp_plan *plan = &rewriter->plans[function];
@@ -99,15 +123,12 @@ static void patch_function(struct sp_rewriter *rewriter, uint32_t function)
         if (!find_instruction(rewriter, function, reference->instruction, &address) ||
             (target == reference->target && !(reference->field.is_relative && plan->moves)))
             continue;
-        uint8_t *bytes =
-            sp_new_file_at(&rewriter->output, address, reference->field.instruction_size);
-        if (!rewriter->arch->write_field(bytes, address, reference->field, target))
-            sp_new_file_overflow(&rewriter->output, address);
+        patch_field(rewriter, function, reference, address, target);
     }
     for (uint32_t number = 0; number < plan->table_count; number++) {
         const struct sp_jump_table *table = &plan->tables[number];
         size_t size = sp_jump_table_entry_size(table);
-        for (uint32_t entry = 0; entry < table->entry_count; entry++) {
+        for (uint32_t entry = 0; !table->is_compact && entry < table->entry_count; entry++) {
             uint64_t old = sp_jump_table_target(rewriter->image, table, entry);
             uint64_t target = sp_rewriter_follow_case(rewriter, function, old);
             if (target != old)

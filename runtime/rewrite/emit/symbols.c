@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "rewrite/rewriter.h"
+#include "rewrite/plan/marks.h"
 #include "symbol/names.h"
 
 struct writer {
@@ -63,7 +63,8 @@ static bool update_in_code(const struct sp_rewriter *rewriter, Elf64_Sym *symbol
     bool is_local = ELF64_ST_BIND(symbol->st_info) == STB_LOCAL;
     if (!sp_address_map_affects(&rewriter->address_map, (struct sp_span){old, old + 1}))
         return true;
-    if (is_local && is_function(symbol))
+    bool is_mapping = rewriter->arch->has_mapping_symbols && sp_is_code_mapping_symbol(name);
+    if (is_local && (is_function(symbol) || is_mapping))
         return false;
     uint64_t moved;
     if (!sp_translate_address(&rewriter->address_map, old, &moved))
@@ -138,6 +139,35 @@ static void add_hugifier_symbol(struct writer *writer)
     sp_buffer_string(&writer->names, "staleprof_hugify");
 }
 
+static void add_mapping_symbol(struct writer *writer, uint32_t name, uint64_t address)
+{
+    add_symbol(writer,
+               (Elf64_Sym){.st_name = name,
+                           .st_shndx = section_number_at(&writer->rewriter->output, address),
+                           .st_value = address});
+}
+
+/* All that lies in the room of the old code or in a new section of code is instructions.  Data
+ * never moves, so it keeps its own mapping symbol. */
+static void add_mapping_symbols(struct writer *writer)
+{
+    const struct sp_rewriter *rewriter = writer->rewriter;
+    if (!rewriter->arch->has_mapping_symbols)
+        return;
+    uint32_t name = (uint32_t)writer->names.size;
+    sp_buffer_string(&writer->names, "$x");
+    for (size_t number = 0; number < rewriter->address_map.vacated.count; number++)
+        add_mapping_symbol(writer, name, rewriter->address_map.vacated.items[number].start);
+    for (size_t number = 0; number < rewriter->output.sections.count; number++) {
+        const Elf64_Shdr *header = &rewriter->output.sections.items[number].header;
+        if ((header->sh_flags & SHF_EXECINSTR) &&
+            (number >= rewriter->image->section_count ||
+             sp_spans_hold(&rewriter->address_map.vacated, header->sh_addr - 1)) &&
+            !sp_pointers_is_data(&rewriter->program->pointers, header->sh_addr))
+            add_mapping_symbol(writer, name, header->sh_addr);
+    }
+}
+
 /* A local function's cold symbol follows it, under the same FILE symbol.  Those of global functions
  * end the locals, after an empty FILE symbol that says they belong to no file. */
 static void write_locals(struct writer *writer, const struct sp_section *table,
@@ -166,6 +196,7 @@ static void write_static_symbols(struct sp_rewriter *rewriter)
     sp_buffer_bytes(&writer.names, names->bytes, names->header.sh_size);
     write_locals(&writer, table, names, table->header.sh_info);
     add_hugifier_symbol(&writer);
+    add_mapping_symbols(&writer);
     struct sp_new_file_section *section = sp_new_file_section_for(&rewriter->output, table);
     section->header.sh_info = (uint32_t)(writer.symbols.size / sizeof(Elf64_Sym));
     for (size_t number = table->header.sh_info; number < sp_section_count(table, sizeof(Elf64_Sym));

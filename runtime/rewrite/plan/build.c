@@ -37,7 +37,7 @@ static bool names_data_in_text(const struct sp_rewriter *rewriter, const struct 
     for (size_t number = 0; number < cfg->references.count; number++) {
         const struct sp_reference *reference = &cfg->references.items[number];
         bool is_near = reference->target < last->address + last->size + UINT16_MAX;
-        if (reference->use != SP_USE_TRANSFER && is_near &&
+        if (sp_reference_is_operand(reference) && is_near &&
             sp_program_function_at(program, reference->target) == SP_NONE &&
             sp_section_is_text(sp_image_section_at(rewriter->image, reference->target)) &&
             !has_relocation(&program->pointers, reference))
@@ -52,6 +52,18 @@ static uint32_t count_dead_blocks(const struct sp_cfg *cfg)
     for (size_t number = 0; number < cfg->blocks.count; number++)
         count += !cfg->blocks.items[number].is_reachable && !cfg->blocks.items[number].is_padding;
     return count;
+}
+
+/* In place, a function is tried with such a table as it is. */
+static bool has_rigid_table(const struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
+{
+    for (size_t number = 0; !rewriter->is_in_place && number < cfg->tables.count; number++) {
+        const struct sp_jump_table *table = &cfg->tables.items[number];
+        if (table->is_compact && !table->is_movable &&
+            table->dispatch.entry_size < sizeof(uint32_t))
+            return true;
+    }
+    return false;
 }
 
 static enum sp_skip_reason judge(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
@@ -69,6 +81,8 @@ static enum sp_skip_reason judge(struct sp_rewriter *rewriter, const struct sp_c
         return cfg->skip_reason;
     if (names_data_in_text(rewriter, cfg))
         return SP_SKIP_DATA_IN_CODE;
+    if (!sp_rewriter_keeps_reach(rewriter, cfg) || has_rigid_table(rewriter, cfg))
+        return SP_SKIP_REACH;
     /* Only relocations show all ways in, and only a size shows that the bytes are its own. */
     if (count_dead_blocks(cfg) && (rewriter->is_in_place || !function->symbol->size))
         return SP_SKIP_UNREACHED;
@@ -90,9 +104,18 @@ static bool is_at_entry(const struct sp_cfg *cfg, const struct sp_instruction *n
     return nop == entry && (entry->kind == SP_INSTRUCTION_NOP || (entry->flags & SP_IS_LANDING));
 }
 
-/* Padding starts with a long nop, and is shorter than the alignment that it gives.  The shortest
- * nop may be a tracepoint. */
-static uint32_t size_without_padding(const struct sp_cfg *cfg, const struct sp_cfg_block *block)
+/* The shortest nop may be a tracepoint.  Where there is no other, only the notes can tell. */
+static bool may_start_padding(const struct sp_rewriter *rewriter, const struct sp_instruction *nop)
+{
+    const struct sp_arch *arch = rewriter->arch;
+    if (arch->fetch_costs.bytes_per_nop > arch->unit)
+        return nop->size > arch->unit;
+    return !sp_spans_hold(&rewriter->tracepoints, nop->address);
+}
+
+/* Padding is shorter than the alignment that it gives. */
+static uint32_t size_without_padding(const struct sp_rewriter *rewriter, const struct sp_cfg *cfg,
+                                     const struct sp_cfg_block *block)
 {
     const struct sp_instruction *first = &cfg->instructions.items[block->first_instruction];
     const struct sp_instruction *last = sp_cfg_last_instruction(cfg, block);
@@ -102,9 +125,9 @@ static uint32_t size_without_padding(const struct sp_cfg *cfg, const struct sp_c
         return size;
     for (const struct sp_instruction *nop = last;
          nop->kind == SP_INSTRUCTION_NOP && end - nop->address < (end & -end); nop--) {
-        if (nop->size > cfg->arch->unit)
+        if (may_start_padding(rewriter, nop))
             size = (uint32_t)(nop->address - block->address);
-        if (nop == first)
+        if (nop == first || sp_spans_hold(&rewriter->tracepoints, nop->address))
             break;
     }
     return size;
@@ -115,17 +138,19 @@ static uint8_t guard_size_of(const struct sp_rewriter *rewriter, const struct sp
 {
     const struct sp_machine_function *function = &rewriter->program->functions.items[cfg->function];
     uint64_t end = block->address + block->size;
-    return sp_cfg_last_instruction(cfg, block)->kind >= SP_INSTRUCTION_JUMP &&
-                   sp_function_part_at(function, end) == block->part &&
-                   sp_image_has_breakpoint(rewriter->image, end)
-               ? rewriter->arch->unit
-               : 0;
+    uint8_t size = 0;
+    while (sp_cfg_last_instruction(cfg, block)->kind >= SP_INSTRUCTION_JUMP &&
+           size < rewriter->arch->longest_guard &&
+           sp_function_part_at(function, end + size) == block->part &&
+           sp_image_has_breakpoint(rewriter->image, end + size))
+        size += rewriter->arch->unit;
+    return size;
 }
 
 static struct sp_plan_block plan_block(const struct sp_rewriter *rewriter, const struct sp_cfg *cfg,
                                        const struct sp_cfg_block *block)
 {
-    uint32_t size = size_without_padding(cfg, block);
+    uint32_t size = size_without_padding(rewriter, cfg, block);
     struct sp_plan_block planned = {.old_address = block->address,
                                     .old_size = size,
                                     .body_size = size,
@@ -160,6 +185,20 @@ static struct sp_plan_block plan_block(const struct sp_rewriter *rewriter, const
     return planned;
 }
 
+static void list_displaced(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
+{
+    SP_ARRAY(struct sp_displaced) list = {0};
+    for (size_t number = 0; number < cfg->instructions.count; number++) {
+        const struct sp_instruction *instruction = &cfg->instructions.items[number];
+        if (instruction->flags & SP_IS_DISPLACED)
+            SP_ARRAY_PUSH(&list, (struct sp_displaced){instruction->address, instruction->target});
+    }
+    struct sp_plan *plan = &rewriter->plans[cfg->function];
+    plan->displaced_count = (uint32_t)list.count;
+    plan->displaced = SP_ARENA_COPY(&rewriter->arena, struct sp_displaced, list.items, list.count);
+    SP_ARRAY_DESTROY(&list);
+}
+
 static void plan_blocks(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
 {
     struct sp_plan *plan = &rewriter->plans[cfg->function];
@@ -168,6 +207,7 @@ static void plan_blocks(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
     for (uint32_t number = 0; number < plan->block_count; number++)
         plan->blocks[number] = plan_block(rewriter, cfg, &cfg->blocks.items[number]);
     plan->dropped_block_count = count_dead_blocks(cfg);
+    list_displaced(rewriter, cfg);
     sp_rewriter_list_slot_calls(rewriter, cfg);
 }
 
@@ -275,6 +315,8 @@ static void read_dynamic_symbols(struct sp_rewriter *rewriter)
 void sp_rewriter_survey(struct sp_rewriter *rewriter)
 {
     read_dynamic_symbols(rewriter);
+    sp_rewriter_list_tracepoints(rewriter, &rewriter->tracepoints);
+    sp_spans_join(&rewriter->tracepoints, 0);
     struct sp_cfg cfg = {0};
     for (uint32_t function = 0; function < rewriter->program->functions.count; function++) {
         sp_cfg_build(&cfg, rewriter->program, function);

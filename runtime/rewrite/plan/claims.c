@@ -5,6 +5,7 @@
  * function,  Anything else pins what it touches. */
 #include <string.h>
 
+#include "disasm/veneers.h"
 #include "dwarf/lsda.h"
 #include "elf/relocations.h"
 #include "rewrite/rewriter.h"
@@ -41,7 +42,8 @@ static bool has_relocation_in(const struct sp_pointers *pointers, struct sp_span
 static void judge_gap(struct sp_rewriter *rewriter, const struct sp_section *section,
                       struct sp_span gap)
 {
-    if (is_fill(rewriter->image, section, gap) &&
+    if ((is_fill(rewriter->image, section, gap) ||
+         sp_is_veneer_room(rewriter->image, gap.start, gap.end)) &&
         !has_relocation_in(&rewriter->program->pointers, gap))
         return;
     sp_rewriter_pin_from_bytes(rewriter, gap);
@@ -112,8 +114,7 @@ static void pin_from_unloaded_section(struct sp_rewriter *rewriter, const struct
     sp_relocations_read(&relocations, image, table);
     for (size_t number = 0; number < relocations.count; number++) {
         const Elf64_Rela *relocation = &relocations.items[number];
-        Elf64_Sym symbol =
-            sp_section_symbol(sp_image_linked(image, table), ELF64_R_SYM(relocation->r_info));
+        Elf64_Sym symbol = sp_relocation_symbol(image, table, relocation);
         uint64_t target = symbol.st_value + (uint64_t)relocation->r_addend;
         if (sp_relocation_type_of(image, relocation).class != SP_RELOCATES_NOTHING &&
             symbol.st_shndx < image->section_count &&

@@ -5,10 +5,17 @@
 
 #include <string.h>
 
+bool sp_is_code_mapping_symbol(const char *name)
+{
+    return strncmp(name, "$x", 2) == 0 && (!name[2] || name[2] == '.');
+}
+
 /* Assemblers and annobin keep notes to themselves under names that start with a dot.  The linker's
  * etext stays true whatever moves before it. */
-static bool is_mark(const Elf64_Sym *symbol, const char *name)
+static bool is_mark(const struct sp_arch *arch, const Elf64_Sym *symbol, const char *name)
 {
+    if (arch->has_mapping_symbols && sp_is_code_mapping_symbol(name))
+        return false;
     unsigned type = ELF64_ST_TYPE(symbol->st_info);
     if (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_SECTION || type == STT_FILE ||
         strcmp(name + strspn(name, "_"), "etext") == 0)
@@ -35,7 +42,7 @@ void sp_marks_read(struct sp_marks *marks, const struct sp_image *image,
         const char *name = sp_section_string(names, symbol.st_name);
         uint64_t offset = symbol.st_value - section->header.sh_addr;
         if (symbol.st_shndx == section - image->sections && offset <= section->header.sh_size &&
-            is_mark(&symbol, name))
+            is_mark(image->arch, &symbol, name))
             SP_ARRAY_PUSH(marks, (struct sp_mark){symbol.st_value, symbol.st_size, name});
     }
     SP_ARRAY_SORT(marks, compare_marks);
@@ -137,7 +144,7 @@ static void pin_between_taken(struct sp_rewriter *rewriter, const struct sp_mark
     for (uint32_t number = 0; number < plan->reference_count; number++) {
         const struct sp_reference *reference = &plan->references[number];
         size_t mark = SP_ARRAY_SEARCH(borders, reference->target);
-        if (reference->use != SP_USE_TRANSFER && mark < borders->count &&
+        if (sp_reference_is_operand(reference) && mark < borders->count &&
             borders->items[mark].address == reference->target)
             range = (struct sp_span){SP_MIN(range.start, reference->target),
                                      SP_MAX(range.end, reference->target)};

@@ -26,4 +26,7 @@ struct sp_span sp_mark_span(const struct sp_mark *mark, const struct sp_section 
 /* Pins what each mark touches, the run that it may start, and what lies between a pair. */
 void sp_rewriter_pin_marked(struct sp_rewriter *rewriter);
 
+/* Whether NAME is "$x", which says that instructions follow, on processors that have such. */
+bool sp_is_code_mapping_symbol(const char *name);
+
 #endif

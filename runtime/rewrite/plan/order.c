@@ -272,11 +272,12 @@ static uint8_t note_old_alignment(const struct orderer *orderer, uint32_t head)
 static void align_as_before(struct orderer *orderer)
 {
     const struct sp_cfg *cfg = orderer->cfg;
-    bool is_entry_aligned = cfg->blocks.items[0].address % LOOP_ALIGNMENT == 0;
+    uint8_t least = cfg->arch->least_loop_alignment;
+    bool is_entry_aligned = cfg->blocks.items[0].address % least == 0;
     for (size_t number = 0; number < cfg->edges.count; number++) {
         const struct sp_cfg_edge *edge = &cfg->edges.items[number];
         const struct sp_cfg_block *head = &cfg->blocks.items[edge->target];
-        if (!edge->target || head->address % LOOP_ALIGNMENT || !jumps_back(orderer, edge))
+        if (!edge->target || head->address % least || !jumps_back(orderer, edge))
             continue;
         const struct sp_instruction *last =
             sp_cfg_last_instruction(cfg, &cfg->blocks.items[edge->source]);
@@ -284,7 +285,7 @@ static void align_as_before(struct orderer *orderer)
             cfg->instructions.items[head->first_instruction - 1].kind == SP_INSTRUCTION_NOP;
         if (is_padded || (is_entry_aligned && last->kind == SP_INSTRUCTION_BRANCH))
             orderer->plan->blocks[edge->target].alignment =
-                note_old_alignment(orderer, edge->target);
+                head->address % LOOP_ALIGNMENT ? least : note_old_alignment(orderer, edge->target);
     }
 }
 

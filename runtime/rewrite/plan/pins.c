@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "disasm/veneers.h"
 #include "rewrite/plan/marks.h"
 
 void sp_rewriter_pin_at(struct sp_rewriter *rewriter, uint64_t address,
@@ -73,6 +74,11 @@ void sp_rewriter_pin_from_bytes(struct sp_rewriter *rewriter, struct sp_span spa
          number < pointers->in_code.count && pointers->in_code.items[number].place + 4 <= span.end;
          number++) {
         uint64_t place = pointers->in_code.items[number].place;
+        if (rewriter->arch->has_bit_fields) {
+            sp_rewriter_pin_at(rewriter, pointers->in_code.items[number].target,
+                               SP_SKIP_FIXED_REFERENCE);
+            continue;
+        }
         uint64_t value = (uint64_t)sp_load_signed(bytes + (place - span.start), 4);
         if (pointers->is_fixed)
             sp_rewriter_pin_at(rewriter, value, SP_SKIP_FIXED_REFERENCE);
@@ -142,6 +148,8 @@ static void note_base(struct sp_rewriter *rewriter, uint32_t source,
 static void pin_from_reference(struct sp_rewriter *rewriter, uint32_t source,
                                const struct sp_reference *reference)
 {
+    if (reference->use == SP_USE_PAGE)
+        return;
     uint32_t target = sp_program_function_at(rewriter->program, reference->target);
     if (reference->is_base)
         note_base(rewriter, source, reference);
@@ -286,7 +294,7 @@ static void pin_from_staying(struct sp_rewriter *rewriter, const struct sp_plan 
     for (unsigned part = 0; part < SP_PART_LIMIT; part++)
         sp_rewriter_pin_at(rewriter, plan->fall_throughs[part], SP_SKIP_FIXED_REFERENCE);
     for (uint32_t number = 0; number < plan->reference_count; number++) {
-        if (plan->references[number].field.is_near)
+        if (plan->references[number].field.is_near && plan->references[number].use != SP_USE_PAGE)
             sp_rewriter_pin_at(rewriter, plan->references[number].target, SP_SKIP_FIXED_REFERENCE);
     }
 }
@@ -310,8 +318,26 @@ static void pin_from_functions(struct sp_rewriter *rewriter)
 {
     for (uint32_t number = 0; number < rewriter->program->functions.count; number++) {
         const struct sp_plan *plan = &rewriter->plans[number];
+        if (rewriter->report.skip_reasons[number] == SP_SKIP_LINKER_PATCH)
+            continue;
         for (uint32_t reference = 0; reference < plan->reference_count; reference++)
             pin_from_reference(rewriter, number, &plan->references[reference]);
+    }
+}
+
+/* A veneer is dead once its function has moved, unless something else uses it too. */
+static void pin_from_veneers(struct sp_rewriter *rewriter)
+{
+    for (uint32_t number = 0; number < rewriter->program->functions.count; number++) {
+        struct sp_plan *plan = &rewriter->plans[number];
+        if (rewriter->report.skip_reasons[number] != SP_SKIP_LINKER_PATCH)
+            continue;
+        const struct sp_part *veneer = rewriter->program->functions.items[number].parts;
+        if (plan->is_called || plan->is_address_taken || plan->is_exported)
+            sp_rewriter_pin_at(rewriter,
+                               sp_veneer_site(rewriter->image, veneer) + rewriter->arch->unit,
+                               SP_SKIP_INNER_REFERENCE);
+        plan->is_called = true;
     }
 }
 
@@ -321,6 +347,7 @@ void sp_rewriter_pin(struct sp_rewriter *rewriter)
     pin_from_pointers(rewriter);
     pin_from_distances(rewriter);
     pin_from_exports(rewriter);
+    pin_from_veneers(rewriter);
     pin_from_tracepoints(rewriter);
     pin_for_dead_code(rewriter);
     sp_rewriter_pin_unexplained(rewriter);

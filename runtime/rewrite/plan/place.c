@@ -59,10 +59,11 @@ static bool fits_in_place(struct sp_rewriter *rewriter, uint32_t number, bool al
             sp_fragment_measure(rewriter, fragment,
                                 aligns_blocks && room.start % FUNCTION_ALIGNMENT == 0);
         fragment->address = room.start;
-        if (fragment->size > room.end - room.start)
+        if (fragment->size > room.end - room.start ||
+            sp_fragment_meets_erratum(rewriter, fragment, room.start))
             return false;
     }
-    return true;
+    return sp_rewriter_compact_tables_fit(rewriter, number);
 }
 
 static void place_in_place(struct sp_rewriter *rewriter)
@@ -221,7 +222,7 @@ static uint32_t entry_alignment(const struct sp_rewriter *rewriter, uint32_t fun
     uint64_t bits = old | sp_image_section_at(rewriter->image, old)->header.sh_addralign |
                     rewriter->arch->page_size;
     uint32_t had = (uint32_t)(bits & -bits);
-    uint32_t alignment = LEAST_FUNCTION_ALIGNMENT;
+    uint32_t alignment = SP_MAX(LEAST_FUNCTION_ALIGNMENT, rewriter->arch->unit);
     if (plan->is_hot || rewriter->options.is_random)
         alignment = FUNCTION_ALIGNMENT;
     if (!plan->heats && had >= FUNCTION_ALIGNMENT)
@@ -253,13 +254,12 @@ static uint64_t place_hot(struct sp_rewriter *rewriter, struct sp_fragment *frag
     return address;
 }
 
-/* Zero if there is no room. */
-static uint64_t place(struct sp_rewriter *rewriter, struct sp_fragment *fragment,
-                      struct sp_space *space)
+static uint64_t place_once(struct sp_rewriter *rewriter, struct sp_fragment *fragment,
+                           struct sp_space *space)
 {
     struct sp_plan *plan = &rewriter->plans[fragment->function];
     bool is_entry = fragment == &plan->fragments[SP_HOT];
-    fragment->alignment = 1;
+    fragment->alignment = rewriter->arch->unit;
     if (is_entry)
         fragment->alignment = SP_MAX(entry_alignment(rewriter, fragment->function),
                                      alignment_for_blocks(fragment, plan));
@@ -271,6 +271,20 @@ static uint64_t place(struct sp_rewriter *rewriter, struct sp_fragment *fragment
         sp_fragment_measure(rewriter, fragment, true);
     }
     return sp_space_take(space, fragment->size, fragment->alignment);
+}
+
+/* Zero if there is no room.  A place that meets an erratum is given up for the next. */
+static uint64_t place(struct sp_rewriter *rewriter, struct sp_fragment *fragment,
+                      struct sp_space *space)
+{
+    for (unsigned tries = 1;; tries++) {
+        uint64_t address = place_once(rewriter, fragment, space);
+        if (!address || tries == ERRATUM_TRY_LIMIT ||
+            !sp_fragment_meets_erratum(rewriter, fragment, address))
+            return address;
+        sp_space_give_back(
+            space, (struct sp_span){address + rewriter->arch->unit, address + fragment->size});
+    }
 }
 
 void sp_fragment_place_from(struct sp_rewriter *rewriter, struct sp_fragment *fragment,
@@ -299,8 +313,16 @@ static void place_the_rest(struct sp_rewriter *rewriter)
     uint64_t start = sp_new_file_extra_end(output);
     for (size_t number = 0; number < rewriter->fragments.count; number++) {
         struct sp_fragment *fragment = rewriter->fragments.items[number];
-        if (!fragment->address)
-            fragment->address = sp_new_file_extend(output, fragment->size, fragment->alignment);
+        if (fragment->address)
+            continue;
+        uint64_t end = sp_new_file_extra_end(output);
+        uint64_t address = sp_align_up(end, fragment->alignment);
+        for (unsigned tries = 1;
+             tries < ERRATUM_TRY_LIMIT && sp_fragment_meets_erratum(rewriter, fragment, address);
+             tries++)
+            address += fragment->alignment;
+        sp_new_file_extend(output, address + fragment->size - end, 1);
+        fragment->address = address;
     }
     sp_new_file_add_section(output, ".text.extra", SHF_ALLOC | SHF_EXECINSTR, FUNCTION_ALIGNMENT,
                             (struct sp_span){start, sp_new_file_extra_end(output)});
@@ -375,6 +397,14 @@ static void add_pieces(struct sp_rewriter *rewriter, const struct sp_plan *plan,
     add_piece(&rewriter->address_map, rest);
 }
 
+/* A stub has no old bytes, so it counts as the end of the piece before it. */
+static void add_stub(struct sp_rewriter *rewriter, const struct sp_plan_block *stub, uint32_t size)
+{
+    struct sp_address_map *address_map = &rewriter->address_map;
+    address_map->pieces.items[address_map->pieces.count - 1].new_size += size;
+    SP_ARRAY_PUSH(&rewriter->stubs, (struct sp_placed_stub){stub->new_address, stub->old_address});
+}
+
 /* A block that was only padding may still need a jump, which then stands for its first nop. */
 static void translate_fragment(struct sp_rewriter *rewriter, uint32_t number)
 {
@@ -385,7 +415,9 @@ static void translate_fragment(struct sp_rewriter *rewriter, uint32_t number)
     for (uint32_t position = 0; position < fragment->block_count; position++) {
         const struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
         uint32_t size = sp_fragment_block_size(fragment, plan, position);
-        if (size)
+        if (fragment->order[position] >= plan->block_count)
+            add_stub(rewriter, block, size);
+        else if (size)
             add_pieces(rewriter, plan,
                        (struct sp_piece){block->old_address, block->new_address,
                                          SP_MAX(block->old_size, 1), size, block->body_size,

@@ -11,14 +11,16 @@
 #include "base/search.h"
 
 enum {
-    OPERAND_MASK = 0x3f, /* of the three instructions that keep an operand in their first byte */
-    STACK_LIMIT = 16,    /* remembered states */
+    OPERAND_MASK = 0x3f,   /* of the three instructions that keep an operand in their first byte */
+    STACK_LIMIT = 16,      /* remembered states */
+    TOGGLE_SIGNING = 0x2d, /* negate_ra_state, whose number means another thing elsewhere */
 };
 
 struct machine {
     struct sp_frame_rules *rules;
     struct sp_cursor input;
-    int64_t data_alignment;
+    const struct sp_arch *arch;
+    const struct sp_cie *cie;
     uint64_t address;
     struct sp_frame_state state;
     struct sp_frame_state initial;
@@ -29,7 +31,9 @@ struct machine {
 
 static uint32_t intern_state(struct sp_frame_rules *rules, const struct sp_frame_state *state)
 {
-    uint32_t number = sp_index_intern(&rules->state_index, sp_hash_bytes(state, sizeof(*state)),
+    size_t size = offsetof(struct sp_frame_state, registers) +
+                  state->register_count * sizeof(*state->registers);
+    uint32_t number = sp_index_intern(&rules->state_index, sp_hash_bytes(state, size),
                                       (uint32_t)rules->states.count);
     if (number == rules->states.count)
         SP_ARRAY_PUSH(&rules->states, *state);
@@ -70,7 +74,7 @@ static void advance(struct machine *machine, uint64_t distance)
     sp_frame_rows_add(
         machine->rows, 0,
         (struct sp_frame_row){machine->address, intern_state(machine->rules, &machine->state)});
-    machine->address += distance;
+    machine->address += distance * machine->cie->code_alignment;
 }
 
 /* An expression that reads %rip, as that of the PLT does, holds only where it is. */
@@ -90,7 +94,9 @@ static bool run_register_instruction(struct machine *machine, uint8_t opcode, si
     struct sp_cursor *input = &machine->input;
     bool is_packed = opcode > OPERAND_MASK;
     uint64_t number = is_packed ? opcode & OPERAND_MASK : sp_cursor_uleb(input);
-    if (number >= SP_FRAME_REGISTER_COUNT)
+    /* Unwinders disagree on how a rule for the state of signing mixes with the toggles. */
+    if (number >= machine->state.register_count ||
+        (number && number == machine->arch->signing_column))
         return false;
     switch (is_packed ? opcode & ~OPERAND_MASK : opcode) {
     case DW_CFA_restore:
@@ -130,10 +136,10 @@ static bool run_frame_address_instruction(struct machine *machine, uint8_t opcod
         return false;
     state->expression = 0;
     if (is_whole || opcode == DW_CFA_def_cfa_register)
-        state->base = sp_cursor_index(&machine->input, SP_FRAME_REGISTER_COUNT);
+        state->base = sp_cursor_index(&machine->input, state->register_count);
     if (opcode == DW_CFA_def_cfa_sf || opcode == DW_CFA_def_cfa_offset_sf)
         state->offset =
-            (uint64_t)sp_cursor_sleb(&machine->input) * (uint64_t)machine->data_alignment;
+            (uint64_t)sp_cursor_sleb(&machine->input) * (uint64_t)machine->cie->data_alignment;
     else if (opcode != DW_CFA_def_cfa_register)
         state->offset = sp_cursor_uleb(&machine->input);
     return state->offset <= INT64_MAX;
@@ -176,6 +182,9 @@ static bool run_instruction(struct machine *machine)
         return true;
     case DW_CFA_restore_state:
         return restore_state(machine);
+    case TOGGLE_SIGNING:
+        machine->state.is_signed ^= 1;
+        return machine->arch->signing_column != 0;
     case DW_CFA_GNU_args_size:
         machine->state.argument_size = sp_cursor_uleb(input);
         return true;
@@ -210,8 +219,10 @@ static bool start_machine(struct machine *machine, struct sp_frame_rules *rules,
                           const struct sp_unwind *unwind, const struct sp_cie *cie)
 {
     machine->rules = rules;
-    machine->data_alignment = cie->data_alignment;
-    machine->state = machine->initial = (struct sp_frame_state){0};
+    machine->arch = unwind->arch;
+    machine->cie = cie;
+    machine->state = machine->initial =
+        (struct sp_frame_state){.register_count = unwind->arch->frame_register_count};
     machine->depth = 0;
     machine->rows = NULL;
     if (!cie->is_ordinary || !run(machine, unwind->bytes + cie->instructions,
@@ -289,20 +300,33 @@ static void write_frame_address(const struct sp_frame_rules *rules,
         sp_buffer_uleb(output, state->offset);
 }
 
-void sp_frame_rules_write_step(const struct sp_frame_rules *rules, struct sp_frame_row from,
-                               struct sp_frame_row to, struct sp_buffer *output)
+static void write_restore(unsigned number, struct sp_buffer *output)
+{
+    if (number <= OPERAND_MASK) {
+        sp_buffer_u8(output, (uint8_t)(DW_CFA_restore | number));
+    } else {
+        sp_buffer_u8(output, DW_CFA_restore_extended);
+        sp_buffer_uleb(output, number);
+    }
+}
+
+void sp_frame_rules_write_step(const struct sp_frame_rules *rules, const struct sp_cie *cie,
+                               struct sp_frame_row from, struct sp_frame_row to,
+                               struct sp_buffer *output)
 {
     const struct sp_frame_state *old = &rules->states.items[from.state];
     const struct sp_frame_state *state = &rules->states.items[to.state];
-    write_advance(to.address - from.address, output);
+    write_advance((to.address - from.address) / cie->code_alignment, output);
+    if (state->is_signed != old->is_signed)
+        sp_buffer_u8(output, TOGGLE_SIGNING);
     write_frame_address(rules, old, state, output);
-    for (unsigned number = 0; number < SP_FRAME_REGISTER_COUNT; number++) {
+    for (unsigned number = 0; number < state->register_count; number++) {
         if (state->registers[number] == old->registers[number])
             continue;
         if (state->registers[number])
             write_rule(rules, state->registers[number], output);
         else
-            sp_buffer_u8(output, (uint8_t)(DW_CFA_restore | number));
+            write_restore(number, output);
     }
     if (state->argument_size != old->argument_size) {
         sp_buffer_u8(output, DW_CFA_GNU_args_size);

@@ -6,7 +6,7 @@
 #include "dwarf/cfi.h"
 
 enum {
-    SP_FRAME_REGISTER_COUNT = 34 /* rules for a register of a higher number are not understood */
+    SP_FRAME_REGISTER_LIMIT = 96 /* the most that any processor has */
 };
 
 /* A rule is the instruction that states it, by its number plus one.  Zero is no rule. */
@@ -15,7 +15,9 @@ struct sp_frame_state {
     uint64_t argument_size;
     uint32_t base;
     uint32_t expression; /* a rule that stands in for the base and the offset */
-    uint32_t registers[SP_FRAME_REGISTER_COUNT];
+    uint32_t is_signed;  /* the return address is; a whole word, so that there is no padding */
+    uint32_t register_count;
+    uint32_t registers[SP_FRAME_REGISTER_LIMIT];
 };
 
 struct sp_frame_rule {
@@ -51,9 +53,10 @@ uint32_t sp_frame_rules_initial(struct sp_frame_rules *rules, const struct sp_un
 bool sp_frame_rules_run(struct sp_frame_rules *rules, const struct sp_unwind *unwind,
                         const struct sp_fde *fde, struct sp_frame_rows *rows);
 
-/* Appends the instructions that lead from one row to the next. */
-void sp_frame_rules_write_step(const struct sp_frame_rules *rules, struct sp_frame_row from,
-                               struct sp_frame_row to, struct sp_buffer *output);
+/* Appends the instructions that lead from one row to the next, in an entry under CIE. */
+void sp_frame_rules_write_step(const struct sp_frame_rules *rules, const struct sp_cie *cie,
+                               struct sp_frame_row from, struct sp_frame_row to,
+                               struct sp_buffer *output);
 
 void sp_frame_rules_destroy(struct sp_frame_rules *rules);
 

@@ -82,6 +82,8 @@ static bool are_alike(struct sp_frame_rules *rules, const struct sp_unwind *unwi
     const struct sp_cie *cies = unwind->cies.items;
     return cies[first].personality == cies[second].personality &&
            cies[first].table_encoding == cies[second].table_encoding &&
+           cies[first].has_second_key == cies[second].has_second_key &&
+           cies[first].has_tagged_stack == cies[second].has_tagged_stack &&
            cies[first].data_alignment == cies[second].data_alignment &&
            sp_frame_rules_initial(rules, unwind, first) ==
                sp_frame_rules_initial(rules, unwind, second);
@@ -253,7 +255,8 @@ static void write_instructions(struct writer *writer, const struct entry *first,
             struct sp_frame_row row = writer->rows.items[entry->first_row + number];
             if (row.state == present.state)
                 continue;
-            sp_frame_rules_write_step(rules, present, row, &writer->bytes);
+            sp_frame_rules_write_step(rules, &writer->unwind->cies.items[first->cie], present, row,
+                                      &writer->bytes);
             present = row;
         }
     }

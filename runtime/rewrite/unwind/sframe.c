@@ -70,6 +70,22 @@ static void describe_copy(struct writer *writer, struct sp_span old, uint64_t mo
     }
 }
 
+/* SPAN has the STATE, but for the stubs at its end. */
+static void describe_tail(struct writer *writer, struct sp_span span, struct sp_sframe_state state)
+{
+    const struct sp_rewriter *rewriter = writer->rewriter;
+    for (size_t number = SP_ARRAY_SEARCH(&rewriter->stubs, span.start);
+         number < rewriter->stubs.count && rewriter->stubs.items[number].new_address < span.end;
+         number++) {
+        const struct sp_placed_stub *stub = &rewriter->stubs.items[number];
+        if (span.start < stub->new_address)
+            describe(writer, (struct sp_span){span.start, stub->new_address}, state);
+        span.start = stub->new_address;
+        state = sp_sframe_state_at(&writer->old, stub->old_address);
+    }
+    describe(writer, span, state);
+}
+
 /* New jumps and padding run in the state that the body leaves.  Where the body ended its entry, no
  * row says what that is, and the last one is kept. */
 static void describe_piece(struct writer *writer, const struct sp_piece *piece)
@@ -85,7 +101,7 @@ static void describe_piece(struct writer *writer, const struct sp_piece *piece)
             state = last;
     }
     uint64_t moved = piece->new_address;
-    describe(writer, (struct sp_span){moved + piece->copied, moved + piece->new_size}, state);
+    describe_tail(writer, (struct sp_span){moved + piece->copied, moved + piece->new_size}, state);
 }
 
 static void describe_moved_code(struct writer *writer)

@@ -19,16 +19,20 @@ void sp_audit_keep(struct sp_audit *audit, struct sp_span span, const char *find
     sp_rewriter_object(audit->rewriter, SP_MAX(span.start, room), finding);
 }
 
-bool sp_audit_follows(const struct sp_audit *audit, uint64_t old, uint64_t moved)
+uint64_t sp_audit_new_address(const struct sp_audit *audit, uint64_t old)
 {
     const struct sp_rewriter *rewriter = audit->rewriter;
     if (old && old == rewriter->old_frame_mark)
-        return moved == rewriter->new_frame_mark;
+        return rewriter->new_frame_mark;
     if (!sp_audit_is_vacated(audit, old))
-        return moved == old;
-    uint64_t expected = sp_rewriter_find_label(rewriter, old);
-    return (expected || sp_translate_address(audit->address_map, old, &expected)) &&
-           moved == expected;
+        return old;
+    uint64_t moved = sp_rewriter_find_label(rewriter, old);
+    return moved || sp_translate_address(audit->address_map, old, &moved) ? moved : 0;
+}
+
+bool sp_audit_follows(const struct sp_audit *audit, uint64_t old, uint64_t moved)
+{
+    return moved == sp_audit_new_address(audit, old) && (moved || !old);
 }
 
 bool sp_audit_is_border(const struct sp_audit *audit, uint64_t old)
@@ -99,5 +103,6 @@ void sp_rewriter_audit(struct sp_rewriter *rewriter, const struct sp_image *imag
     SP_ARRAY_DESTROY(&audit.anchors);
     SP_ARRAY_DESTROY(&audit.dropped_code);
     rewriter->arch->free_decoder(audit.decoder);
+    sp_index_destroy(&audit.judged_fields);
     sp_index_destroy(&audit.dynamic_places);
 }

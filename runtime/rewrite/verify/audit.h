@@ -13,7 +13,9 @@ struct sp_audit {
     const struct sp_section *old_frames;
     struct sp_addresses anchors;  /* sorted: each address that any bytes of code would take */
     struct sp_spans dropped_code; /* sorted: old bytes that are gone, and were no padding or jump */
+    struct sp_spans compact_tables; /* sorted */
     struct sp_decoder *decoder;
+    struct sp_index judged_fields;  /* the places of bit fields that have a relocation */
     struct sp_index dynamic_places; /* what the file holds there is overwritten on loading */
 };
 
@@ -38,6 +40,9 @@ void sp_audit_keep(struct sp_audit *audit, struct sp_span span, const char *find
 /* audit.c: whether what was at OLD is at MOVED now. */
 bool sp_audit_follows(const struct sp_audit *audit, uint64_t old, uint64_t moved);
 
+/* audit.c: where that is; zero if it is gone. */
+uint64_t sp_audit_new_address(const struct sp_audit *audit, uint64_t old);
+
 /* audit.c: whether OLD may be where an impossible case leads, which need not be followed. */
 bool sp_audit_is_border(const struct sp_audit *audit, uint64_t old);
 
@@ -47,6 +52,18 @@ bool sp_audit_read_field(const struct sp_audit *audit, uint64_t place, size_t si
 
 /* audit.c: the start of the table that PLACE would be an entry of; zero if there is none. */
 uint64_t sp_audit_anchor_of(const struct sp_audit *audit, uint64_t place);
+
+/* audit_bit_fields.c: whether the only field of an instruction holds that SHARE of TARGET. */
+bool sp_decoded_holds(const struct sp_decoded *decoded, enum sp_address_share share,
+                      uint64_t target);
+
+/* audit_bit_fields.c: whether FIELD, an instruction with a relocation for TARGET, is still right.
+ */
+bool sp_audit_bit_field(struct sp_audit *audit, const struct sp_field *field,
+                        struct sp_relocation_type type, uint64_t target);
+
+/* audit_bit_fields.c: whether that was judged for PLACE, or it names what it named. */
+bool sp_audit_is_corrected_instruction(const struct sp_audit *audit, uint64_t place);
 
 /* audit_changes.c: each byte that changed outside the new code is part of a corrected address. */
 void sp_audit_changes(struct sp_audit *audit);

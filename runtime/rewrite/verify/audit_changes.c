@@ -49,9 +49,26 @@ static bool is_corrected(const struct sp_audit *audit, uint64_t place, size_t si
     return false;
 }
 
+/* Nothing but its dispatch tells where such a table lies, so blocks.c has to judge its entries. */
+static uint64_t end_of_compact_table(const struct sp_audit *audit, uint64_t address)
+{
+    size_t number = sp_spans_from(&audit->compact_tables, address);
+    return sp_spans_hold(&audit->compact_tables, address) ? audit->compact_tables.items[number].end
+                                                          : 0;
+}
+
 /* The end of the corrected field that holds ADDRESS; zero if there is none. */
 static uint64_t explain(const struct sp_audit *audit, uint64_t address)
 {
+    const struct sp_arch *arch = audit->rewriter->arch;
+    uint64_t word = address - address % arch->unit;
+    if (arch->has_bit_fields &&
+        (sp_image_section_at(audit->old_image, address)->header.sh_flags & SHF_EXECINSTR) &&
+        sp_audit_is_corrected_instruction(audit, word))
+        return word + arch->unit;
+    uint64_t table_end = end_of_compact_table(audit, address);
+    if (table_end)
+        return table_end;
     for (size_t size = DISTANCE_SIZE; size <= WORD; size *= 2) {
         for (uint64_t place = address; address - place < size; place--) {
             if (is_corrected(audit, place, size))
@@ -116,6 +133,8 @@ static void audit_table(struct sp_audit *audit, uint64_t table, uint64_t end)
 
 void sp_audit_changes(struct sp_audit *audit)
 {
+    if (audit->rewriter->arch->read_dispatch)
+        sp_rewriter_list_jump_tables(audit->rewriter, &audit->compact_tables);
     for (uint32_t number = 0; number < audit->old_image->section_count; number++) {
         const struct sp_section *section = &audit->old_image->sections[number];
         if (section->bytes && (section->header.sh_flags & SHF_ALLOC) && !is_rebuilt(section))
@@ -125,4 +144,5 @@ void sp_audit_changes(struct sp_audit *audit)
     size_t count = audit->rewriter->is_in_place ? audit->anchors.count : 0;
     for (size_t number = 0; number < count; number++)
         audit_table(audit, anchors[number], number + 1 < count ? anchors[number + 1] : UINT64_MAX);
+    SP_ARRAY_DESTROY(&audit->compact_tables);
 }

@@ -3,6 +3,7 @@
  * Padding and jumps may go, and with relocations so may code that nothing names.  Bytes may be
  * parted where control is all that led from one to the other.  That is in question before an entry
  * and before a label that something names, since a program may read what lies there. */
+#include "disasm/veneers.h"
 #include "rewrite/plan/marks.h"
 #include "rewrite/verify/audit.h"
 
@@ -125,7 +126,8 @@ static void audit_border(struct sp_audit *audit, const struct sp_part *before,
                                 (struct sp_span){before->address, part->address + 1}) ||
         !sp_section_holds(sp_image_section_at(audit->old_image, before->address), part->address))
         return;
-    if (gap.start < gap.end && !is_padding(audit, gap)) {
+    if (gap.start < gap.end && !is_padding(audit, gap) &&
+        !sp_is_veneer_room(audit->old_image, gap.start, gap.end)) {
         sp_rewriter_object(audit->rewriter, gap.start, "unknown bytes parted from a neighbour");
         return;
     }

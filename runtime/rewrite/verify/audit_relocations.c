@@ -11,6 +11,7 @@ static const char LOST[] = "a relocation without its counterpart";
 struct mention {
     struct sp_field field;
     struct sp_relocation_type type;
+    uint64_t target; /* as the relocation has it */
     bool is_in_code;
     bool is_constant;
 };
@@ -90,6 +91,11 @@ static void audit_mention(struct sp_audit *audit, const struct mention *mention)
     const struct sp_field *field = &mention->field;
     bool is_wide = mention->type.size == sizeof(uint64_t);
     uint64_t bias = is_wide ? 0 : audit->rewriter->arch->distance_bias;
+    if (mention->type.is_bit_field) {
+        if (!sp_audit_bit_field(audit, field, mention->type, mention->target))
+            object(audit, field->old_place, mention->target);
+        return;
+    }
     bool holds = true;
     switch (mention->type.class) {
     case SP_RELOCATES_ABSOLUTE:
@@ -116,13 +122,18 @@ static void audit_mention(struct sp_audit *audit, const struct mention *mention)
         object(audit, field->old_place, field->old_place + bias + field->old_value);
 }
 
+static uint64_t target_of(const struct sp_audit *audit, const struct sp_section *table,
+                          const Elf64_Rela *relocation)
+{
+    return sp_relocation_symbol(audit->old_image, table, relocation).st_value +
+           (uint64_t)relocation->r_addend;
+}
+
 /* What counts from the GOT, or is a size, is never corrected. */
 static void audit_rigid(struct sp_audit *audit, const struct sp_section *table,
                         const Elf64_Rela *relocation)
 {
-    const struct sp_section *symbols = sp_image_linked(audit->old_image, table);
-    uint64_t target = sp_section_symbol(symbols, ELF64_R_SYM(relocation->r_info)).st_value +
-                      (uint64_t)relocation->r_addend;
+    uint64_t target = target_of(audit, table, relocation);
     if (!sp_audit_follows(audit, target, target))
         object(audit, relocation->r_offset, target);
 }
@@ -140,6 +151,8 @@ static void audit_static(struct sp_audit *audit, const struct sp_section *table,
         if (mention.type.class == SP_RELOCATES_NOTHING ||
             sp_index_find(&audit->dynamic_places, relocation->r_offset) != SP_NONE)
             continue;
+        if (mention.type.is_bit_field)
+            mention.target = target_of(audit, table, relocation);
         if (mention.type.class == SP_RELOCATES_FROM_GOT || mention.type.class == SP_RELOCATES_SIZE)
             audit_rigid(audit, table, relocation);
         else if (!may_be_void && sp_audit_read_field(audit, relocation->r_offset, mention.type.size,

@@ -165,6 +165,8 @@ static size_t references_from(const struct checker *checker, uint64_t address)
 
 static bool names(const struct sp_decoded *decoded, struct sp_address_field field, uint64_t target)
 {
+    if (field.share != SP_WHOLE_ADDRESS)
+        return sp_decoded_holds(decoded, field.share, target);
     for (unsigned number = 0; number < decoded->field_count; number++) {
         if (decoded->fields[number].offset == field.offset)
             return decoded->targets[number] == target;
@@ -194,9 +196,25 @@ static bool check_copy(struct checker *checker, const struct sp_instruction *old
         }
         rewriter->arch->write_field(copy, old->address, reference->field, reference->target);
     }
-    return memcmp(copy, sp_image_bytes_at(rewriter->image, old->address, old->size), old->size) ==
-               0 ||
+    bool is_restored = (old->flags & SP_IS_DISPLACED) && rewriter->plans[cfg->function].moves;
+    uint64_t source = is_restored ? old->target : old->address;
+    return memcmp(copy, sp_image_bytes_at(rewriter->image, source, old->size), old->size) == 0 ||
            fail(checker, old->address, "another instruction");
+}
+
+/* A jump that stands between the branch OLD and its GOAL must unwind as one of the two does. */
+static bool check_stub(struct checker *checker, const struct sp_instruction *old, uint64_t stub,
+                       uint64_t goal)
+{
+    struct view *view = &checker->new_view;
+    if (stub == goal || !checker->old_view.fde || !shows(view, stub))
+        return true;
+    uint32_t state = state_at(view, stub);
+    if (state == state_at(&checker->old_view, old->address))
+        return true;
+    look_at(checker, view, goal);
+    return (view->is_readable && state == state_at(view, goal)) ||
+           fail(checker, old->address, "other unwind rules for a stub");
 }
 
 static bool check_branch(struct checker *checker, const struct sp_instruction *old, uint64_t moved,
@@ -210,10 +228,13 @@ static bool check_branch(struct checker *checker, const struct sp_instruction *o
         return fail(checker, old->address, "another condition");
     uint64_t taken = sp_rewriter_follow(checker->rewriter, old->target);
     bool is_inverted = after->condition != old->condition;
-    if (after->target != (is_inverted ? passed : taken) ||
+    uint64_t goal = is_inverted ? passed : taken;
+    if (!arrives(checker, after->target, goal) ||
         !arrives(checker, moved + after->size, is_inverted ? taken : passed))
         return fail(checker, old->address, "another target of a branch");
-    return check_unwinding(checker, old, moved);
+    bool is_long_form = after->target == moved + UINT64_C(2) * after->size;
+    return check_unwinding(checker, old, moved) &&
+           (is_long_form || check_stub(checker, old, after->target, goal));
 }
 
 /* Whether the call OLD, to the PLT, is one through that entry's slot at MOVED. */
@@ -242,12 +263,53 @@ static bool uses_descriptor(const struct checker *checker, const struct sp_instr
            sp_has_descriptor_call(&checker->image, moved);
 }
 
+/* The compact table whose dispatch OLD is a part of, short of the jump; or null. */
+static const struct sp_jump_table *table_dispatched_by(const struct checker *checker,
+                                                       const struct sp_instruction *old)
+{
+    for (size_t number = 0; checker->cfg.arch->read_dispatch && number < checker->cfg.tables.count;
+         number++) {
+        const struct sp_jump_table *table = &checker->cfg.tables.items[number];
+        if (table->is_compact && old->address >= sp_dispatch_start(&table->dispatch) &&
+            old->address <= table->dispatch.sum)
+            return table;
+    }
+    return NULL;
+}
+
+/* Whether the nop OLD and the near operand after it are, at MOVED, two that reach further. */
+static bool is_widened(const struct checker *checker, const struct sp_instruction *old,
+                       uint64_t moved)
+{
+    const struct sp_rewriter *rewriter = checker->rewriter;
+    if (!rewriter->arch->widen_field || old->kind != SP_INSTRUCTION_NOP ||
+        checker->reference == checker->cfg.references.count)
+        return false;
+    const struct sp_reference *reference = &checker->cfg.references.items[checker->reference];
+    size_t size = (size_t)2 * old->size;
+    const uint8_t *bytes = sp_image_bytes_at(&checker->image, moved, size);
+    if (reference->instruction != old->address + old->size || !bytes ||
+        !sp_reference_can_widen(rewriter->program, reference))
+        return false;
+    uint8_t expected[SP_INSTRUCTION_SIZE_LIMIT];
+    memcpy(expected, sp_image_bytes_at(rewriter->image, old->address, size), size);
+    return rewriter->arch->widen_field(expected, moved,
+                                       sp_rewriter_retarget(rewriter, reference)) &&
+           memcmp(expected, bytes, size) == 0;
+}
+
 /* Moves *MOVED on by what the instruction has grown. */
 static bool check_instruction(struct checker *checker, const struct sp_instruction *old,
                               uint64_t *moved)
 {
     const struct sp_arch *arch = checker->rewriter->arch;
     uint64_t start = *moved;
+    const struct sp_jump_table *table = table_dispatched_by(checker, old);
+    if (table)
+        return (old->address > sp_dispatch_start(&table->dispatch) ||
+                sp_rewriter_check_compact_table(checker->rewriter, &checker->image, table,
+                                                start)) &&
+               check_unwinding(checker, old, start);
     if (uses_descriptor(checker, old, start))
         *moved += arch->tls.call_size - old->size;
     else if (skips_plt(checker, old, start))
@@ -294,8 +356,12 @@ static bool check_block(struct checker *checker, const struct sp_cfg_block *bloc
         if (old->kind == SP_INSTRUCTION_JUMP)
             return arrives(checker, moved, sp_rewriter_follow(rewriter, old->target)) ||
                    fail(checker, old->address, "another target of a jump");
-        if (!check_instruction(checker, old, &moved))
+        if (is_widened(checker, old, moved)) {
+            checker->reference++;
+            moved += old++->size;
+        } else if (!check_instruction(checker, old, &moved)) {
             return false;
+        }
     }
     return !fall_through || arrives(checker, moved, fall_through) ||
            fail(checker, last->address, "another following block");
@@ -319,10 +385,13 @@ static void check_table(struct checker *checker, const struct sp_jump_table *tab
 {
     static const char text[] = "another entry in a jump table";
     const struct sp_rewriter *rewriter = checker->rewriter;
+    if (table->is_compact && rewriter->plans[checker->cfg.function].moves)
+        return; /* it was checked with its dispatch */
     for (uint32_t entry = 0; entry < table->entry_count; entry++) {
         uint64_t old = sp_jump_table_target(rewriter->image, table, entry);
         if (sp_jump_table_target(&checker->image, table, entry) ==
-            sp_rewriter_follow_case(rewriter, checker->cfg.function, old))
+            (table->is_compact ? old
+                               : sp_rewriter_follow_case(rewriter, checker->cfg.function, old)))
             continue;
         fail(checker, old, text);
         blame_table_at(checker, table->address + entry * sp_jump_table_entry_size(table), text);
@@ -407,6 +476,20 @@ static void check_index(struct checker *checker)
     }
 }
 
+static void check_errata(struct checker *checker)
+{
+    const struct sp_rewriter *rewriter = checker->rewriter;
+    for (size_t number = 0; rewriter->arch->has_erratum && number < rewriter->fragments.count;
+         number++) {
+        const struct sp_fragment *fragment = rewriter->fragments.items[number];
+        struct sp_code code = sp_image_code_at(&checker->image, fragment->address);
+        code.size = SP_MIN(code.size, fragment->size);
+        if (rewriter->arch->has_erratum(code))
+            fail(checker, rewriter->program->functions.items[fragment->function].parts[0].address,
+                 "code that meets an erratum of the processor");
+    }
+}
+
 static void check_sframe(struct checker *checker)
 {
     uint64_t address;
@@ -458,6 +541,7 @@ bool sp_rewriter_check(struct sp_rewriter *rewriter, struct sp_error *error)
         sp_rewriter_check_start(rewriter, &checker.image);
         check_index(&checker);
         check_sframe(&checker);
+        check_errata(&checker);
         sp_rewriter_audit(rewriter, &checker.image, &checker.unwind);
         is_sound = !rewriter->findings.count || report_first_finding(rewriter, error);
     }

@@ -33,7 +33,9 @@ static bool is_made_for(const struct sp_image *image, struct sp_span routine, st
     size_t size = routine.end - routine.start;
     const uint8_t *bytes = sp_image_bytes_at(image, routine.start, size);
     struct sp_buffer expected = {0};
-    bool agrees = bytes && image->arch->emit_hugifier(&expected, routine.start, code, next) &&
+    bool agrees = bytes &&
+                  image->arch->emit_hugifier(&expected, routine.start, code, next,
+                                             sp_image_has_landing_pads(image)) &&
                   expected.size == size && memcmp(expected.bytes, bytes, size) == 0;
     sp_buffer_destroy(&expected);
     return agrees;
