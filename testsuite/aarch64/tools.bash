@@ -26,3 +26,14 @@ arm_sample() {
     arm_run -E "LD_PRELOAD=$ARM_SAMPLER" -E "STALEPROF_DIR=$1" \
         -E "STALEPROF_OVERHEAD=${ARM_OVERHEAD:-50}" "${@:2}"
 }
+
+# The flags that link a program or a library so that BTI is enforced in it.
+ARM_GUARDED=(-nostartfiles "$ROOT/testsuite/aarch64/programs/start.S" '-Wl,-z,force-bti')
+
+# arm_without pads|signing FILE: prints the file with a nop for each "bti", or a plain landing pad for
+# each "paciasp".  If that is killed, the protection was enforced.
+arm_without() {
+    local change='s/[\x5f\x9f\xdf]\x24\x03\xd5/\x1f\x20\x03\xd5/g'
+    [ "$1" = pads ] || change='s/\x3f\x23\x03\xd5/\x5f\x24\x03\xd5/g'
+    perl -0777 -pe "$change" "$2"
+}

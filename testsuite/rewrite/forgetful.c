@@ -15,6 +15,8 @@ WRAP(sp_rewriter_pin_marked);
 WRAP(sp_rewriter_order_blocks);
 WRAP(sp_rewriter_write_hugifier);
 WRAP(sp_rewriter_choose_descriptors);
+WRAP(sp_fragment_meets_erratum);
+WRAP(sp_rewriter_write_compact_tables);
 WRAP(sp_cfg_build);
 WRAP(sp_pointers_read);
 
@@ -72,6 +74,18 @@ void wrap_sp_rewriter_write_hugifier(struct sp_rewriter *rewriter)
         rewriter->output.header.e_entry = entry;
     if (forgets("hugifier-code"))
         *sp_new_file_at(&rewriter->output, rewriter->huge_pages.end - 1, 1) ^= 1;
+}
+
+bool wrap_sp_fragment_meets_erratum(const struct sp_rewriter *rewriter,
+                                    const struct sp_fragment *fragment, uint64_t address)
+{
+    return !forgets("errata") && real_sp_fragment_meets_erratum(rewriter, fragment, address);
+}
+
+void wrap_sp_rewriter_write_compact_tables(struct sp_rewriter *rewriter)
+{
+    if (!forgets("compact-entries"))
+        real_sp_rewriter_write_compact_tables(rewriter);
 }
 
 void wrap_sp_cfg_build(struct sp_cfg *cfg, const struct sp_program *program, uint32_t function)
