@@ -17,6 +17,14 @@ bool sp_cli_parse_count(const char *text, uint32_t *count)
     return *text >= '0' && *text <= '9' && !*end && value <= UINT32_MAX;
 }
 
+bool sp_cli_parse_percent(const char *text, double *percent)
+{
+    char *end;
+    *percent = strtod(text, &end);
+    return end != text && end == text + strspn(text, "+-0123456789.") &&
+           (!*end || strcmp(end, "%") == 0);
+}
+
 bool sp_cli_parse_weight(const char *text, uint64_t *weight)
 {
     char *end;

@@ -13,6 +13,9 @@ enum {
 /* Decimal digits only. */
 bool sp_cli_parse_count(const char *text, uint32_t *count);
 
+/* A decimal number, which may have a sign, and "%" after it. */
+bool sp_cli_parse_percent(const char *text, double *percent);
+
 /* A decimal number from 0.000001 to 1000000000, as a multiple of 1 / SP_WEIGHT_ONE. */
 bool sp_cli_parse_weight(const char *text, uint64_t *weight);
 

@@ -167,14 +167,6 @@ static void print_times(const struct sp_comparison *comparison)
         sp_cli_say("%s", outputs[comparison->output].text);
 }
 
-static bool parse_gain(const char *text, double *gain)
-{
-    char *end = NULL;
-    *gain = strtod(text, &end);
-    return end != text && end == text + strspn(text, "+-0123456789.") &&
-           (!*end || strcmp(end, "%") == 0);
-}
-
 static bool parse_timing(const char *text, enum sp_timing *timing)
 {
     for (*timing = 0; *timing < SP_COUNT_OF(timings); ++*timing) {
@@ -190,7 +182,7 @@ static int take_option(struct request *request, int option, char **arguments)
     switch (option) {
     case 'g':
         request->has_minimum = true;
-        if (!parse_gain(optarg, &request->minimum))
+        if (!sp_cli_parse_percent(optarg, &request->minimum))
             return sp_cli_misuse("compare", "--min-gain takes a percentage, not '%s'", optarg);
         return SP_CLI_PROCEED;
     case 'r':

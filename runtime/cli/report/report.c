@@ -33,14 +33,6 @@ static void print_help(void)
          "  -h, --help       print this text");
 }
 
-static bool parse_percent(const char *text, double *percent)
-{
-    size_t length = strspn(text, "0123456789.");
-    char *end = NULL;
-    *percent = strtod(text, &end);
-    return length && end == text + length && (!*end || strcmp(end, "%") == 0) && *percent <= 100;
-}
-
 static int parse_options(int count, char **arguments, struct options *options)
 {
     static const struct option known[] = {
@@ -61,7 +53,8 @@ static int parse_options(int count, char **arguments, struct options *options)
                 return sp_cli_misuse("report", "--html needs a file name");
             break;
         case 'm':
-            if (!parse_percent(optarg, &options->minimum))
+            if (!sp_cli_parse_percent(optarg, &options->minimum) || options->minimum < 0 ||
+                options->minimum > 100)
                 return sp_cli_misuse("report", "--min-match takes a number from 0 to 100, not '%s'",
                                      optarg);
             break;
