@@ -54,6 +54,11 @@ static bool is_jump_after_branch(const struct sp_cfg *cfg, uint32_t number)
            jump->kind == SP_INSTRUCTION_JUMP && jump[-1].kind == SP_INSTRUCTION_BRANCH;
 }
 
+static bool follows_nop(const struct sp_cfg *cfg, uint32_t number)
+{
+    return sp_cfg_last_instruction(cfg, &cfg->blocks.items[number - 1])->kind == SP_INSTRUCTION_NOP;
+}
+
 static void number_blocks(struct sp_outline *outline, const struct sp_cfg *cfg)
 {
     uint32_t entries = 0;
@@ -63,7 +68,8 @@ static void number_blocks(struct sp_outline *outline, const struct sp_cfg *cfg)
         if (cfg->blocks.items[number].part != outline->part)
             continue;
         bool is_first = !outline->blocks.count;
-        if (is_first || arrivals || !is_jump_after_branch(cfg, number))
+        if (is_first || arrivals ||
+            !(is_jump_after_branch(cfg, number) || follows_nop(cfg, number)))
             *SP_ARRAY_ADD(&outline->blocks) = (struct sp_outline_block){
                 .first = number,
                 .entry = !is_first && (arrivals & ARRIVES_AS_ENTRY) ? ++entries : 0};

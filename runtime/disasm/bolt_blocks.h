@@ -1,14 +1,14 @@
 /* One part of a machine function as BOLT's profiles see it: its blocks, numbered and hashed.
  *
  * BOLT takes a cold part for a function of its own, and the labels of a computed goto for further
- * entries.  It keeps a jump that follows a conditional jump in the same block. */
+ * entries.  Neither padding nor a conditional jump before a plain one ends a block for it. */
 #ifndef SP_DISASM_BOLT_BLOCKS_H
 #define SP_DISASM_BOLT_BLOCKS_H
 
 #include "disasm/cfg.h"
 
 struct sp_outline_block {
-    uint32_t first; /* blocks of the graph: one, or two if a jump follows a conditional jump */
+    uint32_t first; /* blocks of the graph, of which BOLT may see several as one */
     uint32_t last;
     uint32_t instruction_count;
     uint32_t entry; /* its number among the further entries, from 1; or zero */

@@ -104,6 +104,16 @@ static void link_landing_pads(struct sp_cfg_builder *builder, const struct sp_pa
     sp_exception_table_destroy(&table);
 }
 
+/* Whether a long nop keeps the jump after it, or the comparison that is fused with that, from
+ * meeting the border of a window.  A block ends there, so that the rewriter pads it anew. */
+static bool pads_jump(const struct sp_cfg *cfg, uint32_t number)
+{
+    const struct sp_instruction *nop = &cfg->instructions.items[number];
+    return nop->kind == SP_INSTRUCTION_NOP && nop->size > cfg->arch->unit &&
+           !ends_part(cfg, number) && nop[1].address % SP_FETCH_WINDOW == 0 &&
+           (nop[1].kind >= SP_INSTRUCTION_CALL || (nop[1].flags & SP_IS_FUSING));
+}
+
 /* Fills BLOCK_OF with the block of each instruction. */
 static void cut_blocks(struct sp_cfg_builder *builder, uint32_t *block_of)
 {
@@ -125,7 +135,8 @@ static void cut_blocks(struct sp_cfg_builder *builder, uint32_t *block_of)
         block->instruction_count++;
         block->is_padding &=
             instruction->kind == SP_INSTRUCTION_NOP || (instruction->flags & SP_IS_BREAKPOINT);
-        if (instruction->kind >= SP_INSTRUCTION_BRANCH || ends_part(cfg, number))
+        if (instruction->kind >= SP_INSTRUCTION_BRANCH || ends_part(cfg, number) ||
+            pads_jump(cfg, number))
             block = NULL;
     }
 }

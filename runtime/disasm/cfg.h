@@ -7,11 +7,15 @@
  *
  * The blocks tile the function's parts: the main part first, by address, then each cold part.
  * Block 0 is the entry.  Calls do not end a block.  Padding after a jump or a return is a block of
- * its own, which nothing reaches. */
+ * its own, which nothing reaches, and padding before one ends a block. */
 #ifndef SP_DISASM_CFG_H
 #define SP_DISASM_CFG_H
 
 #include "disasm/program.h"
+
+enum {
+    SP_FETCH_WINDOW = 32, /* the bytes by which processors cache decoded instructions */
+};
 
 enum sp_cfg_edge_kind {
     SP_CFG_TAKEN,

@@ -52,3 +52,18 @@ for flag in -mtune=znver2 -mtune=icelake-server -Os -fsplit-stack; do
     fit 0 -S "$flag"
     expect_no_match loop.s 'p2align 5,,'
 done
+
+# The rewriter pads for the new addresses, so the old no-ops would only cost time.
+no_ops() {
+    objdump -d --no-show-raw-insn --disassemble=hot "$1" | grep -cE 'nop[lw]|xchg +%ax,%ax' || true
+}
+padded=0 rewritten=0
+for shift in 0 6 12 18 24; do
+    fit "$shift" -Wl,-q
+    staleprof rewrite a.out -o moved --random=1 2>/dev/null
+    ./moved
+    padded=$((padded + $(no_ops a.out)))
+    rewritten=$((rewritten + $(no_ops moved)))
+done
+expect_true "$padded > 0"
+expect_equal "$rewritten" 0

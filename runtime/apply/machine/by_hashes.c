@@ -181,12 +181,11 @@ static void set_targets(struct sp_hash_source *source, const struct sp_code_bloc
                         const struct sp_shape_origin *now)
 {
     struct sp_graph *graph = &source->counter->graph;
-    const struct sp_cfg_block *block =
-        &graph->cfg.blocks.items[source->outlines[now->part].blocks.items[now->id].first];
+    const struct sp_outline_block *block = &source->outlines[now->part].blocks.items[now->id];
+    uint32_t first = graph->cfg.blocks.items[block->first].first_instruction;
     const struct sp_instruction *site = NULL;
     for (uint32_t place = 0; old->calls.count && place < block->instruction_count; place++) {
-        const struct sp_instruction *instruction =
-            &graph->cfg.instructions.items[block->first_instruction + place];
+        const struct sp_instruction *instruction = &graph->cfg.instructions.items[first + place];
         if (instruction->kind == SP_INSTRUCTION_INDIRECT_CALL ||
             instruction->kind == SP_INSTRUCTION_INDIRECT_JUMP)
             site = instruction;

@@ -13,7 +13,7 @@
 #include "rewrite/rewriter.h"
 
 enum {
-    WINDOW = 32,
+    WINDOW = SP_FETCH_WINDOW,
     LINE = 64,
 };
 
