@@ -8,6 +8,7 @@
 struct sp_binary {
     struct sp_elf *elf;
     bool is_used;  /* some input was recorded in it */
+    bool was_raw;  /* some input has addresses in it that were never counted by probe */
     char *mistake; /* why an input's namesake is not this file; or null */
 };
 

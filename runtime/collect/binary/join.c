@@ -67,6 +67,8 @@ static void find_claims(struct selection *selection)
             if (!claim.binary)
                 continue;
             claim.binary->is_used = true;
+            claim.binary->was_raw |=
+                recorded && !(object->units.count && object->addresses.ranges.count);
             selection->has_any |= sp_object_levels(object) & SP_LEVEL_ADDRESSES;
             selection->claimed = sp_count_add(selection->claimed, recorded);
         }
@@ -228,12 +230,51 @@ static bool judge(const struct sp_collect_totals *totals, const struct sp_elf *e
     return judge_share(totals, elf, false, notes, error);
 }
 
+static bool knows_order(const struct sp_function *function)
+{
+    for (uint32_t number = 0; number < function->context_count; number++) {
+        struct sp_site_values values = function->contexts[number].values;
+        for (size_t value = 0; value < values.count; value++) {
+            if (values.items[value].kind != SP_VALUE_CALL_TARGET)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Whether its probes tell what only the order of bursts could, which the addresses have lost. */
+static bool has_probes_from_bursts(const struct sp_object *object)
+{
+    for (size_t number = 0; number < object->units.count; number++) {
+        const struct sp_unit *unit = &object->units.items[number];
+        for (uint32_t function = 0; function < unit->function_count; function++) {
+            if (knows_order(&unit->functions[function]))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool collect_keeping_order(struct sp_profile *profile, struct sp_object *object,
+                                  const struct sp_binary *binary, uint32_t levels,
+                                  struct sp_collect_totals *totals, struct sp_error *error)
+{
+    if (binary->was_raw || !has_probes_from_bursts(object))
+        return sp_collect_levels(profile, object, binary->elf, levels, totals, error);
+    __typeof__(object->units) units = object->units;
+    object->units = (__typeof__(units)){0};
+    bool is_collected = sp_collect_levels(profile, object, binary->elf, levels, totals, error);
+    sp_object_drop_levels(object, SP_LEVEL_PROBES);
+    object->units = units;
+    return is_collected;
+}
+
 static bool collect_object(struct sp_profile *profile, struct sp_object *object,
-                           const struct sp_elf *elf, uint32_t levels,
+                           const struct sp_binary *binary, uint32_t levels,
                            struct sp_collect_totals *sums, struct sp_error *error)
 {
     struct sp_collect_totals totals;
-    if (!sp_collect_levels(profile, object, elf, levels, &totals, error))
+    if (!collect_keeping_order(profile, object, binary, levels, &totals, error))
         return false;
     sums->recorded = sp_count_add(sums->recorded, totals.recorded);
     sums->in_functions = sp_count_add(sums->in_functions, totals.in_functions);
@@ -317,7 +358,7 @@ bool sp_join_collect(struct sp_profile *profile, const struct sp_binaries *binar
         for (size_t place = 0; is_collected && place < recording->objects.count; place++) {
             struct sp_object *object = &recording->objects.items[place];
             const struct sp_binary *binary = binary_of(binaries, recording, object);
-            is_collected = collect_object(profile, object, binary->elf, levels,
+            is_collected = collect_object(profile, object, binary, levels,
                                           &totals[binary - binaries->list.items], error);
             if (space != SP_ADDRESSES_VIRTUAL)
                 sp_collect_locate(&object->addresses, binary->elf, space);
