@@ -9,6 +9,7 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
+#include "base/index.h"
 #include "base/memory.h"
 
 struct hasher {
@@ -19,6 +20,7 @@ struct hasher {
     SP_ARRAY(struct sp_spelling) mnemonics; /* of one block */
     bool is_negated;                        /* the condition of its branch */
     struct sp_buffer text;
+    struct sp_index rests; /* instructions whose constant is the rest of an address */
 };
 
 /* What is gathered for each block before the fields are packed. */
@@ -81,6 +83,8 @@ static uint64_t add_instruction(struct hasher *hasher, const struct sp_outline_b
         !hasher->program->image.arch->spell(code, instruction, !block->successor_count, &form))
         return 0;
     add_names(hasher, &form);
+    if (sp_index_find(&hasher->rests, instruction->address) != SP_NONE)
+        form.operand_count = 0;
     switch (instruction->kind) {
     case SP_INSTRUCTION_NOP:
         return 0;
@@ -155,6 +159,10 @@ void sp_outline_hash(struct sp_outline *outline, const struct sp_program *progra
     struct hasher hasher = {.program = program,
                             .cfg = cfg,
                             .part = &program->functions.items[cfg->function].parts[outline->part]};
+    for (size_t number = 0; number < cfg->references.count; number++) {
+        if (cfg->references.items[number].field.share == SP_REST_OF_ADDRESS)
+            sp_index_set(&hasher.rests, cfg->references.items[number].instruction, 0);
+    }
     struct digest *digests = SP_ALLOCATE(struct digest, outline->blocks.count);
     for (size_t block = 0; block < outline->blocks.count; block++)
         digests[block] = digest_block(&hasher, &outline->blocks.items[block]);
@@ -167,6 +175,7 @@ void sp_outline_hash(struct sp_outline *outline, const struct sp_program *progra
     }
     outline->hash = sp_hash_string(sp_buffer_text(&hasher.opcodes));
     free(digests);
+    sp_index_destroy(&hasher.rests);
     sp_buffer_destroy(&hasher.opcodes);
     sp_buffer_destroy(&hasher.text);
     SP_ARRAY_DESTROY(&hasher.mnemonics);
