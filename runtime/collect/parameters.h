@@ -5,12 +5,13 @@
 
 #include <stddef.h>
 
-/* Guesses, in per cent but for the count. */
+/* Guesses, in per cent but for the counts. */
 enum {
     LEAST_AGREEMENT = 80, /* of branches with the code; hardware records a few that never were */
     /* Where hashes are at hand, or the name is another, the addresses must fit all but exactly. */
     PROVING_AGREEMENT = 99,
     PROVING_COUNT = 20,
+    PROVING_ALIGNED = 12,        /* distinct addresses, all multiples of 4, are not of x86-64 */
     LEAST_KERNEL_AGREEMENT = 50, /* a running kernel has patched many of its calls and returns */
     LEAST_ANONYMOUS = 5, /* of the samples, for memory without a file to be tried as copied text */
     /* Of a binary's samples, those that reach the output. */

@@ -1,6 +1,7 @@
 /* Nearly any address falls within some function of the wrong binary, but few fall on a jump to
  * just the recorded target, and only about a quarter on the start of an instruction.  For a
- * processor whose code is not understood there is only the weak test. */
+ * processor whose code is not understood there is only the weak test, and so it is for plain
+ * samples where all instructions have one size. */
 #include "collect/binary/agreement.h"
 
 #include <math.h>
@@ -9,7 +10,8 @@
 #include "collect/parameters.h"
 
 enum {
-    PAGE_BYTES = 4096
+    PAGE_BYTES = 4096,
+    WORD_BYTES = 4
 };
 
 struct checker {
@@ -40,11 +42,33 @@ static bool is_branch(const struct checker *checker, uint64_t from, uint64_t to)
     }
 }
 
+static bool has_one_size(const struct sp_image *image)
+{
+    return image->arch && image->arch->unit > 1;
+}
+
+/* Fill between functions does not run. */
+static bool may_run(const struct checker *checker, uint64_t address)
+{
+    const struct sp_image *image = checker->image;
+    const struct sp_section *section = sp_image_section_at(image, address);
+    struct sp_decoded decoded;
+    if ((section && !(section->header.sh_flags & SHF_EXECINSTR)) ||
+        !sp_image_decode(image, address, &decoded))
+        return false;
+    return decoded.instruction.kind == SP_INSTRUCTION_NOP
+               ? sp_elf_function_at(checker->elf, address) ||
+                     !sp_elf_facts(checker->elf)->has_symbol_table
+               : decoded.instruction.kind != SP_INSTRUCTION_TRAP;
+}
+
 /* Is fast when asked in order of address. */
 static bool is_instruction(struct checker *checker, uint64_t address)
 {
     if (address == SP_ADDRESS_OUTSIDE)
         return false;
+    if (has_one_size(checker->image))
+        return may_run(checker, address);
     const struct sp_elf_function *function = sp_elf_function_at(checker->elf, address);
     if (!function || !checker->image->arch)
         return true;
@@ -98,13 +122,21 @@ double sp_collect_agreement(const struct sp_address_profile *addresses,
     return sp_count_percent(sums.agreeing, sums.total);
 }
 
+bool sp_collect_can_prove(const struct sp_address_profile *addresses, const struct sp_elf *elf)
+{
+    const struct sp_image *image = sp_elf_image(elf);
+    return image->arch && (addresses->branches.count || !has_one_size(image));
+}
+
 /* Distinct recorded addresses of instructions, spread over all of them. */
 struct witnesses {
     uint64_t addresses[MOST_WITNESSES];
     size_t count;
 };
 
-static struct witnesses choose_witnesses(const struct sp_address_profile *addresses)
+/* With WANTS_BRANCHES they are the ends of ranges, and not the starts. */
+static struct witnesses choose_witnesses(const struct sp_address_profile *addresses,
+                                         bool wants_branches)
 {
     struct witnesses witnesses = {0};
     bool has_ranges = addresses->ranges.count;
@@ -112,12 +144,36 @@ static struct witnesses choose_witnesses(const struct sp_address_profile *addres
     size_t chosen = SP_MIN(count, (size_t)MOST_WITNESSES);
     for (size_t number = 0; number < chosen; number++) {
         size_t place = number * count / chosen;
-        uint64_t address = has_ranges ? addresses->ranges.items[place].first
-                                      : addresses->samples.items[place].address;
+        uint64_t address = !has_ranges      ? addresses->samples.items[place].address
+                           : wants_branches ? addresses->ranges.items[place].last
+                                            : addresses->ranges.items[place].first;
         if (!witnesses.count || address != witnesses.addresses[witnesses.count - 1])
             witnesses.addresses[witnesses.count++] = address;
     }
     return witnesses;
+}
+
+bool sp_collect_is_of_other_processor(const struct sp_address_profile *addresses,
+                                      const struct sp_elf *elf)
+{
+    struct witnesses witnesses = choose_witnesses(addresses, true);
+    size_t aligned = 0;
+    for (size_t number = 0; number < witnesses.count; number++)
+        aligned += witnesses.addresses[number] % WORD_BYTES == 0;
+    if (has_one_size(sp_elf_image(elf)))
+        return 4 * aligned < 3 * witnesses.count;
+    return sp_elf_image(elf)->arch && aligned == witnesses.count && aligned >= PROVING_ALIGNED;
+}
+
+static bool does_witness_fit(struct checker *checker, uint64_t address)
+{
+    struct sp_decoded decoded;
+    if (!sp_elf_function_at(checker->elf, address))
+        return false;
+    if (has_one_size(checker->image))
+        return sp_image_decode(checker->image, address, &decoded) &&
+               decoded.instruction.kind > SP_INSTRUCTION_NOP;
+    return is_instruction(checker, address) && checker->position == address;
 }
 
 /* A few of many may lie in the PLT or be noise.  Only one in a function proves anything. */
@@ -127,21 +183,18 @@ static bool do_witnesses_fit(const struct witnesses *witnesses, uint64_t shift,
     struct checker checker = {.elf = elf, .image = sp_elf_image(elf)};
     size_t misses = 0;
     size_t allowed = witnesses->count / WITNESSES_PER_MISS;
-    for (size_t number = 0; number < witnesses->count && misses <= allowed; number++) {
-        uint64_t address = witnesses->addresses[number] + shift;
-        const struct sp_elf_function *function = sp_elf_function_at(elf, address);
-        misses += !function || !is_instruction(&checker, address) || checker.position != address;
-    }
+    for (size_t number = 0; number < witnesses->count && misses <= allowed; number++)
+        misses += !does_witness_fit(&checker, witnesses->addresses[number] + shift);
     return misses <= allowed;
 }
 
 bool sp_collect_find_placement(const struct sp_address_profile *addresses, const struct sp_elf *elf,
                                struct sp_placement *placement)
 {
-    struct witnesses witnesses = choose_witnesses(addresses);
+    struct witnesses witnesses = choose_witnesses(addresses, has_one_size(sp_elf_image(elf)));
     size_t function_count;
     const struct sp_elf_function *functions = sp_elf_functions(elf, &function_count);
-    if (!sp_elf_image(elf)->arch || !function_count || !witnesses.count)
+    if (!sp_collect_can_prove(addresses, elf) || !function_count || !witnesses.count)
         return false;
     uint64_t first_page = functions[0].address / PAGE_BYTES;
     const struct sp_elf_function *last = &functions[function_count - 1];

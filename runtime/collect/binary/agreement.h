@@ -14,4 +14,11 @@ double sp_collect_agreement(const struct sp_address_profile *addresses,
 bool sp_collect_find_placement(const struct sp_address_profile *addresses, const struct sp_elf *elf,
                                struct sp_placement *placement);
 
+/* Whether a high agreement shows that ELF is the recorded binary, and not merely that it may be. */
+bool sp_collect_can_prove(const struct sp_address_profile *addresses, const struct sp_elf *elf);
+
+/* Whether the addresses are aligned as those of ELF's processor cannot be, or would hardly be. */
+bool sp_collect_is_of_other_processor(const struct sp_address_profile *addresses,
+                                      const struct sp_elf *elf);
+
 #endif

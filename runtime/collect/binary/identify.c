@@ -125,12 +125,23 @@ static struct fit best_fit(const struct sp_object *object, const struct sp_elf *
     return best;
 }
 
+/* Hashes find the code in any build, so addresses are preferred to them only on proof. */
+static bool needs_proof(const struct sp_object *object, const struct sp_elf *elf)
+{
+    return object->code.functions.count && !sp_join_is_same_build(object, elf);
+}
+
+static bool lacks_proof(const struct sp_object *object, const struct sp_elf *elf)
+{
+    return needs_proof(object, elf) && sp_elf_image(elf)->arch &&
+           !sp_collect_can_prove(&object->addresses, elf);
+}
+
 static double needed_agreement(const struct sp_object *object, const struct sp_elf *elf)
 {
     if (is_kernel(object) && sp_join_is_same_build(object, elf))
         return LEAST_KERNEL_AGREEMENT;
-    bool has_hashes = object->code.functions.count && !sp_join_is_same_build(object, elf);
-    return has_hashes ? PROVING_AGREEMENT : LEAST_AGREEMENT;
+    return needs_proof(object, elf) ? PROVING_AGREEMENT : LEAST_AGREEMENT;
 }
 
 static uint64_t recorded_in(const struct sp_recording *recording)
@@ -160,7 +171,8 @@ static bool is_renamed(const struct sp_recording *recording, const struct sp_obj
         if (has_same_name(other, elf) || sp_join_is_same_build(other, elf))
             return false;
     }
-    return sp_elf_image(elf)->arch && sp_collect_recorded(&object->addresses) >= PROVING_COUNT &&
+    return sp_collect_can_prove(&object->addresses, elf) &&
+           sp_collect_recorded(&object->addresses) >= PROVING_COUNT &&
            sp_collect_agreement(&object->addresses, placement, elf) >= PROVING_AGREEMENT;
 }
 
@@ -180,7 +192,7 @@ bool sp_join_is_recording_of(const struct sp_recording *recording, const struct 
     if (is_namesake(object, elf)) {
         struct fit fit = best_fit(object, elf);
         *placement = fit.placement;
-        return fit.agreement >= needed_agreement(object, elf);
+        return fit.agreement >= needed_agreement(object, elf) && !lacks_proof(object, elf);
     }
     if (sp_perf_is_anonymous(object->name) && !*object->build_id)
         return is_copied_text(recording, object, elf, placement);
@@ -235,12 +247,23 @@ bool sp_join_explain(const struct sp_profile *profile, const char *name, const s
             name, path,
             sp_count_percent(sp_collect_recorded(&census.busiest->addresses), census.total),
             census.busiest->name);
+    if (sp_collect_is_of_other_processor(&census.namesake->addresses, elf))
+        return SP_FAIL(error,
+                       "%s: 0%% of the samples are in %s: it is for %s, but they were recorded on "
+                       "another processor; name the very binary that was recorded, and give the "
+                       "converted profile to the compiler of any target",
+                       name, path, sp_elf_image(elf)->arch->name);
     if (sp_join_knows_both_ids(census.namesake, elf) &&
         !sp_join_is_same_build(census.namesake, elf))
         return SP_FAIL(error,
                        "%s: 0%% of the samples are in %s: it has build id %s, but the recorded "
                        "file had %s; name the very binary that was recorded",
                        name, path, sp_elf_build_id(elf), census.namesake->build_id);
+    if (lacks_proof(census.namesake, elf))
+        return SP_FAIL(error,
+                       "%s: without build ids, its plain samples cannot be shown to be of %s; "
+                       "convert the recording itself, or link with --build-id and record again",
+                       name, path);
     return SP_FAIL(error,
                    "%s: only %.0f%% of the samples agree with the code of %s, so they were "
                    "recorded in another build%s; name the very binary that was recorded",
