@@ -9,6 +9,16 @@ namespace staleprof
 namespace
 {
 
+/* A program may run with larger pages than the compiler does. */
+size_t largest_page_size()
+{
+#ifdef GCC_AARCH64_H
+    return 64 << 10;
+#else
+    return getpagesize();
+#endif
+}
+
 tree make_counters(size_t size)
 {
     tree element = build_qualified_type(uint64_type_node, TYPE_QUAL_VOLATILE);
@@ -21,7 +31,7 @@ tree make_counters(size_t size)
     DECL_ARTIFICIAL(counters) = 1;
     DECL_IGNORED_P(counters) = 1;
     DECL_USER_ALIGN(counters) = 1;
-    SET_DECL_ALIGN(counters, getpagesize() * BITS_PER_UNIT);
+    SET_DECL_ALIGN(counters, largest_page_size() * BITS_PER_UNIT);
     varpool_node::finalize_decl(counters);
     return counters;
 }
@@ -122,7 +132,7 @@ void count_edges_exactly(std::vector<source_function> &sources, uint64_t unit_id
         edge_count += source.edges.size();
     if (!edge_count)
         return;
-    size_t size = ROUND_UP(edge_count * sizeof(uint64_t), static_cast<size_t>(getpagesize()));
+    size_t size = ROUND_UP(edge_count * sizeof(uint64_t), largest_page_size());
     tree counters = make_counters(size);
     size_t first = 0;
     for (const source_function &source : sources) {

@@ -90,6 +90,15 @@ rtx logged_condition(rtx_insn *instruction, bool &is_reversed)
     rtx condition = GET_CODE(value) == IF_THEN_ELSE ? XEXP(value, 0) : value;
     return tests_flags(condition) ? condition : NULL_RTX;
 }
+
+/* GCC may fold a move into the instruction that uses it, but the comparison keeps its number. */
+uint32_t branch_by_comparison(rtx_insn *instruction, rtx flags)
+{
+    do
+        instruction = prev_nonnote_nondebug_insn_bb(instruction);
+    while (instruction && INSN_P(instruction) && !reg_set_p(flags, instruction));
+    return instruction ? sp_index_find(&branch_by_instruction, INSN_UID(instruction)) : SP_NONE;
+}
 #else
 bool is_same_register(rtx left, rtx right)
 {
@@ -112,6 +121,11 @@ rtx logged_condition(rtx_insn *instruction, bool &is_reversed)
         return NULL_RTX;
     is_reversed = is_same_register(SET_DEST(set), without_extension(XEXP(value, 1)));
     return XEXP(value, 0);
+}
+
+uint32_t branch_by_comparison(rtx_insn *, rtx)
+{
+    return SP_NONE;
 }
 #endif
 
@@ -239,6 +253,8 @@ bool test_finder::find(rtx_insn *instruction, machine_test &test)
         return false;
     test.is_move = true;
     uint32_t number = sp_index_find(&branch_by_instruction, INSN_UID(instruction));
+    if (number == SP_NONE)
+        number = branch_by_comparison(instruction, XEXP(condition, 0));
     if (number == SP_NONE)
         number = sp_index_find(&branch_by_location, key_of(location));
     if (number && number != SP_NONE) {
