@@ -30,9 +30,10 @@ static void write_example(struct sp_buffer *section, uint64_t address, uint32_t 
     struct sp_map_test tests[] = {{0, SP_NONE, true, false, SP_NONE, 3},
                                   {1, 1, true, true, 2, 7},
                                   {0, 1, false, false, SP_NONE, 0}};
-    struct sp_map_block blocks[] = {{address, 16, true, 99, probes, 2, SP_NONE, SP_NONE, tests, 3, false},
-                                    {address + 16, 5, false, 0, NULL, 0, 1, 1, NULL, 0, true},
-                                    {0x900, 3, false, 0, NULL, 0, SP_NONE, SP_NONE, NULL, 0, false}};
+    struct sp_map_block blocks[] = {
+        {address, 16, true, 99, probes, 2, SP_NONE, SP_NONE, tests, 3, false},
+        {address + 16, 5, false, 0, NULL, 0, 1, 1, NULL, 0, true},
+        {0x900, 3, false, 0, NULL, 0, SP_NONE, SP_NONE, NULL, 0, false}};
     struct sp_map_code code = {UNIT_ID, false, contexts, blocks, 2, 3};
     struct sp_probe_map map = {.units = {&unit, 1, 1}, .code = {&code, 1, 1}};
     sp_probe_map_write(&map, section);
@@ -85,6 +86,27 @@ SP_TEST(bad_maps_are_refused_with_the_cause)
     sp_buffer_destroy(&section);
 }
 
+SP_TEST(jump_tables_lose_only_repeated_and_discarded_ones)
+{
+    struct sp_map_table tables[] = {{0x2000, 0x9000, 300, 2},
+                                    {0, 0x9100, 5, 1},
+                                    {0x1000, 0x9200, 7, 1},
+                                    {0x2000, 0x9300, 9, 4}};
+    struct sp_probe_map map = {.tables = {.items = tables, .count = SP_COUNT_OF(tables)}};
+    struct sp_buffer section = {0};
+    sp_probe_map_write(&map, &section);
+    struct sp_map_tables read;
+    sp_probe_map_read_tables(section.bytes, section.size, &read);
+    assert_int_equal(read.count, 2);
+    assert_int_equal(read.items[0].address, 0x9200);
+    assert_int_equal(read.items[1].entry_count, 300);
+    assert_int_equal(read.items[1].entry_size, 2);
+    SP_ARRAY_DESTROY(&read);
+    sp_probe_map_read_tables(section.bytes, section.size - 1, &read);
+    assert_int_equal(read.count, 0);
+    sp_buffer_destroy(&section);
+}
+
 /* The weight of probe 1 in each of three machine blocks, as the digits of a number. */
 static unsigned witnesses(struct sp_candidate *candidates, size_t count)
 {
@@ -122,6 +144,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(joined_maps_lose_only_repeated_and_discarded_parts),
         cmocka_unit_test(bad_maps_are_refused_with_the_cause),
+        cmocka_unit_test(jump_tables_lose_only_repeated_and_discarded_ones),
         cmocka_unit_test(a_call_speaks_for_its_block_rather_than_hoisted_code),
         cmocka_unit_test(an_unrolled_body_counts_each_copy),
     };

@@ -1,0 +1,130 @@
+#!/usr/bin/env bash
+# How well the profile of an old release serves the new one on AArch64, under qemu-user: how near
+# its counts come to exact ones, from either processor to either, and how many instructions it
+# saves.  None of this tells speed.
+. "$(dirname "$0")/harness.bash"
+. "$BENCH_HOME/aarch64.bash"
+
+bench_arm_have || exit 0
+
+# Of the runs that are counted and not sampled.
+SCALE=${BENCH_ARM_COUNTED:-0.1}
+
+# A build that serves only for its counts is made with this, which is far quicker than -O2.  Shapes
+# are taken before any optimisation.
+QUICK=${BENCH_ARM_QUICK:--Og}
+
+# build_for x86|arm PROGRAM RELEASE FLAG...: prints a build with the plugin
+build_for() {
+    if [ "$1" = arm ]; then
+        bench_arm_build "${@:2:3}" "$ARM_PLUGIN" "${@:5}"
+    else
+        bench_build "${@:2:3}" "$BENCH_PLUGIN" "${@:5}"
+    fi
+}
+
+# exact_step x86|arm PROGRAM BUILD SCALE
+exact_step() {
+    . "$ROOT/testsuite/aarch64/tools.bash"
+    bench_command "$2" "$3" train "$4"
+    if [ "$1" = arm ]; then
+        ARM_OVERHEAD=1 arm_sample "$PWD/counts" "${BENCH_COMMAND[@]}" >output
+        "$STALEPROF" convert counts -o profile.afdo
+    else
+        "$STALEPROF" record -q -o profile.afdo -- "${BENCH_COMMAND[@]}" >output
+    fi
+}
+
+# overlap_on x86|arm PROGRAM PROFILE: of the counts that the new release is given, with its own
+overlap_on() {
+    local counting truth fitted
+    counting=$(build_for "$1" "$2" new "$QUICK" "$BENCH_ARG-exact")
+    truth=$(bench_cached "$2-$1-exact" exact_step "$1" "$2" "$counting" "$SCALE" \
+        "$(bench_workload_digest "$2")")
+    fitted=$(build_for "$1" "$2" new "$QUICK" "$BENCH_ARG-profile=$3")
+    "$STALEPROF" overlap --json "$(bench_binary "$2" "$fitted")" "$truth/profile.afdo" |
+        jq -e .edge_overlap
+}
+
+# ratio PART WHOLE: as "0.990 (89.1/90.0)"
+ratio() {
+    awk "BEGIN { printf \"%.3f (%.1f/%.1f)\", $1 / $2, $1, $2 }"
+}
+
+# report_overlaps PROGRAM ARM_PROFILE
+report_overlaps() {
+    local old from_x86 at_home abroad
+    at_home=$(overlap_on arm "$1" "$2")
+    abroad=$(overlap_on x86 "$1" "$2")
+    bench_figure "$1: edge overlap on Arm, old Arm recording" "$(printf '%.1f%%' "$at_home")" \
+        "at least 85%"
+    bench_figure "$1: overlap of that recording, on x86-64 over on Arm" \
+        "$(ratio "$abroad" "$at_home")"
+    old=$(build_for x86 "$1" old -O2)
+    from_x86=$(BENCH_TRAIN=2 bench_record "$1" "$old")
+    at_home=$(overlap_on x86 "$1" "$from_x86")
+    abroad=$(overlap_on arm "$1" "$from_x86")
+    bench_figure "$1: overlap of an old x86-64 recording, on Arm over on x86-64" \
+        "$(ratio "$abroad" "$at_home")" "at least 0.95"
+}
+
+counter_step() {
+    "$CC" -O2 -shared -fPIC "$1" -o counter.so
+}
+
+count_step() {
+    . "$ROOT/testsuite/aarch64/tools.bash"
+    bench_command "$1" "$2" measure "$3"
+    arm_run -plugin "$4" -d plugin -D count "${BENCH_COMMAND[@]}" >output
+}
+
+# counted_run PROGRAM BUILD: prints a directory with the measuring workload's "output", and the
+# "count" of its instructions, those of the C library included
+counted_run() {
+    local counter
+    counter=$(bench_cached qemu-counter counter_step "$ROOT/testsuite/aarch64/qemu_counter.c")
+    bench_cached "$1-arm-count" count_step "$1" "$2" "$SCALE" "$counter/counter.so" \
+        "$(bench_workload_digest "$1" measure)"
+}
+
+gcda_step() {
+    . "$ROOT/testsuite/aarch64/tools.bash"
+    GCOV_PREFIX=$PWD bench_arm_run "$1" "$2" train "$3" >output
+}
+
+# instrumented_build PROGRAM: the new release, with fresh counts from -fprofile-generate
+instrumented_build() {
+    local training counts
+    training=$(bench_arm_build "$1" new -O2 -fprofile-generate=/gcda)
+    counts=$(bench_cached "$1-arm-gcda" gcda_step "$1" "$training" "$SCALE" \
+        "$(bench_workload_digest "$1")")
+    bench_arm_build "$1" new -O2 -fprofile-use="$counts/gcda" -Werror=missing-profile
+}
+
+# saving PROGRAM PLAIN BUILD: the percentage of PLAIN's instructions that BUILD does without
+saving() {
+    local before after
+    before=$(counted_run "$1" "$2")
+    after=$(counted_run "$1" "$3")
+    cmp "$before/output" "$after/output" >&2 || bench_die "$3 does not print what $2 prints"
+    awk "BEGIN { print 100 - 100 * $(cat "$after/count") / $(cat "$before/count") }"
+}
+
+# report_instructions PROGRAM ARM_PROFILE
+report_instructions() {
+    local plain build fresh stale
+    plain=$(bench_arm_build "$1" new -O2)
+    build=$(instrumented_build "$1")
+    fresh=$(saving "$1" "$plain" "$build")
+    build=$(build_for arm "$1" new -O2 "$BENCH_ARG-profile=$2")
+    stale=$(saving "$1" "$plain" "$build")
+    bench_figure "$1: % of instructions saved, old recording over fresh -fprofile-use" \
+        "$(ratio "$stale" "$fresh")" "at least 0.9"
+}
+
+for program in $BENCH_PROGRAMS; do
+    build=$(build_for arm "$program" old -O2)
+    profile=$(bench_arm_record "$program" "$build")
+    report_overlaps "$program" "$profile"
+    report_instructions "$program" "$profile"
+done
