@@ -68,7 +68,7 @@ fingerprints() {
         }' "$1" | grep -E '^(main|step|checksum|note|warn)' | sort
 }
 arm_cc -O2 -fno-jump-tables -Wl,-q "$PROGRAMS/releases.c" -o releases
-"${ARM_BINUTILS}objdump" -d releases | awk '$3 == "bl" { print "B", $1, $4, 1, 0 }' | tr -d : >calls.preagg
+"${ARM_BINUTILS}objdump" -d releases | awk '$3 ~ /^bl?$/ { print "B", $1, $4, 1, 0 }' | tr -d : >calls.preagg
 convert calls.preagg releases yaml ours.yaml
 perf2bolt-22 releases --pa -p calls.preagg -o theirs.fdata -w theirs.yaml >log 2>&1
 fingerprints theirs.yaml >theirs
