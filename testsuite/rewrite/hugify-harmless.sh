@@ -67,6 +67,12 @@ for _ in {1..10}; do
     expect_match pages '^first 2 ./libapp.so.new$'
 done
 
+# No code can go behind data of this size.
+echo 'char vast[3UL << 30];' >vast.c
+"$CC" -mcmodel=medium main.o pages.o vast.c -Wl,-q -o vast
+staleprof rewrite vast -o vast.new --function-order=<(echo main) --hugify 2>messages
+expect_match messages 'gets no huge pages.*after all its data'
+
 for precaution in hugifier-code hugifier-call; do
     expect_failure 1 'would have a wrong routine for huge pages' env FORGET=$precaution \
         "$BUILD/testsuite/rewrite/forgetful" rewrite app -o wrong --random=1 --hugify

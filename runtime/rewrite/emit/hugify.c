@@ -131,7 +131,7 @@ static const char *choose_pages(struct sp_rewriter *rewriter)
 {
     if (!is_program(rewriter->image) && !find_init_entry(rewriter->image))
         return "it has no DT_INIT and no room for one; link it with the compiler's start files";
-    if (rewriter->is_extra_too_far)
+    if (rewriter->is_extra_too_far || sp_new_file_extra_end(&rewriter->output) > INT32_MAX)
         return "the routine for them would be out of a jump's reach, after all its data";
     if (rewriter->is_in_place)
         find_pages_in_place(rewriter);

@@ -29,6 +29,8 @@ static bool is_hot(const struct sp_rewriter *rewriter, uint32_t function, uint32
 {
     if (rewriter->options.is_random)
         return sp_hash_mix(sp_hash_mix(rewriter->options.seed, function), block) % 2;
+    if (!rewriter->counts)
+        return false;
     const struct sp_function_counts *counts = &rewriter->counts->functions[function];
     return counts->status == SP_STATUS_ANNOTATED &&
            counts->block_counts[block] > rewriter->total_work / SLOT_CALL_WORK_DIVISOR;
