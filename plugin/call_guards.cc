@@ -92,13 +92,6 @@ void sort_chain(std::vector<guard> &chain)
     loops_state_set(LOOPS_NEED_FIXUP);
 }
 
-location_t without_tag(location_t location)
-{
-    location_t plain = linemap_resolve_location(line_table, LOCATION_LOCUS(location),
-                                                LRK_MACRO_EXPANSION_POINT, nullptr);
-    return set_block(plain, LOCATION_BLOCK(location));
-}
-
 /* The test for an interposed function is the same everywhere, so it may be hoisted or dropped. */
 void locate_chain(const std::vector<guard> &chain, const gimple *call)
 {

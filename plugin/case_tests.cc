@@ -83,6 +83,8 @@ bool test_dominant_case(gswitch *choice)
     if (way->probability.apply(100) < dominant_case_percent || !find_case_test(way, test))
         return false;
     uint64_t count = count_value(way->count());
+    explain_change(test.location, "this switch first tests for a case with %d%% of its runs",
+                   static_cast<int>(way->probability.apply(100)));
     insert_case_test(split_off_dispatch(block), test, count);
     return true;
 }

@@ -50,6 +50,46 @@ bool fits_register(tree type)
     return (INTEGRAL_TYPE_P(type) || POINTER_TYPE_P(type)) && TYPE_PRECISION(type) <= BITS_PER_WORD;
 }
 
+/* The names that may hold an uninitialised value.  GCC takes those to be within their range, and so
+ * may turn "known ? flag : 1" into "!known | flag". */
+class undefined_names
+{
+public:
+    bool has(tree value)
+    {
+        if (TREE_CODE(value) != SSA_NAME)
+            return false;
+        if (!is_searched)
+            search();
+        return names.contains(value);
+    }
+
+private:
+    void search()
+    {
+        is_searched = true;
+        std::vector<tree> pending;
+        unsigned number;
+        tree name;
+        FOR_EACH_SSA_NAME (number, name, cfun) {
+            if (!virtual_operand_p(name) && ssa_undefined_value_p(name, false) && !names.add(name))
+                pending.push_back(name);
+        }
+        for (size_t next = 0; next < pending.size(); next++) {
+            imm_use_iterator uses;
+            use_operand_p use;
+            FOR_EACH_IMM_USE_FAST (use, uses, pending[next]) {
+                auto *phi = dyn_cast<gphi *>(USE_STMT(use));
+                if (phi && !names.add(gimple_phi_result(phi)))
+                    pending.push_back(gimple_phi_result(phi));
+            }
+        }
+    }
+
+    bool is_searched = false;
+    hash_set<tree> names;
+};
+
 bool may_speculate(gimple *statement)
 {
     if (!is_gimple_assign(statement) || gimple_vuse(statement) ||
@@ -116,6 +156,26 @@ bool is_worth_converting(const diamond &shape)
     return cost <= most_speculated_statements;
 }
 
+bool reads_undefined(const diamond &shape, edge arm, undefined_names &undefined)
+{
+    for (gphi_iterator at = gsi_start_phis(arm->dest); !gsi_end_p(at); gsi_next(&at)) {
+        if (needs_move(at.phi(), shape) && undefined.has(value_on(at.phi(), arm)))
+            return true;
+    }
+    if (arm->src == shape.fork)
+        return false;
+    for (gimple_stmt_iterator at = gsi_start_nondebug_bb(arm->src); !gsi_end_p(at);
+         gsi_next_nondebug(&at)) {
+        ssa_op_iter operands;
+        tree operand;
+        FOR_EACH_SSA_TREE_OPERAND (operand, gsi_stmt(at), operands, SSA_OP_USE) {
+            if (undefined.has(operand))
+                return true;
+        }
+    }
+    return false;
+}
+
 edge arm_from(edge way)
 {
     basic_block block = way->dest;
@@ -164,8 +224,7 @@ bool steers_loop(const diamond &shape)
             continue;
         imm_use_iterator uses;
         use_operand_p use;
-        FOR_EACH_IMM_USE_FAST(use, uses, result)
-        {
+        FOR_EACH_IMM_USE_FAST (use, uses, result) {
             gimple *user = USE_STMT(use);
             if (!is_gimple_debug(user) && flow_bb_inside_loop_p(cycle, gimple_bb(user)) &&
                 !std::count(reached.begin(), reached.end(), user))
@@ -253,6 +312,7 @@ void convert(const diamond &shape)
             hoist_arm(arm->src, &at_test);
     }
     location_t location = gimple_location(test);
+    explain_change(location, "this branch is unpredictable, and becomes moves");
     location_t plain = without_branch(location);
     tree condition =
         insert_before(&at_test, plain,
@@ -281,11 +341,13 @@ void convert_branches(bool (*is_due)(const diamond &))
         return;
     for (bool has_converted = true; has_converted;) {
         has_converted = false;
+        undefined_names undefined;
         basic_block block;
         FOR_EACH_BB_FN (block, cfun) {
             diamond shape;
             if (find_diamond(block, shape) && is_hot(block) && is_worth_converting(shape) &&
-                is_due(shape)) {
+                is_due(shape) && !reads_undefined(shape, shape.arms[0], undefined) &&
+                !reads_undefined(shape, shape.arms[1], undefined)) {
                 convert(shape);
                 has_converted = true;
             }
@@ -345,8 +407,12 @@ unsigned cost_limit(edge way)
 
 bool is_profitable(rtx_insn *sequence, noce_if_info *branch)
 {
-    if (stays_branch(branch->test_bb) || !target_is_profitable(sequence, branch))
+    if (!target_is_profitable(sequence, branch))
         return false;
+    if (stays_branch(branch->test_bb)) {
+        explain_change(INSN_LOCATION(branch->jump), "this branch is predictable, and stays one");
+        return false;
+    }
     note_converted_branch(branch, sequence);
     return true;
 }

@@ -189,12 +189,15 @@ void copy_hot_dispatches()
         dispatch_tail tail = {{block}, bytes_to_copy(block)};
         if (tail.bytes > dispatch_byte_limit)
             continue;
-        if (is_computed_jump(block)) {
-            computed.separate(tail);
-        } else {
+        location_t location = INSN_LOCATION(BB_END(block));
+        tail_copier own(count_value(block->count));
+        tail_copier &copier = is_computed_jump(block) ? computed : own;
+        if (is_table_jump(block))
             split_off_jump(block);
-            tail_copier(count_value(block->count)).separate(tail);
-        }
+        unsigned before = copier.copies;
+        copier.separate(tail);
+        if (copier.copies > before)
+            explain_change(location, "this dispatch has %u more copies", copier.copies - before);
     }
 }
 

@@ -86,7 +86,8 @@ void open_exported_calls(cgraph_node *node)
         tree body = call->callee->ultimate_alias_target()->decl;
         call_through_pointer(call->call_stmt);
         attach_only_target(call->call_stmt, body);
-        explain_call(call->call_stmt, "may inline %s unless it is interposed", symbol_name(body));
+        explain_change(gimple_location(call->call_stmt),
+                       "this call may inline %s unless it is interposed", symbol_name(body));
         is_changed = true;
     }
     if (!is_changed)

@@ -28,12 +28,14 @@
 #include "builtins.h"
 #include "calls.h"
 #include "cfganal.h"
+#include "cfgcleanup.h"
 #include "cfgloop.h"
 #include "cfgrtl.h"
 #include "context.h"
 #include "gimple-iterator.h"
 #include "gimple-fold.h"
 #include "gimple-predict.h"
+#include "gimple-walk.h"
 #include "ifcvt.h"
 #include "internal-fn.h"
 #include "ipa-utils.h"
@@ -165,6 +167,16 @@ inline gimple_seq without_undefined_overflow(gimple *statement)
     return rewrite_to_defined_unconditional(statement);
 #else
     return rewrite_to_defined_overflow(statement);
+#endif
+}
+
+/* GCC 14 added -finline-stringops. */
+inline bool inlines_string_operations()
+{
+#if BUILDING_GCC_MAJOR >= 14
+    return flag_inline_stringops;
+#else
+    return false;
 #endif
 }
 

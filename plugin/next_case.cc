@@ -260,6 +260,8 @@ void add_tests(basic_block block)
     std::vector<handler_exit> exits = exit_finder(into_dispatch->dest).exits;
     if (exits.empty())
         return;
+    explain_change(exits[0].test.location, "this switch has %zu tests for the next case",
+                   exits.size());
     move_witness(into_dispatch);
     for (handler_exit &found : exits)
         found.test.location = without_tag(found.test.location);
@@ -273,6 +275,8 @@ void add_tests(basic_block block)
         insert_case_test(misses[number], exits[number].test,
                          sp_count_scale(count, exits[number].probability, certainty));
     }
+    /* Every way into a block may have taken a copy. */
+    delete_unreachable_blocks();
     update_ssa(TODO_update_ssa);
 }
 

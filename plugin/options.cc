@@ -62,9 +62,11 @@ const struct {
     {"gcse2", &gcc_options::x_flag_gcse_after_reload},
 };
 
-/* A set of rows of the table, and one more bit for the vectoriser's cost model. */
+/* A set of rows of the table, and more bits for the vectoriser's cost model and for new calls of
+ * the C library. */
 using option_set = uint64_t;
 const option_set cost_model = option_set{1} << 63;
+const option_set library_calls = option_set{1} << 62;
 const option_set all_options = ~option_set{0};
 
 option_set bit_of(const feedback_option &option)
@@ -141,6 +143,8 @@ option_set find_refused_options(tree declaration)
     /* Where -O2 vectorises, the cost model is what makes it do more. */
     if (refused & bit_of(&gcc_options::x_flag_tree_loop_vectorize))
         refused |= cost_model;
+    if (profile_info && unit_refuses_library_copies())
+        refused |= library_calls;
     return refused;
 }
 
@@ -300,7 +304,8 @@ bool is_added_by_profile(const opt_pass *pass)
 /* -ffreestanding and -fno-builtin turn this option off, and unlike them it reaches an LTO link. */
 bool has_c_library()
 {
-    return flag_tree_loop_distribute_patterns;
+    return flag_tree_loop_distribute_patterns &&
+           !(plan_of(current_function_decl).refused_options & library_calls);
 }
 
 /* The inliner insists on this flag for the whole unit once any function has counts. */

@@ -30,11 +30,28 @@ section *choose_section(tree declaration, node_frequency frequency, bool is_star
     return target_function_section(declaration, frequency, is_startup, is_exit);
 }
 
-/* A cold function lies in one section already. */
-void skip_partition_if_cold(void *is_run, void *)
+bool has_asm_goto()
+{
+    basic_block block;
+    FOR_EACH_BB_FN (block, cfun) {
+        if (JUMP_P(BB_END(block)) && asm_noperands(PATTERN(BB_END(block))) >= 0)
+            return true;
+    }
+    return false;
+}
+
+/* A cold function lies in one section already.  And some releases of GCC crash if an "asm goto"
+ * falls through into the other section. */
+bool must_stay_whole()
+{
+    return plan_of(current_function_decl).is_cold ||
+           (settings.profile_path && profile_status_for_fn(cfun) == PROFILE_READ && has_asm_goto());
+}
+
+void gate_partition(void *is_run, void *)
 {
     if (cfun && current_pass->type == RTL_PASS && strcmp(current_pass->name, "bbpart") == 0 &&
-        plan_of(current_function_decl).is_cold)
+        must_stay_whole())
         *static_cast<bool *>(is_run) = false;
 }
 
@@ -45,7 +62,7 @@ void register_placement(const char *plugin_name)
     target_function_section = targetm.asm_out.function_section;
     if (target_function_section)
         targetm.asm_out.function_section = choose_section;
-    register_callback(plugin_name, PLUGIN_OVERRIDE_GATE, skip_partition_if_cold, nullptr);
+    register_callback(plugin_name, PLUGIN_OVERRIDE_GATE, gate_partition, nullptr);
 }
 
 /* Inlining may have taken all the hot calls away from a function, or brought it a hot body. */

@@ -186,19 +186,6 @@ bool is_among_hottest(const gimple *call)
     return count_value(gimple_bb(call)->count) >= least;
 }
 
-void explain_call(const gcall *call, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = xvasprintf(format, arguments);
-    va_end(arguments);
-    if (is_asked_for(current_function_decl))
-        inform(gimple_location(call), "staleprof: this call %s", text);
-    if (dump_enabled_p())
-        dump_printf_loc(MSG_OPTIMIZED_LOCATIONS, call, "staleprof: this call %s\n", text);
-    free(text);
-}
-
 std::vector<chosen_target> choose_more_targets(const gcall *call)
 {
     std::vector<chosen_target> chosen;
@@ -215,7 +202,8 @@ std::vector<chosen_target> choose_more_targets(const gcall *call)
     bool is_left_to_gcc = chosen.size() == 1 && chosen[0].share >= certainty / 2;
     if (chosen.empty() || is_left_to_gcc || !is_among_hottest(call))
         return {};
-    explain_call(call, "may promote its %zu hottest of %zu targets", chosen.size(), seen.size());
+    explain_change(gimple_location(call), "this call may promote its %zu hottest of %zu targets",
+                   chosen.size(), seen.size());
     return chosen;
 }
 

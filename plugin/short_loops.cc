@@ -6,6 +6,21 @@
 
 namespace staleprof
 {
+namespace
+{
+
+location_t usual_exit_location(loop_p cycle)
+{
+    edge usual = nullptr;
+    for (edge way : get_loop_exit_edges(cycle)) {
+        if (!usual || way->count() > usual->count())
+            usual = way;
+    }
+    return usual ? gimple_location_safe(gsi_stmt(gsi_last_nondebug_bb(usual->src)))
+                 : UNKNOWN_LOCATION;
+}
+
+} // namespace
 
 /* A loop whose trip count has a small bound is left to GCC, which may do away with it. */
 bool is_short_loop(loop_p cycle)
@@ -13,13 +28,7 @@ bool is_short_loop(loop_p cycle)
     HOST_WIDE_INT bound = get_max_loop_iterations_int(cycle);
     if (cycle->inner || (bound >= 0 && bound < SP_MOST_TRIPS))
         return false;
-    edge usual = nullptr;
-    for (edge way : get_loop_exit_edges(cycle)) {
-        if (!usual || way->count() > usual->count())
-            usual = way;
-    }
-    const tag *source =
-        usual ? tag_of(gimple_location_safe(gsi_stmt(gsi_last_nondebug_bb(usual->src)))) : nullptr;
+    const tag *source = tag_of(usual_exit_location(cycle));
     return source && (source->advice & SP_ADVICE_SHORT_LOOP);
 }
 
@@ -33,8 +42,10 @@ void keep_short_loops_rolled()
     if (own.values.x_flag_unroll_loops || own.values.x_flag_peel_loops)
         return;
     for (loop_p cycle : *get_loops(cfun)) {
-        if (cycle && cycle->num && !cycle->unroll && is_short_loop(cycle))
-            cycle->unroll = 1;
+        if (!cycle || !cycle->num || cycle->unroll || !is_short_loop(cycle))
+            continue;
+        cycle->unroll = 1;
+        explain_change(usual_exit_location(cycle), "this loop is short, and stays rolled");
     }
 }
 

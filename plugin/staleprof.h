@@ -132,6 +132,8 @@ void probe_unit();
 
 /* Whether dump= names this function. */
 bool is_asked_for(tree declaration);
+/* Tells dump= and -fopt-info what the profile does to the code of cfun at LOCATION. */
+void explain_change(location_t location, const char *format, ...) ATTRIBUTE_PRINTF_2;
 
 /* The id of this unit's function of that plain name, or zero. */
 uint64_t function_id_by_name(const char *name);
@@ -174,8 +176,6 @@ void attach_only_target(gcall *call, tree target);
 bool is_among_hottest(const gimple *call);
 /* Hottest first; none if GCC's own choice will do. */
 std::vector<chosen_target> choose_more_targets(const gcall *call);
-/* For dump= and -fopt-info.  The text completes "this call". */
-void explain_call(const gcall *call, const char *format, ...) ATTRIBUTE_PRINTF_2;
 
 /* more_targets.cc */
 
@@ -279,8 +279,11 @@ void note_final_heat();
 /* Whether the profile puts cfun among the hot functions, and it is compiled for speed. */
 bool is_hot_for_speed();
 
-/* block_copies.cc: these work on cfun */
+/* block_copies.cc */
 
+/* Not known any more at link time, so it goes into the plans. */
+bool unit_refuses_library_copies();
+/* These work on cfun. */
 void start_choosing_block_copies();
 void stop_choosing_block_copies();
 

@@ -221,6 +221,26 @@ bool is_asked_for(tree declaration)
                       strcmp(wanted, lang_hooks.decl_printable_name(declaration, 1)) == 0);
 }
 
+/* GCC asks the same of a hook several times in a row. */
+void explain_change(location_t location, const char *format, ...)
+{
+    static std::pair<location_t, const char *> last;
+    bool is_dumped = is_asked_for(current_function_decl);
+    if ((!is_dumped && !dump_enabled_p()) || last == std::make_pair(location, format))
+        return;
+    last = {location, format};
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+    if (is_dumped)
+        inform(location, "staleprof: %s", text);
+    if (dump_enabled_p())
+        dump_printf_loc(MSG_OPTIMIZED_LOCATIONS, dump_user_location_t::from_location_t(location),
+                        "staleprof: %s\n", text);
+    free(text);
+}
+
 uint64_t function_id_by_name(const char *name)
 {
     uint32_t number = sp_index_find(&function_by_name, sp_symbol_plain_hash(name));
