@@ -155,16 +155,18 @@ static int read_plt_option(struct parser *parser)
 
 static int read_profile_name(struct parser *parser)
 {
-    if (parser->command->profile)
+    const char *earlier = parser->command->profile;
+    if (earlier && strcmp(earlier, parser->value) != 0)
         return sp_cli_misuse("rewrite",
-                             "more than one profile; combine them with 'staleprof merge'");
+                             "the option --data is given twice, with '%s' and with '%s'; combine "
+                             "the profiles with 'staleprof merge'",
+                             earlier, parser->value);
     parser->command->profile = parser->value;
     return SP_CLI_PROCEED;
 }
 
 static int read_own_option(struct parser *parser)
 {
-    static const char profile_names[] = "data b p perfdata ";
     struct sp_rewrite_command *command = parser->command;
     if (is_among(sp_buffer_text(&parser->name), "h help* ")) {
         print_help();
@@ -172,8 +174,6 @@ static int read_own_option(struct parser *parser)
     }
     if (is_named(parser, "version"))
         return sp_cli_print_version();
-    if (is_among(sp_buffer_text(&parser->name), profile_names))
-        return read_profile_name(parser);
     if (is_named(parser, "in-place"))
         return read_switch(parser, &command->replaces_inputs);
     if (is_named(parser, "dyno-stats"))
@@ -276,7 +276,7 @@ static int check_repetition(struct parser *parser)
     }
     if (sp_compare_optional(earlier->value, parser->value) == 0)
         return SP_CLI_PROCEED;
-    if (is_among(name, "output w data b p perfdata random event pid "))
+    if (is_among(name, "output w random event pid "))
         return sp_cli_repeated_option("rewrite", name, earlier->value, parser->value);
     sp_cli_say("the option --%s is given twice: '%s' overrides '%s'", name,
                parser->value ? parser->value : "true", earlier->value ? earlier->value : "true");
@@ -307,6 +307,8 @@ static int read_option(struct parser *parser)
     }
     if (is_selecting)
         return read_selecting_option(parser);
+    if (is_among(name, "data b p perfdata "))
+        return read_profile_name(parser);
     if (!is_own && !is_reading)
         return read_bolt_option(parser, option);
     int status = check_repetition(parser);
