@@ -9,6 +9,30 @@ namespace staleprof
 namespace
 {
 
+const size_t bytes_per_line = 256;
+
+/* All but letters are escaped, so that no name or path can be taken for assembly. */
+void append_line(sp_buffer *text, const uint8_t *bytes, size_t size)
+{
+    const char digits[] = "01234567";
+    char line[4 * bytes_per_line];
+    size_t length = 0;
+    for (size_t position = 0; position < size; position++) {
+        uint8_t byte = bytes[position];
+        if (ISALPHA(byte)) {
+            line[length++] = static_cast<char>(byte);
+            continue;
+        }
+        line[length++] = '\\';
+        line[length++] = digits[byte >> 6];
+        line[length++] = digits[byte >> 3 & 7];
+        line[length++] = digits[byte & 7];
+    }
+    sp_buffer_format(text, "\t.ascii \"");
+    sp_buffer_bytes(text, line, length);
+    sp_buffer_format(text, "\"\n");
+}
+
 /* The digest is the same in every unit.  The linker keeps one copy of the section group, and the
  * assembler's conditional does the same for units that LTO has joined into one file. */
 void append_digest(sp_buffer *text, const sp_buffer &digest)
@@ -29,25 +53,10 @@ void append_digest(sp_buffer *text, const sp_buffer &digest)
 
 } // namespace
 
-/* All but letters are escaped, so that no name or path can be taken for assembly. */
 void append_bytes_as_assembly(sp_buffer *text, const uint8_t *bytes, size_t size)
 {
-    const size_t bytes_per_line = 256;
-    for (size_t start = 0; start < size; start += bytes_per_line) {
-        sp_buffer_format(text, "\t.ascii \"");
-        for (size_t position = start; position < std::min(size, start + bytes_per_line);
-             position++) {
-            uint8_t byte = bytes[position];
-            const char digits[] = "01234567";
-            const char escape[] = {'\\', digits[byte >> 6], digits[byte >> 3 & 7],
-                                   digits[byte & 7]};
-            if (ISALPHA(byte))
-                sp_buffer_u8(text, byte);
-            else
-                sp_buffer_bytes(text, escape, sizeof escape);
-        }
-        sp_buffer_format(text, "\"\n");
-    }
+    for (size_t start = 0; start < size; start += bytes_per_line)
+        append_line(text, bytes + start, std::min(size - start, bytes_per_line));
 }
 
 void emit_unit_chunks(const sp_buffer &unit, const sp_buffer &digest)

@@ -173,10 +173,14 @@ void copy_options(gcc_options &to, const gcc_options &from, option_set chosen)
         to.x_flag_vect_cost_model = from.x_flag_vect_cost_model;
 }
 
-void add_options(gcc_options &to, tree declaration, option_set refused)
+option_set refused_by_size(tree declaration)
 {
-    if (n_basic_blocks_for_fn(DECL_STRUCT_FUNCTION(declaration)) > tracer_block_limit)
-        refused |= bit_of(&gcc_options::x_flag_tracer);
+    bool is_large = n_basic_blocks_for_fn(DECL_STRUCT_FUNCTION(declaration)) > tracer_block_limit;
+    return is_large ? bit_of(&gcc_options::x_flag_tracer) : 0;
+}
+
+void add_options(gcc_options &to, option_set refused)
+{
     for (const feedback_option &option : feedback_options) {
         if (!(refused & bit_of(option)))
             to.*option.flag = 1;
@@ -189,6 +193,30 @@ void add_options(gcc_options &to, tree declaration, option_set refused)
 bool has_optimize_attribute(tree declaration)
 {
     return lookup_attribute("optimize", DECL_ATTRIBUTES(declaration));
+}
+
+/* A function's options, as nodes, before and after the profile's are added. */
+struct option_change {
+    const cl_optimization *source;
+    option_set refused;
+    tree own;
+    tree added;
+};
+
+/* A node is slow to build, and most functions have the same as the last.  All are asked for in one
+ * pass, during which GCC collects no garbage. */
+const option_change &change_options(tree declaration, option_set refused)
+{
+    static option_change last;
+    if (last.source == opts_for_fn(declaration) && last.refused == refused)
+        return last;
+    function_options options(declaration);
+    tree own = build_optimization_node(&options.values, &options.set);
+    add_options(options.values, refused);
+    widen_inlining_limits(&options.values, &options.set);
+    last = {opts_for_fn(declaration), refused, own,
+            build_optimization_node(&options.values, &options.set)};
+    return last;
 }
 
 } // namespace
@@ -258,15 +286,13 @@ void enable_feedback_options(cgraph_node *node)
     function_plan plan = plan_of(node->decl);
     if (plan.refused_options == all_options)
         return;
-    function_options options(node->decl);
-    plan.own_options = build_optimization_node(&options.values, &options.set);
+    option_set refused = plan.refused_options | refused_within(DECL_INITIAL(node->decl)) |
+                         refused_by_size(node->decl);
+    const option_change &change = change_options(node->decl, refused);
+    plan.own_options = change.own;
     set_plan(node->decl, plan);
-    if (has_optimize_attribute(node->decl))
-        return;
-    add_options(options.values, node->decl,
-                plan.refused_options | refused_within(DECL_INITIAL(node->decl)));
-    widen_inlining_limits(&options.values, &options.set);
-    options.give_to(node->decl);
+    if (!has_optimize_attribute(node->decl))
+        DECL_FUNCTION_SPECIFIC_OPTIMIZATION(node->decl) = change.added;
 }
 
 /* GCC compiles an inlined body with the options of its caller.  And only now is it known whether
@@ -281,7 +307,7 @@ void settle_feedback_options()
     option_set refused = may_grow ? refused_within(DECL_INITIAL(declaration)) : all_options;
     function_options options(declaration);
     if (has_optimize_attribute(declaration))
-        add_options(options.values, declaration, refused | plan.refused_options);
+        add_options(options.values, refused | plan.refused_options | refused_by_size(declaration));
     else if (refused)
         copy_options(options.values, function_options(plan.own_options).values, refused);
     else
@@ -293,7 +319,8 @@ void settle_feedback_options()
 bool is_added_by_profile(const opt_pass *pass)
 {
     for (const auto &growing : growing_passes) {
-        if (strcmp(growing.name, pass->name) != 0)
+        /* This runs for each pass on each function, and the first letter settles most. */
+        if (growing.name[0] != pass->name[0] || strcmp(growing.name, pass->name) != 0)
             continue;
         tree own = plan_of(current_function_decl).own_options;
         return own && function_options(own).values.*growing.flag != global_options.*growing.flag;

@@ -9,6 +9,8 @@
  * jump would touch it.  Lengths are GCC's estimates; a wrong one costs only speed. */
 #include "staleprof.h"
 
+#include "insn-addr.h"
+
 namespace staleprof
 {
 namespace
@@ -60,6 +62,8 @@ void pad(const hot_jump &jump)
     rtx text = gen_rtx_ASM_INPUT_loc(VOIDmode, ggc_strdup(directive), BUILTINS_LOCATION);
     rtx_insn *added = emit_insn_before_noloc(text, jump.first, nullptr);
     INSN_LOCATION(added) = UNKNOWN_LOCATION;
+    /* The final pass wants an address for every instruction, but x86 makes no use of it. */
+    INSN_ADDRESSES_NEW(added, INSN_ADDRESSES(INSN_UID(jump.first)));
 }
 
 /* Split stacks have code that the linker and __morestack expect to find at fixed distances. */
@@ -76,12 +80,8 @@ void pad_hot_jumps()
 {
     if (!wants_padding())
         return;
-    std::vector<hot_jump> jumps = find_hot_jumps(profile_info->sum_max / padded_ratio + 1);
-    for (const hot_jump &jump : jumps)
+    for (const hot_jump &jump : find_hot_jumps(profile_info->sum_max / padded_ratio + 1))
         pad(jump);
-    /* The final pass needs a length for every instruction. */
-    if (!jumps.empty())
-        shorten_branches(get_insns());
 }
 
 } // namespace staleprof
