@@ -4,9 +4,9 @@
 . "$ROOT/testsuite/aarch64/aarch64.bash"
 need_programs ld.lld
 
-# read_functions ELF: into the file "functions"
+# read_functions ELF: into the file "verdicts"
 read_functions() {
-    "$BUILD/testsuite/bench/disassemble" functions "$1" >functions
+    "$BUILD/testsuite/bench/disassemble" functions "$1" >verdicts
 }
 
 cat >hazards.s <<'END'
@@ -150,27 +150,27 @@ sed -i 's/\.fill 1022, 4, 0xd503201f/.rept 1022\nnop\n.endr/' hazards.s
 for linker in "${ARM_BINUTILS}ld" ld.lld; do
     "$linker" -q -pie --fix-cortex-a53-843419 hazards.o -o linked
     read_functions linked
-    expect_equal "$(grep -c '^far_halves takes [0-9a-f]* callback$' functions)" 2
-    expect_match functions '^near_halves takes [0-9a-f]+ callback$'
-    expect_match functions '^through_got (takes [0-9a-f]+ callback|fixes [0-9a-f]+ -)$'
+    expect_equal "$(grep -c '^far_halves takes [0-9a-f]* callback$' verdicts)" 2
+    expect_match verdicts '^near_halves takes [0-9a-f]+ callback$'
+    expect_match verdicts '^through_got (takes [0-9a-f]+ callback|fixes [0-9a-f]+ -)$'
     for name in far_halves near_halves through_got checked described; do
-        expect_match functions "^$name: understood$"
+        expect_match verdicts "^$name: understood$"
     done
-    expect_match functions '^own_label: an address inside it'
-    expect_match functions '^pool: data among its instructions$'
-    expect_no_match functions '^pool transfers'
-    expect_equal "$(grep ' table 3 x 1$' functions | cut -d' ' -f1 | xargs)" 'checked described'
+    expect_match verdicts '^own_label: an address inside it'
+    expect_match verdicts '^pool: data among its instructions$'
+    expect_no_match verdicts '^pool transfers'
+    expect_equal "$(grep ' table 3 x 1$' verdicts | cut -d' ' -f1 | xargs)" 'checked described'
     for name in wrong_check undescribed wrong_address wrong_size wrong_entry; do
-        expect_match functions "^$name: a jump table of unproven size$"
+        expect_match verdicts "^$name: a jump table of unproven size$"
     done
-    expect_match functions '^far_erratum: (patched by the linker|understood)'
-    expect_match functions '^far_erratum fixes'
+    expect_match verdicts '^far_erratum: (patched by the linker|understood)'
+    expect_match verdicts '^far_erratum fixes'
 
     "$linker" -pie --fix-cortex-a53-843419 hazards.o -o bare
     read_functions bare
-    expect_match functions '^near_halves takes [0-9a-f]+ callback$'
-    expect_match functions '^own_label: an address inside it'
-    expect_equal "$(grep ' table 3 x 1$' functions | cut -d' ' -f1 | xargs)" 'checked described'
+    expect_match verdicts '^near_halves takes [0-9a-f]+ callback$'
+    expect_match verdicts '^own_label: an address inside it'
+    expect_equal "$(grep ' table 3 x 1$' verdicts | cut -d' ' -f1 | xargs)" 'checked described'
 done
 
 # GNU ld puts an adr in the place of an adrp that is near enough, and both halves still tell.
@@ -179,7 +179,7 @@ done
 expect_match listing $'\tadr\t'
 read_functions linked
 near=$("${ARM_BINUTILS}nm" linked | awk '$3 == "near" { sub(/^0+/, "", $1); print $1 }')
-expect_equal "$(grep -c "^near_erratum fixes $near " functions)" 2
+expect_equal "$(grep -c "^near_erratum fixes $near " verdicts)" 2
 
 # The plugin describes tables that no range check proves, also those of functions that the linker
 # keeps one copy of, or none.
@@ -206,6 +206,6 @@ for flags in '-O2 -fPIE' '-Os -flto -mharden-sls=all'; do
         arm_cxx $flags "$ARM_PLUGIN" -shared -Wl,-q,--gc-sections first.o second.o -o switches
     }
     read_functions switches
-    expect_match functions '^_Z6sharedi table [78] x 1$'
-    expect_no_match functions 'unproven'
+    expect_match verdicts '^_Z6sharedi table [78] x 1$'
+    expect_no_match verdicts 'unproven'
 done

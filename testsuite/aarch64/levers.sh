@@ -88,8 +88,8 @@ for flags in '-g -fcompare-debug' '-flto -fPIC' '-mharden-sls=all -mcmodel=tiny'
     arm_run ./tuned 7 | cmp - expected
     expect_equal "$(count_in tuned run '\tbr\t')" 1
     expect_true "$(count_in tuned run '\tb\\.(eq|ne)\t') > $(count_in machine run '\tb\\.(eq|ne)\t')"
-    "$BUILD/testsuite/bench/disassemble" functions tuned >functions
-    expect_match functions '^run: understood$'
+    "$BUILD/testsuite/bench/disassemble" functions tuned >verdicts
+    expect_match verdicts '^run: understood$'
 done
 train_exactly threaded.afdo "$CC" -O2 -DTHREADED -DROUNDS=1000 "$machine"
 arm_cc -O2 -DTHREADED -fchecking=2 "$ARM_PLUGIN" "$ARG-profile=threaded.afdo" "$machine" -o threaded
@@ -109,7 +109,10 @@ cat >library.c <<'END'
 int step(int value) { return value * 3 + 1; }
 int walk(int count) { int sum = 0; while (count--) sum ^= step(count); return sum; }
 END
-echo 'int walk(int); int main(void) { __builtin_printf("%d\n", walk(100000)); }' >walk.c
+cat >walk.c <<'END'
+int walk(int);
+int main(void) { __builtin_printf("%d\n", walk(100000)); }
+END
 echo 'int step(int value) { return value == 1 ? 42 : 0; }' >interposer.c
 "$CC" -O2 -fPIC -shared "$PLUGIN" "$ARG-exact" library.c -o library.so
 "$CC" walk.c ./library.so -o walk
