@@ -11,6 +11,11 @@ END
 # check COMPILER SOURCE FLAG...: SOURCE is read from the input, and exits with 0 if all is well
 check() {
     cat common.h - >"$2"
+    "$@" -O2 -mtune=generic -o plain
+    if ! ./plain; then
+        skip_part "this GCC makes such a call by itself"
+        return
+    fi
     train_exactly p.afdo "$@" -O2 -mtune=generic
     "$@" -O2 -mtune=generic -fchecking=2 "$PLUGIN" "$ARG-profile=p.afdo" -fopt-info -o fitted 2>said
     expect_match said 'staleprof: .*main'

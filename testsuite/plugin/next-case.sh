@@ -17,7 +17,7 @@ tested_values() {
              /\tjn?e / && value { print substr(value, 2) } /\tj/ { value = "" }' | sort -u | xargs
 }
 
-train 0.afdo "$CC" -O2 "$MACHINE"
+train 0.afdo "$CC" -O2 -Wl,--build-id "$MACHINE"
 pairs=$(usual_pairs 0.afdo)
 expect_equal "$(jq length <<<"$pairs")" 4
 staleprof show --function=run 0.afdo >shown

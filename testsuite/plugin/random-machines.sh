@@ -21,5 +21,5 @@ check 3 "$CXX" -O2 -fPIC
 check 5 "$CC" -O2 -fPIC -g
 # Here an "asm goto" falls through into cold code.
 check 31 "$CC" -O2 -fPIC
-# The two that are left out depend on what this release of GCC would do by itself.
-expect_equal "$(list_changes remarks | grep -cvE 'to-branch|block-copies')" $((${#CHANGES[@]} - 2))
+# Those that are left out depend on what this release of GCC would do by itself.
+expect_equal "$(list_changes remarks | grep -cvE 'to-branch|block-copies|trip-counts')" $((${#CHANGES[@]} - 3))
