@@ -5,7 +5,7 @@
 . "$BENCH_HOME/aarch64.bash"
 . "$ROOT/testsuite/aarch64/stepper/stepper.bash"
 
-SAMPLER_STEPS=${SAMPLER_STEPS:-5000000}
+SAMPLER_STEPS=${SAMPLER_STEPS:-10000000}
 PROGRAMS=(lua sqlite zstd)
 PROCESSORS=("$WITH_SVE" "$WITHOUT_SVE")
 

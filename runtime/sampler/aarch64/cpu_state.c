@@ -22,8 +22,8 @@ void sp_set_float_status(uint64_t status)
         __asm__ volatile("msr fpsr, %0" : : "r"(status));
 }
 
-/* The emulator reads whole lines through untagged pointers.  With asynchronous checks of memory
- * tags, the program would be killed for that some time later. */
+/* The emulator reads whole lines through untagged pointers.  That would fail the checks of memory
+ * tags, and an asynchronous failure might be laid at the program's door. */
 static void suspend_tag_checks(void)
 {
     /* Threads that race here store the same value, which is never 0. */
