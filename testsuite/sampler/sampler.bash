@@ -17,11 +17,12 @@ query() {
     staleprof show --json --all "$1" | jq -r ".releases[0] | $2"
 }
 
-# entries PROFILE FUNCTION [OBJECT]: how often it was entered, in objects whose name ends so
+# entries PROFILE FUNCTIONS [OBJECT]: how often each was entered, in objects whose name ends so
 entries() {
     query "$1" "[.objects[] | select(.name | endswith(\"${3:-}\")) | .hottest[]] |
         if length == 0 then error(\"no functions\") else . end |
-        map(select(.name == \"$2\") | .entries // error(\"no entries\")) | add // 0"
+        (\"$2\" | split(\" \")[]) as \$name |
+        map(select(.name == \$name) | .entries // error(\"no entries\")) | add // 0"
 }
 
 # expect_about_three OFTEN SELDOM.  The band is wide, as a loaded machine yields few samples; it tells
@@ -32,7 +33,9 @@ expect_about_three() {
 
 # expect_known_work PROFILE [OBJECT]: the profile of work.h is right
 expect_known_work() {
-    expect_about_three "$(entries "$1" often "${2:-}")" "$(entries "$1" seldom "${2:-}")"
+    local both
+    both=$(entries "$1" 'often seldom' "${2:-}")
+    expect_about_three "${both%$'\n'*}" "${both#*$'\n'}"
 }
 
 # expect_unchanged PROGRAM [ARGUMENT]...: sampled at a high rate into p.afdo, it prints what it
