@@ -40,7 +40,7 @@ expect_known_work p.afdo /dynamic
 
 # The C library's string functions need the vector registers and the thread pointer.
 build strings -fno-builtin -static
-staleprof record --overhead=50 -o p.afdo -- ./strings 15000
+staleprof record --overhead=50 -o p.afdo -- ./strings 80000
 expect_true "$(query p.afdo '.input["bursts of full length"] / .samples') > 0.9"
 
 need_programs musl-gcc
