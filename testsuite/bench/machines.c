@@ -39,8 +39,8 @@ static const char *const *const rules[128] = {
         "place = @c ? cells + @n : 0;",
         "if (place) place = place < cells + 15 ? place + 1 : cells;",
         "{ word n = @v & 63, r = 200; if (n < 8) r = n + 2; @v += r > 100; }",
-        "{ word low = 0, high = 16, key = @v; while (low < high) { word middle = (low + high) / 2;"
-        " if (cells[middle] < key) low = middle + 1; else high = middle; } @v += low; }"),
+        ("{ word low = 0, high = 16, key = @v; while (low < high) { word middle = (low + high) / 2;"
+         " if (cells[middle] < key) low = middle + 1; else high = middle; } @v += low; }")),
     ['s'] = CHOICES(
         "@a", "@a", "@b", "@b", "@b", "@b", "cells[@v % 16] = @e;", "port = @v; @v += port;",
         "if (@c) cells[@n] += @v;", "@v += @h(@v, @v);", "@v ^= @h(@v, @n);",
@@ -54,8 +54,8 @@ static const char *const *const rules[128] = {
         "if (@v % 128 == 9) { is_set = 1; flag = @v & 1; bit = @v & 1; }",
         "{ bool r = 1; if (is_set) r = flag; @v += r; }",
         "{ int r = 1; if (is_set) r = bit; @v += r; }",
-        "switch (@v % 16 < 12 ? cells[0] & 1 : @v % 7) { case 0 ... 1: @a break; case 2: @b"
-        " case 3: port = @v; break; case 4: @a break; case 5: port = 1; break; default: @a }"),
+        ("switch (@v % 16 < 12 ? cells[0] & 1 : @v % 7) { case 0 ... 1: @a break; case 2: @b"
+         " case 3: port = @v; break; case 4: @a break; case 5: port = 1; break; default: @a }")),
     ['S'] = CHOICES("@s", "@s @s", "@s @s @s"),
     /* What all handlers share, before the switch and after it. */
     ['p'] = CHOICES("", "", "@a", "if (@v % 256 == 1) port = @v;", "cells[3] += @v;", "@b"),
