@@ -234,6 +234,13 @@ bool steers_loop(const diamond &shape)
     return false;
 }
 
+/* A branch lets the processor run ahead into the next trips, which a move would hold up. */
+bool searches_better_by_branch(const diamond &shape)
+{
+    gimple *test = gsi_stmt(gsi_last_nondebug_bb(shape.fork));
+    return !has_advice(gimple_location(test), SP_ADVICE_SEARCH) && steers_loop(shape);
+}
+
 bool chooses_constant(const diamond &shape)
 {
     for (gphi_iterator at = gsi_start_phis(shape.arms[0]->dest); !gsi_end_p(at); gsi_next(&at)) {
@@ -346,7 +353,8 @@ void convert_branches(bool (*is_due)(const diamond &))
         FOR_EACH_BB_FN (block, cfun) {
             diamond shape;
             if (find_diamond(block, shape) && is_hot(block) && is_worth_converting(shape) &&
-                is_due(shape) && !reads_undefined(shape, shape.arms[0], undefined) &&
+                !searches_better_by_branch(shape) && is_due(shape) &&
+                !reads_undefined(shape, shape.arms[0], undefined) &&
                 !reads_undefined(shape, shape.arms[1], undefined)) {
                 convert(shape);
                 has_converted = true;

@@ -146,9 +146,9 @@ void register_passes(const char *plugin_name)
          PASS_POS_INSERT_BEFORE},
         {new gimple_step("staleprof-unmark-loops", unmark_ordinary_loops), "vect", 1,
          PASS_POS_INSERT_AFTER},
-        /* The vectoriser is done, and peeling and unrolling are to come. */
+        /* Peeling is done, which suits short loops, and unrolling is to come. */
         {new gimple_step("staleprof-short-loops", keep_short_loops_rolled), "cunroll", 1,
-         PASS_POS_INSERT_BEFORE},
+         PASS_POS_INSERT_AFTER},
         /* From here on GCC may merge the join of a search loop into its header. */
         {new gimple_step("staleprof-search-moves", convert_searching_branches), "mergephi", 1,
          PASS_POS_INSERT_BEFORE},

@@ -1,7 +1,8 @@
 /* Keeps the passes that a profile turns on away from loops that nearly always end at once.
  *
  * GCC goes by the mean trip count, which a few long stays can raise.  Each of the many short ones
- * then pays for the tests ahead of an unrolled or vectorised body that it never reaches. */
+ * then pays for the tests ahead of an unrolled or vectorised body that it never reaches.
+ * Peeling needs no such tests, and gives each early trip a branch that is predicted by itself. */
 #include "staleprof.h"
 
 namespace staleprof
@@ -39,7 +40,7 @@ void keep_short_loops_rolled()
     if (!plan.own_options)
         return;
     function_options own(plan.own_options);
-    if (own.values.x_flag_unroll_loops || own.values.x_flag_peel_loops)
+    if (own.values.x_flag_unroll_loops)
         return;
     for (loop_p cycle : *get_loops(cfun)) {
         if (!cycle || !cycle->num || cycle->unroll || !is_short_loop(cycle))

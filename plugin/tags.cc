@@ -84,8 +84,9 @@ const tag *tag_of(location_t location)
 /* The functions of a unit are tagged in the order of their ids. */
 void mark_tags(uint64_t function_id, const bool *is_cold, const uint8_t *advice)
 {
-    unsigned wanted = (settings.choose_moves ? SP_ADVICE_MOVE | SP_ADVICE_BRANCH : 0) |
-                      (settings.use_trip_counts ? SP_ADVICE_SHORT_LOOP : 0);
+    unsigned wanted =
+        (settings.choose_moves ? SP_ADVICE_MOVE | SP_ADVICE_SEARCH | SP_ADVICE_BRANCH : 0) |
+        (settings.use_trip_counts ? SP_ADVICE_SHORT_LOOP : 0);
     auto at = std::partition_point(tags.begin(), tags.end(), [function_id](const tag &carried) {
         return carried.function_id < function_id;
     });

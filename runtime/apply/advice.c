@@ -52,6 +52,8 @@ static uint8_t advise_on_branch(const struct sp_apply *apply, struct predictions
         return 0;
     uint64_t missed = sp_count_scale(seen.missed, 1000, seen.total);
     bool was_move = seen.moves > seen.total / 2;
+    if (missed >= (was_move ? MISSES_TO_STAY_SEARCH_MOVE : MISSES_TO_BECOME_SEARCH_MOVE))
+        return SP_ADVICE_MOVE | SP_ADVICE_SEARCH;
     if (missed >= (was_move ? MISSES_TO_STAY_MOVE : MISSES_TO_BECOME_MOVE))
         return SP_ADVICE_MOVE;
     return missed <= (was_move ? MISSES_TO_BECOME_BRANCH : MISSES_TO_STAY_BRANCH) ? SP_ADVICE_BRANCH
@@ -89,7 +91,7 @@ void sp_apply_describe_advice(const struct sp_apply *apply, uint32_t function, u
         sp_buffer_format(text, "\n    mispredicted: %.1f%%, as a %s%s",
                          sp_count_percent(predictions.missed, predictions.total),
                          predictions.moves > predictions.total / 2 ? "move" : "jump",
-                         advice == SP_ADVICE_MOVE     ? "; unpredictable"
+                         advice & SP_ADVICE_MOVE      ? "; unpredictable"
                          : advice == SP_ADVICE_BRANCH ? "; predictable"
                                                       : "");
     struct stays stays = stays_at(apply, function, block);

@@ -9,6 +9,7 @@ enum sp_advice {
     SP_ADVICE_MOVE = 1 << 0,       /* its branch is often mispredicted */
     SP_ADVICE_BRANCH = 1 << 1,     /* its branch is hardly ever mispredicted */
     SP_ADVICE_SHORT_LOOP = 1 << 2, /* its loop nearly always ends after a few trips */
+    SP_ADVICE_SEARCH = 1 << 3,     /* a move pays even if the next trip has to wait for it */
 };
 
 /* The advice for each block of a function that has counts. */

@@ -217,8 +217,11 @@ static const struct {
 
 /* Mispredictions in a thousand.  A miss costs some 15 cycles and a move one or two, so they break
  * even near 100.  The bounds keep away from that, upwards most, as bursts make a branch look
- * harder than it is.  The least numbers of observations are guesses. */
+ * harder than it is.  In a search, each move holds up a load, and costs twice as much.  The least
+ * numbers of observations are guesses. */
 enum {
+    MISSES_TO_BECOME_SEARCH_MOVE = 300,
+    MISSES_TO_STAY_SEARCH_MOVE = 250,
     MISSES_TO_BECOME_MOVE = 150,
     MISSES_TO_STAY_MOVE = 100,
     MISSES_TO_STAY_BRANCH = 20,

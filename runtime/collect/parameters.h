@@ -72,6 +72,9 @@ static const size_t test_history_lengths[] = {0, 2, 6, 16, 40};
 enum {
     LEAST_HISTORY = 16,
     LEARNING_MEETINGS = 32,
+    MOST_PRECEDENTS = 32,
+    MOST_SHARED_HISTORY = 40,
+    GREATEST_LEAD = 16,
     TALLIED_BLOCKS = 8, /* the first that a stay in a loop runs, among which is its header */
 };
 

@@ -5,8 +5,10 @@
  * no count of machine blocks can.
  *
  * A processor sees every execution, and we see a few short stretches, so what it learns may look
- * random here.  Two things lessen that: a test is not judged near the start of a burst, where it
- * has no history, nor until the predictor has met it a few times. */
+ * random here.  So a test is not judged near the start of a burst, where it has no history, nor
+ * until the predictor has met it a few times.  And a pattern may drift, as that of a search for the
+ * end of a growing array does: each burst then unlearns the last.  Such a test is predicted by its
+ * precedents in the same burst, for as long as they do better. */
 #include "collect/probes/order.h"
 
 #include "base/hash.h"
@@ -14,13 +16,23 @@
 #include "base/search.h"
 #include "collect/parameters.h"
 
+struct test_record {
+    uint32_t meetings;
+    int precedents_lead; /* their hits less the predictor's, of late */
+    uint32_t latest_burst;
+    uint32_t latest_place; /* in the history of that burst */
+};
+
 struct judge {
     struct sp_order *order;
     struct sp_predictor predictor;
-    struct sp_index meetings; /* by site */
+    struct sp_index record_numbers; /* by site */
+    SP_ARRAY(struct test_record) records;
     /* Of the burst at hand. */
+    uint32_t burst; /* from 1 */
     double weight;
     SP_ARRAY(uint32_t) history;
+    SP_ARRAY(uint32_t) precedents; /* for each place there, the last of the same test, or SP_NONE */
 };
 
 static const struct sp_map_block *block_of(const struct judge *judge, const struct sp_visit *visit)
@@ -40,22 +52,74 @@ static bool has_site(const struct judge *judge, uint32_t code, const struct sp_m
            judge->order->map->code.items[code].contexts[test->context].shape;
 }
 
-static bool is_familiar(struct judge *judge, uint64_t key)
+static void add_to_history(struct judge *judge, uint64_t event, uint32_t precedent)
 {
-    uint32_t meetings = sp_index_intern(&judge->meetings, key, 0);
-    if (meetings < LEARNING_MEETINGS)
-        sp_index_set(&judge->meetings, key, meetings + 1);
-    return meetings == LEARNING_MEETINGS;
+    SP_ARRAY_PUSH(&judge->history, (uint32_t)event);
+    SP_ARRAY_PUSH(&judge->precedents, precedent);
+}
+
+static struct test_record *record_of(struct judge *judge, uint64_t key)
+{
+    uint32_t number = sp_index_intern(&judge->record_numbers, key, (uint32_t)judge->records.count);
+    if (number == judge->records.count)
+        SP_ARRAY_PUSH(&judge->records, (struct test_record){0});
+    return &judge->records.items[number];
+}
+
+/* How many events before the two places are the same. */
+static uint32_t shared_history(const uint32_t *history, uint32_t earlier, uint32_t later)
+{
+    uint32_t length = 0;
+    while (length < SP_MIN(earlier, (uint32_t)MOST_SHARED_HISTORY) &&
+           history[earlier - length - 1] == history[later - length - 1])
+        length++;
+    return length;
+}
+
+/* The precedent that was reached in the most similar way predicts, and of equals the latest. */
+static bool precedents_miss(const struct judge *judge, uint32_t place)
+{
+    const uint32_t *history = judge->history.items;
+    uint32_t earlier = judge->precedents.items[place];
+    uint32_t best = earlier;
+    uint32_t longest = 0;
+    for (unsigned tried = 0;
+         earlier != SP_NONE && tried < MOST_PRECEDENTS && longest < MOST_SHARED_HISTORY; tried++) {
+        uint32_t length = shared_history(history, earlier, place);
+        if (length > longest) {
+            longest = length;
+            best = earlier;
+        }
+        earlier = judge->precedents.items[earlier];
+    }
+    return history[best] != history[place];
+}
+
+static bool misses(struct judge *judge, struct test_record *record, uint64_t key, uint32_t place)
+{
+    bool by_predictor = sp_predictor_misses(&judge->predictor, key, judge->history.items, place);
+    if (judge->precedents.items[place] == SP_NONE)
+        return by_predictor;
+    bool by_precedents = precedents_miss(judge, place);
+    int lead = record->precedents_lead;
+    record->precedents_lead =
+        SP_MAX(SP_MIN(lead + by_predictor - by_precedents, GREATEST_LEAD), -GREATEST_LEAD);
+    return lead > 0 ? by_precedents : by_predictor;
 }
 
 static void judge_test(struct judge *judge, const struct sp_visit *visit,
                        const struct sp_map_test *test, uint64_t outcome)
 {
     uint64_t key = sp_hash_mix(block_of(judge, visit)->address, test->offset + 1ULL);
-    size_t place = judge->history.count;
-    SP_ARRAY_PUSH(&judge->history, (uint32_t)sp_hash_mix(key, outcome));
-    bool is_missed = sp_predictor_misses(&judge->predictor, key, judge->history.items, place);
-    if (!is_familiar(judge, key) || place < LEAST_HISTORY)
+    struct test_record *record = record_of(judge, key);
+    uint32_t place = (uint32_t)judge->history.count;
+    add_to_history(judge, sp_hash_mix(key, outcome),
+                   record->latest_burst == judge->burst ? record->latest_place : SP_NONE);
+    record->latest_burst = judge->burst;
+    record->latest_place = place;
+    bool is_missed = misses(judge, record, key, place);
+    record->meetings += record->meetings <= LEARNING_MEETINGS;
+    if (record->meetings <= LEARNING_MEETINGS || place < LEAST_HISTORY)
         return;
     sp_order_note(judge->order, (struct sp_code_site){visit->code, test->context, test->block},
                   SP_VALUE_PREDICTION,
@@ -139,20 +203,21 @@ static void judge_step(struct judge *judge, const struct sp_visit *first,
         ends_in_test = judge_jump(judge, visit, last);
     }
     if (!ends_in_test)
-        SP_ARRAY_PUSH(&judge->history, (uint32_t)step_of(judge, first)->target);
+        add_to_history(judge, step_of(judge, first)->target, SP_NONE);
 }
 
 static void judge_burst(void *reader, const struct sp_visited_burst *burst)
 {
     struct judge *judge = reader;
     judge->weight = burst->traced->weight;
-    judge->history.count = 0;
+    judge->burst++;
+    judge->history.count = judge->precedents.count = 0;
     const struct sp_visit *visits = burst->visits;
     for (size_t first = 0, end = 0; first < burst->count; first = end) {
         while (end < burst->count && visits[end].place == visits[first].place)
             end++;
         if (visits[first].code == SP_NONE)
-            SP_ARRAY_PUSH(&judge->history, (uint32_t)step_of(judge, &visits[first])->target);
+            add_to_history(judge, step_of(judge, &visits[first])->target, SP_NONE);
         else
             judge_step(judge, &visits[first], &visits[end], &visits[burst->count - 1]);
     }
@@ -166,6 +231,8 @@ void sp_order_read_predictability(struct sp_order *order)
     };
     sp_order_replay(order, judge_burst, &judge);
     sp_predictor_destroy(&judge.predictor);
-    sp_index_destroy(&judge.meetings);
+    sp_index_destroy(&judge.record_numbers);
+    SP_ARRAY_DESTROY(&judge.records);
+    SP_ARRAY_DESTROY(&judge.precedents);
     SP_ARRAY_DESTROY(&judge.history);
 }
