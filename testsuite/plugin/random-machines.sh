@@ -9,7 +9,7 @@ check() {
     "$BUILD/testsuite/bench/machines" "$1" >machine.c
     train_exactly exact.afdo "$2" -w -O1 machine.c
     "$BUILD/testsuite/bench/advise" exact.afdo advised.afdo
-    "${@:2}" -w -fchecking=2 "$PLUGIN" "$ARG-profile=advised.afdo" -fopt-info-ipa-optimized machine.c \
+    "${@:2}" -w -fchecking=2 "$PLUGIN" "$ARG-profile=advised.afdo" -fopt-info-optimized machine.c \
         -o advised 2>>remarks || fail "$(tail -n 30 remarks)"
     ./advised | cmp - counting.out
 }
