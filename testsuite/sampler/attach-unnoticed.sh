@@ -3,9 +3,10 @@
 . "$ROOT/testsuite/sampler/attach.bash"
 
 build server
+attaches=${ATTACHES:-40}
 serve ./server threads
-"$ROOT/testsuite/sampler/attach-often" 40 $served 3>&- >totals
-expect_match totals '^40 attaches, [1-9][0-9]* with a profile'
+"$ROOT/testsuite/sampler/attach-often" "$attaches" $served 3>&- >totals
+expect_match totals "^$attaches attaches, [1-9][0-9]* with a profile"
 stop_serving
 expect_nothing_noticed
 
