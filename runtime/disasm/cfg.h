@@ -53,6 +53,7 @@ struct sp_jump_table {
     bool is_compact;
     bool is_movable; /* the references to its address are all there are, and all serve the dispatch
                       */
+    bool is_shared;  /* its bytes may serve something else too, so only a copy can be changed */
     struct sp_dispatch dispatch; /* its anchor is not among the references */
 };
 

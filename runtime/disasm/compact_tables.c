@@ -118,6 +118,13 @@ static bool can_reach(const struct finding *finding, const struct sp_addresses *
            (values->count && !values->items[0] && names_address(finding->resolver->cfg, address));
 }
 
+/* GCC checks the range of the very table.  Clang leaves that out if the default cannot happen, and
+ * the check that is found, the program's own, may then let the table run on into other data. */
+static bool is_from_gcc(const struct sp_dispatch *dispatch)
+{
+    return dispatch->is_signed && dispatch->shift;
+}
+
 static bool find_extent(struct finding *finding)
 {
     struct sp_addresses values = {0};
@@ -134,6 +141,7 @@ static bool find_extent(struct finding *finding)
         cases = described->entry_count;
     } else {
         table->address = values.count == 1 ? values.items[0] : 0;
+        table->is_shared = !is_from_gcc(&table->dispatch);
         is_proved = table->address;
     }
     table->entry_count = (uint32_t)cases;

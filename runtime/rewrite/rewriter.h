@@ -241,6 +241,10 @@ void sp_rewriter_pin_from_guesses(struct sp_rewriter *rewriter);
 /* plan/pins.c: fills the empty SPANS with the bytes of all jump tables, sorted. */
 void sp_rewriter_list_jump_tables(const struct sp_rewriter *rewriter, struct sp_spans *spans);
 
+/* plan/shared_tables.c: marks the compact tables that another function names, and pins the owners
+ * of shared tables that cannot be copied. */
+void sp_rewriter_pin_shared_tables(struct sp_rewriter *rewriter);
+
 /* plan/runs.c: the part for functions that must keep their distances. */
 void sp_rewriter_pin_runs(struct sp_rewriter *rewriter);
 

@@ -2,7 +2,8 @@
  *
  * The compiler chose the size of the entries for its own layout.  If the cases are now too far from
  * the label, another one may do.  Failing that the table is written anew in the extra segment, with
- * wider entries, and its dispatch is made to load those.  Either way no instruction is added. */
+ * wider entries, and its dispatch is made to load those.  Either way no instruction is added.  A
+ * table whose bytes are shared is always written anew. */
 #include "base/memory.h"
 #include "rewrite/free_ranges.h"
 #include "rewrite/rewriter.h"
@@ -127,11 +128,11 @@ static void write_table(struct sp_rewriter *rewriter, uint32_t function, uint32_
     if (!table->is_compact || !choose_dispatch(&subject, &dispatch))
         return;
     uint64_t address = table->address;
-    if (dispatch.entry_size != table->dispatch.entry_size) {
+    if (dispatch.entry_size != table->dispatch.entry_size || table->is_shared) {
         if (!table->is_movable)
             return;
         address = sp_new_file_extend(output, (uint64_t)table->entry_count * dispatch.entry_size,
-                                     dispatch.entry_size);
+                                     WIDEST_ENTRY);
         SP_ARRAY_PUSH(
             &rewriter->moved_tables,
             (struct sp_moved_table){table->address, address, function, dispatch.entry_size});

@@ -350,6 +350,7 @@ void sp_rewriter_pin(struct sp_rewriter *rewriter)
     pin_from_veneers(rewriter);
     pin_from_tracepoints(rewriter);
     pin_for_dead_code(rewriter);
+    sp_rewriter_pin_shared_tables(rewriter);
     sp_rewriter_pin_unexplained(rewriter);
     spread_pins(rewriter); /* so that a plain cause is the one that is reported */
     sp_rewriter_pin_marked(rewriter);
