@@ -208,15 +208,6 @@ static void read_relocation_of_code(struct reader *reader, uint64_t place,
                       place + reader->image->arch->distance_bias + load(reader, place, type.size));
 }
 
-/* Whether an instruction has been made to add the rest of an address, or to take all of it, and
- * not to load it from the GOT. */
-static bool takes_address(const struct reader *reader, uint64_t place)
-{
-    struct sp_decoded decoded;
-    return sp_image_decode(reader->image, place, &decoded) &&
-           (decoded.instruction.flags & SP_IS_ADDRESSING);
-}
-
 static bool agrees(const struct sp_decoded *decoded, enum sp_address_share share, uint64_t target)
 {
     if (!decoded->field_count || decoded->fields[0].is_transfer)
@@ -225,6 +216,16 @@ static bool agrees(const struct sp_decoded *decoded, enum sp_address_share share
         return decoded->fields[0].is_relative && decoded->targets[0] == sp_page_of(target);
     return decoded->targets[0] ==
            (decoded->fields[0].is_relative ? target : target - sp_page_of(target));
+}
+
+/* Whether an instruction has been made to add the rest of TARGET, or to take all of it, and not to
+ * load it from the GOT.  What follows an adrp may as well be a stranger. */
+static bool takes_address(const struct reader *reader, uint64_t place, uint64_t target)
+{
+    struct sp_decoded decoded;
+    return sp_image_decode(reader->image, place, &decoded) &&
+           (decoded.instruction.flags & SP_IS_ADDRESSING) &&
+           agrees(&decoded, SP_REST_OF_ADDRESS, target);
 }
 
 /* Where an instruction and its relocation disagree, all that either might name has to stay. */
@@ -250,7 +251,7 @@ static void read_relocation_of_share(struct reader *reader, const Elf64_Rela *re
         decoded.instruction.kind == SP_INSTRUCTION_NOP)
         return; /* the second instruction does it all */
     uint64_t rest = place + (type.share == SP_PAGE_OF_ADDRESS ? decoded.instruction.size : 0);
-    bool is_loaded = type.class == SP_RELOCATES_GOT_SLOT && !takes_address(reader, rest);
+    bool is_loaded = type.class == SP_RELOCATES_GOT_SLOT && !takes_address(reader, rest, target);
     is_loaded |= ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC; /* by its entry of the PLT */
     bool is_confirmed =
         !is_loaded && symbol->st_shndx != SHN_UNDEF && agrees(&decoded, type.share, target);

@@ -95,6 +95,9 @@ end relaxed
 
 /* The halves of an address lie in two blocks. */
 begin split_pair
+    adrp x2, :got:many_tests /* and a stranger stands between these */
+    add x0, x0, 1
+    ldr x2, [x2, :got_lo12:many_tests]
     adrp x1, relaxed
     tbz w0, 0, 1f
     add x0, x0, 2
