@@ -17,7 +17,8 @@ static const struct {
     double wanted_share;
     unsigned first_rounds;
     unsigned most_rounds;
-    double most_seconds;
+    double most_timed_seconds;
+    double most_elapsed_seconds;
 
     /* A command uses several cores if it has this many threads ready to run, on average.  It mostly
      * waits if it has none for this share of the time.  It waits for the other command if the
@@ -43,7 +44,8 @@ static const struct {
     .wanted_share = 0.2,
     .first_rounds = 12,
     .most_rounds = 200,
-    .most_seconds = 60,
+    .most_timed_seconds = 60,
+    .most_elapsed_seconds = 300,
     .several_cores = 1.3,
     .waiting_share = 0.5,
     .added_waiting_share = 0.3,

@@ -31,6 +31,7 @@ struct timer {
     struct sp_run alone[SP_SIDE_COUNT]; /* the trials, if it may choose */
     struct sp_run latest[SP_SIDE_COUNT];
     uint64_t random;
+    double started; /* the rounds, if their number is open */
 };
 
 static bool print_alike(const struct sp_run *first, const struct sp_run *second)
@@ -204,14 +205,26 @@ static void show_progress(const struct sp_rounds *rounds, size_t goal)
     sp_cli_progress(text);
 }
 
-/* Stops short of GOAL after DEADLINE, once there are enough rounds, as many in either order. */
-static bool run_rounds(struct timer *timer, size_t goal, double deadline, struct sp_error *error)
+/* The budget is of the time that is compared, or a busy machine would get the fewest rounds. */
+static bool is_out_of_time(const struct timer *timer)
+{
+    const struct sp_rounds *rounds = &timer->comparison->rounds;
+    double timed = 0;
+    for (size_t number = 0; number < rounds->count; number++)
+        timed += rounds->seconds[number][SP_BASE] + rounds->seconds[number][SP_OTHER];
+    return timed > sp_compare_parameters.most_timed_seconds ||
+           sp_runs_seconds_now() - timer->started > sp_compare_parameters.most_elapsed_seconds;
+}
+
+/* Unless GOAL is the user's, stops short when time is out and there are enough rounds, as many in
+ * either order. */
+static bool run_rounds(struct timer *timer, size_t goal, struct sp_error *error)
 {
     struct sp_comparison *comparison = timer->comparison;
     const struct sp_rounds *rounds = &comparison->rounds;
     while (rounds->count < goal) {
         if (rounds->count >= sp_compare_parameters.rounds_for_verdict && rounds->count % 2 == 0 &&
-            sp_runs_seconds_now() > deadline)
+            !comparison->wanted_rounds && is_out_of_time(timer))
             break;
         show_progress(rounds, goal);
         enum sp_timing timing = comparison->timing;
@@ -234,13 +247,12 @@ static bool is_precise(const struct sp_speedup *speedup)
 /* The goal doubles, since each look at the interval is a chance to stop on a fluke. */
 static bool run_until_precise(struct timer *timer, struct sp_error *error)
 {
-    double deadline = sp_runs_seconds_now() + sp_compare_parameters.most_seconds;
+    timer->started = sp_runs_seconds_now();
     size_t most = sp_compare_parameters.most_rounds;
     for (size_t goal = sp_compare_parameters.first_rounds;; goal = SP_MIN(2 * goal, most)) {
-        if (!run_rounds(timer, goal, deadline, error))
+        if (!run_rounds(timer, goal, error))
             return false;
-        if (goal == most || sp_runs_seconds_now() > deadline ||
-            is_precise(&timer->comparison->speedup))
+        if (goal == most || is_out_of_time(timer) || is_precise(&timer->comparison->speedup))
             return true;
     }
 }
@@ -255,6 +267,6 @@ bool sp_comparison_run(struct sp_comparison *comparison, struct sp_error *error)
     if (timer.may_choose && !choose_timing(&timer, error))
         return false;
     if (comparison->wanted_rounds)
-        return run_rounds(&timer, comparison->wanted_rounds, INFINITY, error);
+        return run_rounds(&timer, comparison->wanted_rounds, error);
     return run_until_precise(&timer, error);
 }
