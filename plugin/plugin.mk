@@ -9,6 +9,8 @@ GCC_PLUGIN_DIR := $(shell $(TARGET_CC) -print-file-name=plugin)
 PLUGIN_CPPFLAGS = $(OWN_CPPFLAGS) -isystem $(GCC_PLUGIN_DIR)/include
 PLUGIN_CXXFLAGS = -std=gnu++14 -fPIC -fvisibility=hidden -fno-rtti -fno-exceptions \
     -fno-access-control $(WARNINGS)
+# Elsewhere than on x86, C++ fuses multiplications and additions, and would round counts differently.
+PLUGIN_CXXFLAGS += $(if $(filter x86_64,$(PROCESSOR)),,-ffp-contract=off)
 PLUGIN_OBJECTS = $(patsubst %.cc,$(PLUGIN_BUILD)/%.o,$(sort $(wildcard plugin/*.cc)))
 
 all: $(PLUGIN_BUILD)/staleprof.so
