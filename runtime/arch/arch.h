@@ -82,6 +82,13 @@ struct sp_tls_forms {
     bool (*passes_pair)(struct sp_code code);
 };
 
+/* An exclusive store succeeds only if nothing has disturbed the place since its exclusive load. */
+enum sp_exclusive {
+    SP_NOT_EXCLUSIVE,
+    SP_EXCLUSIVE_LOAD,
+    SP_EXCLUSIVE_STORE,
+};
+
 struct sp_arch {
     const char *name; /* for messages */
     uint16_t elf_machine;
@@ -91,6 +98,7 @@ struct sp_arch {
     uint8_t frame_register_count; /* unwind rules for a higher number are not understood */
     uint8_t sframe_abi;
     uint8_t longest_guard;        /* against speculation, after a jump or a return */
+    uint8_t exclusive_loop_size;  /* the most for which progress is promised */
     uint8_t least_loop_alignment; /* that compilers give */
     uint8_t distance_bias;        /* a relative field of code counts from so far after its start */
     uint8_t call_size;
@@ -104,6 +112,7 @@ struct sp_arch {
     uint32_t base_relocation;  /* the type that an entry of RELR stands for */
     bool has_mapping_symbols;  /* $d starts data among code, and $x ends it */
     bool has_bit_fields;       /* all addresses in its instructions lie in such */
+    bool bypasses_jumps;       /* blocks are ordered without those that are only a jump */
     struct sp_fetch_costs fetch_costs;
     struct sp_tls_forms tls;
 
@@ -129,6 +138,8 @@ struct sp_arch {
     /* Whether the indirect jump at offset JUMP of CODE ends a dispatch.  Null for a processor whose
      * tables have relocations. */
     bool (*read_dispatch)(struct sp_code code, size_t jump, struct sp_dispatch *dispatch);
+    /* Null for a processor without such instructions. */
+    enum sp_exclusive (*exclusive_kind)(struct sp_code code);
     struct sp_relocation_type (*classify_relocation)(uint32_t type);
 
     /* Makes a field of the INSTRUCTION at ADDRESS name TARGET.  False if it cannot reach. */

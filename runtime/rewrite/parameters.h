@@ -17,6 +17,7 @@ enum {
     LOOP_WORK_DIVISOR = 100000,
     SLOT_CALL_WORK_DIVISOR = 1000000, /* the same for a call that skips the PLT */
     LEAST_ALIGNED_FUNCTIONS = 4,      /* before an alignment that they share is more than chance */
+    BYPASS_LIMIT = 8,                 /* jumps that lead to each other */
     MOST_PADDING = 31,
     PADDING_ROUND_LIMIT = 6, /* padding may make jumps longer, which asks for other padding */
 

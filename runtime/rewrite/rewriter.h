@@ -33,6 +33,7 @@ struct sp_plan_block {
     uint8_t guard_size; /* of the breakpoint that followed its return or jump to stop speculation */
     uint8_t fragment : 1;
     bool is_live : 1;
+    bool is_bypassed : 1; /* it is not live, and NEXT stands for it */
 };
 
 /* A call that is to go through a slot of the GOT: that of its PLT entry, or a TLS descriptor. */
@@ -190,6 +191,15 @@ void sp_rewriter_survey(struct sp_rewriter *rewriter);
 
 /* plan/order.c: the part of that which chooses the fragments and the order of their blocks. */
 void sp_rewriter_order_blocks(struct sp_rewriter *rewriter, const struct sp_cfg *cfg);
+
+/* plan/bypass.c: does without the blocks that only jump.  SHORTER becomes CFG without them, and
+ * owns just its blocks and edges. */
+void sp_plan_bypass_jumps(struct sp_plan *plan, const struct sp_cfg *cfg, struct sp_cfg *shorter);
+
+/* plan/exclusives.c: changes the ORDER of the COUNT live blocks, and their fragments, so that no
+ * loop of exclusive accesses is parted. */
+void sp_rewriter_tie_exclusives(struct sp_rewriter *rewriter, const struct sp_cfg *cfg,
+                                uint32_t *order, uint32_t count);
 
 /* plan/slot_calls.c: the part that lists the calls which might go through the GOT. */
 void sp_rewriter_list_slot_calls(struct sp_rewriter *rewriter, const struct sp_cfg *cfg);
@@ -375,6 +385,13 @@ uint64_t sp_rewriter_retarget(const struct sp_rewriter *rewriter,
 const struct sp_plan_block *sp_plan_block_at(const struct sp_plan *plan,
                                              const struct sp_machine_function *function,
                                              uint64_t old);
+
+/* Where control goes that would go to BLOCK. */
+static inline const struct sp_plan_block *sp_plan_entered_block(const struct sp_plan *plan,
+                                                                const struct sp_plan_block *block)
+{
+    return block->is_bypassed ? &plan->blocks[block->next] : block;
+}
 
 static inline uint32_t sp_plan_new_body_size(const struct sp_plan_block *block)
 {

@@ -23,6 +23,18 @@ expect_no_match <(disassemble app.new) '\sb\s.*843419'
 expect_equal "$(count_errata app.new)" 0
 expect_same_stripped app
 
+# mnemonics FILE [FUNCTION]: on one line
+mnemonics() {
+    disassemble "$@" | awk '$1 ~ /^[0-9a-f]+:$/ { printf "%s ", $2 }'
+}
+expect_equal "$(mnemonics app.new | grep -o 'ldaxr cmp b.[a-z]* \(b \)\?add stlxr' | wc -l)" 6
+
+# The hot way falls through, and a stub leads to the cold one.
+printf '%s\n' '0 [unknown] 0 1 straight 0 0 9000' '1 straight 0 1 straight 7c 0 9000' >counts.fdata
+staleprof rewrite app -o laid-out --data=counts.fdata
+expect_equal "$(mnemonics laid-out straight)" 'tbnz ret b '
+expect_same_run app laid-out
+
 # Mapping symbols still tell the pool from the code.
 disassemble app.new >code
 expect_equal "$(grep -c '\.word' code)" 2

@@ -97,6 +97,15 @@ void sp_a64_scan_taken_addresses(struct sp_code code, struct sp_addresses *addre
     }
 }
 
+enum sp_exclusive sp_a64_exclusive_kind(struct sp_code code)
+{
+    uint32_t word = code.size < WORD_SIZE ? 0 : sp_a64_word(code);
+    bool is_casp = (word & 0x80200000) == 0x00200000;
+    if ((word & 0x3f800000) != 0x08000000 || is_casp)
+        return SP_NOT_EXCLUSIVE;
+    return sp_a64_bits(word, 22, 1) ? SP_EXCLUSIVE_LOAD : SP_EXCLUSIVE_STORE;
+}
+
 /* "ldrb w1, [x2, w3, uxtw]", or a wider one whose index is scaled to match. */
 static bool read_entry_load(uint32_t word, struct sp_dispatch *dispatch)
 {

@@ -10,6 +10,7 @@ const struct sp_arch sp_arch_aarch64 = {
     .frame_register_count = 96,
     .sframe_abi = 2,
     .longest_guard = 2 * WORD_SIZE,
+    .exclusive_loop_size = 128,
     .least_loop_alignment = 8,
     .call_size = WORD_SIZE,
     .slot_call_size = SLOT_CALL_SIZE,
@@ -20,6 +21,7 @@ const struct sp_arch sp_arch_aarch64 = {
     .base_relocation = R_AARCH64_RELATIVE,
     .has_mapping_symbols = true,
     .has_bit_fields = true,
+    .bypasses_jumps = true,
     /* Guesses, which no processor has been measured for. */
     .fetch_costs = {.window = 0.25F,
                     .line = 0.25F,
@@ -36,6 +38,7 @@ const struct sp_arch sp_arch_aarch64 = {
     .guess_target = sp_a64_guess_target,
     .scan_taken_addresses = sp_a64_scan_taken_addresses,
     .read_dispatch = sp_a64_read_dispatch,
+    .exclusive_kind = sp_a64_exclusive_kind,
     .classify_relocation = sp_a64_classify_relocation,
     .write_field = sp_a64_write_field,
     .widen_field = sp_a64_widen_field,

@@ -43,7 +43,7 @@ static void print_help(void)
 {
     puts("Usage: staleprof rewrite ELF -o OUT [--data=PROFILE] [OPTION]...\n"
          "   or: staleprof rewrite --in-place PATH... [--data=PROFILE] [OPTION]...\n"
-         "Lay out the blocks and functions of a linked x86-64 program or library for speed.\n"
+         "Lay out the blocks and functions of a linked program or library for speed.\n"
          "Link ELF with -Wl,-q; without that, blocks move only within their function.\n"
          "\n"
          "  -o, --output=OUT          the new file\n"

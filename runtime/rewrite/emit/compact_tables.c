@@ -32,7 +32,10 @@ static uint64_t new_target(const struct subject *subject, uint32_t entry)
 {
     uint64_t old = sp_jump_table_target(subject->rewriter->image, subject->table, entry);
     const struct sp_plan_block *block = sp_plan_block_at(subject->plan, subject->function, old);
-    return block ? address_of(subject, block, old) : 0;
+    if (!block)
+        return 0;
+    block = sp_plan_entered_block(subject->plan, block);
+    return address_of(subject, block, block->old_address);
 }
 
 /* Moves the base as little as it takes, within ROOM.  False if none is near enough to all cases. */

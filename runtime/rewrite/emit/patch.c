@@ -48,7 +48,10 @@ uint64_t sp_rewriter_find_label(const struct sp_rewriter *rewriter, uint64_t old
         old == plan->blocks[0].old_address
             ? plan->blocks
             : sp_plan_block_at(plan, &rewriter->program->functions.items[function], old);
-    return block && block->is_live && block->old_address == old ? block->new_address : 0;
+    if (!block || block->old_address != old)
+        return 0;
+    block = sp_plan_entered_block(plan, block);
+    return block->is_live ? block->new_address : 0;
 }
 
 uint64_t sp_rewriter_follow(const struct sp_rewriter *rewriter, uint64_t old)

@@ -338,6 +338,7 @@ static void choose_layout(struct orderer *orderer)
         order_by_counts(orderer);
     else
         keep_order(orderer);
+    sp_rewriter_tie_exclusives(orderer->rewriter, orderer->cfg, orderer->order, orderer->count);
     make_fragments(orderer);
     invert_branches(orderer);
     if (orderer->counts) {
@@ -363,7 +364,14 @@ void sp_rewriter_order_blocks(struct sp_rewriter *rewriter, const struct sp_cfg 
         return;
     orderer.order = SP_ALLOCATE(uint32_t, cfg->blocks.count);
     orderer.position = SP_ALLOCATE(uint32_t, cfg->blocks.count);
+    struct sp_cfg shorter = {0};
+    if (cfg->arch->bypasses_jumps && (orderer.counts || rewriter->options.is_random)) {
+        sp_plan_bypass_jumps(orderer.plan, cfg, &shorter);
+        orderer.cfg = &shorter;
+    }
     choose_layout(&orderer);
+    free(shorter.blocks.items);
+    free(shorter.edges.items);
     free(orderer.order);
     free(orderer.position);
 }

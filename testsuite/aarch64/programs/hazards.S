@@ -107,6 +107,33 @@ begin split_pair
     ret x10
 end split_pair
 
+begin exchanges
+    sub sp, sp, 16
+    .cfi_def_cfa_offset 16
+    str xzr, [sp]
+    .rept 6
+1:  ldaxr x1, [sp]
+    cmp x1, 5
+    b.hi 2f
+    add x1, x1, x0
+    stlxr w2, x1, [sp]
+    cbnz w2, 1b
+2:
+    .endr
+    ldr x0, [sp], 16
+    .cfi_def_cfa_offset 0
+    ret
+end exchanges
+
+/* The profile of the test says that its branch is always taken. */
+begin straight
+    tbz x0, 40, 1f
+    .rept 30
+    add x0, x0, 1
+    .endr
+1:  ret
+end straight
+
 begin takes_near
     adr x1, near_constant
     cbz x0, 1f
