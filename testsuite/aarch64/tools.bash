@@ -27,8 +27,9 @@ arm_sample() {
         -E "STALEPROF_OVERHEAD=${ARM_OVERHEAD:-50}" "${@:2}"
 }
 
-# The flags that link a program or a library so that BTI is enforced in it.
-ARM_GUARDED=(-nostartfiles "$ROOT/testsuite/aarch64/programs/start.S" '-Wl,-z,force-bti')
+# The flags that link a program or a library so that BTI is enforced in it.  Debian 12's libgcc has
+# no landing pads either, and so stays outside.
+ARM_GUARDED=(-shared-libgcc -nostartfiles "$ROOT/testsuite/aarch64/programs/start.S" '-Wl,-z,force-bti')
 
 # arm_without pads|signing FILE: prints the file with a nop for each "bti", or a plain landing pad for
 # each "paciasp".  If that is killed, the protection was enforced.

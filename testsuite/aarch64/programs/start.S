@@ -13,15 +13,24 @@ _start:
     ldr x1, [sp]
     add x2, sp, 8
     mov x6, sp
-    adrp x0, :got:main
-    ldr x0, [x0, :got_lo12:main]
+    adrp x0, enter_main
+    add x0, x0, :lo12:enter_main
     mov x3, 0
     mov x4, 0
     bl __libc_start_main
     brk 1000
     .cfi_endproc
     .size _start, . - _start
+
+/* A benchmark's driver has no landing pad of its own, and a library has no main(). */
     .weak main
+    .type enter_main, %function
+enter_main:
+    .cfi_startproc
+    bti c
+    b main
+    .cfi_endproc
+    .size enter_main, . - enter_main
 
     .data
     .balign 8
