@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The sampler's test programs notice nothing of it under qemu-user, and get the right profile.
-# "make check-aarch64-system" runs all of the sampler's tests, on a real kernel.
+# "make check-aarch64-system" runs the sampler's own tests, on a real kernel.
 . "$ROOT/testsuite/sampler/sampler.bash"
 . "$ROOT/testsuite/aarch64/aarch64.bash"
 
