@@ -5,7 +5,7 @@ BENCH_TOOLS = $(patsubst %.c,$(BUILD)/%,$(wildcard testsuite/bench/*.c))
 BENCH_ENVIRONMENT = BUILD='$(BUILD)' CC='$(CC)' CXX='$(CXX)' MAKEFLAGS= \
 	$(if $(PROGRAMS),BENCH_PROGRAMS='$(PROGRAMS)')
 
-.PHONY: demo bench-tools bench bench-quick bench-large bench-own bench-packages bench-publish
+.PHONY: demo bench-tools bench bench-quick bench-levers bench-large bench-own bench-packages bench-publish
 
 $(BENCH_TOOLS): %: %.o $(BUILD)/libstaleprof.a
 	$(call QUIET,LD) $(LINK) $^ $(LIBRARIES) -o $@
@@ -28,6 +28,9 @@ endif
 
 bench-quick: bench-tools
 	@$(BENCH_ENVIRONMENT) testsuite/bench/quick
+
+bench-levers: bench-tools
+	@$(BENCH_ENVIRONMENT) testsuite/bench/levers
 
 bench-large: bench-tools
 	@$(BENCH_ENVIRONMENT) BENCH_PROGRAMS=cc1 PARTS=none \
