@@ -6,6 +6,7 @@ TARGET_CC ?= $(CC)
 PLUGIN_BUILD ?= $(BUILD)
 OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 GCC_PLUGIN_DIR := $(shell $(TARGET_CC) -print-file-name=plugin)
+COMPILER_NAME := $(shell $(TARGET_CC) -dumpmachine)-$(shell $(TARGET_CC) -dumpfullversion)
 PLUGIN_CPPFLAGS = $(OWN_CPPFLAGS) -isystem $(GCC_PLUGIN_DIR)/include
 PLUGIN_CXXFLAGS = -std=gnu++14 -fPIC -fvisibility=hidden -fno-rtti -fno-exceptions \
     -fno-access-control $(WARNINGS)
@@ -15,9 +16,14 @@ PLUGIN_OBJECTS = $(patsubst %.cc,$(PLUGIN_BUILD)/%.o,$(sort $(wildcard plugin/*.
 
 all: $(PLUGIN_BUILD)/staleprof.so
 
+# What was built here for another compiler is out of date.
+COMPILER_STAMP = $(PLUGIN_BUILD)/plugin/for-$(COMPILER_NAME)
+$(COMPILER_STAMP):
+	@mkdir -p $(@D) && rm -f $(@D)/for-* && touch $@
+
 # References to GCC's own symbols are made weak.  Otherwise another release of GCC would fail to
 # load the plugin, over some symbol that it lacks, before the plugin could say what is wrong.
-$(PLUGIN_BUILD)/plugin/%.o: plugin/%.cc
+$(PLUGIN_BUILD)/plugin/%.o: plugin/%.cc $(COMPILER_STAMP)
 	@mkdir -p $(@D)
 	@test -e '$(GCC_PLUGIN_DIR)/include/gcc-plugin.h' || { \
 	    echo "$(TARGET_CC) has no plugin headers; 'make setup' installs them" >&2; exit 1; }

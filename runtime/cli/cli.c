@@ -137,12 +137,21 @@ struct sp_profile *sp_cli_read_profile(const char *path, struct sp_reading *read
     return read_given_counts(path, error);
 }
 
-void sp_cli_note_command(struct sp_profile *profile, int count, char *const *arguments)
+/* The same run gives the same bytes, whatever the file is called. */
+static const char *without_output(const char *argument, const char *output, struct sp_arena *arena)
+{
+    if (strchr(argument, 0) != strchr(output, 0))
+        return argument;
+    return sp_arena_format(arena, "%.*sPROFILE", (int)(output - argument), argument);
+}
+
+void sp_cli_note_command(struct sp_profile *profile, int count, char *const *arguments,
+                         const char *output)
 {
     const char **words = SP_ARENA_NEW(&profile->arena, const char *, (size_t)count + 1);
     words[0] = "staleprof";
     for (int number = 0; number < count; number++)
-        words[number + 1] = arguments[number];
+        words[number + 1] = without_output(arguments[number], output, &profile->arena);
     char *directory = get_current_dir_name();
     for (size_t number = 0; number < profile->recordings.count; number++) {
         struct sp_recipe *recipe = &profile->recordings.items[number].recipe;

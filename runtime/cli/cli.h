@@ -58,8 +58,9 @@ struct sp_profile *sp_cli_read_profile(const char *path, struct sp_reading *read
                                        struct sp_error *error);
 
 /* Notes in each recording of PROFILE that this staleprof made it, by a command of COUNT ARGUMENTS.
- */
-void sp_cli_note_command(struct sp_profile *profile, int count, char *const *arguments);
+ * OUTPUT is left out, if it points into one of them. */
+void sp_cli_note_command(struct sp_profile *profile, int count, char *const *arguments,
+                         const char *output);
 
 /* Says why ELF has no probe map. */
 void sp_cli_explain_missing_map(const struct sp_elf *elf, struct sp_error *error);

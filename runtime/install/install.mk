@@ -17,7 +17,6 @@ INSTALL ?= install
 LDCONFIG ?= PATH="$$PATH:/sbin:/usr/sbin" ldconfig
 
 PRIVATE_DIR = $(DESTDIR)$(LIBDIR)/staleprof
-COMPILER_NAME = $(shell $(TARGET_CC) -dumpmachine)-$(shell $(TARGET_CC) -dumpfullversion)
 MAN_PAGES = $(notdir $(wildcard doc/man/*.1))
 COMPLETION = $(DESTDIR)$(DATADIR)/bash-completion/completions/staleprof
 COMPANIONS = $(addprefix $(BUILD)/,keep-relocations.specs StaleprofConfig.cmake \
@@ -82,8 +81,8 @@ install: all install-plugin
 	$(REFRESH_LIBRARY_CACHE)
 
 # Alone, this adds the plugin for one more compiler to an installation.
-install-plugin: $(BUILD)/staleprof.so $(BUILD)/libstaleprof-loader.so
-	$(INSTALL) -m 644 -D -t '$(PRIVATE_DIR)/gcc/$(COMPILER_NAME)' $(BUILD)/staleprof.so \
+install-plugin: $(PLUGIN_BUILD)/staleprof.so $(BUILD)/libstaleprof-loader.so
+	$(INSTALL) -m 644 -D -t '$(PRIVATE_DIR)/gcc/$(COMPILER_NAME)' $(PLUGIN_BUILD)/staleprof.so \
 		$(TARGET_SAMPLER)
 	$(INSTALL) -m 644 $(BUILD)/libstaleprof-loader.so '$(PRIVATE_DIR)/staleprof.so'
 	for directory in $(GCC_PLUGIN_DIRS); do \

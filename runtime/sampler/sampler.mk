@@ -57,10 +57,10 @@ $(BUILD)/runtime/sampler/%.o: runtime/sampler/%.S
 	@mkdir -p $(@D)
 	$(call QUIET,AS) $(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) -MMD -MP -c $< -o $@
 
-$(SAMPLER): $(SAMPLER_OBJECTS)
+$(SAMPLER): $(SAMPLER_OBJECTS) $(filter $(BUILD)/plugin/%,$(COMPILER_STAMP))
 	@mkdir -p $(@D)
 	$(call QUIET,LD) $(LINK) $(SAMPLER_CFLAGS) -shared -nostartfiles \
-		-Wl,-z,now,-z,defs,-z,nodelete,--gc-sections $^ -o $@
+		-Wl,-z,now,-z,defs,-z,nodelete,--gc-sections $(SAMPLER_OBJECTS) -o $@
 
 # "record" preloads preload/${PLATFORM}/libstaleprof-sampler.so, where glibc fills in the name of a
 # platform.  A script that expands the variable to nothing finds the sampler too.

@@ -12,7 +12,7 @@ source=$(realpath ../private/project/src/ledger.c)
 "$CC" -O2 -DRELEASE=1 -g "$source" -o lines
 staleprof record -q --overhead=25 -o "$PWD/p.afdo" -- /bin/sh -c "$PWD/probes; ./lines >/dev/null" \
     "-I${source%/*}" "--in=$source:/etc" 'http://host/a/b' "it's" 1/2
-command="staleprof record -q --overhead=25 -o ./p.afdo -- .../sh -c './probes; ./lines >/dev/null' -I.../src"
+command="staleprof record -q --overhead=25 -o PROFILE -- .../sh -c './probes; ./lines >/dev/null' -I.../src"
 expect_equal "$(query '.releases[0].commands[]' p.afdo)" \
     "$command --in=.../ledger.c:.../etc http://host/a/b 'it'\\''s' 1/2"
 staleprof show p.afdo >shown

@@ -27,8 +27,14 @@ expect_failure 1 'rebuild it' "$CC" "$loader" -c app.c
 # The build for a cross compiler goes beside the native one.
 cross=aarch64-linux-gnu-gcc-12
 if have_program "$cross"; then
-    run_make install-plugin PREFIX="$PWD/prefix" TARGET_CC="$cross"
+    run_make install-plugin PREFIX="$PWD/prefix" TARGET_CC="$cross" PLUGIN_BUILD="$BUILD/aarch64" \
+        -o "$BUILD/aarch64/staleprof.so" -o "$BUILD/aarch64/libstaleprof-sampler.so"
     expect_equal "$(cat "$own/staleprof.so")" damaged
-    [ -f "${own%/*}/$("$cross" -dumpmachine)-$("$cross" -dumpfullversion)/staleprof.so" ] ||
-        fail "no build for $cross"
+    other=${own%/*}/$("$cross" -dumpmachine)-$("$cross" -dumpfullversion)
+    cmp "$other/staleprof.so" "$BUILD/aarch64/staleprof.so"
+    cmp "$other/libstaleprof-sampler.so" "$BUILD/aarch64/libstaleprof-sampler.so"
+
+    # In one directory, a build for another compiler replaces all that the last one left.
+    run_make -n PLUGIN_BUILD="$BUILD/aarch64" "$BUILD/aarch64/plugin/main.o" >plan
+    expect_match plan 'main\.cc'
 fi

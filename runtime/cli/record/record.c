@@ -172,7 +172,7 @@ static bool write_profile(const struct sp_record_request *request, struct sp_att
     double agreement = 0;
     struct sp_profile *profile = collect_attached(request, attacher, &agreement, &error);
     if (profile)
-        sp_cli_note_command(profile, request->argument_count, request->arguments);
+        sp_cli_note_command(profile, request->argument_count, request->arguments, request->output);
     bool is_written = profile && sp_profile_write(profile, request->output, &request->write_options,
                                                   &sp_cli_notes, &error);
     if (is_written && !request->is_quiet)
