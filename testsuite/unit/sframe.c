@@ -70,8 +70,10 @@ static bool read_table(struct sp_sframe *table, const uint8_t *bytes, size_t siz
          code,
          NULL},
         {".sframe", {.sh_flags = SHF_ALLOC, .sh_addr = address, .sh_size = size}, bytes, NULL}};
+    static const Elf64_Ehdr header_of_samples = {
+        .e_ident = {[EI_CLASS] = ELFCLASS64, [EI_DATA] = ELFDATA2LSB}, .e_machine = EM_X86_64};
     struct sp_image image = {
-        .arch = sp_arch_of_sampler(), .sections = sections, .section_count = 2};
+        .arch = sp_arch_of(&header_of_samples), .sections = sections, .section_count = 2};
     struct sp_error error;
     return sp_sframe_read(table, &image, &sections[1], &error);
 }
