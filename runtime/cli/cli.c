@@ -142,7 +142,10 @@ static const char *without_output(const char *argument, const char *output, stru
 {
     if (strchr(argument, 0) != strchr(output, 0))
         return argument;
-    return sp_arena_format(arena, "%.*sPROFILE", (int)(output - argument), argument);
+    char *word = sp_memory_format("%.*sPROFILE", (int)(output - argument), argument);
+    const char *kept = sp_arena_string(arena, word);
+    free(word);
+    return kept;
 }
 
 void sp_cli_note_command(struct sp_profile *profile, int count, char *const *arguments,
