@@ -28,22 +28,38 @@ exact_step() {
     . "$ROOT/testsuite/aarch64/tools.bash"
     bench_command "$2" "$3" train "$4"
     if [ "$1" = arm ]; then
+        mkdir counts # a library maps its counters before the sampler could make this
         ARM_OVERHEAD=1 arm_sample "$PWD/counts" "${BENCH_COMMAND[@]}" >output
+        ls counts/exact-*
         "$STALEPROF" convert counts -o profile.afdo
     else
         "$STALEPROF" record -q -o profile.afdo -- "${BENCH_COMMAND[@]}" >output
     fi
 }
 
+# exact_profile x86|arm PROGRAM RELEASE
+exact_profile() {
+    local counting
+    counting=$(build_for "$@" "$QUICK" "$BENCH_ARG-exact")
+    echo "$(bench_cached "$2-$1-exact" exact_step "$1" "$2" "$counting" "$SCALE" \
+        "$(bench_workload_digest "$2")")/profile.afdo"
+}
+
+# report_recording PROGRAM ARM_PROFILE: against exact counts of the release that was recorded
+report_recording() {
+    local truth overlap
+    truth=$(exact_profile arm "$1" old)
+    overlap=$("$STALEPROF" overlap --json "$2" "$truth" | jq -e .edge_overlap)
+    bench_figure "$1: edge overlap of an Arm recording with its exact counts" \
+        "$(printf '%.1f%%' "$overlap")" "at least 85%"
+}
+
 # overlap_on x86|arm PROGRAM PROFILE: of the counts that the new release is given, with its own
 overlap_on() {
-    local counting truth fitted
-    counting=$(build_for "$1" "$2" new "$QUICK" "$BENCH_ARG-exact")
-    truth=$(bench_cached "$2-$1-exact" exact_step "$1" "$2" "$counting" "$SCALE" \
-        "$(bench_workload_digest "$2")")
+    local truth fitted
+    truth=$(exact_profile "$1" "$2" new)
     fitted=$(build_for "$1" "$2" new "$QUICK" "$BENCH_ARG-profile=$3")
-    "$STALEPROF" overlap --json "$(bench_binary "$2" "$fitted")" "$truth/profile.afdo" |
-        jq -e .edge_overlap
+    "$STALEPROF" overlap --json "$(bench_binary "$2" "$fitted")" "$truth" | jq -e .edge_overlap
 }
 
 # ratio PART WHOLE: as "0.990 (89.1/90.0)"
@@ -56,8 +72,8 @@ report_overlaps() {
     local old from_x86 at_home abroad
     at_home=$(overlap_on arm "$1" "$2")
     abroad=$(overlap_on x86 "$1" "$2")
-    bench_figure "$1: edge overlap on Arm, old Arm recording" "$(printf '%.1f%%' "$at_home")" \
-        "at least 85%"
+    bench_figure "$1: edge overlap on Arm, new release from the old" \
+        "$(printf '%.1f%%' "$at_home")"
     bench_figure "$1: overlap of that recording, on x86-64 over on Arm" \
         "$(ratio "$abroad" "$at_home")"
     old=$(build_for x86 "$1" old -O2)
@@ -125,6 +141,7 @@ report_instructions() {
 for program in $BENCH_PROGRAMS; do
     build=$(build_for arm "$program" old -O2)
     profile=$(bench_arm_record "$program" "$build")
+    report_recording "$program" "$profile"
     report_overlaps "$program" "$profile"
     report_instructions "$program" "$profile"
 done
