@@ -302,7 +302,7 @@ struct sp_attacher *sp_attacher_new(const struct sp_attach_options *options)
     attacher->tracer = (struct sp_tracer){.family = &attacher->family,
                                           .calls = {take_sample, miss_sample, attacher}};
     attacher->random = sp_attach_now();
-    attacher->burst_cost = SP_FIRST_BURST_COST;
+    attacher->burst_cost = SP_FIRST_REMOTE_BURST_COST;
     if (!options->has_own_children)
         look(attacher);
     return attacher;

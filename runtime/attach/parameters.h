@@ -4,6 +4,8 @@
 
 /* Times, in nanoseconds. */
 enum {
+    /* What a burst is taken to cost until some have been timed.  Measured on Lua. */
+    SP_FIRST_REMOTE_BURST_COST = 300000,
     /* From a tick to its signal, in the thread's CPU time.  Within that the thread could block the
      * signal.  It varies, so as not to favour the code just after a wait. */
     SP_LEAST_LEAD = 10000,

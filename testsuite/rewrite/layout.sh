@@ -26,7 +26,9 @@ expect_match statistics 'rewritten +[0-9]+ +100.00%'
 expect_true "$(($(address_of app.new sum))) < $(($(address_of app.new never_called)))"
 expect_true "$(($(address_of app.new never_called))) < $(($(address_of app.new misjudged.cold)))"
 expect_equal $(($(loop_heads app.new sum) % 16)) 0
-expect_true "$(stripped_size app.new) <= 1.03 * $(stripped_size app)"
+# In a file this small the mark of the rewriter alone is almost 1%.
+objcopy -R .note.staleprof app.new unmarked
+expect_true "$(stripped_size unmarked) <= 1.03 * $(stripped_size app)"
 
 expect_different "$(build_id app.new)" "$(build_id app)"
 mkdir elsewhere
