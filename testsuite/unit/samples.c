@@ -17,7 +17,7 @@ static char *sample_path(const char *name)
 static struct sp_profile *read_sample(const char *name, const char *format_name)
 {
     char *path = sample_path(name);
-    struct sp_reading reading = {0};
+    struct sp_reading reading = {.keeps_all_events = true};
     struct sp_error error;
     struct sp_profile *profile = sp_profile_read_with(path, &reading, &error);
     free(path);
