@@ -31,9 +31,9 @@ an_hour() {
 }
 
 an_hour 1
-first=$(query '.releases[0].samples' state/staleprof/app.afdo)
+first_samples=$(query '.releases[0].samples' state/staleprof/app.afdo)
 an_hour 1
-expect_true "$(query '.releases[0].samples' state/staleprof/app.afdo) > $first"
+expect_true "$(query '.releases[0].samples' state/staleprof/app.afdo) > $first_samples"
 an_hour 2
 expect_equal "$(query '[.releases[].weight]' state/staleprof/app.afdo)" '[0.97,1]'
 probed_functions state/staleprof/app.afdo >functions

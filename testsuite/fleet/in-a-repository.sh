@@ -28,8 +28,8 @@ for profile in p.afdo v3.afdo; do
     expect_equal "$(grep -ac private $profile || true)" 0
 done
 "$CC" -O2 -DRELEASE=2 "$PLUGIN" "$ARG-profile=p.afdo" "$source" -o built
-staleprof report --json built >report
-expect_equal "$(jq -r '[.functions[] | select(.name == "settle") | .treatment][0]' report)" annotated
+staleprof report --json built >verdict
+expect_equal "$(jq -r '[.functions[] | select(.name == "settle") | .treatment][0]' verdict)" annotated
 
 # The binary is still found where a format needs it.
 mkdir moved

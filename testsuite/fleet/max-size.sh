@@ -37,8 +37,8 @@ for program in probes lines; do
     expect_true "$(wc -c <small.afdo) > 0.8 * $limit"
     expect_match notes 'trimmed from [0-9]+ to [0-9]+ bytes, which keep [0-9.]+% of the samples'
     expect_match kept '^f1$'
-    staleprof overlap --json whole.afdo small.afdo >overlap
-    expect_true "$(jq .block_overlap overlap) > 70"
+    staleprof overlap --json whole.afdo small.afdo >score
+    expect_true "$(jq .block_overlap score) > 70"
     cold_functions whole.afdo >cold
     expect_match cold '^never$'
     expect_empty "$(cold_functions small.afdo | grep -vxFf cold || true)"
