@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The benchmark's count of instructions is exact.
+# The benchmark's counts of instructions and of taken branches are exact.
 . "$ROOT/testsuite/aarch64/aarch64.bash"
 
 cat >loop.s <<'END'
@@ -16,5 +16,7 @@ _start:
 END
 arm_cc -nostdlib -static loop.s -o loop
 "$CC" -shared -fPIC "$ROOT/testsuite/aarch64/qemu_counter.c" -o counter.so
-arm_run -plugin ./counter.so -d plugin -D count ./loop
+arm_run -plugin ./counter.so,count=instructions -d plugin -D count ./loop
 expect_equal "$(cat count)" $((1 + 3 * 1000 + 500 + 3))
+arm_run -plugin ./counter.so,count=branches -d plugin -D count ./loop
+expect_equal "$(cat count)" $((1 + 500 + 999))

@@ -7,9 +7,6 @@
 
 bench_arm_have || exit 0
 
-# Of the runs that are counted and not sampled.
-SCALE=${BENCH_ARM_COUNTED:-0.1}
-
 # A build that serves only for its counts is made with this, which is far quicker than -O2.  Shapes
 # are taken before any optimisation.
 QUICK=${BENCH_ARM_QUICK:--Og}
@@ -41,7 +38,7 @@ exact_step() {
 exact_profile() {
     local counting
     counting=$(build_for "$@" "$QUICK" "$BENCH_ARG-exact")
-    echo "$(bench_cached "$2-$1-exact" exact_step "$1" "$2" "$counting" "$SCALE" \
+    echo "$(bench_cached "$2-$1-exact" exact_step "$1" "$2" "$counting" "$BENCH_ARM_SCALE" \
         "$(bench_workload_digest "$2")")/profile.afdo"
 }
 
@@ -84,25 +81,6 @@ report_overlaps() {
         "$(ratio "$abroad" "$at_home")" "at least 0.95"
 }
 
-counter_step() {
-    "$CC" -O2 -shared -fPIC "$1" -o counter.so
-}
-
-count_step() {
-    . "$ROOT/testsuite/aarch64/tools.bash"
-    bench_command "$1" "$2" measure "$3"
-    arm_run -plugin "$4" -d plugin -D count "${BENCH_COMMAND[@]}" >output
-}
-
-# counted_run PROGRAM BUILD: prints a directory with the measuring workload's "output", and the
-# "count" of its instructions, those of the C library included
-counted_run() {
-    local counter
-    counter=$(bench_cached qemu-counter counter_step "$ROOT/testsuite/aarch64/qemu_counter.c")
-    bench_cached "$1-arm-count" count_step "$1" "$2" "$SCALE" "$counter/counter.so" \
-        "$(bench_workload_digest "$1" measure)"
-}
-
 gcda_step() {
     . "$ROOT/testsuite/aarch64/tools.bash"
     GCOV_PREFIX=$PWD bench_arm_run "$1" "$2" train "$3" >output
@@ -112,18 +90,9 @@ gcda_step() {
 instrumented_build() {
     local training counts
     training=$(bench_arm_build "$1" new -O2 -fprofile-generate=/gcda)
-    counts=$(bench_cached "$1-arm-gcda" gcda_step "$1" "$training" "$SCALE" \
+    counts=$(bench_cached "$1-arm-gcda" gcda_step "$1" "$training" "$BENCH_ARM_SCALE" \
         "$(bench_workload_digest "$1")")
     bench_arm_build "$1" new -O2 -fprofile-use="$counts/gcda" -Werror=missing-profile
-}
-
-# saving PROGRAM PLAIN BUILD: the percentage of PLAIN's instructions that BUILD does without
-saving() {
-    local before after
-    before=$(counted_run "$1" "$2")
-    after=$(counted_run "$1" "$3")
-    cmp "$before/output" "$after/output" >&2 || bench_die "$3 does not print what $2 prints"
-    awk "BEGIN { print 100 - 100 * $(cat "$after/count") / $(cat "$before/count") }"
 }
 
 # report_instructions PROGRAM ARM_PROFILE
@@ -131,9 +100,9 @@ report_instructions() {
     local plain build fresh stale
     plain=$(bench_arm_build "$1" new -O2)
     build=$(instrumented_build "$1")
-    fresh=$(saving "$1" "$plain" "$build")
+    fresh=$(bench_arm_saving instructions "$1" "$plain" "$build")
     build=$(build_for arm "$1" new -O2 "$BENCH_ARG-profile=$2")
-    stale=$(saving "$1" "$plain" "$build")
+    stale=$(bench_arm_saving instructions "$1" "$plain" "$build")
     bench_figure "$1: % of instructions saved, old recording over fresh -fprofile-use" \
         "$(ratio "$stale" "$fresh")" "at least 0.9"
 }

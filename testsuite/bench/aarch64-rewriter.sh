@@ -10,34 +10,12 @@ bench_arm_have || exit 0
 BOLT=${BOLT:-llvm-bolt-22}
 PERF2BOLT=${PERF2BOLT:-perf2bolt-22}
 SEEDS=${BENCH_SEEDS:-1 2}
-SCALE=${BENCH_ARM_COUNTED:-0.1}
-
-counter_step() {
-    "$CC" -O2 -shared -fPIC "$1" -o counter.so
-}
-
-count_step() {
-    . "$ROOT/testsuite/aarch64/tools.bash"
-    bench_command "$1" "$2" measure "$3"
-    arm_run -plugin "$4" -d plugin -D count "${BENCH_COMMAND[@]}" >output
-}
-
-# counted_run PROGRAM BUILD: prints a directory with the measuring workload's "output", and the
-# "count" of its taken branches, those of the C library included
-counted_run() {
-    local counter
-    counter=$(bench_cached qemu-branches counter_step "$ROOT/testsuite/aarch64/qemu_branches.c")
-    bench_cached "$1-arm-branches" count_step "$1" "$2" "$SCALE" "$counter/counter.so" \
-        "$(bench_workload_digest "$1" measure)"
-}
 
 # saving PROGRAM PLAIN BUILD: the percentage of PLAIN's taken branches that BUILD does without
 saving() {
-    local before after
-    before=$(counted_run "$1" "$2")
-    after=$(counted_run "$1" "$3")
-    cmp "$before/output" "$after/output" >&2 || bench_die "$3 does not print what $2 prints"
-    awk "BEGIN { printf \"%.2f%%\", 100 - 100 * $(cat "$after/count") / $(cat "$before/count") }"
+    local percent
+    percent=$(bench_arm_saving branches "$@")
+    printf '%.2f%%' "$percent"
 }
 
 bolt_counts_step() {

@@ -9,6 +9,9 @@
 # shellcheck shell=bash
 . "$ROOT/testsuite/aarch64/tools.bash"
 
+# Of the runs that are counted and not sampled.
+BENCH_ARM_SCALE=${BENCH_ARM_COUNTED:-0.1}
+
 # bench_arm_have: true if all is there, else says what is skipped
 bench_arm_have() {
     bench_have AArch64 "$ARM_CC" qemu-aarch64
@@ -48,4 +51,30 @@ bench_arm_record() {
     samples=$(bench_arm_samples "$1" "$2")
     echo "$(bench_cached "$1-arm-profile" bench_arm_convert_step "$STALEPROF" "$samples" \
         "$(bench_binary "$1" "$2")")/profile.afdo"
+}
+
+bench_arm_count_step() {
+    . "$ROOT/testsuite/aarch64/tools.bash"
+    bench_command "$1" "$2" measure "$3"
+    arm_run -plugin "$4,count=$5" -d plugin -D count "${BENCH_COMMAND[@]}" >output
+}
+
+# bench_arm_count instructions|branches PROGRAM BUILD: prints a directory with the measuring
+# workload's "output", and the "count", which includes the C library's
+bench_arm_count() {
+    local counter
+    counter=$(bench_cached qemu-counter "$CC" -O2 -shared -fPIC \
+        "$ROOT/testsuite/aarch64/qemu_counter.c" -o counter.so)
+    bench_cached "$2-arm-count" bench_arm_count_step "$2" "$3" "$BENCH_ARM_SCALE" \
+        "$counter/counter.so" "$1" "$(bench_workload_digest "$2" measure)"
+}
+
+# bench_arm_saving instructions|branches PROGRAM PLAIN BUILD: the percentage of PLAIN's that BUILD
+# does without
+bench_arm_saving() {
+    local before after
+    before=$(bench_arm_count "$1" "$2" "$3")
+    after=$(bench_arm_count "$1" "$2" "$4")
+    cmp "$before/output" "$after/output" >&2 || bench_die "$4 does not print what $3 prints"
+    awk "BEGIN { print 100 - 100 * $(cat "$after/count") / $(cat "$before/count") }"
 }
