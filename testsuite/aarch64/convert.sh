@@ -57,16 +57,6 @@ is_refused app.afdo rebuilt/app '0% of the samples .* build id'
 
 # BOLT gives a function the hashes that we do, but for the strict field of each block.
 need_programs perf2bolt-22
-fingerprints() {
-    awk '$2 == "name:" { name = $3; gsub(/["\047]/, "", name) }
-        /^    (hash|nblocks):/ { print name, $1, $2 }
-        $2 == "bid:" { block = $3 }
-        /^        hash:/ {
-            hash = sprintf("%16s", substr($2, 3))
-            gsub(/ /, "0", hash)
-            print name, block, substr(hash, 1, 4), substr(hash, 9)
-        }' "$1" | grep -E '^(main|step|checksum|note|warn)' | sort
-}
 arm_cc -O2 -fno-jump-tables -Wl,-q "$PROGRAMS/releases.c" -o releases
 "${ARM_BINUTILS}objdump" -d releases | awk '$3 ~ /^bl?$/ { print "B", $1, $4, 1, 0 }' | tr -d : >calls.preagg
 convert calls.preagg releases yaml ours.yaml

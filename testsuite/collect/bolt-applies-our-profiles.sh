@@ -11,18 +11,6 @@ executed() {
     awk '/: (taken|total) branches/ && ++seen <= 2 { print $1 }' log | xargs
 }
 
-# Function hashes, numbers of blocks, and all of each block's hash but the strict field.
-fingerprints() {
-    awk '$2 == "name:" { name = $3; gsub(/["\047]/, "", name) }
-        /^    (hash|nblocks):/ { print name, $1, $2 }
-        $2 == "bid:" { block = $3 }
-        /^        hash:/ {
-            hash = sprintf("%16s", substr($2, 3))
-            gsub(/ /, "0", hash)
-            print name, block, substr(hash, 1, 4), substr(hash, 9)
-        }' "$1" | grep -E '^(main|step|checksum|note|warn)' | sort
-}
-
 for flags in -pie '-fno-pie -no-pie'; do
     # shellcheck disable=SC2086 # several words
     "$CC" -O2 $flags -Wl,-q "$PROGRAMS/releases.c" -o app

@@ -57,3 +57,16 @@ expect_loops() {
 address_of() {
     nm "$1" | awk -v name="$2" '$3 == name { sub(/^0+/, "", $1); print $1 }' | grep .
 }
+
+# fingerprints YAML: of releases.c's functions, the hashes, the numbers of blocks, and all of each
+# block's hash but the strict field
+fingerprints() {
+    awk '$2 == "name:" { name = $3; gsub(/["\047]/, "", name) }
+        /^    (hash|nblocks):/ { print name, $1, $2 }
+        $2 == "bid:" { block = $3 }
+        /^        hash:/ {
+            hash = sprintf("%16s", substr($2, 3))
+            gsub(/ /, "0", hash)
+            print name, block, substr(hash, 1, 4), substr(hash, 9)
+        }' "$1" | grep -E '^(main|step|checksum|note|warn)' | sort
+}
