@@ -84,9 +84,12 @@ static void continue_timer(struct sp_attacher *attacher, struct sp_member_thread
     set_timer(attacher, thread, interval / 2 + random_below(attacher, interval));
 }
 
-static void open_clock(struct sp_member_thread *thread)
+/* A tick can come after the exec() that has ended its clock, and start an aim that never strikes.
+ */
+static void open_clock(struct sp_attacher *attacher, struct sp_member_thread *thread)
 {
     sp_family_stop_clock(thread);
+    sp_tracer_cancel_strike(&attacher->tracer, thread->id);
     if (sp_reach_has_task_clock())
         thread->clock = sp_task_clock_open(thread->id);
 }
@@ -96,7 +99,7 @@ static void open_clock(struct sp_member_thread *thread)
 static void start_timer(struct sp_attacher *attacher, struct sp_member_thread *thread)
 {
     sp_remote_burst_prepare(attacher->remote, &thread->member->space, thread->member->witness);
-    open_clock(thread);
+    open_clock(attacher, thread);
     uint64_t delay = random_below(attacher, wanted_interval(attacher));
     set_timer(attacher, thread, delay - SP_MIN(delay, look_period(attacher)));
 }
@@ -126,7 +129,7 @@ static void take_sample(void *owner, struct sp_member_thread *thread)
 /* There is no telling whether the clock has fired, so it is replaced. */
 static void miss_sample(void *owner, struct sp_member_thread *thread)
 {
-    open_clock(thread);
+    open_clock(owner, thread);
     continue_timer(owner, thread);
 }
 
@@ -164,8 +167,7 @@ static void poll_cpu_time(struct sp_attacher *attacher, struct sp_member_thread 
 static void replace_dead_clock(struct sp_attacher *attacher, struct sp_member_thread *thread)
 {
     uint64_t patience = SP_MAX(SP_OVERDUE_INTERVALS * thread->interval, SP_LEAST_PATIENCE);
-    if (thread->clock >= 0 && !sp_tracer_is_aiming(&attacher->tracer, thread->id) &&
-        sp_procfs_cpu_time(thread->id) > thread->due_time + patience)
+    if (thread->clock >= 0 && sp_procfs_cpu_time(thread->id) > thread->due_time + patience)
         miss_sample(attacher, thread);
 }
 

@@ -202,6 +202,13 @@ bool sp_tracer_aim(struct sp_tracer *tracer, struct sp_member_thread *thread, ui
     return true;
 }
 
+void sp_tracer_cancel_strike(struct sp_tracer *tracer, pid_t thread)
+{
+    struct sp_hold *hold = find_hold(tracer, thread);
+    if (hold && hold->role == SP_HOLD_AIMED)
+        hold->role = SP_HOLD_GUARD;
+}
+
 static void give_up_aim(struct sp_tracer *tracer, struct sp_hold *hold)
 {
     struct sp_member_thread *thread = sp_family_thread(tracer->family, hold->thread);

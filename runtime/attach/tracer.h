@@ -48,6 +48,9 @@ bool sp_tracer_aim(struct sp_tracer *tracer, struct sp_member_thread *thread, ui
 
 bool sp_tracer_is_aiming(const struct sp_tracer *tracer, pid_t thread);
 
+/* Stops waiting for a signal from the thread's clock, which has been closed. */
+void sp_tracer_cancel_strike(struct sp_tracer *tracer, pid_t thread);
+
 /* Deals with all threads that have stopped, of which SIGCHLD tells. */
 void sp_tracer_serve(struct sp_tracer *tracer);
 

@@ -47,16 +47,12 @@ if setarch -R true; then
     expect_known_work p.afdo
 fi
 
-# The recorder is killed just as a sample is due and the program calls exec.  A copy of the
-# recorder's descriptors stands for a kernel that is slow to close them.
-cat >killer.c <<'END'
+cat >traced.h <<'END'
 #include <fcntl.h>
 #include <pthread.h>
-#include <signal.h>
-#include <sys/syscall.h>
+#include <stdbool.h>
 #include <unistd.h>
 #include "work.h"
-static void *idle(void *unused) { return unused; }
 static bool is_traced(void)
 {
     char text[512] = "";
@@ -65,6 +61,39 @@ static bool is_traced(void)
     close(file);
     return !strstr(text, "TracerPid:\t0");
 }
+END
+
+# A tick can reach the recorder after an exec has ended its clock.  It must not wait for that one.
+cat >late.c <<'END'
+#include <time.h>
+#include "traced.h"
+static char next[32];
+static void *replace(void *unused) { execl("./late", "late", next, unused); exit(1); }
+int main(int count, char **arguments)
+{
+    work(1, 3 * MILLISECOND);
+    for (clock_t start = clock(); is_traced();)
+        CHECK(clock() - start < CLOCKS_PER_SEC * 8 / 100);
+    long left = strtol(arguments[1], NULL, 10);
+    if (!left)
+        return 7;
+    snprintf(next, sizeof next, "%ld", left - 1);
+    pthread_t thread;
+    pthread_create(&thread, NULL, replace, NULL);
+    pthread_exit(NULL);
+}
+END
+"$CC" -O2 -w -I"$PROGRAMS" late.c -o late -pthread -static
+expect_failure 7 'wrote p.afdo' \
+    staleprof record --overhead=100 -o p.afdo -- ./late 300
+
+# The recorder is killed just as a sample is due and the program calls exec.  A copy of the
+# recorder's descriptors stands for a kernel that is slow to close them.
+cat >killer.c <<'END'
+#include <signal.h>
+#include <sys/syscall.h>
+#include "traced.h"
+static void *idle(void *unused) { return unused; }
 int main(int count, char **arguments)
 {
     if (count > 1)
@@ -85,7 +114,7 @@ int main(int count, char **arguments)
     execl(arguments[0], arguments[0], "again", NULL);
 }
 END
-"$CC" -O2 -w -include stdbool.h -I"$PROGRAMS" killer.c -o killer -pthread
+"$CC" -O2 -w -I"$PROGRAMS" killer.c -o killer -pthread
 for _ in {1..10}; do
     serve ./killer
     start_recording --pid=$served
