@@ -7,6 +7,9 @@
 
 bench_arm_have || exit 0
 
+# A workload's mix of jobs changes with its length, so all runs here have the same.
+BENCH_ARM_SCALE=$BENCH_ARM_TRAIN
+
 # A build that serves only for its counts is made with this, which is far quicker than -O2.  Shapes
 # are taken before any optimisation.
 QUICK=${BENCH_ARM_QUICK:--Og}
@@ -38,7 +41,7 @@ exact_step() {
 exact_profile() {
     local counting
     counting=$(build_for "$@" "$QUICK" "$BENCH_ARG-exact")
-    echo "$(bench_cached "$2-$1-exact" exact_step "$1" "$2" "$counting" "$BENCH_ARM_SCALE" \
+    echo "$(bench_cached "$2-$1-exact" exact_step "$1" "$2" "$counting" "$BENCH_ARM_TRAIN" \
         "$(bench_workload_digest "$2")")/profile.afdo"
 }
 
@@ -90,7 +93,7 @@ gcda_step() {
 instrumented_build() {
     local training counts
     training=$(bench_arm_build "$1" new -O2 -fprofile-generate=/gcda)
-    counts=$(bench_cached "$1-arm-gcda" gcda_step "$1" "$training" "$BENCH_ARM_SCALE" \
+    counts=$(bench_cached "$1-arm-gcda" gcda_step "$1" "$training" "$BENCH_ARM_TRAIN" \
         "$(bench_workload_digest "$1")")
     bench_arm_build "$1" new -O2 -fprofile-use="$counts/gcda" -Werror=missing-profile
 }

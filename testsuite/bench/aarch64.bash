@@ -9,7 +9,8 @@
 # shellcheck shell=bash
 . "$ROOT/testsuite/aarch64/tools.bash"
 
-# Of the runs that are counted and not sampled.
+# The scales of training, and of the runs in which QEMU counts.
+BENCH_ARM_TRAIN=${BENCH_ARM_TRAIN:-0.5}
 BENCH_ARM_SCALE=${BENCH_ARM_COUNTED:-0.1}
 
 # bench_arm_have: true if all is there, else says what is skipped
@@ -34,11 +35,10 @@ bench_arm_sample_step() {
     ARM_OVERHEAD=100 arm_sample "$PWD/samples" "${BENCH_COMMAND[@]}" >output
 }
 
-# bench_arm_samples PROGRAM BUILD: prints the sampler's directory, after training at the scale
-# $BENCH_ARM_TRAIN
+# bench_arm_samples PROGRAM BUILD: prints the sampler's directory, after training
 bench_arm_samples() {
     echo "$(bench_cached "$1-arm-samples" bench_arm_sample_step "$1" "$2" \
-        "${BENCH_ARM_TRAIN:-0.5}" "$(bench_workload_digest "$1")" "$ARM_SAMPLER")/samples"
+        "$BENCH_ARM_TRAIN" "$(bench_workload_digest "$1")" "$ARM_SAMPLER")/samples"
 }
 
 bench_arm_convert_step() {
