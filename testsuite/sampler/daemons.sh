@@ -13,6 +13,11 @@ int main(int count, char **arguments)
         return 0;
     if (strcmp(arguments[1], "twice") == 0 && (fork() != 0 || setsid() < 0 || fork() != 0))
         return 0;
+    if (strcmp(arguments[1], "often") == 0) {
+        for (int round = 0; round < 600; round++)
+            if (fork() != 0)
+                return 0;
+    }
     usleep(300000);
     print_work(150);
     /* With a further argument, it stays until that pipe is written to. */
@@ -24,13 +29,15 @@ END
 
 while read -r command; do
     rm -f p.afdo
-    eval "staleprof record --overhead=50 -o p.afdo -- $command" </dev/null 2>summary
+    eval "staleprof record --overhead=50 -o p.afdo -- $command" </dev/null 2>summary ||
+        fail "$command: $(cat summary)"
     expect_match summary 'still running in the background; recording until it ends'
     expect_known_work p.afdo service
 done <<'END'
 ./service daemon
 ./service fork
 ./static-service twice
+./service often
 sh -c './service stay &'
 sh -c 'setsid sh -c "sleep 0.3; ./service stay; :" &'
 END

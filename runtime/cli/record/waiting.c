@@ -13,10 +13,8 @@
 #include "io/file.h"
 
 /* Guesses. */
-#define GRACE_SECONDS 0.1 /* for what a command leaves behind to end, or to become what it will */
-#define STARTER_SECONDS                                                                            \
-    1.0 /* of CPU time, within which a command may have only started another                       \
-         */
+#define GRACE_SECONDS 0.1   /* for what a command leaves behind to end, or to become what it will */
+#define STARTER_SECONDS 1.0 /* of CPU time, in which a command may only have started another */
 
 struct aftermath {
     const struct sp_record_request *request;
@@ -83,8 +81,7 @@ static bool is_service(const struct aftermath *aftermath, pid_t process)
     return verdict;
 }
 
-/* One of our adopted children, or with WANTS_SERVICE of those to wait for; 0 if there is none. */
-static pid_t find_leftover(const struct aftermath *aftermath, bool wants_service)
+static pid_t search_children(const struct aftermath *aftermath, bool wants_service)
 {
     sp_task_ids children = sp_procfs_children(getpid());
     pid_t found = 0;
@@ -96,6 +93,20 @@ static pid_t find_leftover(const struct aftermath *aftermath, bool wants_service
     }
     SP_ARRAY_DESTROY(&children);
     return found;
+}
+
+/* One of our adopted children, or with WANTS_SERVICE of those to wait for; 0 if there is none.
+ * One that ends during the search can leave a child that the search has not seen. */
+static pid_t find_leftover(const struct aftermath *aftermath, bool wants_service)
+{
+    for (bool has_reaped = true; has_reaped;) {
+        pid_t found = search_children(aftermath, wants_service);
+        if (found)
+            return found;
+        has_reaped = false;
+        reap_children(&has_reaped);
+    }
+    return 0;
 }
 
 static void tell_of(pid_t process, const char *outcome)
