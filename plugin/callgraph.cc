@@ -108,7 +108,7 @@ void settle_annotated(cgraph_node *node)
 void widen_promotion(cgraph_node *node)
 {
     function_scope scope(node);
-    if (settings.inline_exported)
+    if (settings.inline_exported != export_mode::off)
         open_exported_calls(node);
     if (settings.allow_more_targets)
         note_more_targets(node);

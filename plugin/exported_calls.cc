@@ -11,7 +11,13 @@
  * The test holds only if the dynamic linker bound the name to this very body.  Whatever else the
  * name may come to mean, such as a preloaded function, a stronger definition, or the PLT entry
  * that a fixed executable uses as its address, takes the old way.  If the inliner declines, GCC
- * drops the test and folds the pointer, and the call is as it was. */
+ * drops the test and folds the pointer, and the call is as it was.
+ *
+ * But an address in the GOT is bound on loading, and a call through the PLT when it first runs.  A
+ * program can tell, so unless the user says otherwise only calls that read the GOT anyway get the
+ * test.  No other test serves.  No relocation names the PLT's own slot, and finding it at run time
+ * means reading code, which may be execute-only.  Nor can the body note that a call arrived, since
+ * an interposer that ends in a jump to it leaves no trace. */
 #include "staleprof.h"
 
 namespace staleprof
@@ -62,6 +68,14 @@ bool is_worth_a_test(cgraph_edge *call)
            is_fit_to_inline(body);
 }
 
+bool is_bound_on_loading(cgraph_edge *call)
+{
+    tree callee = call->callee->decl;
+    bool avoids_plt = !opt_for_fn(call->caller->decl, flag_plt) ||
+                      lookup_attribute("noplt", DECL_ATTRIBUTES(callee));
+    return targetm.binds_local_p(callee) || (flag_pic && honours_no_plt && avoids_plt);
+}
+
 void call_through_pointer(gcall *call)
 {
     tree address = build_fold_addr_expr(gimple_call_fndecl(call));
@@ -84,6 +98,12 @@ void open_exported_calls(cgraph_node *node)
         if (!is_worth_a_test(call))
             continue;
         tree body = call->callee->ultimate_alias_target()->decl;
+        if (settings.inline_exported == export_mode::automatic && !is_bound_on_loading(call)) {
+            explain_change(gimple_location(call->call_stmt),
+                           "this call could inline %s with -fno-plt or inline-exported=on",
+                           symbol_name(body));
+            continue;
+        }
         call_through_pointer(call->call_stmt);
         attach_only_target(call->call_stmt, body);
         explain_change(gimple_location(call->call_stmt),

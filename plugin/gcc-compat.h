@@ -187,6 +187,13 @@ const bool has_sampler = true;
 const bool has_sampler = false;
 #endif
 
+/* Whether -fno-plt has calls read their targets from the GOT.  Other targets ignore it. */
+#if defined(TARGET_80387) || defined(GCC_AARCH64_H)
+const bool honours_no_plt = true;
+#else
+const bool honours_no_plt = false;
+#endif
+
 /* On AArch64 the entries of a jump table have no relocations, so the map describes the table.  One
  * of GCC's instructions stands for the whole dispatch; this many bytes into it lies the jump. */
 #ifdef GCC_AARCH64_H

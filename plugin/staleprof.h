@@ -18,6 +18,13 @@ enum class cold_mode {
     off   /* nothing is cold */
 };
 
+/* At which calls an exported function may be inlined. */
+enum class export_mode {
+    automatic, /* where that leaves the binding of its name as it is */
+    on,        /* also where a lazy binding becomes an immediate one */
+    off
+};
+
 struct plugin_settings {
     const char *profile_path;
     const char *dump_function;
@@ -30,7 +37,7 @@ struct plugin_settings {
     bool test_next_case = true;
     bool copy_dispatch = true;
     bool allow_more_targets = true;
-    bool inline_exported = true;
+    export_mode inline_exported = export_mode::automatic;
     bool choose_block_copies = true;
 };
 extern plugin_settings settings;

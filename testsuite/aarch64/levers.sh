@@ -117,7 +117,10 @@ echo 'int step(int value) { return value == 1 ? 42 : 0; }' >interposer.c
 "$CC" -O2 -fPIC -shared "$PLUGIN" "$ARG-exact" library.c -o library.so
 "$CC" walk.c ./library.so -o walk
 staleprof record -q -o library.afdo -- ./walk >expected
-arm_cc -O2 -fPIC -shared -fchecking=2 "$ARM_PLUGIN" "$ARG-profile=library.afdo" library.c -o library.so
+optimise=(-O2 -fPIC -shared -fchecking=2 "$ARM_PLUGIN" "$ARG-profile=library.afdo" library.c)
+arm_cc "${optimise[@]}" -o lazy.so
+expect_no_match <(readelf -rW lazy.so) 'GLOB_DAT.* step'
+arm_cc "${optimise[@]}" -fno-plt -o library.so
 arm_cc -O2 -fPIC -shared interposer.c -o interposer.so
 arm_cc walk.c ./library.so -o walk
 expect_true "$(count_in library.so walk '\tadd\t.*lsl #1') > 0"

@@ -75,27 +75,54 @@ behaviour() {
 all='constant counter feeble original plain'
 record before 0.afdo
 for generation in 1 2; do
-    expect_equal "$(inlined "$((generation - 1)).afdo")" "$all"
+    expect_equal "$(inlined "$((generation - 1)).afdo" -fno-plt)" "$all"
     record after "$generation.afdo"
     expect_true "$(edge_overlap 0.afdo "$generation.afdo") > 90"
 done
 expect_true "$(behaviour before | sort -u | wc -l) > 6"
 
 "$CC" -O2 -fPIC -DNAME=feeble -c other.c -o strong.o
-for flags in -O2 -flto -fno-plt -Wl,-z,now -Wl,-Bsymbolic -Wl,--version-script=versions \
+for flags in -O2 -flto -Wl,-z,now -Wl,-Bsymbolic -Wl,--version-script=versions \
     '-flto -Wl,--version-script=few' strong.o; do
     read -ra words <<<"$flags"
     "$CC" -O2 -fPIC -shared library.c "${words[@]}" -o before/libwork.so
-    inlined 0.afdo "${words[@]}" >names
+    inlined 0.afdo "$ARG-inline-exported=on" "${words[@]}" >names
     expect_match names plain
     expect_same_output behaviour before -- behaviour after
 done
 
-expect_empty "$(inlined 0.afdo "$ARG-inline-exported=off")"
-"$CC" -O2 -fPIC "$PLUGIN" "$ARG-profile=0.afdo" "$ARG-dump=work" -c library.c 2>dumped
+# By default no name is bound any sooner.  An interposer that is an ifunc could tell.
+cat >ifunc.c <<'END'
+static unsigned other(unsigned value) { return value + 2000; }
+static void *choose(void) { return other; }
+unsigned counter(unsigned) __attribute__((ifunc("choose")));
+END
+"$CC" -fPIC -shared ifunc.c -o ifunc.so
+"$CC" -O2 main.c ifunc.c -Lbefore -lwork -o choosing
+
+# bindings DIRECTORY
+bindings() {
+    readelf -rW "$1/libwork.so" | awk '/GLOB_DAT|JUMP_SLO/ { print $3, $5 }' | sort
+    behaviour "$1" 2>&1 | sed "s/$1//"
+    LD_LIBRARY_PATH=$1 ./choosing briefly 2>&1 | sed "s/$1//" || echo stopped
+}
+
+for flags in -O2 -flto -fno-plt '-fno-plt -flto'; do
+    read -ra words <<<"$flags"
+    "$CC" -O2 -fPIC -shared library.c "${words[@]}" -o before/libwork.so
+    inlined 0.afdo "${words[@]}" >names
+    expect_same_output bindings before -- bindings after
+done
+expect_equal "$(cat names)" "$all"
+echo 'unsigned plain(unsigned) __attribute__((noplt));' >noplt.h
+expect_equal "$(inlined 0.afdo -include noplt.h)" plain
+
+expect_empty "$(inlined 0.afdo -fno-plt "$ARG-inline-exported=off")"
+"$CC" -O2 -fPIC "$PLUGIN" "$ARG-profile=0.afdo" "$ARG-dump=work" -include noplt.h -c library.c 2>dumped
 expect_match dumped 'may inline plain unless it is interposed'
+expect_match dumped 'could inline counter with -fno-plt'
 
 # A call that is not inlined after all keeps its lazy binding.
 "$CC" -O2 -fPIC "$PLUGIN" "$ARG-profile=0.afdo" --param=max-inline-insns-auto=0 \
-    -fno-inline-small-functions -c library.c
+    "$ARG-inline-exported=on" -fno-inline-small-functions -c library.c
 expect_no_match <(readelf -rW library.o) 'GOTPCREL.* (plain|counter)'
