@@ -137,28 +137,13 @@ struct sp_profile *sp_cli_read_profile(const char *path, struct sp_reading *read
     return read_given_counts(path, error);
 }
 
-/* The same run gives the same bytes, whatever the file is called. */
-static const char *without_output(const char *argument, const char *output, struct sp_arena *arena)
+void sp_cli_note_command(struct sp_profile *profile, char *const *command, size_t count)
 {
-    if (strchr(argument, 0) != strchr(output, 0))
-        return argument;
-    char *word = sp_memory_format("%.*sPROFILE", (int)(output - argument), argument);
-    const char *kept = sp_arena_string(arena, word);
-    free(word);
-    return kept;
-}
-
-void sp_cli_note_command(struct sp_profile *profile, int count, char *const *arguments,
-                         const char *output)
-{
-    const char **words = SP_ARENA_NEW(&profile->arena, const char *, (size_t)count + 1);
-    words[0] = "staleprof";
-    for (int number = 0; number < count; number++)
-        words[number + 1] = without_output(arguments[number], output, &profile->arena);
     char *directory = get_current_dir_name();
     for (size_t number = 0; number < profile->recordings.count; number++) {
         struct sp_recipe *recipe = &profile->recordings.items[number].recipe;
-        sp_recipe_add_command(recipe, words, (size_t)count + 1, directory, &profile->arena);
+        sp_recipe_add_command(recipe, (const char *const *)command, count, directory,
+                              &profile->arena);
         sp_recipe_list_add(&recipe->versions, "staleprof " SP_VERSION, &profile->arena);
     }
     free(directory);

@@ -57,10 +57,8 @@ void sp_cli_progress(const char *stage);
 struct sp_profile *sp_cli_read_profile(const char *path, struct sp_reading *reading,
                                        struct sp_error *error);
 
-/* Notes in each recording of PROFILE that this staleprof made it, by a command of COUNT ARGUMENTS.
- * OUTPUT is left out, if it points into one of them. */
-void sp_cli_note_command(struct sp_profile *profile, int count, char *const *arguments,
-                         const char *output);
+/* Notes in each recording of PROFILE that this staleprof made it, by a COMMAND of COUNT words. */
+void sp_cli_note_command(struct sp_profile *profile, char *const *command, size_t count);
 
 /* Says why ELF has no probe map. */
 void sp_cli_explain_missing_map(const struct sp_elf *elf, struct sp_error *error);

@@ -61,6 +61,12 @@ int sp_cli_getopt_only(int count, char **arguments, const char *short_options,
                             lists);
 }
 
+struct sp_cli_place sp_cli_place_of_value(char *const *arguments)
+{
+    int word = optind - 1;
+    return (struct sp_cli_place){word, (int)(strlen(arguments[word]) - strlen(optarg))};
+}
+
 int sp_cli_repeated_option(const char *command, const char *name, const char *first_value,
                            const char *second_value)
 {

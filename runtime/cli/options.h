@@ -17,6 +17,15 @@ int sp_cli_getopt(int count, char **arguments, const char *short_options,
 int sp_cli_getopt_only(int count, char **arguments, const char *short_options,
                        const struct option *known, const int *lists);
 
+/* Where a value is on the command line: it is the rest of one word. */
+struct sp_cli_place {
+    int word;
+    int offset; /* past "-o" or "--output=", or zero if the value is a word of its own */
+};
+
+/* That of the option just returned.  It lasts only under "+:", which leaves the words in order. */
+struct sp_cli_place sp_cli_place_of_value(char *const *arguments);
+
 /* Complains of the '?', ':' or SP_CLI_REPEATED just returned, and returns SP_EXIT_BAD_USAGE. */
 int sp_cli_bad_option(const char *command, int result, char **arguments);
 

@@ -116,11 +116,28 @@ static int set_gcov_version(struct sp_record_request *request, const char *text)
     return SP_RECORD_CONTINUE;
 }
 
+static void start_recipe(sp_words *recipe, int count, char **arguments)
+{
+    sp_words_add(recipe, "staleprof");
+    for (int number = 0; number < count; number++)
+        sp_words_add(recipe, arguments[number]);
+}
+
+/* The same run gives the same bytes, whatever the file is called. */
+static void hide_output(sp_words *recipe, char **arguments)
+{
+    struct sp_cli_place place = sp_cli_place_of_value(arguments);
+    char **word = &recipe->items[place.word + 1];
+    free(*word);
+    *word = sp_memory_format("%.*sPROFILE", place.offset, arguments[place.word]);
+}
+
 static int take_option(struct sp_record_request *request, int option, char **arguments)
 {
     switch (option) {
     case 'o':
         request->output = optarg;
+        hide_output(&request->recipe, arguments);
         return SP_RECORD_CONTINUE;
     case 'b':
         SP_ARRAY_PUSH(&request->binaries, optarg);
@@ -189,6 +206,7 @@ int sp_record_parse(struct sp_record_request *request, int count, char **argumen
         {"help", no_argument, NULL, 'h'},         {0},
     };
     static const int lists[] = {'b', 'p', 0};
+    start_recipe(&request->recipe, count, arguments);
     for (int option;
          (option = sp_cli_getopt(count, arguments, "+:o:p:qh", options, lists)) != -1;) {
         int status = take_option(request, option, arguments);

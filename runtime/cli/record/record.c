@@ -172,7 +172,7 @@ static bool write_profile(const struct sp_record_request *request, struct sp_att
     double agreement = 0;
     struct sp_profile *profile = collect_attached(request, attacher, &agreement, &error);
     if (profile)
-        sp_cli_note_command(profile, request->argument_count, request->arguments, request->output);
+        sp_cli_note_command(profile, request->recipe.items, request->recipe.count);
     bool is_written = profile && sp_profile_write(profile, request->output, &request->write_options,
                                                   &sp_cli_notes, &error);
     if (is_written && !request->is_quiet)
@@ -215,10 +215,7 @@ static int record(struct sp_record_request *request)
 
 int sp_command_record(int count, char **arguments)
 {
-    struct sp_record_request request = {.output = "profile.afdo",
-                                        .overhead = SP_DEFAULT_OVERHEAD,
-                                        .argument_count = count,
-                                        .arguments = arguments};
+    struct sp_record_request request = {.output = "profile.afdo", .overhead = SP_DEFAULT_OVERHEAD};
     int status = sp_record_parse(&request, count, arguments);
     if (status == SP_RECORD_CONTINUE && request.command &&
         !(request.program = sp_child_find(request.command[0]))) {
@@ -231,6 +228,7 @@ int sp_command_record(int count, char **arguments)
     free(request.cgroup_directory);
     free(request.directory);
     free(request.perf_data);
+    sp_words_destroy(&request.recipe);
     SP_ARRAY_DESTROY(&request.binaries);
     SP_ARRAY_DESTROY(&request.processes);
     return status;

@@ -4,6 +4,7 @@
 
 #include "attach/attacher.h"
 #include "cli/cli.h"
+#include "cli/flags.h"
 
 enum sp_record_method {
     SP_METHOD_AUTO, /* the library, and attaching where it cannot be loaded */
@@ -36,8 +37,7 @@ struct sp_record_request {
     struct sp_write_options write_options;
     bool is_quiet;
     bool is_raw;
-    int argument_count; /* all of them, for the profile to tell how it was made */
-    char **arguments;
+    sp_words recipe; /* the whole command line, for the profile to tell how it was made */
     /* Either a command, or what to attach to. */
     char **command;
     sp_task_ids processes;
