@@ -96,29 +96,63 @@ tree number(int value)
     return build_int_cst(integer_type_node, value);
 }
 
-/* Outside a recording the variable is not set, and the counts are not kept. */
-void map_counters_at_start(tree counters, size_t size, uint64_t unit_id)
+tree compare(tree_code code, tree value, long constant)
 {
-    char *name = sp_memory_format(SP_COUNTERS_FILE_NAME, static_cast<unsigned long long>(unit_id));
-    tree length = build_int_cst(long_integer_type_node, size);
-    tree path =
-        save_expr(call_library("getenv", ptr_type_node, {text(SP_COUNTERS_DIRECTORY_VARIABLE)}));
+    return build2(code, boolean_type_node, value, build_int_cst(TREE_TYPE(value), constant));
+}
+
+tree either(tree first, tree second)
+{
+    return build2(TRUTH_ORIF_EXPR, boolean_type_node, first, second);
+}
+
+tree complaint()
+{
+    const char line[] = "staleprof: exact counts are lost; set " SP_COUNTERS_DIRECTORY_VARIABLE
+                        " to a directory that can be written, or whose parent can\n";
+    return call_library("write", long_integer_type_node,
+                        {number(STDERR_FILENO), text(line), size_int(strlen(line))});
+}
+
+/* Like the sampler, this makes the directory if its parent exists.  It leaves errno as it was. */
+tree map_counters(tree path, const char *name, tree counters, size_t size)
+{
+    tree error_place =
+        save_expr(call_library("__errno_location", build_pointer_type(integer_type_node), {}));
+    tree earlier_error = save_expr(build_simple_mem_ref(error_place));
     tree directory = save_expr(call_library("open", integer_type_node, {path, number(O_RDONLY)}));
     tree file =
         save_expr(call_library("openat", integer_type_node,
                                {directory, text(name), number(O_RDWR | O_CREAT), number(0666)}));
+    tree length = build_int_cst(long_integer_type_node, size);
+    tree resizing = call_library("ftruncate", integer_type_node, {file, length});
     tree address = fold_convert(ptr_type_node, build_fold_addr_expr(counters));
+    tree mapping = call_library("mmap", ptr_type_node,
+                                {address, length, number(PROT_READ | PROT_WRITE),
+                                 number(MAP_SHARED | MAP_FIXED), file,
+                                 build_zero_cst(long_integer_type_node)});
+    tree has_failed = either(compare(NE_EXPR, resizing, 0), compare(EQ_EXPR, mapping, -1));
     tree steps = NULL_TREE;
-    for (tree step : {call_library("ftruncate", integer_type_node, {file, length}),
-                      call_library("mmap", ptr_type_node,
-                                   {address, length, number(PROT_READ | PROT_WRITE),
-                                    number(MAP_SHARED | MAP_FIXED), file,
-                                    build_zero_cst(long_integer_type_node)}),
-                      call_library("close", integer_type_node, {file}),
-                      call_library("close", integer_type_node, {directory})})
+    for (tree step :
+         {earlier_error, call_library("mkdir", integer_type_node, {path, number(0700)}), file,
+          build3(COND_EXPR, void_type_node, has_failed, complaint(), NULL_TREE),
+          call_library("close", integer_type_node, {file}),
+          call_library("close", integer_type_node, {directory}),
+          build2(MODIFY_EXPR, integer_type_node, build_simple_mem_ref(error_place), earlier_error)})
         append_to_statement_list(step, &steps);
-    tree is_recording = build2(NE_EXPR, boolean_type_node, path, null_pointer_node);
-    tree body = build3(COND_EXPR, void_type_node, is_recording, steps, NULL_TREE);
+    return steps;
+}
+
+/* Outside a recording the variable is not set, or empty, and the counts are not kept. */
+void map_counters_at_start(tree counters, size_t size, uint64_t unit_id)
+{
+    char *name = sp_memory_format(SP_COUNTERS_FILE_NAME, static_cast<unsigned long long>(unit_id));
+    tree path = save_expr(call_library("getenv", build_pointer_type(char_type_node),
+                                       {text(SP_COUNTERS_DIRECTORY_VARIABLE)}));
+    tree is_idle =
+        either(compare(EQ_EXPR, path, 0), compare(EQ_EXPR, build_simple_mem_ref(path), 0));
+    tree body = build3(COND_EXPR, void_type_node, is_idle, NULL_TREE,
+                       map_counters(path, name, counters, size));
     cgraph_build_static_cdtor('I', body, MAX_RESERVED_INIT_PRIORITY - 1);
     free(name);
 }
