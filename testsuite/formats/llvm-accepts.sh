@@ -30,6 +30,8 @@ cat >odd-names.txt <<'END'
  2: :10
   1: 10
 END
+printf '%s\n' 30:2 ' 1:x10 f:4' $' 2:\t20 g:1 g:2' ' 7' 40 ' 1: 1' :50 ' 1: 2' >odd-damage.txt
+printf 'main:5:1\n 1: 5\n\0\0 2: 9\n' >odd-padding.txt
 for input in "$SEEDS"/llvm-text/* odd-*.txt; do
     llvm-profdata-22 merge --sample --text "$input" -o normal.txt
     in_format llvm-text normal.txt | grep -v '^ *!' >expected
@@ -42,6 +44,15 @@ for input in "$SEEDS"/llvm-text/* odd-*.txt; do
         in_format llvm-text theirs | grep -v '^ *!' | diff - expected
     done
 done
+
+in_format llvm-text odd-damage.txt >damage.txt
+expect_match notes 'line 1: read, although .* missing \(5 such lines\)'
+
+# LLVM would drop the first digit and the first letter.
+printf '%s\n' main:30:1 ' 1:10' ' 2:step:20' '  1: 20' >tight.txt
+sed -E 's/^ [12]:/& /' tight.txt >spaced.txt
+same_as llvm-text spaced.txt tight.txt
+expect_match notes 'line 2: read, although'
 
 in_format llvm-text odd-probes.txt >probes.txt
 expect_match probes.txt '^ !CFGChecksum: 77$'

@@ -6,10 +6,15 @@
  *      !CFGChecksum: N
  *      !Attributes: N
  *
- * Names may hold colons and spaces, so the numbers are looked for first. */
+ * Names may hold colons and spaces, so the numbers are looked for first.
+ *
+ * LLVM finds the fields by their distance from a colon, and so takes some damaged lines for sound
+ * ones.  These are read as it reads them, and the first is named in a remark. */
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/hash.h"
+#include "base/index.h"
 #include "formats/llvm/llvm.h"
 
 enum {
@@ -24,11 +29,25 @@ struct reader {
     struct sp_line_instance *open[SP_MAX_INLINE_DEPTH];
     size_t open_count;
     uint64_t skipped_lines;
+    size_t first_odd_line; /* zero for none */
+    uint64_t odd_lines;
 };
+
+static void note_odd_line(struct reader *reader)
+{
+    if (!reader->odd_lines++)
+        reader->first_odd_line = reader->text.line_number;
+}
 
 static bool is_decimal(struct sp_substring span, uint64_t *value)
 {
     return sp_substring_take_decimal(&span, value) && !sp_substring_size(span);
+}
+
+static bool starts_with_count(struct sp_substring span)
+{
+    uint64_t count;
+    return is_decimal(sp_substring_word(&span), &count);
 }
 
 /* Cuts ":NUMBER" off the end of SPAN.  The name that is left may be empty, as in LLVM. */
@@ -46,12 +65,28 @@ static bool cut_header(struct sp_substring *line, struct sp_line_instance *funct
     return cut_number(line, &function->head_count) && cut_number(line, &function->total_count);
 }
 
+/* "TOTAL:HEAD", or one number for both.  The line is its own name, unless it starts with a colon.
+ */
+static bool cut_nameless_header(struct sp_substring *line, struct sp_line_instance *function)
+{
+    struct sp_substring rest = *line;
+    if (sp_substring_take(&rest, ":"))
+        line->end = line->at;
+    else if (cut_number(&rest, &function->head_count))
+        return is_decimal(rest, &function->total_count);
+    return is_decimal(rest, &function->head_count) && is_decimal(rest, &function->total_count);
+}
+
 static void read_header(struct reader *reader)
 {
     struct sp_substring name = reader->text.line;
     struct sp_line_instance *function = SP_ARRAY_ADD(&reader->lines->functions);
-    if (!cut_header(&name, function))
-        sp_text_fail(&reader->text, "expected NAME:TOTAL:HEAD, or an indented line");
+    if (!cut_header(&name, function)) {
+        name = reader->text.line;
+        note_odd_line(reader);
+        if (!cut_nameless_header(&name, function))
+            sp_text_fail(&reader->text, "expected NAME:TOTAL:HEAD, or an indented line");
+    }
     function->name = sp_substring_copy(name, reader->arena);
     reader->open[0] = function;
     reader->open_count = 1;
@@ -64,23 +99,41 @@ static void read_header(struct reader *reader)
         *flags &= ~(uint32_t)SP_LINES_MD5_NAMES;
 }
 
+/* Within one line, the last count of a name holds. */
+static void set_target(struct sp_line_count *line, struct sp_index *places, const char *name,
+                       uint64_t count)
+{
+    uint32_t place = sp_index_intern(places, sp_hash_string(name), (uint32_t)line->targets.count);
+    if (place < line->targets.count && strcmp(line->targets.items[place].name, name) == 0)
+        line->targets.items[place].count = count;
+    else
+        SP_ARRAY_PUSH(&line->targets, (struct sp_line_target){name, count});
+}
+
+static bool take_target(struct sp_substring *rest, struct sp_substring *name, uint64_t *count)
+{
+    const char *start = rest->at;
+    do {
+        *name = sp_substring_word(rest);
+        if (!sp_substring_size(*name))
+            return false;
+    } while (!cut_number(name, count) || name->end == start);
+    name->at = start;
+    return true;
+}
+
 static void read_targets(struct reader *reader, struct sp_line_count *line)
 {
-    struct sp_substring *rest = &reader->text.line;
-    while (sp_substring_size(*rest)) {
-        const char *start = rest->at;
-        struct sp_substring word;
+    struct sp_index places = {0};
+    while (sp_substring_size(reader->text.line)) {
+        struct sp_substring name;
         uint64_t count;
-        do {
-            word = sp_substring_word(rest);
-            if (!sp_substring_size(word)) {
-                sp_text_fail(&reader->text, "expected call targets, as NAME:COUNT");
-                return;
-            }
-        } while (!cut_number(&word, &count) || word.end == start);
-        const char *name = sp_substring_copy((struct sp_substring){start, word.end}, reader->arena);
-        SP_ARRAY_PUSH(&line->targets, (struct sp_line_target){name, count});
+        if (take_target(&reader->text.line, &name, &count))
+            set_target(line, &places, sp_substring_copy(name, reader->arena), count);
+        else
+            sp_text_fail(&reader->text, "expected call targets, as NAME:COUNT");
     }
+    sp_index_destroy(&places);
 }
 
 static void read_inlinee(struct reader *reader, struct sp_line_instance *parent,
@@ -101,13 +154,38 @@ static void read_inlinee(struct reader *reader, struct sp_line_instance *parent,
     }
 }
 
+/* LLVM drops the character after the colon, whatever it is.  Here it stays if it is plainly the
+ * start of a count or a name. */
+static void take_separator(struct reader *reader)
+{
+    struct sp_substring *line = &reader->text.line;
+    if (!sp_substring_take(line, ":") || !sp_substring_size(*line)) {
+        sp_text_fail(&reader->text, "expected a colon and a count after the line offset");
+        return;
+    }
+    if (*line->at != ' ' && *line->at != '\t') {
+        note_odd_line(reader);
+        if (!starts_with_count(*line) &&
+            starts_with_count((struct sp_substring){line->at + 1, line->end}))
+            line->at++;
+    }
+    sp_substring_skip_spaces(line);
+}
+
 static void read_body_line(struct reader *reader, struct sp_line_instance *instance)
 {
     struct sp_text *text = &reader->text;
     struct sp_source_position position = {0};
+    struct sp_substring whole = text->line;
     if (!sp_llvm_take_position(&text->line, &position))
         sp_text_fail(text, "expected a line offset up to 65535, with an optional discriminator");
-    sp_text_expect(text, ":", "expected a colon after the line offset");
+    if (!text->failure && !sp_substring_size(text->line)) {
+        /* A lone offset is its own count. */
+        note_odd_line(reader);
+        text->line = whole;
+    } else {
+        take_separator(reader);
+    }
     struct sp_substring rest = text->line;
     struct sp_substring word = sp_substring_word(&rest);
     uint64_t count;
@@ -148,10 +226,22 @@ static void read_metadata(struct reader *reader, struct sp_line_instance *instan
     sp_text_end_line(text);
 }
 
+/* To LLVM only a space indents. */
+static bool is_header(const struct sp_text *text)
+{
+    if (!text->indentation)
+        return true;
+    struct sp_substring line = text->line;
+    struct sp_line_instance function;
+    uint64_t offset;
+    return *(line.at - text->indentation) != ' ' && !sp_substring_take_decimal(&line, &offset) &&
+           cut_header(&line, &function);
+}
+
 static void read_line(struct reader *reader)
 {
     struct sp_text *text = &reader->text;
-    if (!text->indentation) {
+    if (is_header(text)) {
         read_header(reader);
     } else if (!reader->open_count) {
         sp_text_fail(text, "the line is indented, but no function has begun");
@@ -166,11 +256,44 @@ static void read_line(struct reader *reader)
     }
 }
 
+/* LLVM stops at a NUL. */
+static size_t text_size(const uint8_t *bytes, size_t size)
+{
+    return size ? strnlen((const char *)bytes, size) : 0;
+}
+
+static void remark(const struct reader *reader, const struct sp_input *input, size_t size)
+{
+    if (reader->skipped_lines)
+        sp_notes_add(input->notes,
+                     "%s: skipped %" PRIu64 " lines of vtable counts or unknown metadata",
+                     input->name, reader->skipped_lines);
+    if (reader->odd_lines)
+        sp_notes_add(input->notes,
+                     "%s: line %zu: read, although a name, a colon or the space after one is "
+                     "missing (%" PRIu64 " such lines); the file may be damaged",
+                     input->name, reader->first_odd_line, reader->odd_lines);
+    if (size < input->size)
+        sp_notes_add(
+            input->notes,
+            "%s: skipped the last %zu bytes, which start with a NUL; the file may be damaged",
+            input->name, input->size - size);
+}
+
 static bool probe(const uint8_t *bytes, size_t size)
 {
-    struct sp_text text = sp_text_make(bytes, size);
+    struct sp_text text = sp_text_make(bytes, text_size(bytes, size));
     struct sp_line_instance function;
-    return sp_text_next_line(&text) && cut_header(&text.line, &function);
+    if (!sp_text_next_line(&text))
+        return false;
+    struct sp_substring line = text.line;
+    if (cut_header(&line, &function))
+        return true;
+    /* Other formats start with a lone number, so the next line decides. */
+    struct sp_source_position position;
+    return cut_nameless_header(&text.line, &function) && sp_text_next_line(&text) &&
+           text.indentation && sp_llvm_take_position(&text.line, &position) &&
+           sp_substring_take(&text.line, ":");
 }
 
 static bool read_file(const struct sp_input *input, struct sp_profile *profile,
@@ -178,17 +301,16 @@ static bool read_file(const struct sp_input *input, struct sp_profile *profile,
 {
     struct sp_recording *recording =
         sp_profile_add_recording(profile, "LLVM sample profile", SP_COUNTS_UNKNOWN);
-    struct reader reader = {.text = sp_text_make(input->bytes, input->size),
+    size_t size = text_size(input->bytes, input->size);
+    struct reader reader = {.text = sp_text_make(input->bytes, size),
                             .arena = &profile->arena,
                             .lines = &sp_profile_add_object(profile, recording, "", "")->lines};
     /* Text does not say that its names are hashes; they are, until one is not a number. */
     reader.lines->flags = SP_LINES_MD5_NAMES;
     while (sp_text_next_line(&reader.text))
         read_line(&reader);
-    if (reader.skipped_lines && !reader.text.failure)
-        sp_notes_add(input->notes,
-                     "%s: skipped %" PRIu64 " lines of vtable counts or unknown metadata",
-                     input->name, reader.skipped_lines);
+    if (!reader.text.failure)
+        remark(&reader, input, size);
     return sp_text_check(&reader.text, input->name, "mend the line, or make the file again", error);
 }
 
