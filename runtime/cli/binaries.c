@@ -91,14 +91,21 @@ static bool walk(struct search *search, const char *path, struct sp_error *error
     return is_well;
 }
 
-bool sp_found_binaries_build(struct sp_found_binaries *binaries, const char *const *paths,
-                             size_t count, struct sp_error *error)
+bool sp_found_binaries_search(struct sp_found_binaries *binaries, const char *const *paths,
+                              size_t count, struct sp_error *error)
 {
     struct search search = {.binaries = binaries};
     bool is_well = true;
     for (size_t number = 0; is_well && number < count; number++)
         is_well = walk(&search, paths[number], error);
     sp_index_destroy(&search.places);
+    return is_well;
+}
+
+bool sp_found_binaries_build(struct sp_found_binaries *binaries, const char *const *paths,
+                             size_t count, struct sp_error *error)
+{
+    bool is_well = sp_found_binaries_search(binaries, paths, count, error);
     if (is_well && !binaries->list.count)
         return SP_FAIL(error,
                        "%s%s: no linked ELF file; name programs, shared libraries, or "

@@ -20,7 +20,10 @@ struct sp_found_binaries {
 };
 
 /* Fills a zeroed BINARIES, which is to be destroyed also after a failure.  Symbolic links are
- * followed only among PATHS.  Other files are passed over, but it is an error to find no binary. */
+ * followed only among PATHS.  Other files are passed over. */
+bool sp_found_binaries_search(struct sp_found_binaries *binaries, const char *const *paths,
+                              size_t count, struct sp_error *error);
+/* The same, but it is an error to find no binary. */
 bool sp_found_binaries_build(struct sp_found_binaries *binaries, const char *const *paths,
                              size_t count, struct sp_error *error);
 void sp_found_binaries_destroy(struct sp_found_binaries *binaries);

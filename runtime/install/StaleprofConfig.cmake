@@ -1,10 +1,11 @@
 # find_package(Staleprof), which lies beside the command both when built and when installed.
 #
-#   staleprof_optimize([TARGETS target...] [PROFILE file] [NO_REWRITE])
+#   staleprof_optimize([TARGETS target...] [PROFILE file] [NO_REWRITE] [NO_CHECK])
 #
 # Compiles the targets' C and C++ with the plugin and the profile, and rewrites programs and shared
 # libraries as they are linked.  Without TARGETS, that is all targets defined after the call, in
-# subdirectories too.  Without PROFILE, the code is unchanged and gains a probe map.
+# subdirectories too.  Without PROFILE, the code is unchanged and gains a probe map.  Unless NO_CHECK
+# is given, the build of "all" fails if the profile fits none of those programs and libraries.
 
 if(CMAKE_VERSION VERSION_LESS 3.21)
     set(${CMAKE_FIND_PACKAGE_NAME}_FOUND FALSE)
@@ -57,7 +58,63 @@ function(_staleprof_flags result profile)
     set(${result} "${flags}" PARENT_SCOPE)
 endfunction()
 
-function(_staleprof_apply target flags launcher)
+function(_staleprof_is_in_all result target)
+    get_property(is_excluded TARGET ${target} PROPERTY EXCLUDE_FROM_ALL)
+    get_property(directory TARGET ${target} PROPERTY SOURCE_DIR)
+    while(directory AND NOT is_excluded)
+        get_property(is_excluded DIRECTORY "${directory}" PROPERTY EXCLUDE_FROM_ALL)
+        get_property(directory DIRECTORY "${directory}" PROPERTY PARENT_DIRECTORY)
+    endwhile()
+    if(is_excluded)
+        set(${result} FALSE PARENT_SCOPE)
+    else()
+        set(${result} TRUE PARENT_SCOPE)
+    endif()
+endfunction()
+
+# Adds the target NAME, which checks the targets in the global property of that name.  One that
+# "all" leaves out must not be built for this, but may have been, so then the whole tree is searched.
+function(_staleprof_add_check name)
+    _staleprof_finish_directory()
+    get_property(targets GLOBAL PROPERTY ${name})
+    set(built "")
+    set(paths "")
+    foreach(target IN LISTS targets)
+        _staleprof_is_in_all(is_in_all ${target})
+        if(is_in_all)
+            list(APPEND built ${target})
+            list(PREPEND paths "$<TARGET_FILE:${target}>")
+        elseif(NOT CMAKE_BINARY_DIR IN_LIST paths)
+            list(APPEND paths "${CMAKE_BINARY_DIR}")
+        endif()
+    endforeach()
+    if(NOT built STREQUAL "")
+        set(stamp "${CMAKE_BINARY_DIR}/CMakeFiles/${name}-$<CONFIG>.stamp")
+        add_custom_command(OUTPUT "${stamp}" DEPENDS ${built}
+            COMMAND "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/staleprof" wrap --check -- ${paths}
+            COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}"
+            COMMENT "Checking that the profile fits" VERBATIM)
+        add_custom_target(${name} ALL DEPENDS "${stamp}")
+    endif()
+endfunction()
+
+# CHECK names the check that TARGET is to be part of, or is empty.
+function(_staleprof_join_check target check)
+    get_property(type TARGET ${target} PROPERTY TYPE)
+    if(check STREQUAL "" OR type MATCHES "^(STATIC|OBJECT)_LIBRARY$")
+        return()
+    endif()
+    get_property(is_planned GLOBAL PROPERTY ${check} SET)
+    set_property(GLOBAL APPEND PROPERTY ${check} ${target})
+    if(NOT is_planned)
+        # A deferred call would expand its argument only when it runs.
+        cmake_language(EVAL CODE
+            "cmake_language(DEFER DIRECTORY \"\${CMAKE_SOURCE_DIR}\" CALL _staleprof_add_check ${check})")
+    endif()
+endfunction()
+
+function(_staleprof_apply target flags launcher check)
+    _staleprof_join_check(${target} "${check}")
     set_property(TARGET ${target} PROPERTY STALEPROF_OPTIMIZED TRUE)
     string(REPLACE ">" "$<ANGLE-R>" flags "${flags}")
     # They come first, since the project's own arguments for the plugin must follow them.
@@ -93,6 +150,7 @@ endfunction()
 function(_staleprof_finish_directory)
     get_directory_property(flags STALEPROF_FLAGS)
     get_directory_property(launcher STALEPROF_LAUNCHER)
+    get_directory_property(check STALEPROF_CHECK)
     get_directory_property(earlier STALEPROF_EARLIER_TARGETS)
     if(NOT flags)
         return()
@@ -107,7 +165,7 @@ function(_staleprof_finish_directory)
             set(has_target TRUE)
             get_property(is_optimized TARGET ${target} PROPERTY STALEPROF_OPTIMIZED)
             if(NOT is_optimized)
-                _staleprof_apply(${target} "${flags}" "${launcher}")
+                _staleprof_apply(${target} "${flags}" "${launcher}" "${check}")
             endif()
         endif()
     endforeach()
@@ -117,16 +175,17 @@ function(_staleprof_finish_directory)
     endif()
 endfunction()
 
-function(_staleprof_optimize_later_targets flags launcher)
+function(_staleprof_optimize_later_targets flags launcher check)
     _staleprof_finish_directory()
     _staleprof_list_targets(earlier "${CMAKE_CURRENT_SOURCE_DIR}")
     set_property(DIRECTORY PROPERTY STALEPROF_FLAGS "${flags}")
     set_property(DIRECTORY PROPERTY STALEPROF_LAUNCHER "${launcher}")
+    set_property(DIRECTORY PROPERTY STALEPROF_CHECK "${check}")
     set_property(DIRECTORY PROPERTY STALEPROF_EARLIER_TARGETS "${earlier}")
     cmake_language(DEFER CALL _staleprof_finish_directory)
 endfunction()
 
-function(_staleprof_optimize_target target flags launcher)
+function(_staleprof_optimize_target target flags launcher check)
     if(NOT TARGET ${target})
         message(FATAL_ERROR "staleprof_optimize(): ${target} is not a target yet")
     endif()
@@ -142,14 +201,15 @@ function(_staleprof_optimize_target target flags launcher)
         message(FATAL_ERROR "staleprof_optimize() has been called for ${target} already")
     endif()
     _staleprof_check_compilers()
-    _staleprof_apply(${target} "${flags}" "${launcher}")
+    _staleprof_apply(${target} "${flags}" "${launcher}" "${check}")
 endfunction()
 
 function(staleprof_optimize)
-    cmake_parse_arguments(PARSE_ARGV 0 given NO_REWRITE PROFILE TARGETS)
+    cmake_parse_arguments(PARSE_ARGV 0 given "NO_REWRITE;NO_CHECK" PROFILE TARGETS)
     if(DEFINED given_UNPARSED_ARGUMENTS)
         message(FATAL_ERROR "staleprof_optimize(): unexpected '${given_UNPARSED_ARGUMENTS}'; "
-            "the form is staleprof_optimize([TARGETS target...] [PROFILE file] [NO_REWRITE])")
+            "the form is staleprof_optimize([TARGETS target...] [PROFILE file] [NO_REWRITE] "
+            "[NO_CHECK])")
     endif()
     # As when a variable is misspelt, which must not give a plain build.
     foreach(keyword PROFILE TARGETS)
@@ -159,6 +219,7 @@ function(staleprof_optimize)
     endforeach()
 
     set(profile "")
+    set(check "")
     set(launcher "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/staleprof" wrap)
     if(DEFINED given_PROFILE)
         cmake_path(ABSOLUTE_PATH given_PROFILE OUTPUT_VARIABLE profile)
@@ -169,15 +230,22 @@ function(staleprof_optimize)
         if(NOT given_NO_REWRITE)
             list(APPEND launcher --rewrite)
         endif()
+        if(NOT given_NO_CHECK)
+            # The targets that share a profile are one package.
+            file(REAL_PATH "${profile}" real_profile)
+            string(MD5 hash "${real_profile}")
+            string(SUBSTRING ${hash} 0 8 hash)
+            set(check staleprof_check_${hash})
+        endif()
         _staleprof_check_optimization()
     endif()
     _staleprof_flags(flags "${profile}")
 
     if(NOT DEFINED given_TARGETS)
-        _staleprof_optimize_later_targets("${flags}" "${launcher}")
+        _staleprof_optimize_later_targets("${flags}" "${launcher}" "${check}")
     endif()
     foreach(target IN LISTS given_TARGETS)
-        _staleprof_optimize_target(${target} "${flags}" "${launcher}")
+        _staleprof_optimize_target(${target} "${flags}" "${launcher}" "${check}")
     endforeach()
 endfunction()
 

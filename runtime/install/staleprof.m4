@@ -1,11 +1,12 @@
 # staleprof.m4 - optimise with a stored profile, under GCC.
-# serial 1
+# serial 2
 #
-# STALEPROF_OPTIMIZE([PROFILE])
+# STALEPROF_OPTIMIZE([PROFILE], [no-check])
 #
 # Builds all of the package with the staleprof plugin and PROFILE, a path from the top of the source
 # tree, and rewrites programs and shared libraries as they are linked.  Without PROFILE, the code is
-# unchanged and gains a probe map.  It may stand anywhere before AC_OUTPUT.
+# unchanged and gains a probe map.  It may stand anywhere before AC_OUTPUT.  With Automake, and
+# unless no-check is given, "make all" fails at its end if the profile fits nothing that was linked.
 #
 # --with-staleprof=FILE names another profile, --with-staleprof=map none, and --without-staleprof
 # turns it all off.
@@ -27,6 +28,8 @@ AS_CASE([$with_staleprof],
 AS_IF([test "x$with_staleprof" != xno], [_STALEPROF_WRITE_SCRIPT])
 AC_CONFIG_COMMANDS_PRE([AS_IF([test "x$with_staleprof" != xno], [
     _STALEPROF_USE_SCRIPT
+    m4_case([$2], [], [_STALEPROF_END_WITH_CHECK], [no-check], [],
+        [m4_fatal([the second argument of STALEPROF_OPTIMIZE can only be no-check])])
     _STALEPROF_CHECK_TEMPLATES])])
 ])
 
@@ -74,6 +77,15 @@ s,^CC$staleprof_assigns@CC@,CC = $staleprof_script @CC@,
 s,^CXX$staleprof_assigns@CXX@,CXX = $staleprof_script @CXX@,"
 compiler_DEFAULT="$staleprof_in_libtool $compiler_DEFAULT"
 compiler_CXX="$staleprof_in_libtool $compiler_CXX"
+])
+
+# Automake's rule "all" either has no commands, or ends with a call of make.
+AC_DEFUN([_STALEPROF_END_WITH_CHECK], [
+staleprof_check='test @top_builddir@ != . || ./staleprof-wrap --check .'
+AS_IF([test -n "$staleprof_profile" && test -n "$am__api_version"], [extrasub="$extrasub
+s,^all: all-am$,& ; @$staleprof_check,
+s,^all: all-recursive$,& ; @$staleprof_check,
+s,^[[[:blank:]]].(MAKE) .(.._MAKEFLAGS) all-[[a-z]]*$,& || exit; $staleprof_check,"])
 ])
 
 # An entry of ac_config_files is OUTPUT or OUTPUT:TEMPLATE.

@@ -22,6 +22,10 @@ expect_no_match out/app.pc staleprof-wrap
 make -C out install-strip
 expect_stripped_layout stage/bin/app stage/lib/libsteps.so
 
+write_foreign_profile "$ODD_NAME"
+make -C out clean
+expect_failure 2 "$FITS_NOTHING" make -C out
+
 configure --without-staleprof
 expect_no_match out/libraries/Makefile staleprof-wrap
 

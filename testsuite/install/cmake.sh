@@ -10,7 +10,10 @@ recipe CMake >optimize.cmake
 cmake -B out -DCMAKE_PREFIX_PATH="$PWD/a prefix" -DCMAKE_BUILD_TYPE=Release \
     -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON
 expect_match out/CMakeCache.txt '^Staleprof_DIR.*/a prefix/'
-cmake --build out
+cmake --build out >log
+expect_match log 'Checking that the profile fits'
+cmake --build out >log
+expect_no_match log Checking
 expect_project_optimised out/app out/libraries/libsteps.so out/idle
 readelf -SW out/earlier >sections
 expect_no_match sections staleprof
@@ -34,6 +37,16 @@ cp app.afdo "$ODD_NAME"
 configure_with "staleprof_optimize(PROFILE [=[$ODD_NAME]=])"
 cmake --build second
 expect_project_optimised second/app second/libraries/libsteps.so second/idle
+
+# A profile that fits nothing stops the build, which does not build what "all" leaves out for that.
+write_foreign_profile foreign.afdo
+rm second/idle
+configure_with 'staleprof_optimize(PROFILE foreign.afdo)' \
+    'cmake_language(DEFER CALL set_property TARGET idle PROPERTY EXCLUDE_FROM_ALL TRUE)'
+expect_failure 1 "$FITS_NOTHING" sh -c 'cmake --build second >&2'
+[ ! -e second/idle ] || fail "the check built an excluded target"
+configure_with 'staleprof_optimize(PROFILE foreign.afdo NO_CHECK)'
+cmake --build second
 
 configure_with 'staleprof_optimize(TARGETS earlier)'
 cmake --build second --target earlier idle

@@ -53,3 +53,10 @@ gcc -O2 app.c -o debian/app/usr/bin/app
 expect_failure 1 'neither .*/app nor any other file was compiled with the profile' \
     sh -c 'dh_staleprof || exit 1'
 dh_staleprof -Xbin/app
+
+# So does a profile that fits nothing.
+rm debian/*.afdo
+CC=gcc write_foreign_profile debian/app.afdo
+staleprof wrap --profile=debian/app.afdo gcc -O2 app.c -o debian/app/usr/bin/app
+expect_failure 1 "$FITS_NOTHING" sh -c 'dh_staleprof || exit 1'
+dh_staleprof --no-check

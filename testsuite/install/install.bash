@@ -46,6 +46,17 @@ write_project() {
     rm -r counting
 }
 
+# write_foreign_profile PROFILE: of a program that has nothing to do with the others
+write_foreign_profile() {
+    echo 'int main(void) { for (volatile int turn = 0; turn < 99999; turn++); }' >stranger.c
+    "$CC" -O2 "$PLUGIN" "$ARG-exact" stranger.c -o stranger
+    staleprof record -q -o "$1" -- ./stranger
+    rm stranger stranger.c
+}
+
+# shellcheck disable=SC2034 # for the scripts
+FITS_NOTHING="the profile of 'stranger' fits neither"
+
 # expect_project_optimised PROGRAM LIBRARY IDLE_PROGRAM: every source file got the profile, what ran
 # was rewritten, and no relocations are left over
 expect_project_optimised() {

@@ -7,7 +7,6 @@ need_programs meson ninja
 write_project "$ODD_NAME"
 ln -s "$ODD_NAME" app.afdo
 recipe Meson | sed 's/^meson setup .*/& -Db_lto=true --prefix=\/ --libdir=lib/' | sh -e
-ninja -C build
 expect_project_optimised build/app build/libraries/libsteps.so build/idle
 meson install -C build --strip --destdir "$PWD/stage"
 expect_stripped_layout stage/bin/app stage/lib/libsteps.so

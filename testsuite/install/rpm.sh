@@ -29,6 +29,11 @@ tar -xf rpmbuild/RPMS/*/app-1-1.*.rpm.tgz
 expect_stripped_layout usr/bin/app usr/lib/libsteps.so
 expect_no_match usr/share/app/app.pc 'staleprof|afdo'
 
+# A profile that fits nothing stops the build.
+write_foreign_profile "the app's.afdo"
+small=('gcc -O2 main.c libraries/*.c -o small' 'install -D small %{buildroot}/usr/bin/app')
+expect_failure 1 "$FITS_NOTHING" build_rpm "${small[@]}"
+
 # A compiler that is called by its full path escapes the wrappers.
 escaping=("$(command -v gcc) -O2 main.c libraries/*.c -o plain" 'install -D plain %{buildroot}/usr/bin/app')
 expect_failure 1 'Bad exit status .*%install' build_rpm "${escaping[@]}"

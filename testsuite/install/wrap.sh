@@ -28,13 +28,27 @@ cmp recorded a.out
 "${wrap[@]}" "$CC" app.o -r -o partial.o
 
 # The tests of a configure script see no message, and relocations stay only if they were asked for.
-"${wrap[@]}" "$CC" -O2 "$ROOT/testsuite/install/project/libraries/digits.c" -shared -o other.so 2>messages
+cp "$ROOT/testsuite/install/project/libraries/digits.c" conftest.c
+"${wrap[@]}" "$CC" -O2 conftest.c -shared -o other.so 2>messages
 expect_empty "$(cat messages)"
 readelf -SW other.so >sections
 expect_no_match sections '\.rela\.(text|eh_frame)'
 "${wrap[@]}" "$CC" -O2 "$ROOT/testsuite/install/project/libraries/digits.c" -shared -Wl,-q -o other.so
 readelf -SW other.so >sections
 expect_match sections '\.rela\.(text|eh_frame)'
+
+# A link that got nothing from its profile says so, and a package of only such binaries fails.
+write_foreign_profile foreign.afdo
+mkdir package
+staleprof wrap --check package
+for option in --rewrite --; do
+    expect_failure 0 "warning: package/app is not optimised: the profile of 'stranger'" \
+        staleprof wrap --profile=foreign.afdo "$option" "$CC" -O2 app.c -o package/app
+done
+expect_failure 1 "$FITS_NOTHING package/app" staleprof wrap --check package
+staleprof wrap --check package 'an app'
+expect_failure 0 'warning: no program .* got a profile' staleprof wrap --check stripped
+expect_failure 1 'absent: cannot read' staleprof wrap --check absent
 
 mkdir own
 touch own/gcc

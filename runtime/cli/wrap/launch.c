@@ -124,7 +124,7 @@ static struct timespec time_of_change(const char *path)
     return is_file ? status.st_ctim : (struct timespec){0};
 }
 
-/* Without counts, as in a test of a configure script, nothing is tried and nothing is printed. */
+/* Without counts nothing is tried. */
 static void rewrite(char *output, const char *profile_path)
 {
     struct sp_error ignored;
@@ -139,8 +139,8 @@ static void rewrite(char *output, const char *profile_path)
     free(data);
 }
 
-static int link_and_rewrite(char *const *command, const struct sp_link_step *link,
-                            const char *profile_path)
+static int link_and_finish(char *const *command, const struct sp_link_step *link,
+                           const char *profile_path, bool rewrites)
 {
     struct timespec before = time_of_change(link->output);
     int status = run(command);
@@ -148,12 +148,22 @@ static int link_and_rewrite(char *const *command, const struct sp_link_step *lin
     bool is_new = after.tv_sec && memcmp(&before, &after, sizeof after) != 0;
     if (status != 0 || !is_new || !sp_is_elf_file(link->output))
         return status;
-    rewrite(link->output, profile_path);
+    bool is_unfit = !link->is_trial && sp_wrap_tell_if_unfit(link->output);
+    if (!rewrites)
+        return SP_EXIT_SUCCESS;
+    if (!is_unfit)
+        rewrite(link->output, profile_path);
     struct sp_error error;
     const char *output = link->output;
     if (link->asks_for_relocations || sp_wrap_drop_relocations(&output, 1, &error))
         return SP_EXIT_SUCCESS;
     return sp_cli_fail(&error);
+}
+
+/* After --link alone, another command sees the whole package and has more to say. */
+static bool is_last_step(const struct sp_wrapping *wrapping)
+{
+    return wrapping->profile_path && (wrapping->rewrites || !wrapping->keeps_relocations);
 }
 
 int sp_wrap_launch(const struct sp_wrapping *wrapping, char **command)
@@ -168,8 +178,9 @@ int sp_wrap_launch(const struct sp_wrapping *wrapping, char **command)
     int status;
     if (!add_command(&words, command, wrapping->profile_path, keeps_relocations, &error))
         status = sp_cli_fail(&error);
-    else if (wrapping->rewrites && is_for_rewriter)
-        status = link_and_rewrite(words.items, &link, wrapping->profile_path);
+    else if (link.is_linking && is_last_step(wrapping))
+        status = link_and_finish(words.items, &link, wrapping->profile_path,
+                                 wrapping->rewrites && is_for_rewriter);
     else
         status = become(words.items);
     sp_words_destroy(&words);

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "cli/wrap/wrap.h"
+#include "io/file.h"
 
 struct findings {
     bool has_input;
@@ -14,6 +15,7 @@ struct findings {
     bool forbids_relocations;
     bool drops_sections;
     bool asks_for_relocations;
+    bool is_trial;
     const char *output;
 };
 
@@ -56,10 +58,21 @@ static void read_option(struct findings *findings, const char *word)
     }
 }
 
+/* As autoconf, CMake and Meson name the files of their tests. */
+static bool is_file_of_trial(const char *path)
+{
+    static const char *const marks[] = {"conftest", "cmTC_", "CompilerId.", "sanitycheck"};
+    bool is_marked = strstr(path, "meson-private/");
+    for (size_t number = 0; number < SP_COUNT_OF(marks); number++)
+        is_marked |= strstr(sp_file_base_name(path), marks[number]) != NULL;
+    return is_marked;
+}
+
 static struct findings read_arguments(char **words)
 {
     struct findings findings = {.output = "a.out"};
     for (; *words; words++) {
+        findings.is_trial |= **words != '-' && is_file_of_trial(*words);
         if (words[1] && (strcmp(*words, "-o") == 0 || strcmp(*words, "--output") == 0))
             findings.output = *++words;
         else if (words[1] && strcmp(*words, "-Xlinker") == 0)
@@ -83,6 +96,7 @@ struct sp_link_step sp_link_step_make(char **command)
         .is_linking = is_linking,
         .can_keep_relocations = is_linking && !(findings.is_gold && findings.drops_sections),
         .asks_for_relocations = findings.asks_for_relocations,
+        .is_trial = findings.is_trial || is_file_of_trial(findings.output),
         .output = sp_memory_format("%s", findings.output),
     };
     if (expanded != command)

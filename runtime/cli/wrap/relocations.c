@@ -2,9 +2,7 @@
  *
  * The rewriter drops them from what it rewrites.  In a library that it left alone they would
  * survive "strip --strip-unneeded", and keep the symbol table alive too. */
-#include <errno.h>
 #include <libiberty/libiberty.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -66,13 +64,8 @@ static bool drop_from(const struct sp_found_binary *binary, struct sp_error *err
 
 bool sp_wrap_drop_relocations(const char *const *paths, size_t count, struct sp_error *error)
 {
-    for (size_t number = 0; number < count; number++) {
-        if (access(paths[number], R_OK) != 0)
-            return SP_FAIL(error, "%s: cannot read: %s", paths[number], strerror(errno));
-    }
     struct sp_found_binaries binaries = {0};
-    /* To find none is no failure here. */
-    bool is_done = sp_found_binaries_build(&binaries, paths, count, error) || !binaries.list.count;
+    bool is_done = sp_found_binaries_search(&binaries, paths, count, error);
     for (size_t number = 0; is_done && number < binaries.list.count; number++) {
         const struct sp_found_binary *binary = &binaries.list.items[number];
         is_done = !needs_dropping(binary->path) || drop_from(binary, error);

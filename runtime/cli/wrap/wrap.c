@@ -10,6 +10,7 @@ static const char help[] =
     "Usage: staleprof wrap [OPTION]... COMPILER [ARGUMENT]...\n"
     "   or: staleprof wrap [OPTION]... --directory=DIR [COMPILER]...\n"
     "   or: staleprof wrap [OPTION]... --meson=FILE\n"
+    "   or: staleprof wrap --check PATH...\n"
     "   or: staleprof wrap --drop-relocations PATH...\n"
     "Run GCC with the plugin, so that no build system has to know its flags.\n"
     "\n"
@@ -18,6 +19,7 @@ static const char help[] =
     "  --rewrite           rewrite each program and library as it is linked\n"
     "  --directory=DIR     write scripts that do so, named like the compilers, for PATH\n"
     "  --meson=FILE        write a native file that does so, for Meson\n"
+    "  --check             fail if the profile fitted none of a package's binaries\n"
     "  --drop-relocations  undo --link in the binaries that were not rewritten\n"
     "  -h, --help          print this text";
 
@@ -25,6 +27,7 @@ struct request {
     struct sp_wrapping wrapping;
     const char *directory;
     const char *meson_file;
+    bool checks;
     bool drops_relocations;
 };
 
@@ -46,6 +49,9 @@ static int take_option(struct request *request, int option, char **arguments)
     case 'l':
         request->wrapping.keeps_relocations = true;
         return SP_CLI_PROCEED;
+    case 'c':
+        request->checks = true;
+        return SP_CLI_PROCEED;
     case 'x':
         request->drops_relocations = true;
         return SP_CLI_PROCEED;
@@ -62,26 +68,35 @@ static int take_option(struct request *request, int option, char **arguments)
 static int check_request(const struct request *request, const char *operand)
 {
     const struct sp_wrapping *wrapping = &request->wrapping;
-    if (request->drops_relocations && (request->directory || request->meson_file ||
-                                       wrapping->profile_path || wrapping->keeps_relocations))
+    if (request->drops_relocations &&
+        (request->directory || request->meson_file || request->checks || wrapping->profile_path ||
+         wrapping->keeps_relocations))
         return sp_cli_misuse("wrap", "--drop-relocations goes with no other option");
+    if (request->checks && (request->directory || request->meson_file))
+        return sp_cli_misuse("wrap", "--check comes after the build; run it by itself");
     if (request->meson_file && (request->directory || operand))
         return sp_cli_misuse("wrap", "--meson takes its compilers from CC and CXX alone");
     if (wrapping->rewrites && !wrapping->profile_path)
         return sp_cli_misuse("wrap", "--rewrite needs --profile=FILE");
     if (!operand && !request->directory && !request->meson_file)
-        return sp_cli_misuse("wrap", request->drops_relocations ? "name files or directories"
-                                                                : "name a compiler");
+        return sp_cli_misuse("wrap", request->drops_relocations || request->checks
+                                         ? "name files or directories"
+                                         : "name a compiler");
     return SP_CLI_PROCEED;
 }
 
 static int parse_options(int count, char **arguments, struct request *request)
 {
     static const struct option known[] = {
-        {"profile", required_argument, NULL, 'p'}, {"link", no_argument, NULL, 'l'},
-        {"rewrite", no_argument, NULL, 'r'},       {"directory", required_argument, NULL, 'd'},
-        {"meson", required_argument, NULL, 'm'},   {"drop-relocations", no_argument, NULL, 'x'},
-        {"help", no_argument, NULL, 'h'},          {0},
+        {"profile", required_argument, NULL, 'p'},
+        {"link", no_argument, NULL, 'l'},
+        {"rewrite", no_argument, NULL, 'r'},
+        {"directory", required_argument, NULL, 'd'},
+        {"meson", required_argument, NULL, 'm'},
+        {"drop-relocations", no_argument, NULL, 'x'},
+        {"check", no_argument, NULL, 'c'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
     };
     for (int option; (option = sp_cli_getopt(count, arguments, "+:h", known, NULL)) != -1;) {
         int status = take_option(request, option, arguments);
@@ -104,6 +119,8 @@ int sp_command_wrap(int count, char **arguments)
         is_done = sp_wrap_write_directory(&request.wrapping, request.directory, operands, &error);
     else if (request.meson_file)
         is_done = sp_wrap_write_meson_file(&request.wrapping, request.meson_file, &error);
+    else if (request.checks)
+        is_done = sp_wrap_check((const char *const *)operands, (size_t)(count - optind), &error);
     else if (request.drops_relocations)
         is_done = sp_wrap_drop_relocations((const char *const *)operands, (size_t)(count - optind),
                                            &error);

@@ -24,10 +24,17 @@ struct sp_link_step {
     bool is_linking; /* a program or library, with its symbols */
     bool can_keep_relocations;
     bool asks_for_relocations;
-    char *output; /* the caller frees it */
+    bool is_trial; /* a test of the compiler by a configure step, which any message may upset */
+    char *output;  /* the caller frees it */
 };
 
 struct sp_link_step sp_link_step_make(char **command);
+
+/* fit.c: if the binary at PATH got nothing from the profile of its build, says so and is true. */
+bool sp_wrap_tell_if_unfit(const char *path);
+
+/* Fails if that goes for all the binaries among PATHS that were built with a profile. */
+bool sp_wrap_check(const char *const *paths, size_t count, struct sp_error *error);
 
 /* relocations.c: takes them out of the binaries among PATHS that were built with the plugin. */
 bool sp_wrap_drop_relocations(const char *const *paths, size_t count, struct sp_error *error);
