@@ -50,6 +50,16 @@ staleprof wrap --check package 'an app'
 expect_failure 0 'warning: no program .* got a profile' staleprof wrap --check stripped
 expect_failure 1 'absent: cannot read' staleprof wrap --check absent
 
+# A fresh profile is not blamed for a build at -O0.  With all on one line, little can be placed.
+cat >mix.c <<'END'
+__attribute__((noinline)) unsigned mix(unsigned n) { unsigned s = 1; for (unsigned i = 0; i < n; i++) s = s % 97 ? s * 3 + 1 : s / 3 + i; return s; }
+int main(int count, char **arguments) { return mix(30000000 + count) == 5; }
+END
+"$CC" -O2 -g mix.c -o by-lines
+staleprof record -q --overhead=30 -o lines.afdo -- ./by-lines
+expect_failure 0 'match the code of slow; it was compiled at -O0' \
+    staleprof wrap --rewrite --profile=lines.afdo "$CC" -O0 mix.c -o slow
+
 mkdir own
 touch own/gcc
 expect_failure 1 'name a new directory' staleprof wrap --directory=own

@@ -137,6 +137,8 @@ void sp_counts_settle_standing(struct sp_counts *counts, const struct sp_counter
                      !has_counts(counts, counter->program, true);
     counts->is_chance_match =
         profile && is_little && !has_run(counter->verdicts) && !counter->is_recorded;
+    counts->is_unoptimised = sp_counts_are_few(counts) &&
+                             verdict_of_build(counter) == SP_VERDICT_BIT(SP_VERDICT_UNOPTIMISED);
     if (counts->is_chance_match || counts->standing == SP_COUNTS_UNKNOWN_BINARY)
         counts->is_unknown_to_build =
             verdict_of_build(counter) == SP_VERDICT_BIT(SP_VERDICT_WRONG_PROGRAM);

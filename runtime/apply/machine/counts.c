@@ -353,13 +353,19 @@ static void count_callees(struct run *run)
     }
 }
 
+bool sp_counts_are_few(const struct sp_counts *counts)
+{
+    return 100 - sp_counts_share(counts, SP_COUNTED_NOWHERE) < USABLE_BINARY_PERCENT;
+}
+
 void sp_counts_remark_on_losses(const struct sp_counts *counts, const char *name, const char *path,
                                 const struct sp_notes *notes)
 {
-    double lost = sp_counts_share(counts, SP_COUNTED_NOWHERE);
-    if (100 - lost < USABLE_BINARY_PERCENT)
-        sp_notes_add(notes, "%s: only %.0f%% of the samples match the code of %s; record it afresh",
-                     name, 100 - lost, path);
+    if (sp_counts_are_few(counts))
+        sp_notes_add(notes, "%s: only %.0f%% of the samples match the code of %s; %s", name,
+                     100 - sp_counts_share(counts, SP_COUNTED_NOWHERE), path,
+                     counts->is_unoptimised ? "it was compiled at -O0, so compile it with -O2"
+                                            : "record it afresh");
 }
 
 static void destroy_run(struct run *run)

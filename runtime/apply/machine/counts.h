@@ -60,6 +60,7 @@ struct sp_counts {
     bool is_chance_match; /* no more matched than would in an unrelated program */
     bool
         is_unknown_to_build; /* for that, or an unknown binary: its build's profile was no better */
+    bool is_unoptimised;     /* where little matched: its hot code was compiled at -O0 */
     struct sp_function_counts *functions;    /* one for each function of the program */
     SP_ARRAY(struct sp_counted_call) calls;  /* sorted by site, then callee */
     uint64_t matched[SP_COUNT_METHOD_COUNT]; /* the profile's work; only the shares mean anything */
@@ -76,6 +77,9 @@ struct sp_counts *sp_counts_new(const struct sp_program *program, const struct s
 struct sp_counts *sp_counts_find(const struct sp_program *program, const struct sp_profile *profile,
                                  const char *name, struct sp_error *error);
 void sp_counts_free(struct sp_counts *counts);
+
+/* Whether much of the profile was not found in the binary. */
+bool sp_counts_are_few(const struct sp_counts *counts);
 
 /* Makes a note if much of the profile NAME was not found in the binary PATH. */
 void sp_counts_remark_on_losses(const struct sp_counts *counts, const char *name, const char *path,
