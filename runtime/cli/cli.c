@@ -127,10 +127,16 @@ static struct sp_profile *read_given_counts(const char *path, struct sp_error *e
     return profile;
 }
 
+const char *sp_cli_input_path(const char *name)
+{
+    return strcmp(name, "-") == 0 && access(name, F_OK) != 0 ? "/dev/stdin" : name;
+}
+
 struct sp_profile *sp_cli_read_profile(const char *path, struct sp_reading *reading,
                                        struct sp_error *error)
 {
     reading->notes = &sp_cli_notes;
+    path = sp_cli_input_path(path);
     if (reading->pid || !sp_is_elf_file(path))
         return sp_profile_read_with(path, reading, error);
     reading->format = &given_format;

@@ -53,6 +53,9 @@ char *sp_cli_find_companion(const char *name, struct sp_error *error);
 /* Shows what long work is at, on a terminal only; null clears the line. */
 void sp_cli_progress(const char *stage);
 
+/* "-" is standard input, unless a file has that name. */
+const char *sp_cli_input_path(const char *name);
+
 /* Reads a profile in any format, or the counts that the plugin gave a binary. */
 struct sp_profile *sp_cli_read_profile(const char *path, struct sp_reading *reading,
                                        struct sp_error *error);

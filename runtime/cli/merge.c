@@ -214,7 +214,7 @@ static struct sp_profile *read_input(const struct options *options, const char *
         struct sp_object_options objects = {.is_raw = reading->is_raw, .window = reading->window};
         return sp_collect_recording(path, &objects, NULL, error);
     }
-    struct sp_profile *profile = sp_profile_read(path, notes, error);
+    struct sp_profile *profile = sp_profile_read(sp_cli_input_path(path), notes, error);
     if (profile && !sp_input_keep_window(profile, path, reading, error)) {
         sp_profile_free(profile);
         return NULL;

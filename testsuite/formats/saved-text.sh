@@ -31,3 +31,11 @@ refused llvm-text/lines '1s/^/ /' 'line 1: the line is indented'
 refused llvm-text/lines '2s/1:/65536:/' 'line 2: expected a line offset'
 refused yaml/blocks '15s/1$/-1/' 'line 15: expected a whole number'
 refused perf-script/mixed '2s/@.*//' 'line 2: a PERF_RECORD line is incomplete'
+
+# "-" is standard input.
+for command in convert merge; do
+    staleprof "$command" "$SEEDS/llvm-text/lines" -o named.afdo
+    gzip <"$SEEDS/llvm-text/lines" | staleprof "$command" - -o piped.afdo
+    same_text=$(in_format llvm-text piped.afdo)
+    expect_equal "$same_text" "$(in_format llvm-text named.afdo)"
+done
