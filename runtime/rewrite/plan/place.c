@@ -316,13 +316,8 @@ static void place_the_rest(struct sp_rewriter *rewriter)
         if (fragment->address)
             continue;
         uint64_t end = sp_new_file_extra_end(output);
-        uint64_t address = sp_align_up(end, fragment->alignment);
-        for (unsigned tries = 1;
-             tries < ERRATUM_TRY_LIMIT && sp_fragment_meets_erratum(rewriter, fragment, address);
-             tries++)
-            address += fragment->alignment;
-        sp_new_file_extend(output, address + fragment->size - end, 1);
-        fragment->address = address;
+        sp_fragment_place_from(rewriter, fragment, end);
+        sp_new_file_extend(output, fragment->address + fragment->size - end, 1);
     }
     sp_new_file_add_section(output, ".text.extra", SHF_ALLOC | SHF_EXECINSTR, FUNCTION_ALIGNMENT,
                             (struct sp_span){start, sp_new_file_extra_end(output)});
