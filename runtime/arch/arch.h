@@ -16,6 +16,7 @@
 
 #include <elf.h>
 
+#include "arch/assembler.h"
 #include "arch/instruction.h"
 #include "base/array.h"
 #include "base/buffer.h"
@@ -159,11 +160,7 @@ struct sp_arch {
     bool (*emit_slot_call)(uint8_t *bytes, uint64_t address, uint64_t slot);
     void (*emit_nops)(uint8_t *bytes, size_t size);
     void (*emit_breakpoints)(uint8_t *bytes, size_t size);
-    /* Fills OUTPUT with a routine for ADDRESS that puts CODE on huge pages, as
-     * rewrite/emit/hugify.c describes.  With all registers as they were, its last instruction then
-     * jumps to NEXT, or returns if that is zero.  False if something is out of reach. */
-    bool (*emit_hugifier)(struct sp_buffer *output, uint64_t address, struct sp_code code,
-                          uint64_t next, bool has_landing_pads);
+    sp_hugifier_writer *write_hugifier;
 };
 
 /* What a hugifier expects of CODE: its words of 64 bits, each added to the sum so far, which is

@@ -83,8 +83,7 @@ void sp_a64_emit_breakpoints(uint8_t *bytes, size_t size);
 bool sp_a64_has_erratum(struct sp_code code);
 
 /* hugify.c */
-bool sp_a64_emit_hugifier(struct sp_buffer *output, uint64_t address, struct sp_code code,
-                          uint64_t next, bool has_landing_pads);
+void sp_a64_write_hugifier(struct sp_assembler *assembler, const struct sp_hugifier *hugifier);
 
 /* llvm_names.c */
 bool sp_a64_spell(struct sp_code code, const struct sp_instruction *instruction, bool is_tail_call,

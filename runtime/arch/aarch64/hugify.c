@@ -83,39 +83,26 @@ enum label {
     PROTECTED,
     DISCARD,
     DONE,
-    LABEL_COUNT
 };
 
-struct assembler {
-    struct sp_buffer *output;
-    uint64_t address;
-    uint64_t labels[LABEL_COUNT];
-    bool reaches;
-};
-
-static uint64_t here(const struct assembler *assembler)
-{
-    return assembler->address + assembler->output->size;
-}
-
-static void put(struct assembler *assembler, uint32_t opcode, uint32_t result, uint32_t first,
+static void put(struct sp_assembler *assembler, uint32_t opcode, uint32_t result, uint32_t first,
                 uint32_t second)
 {
     sp_buffer_u32(assembler->output, opcode | second << 16 | first << 5 | result);
 }
 
-static void put_with(struct assembler *assembler, uint32_t opcode, uint32_t result, uint32_t first,
-                     uint32_t number)
+static void put_with(struct sp_assembler *assembler, uint32_t opcode, uint32_t result,
+                     uint32_t first, uint32_t number)
 {
     put(assembler, opcode | number << 10, result, first, 0);
 }
 
-static void copy(struct assembler *assembler, uint32_t result, uint32_t source)
+static void copy(struct sp_assembler *assembler, uint32_t result, uint32_t source)
 {
     put(assembler, ORR, result, ZERO, source);
 }
 
-static void set(struct assembler *assembler, uint32_t result, uint64_t value)
+static void set(struct sp_assembler *assembler, uint32_t result, uint64_t value)
 {
     put(assembler, MOVZ | (uint32_t)(uint16_t)value << 5, result, 0, 0);
     for (uint32_t part = 1; part < 4 && value >> 16 * part; part++)
@@ -123,36 +110,36 @@ static void set(struct assembler *assembler, uint32_t result, uint64_t value)
             0);
 }
 
-static void take_page(struct assembler *assembler, uint32_t result, uint64_t page)
+static void take_page(struct sp_assembler *assembler, uint32_t result, uint64_t page)
 {
-    uint64_t address = here(assembler);
+    uint64_t address = sp_assembler_here(assembler);
     put(assembler, ADRP, result, 0, 0);
     assembler->reaches &=
         sp_a64_write_field(assembler->output->bytes + assembler->output->size - WORD_SIZE, address,
                            (struct sp_address_field){.form = FORM_ADRP}, page);
 }
 
-static void jump(struct assembler *assembler, uint16_t condition, uint64_t target)
+static void jump(struct sp_assembler *assembler, uint16_t condition, uint64_t target)
 {
-    int64_t distance = (int64_t)(target - here(assembler));
+    int64_t distance = (int64_t)(target - sp_assembler_here(assembler));
     assembler->reaches &= sp_a64_emit_branch(sp_buffer_extend(assembler->output, WORD_SIZE),
                                              WORD_SIZE, condition, distance);
 }
 
-static void branch(struct assembler *assembler, uint16_t test, uint32_t tested, enum label label)
+static void branch(struct sp_assembler *assembler, uint16_t test, uint32_t tested, enum label label)
 {
     jump(assembler, (uint16_t)(test | tested << CONDITION_REGISTER_SHIFT),
          assembler->labels[label]);
 }
 
-static void call_system(struct assembler *assembler, uint32_t number)
+static void call_system(struct sp_assembler *assembler, uint32_t number)
 {
     set(assembler, CALL_NUMBER, number);
     put(assembler, SVC, 0, 0, 0);
 }
 
 /* The first two arguments are registers. */
-static void call_on_range(struct assembler *assembler, uint32_t number, uint32_t start,
+static void call_on_range(struct sp_assembler *assembler, uint32_t number, uint32_t start,
                           uint32_t size, uint32_t third)
 {
     copy(assembler, X0, start);
@@ -161,7 +148,7 @@ static void call_on_range(struct assembler *assembler, uint32_t number, uint32_t
     call_system(assembler, number);
 }
 
-static void move_saved(struct assembler *assembler, uint32_t opcode)
+static void move_saved(struct sp_assembler *assembler, uint32_t opcode)
 {
     for (uint32_t first = 0; first < SAVED_COUNT; first += 2)
         put_with(assembler, opcode | (USAGE_SIZE / (uint32_t)sizeof(uint64_t) + first) << 15, first,
@@ -169,7 +156,7 @@ static void move_saved(struct assembler *assembler, uint32_t opcode)
 }
 
 /* The loader gets here by a jump or by a call. */
-static void enter(struct assembler *assembler)
+static void enter(struct sp_assembler *assembler)
 {
     put(assembler, BTI_JC, 0, 0, 0);
     put_with(assembler, SUB_NUMBER, STACK, STACK, FRAME_SIZE);
@@ -178,9 +165,9 @@ static void enter(struct assembler *assembler)
     put_with(assembler, SUB_NUMBER, MASK, PAGE, 1);
 }
 
-static void leave(struct assembler *assembler, uint64_t next)
+static void leave(struct sp_assembler *assembler, uint64_t next)
 {
-    assembler->labels[DONE] = here(assembler);
+    assembler->labels[DONE] = sp_assembler_here(assembler);
     move_saved(assembler, LDP);
     put_with(assembler, ADD_NUMBER, STACK, STACK, FRAME_SIZE);
     if (next)
@@ -189,14 +176,14 @@ static void leave(struct assembler *assembler, uint64_t next)
         put(assembler, RET, 0, 0, 0);
 }
 
-static void round_up(struct assembler *assembler, uint32_t result, uint32_t source)
+static void round_up(struct sp_assembler *assembler, uint32_t result, uint32_t source)
 {
     put(assembler, ADD, result, source, MASK);
     put(assembler, BIC, result, result, MASK);
 }
 
 /* An old loader may have ignored the alignment of the segment. */
-static void find_whole_pages(struct assembler *assembler, struct sp_code code)
+static void find_whole_pages(struct sp_assembler *assembler, struct sp_code code)
 {
     take_page(assembler, START, code.address);
     set(assembler, SIZE, code.size);
@@ -207,7 +194,7 @@ static void find_whole_pages(struct assembler *assembler, struct sp_code code)
     branch(assembler, IF_ZERO, SIZE, DONE);
 }
 
-static void collapse_file(struct assembler *assembler)
+static void collapse_file(struct sp_assembler *assembler)
 {
     call_on_range(assembler, CALL_MADVISE, START, SIZE, ADVISE_HUGEPAGE);
     call_on_range(assembler, CALL_MADVISE, START, SIZE, ADVISE_COLLAPSE);
@@ -215,7 +202,7 @@ static void collapse_file(struct assembler *assembler)
 }
 
 /* Maps a page too much, and gives back both ends. */
-static void map_copy(struct assembler *assembler)
+static void map_copy(struct sp_assembler *assembler)
 {
     put(assembler, ADD, SCRATCH, SIZE, PAGE);
     set(assembler, X3, PRIVATE_AND_ANONYMOUS);
@@ -231,7 +218,7 @@ static void map_copy(struct assembler *assembler)
     call_system(assembler, CALL_MUNMAP);
 }
 
-static void count_faults(struct assembler *assembler, uint32_t result)
+static void count_faults(struct sp_assembler *assembler, uint32_t result)
 {
     set(assembler, X0, USAGE_OF_THREAD);
     call_system(assembler, CALL_GETRUSAGE);
@@ -240,7 +227,7 @@ static void count_faults(struct assembler *assembler, uint32_t result)
 
 /* A page is huge if its last byte causes no fault once its first has been written.  That also
  * turns down the kernels whose huge pages have another size. */
-static void demand_huge_page(struct assembler *assembler)
+static void demand_huge_page(struct sp_assembler *assembler)
 {
     call_on_range(assembler, CALL_MADVISE, COPY, SIZE, ADVISE_HUGEPAGE);
     put(assembler, STRB_INDEXED, ZERO, COPY, ZERO);
@@ -254,12 +241,12 @@ static void demand_huge_page(struct assembler *assembler)
     branch(assembler, IF_NOT_ZERO, X0, DISCARD);
 }
 
-static void demand_untouched_code(struct assembler *assembler, struct sp_code code)
+static void demand_untouched_code(struct sp_assembler *assembler, struct sp_code code)
 {
     take_page(assembler, X1, code.address);
     set(assembler, X2, code.size);
     set(assembler, X0, 0);
-    assembler->labels[NEXT_WORD] = here(assembler);
+    assembler->labels[NEXT_WORD] = sp_assembler_here(assembler);
     put_with(assembler, LDR, X3, X1, 0);
     put(assembler, ADD, X0, X0, X3);
     put(assembler, ROTATE_LEFT, X0, X0, X0);
@@ -271,10 +258,10 @@ static void demand_untouched_code(struct assembler *assembler, struct sp_code co
     branch(assembler, IF_NOT_ZERO, X0, DISCARD);
 }
 
-static void fill_copy(struct assembler *assembler)
+static void fill_copy(struct sp_assembler *assembler)
 {
     copy(assembler, X2, SIZE);
-    assembler->labels[COPY_WORD] = here(assembler);
+    assembler->labels[COPY_WORD] = sp_assembler_here(assembler);
     put_with(assembler, SUB_NUMBER, X2, X2, sizeof(uint64_t));
     put(assembler, LDR_INDEXED, X3, START, X2);
     put(assembler, STR_INDEXED, X3, COPY, X2);
@@ -283,7 +270,7 @@ static void fill_copy(struct assembler *assembler)
 }
 
 /* A system without BTI calls the flag invalid, and then did not guard the original either. */
-static void protect_copy(struct assembler *assembler, bool has_landing_pads)
+static void protect_copy(struct sp_assembler *assembler, bool has_landing_pads)
 {
     if (has_landing_pads) {
         call_on_range(assembler, CALL_MPROTECT, COPY, SIZE, MAY_READ_AND_RUN | NEEDS_LANDING_PADS);
@@ -293,10 +280,10 @@ static void protect_copy(struct assembler *assembler, bool has_landing_pads)
     }
     call_on_range(assembler, CALL_MPROTECT, COPY, SIZE, MAY_READ_AND_RUN);
     branch(assembler, IF_NOT_ZERO, X0, DISCARD);
-    assembler->labels[PROTECTED] = here(assembler);
+    assembler->labels[PROTECTED] = sp_assembler_here(assembler);
 }
 
-static void swap_in_copy(struct assembler *assembler)
+static void swap_in_copy(struct sp_assembler *assembler)
 {
     copy(assembler, X0, COPY);
     copy(assembler, X1, SIZE);
@@ -308,31 +295,23 @@ static void swap_in_copy(struct assembler *assembler)
     branch(assembler, IF_ZERO, X0, DONE);
 }
 
-static void discard_copy(struct assembler *assembler)
+static void discard_copy(struct sp_assembler *assembler)
 {
-    assembler->labels[DISCARD] = here(assembler);
+    assembler->labels[DISCARD] = sp_assembler_here(assembler);
     call_on_range(assembler, CALL_MUNMAP, COPY, SIZE, 0);
 }
 
-bool sp_a64_emit_hugifier(struct sp_buffer *output, uint64_t address, struct sp_code code,
-                          uint64_t next, bool has_landing_pads)
+void sp_a64_write_hugifier(struct sp_assembler *assembler, const struct sp_hugifier *hugifier)
 {
-    struct assembler assembler = {.output = output, .address = address};
-    /* The first round finds the labels. */
-    for (unsigned round = 0; round < 2; round++) {
-        output->size = 0;
-        assembler.reaches = true;
-        enter(&assembler);
-        find_whole_pages(&assembler, code);
-        collapse_file(&assembler);
-        map_copy(&assembler);
-        demand_huge_page(&assembler);
-        demand_untouched_code(&assembler, code);
-        fill_copy(&assembler);
-        protect_copy(&assembler, has_landing_pads);
-        swap_in_copy(&assembler);
-        discard_copy(&assembler);
-        leave(&assembler, next);
-    }
-    return assembler.reaches;
+    enter(assembler);
+    find_whole_pages(assembler, hugifier->code);
+    collapse_file(assembler);
+    map_copy(assembler);
+    demand_huge_page(assembler);
+    demand_untouched_code(assembler, hugifier->code);
+    fill_copy(assembler);
+    protect_copy(assembler, hugifier->has_landing_pads);
+    swap_in_copy(assembler);
+    discard_copy(assembler);
+    leave(assembler, hugifier->next);
 }

@@ -49,5 +49,5 @@ const struct sp_arch sp_arch_aarch64 = {
     .emit_slot_call = sp_a64_emit_slot_call,
     .emit_nops = sp_a64_emit_nops,
     .emit_breakpoints = sp_a64_emit_breakpoints,
-    .emit_hugifier = sp_a64_emit_hugifier,
+    .write_hugifier = sp_a64_write_hugifier,
 };

@@ -38,14 +38,6 @@ enum label {
     NEXT_WORD,
     DISCARD,
     DONE,
-    LABEL_COUNT
-};
-
-struct assembler {
-    struct sp_buffer *output;
-    uint64_t address;
-    uint64_t labels[LABEL_COUNT];
-    bool reaches;
 };
 
 #define PUT(assembler, text) sp_buffer_bytes((assembler)->output, text, sizeof(text) - 1)
@@ -55,18 +47,14 @@ struct assembler {
 /* One that ends in the distance to an address. */
 #define PUT_NAMING(assembler, text, target) (PUT(assembler, text), put_distance(assembler, target))
 
-static uint64_t here(const struct assembler *assembler)
-{
-    return assembler->address + assembler->output->size;
-}
-
-static void put_distance(struct assembler *assembler, uint64_t target)
+static void put_distance(struct sp_assembler *assembler, uint64_t target)
 {
     uint8_t *field = sp_buffer_extend(assembler->output, DISTANCE_SIZE);
-    assembler->reaches &= sp_store_signed(field, target - here(assembler), DISTANCE_SIZE);
+    assembler->reaches &=
+        sp_store_signed(field, target - sp_assembler_here(assembler), DISTANCE_SIZE);
 }
 
-static void branch(struct assembler *assembler, uint8_t condition, enum label label)
+static void branch(struct sp_assembler *assembler, uint8_t condition, enum label label)
 {
     sp_buffer_u8(assembler->output, OPCODE_ESCAPE);
     sp_buffer_u8(assembler->output, OPCODE_LONG_BRANCH | condition);
@@ -74,26 +62,26 @@ static void branch(struct assembler *assembler, uint8_t condition, enum label la
 }
 
 /* It leaves the flags as the result sets them, and the arguments as they are. */
-static void call_system(struct assembler *assembler, uint32_t number)
+static void call_system(struct sp_assembler *assembler, uint32_t number)
 {
     PUT_WITH(assembler, "\xb8", number); /* mov $number, %eax */
     PUT(assembler, "\x0f\x05");          /* syscall */
     PUT(assembler, "\x48\x85\xc0");      /* test %rax, %rax */
 }
 
-static void call_system_with(struct assembler *assembler, uint32_t number, uint32_t third)
+static void call_system_with(struct sp_assembler *assembler, uint32_t number, uint32_t third)
 {
     PUT_WITH(assembler, "\xba", third); /* mov $third, %edx */
     call_system(assembler, number);
 }
 
-static void pass_copy(struct assembler *assembler)
+static void pass_copy(struct sp_assembler *assembler)
 {
     PUT(assembler, "\x4c\x89\xe7"); /* mov %r12, %rdi */
     PUT(assembler, "\x48\x89\xee"); /* mov %rbp, %rsi */
 }
 
-static void enter(struct assembler *assembler)
+static void enter(struct sp_assembler *assembler)
 {
     PUT(assembler, "\xf3\x0f\x1e\xfa");                 /* endbr64 */
     PUT(assembler, "\x9c");                             /* pushf */
@@ -103,9 +91,9 @@ static void enter(struct assembler *assembler)
     PUT_WITH(assembler, "\x48\x81\xec", USAGE_SIZE);    /* sub $size, %rsp */
 }
 
-static void leave(struct assembler *assembler, uint64_t next)
+static void leave(struct sp_assembler *assembler, uint64_t next)
 {
-    assembler->labels[DONE] = here(assembler);
+    assembler->labels[DONE] = sp_assembler_here(assembler);
     PUT_WITH(assembler, "\x48\x81\xc4", USAGE_SIZE);    /* add $size, %rsp */
     PUT(assembler, "\x41\x5d\x41\x5c");                 /* pop r13 r12 */
     PUT(assembler, "\x41\x5b\x41\x5a\x41\x59\x41\x58"); /* pop r11 r10 r9 r8 */
@@ -118,7 +106,7 @@ static void leave(struct assembler *assembler, uint64_t next)
 }
 
 /* An old loader may have ignored the alignment of the segment. */
-static void find_whole_pages(struct assembler *assembler, struct sp_code code)
+static void find_whole_pages(struct sp_assembler *assembler, struct sp_code code)
 {
     PUT_NAMING(assembler, "\x48\x8d\x1d", code.address);     /* lea start(%rip), %rbx */
     PUT_WITH(assembler, "\x48\x8d\xab", code.size);          /* lea size(%rbx), %rbp */
@@ -129,7 +117,7 @@ static void find_whole_pages(struct assembler *assembler, struct sp_code code)
     branch(assembler, IF_NOT_ABOVE, DONE);
 }
 
-static void collapse_file(struct assembler *assembler)
+static void collapse_file(struct sp_assembler *assembler)
 {
     PUT(assembler, "\x48\x89\xdf"); /* mov %rbx, %rdi */
     PUT(assembler, "\x48\x89\xee"); /* mov %rbp, %rsi */
@@ -139,7 +127,7 @@ static void collapse_file(struct assembler *assembler)
 }
 
 /* Maps a page too much, and gives back both ends. */
-static void map_copy(struct assembler *assembler)
+static void map_copy(struct sp_assembler *assembler)
 {
     PUT(assembler, "\x31\xff");                             /* xor %edi, %edi */
     PUT_WITH(assembler, "\x48\x8d\xb5", HUGE_PAGE_SIZE);    /* lea page(%rbp), %rsi */
@@ -162,7 +150,7 @@ static void map_copy(struct assembler *assembler)
 
 /* A page is huge if its last byte causes no fault once its first has been written.  mincore() would
  * tell too, but the usual seccomp filter of systemd kills for that. */
-static void demand_huge_page(struct assembler *assembler)
+static void demand_huge_page(struct sp_assembler *assembler)
 {
     pass_copy(assembler);
     call_system_with(assembler, CALL_MADVISE, ADVISE_HUGEPAGE);
@@ -180,12 +168,12 @@ static void demand_huge_page(struct assembler *assembler)
     branch(assembler, IF_NOT_ZERO, DISCARD);
 }
 
-static void demand_untouched_code(struct assembler *assembler, struct sp_code code)
+static void demand_untouched_code(struct sp_assembler *assembler, struct sp_code code)
 {
     PUT_NAMING(assembler, "\x48\x8d\x35", code.address); /* lea start(%rip), %rsi */
     PUT_WITH(assembler, "\x48\x8d\xbe", code.size);      /* lea size(%rsi), %rdi */
     PUT(assembler, "\x31\xc0");                          /* xor %eax, %eax */
-    assembler->labels[NEXT_WORD] = here(assembler);
+    assembler->labels[NEXT_WORD] = sp_assembler_here(assembler);
     PUT(assembler, "\x48\x03\x06");     /* add (%rsi), %rax */
     PUT(assembler, "\x48\xd1\xc0");     /* rol %rax */
     PUT(assembler, "\x48\x83\xc6\x08"); /* add $8, %rsi */
@@ -197,7 +185,7 @@ static void demand_untouched_code(struct assembler *assembler, struct sp_code co
     branch(assembler, IF_NOT_ZERO, DISCARD);
 }
 
-static void swap_in_copy(struct assembler *assembler)
+static void swap_in_copy(struct sp_assembler *assembler)
 {
     PUT(assembler, "\x4c\x89\xe7"); /* mov %r12, %rdi */
     PUT(assembler, "\x48\x89\xde"); /* mov %rbx, %rsi */
@@ -215,31 +203,22 @@ static void swap_in_copy(struct assembler *assembler)
     branch(assembler, IF_ZERO, DONE);
 }
 
-static void discard_copy(struct assembler *assembler)
+static void discard_copy(struct sp_assembler *assembler)
 {
-    assembler->labels[DISCARD] = here(assembler);
+    assembler->labels[DISCARD] = sp_assembler_here(assembler);
     pass_copy(assembler);
     call_system(assembler, CALL_MUNMAP);
 }
 
-bool sp_x86_emit_hugifier(struct sp_buffer *output, uint64_t address, struct sp_code code,
-                          uint64_t next, bool has_landing_pads)
+void sp_x86_write_hugifier(struct sp_assembler *assembler, const struct sp_hugifier *hugifier)
 {
-    (void)has_landing_pads; /* the pages do not say so */
-    struct assembler assembler = {.output = output, .address = address};
-    /* The first round finds the labels. */
-    for (unsigned round = 0; round < 2; round++) {
-        output->size = 0;
-        assembler.reaches = true;
-        enter(&assembler);
-        find_whole_pages(&assembler, code);
-        collapse_file(&assembler);
-        map_copy(&assembler);
-        demand_huge_page(&assembler);
-        demand_untouched_code(&assembler, code);
-        swap_in_copy(&assembler);
-        discard_copy(&assembler);
-        leave(&assembler, next);
-    }
-    return assembler.reaches;
+    enter(assembler);
+    find_whole_pages(assembler, hugifier->code);
+    collapse_file(assembler);
+    map_copy(assembler);
+    demand_huge_page(assembler);
+    demand_untouched_code(assembler, hugifier->code);
+    swap_in_copy(assembler);
+    discard_copy(assembler);
+    leave(assembler, hugifier->next);
 }

@@ -83,5 +83,5 @@ const struct sp_arch sp_arch_x86_64 = {
     .emit_slot_call = sp_x86_emit_slot_call,
     .emit_nops = sp_x86_emit_nops,
     .emit_breakpoints = sp_x86_emit_breakpoints,
-    .emit_hugifier = sp_x86_emit_hugifier,
+    .write_hugifier = sp_x86_write_hugifier,
 };

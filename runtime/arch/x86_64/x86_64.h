@@ -61,7 +61,6 @@ void sp_x86_emit_nops(uint8_t *bytes, size_t size);
 void sp_x86_emit_breakpoints(uint8_t *bytes, size_t size);
 
 /* hugify.c */
-bool sp_x86_emit_hugifier(struct sp_buffer *output, uint64_t address, struct sp_code code,
-                          uint64_t next, bool has_landing_pads);
+void sp_x86_write_hugifier(struct sp_assembler *assembler, const struct sp_hugifier *hugifier);
 
 #endif

@@ -171,12 +171,13 @@ void sp_rewriter_write_hugifier(struct sp_rewriter *rewriter)
     if (!pages.end)
         return;
     uint64_t size = pages.end - pages.start;
-    struct sp_code code = {sp_new_file_at(output, pages.start, size), size, pages.start};
+    struct sp_hugifier hugifier = {
+        .code = {sp_new_file_at(output, pages.start, size), size, pages.start},
+        .next = sp_rewriter_follow(rewriter, sp_first_code_of(rewriter->image)),
+        .has_landing_pads = sp_image_has_landing_pads(rewriter->image)};
     uint64_t address = sp_align_up(sp_new_file_extra_end(output), FUNCTION_ALIGNMENT);
-    uint64_t next = sp_rewriter_follow(rewriter, sp_first_code_of(rewriter->image));
     struct sp_buffer routine = {0};
-    if (!rewriter->arch->emit_hugifier(&routine, address, code, next,
-                                       sp_image_has_landing_pads(rewriter->image)))
+    if (!sp_assemble_hugifier(&routine, address, rewriter->arch->write_hugifier, &hugifier))
         sp_new_file_overflow(output, address);
     sp_new_file_extend(output, routine.size, FUNCTION_ALIGNMENT);
     memcpy(sp_new_file_at(output, address, routine.size), routine.bytes, routine.size);

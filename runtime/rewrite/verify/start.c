@@ -27,16 +27,16 @@ static bool leads_to(const struct sp_image *image, struct sp_span routine, uint6
     return false;
 }
 
-static bool is_made_for(const struct sp_image *image, struct sp_span routine, struct sp_code code,
-                        uint64_t next)
+static bool is_made_for(const struct sp_image *image, struct sp_span routine,
+                        const struct sp_hugifier *hugifier)
 {
     size_t size = routine.end - routine.start;
     const uint8_t *bytes = sp_image_bytes_at(image, routine.start, size);
     struct sp_buffer expected = {0};
-    bool agrees = bytes &&
-                  image->arch->emit_hugifier(&expected, routine.start, code, next,
-                                             sp_image_has_landing_pads(image)) &&
-                  expected.size == size && memcmp(expected.bytes, bytes, size) == 0;
+    bool agrees =
+        bytes &&
+        sp_assemble_hugifier(&expected, routine.start, image->arch->write_hugifier, hugifier) &&
+        expected.size == size && memcmp(expected.bytes, bytes, size) == 0;
     sp_buffer_destroy(&expected);
     return agrees;
 }
@@ -45,15 +45,17 @@ static void check_hugifier(struct sp_rewriter *rewriter, const struct sp_image *
 {
     struct sp_span pages = rewriter->huge_pages;
     uint64_t size = pages.end - pages.start;
-    struct sp_code code = {sp_image_bytes_at(image, pages.start, size), size, pages.start};
-    uint64_t next = sp_rewriter_follow(rewriter, sp_first_code_of(rewriter->image));
-    if (!code.bytes || (pages.start | size) % image->arch->huge_page_size ||
+    struct sp_hugifier hugifier = {
+        .code = {sp_image_bytes_at(image, pages.start, size), size, pages.start},
+        .next = sp_rewriter_follow(rewriter, sp_first_code_of(rewriter->image)),
+        .has_landing_pads = sp_image_has_landing_pads(image)};
+    if (!hugifier.code.bytes || (pages.start | size) % image->arch->huge_page_size ||
         !sp_image_is_plain_code(image, pages.start))
         sp_rewriter_object(rewriter, 0, "huge pages that are not whole, or not code");
     else if (sp_first_code_of(image) != rewriter->hugifier.start ||
              !sp_image_is_plain_code(image, rewriter->hugifier.start) ||
-             !leads_to(image, rewriter->hugifier, next) ||
-             !is_made_for(image, rewriter->hugifier, code, next))
+             !leads_to(image, rewriter->hugifier, hugifier.next) ||
+             !is_made_for(image, rewriter->hugifier, &hugifier))
         sp_rewriter_object(rewriter, 0, "a wrong routine for huge pages");
 }
 
