@@ -146,13 +146,15 @@ struct sp_arch {
     /* Makes a field of the INSTRUCTION at ADDRESS name TARGET.  False if it cannot reach. */
     bool (*write_field)(uint8_t *instruction, uint64_t address, struct sp_address_field field,
                         uint64_t target);
-    /* These three are null where there is no such thing.  The first makes the NOP at ADDRESS, and
+    /* These four are null where there is no such thing.  The first makes the NOP at ADDRESS, and
      * the near operand after it, two instructions that get as far as TARGET. */
     bool (*widen_field)(uint8_t *nop, uint64_t address, uint64_t target);
     /* Adapts the copy of a dispatch, which starts at BYTES, to another base or size of entry. */
     bool (*write_dispatch)(uint8_t *bytes, const struct sp_dispatch *dispatch);
     /* Whether some processors would run CODE wrongly, just because of its address. */
     bool (*has_erratum)(struct sp_code code);
+    /* The same, if the instruction that starts FIRST runs straight into that of SECOND. */
+    bool (*needs_spacer)(struct sp_code first, struct sp_code second);
     /* DISTANCE counts from the start of the branch.  Any SIZE that is enough may be emitted. */
     uint8_t (*branch_size)(uint16_t condition, int64_t distance);
     bool (*emit_branch)(uint8_t *bytes, uint8_t size, uint16_t condition, int64_t distance);

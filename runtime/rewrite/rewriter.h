@@ -31,6 +31,7 @@ struct sp_plan_block {
     uint8_t padding;     /* before the block */
     uint8_t alignment;   /* wanted, in bytes; or zero */
     uint8_t guard_size; /* of the breakpoint that followed its return or jump to stop speculation */
+    uint8_t spacer_size; /* of a nop after the body, where an erratum forbids what would follow */
     uint8_t fragment : 1;
     bool is_live : 1;
     bool is_bypassed : 1; /* it is not live, and NEXT stands for it */
@@ -293,6 +294,10 @@ uint64_t sp_fragment_pad(const struct sp_rewriter *rewriter, struct sp_fragment 
 struct sp_block_heat sp_block_heat_measure(const struct sp_cfg *cfg, uint32_t number,
                                            uint64_t count);
 
+/* plan/spacers.c: the part of measuring that parts instructions which must not meet. */
+void sp_fragment_add_spacers(const struct sp_rewriter *rewriter,
+                             const struct sp_fragment *fragment);
+
 /* emit/assemble.c: whether a measured FRAGMENT would meet an erratum of the processor at ADDRESS.
  */
 bool sp_fragment_meets_erratum(const struct sp_rewriter *rewriter,
@@ -398,7 +403,7 @@ static inline uint32_t sp_plan_new_body_size(const struct sp_plan_block *block)
     return block->body_size + block->growth;
 }
 
-/* Its body, its jumps and its guard. */
+/* Its body, its jumps or its spacer, and its guard. */
 uint32_t sp_plan_block_size(const struct sp_plan_block *block);
 
 /* With the padding before the following block. */

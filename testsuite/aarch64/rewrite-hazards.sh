@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What is hard to move on AArch64: short reach, the linkers' changes to the code, erratum 843419,
+# What is hard to move on AArch64: short reach, the linkers' changes to the code, two errata,
 # data among instructions, and jump tables of bytes.
 . "$ROOT/testsuite/aarch64/rewrite.bash"
 
@@ -46,6 +46,14 @@ link_hazards 4000000 -mno-fix-cortex-a53-843419
 expect_true "$(count_errata app) >= 2"
 shuffle app 1
 expect_equal "$(count_errata app.new)" 0
+
+# The only pair of the other erratum is the one that was there.  The linker's veneer for it stays.
+expect_equal "$(count_bad_sums app) $(count_bad_sums app.new)" '1 1'
+expect_rewritten accumulates unfixed
+expect_mended app spacers 'instructions that must not meet'
+link_hazards 4000000 -mfix-cortex-a53-835769
+shuffle app 1
+expect_equal "$(count_bad_sums app) $(count_bad_sums app.new)" '0 0'
 
 link_hazards 4000000 "${LLD[@]}"
 expect_match <(disassemble app patched_far) '\sb\s.*843419'

@@ -65,3 +65,11 @@ count_errata() {
         $1 ~ /ff[8c]:$/ && $2 == "adrp" { state = 1; base = $3; sub(",", "", base) }
         END { print count + 0 }'
 }
+
+# count_bad_sums FILE: the pairs of erratum 835769, a memory access and a multiply-accumulate
+count_bad_sums() {
+    disassemble "$1" | awk '
+        accesses && $2 ~ /^[su]?m(add|sub)l?$/ && $3 ~ /^x/ { count++ }
+        { accesses = $2 ~ /^(ld|st|prf)/ }
+        END { print count + 0 }'
+}

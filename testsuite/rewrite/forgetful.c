@@ -16,6 +16,7 @@ WRAP(sp_rewriter_order_blocks);
 WRAP(sp_rewriter_write_hugifier);
 WRAP(sp_rewriter_choose_descriptors);
 WRAP(sp_fragment_meets_erratum);
+WRAP(sp_fragment_add_spacers);
 WRAP(sp_rewriter_write_compact_tables);
 WRAP(sp_cfg_build);
 WRAP(sp_pointers_read);
@@ -80,6 +81,13 @@ bool wrap_sp_fragment_meets_erratum(const struct sp_rewriter *rewriter,
                                     const struct sp_fragment *fragment, uint64_t address)
 {
     return !forgets("errata") && real_sp_fragment_meets_erratum(rewriter, fragment, address);
+}
+
+void wrap_sp_fragment_add_spacers(const struct sp_rewriter *rewriter,
+                                  const struct sp_fragment *fragment)
+{
+    if (!forgets("spacers"))
+        real_sp_fragment_add_spacers(rewriter, fragment);
 }
 
 void wrap_sp_rewriter_write_compact_tables(struct sp_rewriter *rewriter)

@@ -81,6 +81,7 @@ void sp_a64_emit_breakpoints(uint8_t *bytes, size_t size);
 
 /* erratum.c */
 bool sp_a64_has_erratum(struct sp_code code);
+bool sp_a64_needs_spacer(struct sp_code first, struct sp_code second);
 
 /* hugify.c */
 void sp_a64_write_hugifier(struct sp_assembler *assembler, const struct sp_hugifier *hugifier);

@@ -44,6 +44,7 @@ const struct sp_arch sp_arch_aarch64 = {
     .widen_field = sp_a64_widen_field,
     .write_dispatch = sp_a64_write_dispatch,
     .has_erratum = sp_a64_has_erratum,
+    .needs_spacer = sp_a64_needs_spacer,
     .branch_size = sp_a64_branch_size,
     .emit_branch = sp_a64_emit_branch,
     .emit_slot_call = sp_a64_emit_slot_call,

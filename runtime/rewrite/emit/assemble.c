@@ -27,7 +27,7 @@ static uint8_t guard_size_of(const struct sp_plan_block *block)
 uint32_t sp_plan_block_size(const struct sp_plan_block *block)
 {
     return sp_plan_new_body_size(block) + block->branch_size + block->jump_size +
-           guard_size_of(block);
+           block->spacer_size + guard_size_of(block);
 }
 
 static void assign_offsets(struct sp_fragment *fragment, struct sp_plan *plan, bool aligns_blocks)
@@ -91,6 +91,7 @@ void sp_fragment_measure(const struct sp_rewriter *rewriter, struct sp_fragment 
         block->jump_size = falls ? 0 : first_size(rewriter, plan, block, block->next, SP_ALWAYS);
         block->padding = 0;
     }
+    sp_fragment_add_spacers(rewriter, fragment);
     sp_fragment_relax(rewriter, fragment, aligns_blocks);
 }
 
@@ -187,6 +188,7 @@ static void write_block(struct sp_rewriter *rewriter, const struct sp_plan *plan
     rewriter->arch->emit_nops(bytes - block->padding, block->padding);
     if (!write_body(rewriter, plan, block, bytes))
         sp_new_file_overflow(&rewriter->output, block->new_address);
+    rewriter->arch->emit_nops(bytes + sp_plan_new_body_size(block), block->spacer_size);
     write_jump(rewriter, plan, block, true, bytes);
     write_jump(rewriter, plan, block, false, bytes);
     uint64_t guard = block->old_address + block->old_size;

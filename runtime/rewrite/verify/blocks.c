@@ -490,6 +490,26 @@ static void check_errata(struct checker *checker)
     }
 }
 
+/* Within a piece, all neighbours are old ones. */
+static void check_spacers(struct checker *checker)
+{
+    const struct sp_rewriter *rewriter = checker->rewriter;
+    const struct sp_arch *arch = rewriter->arch;
+    const struct sp_address_map *address_map = &rewriter->address_map;
+    for (size_t number = 0; arch->needs_spacer && number < address_map->pieces.count; number++) {
+        const struct sp_piece *piece = &address_map->pieces.items[number];
+        uint64_t before = piece->new_address - arch->unit;
+        uint64_t old_neighbour;
+        if (piece->new_address == rewriter->fragments.items[piece->fragment]->address ||
+            !arch->needs_spacer(sp_image_code_at(&checker->image, before),
+                                sp_image_code_at(&checker->image, piece->new_address)))
+            continue;
+        if (!sp_translate_address(address_map, piece->old_address - arch->unit, &old_neighbour) ||
+            old_neighbour != before)
+            fail(checker, piece->old_address, "instructions that must not meet");
+    }
+}
+
 static void check_sframe(struct checker *checker)
 {
     uint64_t address;
@@ -542,6 +562,7 @@ bool sp_rewriter_check(struct sp_rewriter *rewriter, struct sp_error *error)
         check_index(&checker);
         check_sframe(&checker);
         check_errata(&checker);
+        check_spacers(&checker);
         sp_rewriter_audit(rewriter, &checker.image, &checker.unwind);
         is_sound = !rewriter->findings.count || report_first_finding(rewriter, error);
     }

@@ -125,6 +125,33 @@ begin exchanges
     ret
 end exchanges
 
+/* Each multiply-accumulate is parted from a store: by a jump, by a nop that looks like padding, or
+ * by the linker if it is asked to. */
+begin accumulates
+    mov x1, 3
+    .rept 12
+    tbz x0, 0, 1f
+    str x0, [sp, -8]
+    b 2f
+1:  add x1, x1, 1
+2:  madd x0, x1, x0, x1
+    .balign 8
+    tbz x0, 1, 3f
+    add x1, x1, 2
+    str x0, [sp, -8]
+    nop
+3:  smsubl x0, w1, w0, x1
+    .endr
+    ret
+end accumulates
+
+begin unfixed
+    cbz x0, 1f
+    str x0, [sp, -8]
+    madd x0, x0, x0, x0
+1:  ret
+end unfixed
+
 /* The profile of the test says that its branch is always taken. */
 begin straight
     tbz x0, 40, 1f

@@ -3,7 +3,7 @@
 
 typedef long hazard(long);
 hazard many_tests, patched_far, patched_near, many_sequences, relaxed, split_pair, takes_near,
-    has_pool, after_pool, exchanges, straight;
+    has_pool, after_pool, exchanges, straight, accumulates, unfixed;
 
 int main(void)
 {
@@ -12,6 +12,7 @@ int main(void)
         printf("%ld %ld %ld\n", many_sequences(value), relaxed(value), split_pair(value));
         printf("%ld %ld %ld\n", takes_near(value), has_pool(value), after_pool(value));
         printf("%ld %ld\n", exchanges(value), straight(value << 38));
+        printf("%ld %ld\n", accumulates(value), unfixed(value));
     }
     return 0;
 }
