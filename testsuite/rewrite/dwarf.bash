@@ -13,13 +13,13 @@ list_call_places() {
 
 # What tools say about a file's DWARF, without the numbers that differ between two layouts
 list_complaints() {
-    cp "$1" edited
-    cp "$1" compressed
+    cp "$1" "$1.edited"
+    cp "$1" "$1.compressed"
     {
         readelf --debug-dump=info,loc,Ranges,aranges,decodedline,macro "$1" >/dev/null || true
         eu-readelf --debug-dump=info --debug-dump=loc --debug-dump=ranges "$1" >/dev/null || true
-        debugedit -b "$PWD" -d /src edited || true
-        dwz compressed || [ $? -eq 1 ] || echo dwz crashed
+        debugedit -b "$PWD" -d /src "$1.edited" || true
+        dwz "$1.compressed" || [ $? -eq 1 ] || echo dwz crashed
     } 2>&1 | sed -E "/compression not beneficial/d; s/$1//; s/0x[0-9a-f]+|[0-9]+//g" | sort -u
 }
 
