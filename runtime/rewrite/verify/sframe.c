@@ -34,6 +34,21 @@ static bool check_copy(struct checker *checker, struct sp_span old, uint64_t mov
     return true;
 }
 
+/* A stub runs in the state of the code that it stands for. */
+static bool check_tail(const struct checker *checker, struct sp_span tail,
+                       struct sp_sframe_state state)
+{
+    const struct sp_rewriter *rewriter = checker->rewriter;
+    size_t stub = SP_ARRAY_SEARCH(&rewriter->stubs, tail.start);
+    for (uint64_t address = tail.start; address < tail.end; address++) {
+        if (stub < rewriter->stubs.count && rewriter->stubs.items[stub].new_address == address)
+            state = sp_sframe_state_at(&checker->before, rewriter->stubs.items[stub++].old_address);
+        if (!states_agree(state, sp_sframe_state_at(&checker->after, address)))
+            return false;
+    }
+    return true;
+}
+
 /* Jumps and padding after the body stand for the old jump, or for the step to the next instruction.
  * If that was another entry's, the old table has nothing to compare them with. */
 static bool check_piece(struct checker *checker, const struct sp_piece *piece)
@@ -45,11 +60,9 @@ static bool check_piece(struct checker *checker, const struct sp_piece *piece)
     if (piece->old_size == piece->copied &&
         sp_sframe_state_at(&checker->before, body_end - 1).entry != before.entry)
         return true;
-    for (uint32_t offset = piece->copied; offset < piece->new_size; offset++) {
-        if (!states_agree(before, sp_sframe_state_at(&checker->after, piece->new_address + offset)))
-            return false;
-    }
-    return true;
+    uint64_t moved = piece->new_address;
+    return check_tail(checker, (struct sp_span){moved + piece->copied, moved + piece->new_size},
+                      before);
 }
 
 static bool check_what_stayed(struct checker *checker, uint64_t address, uint64_t size)
