@@ -113,6 +113,7 @@ struct sp_arch {
     uint32_t base_relocation;  /* the type that an entry of RELR stands for */
     bool has_mapping_symbols;  /* $d starts data among code, and $x ends it */
     bool has_bit_fields;       /* all addresses in its instructions lie in such */
+    bool gold_misplaces;       /* some of the relocations that it keeps of the code */
     bool bypasses_jumps;       /* blocks are ordered without those that are only a jump */
     struct sp_fetch_costs fetch_costs;
     struct sp_tls_forms tls;

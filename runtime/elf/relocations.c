@@ -139,10 +139,26 @@ static bool read_compact(struct sp_relocations *relocations, const struct sp_sec
     return !input.failure;
 }
 
+bool sp_image_is_from_gold(const struct sp_image *image)
+{
+    return sp_image_section_named(image, ".note.gnu.gold-version");
+}
+
+/* gold keeps room for veneers after an input section of code, as a rule the last.  It then counts
+ * that section's relocations from the start of the output section. */
+bool sp_relocations_are_misplaced(const struct sp_image *image, const struct sp_section *table)
+{
+    const struct sp_section *subject = sp_relocations_subject(image, table);
+    return image->arch->gold_misplaces && subject && (subject->header.sh_flags & SHF_EXECINSTR) &&
+           sp_image_is_from_gold(image);
+}
+
 bool sp_relocations_read(struct sp_relocations *relocations, const struct sp_image *image,
                          const struct sp_section *table)
 {
     relocations->count = 0;
+    if (sp_relocations_are_misplaced(image, table))
+        return false;
     switch (table->header.sh_type) {
     case SHT_RELA:
         for (size_t number = 0; number < sp_section_count(table, sizeof(Elf64_Rela)); number++)
@@ -159,11 +175,25 @@ bool sp_relocations_read(struct sp_relocations *relocations, const struct sp_ima
     }
 }
 
+/* lld leaves no symbol for the start of .eh_frame, which a static program names.  Only a share of
+ * an address needs one, and is believed only if its bits agree. */
+static Elf64_Sym lost_symbol(const struct sp_image *image, const Elf64_Rela *relocation)
+{
+    const struct sp_section *frames = sp_relocation_type_of(image, relocation).share
+                                          ? sp_image_section_named(image, ".eh_frame")
+                                          : NULL;
+    if (!frames)
+        return (Elf64_Sym){0};
+    return (Elf64_Sym){.st_info = ELF64_ST_INFO(STB_LOCAL, STT_SECTION),
+                       .st_shndx = (uint16_t)(frames - image->sections)};
+}
+
 Elf64_Sym sp_relocation_symbol(const struct sp_image *image, const struct sp_section *table,
                                const Elf64_Rela *relocation)
 {
-    Elf64_Sym symbol =
-        sp_section_symbol(sp_image_linked(image, table), ELF64_R_SYM(relocation->r_info));
+    size_t number = ELF64_R_SYM(relocation->r_info);
+    Elf64_Sym symbol = number ? sp_section_symbol(sp_image_linked(image, table), number)
+                              : lost_symbol(image, relocation);
     if (ELF64_ST_TYPE(symbol.st_info) == STT_SECTION && symbol.st_shndx < image->section_count)
         symbol.st_value = image->sections[symbol.st_shndx].header.sh_addr;
     return symbol;

@@ -18,8 +18,14 @@ bool sp_section_holds_relocations(const struct sp_section *section);
 const struct sp_section *sp_relocations_subject(const struct sp_image *image,
                                                 const struct sp_section *table);
 
+bool sp_image_is_from_gold(const struct sp_image *image);
+
+/* Whether some entries of TABLE are known to name the wrong place. */
+bool sp_relocations_are_misplaced(const struct sp_image *image, const struct sp_section *table);
+
 /* Replaces the contents of RELOCATIONS with those of TABLE.  It reads RELA, RELR, whose entries
- * come as plain ones, and static CREL.  False for any other encoding, and for damage. */
+ * come as plain ones, and static CREL.  False for any other encoding, for damage, and if they are
+ * misplaced. */
 bool sp_relocations_read(struct sp_relocations *relocations, const struct sp_image *image,
                          const struct sp_section *table);
 

@@ -21,6 +21,7 @@ const struct sp_arch sp_arch_aarch64 = {
     .base_relocation = R_AARCH64_RELATIVE,
     .has_mapping_symbols = true,
     .has_bit_fields = true,
+    .gold_misplaces = true,
     .bypasses_jumps = true,
     /* Guesses, which no processor has been measured for. */
     .fetch_costs = {.window = 0.25F,

@@ -6,6 +6,7 @@
 #include "cli/cli.h"
 #include "cli/numbers_and_names.h"
 #include "cli/rewrite/rewrite.h"
+#include "elf/relocations.h"
 
 /* Functions and their work, for each reason to leave one alone. */
 struct tally {
@@ -89,7 +90,12 @@ static void name_skipped(const struct sp_program *program, const struct sp_rewri
 static void explain_missing_relocations(const struct sp_program *program)
 {
     const struct sp_image *image = &program->image;
-    if (program->pointers.unread_static)
+    if (program->pointers.unread_static &&
+        sp_relocations_are_misplaced(image, program->pointers.unread_static))
+        sp_cli_say("%s: gold keeps wrong relocations for %s, so blocks move only within their "
+                   "function; link with bfd or lld to have functions split and ordered too",
+                   image->path, image->arch->name);
+    else if (program->pointers.unread_static)
         sp_cli_say("%s: the relocations in section %s cannot be read, so blocks move only within "
                    "their function; build with RELA or CREL relocations to have functions split "
                    "and ordered too",

@@ -16,8 +16,7 @@ static uint64_t longest_fill(const struct sp_image *image, const struct sp_secti
 {
     if (end == sp_section_end(section))
         return UINT64_MAX;
-    bool is_gold = sp_image_section_named(image, ".note.gnu.gold-version");
-    return (end & -end) - 1 + (is_gold ? section->header.sh_addralign : 0);
+    return (end & -end) - 1 + (sp_image_is_from_gold(image) ? section->header.sh_addralign : 0);
 }
 
 /* Traps are also what an earlier rewriting leaves of its free room. */
