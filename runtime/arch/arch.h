@@ -140,6 +140,10 @@ struct sp_arch {
     /* Whether the indirect jump at offset JUMP of CODE ends a dispatch.  Null for a processor whose
      * tables have relocations. */
     bool (*read_dispatch)(struct sp_code code, size_t jump, struct sp_dispatch *dispatch);
+    /* CODE starts by putting an address into a register.  If the instructions that follow only load
+     * from just there, and then overwrite it, the most that they load; else zero.  Null for a
+     * processor without mapping symbols. */
+    uint8_t (*size_loaded_through)(struct sp_code code);
     /* Null for a processor without such instructions. */
     enum sp_exclusive (*exclusive_kind)(struct sp_code code);
     struct sp_relocation_type (*classify_relocation)(uint32_t type);

@@ -67,6 +67,7 @@ struct sp_address_field {
     uint8_t offset; /* where a relocation of it would apply */
     uint8_t form;   /* only its processor reads this */
     uint8_t instruction_size;
+    uint8_t loaded_size; /* if it only reads there, on a processor with literal pools; else zero */
     bool is_relative : 1;
     bool is_near : 1; /* it cannot reach every address of a file */
     bool is_transfer : 1;

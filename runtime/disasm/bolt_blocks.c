@@ -59,13 +59,15 @@ static bool follows_nop(const struct sp_cfg *cfg, uint32_t number)
     return sp_cfg_last_instruction(cfg, &cfg->blocks.items[number - 1])->kind == SP_INSTRUCTION_NOP;
 }
 
-static void number_blocks(struct sp_outline *outline, const struct sp_cfg *cfg)
+/* A pool after the function is not BOLT's business, and is found only with relocations. */
+static void number_blocks(struct sp_outline *outline, const struct sp_part *part,
+                          const struct sp_cfg *cfg)
 {
     uint32_t entries = 0;
     for (uint32_t number = 0; number < cfg->blocks.count; number++) {
         uint32_t arrivals = outline->numbers.items[number];
         outline->numbers.items[number] = SP_NONE;
-        if (cfg->blocks.items[number].part != outline->part)
+        if (cfg->blocks.items[number].address - part->address >= sp_part_own_size(part))
             continue;
         bool is_first = !outline->blocks.count;
         if (is_first || arrivals ||
@@ -96,7 +98,8 @@ static void list_successors(struct sp_outline *outline, const struct sp_program 
          number < last->first_edge + last->edge_count; number++) {
         const struct sp_cfg_edge *edge = &cfg->edges.items[number];
         bool is_inner = edge->kind == SP_CFG_FALL_THROUGH && edge->source != block->last;
-        if (!is_inner && is_successor(program, cfg, edge))
+        if (!is_inner && is_successor(program, cfg, edge) &&
+            outline->numbers.items[edge->target] != SP_NONE)
             *SP_ARRAY_ADD(&outline->successors) =
                 (struct sp_outline_successor){outline->numbers.items[edge->target], number};
     }
@@ -114,7 +117,7 @@ void sp_outline_build(struct sp_outline *outline, const struct sp_program *progr
     outline->hash = 0;
     outline->blocks.count = outline->successors.count = outline->numbers.count = 0;
     mark_arrivals(outline, program, cfg);
-    number_blocks(outline, cfg);
+    number_blocks(outline, &program->functions.items[cfg->function].parts[part], cfg);
     for (size_t block = 0; block < outline->blocks.count; block++)
         list_successors(outline, program, cfg, &outline->blocks.items[block]);
 }

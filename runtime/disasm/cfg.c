@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/search.h"
 #include "disasm/builder.h"
+#include "disasm/pools.h"
 #include "disasm/veneers.h"
 #include "dwarf/lsda.h"
 
@@ -114,6 +115,18 @@ static bool pads_jump(const struct sp_cfg *cfg, uint32_t number)
            (nop[1].kind >= SP_INSTRUCTION_CALL || (nop[1].flags & SP_IS_FUSING));
 }
 
+/* An assembler aligns a pool with zeros, which it does not mark as data. */
+static bool may_be_padding(const struct sp_cfg_builder *builder,
+                           const struct sp_instruction *instruction)
+{
+    const struct sp_image *image = &builder->program->image;
+    if (instruction->kind == SP_INSTRUCTION_NOP || (instruction->flags & SP_IS_BREAKPOINT))
+        return true;
+    return builder->function->pool_alignment &&
+           image->arch->is_padding(sp_image_code_at(image, instruction->address).bytes,
+                                   instruction->size);
+}
+
 /* Fills BLOCK_OF with the block of each instruction. */
 static void cut_blocks(struct sp_cfg_builder *builder, uint32_t *block_of)
 {
@@ -123,19 +136,21 @@ static void cut_blocks(struct sp_cfg_builder *builder, uint32_t *block_of)
     struct sp_cfg_block *block = NULL;
     for (uint32_t number = 0; number < cfg->instructions.count; number++) {
         const struct sp_instruction *instruction = &cfg->instructions.items[number];
-        if (!block || block_of[number] == SP_NONE) {
+        bool is_pool =
+            sp_function_has_pool_at(builder->program, builder->function, instruction->address);
+        if (!block || block_of[number] == SP_NONE || block->is_pool != is_pool) {
             block = SP_ARRAY_ADD(&cfg->blocks);
             *block = (struct sp_cfg_block){.address = instruction->address,
                                            .first_instruction = number,
                                            .part = number >= cfg->main_instruction_count,
-                                           .is_padding = true};
+                                           .is_padding = true,
+                                           .is_pool = is_pool};
         }
         block_of[number] = (uint32_t)cfg->blocks.count - 1;
         block->size += instruction->size;
         block->instruction_count++;
-        block->is_padding &=
-            instruction->kind == SP_INSTRUCTION_NOP || (instruction->flags & SP_IS_BREAKPOINT);
-        if (instruction->kind >= SP_INSTRUCTION_BRANCH || ends_part(cfg, number) ||
+        block->is_padding &= may_be_padding(builder, instruction);
+        if ((instruction->kind >= SP_INSTRUCTION_BRANCH && !is_pool) || ends_part(cfg, number) ||
             pads_jump(cfg, number))
             block = NULL;
     }
@@ -168,6 +183,24 @@ static void sort_links(struct sp_cfg_builder *builder)
     }
 }
 
+static const struct sp_instruction *last_but_nops(const struct sp_cfg *cfg,
+                                                  const struct sp_cfg_block *block)
+{
+    const struct sp_instruction *first = &cfg->instructions.items[block->first_instruction];
+    const struct sp_instruction *last = sp_cfg_last_instruction(cfg, block);
+    while (last > first && last->kind == SP_INSTRUCTION_NOP)
+        last--;
+    return last;
+}
+
+/* A call does not return to a pool. */
+static bool falls_through(const struct sp_cfg *cfg, const struct sp_cfg_block *block)
+{
+    uint32_t last = block->first_instruction + block->instruction_count - 1;
+    return sp_instruction_continues(&cfg->instructions.items[last]) && !ends_part(cfg, last) &&
+           !(block[1].is_pool && sp_instruction_is_call(last_but_nops(cfg, block)));
+}
+
 static void make_edges(struct sp_cfg_builder *builder, const uint32_t *block_of)
 {
     struct sp_cfg *cfg = builder->cfg;
@@ -185,7 +218,7 @@ static void make_edges(struct sp_cfg_builder *builder, const uint32_t *block_of)
                           (struct sp_cfg_edge){number, block_of[link->target], link->kind});
             has_only_direct &= link->kind == SP_CFG_TAKEN;
         }
-        if (sp_instruction_continues(&cfg->instructions.items[last]) && !ends_part(cfg, last))
+        if (falls_through(cfg, block))
             SP_ARRAY_PUSH(&cfg->edges,
                           (struct sp_cfg_edge){number, number + 1, SP_CFG_FALL_THROUGH});
         size_t count = cfg->edges.count - block->first_edge;
@@ -251,10 +284,7 @@ static bool runs_off_end(const struct sp_cfg_builder *builder, const struct sp_c
     uint32_t last = block->first_instruction + block->instruction_count - 1;
     if (!ends_part(cfg, last))
         return false;
-    while (last > block->first_instruction &&
-           cfg->instructions.items[last].kind == SP_INSTRUCTION_NOP)
-        last--;
-    const struct sp_instruction *instruction = &cfg->instructions.items[last];
+    const struct sp_instruction *instruction = last_but_nops(cfg, block);
     if (sp_instruction_is_call(instruction))
         return may_return_to_fall_through(builder->program, &builder->function->parts[block->part]);
     return sp_instruction_continues(instruction);
@@ -286,7 +316,9 @@ static void judge_blocks(struct sp_cfg_builder *builder)
         block->runs_off = block->is_reachable && runs_off_end(builder, block);
         if (block->runs_off && !can_follow_fall_through(builder, block))
             sp_cfg_skip(cfg, SP_SKIP_RUNS_OFF_END);
-        if (block->is_reachable || block->is_padding)
+        if (block->is_reachable && block->is_pool)
+            sp_cfg_skip(cfg, SP_SKIP_DATA_IN_CODE);
+        if (!sp_cfg_block_is_dead(block))
             continue;
         if (builder->has_opaque_jump)
             sp_cfg_skip(cfg, SP_SKIP_INDIRECT_JUMP);

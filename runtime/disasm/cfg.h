@@ -41,6 +41,7 @@ struct sp_cfg_block {
     uint8_t part;
     bool is_reachable;
     bool is_padding; /* unreachable, and nothing but nops */
+    bool is_pool;    /* data that can move with the function; see disasm/pools.h */
     bool runs_off;   /* it ends its part, and control may pass on */
 };
 
@@ -62,6 +63,7 @@ enum sp_use {
     SP_USE_ADDRESS,  /* takes the address, which follows what it names */
     SP_USE_FIXED,    /* reads or writes there, or counts from a symbol that is not code */
     SP_USE_PAGE,     /* the target is a page, which stays, whatever code lies in it */
+    SP_USE_LITERAL,  /* names a pool of its own function, only to load from it */
 };
 
 /* A field of an instruction that names an address.  Jumps within the function are left out.
@@ -116,6 +118,12 @@ static inline size_t sp_jump_table_entry_size(const struct sp_jump_table *table)
 static inline bool sp_reference_is_operand(const struct sp_reference *reference)
 {
     return reference->use == SP_USE_ADDRESS || reference->use == SP_USE_FIXED;
+}
+
+/* Whether it seems to be code, though nothing known reaches it. */
+static inline bool sp_cfg_block_is_dead(const struct sp_cfg_block *block)
+{
+    return !block->is_reachable && !block->is_padding && !block->is_pool;
 }
 
 static inline const struct sp_instruction *sp_cfg_last_instruction(const struct sp_cfg *cfg,

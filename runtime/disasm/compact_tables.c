@@ -4,6 +4,7 @@
  * before the jump give the size of an entry and the label.  The table's address and length come
  * from the probe map, if the code bears them out.  Without a description the code must prove both:
  * one address reaches the load, and the only way there leads through a range check of its index. */
+#include "disasm/pools.h"
 #include "disasm/resolver.h"
 
 enum {
@@ -99,23 +100,36 @@ static const struct sp_map_table *description_of(const struct finding *finding)
                : NULL;
 }
 
-static bool names_address(const struct sp_cfg *cfg, uint64_t address)
+/* Whether REFERENCE gives a register the whole address of the table. */
+static bool completes(const struct finding *finding, const struct sp_reference *reference)
 {
+    uint64_t address = finding->table.address;
+    if (reference->use == SP_USE_LITERAL)
+        return sp_reference_literal(finding->resolver->builder->program, reference) == address;
+    return sp_reference_is_operand(reference) && reference->target == address &&
+           reference->field.share != SP_PAGE_OF_ADDRESS;
+}
+
+static bool names_table(const struct finding *finding)
+{
+    const struct sp_cfg *cfg = finding->resolver->cfg;
+    uint64_t address = finding->table.address;
     for (size_t number = 0; number < cfg->references.count; number++) {
         const struct sp_reference *reference = &cfg->references.items[number];
-        if (reference->target == (reference->use == SP_USE_PAGE ? sp_page_of(address) : address))
+        if (reference->target == (reference->use == SP_USE_PAGE ? sp_page_of(address) : address) ||
+            completes(finding, reference))
             return true;
     }
     return false;
 }
 
 /* An address that went through memory is lost to the search; the function must still take it. */
-static bool can_reach(const struct finding *finding, const struct sp_addresses *values,
-                      uint64_t address)
+static bool can_reach(const struct finding *finding, const struct sp_addresses *values)
 {
+    uint64_t address = finding->table.address;
     size_t number = SP_ARRAY_SEARCH(values, address);
     return (number < values->count && values->items[number] == address) ||
-           (values->count && !values->items[0] && names_address(finding->resolver->cfg, address));
+           (values->count && !values->items[0] && names_table(finding));
 }
 
 /* GCC checks the range of the very table.  Clang leaves that out if the default cannot happen, and
@@ -136,8 +150,7 @@ static bool find_extent(struct finding *finding)
     if (described) {
         table->address = described->address;
         is_proved = described->entry_size == table->dispatch.entry_size &&
-                    cases <= described->entry_count &&
-                    can_reach(finding, &values, described->address);
+                    cases <= described->entry_count && can_reach(finding, &values);
         cases = described->entry_count;
     } else {
         table->address = values.count == 1 ? values.items[0] : 0;
@@ -177,12 +190,6 @@ static bool is_whole(const struct finding *finding)
     return !is_jumped_to(builder, first + 1, finding->jump);
 }
 
-static bool completes(const struct sp_reference *reference, uint64_t address)
-{
-    return sp_reference_is_operand(reference) && reference->target == address &&
-           reference->field.share != SP_PAGE_OF_ADDRESS;
-}
-
 /* The address of a neighbour plus an offset may by chance be that of the table.  So where it is
  * taken more than once, each must be seen to get to the load. */
 static bool is_movable(const struct finding *finding)
@@ -191,10 +198,10 @@ static bool is_movable(const struct finding *finding)
     const struct sp_cfg *cfg = builder->cfg;
     size_t count = 0;
     for (size_t number = 0; number < cfg->references.count; number++)
-        count += completes(&cfg->references.items[number], finding->table.address);
+        count += completes(finding, &cfg->references.items[number]);
     for (size_t number = 0; count > 1 && number < cfg->references.count; number++) {
         const struct sp_reference *reference = &cfg->references.items[number];
-        if (completes(reference, finding->table.address) &&
+        if (completes(finding, reference) &&
             !sp_trace_can_feed(builder, reference->instruction, finding->load, finding->entry.base))
             return false;
     }

@@ -9,6 +9,7 @@
  * What leaves no trace is the difference of two labels, as in "goto *(&&base + offsets[i])".  It
  * shows as a sum that no table explains, as arithmetic on a label, as a lone label, or as code that
  * nothing reaches.  Each of these is such a reason too. */
+#include "disasm/pools.h"
 #include "disasm/resolver.h"
 
 static void read_sum(const struct sp_effect *effect, uint32_t number, struct sp_indirect_jump *jump)
@@ -68,8 +69,10 @@ static void list_named(struct sp_resolver *resolver)
 {
     const struct sp_cfg *cfg = resolver->cfg;
     for (size_t number = 0; number < cfg->references.count; number++) {
-        if (sp_reference_is_operand(&cfg->references.items[number]))
-            SP_ARRAY_PUSH(&resolver->named, cfg->references.items[number].target);
+        const struct sp_reference *reference = &cfg->references.items[number];
+        uint64_t literal = sp_reference_literal(resolver->builder->program, reference);
+        if (literal || sp_reference_is_operand(reference))
+            SP_ARRAY_PUSH(&resolver->named, literal ? literal : reference->target);
     }
     for (size_t number = 0; number < resolver->jumps.count; number++)
         SP_ARRAY_PUSH(&resolver->named, resolver->jumps.items[number].table);

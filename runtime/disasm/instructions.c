@@ -3,6 +3,7 @@
  * Relative fields show in the encoding.  An absolute one looks like any number, so it takes a
  * relocation to tell; without relocations, a number that lies in a function is taken for one. */
 #include "disasm/builder.h"
+#include "disasm/pools.h"
 #include "disasm/veneers.h"
 
 struct decoder {
@@ -40,6 +41,9 @@ static bool read_relative_operand(struct decoder *decoder, struct sp_reference *
     const struct sp_relocation *relocation = relocation_of(decoder, reference);
     bool is_foreign = relocation && relocation->kind == SP_RELOCATION_FOREIGN;
     reference->use = reference->field.is_accessed || is_foreign ? SP_USE_FIXED : SP_USE_ADDRESS;
+    if (sp_function_has_pool_at(decoder->builder->program, decoder->builder->function,
+                                reference->target))
+        reference->use = SP_USE_LITERAL;
     return true;
 }
 
@@ -152,9 +156,14 @@ static bool decode_at(struct decoder *decoder, struct sp_code code, struct sp_de
 {
     struct sp_cfg *cfg = decoder->builder->cfg;
     const struct sp_pointers *pointers = &decoder->builder->program->pointers;
-    if (!pointers->data_in_code.count || !sp_pointers_is_data(pointers, code.address))
+    if (!pointers->data_in_code.count)
         return cfg->arch->decode(&cfg->decoder, code, decoded);
-    sp_cfg_skip(cfg, SP_SKIP_DATA_IN_CODE);
+    if (!sp_function_has_pool_at(decoder->builder->program, decoder->builder->function,
+                                 code.address)) {
+        if (!sp_pointers_is_data(pointers, code.address))
+            return cfg->arch->decode(&cfg->decoder, code, decoded);
+        sp_cfg_skip(cfg, SP_SKIP_DATA_IN_CODE);
+    }
     *decoded = (struct sp_decoded){.instruction = {.address = code.address,
                                                    .size = SP_MIN(cfg->arch->unit, code.size),
                                                    .kind = SP_INSTRUCTION_TRAP}};

@@ -252,7 +252,12 @@ static void read_relocation_of_share(struct reader *reader, const Elf64_Rela *re
         return; /* the second instruction does it all */
     uint64_t rest = place + (type.share == SP_PAGE_OF_ADDRESS ? decoded.instruction.size : 0);
     bool is_loaded = type.class == SP_RELOCATES_GOT_SLOT && !takes_address(reader, rest, target);
-    is_loaded |= ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC; /* by its entry of the PLT */
+    /* That names an entry of the PLT, which one share cannot always tell from the resolver. */
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC) {
+        if (!is_loaded && agrees(&decoded, type.share, target))
+            add(reader, target, place, WORD, SP_POINTER_FIXED);
+        is_loaded = true;
+    }
     bool is_confirmed =
         !is_loaded && symbol->st_shndx != SHN_UNDEF && agrees(&decoded, type.share, target);
     if (!is_confirmed && !is_loaded && kind != SP_RELOCATION_FOREIGN)
@@ -294,6 +299,8 @@ static void read_static_relocation(struct reader *reader, const Elf64_Rela *relo
     bool of_code = names_code(reader, symbol);
     if (is_in_code && type.is_datum) {
         add_data(reader, relocation->r_offset, relocation->r_offset + type.size);
+        if (type.class != SP_RELOCATES_ABSOLUTE) /* it holds only where it is */
+            add_code_relocation(reader, relocation->r_offset, SP_RELOCATION_UNKNOWN);
         is_in_code = false;
     }
     enum sp_relocation_kind kind = classify(type, of_code);
@@ -435,6 +442,12 @@ static int compare_mapping_symbols(const void *left_item, const void *right_item
     return SP_COMPARE(left->starts_code, right->starts_code);
 }
 
+bool sp_is_mapping_symbol(const struct sp_arch *arch, const char *name)
+{
+    return arch->has_mapping_symbols && name[0] == '$' && (name[1] == 'd' || name[1] == 'x') &&
+           (!name[2] || name[2] == '.');
+}
+
 static void read_mapping_symbols(struct reader *reader)
 {
     const struct sp_image *image = reader->image;
@@ -444,8 +457,7 @@ static void read_mapping_symbols(struct reader *reader)
     for (size_t number = 0; number < sp_section_count(table, sizeof(Elf64_Sym)); number++) {
         Elf64_Sym symbol = sp_section_symbol(table, number);
         const char *name = sp_section_string(names, symbol.st_name);
-        if (name[0] != '$' || (name[1] != 'd' && name[1] != 'x') || (name[2] && name[2] != '.') ||
-            symbol.st_shndx >= image->section_count)
+        if (!sp_is_mapping_symbol(image->arch, name) || symbol.st_shndx >= image->section_count)
             continue;
         const struct sp_section *section = &image->sections[symbol.st_shndx];
         if (is_code(section) && sp_section_holds(section, symbol.st_value))

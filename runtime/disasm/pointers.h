@@ -74,6 +74,9 @@ uint64_t sp_pointers_held_at(const struct sp_pointers *pointers, uint64_t slot);
 /* Whether ADDRESS, in a section of code, is known to hold data such as a literal pool. */
 bool sp_pointers_is_data(const struct sp_pointers *pointers, uint64_t address);
 
+/* Whether NAME is "$x" or "$d", which say that instructions or data follow. */
+bool sp_is_mapping_symbol(const struct sp_arch *arch, const char *name);
+
 /* Such a table is written anew for new code, so the addresses in it are no pointers. */
 bool sp_section_is_unwind_table(const struct sp_section *section);
 

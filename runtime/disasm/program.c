@@ -10,6 +10,7 @@
 #include "base/hash.h"
 #include "base/index.h"
 #include "base/memory.h"
+#include "disasm/pools.h"
 #include "symbol/names.h"
 
 /* One function for each address that has symbols.  An empty cold part names no code. */
@@ -169,6 +170,7 @@ struct sp_program *sp_program_open(const struct sp_elf *elf, struct sp_error *er
     gather_aliases(program);
     adopt_cold_parts(program);
     list_parts(program);
+    sp_program_find_pools(program);
     return program;
 }
 

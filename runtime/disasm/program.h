@@ -45,6 +45,7 @@ struct sp_part {
     uint64_t size;
     const uint8_t *bytes;
     uint32_t function;
+    uint32_t pool_size; /* of a literal pool at its end, which its symbol does not cover */
 };
 
 struct sp_machine_function {
@@ -52,7 +53,8 @@ struct sp_machine_function {
     uint32_t alias_count;                 /* at least 1 */
     uint32_t part_count;
     struct sp_part parts[SP_PART_LIMIT];
-    bool overlaps; /* it shares bytes with another function */
+    bool overlaps;          /* it shares bytes with another function */
+    uint8_t pool_alignment; /* that its loads may need; zero unless it has literal pools */
 };
 
 struct sp_program {
@@ -77,6 +79,12 @@ uint32_t sp_program_function_at(const struct sp_program *program, uint64_t addre
 
 /* The number of the part of FUNCTION that holds ADDRESS, or SP_NONE. */
 uint32_t sp_function_part_at(const struct sp_machine_function *function, uint64_t address);
+
+/* As its symbol has it. */
+static inline uint64_t sp_part_own_size(const struct sp_part *part)
+{
+    return part->size - part->pool_size;
+}
 
 static inline struct sp_code sp_part_code(const struct sp_part *part)
 {

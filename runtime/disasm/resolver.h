@@ -79,12 +79,12 @@ bool sp_trace_arithmetic(const struct sp_cfg_builder *builder, const struct sp_r
 bool sp_trace_can_hold(const struct sp_cfg_builder *builder, uint32_t number, uint16_t holder,
                        uint64_t address);
 
-/* The same for whatever address the instruction at WRITER computes. */
+/* The same for whatever address the instruction at WRITER computes or loads. */
 bool sp_trace_can_feed(const struct sp_cfg_builder *builder, uint64_t writer, uint32_t number,
                        uint16_t holder);
 
 /* Fills VALUES, sorted, with the addresses that the register HOLDER may have at instruction NUMBER.
- * Zero stands for all that was not made from constants, in registers alone. */
+ * Zero stands for all that was not made from constants or literals, in registers alone. */
 void sp_trace_addresses(const struct sp_cfg_builder *builder, uint32_t number, uint16_t holder,
                         struct sp_addresses *values);
 

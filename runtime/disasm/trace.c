@@ -4,6 +4,7 @@
 
 #include "base/index.h"
 #include "base/search.h"
+#include "disasm/pools.h"
 
 enum {
     THUNK_LIMIT = 4, /* instructions that run in a thunk */
@@ -184,8 +185,9 @@ static bool comes_from(const struct sp_cfg_builder *builder, uint32_t number, ui
         struct sp_effect effect = sp_trace_effect(builder, number);
         if (sp_effect_writes(&effect, location)) {
             const struct sp_instruction *writer = &cfg->instructions.items[number];
-            is_found = effect.operation == SP_OPERATION_ADDRESS &&
-                       (is_target ? writer->target : writer->address) == address;
+            is_found = is_target
+                           ? effect.operation == SP_OPERATION_ADDRESS && writer->target == address
+                           : writer->address == address;
             location = effect.operation == SP_OPERATION_COPY ? location_of(effect.source) : 0;
         }
         if (location)
@@ -221,6 +223,20 @@ static uint32_t origin_of(const struct sp_effect *effect, uint32_t location)
                : 0;
 }
 
+/* The address that the instruction of that NUMBER loads from a pool; else zero. */
+static uint64_t literal_of(const struct sp_cfg_builder *builder, uint32_t number)
+{
+    const struct sp_cfg *cfg = builder->cfg;
+    const struct sp_instruction *instruction = &cfg->instructions.items[number];
+    for (size_t next = 0; builder->function->pool_alignment && next < cfg->references.count;
+         next++) {
+        const struct sp_reference *reference = &cfg->references.items[next];
+        if (reference->instruction == instruction->address)
+            return sp_reference_literal(builder->program, reference);
+    }
+    return 0;
+}
+
 void sp_trace_addresses(const struct sp_cfg_builder *builder, uint32_t number, uint16_t holder,
                         struct sp_addresses *values)
 {
@@ -235,8 +251,11 @@ void sp_trace_addresses(const struct sp_cfg_builder *builder, uint32_t number, u
         struct sp_effect effect = sp_trace_effect(builder, number);
         uint32_t origin =
             sp_effect_writes(&effect, (uint16_t)location) ? origin_of(&effect, location) : location;
-        if (!origin && effect.operation == SP_OPERATION_ADDRESS &&
-            effect.source.base == SP_PROGRAM_COUNTER)
+        uint64_t literal = origin ? 0 : literal_of(builder, number);
+        if (literal)
+            SP_ARRAY_PUSH(values, literal + (location >> OFFSET_SHIFT));
+        else if (!origin && effect.operation == SP_OPERATION_ADDRESS &&
+                 effect.source.base == SP_PROGRAM_COUNTER)
             SP_ARRAY_PUSH(values,
                           cfg->instructions.items[number].target + (location >> OFFSET_SHIFT));
         else if (!origin || !number)

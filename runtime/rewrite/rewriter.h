@@ -35,6 +35,7 @@ struct sp_plan_block {
     uint8_t fragment : 1;
     bool is_live : 1;
     bool is_bypassed : 1; /* it is not live, and NEXT stands for it */
+    bool is_pool : 1;     /* it is data, which keeps its old address modulo ALIGNMENT */
 };
 
 /* A call that is to go through a slot of the GOT: that of its PLT entry, or a TLS descriptor. */
@@ -106,6 +107,7 @@ struct sp_plan {
     bool is_base;   /* code computes with its address */
     bool has_frame; /* unwind information, without which a cold fragment would baffle debuggers */
     uint8_t runs_walked; /* a bit for each direction in which a run has passed it */
+    bool stays_whole;    /* a cold fragment might be too far from its pools */
     bool is_pinning;     /* it stays, and so by now does all that it cannot reach from afar */
     uint32_t block_count;
     uint32_t stub_count; /* further blocks, after those */
@@ -184,6 +186,9 @@ void sp_rewriter_bound_code(struct sp_rewriter *rewriter);
 /* plan/reach.c: whether each near operand reaches its target from anywhere, or can be made to. */
 bool sp_rewriter_keeps_reach(const struct sp_rewriter *rewriter, const struct sp_cfg *cfg);
 
+/* plan/reach.c: whether its loads would reach its pools from anywhere. */
+bool sp_rewriter_reaches_pools(const struct sp_rewriter *rewriter, const struct sp_cfg *cfg);
+
 /* plan/reach.c: whether the linker made a nop and this near operand of two that reach further. */
 bool sp_reference_can_widen(const struct sp_program *program, const struct sp_reference *reference);
 
@@ -192,6 +197,9 @@ void sp_rewriter_survey(struct sp_rewriter *rewriter);
 
 /* plan/order.c: the part of that which chooses the fragments and the order of their blocks. */
 void sp_rewriter_order_blocks(struct sp_rewriter *rewriter, const struct sp_cfg *cfg);
+
+/* plan/pools.c: ends the hot fragment of FUNCTION with its literal pools. */
+void sp_rewriter_append_pools(struct sp_rewriter *rewriter, uint32_t function);
 
 /* plan/bypass.c: does without the blocks that only jump.  SHORTER becomes CFG without them, and
  * owns just its blocks and edges. */
@@ -322,6 +330,10 @@ const struct sp_moved_table *sp_rewriter_moved_table(const struct sp_rewriter *r
 bool sp_rewriter_check_compact_table(struct sp_rewriter *rewriter, const struct sp_image *image,
                                      const struct sp_jump_table *old, uint64_t moved);
 
+/* verify/pools.c: objects unless the new IMAGE has the constants of the pool that was at OLD. */
+void sp_rewriter_check_pool(struct sp_rewriter *rewriter, const struct sp_image *image,
+                            struct sp_span old);
+
 /* unwind/exceptions.c: whether the exception tables of a function can be made anew. */
 bool sp_rewriter_understands_exceptions(const struct sp_rewriter *rewriter, uint32_t function);
 
@@ -372,7 +384,7 @@ bool sp_rewriter_object(struct sp_rewriter *rewriter, uint64_t old_address, cons
 void sp_rewriter_leave_alone(struct sp_rewriter *rewriter, uint32_t function,
                              enum sp_skip_reason skip_reason);
 
-/* The new address of the entry or label at OLD, in a function that moves; else zero. */
+/* The new address of the entry, label or literal at OLD, in a function that moves; else zero. */
 uint64_t sp_rewriter_find_label(const struct sp_rewriter *rewriter, uint64_t old);
 
 /* The same, with OLD itself for anything else. */

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # What is hard to move on AArch64: short reach, the linkers' changes to the code, two errata,
-# data among instructions, and jump tables of bytes.
+# literal pools, and jump tables of bytes.
 . "$ROOT/testsuite/aarch64/rewrite.bash"
 
 HAZARDS=$ROOT/testsuite/aarch64/programs/hazards
@@ -16,9 +16,8 @@ link_hazards 4000000
 expect_match <(disassemble app patched_far) '\sb\s.*843419'
 expect_match <(disassemble app patched_near) '\sadr\s'
 shuffle app 1 2 3 4
-expect_rewritten many_tests patched_far patched_near many_sequences relaxed split_pair
+expect_rewritten many_tests patched_far patched_near many_sequences relaxed split_pair has_pool
 expect_pinned 'names something that it might not reach' takes_near
-expect_pinned 'data among its instructions' has_pool
 expect_no_match <(disassemble app.new) '\sb\s.*843419'
 expect_equal "$(count_errata app.new)" 0
 expect_same_stripped app
@@ -35,10 +34,8 @@ staleprof rewrite app -o laid-out --data=counts.fdata
 expect_equal "$(mnemonics laid-out straight)" 'tbnz ret b '
 expect_same_run app laid-out
 
-# Mapping symbols still tell the pool from the code.
-disassemble app.new >code
-expect_equal "$(grep -c '\.word' code)" 2
-expect_match code '\.word\s+0x94000002'
+# A function that loads a literal is not split, as its parts might come to lie too far apart.
+expect_no_match <(nm app.new) 'has_pool\.cold'
 
 # The self-check finds a sequence that the layout has made, and so does this test.
 expect_mended app errata 'code that meets an erratum'

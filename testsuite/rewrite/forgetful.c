@@ -18,6 +18,7 @@ WRAP(sp_rewriter_choose_descriptors);
 WRAP(sp_fragment_meets_erratum);
 WRAP(sp_fragment_add_spacers);
 WRAP(sp_rewriter_write_compact_tables);
+WRAP(sp_rewriter_patch);
 WRAP(sp_cfg_build);
 WRAP(sp_pointers_read);
 
@@ -94,6 +95,16 @@ void wrap_sp_rewriter_write_compact_tables(struct sp_rewriter *rewriter)
 {
     if (!forgets("compact-entries"))
         real_sp_rewriter_write_compact_tables(rewriter);
+}
+
+/* The address of a table that has moved is in a pool. */
+void wrap_sp_rewriter_patch(struct sp_rewriter *rewriter)
+{
+    size_t count = rewriter->moved_tables.count;
+    if (forgets("pools"))
+        rewriter->moved_tables.count = 0;
+    real_sp_rewriter_patch(rewriter);
+    rewriter->moved_tables.count = count;
 }
 
 void wrap_sp_cfg_build(struct sp_cfg *cfg, const struct sp_program *program, uint32_t function)

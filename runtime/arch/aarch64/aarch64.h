@@ -96,6 +96,7 @@ uint64_t sp_a64_plt_slot(struct sp_code code);
 uint64_t sp_a64_bare_plt_slot(struct sp_code code);
 struct sp_guess sp_a64_guess_target(struct sp_code code, size_t offset);
 void sp_a64_scan_taken_addresses(struct sp_code code, struct sp_addresses *addresses);
+uint8_t sp_a64_size_loaded_through(struct sp_code code);
 enum sp_exclusive sp_a64_exclusive_kind(struct sp_code code);
 bool sp_a64_read_dispatch(struct sp_code code, size_t jump, struct sp_dispatch *dispatch);
 

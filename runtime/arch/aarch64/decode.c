@@ -112,6 +112,20 @@ static uint64_t target_of(uint32_t word, uint64_t address, unsigned form)
     }
 }
 
+/* Zero for a store or a prefetch. */
+static uint8_t loaded_size_of(uint32_t word, unsigned form)
+{
+    bool is_vector = sp_a64_bits(word, 26, 1);
+    unsigned size = sp_a64_bits(word, 30, 2);
+    if (form == FORM_IMM19) {
+        static const uint8_t sizes[2][4] = {{4, 8, 4, 0}, {4, 8, 16, 0}};
+        return sizes[is_vector][size];
+    }
+    unsigned operation = sp_a64_bits(word, 22, is_vector ? 1 : 2);
+    bool prefetches = size == 3 && operation > 1;
+    return operation && !prefetches ? 1 << sp_a64_access_scale(word) : 0;
+}
+
 static void read_field(uint32_t word, const struct row *row, struct sp_decoded *decoded)
 {
     struct sp_address_field field = {.form = row->form, .instruction_size = WORD_SIZE};
@@ -119,6 +133,7 @@ static void read_field(uint32_t word, const struct row *row, struct sp_decoded *
     field.is_accessed = !field.is_transfer && !(row->flags & SP_IS_ADDRESSING);
     field.is_relative = row->form != FORM_LOW12;
     field.is_near = field.is_relative && row->form != FORM_JUMP26 && row->form != FORM_ADRP;
+    field.loaded_size = field.is_accessed ? loaded_size_of(word, row->form) : 0;
     if (row->form == FORM_ADRP)
         field.share = SP_PAGE_OF_ADDRESS;
     if (row->form == FORM_LOW12) {

@@ -61,13 +61,74 @@ uint64_t sp_a64_bare_plt_slot(struct sp_code code)
     return slot_of_entry(code, false);
 }
 
-/* The address that the adrp at CODE makes with the first add to its register; zero if none. */
+static bool may_branch(uint32_t word)
+{
+    return (word & 0x1c000000) == 0x14000000 && word != WORD_NOP;
+}
+
+/* The commonest instructions are read closely.  Any other may read what any field names. */
+static bool may_read(uint32_t word, uint32_t holder)
+{
+    bool is_first = sp_a64_bits(word, 5, 5) == holder;
+    bool is_second = sp_a64_bits(word, 16, 5) == holder;
+    bool is_lowest = sp_a64_bits(word, 0, 5) == holder;
+    if (word == WORD_NOP || (word & 0x1f000000) == 0x10000000 || (word & 0x3f800000) == 0x12800000)
+        return false;                      /* adr, adrp, movn, movz */
+    if ((word & 0x1f000000) == 0x11000000) /* add, sub with a number */
+        return is_first;
+    if ((word & 0x1e000000) == 0x0a000000) /* add, sub, mov and logic with registers */
+        return is_first || is_second;
+    if ((word & 0x3b000000) == 0x39000000) /* ldr, str with an offset */
+        return is_first || (is_lowest && (word & 0x04c00000) == 0);
+    return is_first || is_second || is_lowest || sp_a64_bits(word, 10, 5) == holder;
+}
+
+/* Whether the value in HOLDER is sure to be gone after the first instruction of CODE. */
+static bool overwrites(struct sp_code code, uint32_t holder)
+{
+    if (sp_a64_bits(sp_a64_word(code), 0, 5) != holder)
+        return false;
+    struct sp_effect effect;
+    sp_a64_read_effect(code, &effect);
+    bool is_known = effect.operation == SP_OPERATION_COPY ||
+                    effect.operation == SP_OPERATION_ADDRESS ||
+                    (sp_a64_word(code) & 0x3f800000) == 0x12800000; /* movn, movz */
+    return is_known && effect.written_count;
+}
+
+uint8_t sp_a64_size_loaded_through(struct sp_code code)
+{
+    uint32_t holder = sp_a64_bits(sp_a64_word(code), 0, 5);
+    uint8_t size = 0;
+    for (unsigned step = 0; step < PAIR_DISTANCE_LIMIT && holder != REGISTER_ZERO_OR_STACK;
+         step++) {
+        struct sp_decoded decoded;
+        code = sp_code_after(code, WORD_SIZE);
+        if (!sp_a64_decode(NULL, code, &decoded) || may_branch(sp_a64_word(code)))
+            break;
+        uint32_t word = sp_a64_word(code);
+        if ((word & 0x3b3fffe0) == (0x39000000 | holder << 5) && decoded.fields[0].loaded_size)
+            size = SP_MAX(size, decoded.fields[0].loaded_size);
+        else if (may_read(word, holder))
+            break;
+        if (overwrites(code, holder))
+            return size;
+    }
+    return 0;
+}
+
+/* The address that the adrp at CODE makes with the first add to its register; zero if none.  After
+ * a branch, the order of the words no longer shows that the page is overwritten. */
 static uint64_t complete_page(struct sp_code code, uint64_t page)
 {
-    uint32_t sum = 0x91000000 | sp_a64_bits(sp_a64_word(code), 0, 5) << 5;
+    uint32_t holder = sp_a64_bits(sp_a64_word(code), 0, 5);
+    bool is_straight = true;
     for (unsigned step = 0; step < PAIR_DISTANCE_LIMIT && code.size >= WORD_SIZE; step++) {
-        if (pass(&code, 0xffc003e0, sum, &page))
+        if (pass(&code, 0xffc003e0, 0x91000000 | holder << 5, &page))
             return page;
+        is_straight &= !may_branch(sp_a64_word(code));
+        if (step && is_straight && overwrites(code, holder))
+            break;
         code = sp_code_after(code, WORD_SIZE);
     }
     return 0;

@@ -39,6 +39,7 @@ const struct sp_arch sp_arch_aarch64 = {
     .guess_target = sp_a64_guess_target,
     .scan_taken_addresses = sp_a64_scan_taken_addresses,
     .read_dispatch = sp_a64_read_dispatch,
+    .size_loaded_through = sp_a64_size_loaded_through,
     .exclusive_kind = sp_a64_exclusive_kind,
     .classify_relocation = sp_a64_classify_relocation,
     .write_field = sp_a64_write_field,

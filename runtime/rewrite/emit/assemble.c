@@ -35,7 +35,9 @@ static void assign_offsets(struct sp_fragment *fragment, struct sp_plan *plan, b
     uint64_t offset = 0;
     for (uint32_t position = 0; position < fragment->block_count; position++) {
         struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
-        if (aligns_blocks && block->alignment)
+        if (block->is_pool)
+            block->padding = (uint8_t)((block->old_address - offset) % block->alignment);
+        else if (aligns_blocks && block->alignment)
             block->padding = (uint8_t)(sp_align_up(offset, block->alignment) - offset);
         block->new_address = offset + block->padding;
         offset = block->new_address + sp_plan_block_size(block);

@@ -3,6 +3,7 @@
  * An address is followed by block, not by byte: a label whose block was only a jump may have no
  * bytes left, but it still has a place. */
 #include "base/memory.h"
+#include "disasm/pools.h"
 #include "elf/loading.h"
 #include "rewrite/rewriter.h"
 
@@ -48,6 +49,8 @@ uint64_t sp_rewriter_find_label(const struct sp_rewriter *rewriter, uint64_t old
         old == plan->blocks[0].old_address
             ? plan->blocks
             : sp_plan_block_at(plan, &rewriter->program->functions.items[function], old);
+    if (block && block->is_pool)
+        return sp_plan_translate(plan, block, old);
     if (!block || block->old_address != old)
         return 0;
     block = sp_plan_entered_block(plan, block);
@@ -116,11 +119,23 @@ static void patch_field(struct sp_rewriter *rewriter, uint32_t function,
         arch->widen_field(bytes - arch->unit, before, target);
 }
 
+/* In the large code model, the address of a jump table is in a pool. */
+static void patch_literal(struct sp_rewriter *rewriter, const struct sp_reference *load)
+{
+    uint64_t old = sp_reference_literal(rewriter->program, load);
+    const struct sp_moved_table *table =
+        old ? sp_rewriter_moved_table(rewriter, load->instruction, old) : NULL;
+    if (table)
+        sp_new_file_store(&rewriter->output, sp_rewriter_follow(rewriter, load->target),
+                          table->new_address, sizeof(uint64_t));
+}
+
 static void patch_function(struct sp_rewriter *rewriter, uint32_t function)
 {
     const struct sp_plan *plan = &rewriter->plans[function];
     for (uint32_t number = 0; number < plan->reference_count; number++) {
         const struct sp_reference *reference = &plan->references[number];
+        patch_literal(rewriter, reference);
         uint64_t address;
         uint64_t target = sp_rewriter_retarget(rewriter, reference);
         if (!find_instruction(rewriter, function, reference->instruction, &address) ||
@@ -150,7 +165,8 @@ static void patch_pointers(struct sp_rewriter *rewriter)
         if (target == pointer->target || pointer->kind >= SP_POINTER_GUESSED)
             continue;
         uint64_t base = pointer->kind == SP_POINTER_RELATIVE ? pointer->place : 0;
-        sp_new_file_store(&rewriter->output, pointer->place, target - base, pointer->size);
+        sp_new_file_store(&rewriter->output, sp_rewriter_follow(rewriter, pointer->place),
+                          target - base, pointer->size);
     }
 }
 

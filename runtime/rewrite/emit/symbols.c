@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "rewrite/plan/marks.h"
+#include "rewrite/rewriter.h"
 #include "symbol/names.h"
 
 struct writer {
@@ -63,8 +63,7 @@ static bool update_in_code(const struct sp_rewriter *rewriter, Elf64_Sym *symbol
     bool is_local = ELF64_ST_BIND(symbol->st_info) == STB_LOCAL;
     if (!sp_address_map_affects(&rewriter->address_map, (struct sp_span){old, old + 1}))
         return true;
-    bool is_mapping = rewriter->arch->has_mapping_symbols && sp_is_code_mapping_symbol(name);
-    if (is_local && (is_function(symbol) || is_mapping))
+    if (is_local && (is_function(symbol) || sp_is_mapping_symbol(rewriter->arch, name)))
         return false;
     uint64_t moved;
     if (!sp_translate_address(&rewriter->address_map, old, &moved))
@@ -147,8 +146,33 @@ static void add_mapping_symbol(struct writer *writer, uint32_t name, uint64_t ad
                            .st_value = address});
 }
 
-/* All that lies in the room of the old code or in a new section of code is instructions.  Data
- * never moves, so it keeps its own mapping symbol. */
+/* Whether the new file has data that did not move at ADDRESS, or no code at all. */
+static bool ends_code(const struct sp_rewriter *rewriter, uint64_t address)
+{
+    return section_number_at(&rewriter->output, address) == SHN_ABS ||
+           (sp_pointers_is_data(&rewriter->program->pointers, address) &&
+            !sp_spans_hold(&rewriter->address_map.vacated, address));
+}
+
+/* The pools of a FRAGMENT are its last blocks. */
+static void mark_pools(struct writer *writer, const struct sp_fragment *fragment,
+                       uint32_t code_name, uint32_t data_name)
+{
+    const struct sp_plan *plan = &writer->rewriter->plans[fragment->function];
+    for (uint32_t position = 0; position < fragment->block_count; position++) {
+        const struct sp_plan_block *block = &plan->blocks[fragment->order[position]];
+        if (!block->is_pool)
+            continue;
+        uint64_t end = fragment->address + fragment->size;
+        add_mapping_symbol(writer, data_name, block->new_address);
+        if (!ends_code(writer->rewriter, end))
+            add_mapping_symbol(writer, code_name, end);
+        return;
+    }
+}
+
+/* All that lies in the room of the old code or in a new section of code is instructions, but for
+ * literal pools.  Other data never moves, so it keeps its own mapping symbol. */
 static void add_mapping_symbols(struct writer *writer)
 {
     const struct sp_rewriter *rewriter = writer->rewriter;
@@ -156,6 +180,10 @@ static void add_mapping_symbols(struct writer *writer)
         return;
     uint32_t name = (uint32_t)writer->names.size;
     sp_buffer_string(&writer->names, "$x");
+    uint32_t data_name = (uint32_t)writer->names.size;
+    sp_buffer_string(&writer->names, "$d");
+    for (size_t number = 0; number < rewriter->fragments.count; number++)
+        mark_pools(writer, rewriter->fragments.items[number], name, data_name);
     for (size_t number = 0; number < rewriter->address_map.vacated.count; number++)
         add_mapping_symbol(writer, name, rewriter->address_map.vacated.items[number].start);
     for (size_t number = 0; number < rewriter->output.sections.count; number++) {

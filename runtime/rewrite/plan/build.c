@@ -50,7 +50,7 @@ static uint32_t count_dead_blocks(const struct sp_cfg *cfg)
 {
     uint32_t count = 0;
     for (size_t number = 0; number < cfg->blocks.count; number++)
-        count += !cfg->blocks.items[number].is_reachable && !cfg->blocks.items[number].is_padding;
+        count += sp_cfg_block_is_dead(&cfg->blocks.items[number]);
     return count;
 }
 
@@ -79,7 +79,7 @@ static enum sp_skip_reason judge(struct sp_rewriter *rewriter, const struct sp_c
         return SP_SKIP_EXCLUDED;
     if (cfg->skip_reason)
         return cfg->skip_reason;
-    if (names_data_in_text(rewriter, cfg))
+    if (names_data_in_text(rewriter, cfg) || (function->pool_alignment && rewriter->is_in_place))
         return SP_SKIP_DATA_IN_CODE;
     if (!sp_rewriter_keeps_reach(rewriter, cfg) || has_rigid_table(rewriter, cfg))
         return SP_SKIP_REACH;
@@ -139,7 +139,7 @@ static uint8_t guard_size_of(const struct sp_rewriter *rewriter, const struct sp
     const struct sp_machine_function *function = &rewriter->program->functions.items[cfg->function];
     uint64_t end = block->address + block->size;
     uint8_t size = 0;
-    while (sp_cfg_last_instruction(cfg, block)->kind >= SP_INSTRUCTION_JUMP &&
+    while (!block->is_pool && sp_cfg_last_instruction(cfg, block)->kind >= SP_INSTRUCTION_JUMP &&
            size < rewriter->arch->longest_guard &&
            sp_function_part_at(function, end + size) == block->part &&
            sp_image_has_breakpoint(rewriter->image, end + size))
@@ -157,6 +157,7 @@ static struct sp_plan_block plan_block(const struct sp_rewriter *rewriter, const
                                     .taken = SP_NONE,
                                     .next = SP_NONE,
                                     .is_live = block->is_reachable,
+                                    .is_pool = block->is_pool,
                                     .guard_size = guard_size_of(rewriter, cfg, block)};
     uint32_t target = SP_OUTSIDE;
     for (uint32_t number = 0; number < block->edge_count; number++) {
@@ -207,6 +208,7 @@ static void plan_blocks(struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
     for (uint32_t number = 0; number < plan->block_count; number++)
         plan->blocks[number] = plan_block(rewriter, cfg, &cfg->blocks.items[number]);
     plan->dropped_block_count = count_dead_blocks(cfg);
+    plan->stays_whole = !sp_rewriter_reaches_pools(rewriter, cfg);
     list_displaced(rewriter, cfg);
     sp_rewriter_list_slot_calls(rewriter, cfg);
 }
@@ -231,7 +233,7 @@ static void list_unknowns(struct sp_rewriter *rewriter, const struct sp_cfg *cfg
         uint64_t end = start + function->parts[part].size;
         for (; number < cfg->blocks.count && cfg->blocks.items[number].part == part; number++) {
             const struct sp_cfg_block *block = &cfg->blocks.items[number];
-            if (!block->is_reachable && !block->is_padding)
+            if (sp_cfg_block_is_dead(block))
                 continue;
             if (start < block->address)
                 SP_ARRAY_PUSH(&spans, (struct sp_span){start, block->address});
@@ -287,6 +289,8 @@ static void survey_function(struct sp_rewriter *rewriter, const struct sp_cfg *c
     if (plan->moves)
         plan_blocks(rewriter, cfg);
     sp_rewriter_order_blocks(rewriter, cfg);
+    if (plan->moves)
+        sp_rewriter_append_pools(rewriter, cfg->function);
 }
 
 static bool looks_up_addresses(const char *name)

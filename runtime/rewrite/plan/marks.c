@@ -1,21 +1,17 @@
 /* A mark may name data, a second entry, the start of a blob, or one end of a range that the program
  * compares addresses with.  Nothing says which, so each is taken for all that it can be. */
 #include "rewrite/plan/marks.h"
+#include "disasm/pools.h"
 #include "rewrite/parameters.h"
 
 #include <string.h>
 
-bool sp_is_code_mapping_symbol(const char *name)
-{
-    return strncmp(name, "$x", 2) == 0 && (!name[2] || name[2] == '.');
-}
-
 /* Assemblers and annobin keep notes to themselves under names that start with a dot.  The linker's
  * etext stays true whatever moves before it. */
-static bool is_mark(const struct sp_arch *arch, const Elf64_Sym *symbol, const char *name)
+static bool is_mark(const struct sp_program *program, const Elf64_Sym *symbol, const char *name)
 {
-    if (arch->has_mapping_symbols && sp_is_code_mapping_symbol(name))
-        return false;
+    if (sp_is_mapping_symbol(program->image.arch, name))
+        return name[1] == 'd' && !sp_program_has_pool_at(program, symbol->st_value);
     unsigned type = ELF64_ST_TYPE(symbol->st_info);
     if (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_SECTION || type == STT_FILE ||
         strcmp(name + strspn(name, "_"), "etext") == 0)
@@ -32,9 +28,10 @@ static int compare_marks(const void *left_item, const void *right_item)
     return strcmp(left->name, right->name);
 }
 
-void sp_marks_read(struct sp_marks *marks, const struct sp_image *image,
+void sp_marks_read(struct sp_marks *marks, const struct sp_program *program,
                    const struct sp_section *section)
 {
+    const struct sp_image *image = &program->image;
     const struct sp_section *table = sp_image_section_of_type(image, SHT_SYMTAB);
     const struct sp_section *names = sp_image_linked(image, table);
     for (size_t number = 0; number < sp_section_count(table, sizeof(Elf64_Sym)); number++) {
@@ -42,7 +39,7 @@ void sp_marks_read(struct sp_marks *marks, const struct sp_image *image,
         const char *name = sp_section_string(names, symbol.st_name);
         uint64_t offset = symbol.st_value - section->header.sh_addr;
         if (symbol.st_shndx == section - image->sections && offset <= section->header.sh_size &&
-            is_mark(image->arch, &symbol, name))
+            is_mark(program, &symbol, name))
             SP_ARRAY_PUSH(marks, (struct sp_mark){symbol.st_value, symbol.st_size, name});
     }
     SP_ARRAY_SORT(marks, compare_marks);
@@ -158,7 +155,7 @@ static void pin_in_section(struct sp_rewriter *rewriter, const struct sp_section
     const struct sp_program *program = rewriter->program;
     struct sp_marks marks = {0};
     struct sp_marks borders = {0};
-    sp_marks_read(&marks, rewriter->image, section);
+    sp_marks_read(&marks, program, section);
     for (size_t number = 0; number < marks.count; number++) {
         pin_touched(rewriter, section, &marks.items[number]);
         if (is_at_border(program, section, &marks.items[number]))

@@ -17,7 +17,7 @@ struct sp_marks {
 };
 
 /* Fills empty MARKS with those of SECTION, by address.  One may lie at its very end. */
-void sp_marks_read(struct sp_marks *marks, const struct sp_image *image,
+void sp_marks_read(struct sp_marks *marks, const struct sp_program *program,
                    const struct sp_section *section);
 
 /* The bytes that MARK names: at least one, unless it ends SECTION. */
@@ -25,8 +25,5 @@ struct sp_span sp_mark_span(const struct sp_mark *mark, const struct sp_section 
 
 /* Pins what each mark touches, the run that it may start, and what lies between a pair. */
 void sp_rewriter_pin_marked(struct sp_rewriter *rewriter);
-
-/* Whether NAME is "$x", which says that instructions follow, on processors that have such. */
-bool sp_is_code_mapping_symbol(const char *name);
 
 #endif

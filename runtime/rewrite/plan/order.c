@@ -78,7 +78,7 @@ static bool may_split(const struct orderer *orderer)
 {
     const struct sp_rewriter *rewriter = orderer->rewriter;
     return rewriter->options.splits && !rewriter->is_in_place && orderer->plan->has_frame &&
-           !(rewriter->names_own_code && orderer->plan->is_exported);
+           !orderer->plan->stays_whole && !(rewriter->names_own_code && orderer->plan->is_exported);
 }
 
 static void keep_parts(struct orderer *orderer)

@@ -89,22 +89,40 @@ static struct sp_span places_of(const struct sp_rewriter *rewriter, uint64_t add
                                  : rewriter->code_bounds;
 }
 
+static bool reaches_from_anywhere(const struct sp_rewriter *rewriter,
+                                  const struct sp_reference *reference)
+{
+    struct sp_span sources = places_of(rewriter, reference->instruction);
+    struct sp_span targets = places_of(rewriter, reference->target);
+    return reaches(rewriter, reference, sources.start, targets.end) &&
+           reaches(rewriter, reference, sources.end, targets.start);
+}
+
+bool sp_rewriter_reaches_pools(const struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
+{
+    for (size_t number = 0; number < cfg->references.count; number++) {
+        const struct sp_reference *reference = &cfg->references.items[number];
+        if (reference->use == SP_USE_LITERAL && reference->field.is_near &&
+            !reaches_from_anywhere(rewriter, reference))
+            return false;
+    }
+    return true;
+}
+
 bool sp_rewriter_keeps_reach(const struct sp_rewriter *rewriter, const struct sp_cfg *cfg)
 {
     for (size_t number = 0; rewriter->arch->jump_reach && number < cfg->references.count;
          number++) {
         const struct sp_reference *reference = &cfg->references.items[number];
-        if (!reference->field.is_near || reference->field.is_transfer)
+        if (!reference->field.is_near || reference->field.is_transfer ||
+            reference->use == SP_USE_LITERAL)
             continue;
         const struct sp_cfg_block *block =
             &cfg->blocks.items[sp_cfg_block_at(cfg, reference->instruction)];
         if (reference->instruction > block->address &&
             sp_reference_can_widen(rewriter->program, reference))
             continue;
-        struct sp_span sources = places_of(rewriter, reference->instruction);
-        struct sp_span targets = places_of(rewriter, reference->target);
-        if (!reaches(rewriter, reference, sources.start, targets.end) ||
-            !reaches(rewriter, reference, sources.end, targets.start))
+        if (!reaches_from_anywhere(rewriter, reference))
             return false;
     }
     return true;

@@ -3,6 +3,7 @@
  * They have no relocations, so to a linker that folds equal sections the tables of two functions
  * can be equal.  New entries for one of them would lead the other astray. */
 #include "base/index.h"
+#include "disasm/pools.h"
 #include "rewrite/rewriter.h"
 
 #define SEVERAL_FUNCTIONS (SP_NONE - 1)
@@ -23,14 +24,18 @@ static void note_owner(struct sp_index *users, const struct sp_plan *plan, uint3
     }
 }
 
-/* A function whose own use of the table was not proved still takes its address. */
-static void note_references(struct sp_index *users, const struct sp_plan *plan, uint32_t function)
+/* A function whose own use of the table was not proved still takes or loads its address. */
+static void note_references(struct sp_index *users, const struct sp_rewriter *rewriter,
+                            uint32_t function)
 {
+    const struct sp_plan *plan = &rewriter->plans[function];
     for (uint32_t number = 0; number < plan->reference_count; number++) {
         const struct sp_reference *reference = &plan->references[number];
-        if (sp_reference_is_operand(reference) &&
-            sp_index_find(users, reference->target) != SP_NONE)
-            note_user(users, reference->target, function);
+        uint64_t address = sp_program_literal_at(rewriter->program, reference->target);
+        if (!address && sp_reference_is_operand(reference))
+            address = reference->target;
+        if (sp_index_find(users, address) != SP_NONE)
+            note_user(users, address, function);
     }
 }
 
@@ -55,7 +60,7 @@ void sp_rewriter_pin_shared_tables(struct sp_rewriter *rewriter)
     for (uint32_t function = 0; function < count; function++)
         note_owner(&users, &rewriter->plans[function], function);
     for (uint32_t function = 0; function < count; function++)
-        note_references(&users, &rewriter->plans[function], function);
+        note_references(&users, rewriter, function);
     for (uint32_t function = 0; function < count; function++)
         judge_tables(rewriter, &users, function);
     sp_index_destroy(&users);

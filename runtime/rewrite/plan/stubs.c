@@ -40,7 +40,8 @@ static void list_gaps(struct builder *builder)
 {
     for (uint32_t position = 0; position < builder->fragment->block_count; position++) {
         const struct sp_plan_block *block = block_at(builder, position);
-        if (block->jump_size || (block->next == SP_NONE && sp_plan_block_size(block)))
+        bool ends = block->next == SP_NONE && sp_plan_block_size(block) && !block->is_pool;
+        if (block->jump_size || ends)
             SP_ARRAY_PUSH(&builder->gaps, position);
     }
 }

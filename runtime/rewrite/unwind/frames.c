@@ -64,8 +64,9 @@ static bool covers_just(const struct sp_unwind *unwind, const struct sp_fde *fde
         (fde == unwind->fdes.items || fde[-1].address + fde[-1].code_size <= fde->address) &&
         (after == unwind->fdes.items + unwind->fdes.count ||
          after->address >= part->address + part->size);
+    uint64_t uncovered = sp_part_own_size(part) - SP_MIN(fde->code_size, sp_part_own_size(part));
     return is_alone && fde->address == part->address && fde->code_size <= part->size &&
-           unwind->arch->is_padding(part->bytes + fde->code_size, part->size - fde->code_size);
+           unwind->arch->is_padding(part->bytes + fde->code_size, uncovered);
 }
 
 static bool is_undescribed(const struct sp_unwind *unwind, const struct sp_part *part)

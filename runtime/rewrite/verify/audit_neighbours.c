@@ -3,6 +3,7 @@
  * Padding and jumps may go, and with relocations so may code that nothing names.  Bytes may be
  * parted where control is all that led from one to the other.  That is in question before an entry
  * and before a label that something names, since a program may read what lies there. */
+#include "disasm/pools.h"
 #include "disasm/veneers.h"
 #include "rewrite/plan/marks.h"
 #include "rewrite/verify/audit.h"
@@ -147,7 +148,7 @@ static void audit_border(struct sp_audit *audit, const struct sp_part *before,
 static void audit_marks(struct sp_audit *audit, const struct sp_section *section)
 {
     struct sp_marks marks = {0};
-    sp_marks_read(&marks, audit->old_image, section);
+    sp_marks_read(&marks, audit->rewriter->program, section);
     for (size_t number = 0; number < marks.count; number++)
         sp_audit_keep(audit, sp_mark_span(&marks.items[number], section),
                       "other bytes under a symbol that is no function");
@@ -177,7 +178,7 @@ static bool follows_call(const struct sp_audit *audit, uint64_t label)
 void sp_audit_label(struct sp_audit *audit, uint64_t label, bool is_named_by_code)
 {
     const struct sp_program *program = audit->rewriter->program;
-    if (!sp_audit_is_vacated(audit, label))
+    if (!sp_audit_is_vacated(audit, label) || sp_program_has_pool_at(program, label))
         return;
     size_t number = sp_program_part_from(program, label);
     if (number == program->parts.count || program->parts.items[number].address >= label)

@@ -46,6 +46,10 @@ static void object(struct sp_audit *audit, uint64_t place, uint64_t target)
 static void audit_absolute(struct sp_audit *audit, const struct mention *mention)
 {
     uint64_t target = mention->field.old_value;
+    const struct sp_moved_table *copy =
+        sp_rewriter_moved_table(audit->rewriter, mention->field.old_place, target);
+    if (copy && copy->new_address == mention->field.new_value)
+        return;
     if (!holds_absolute(audit, &mention->field) && !is_impossible_case(audit, mention, target))
         object(audit, mention->field.old_place, target);
     sp_audit_label(audit, target, mention->is_in_code);

@@ -1,5 +1,6 @@
 /* An unwinder finds an entry by a binary search, so one that overlaps another hides it.  Only the
  * ranges of the entries are judged here; blocks.c compares their rules. */
+#include "disasm/pools.h"
 #include "rewrite/verify/audit.h"
 
 struct coverage {
@@ -72,7 +73,8 @@ void sp_audit_unwind(struct sp_audit *audit, const struct sp_unwind *new_unwind)
     for (size_t number = 0; number < audit->address_map->pieces.count; number++) {
         const struct sp_piece *piece = &audit->address_map->pieces.items[number];
         if (sp_spans_hold(&after.covered, piece->new_address) &&
-            !sp_spans_hold(&before.covered, piece->old_address))
+            !sp_spans_hold(&before.covered, piece->old_address) &&
+            !sp_program_has_pool_at(audit->rewriter->program, piece->old_address))
             sp_rewriter_object(audit->rewriter, piece->old_address,
                                "code under the unwind entry of another");
     }

@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "disasm/pools.h"
 #include "dwarf/lsda.h"
 #include "rewrite/verify/audit.h"
 
@@ -417,7 +418,10 @@ static void check_function(struct checker *checker, uint32_t function)
     for (size_t number = 0; number < checker->cfg.blocks.count; number++) {
         const struct sp_cfg_block *block = &checker->cfg.blocks.items[number];
         checker->reference = references_from(checker, block->address);
-        if (block->is_reachable && checker->rewriter->plans[function].moves)
+        if (block->is_pool)
+            sp_rewriter_check_pool(checker->rewriter, &checker->image,
+                                   (struct sp_span){block->address, block->address + block->size});
+        else if (block->is_reachable && checker->rewriter->plans[function].moves)
             check_block(checker, block);
         else if (block->is_reachable)
             check_unmoved_block(checker, block);
@@ -432,7 +436,8 @@ static void check_pointers(struct checker *checker)
     const struct sp_pointers *pointers = &rewriter->program->pointers;
     for (size_t number = 0; number < pointers->in_data.count; number++) {
         const struct sp_pointer *pointer = &pointers->in_data.items[number];
-        const uint8_t *field = sp_image_bytes_at(&checker->image, pointer->place, pointer->size);
+        const uint8_t *field = sp_image_bytes_at(
+            &checker->image, sp_rewriter_follow(rewriter, pointer->place), pointer->size);
         uint64_t target = pointer->target;
         if (field && pointer->kind != SP_POINTER_FIXED)
             target = (uint64_t)sp_load_signed(field, pointer->size) +
@@ -501,6 +506,7 @@ static void check_spacers(struct checker *checker)
         uint64_t before = piece->new_address - arch->unit;
         uint64_t old_neighbour;
         if (piece->new_address == rewriter->fragments.items[piece->fragment]->address ||
+            sp_program_has_pool_at(rewriter->program, piece->old_address) ||
             !arch->needs_spacer(sp_image_code_at(&checker->image, before),
                                 sp_image_code_at(&checker->image, piece->new_address)))
             continue;

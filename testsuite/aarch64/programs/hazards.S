@@ -1,17 +1,6 @@
 /* Functions that are hard to move on AArch64.  hazards.c calls each with small numbers. */
-    .macro begin name
-    .globl \name
-    .type \name, %function
-\name:
-    .cfi_startproc
-    .endm
+#include "macros.inc"
 
-    .macro end name
-    .cfi_endproc
-    .size \name, . - \name
-    .endm
-
-    .section .note.GNU-stack, "", %progbits
     .section .rodata
     .balign 8
 near_constant:
