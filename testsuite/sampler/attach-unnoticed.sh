@@ -35,3 +35,8 @@ expect_nothing_noticed
 expect_known_work p.afdo
 expect_match summary 'perf_event_open is not allowed'
 expect_equal "$(query p.afdo .method)" 'run-ahead, thread CPU clock'
+
+serve ./server waiting
+./forbid staleprof record --overhead=50 --pid=$served --duration=1 -o p.afdo 3>&-
+stop_serving
+expect_nothing_noticed

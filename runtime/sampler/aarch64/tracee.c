@@ -13,13 +13,17 @@
 #include <unistd.h>
 
 #include "sampler/processor.h"
+#include "sampler/system.h"
 
 enum {
     CALL_NUMBER = 8, /* the register */
     NO_CALL = -1,
     HAS_SCALABLE_REGISTERS = 1, /* SVE_PT_REGS_SVE */
-    FIRST_LIBRARY_SIGNAL = 32
+    FIRST_LIBRARY_SIGNAL = 32,
+    RING_MAGIC_OFFSET = 16 /* in the kernel's struct aio_ring */
 };
+
+#define RING_MAGIC UINT32_C(0xa10a10a1)
 
 /* The kernel's struct user_sve_header, whose file clashes with glibc's.  The registers follow it as
  * they follow a struct sve_context, which has the same size. */
@@ -162,14 +166,49 @@ static bool has_spent_frame(pid_t thread, const struct user_regs_struct *registe
            memcmp(saved, registers, sizeof saved) == 0;
 }
 
-static bool is_epoll_wait(pid_t thread, uint64_t number, uint64_t descriptor)
+static bool is_descriptor_of(pid_t thread, uint64_t descriptor, const char *kind)
 {
-    static const char expected[] = "anon_inode:[eventpoll]";
-    char path[64], target[sizeof expected];
+    char path[64], target[32] = "";
     snprintf(path, sizeof path, "/proc/%d/fd/%" PRIu32, thread, (uint32_t)descriptor);
-    return (number == SYS_epoll_pwait || number == SYS_epoll_pwait2) &&
-           readlink(path, target, sizeof target) == sizeof expected - 1 &&
-           memcmp(target, expected, sizeof expected - 1) == 0;
+    return readlink(path, target, sizeof target - 1) > 0 && strcmp(target, kind) == 0;
+}
+
+/* A thread waits only for signals that it blocks. */
+static bool is_set_of_blocked_signals(pid_t thread, uint64_t address)
+{
+    uint64_t never_blocked = sp_signal_bit(SIGKILL) | sp_signal_bit(SIGSTOP);
+    uint64_t set, blocked;
+    return read_memory(thread, address, &set, sizeof set) &&
+           ptrace(PTRACE_GETSIGMASK, thread, sizeof blocked, &blocked) == 0 && set & blocked &&
+           !(set & ~blocked & ~never_blocked);
+}
+
+/* A context of asynchronous I/O is the address of its ring. */
+static bool is_context_of_io(pid_t thread, uint64_t address)
+{
+    uint32_t magic;
+    return read_memory(thread, address + RING_MAGIC_OFFSET, &magic, sizeof magic) &&
+           magic == RING_MAGIC;
+}
+
+/* Whether ARGUMENT is too apt to be what a handler has left in the register.  No socket or
+ * semaphore is: their numbers are as small as that of a signal, and a program has many. */
+static bool proves_itself(pid_t thread, uint64_t number, uint64_t argument)
+{
+    switch (number) {
+    case SYS_epoll_pwait:
+    case SYS_epoll_pwait2:
+        return is_descriptor_of(thread, argument, "anon_inode:[eventpoll]");
+    case SYS_io_uring_enter:
+        return is_descriptor_of(thread, argument, "anon_inode:[io_uring]");
+    case SYS_rt_sigtimedwait:
+        return is_set_of_blocked_signals(thread, argument);
+    case SYS_io_getevents:
+    case SYS_io_pgetevents:
+        return is_context_of_io(thread, argument);
+    default:
+        return false;
+    }
 }
 
 /* Faults come from the thread's own code, and glibc's two signals do not reach a program's. */
@@ -185,21 +224,21 @@ static bool has_interrupting_handlers(uint64_t caught)
                                    FIRST_LIBRARY_SIGNAL,
                                    FIRST_LIBRARY_SIGNAL + 1};
     for (size_t number = 0; number < sizeof harmless / sizeof *harmless; number++)
-        caught &= ~(UINT64_C(1) << (harmless[number] - 1));
+        caught &= ~sp_signal_bit(harmless[number]);
     return caught != 0;
 }
 
 /* A thread that is just returning from a handler to a call that this has cut short looks the same
  * as one that we have woken, but its argument is lost.  Its frame gives it away, unless that was on
  * an alternate stack.  So in a program with handlers, which can get EINTR anyway, the argument must
- * prove itself, as only that of epoll can. */
+ * prove itself. */
 static bool find_first_argument(pid_t thread, const struct user_regs_struct *registers,
                                 uint64_t caught, uint64_t *argument)
 {
     uint64_t number = registers->regs[CALL_NUMBER];
     return !has_spent_frame(thread, registers) &&
            read_first_argument(thread, (int)number, argument) &&
-           (!has_interrupting_handlers(caught) || is_epoll_wait(thread, number, *argument));
+           (!has_interrupting_handlers(caught) || proves_itself(thread, number, *argument));
 }
 
 /* A call such as epoll_pwait() has a mask of its own.  Reading gives the thread's, and writing puts

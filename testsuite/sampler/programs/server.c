@@ -5,8 +5,10 @@
  *     alone      works with one thread, which catches all signals but one
  *     deaf       with one that blocks them all
  *     pestered   beside a sleeping one, while a child sends it signals that it ignores
- *     alarmed    the same, with a handler on an alternate stack that cuts its waits short */
+ *     alarmed    the same, with a handler on an alternate stack that cuts its waits short
+ *     waiting    with handlers, and often within calls that the kernel never restarts */
 #include <errno.h>
+#include <linux/aio_abi.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -14,6 +16,7 @@
 #include <stdbool.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "work.h"
@@ -288,11 +291,38 @@ static void deaf(void)
     report();
 }
 
+static void waiting(void)
+{
+    static const struct timespec moment = {.tv_nsec = 1000};
+    sigset_t awaited;
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGUSR1);
+    catch_all();
+    pthread_sigmask(SIG_BLOCK, &awaited, NULL);
+    /* A container may forbid this. */
+    aio_context_t context = 0;
+    syscall(SYS_io_setup, 1, &context);
+    announce();
+    for (int watcher = watch(STDIN_FILENO); !is_ready(watcher, 0);) {
+        work_once();
+        if (sigtimedwait(&awaited, NULL, &moment) < 0 && errno != EAGAIN)
+            noting(-1);
+        work_once();
+        if (context)
+            noting(syscall(SYS_io_getevents, context, 1, 1, &(struct io_event){0}, &moment));
+    }
+    report();
+}
+
 int main(int count, char **arguments)
 {
     (void)count;
-    static const struct scenario scenarios[] = {
-        {"threads", with_threads}, {"pestered", pestered}, {"alarmed", alarmed},
-        {"alone", alone},          {"deaf", deaf},         {0}};
+    static const struct scenario scenarios[] = {{"threads", with_threads},
+                                                {"pestered", pestered},
+                                                {"alarmed", alarmed},
+                                                {"alone", alone},
+                                                {"deaf", deaf},
+                                                {"waiting", waiting},
+                                                {0}};
     return run_scenario(scenarios, arguments);
 }
