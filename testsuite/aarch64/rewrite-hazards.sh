@@ -26,13 +26,14 @@ expect_same_stripped app
 mnemonics() {
     disassemble "$@" | awk '$1 ~ /^[0-9a-f]+:$/ { printf "%s ", $2 }'
 }
-expect_equal "$(mnemonics app.new | grep -o 'ldaxr cmp b.[a-z]* \(b \)\?add stlxr' | wc -l)" 6
+expect_equal "$(mnemonics app.new | grep -o 'ldaxr cmp b.[a-z]* \(b \|nop \)\?add stlxr' | wc -l)" 6
 
-# The hot way falls through, and a stub leads to the cold one.
+# The hot way falls through.  The cold one lies near, so the stub that allows for more is not used.
 printf '%s\n' '0 [unknown] 0 1 straight 0 0 9000' '1 straight 0 1 straight 7c 0 9000' >counts.fdata
 staleprof rewrite app -o laid-out --data=counts.fdata
 expect_equal "$(mnemonics laid-out straight)" 'tbnz ret b '
 expect_same_run app laid-out
+expect_match <(disassemble laid-out straight) 'tbnz.*<straight\.cold>'
 
 # A function that loads a literal is not split, as its parts might come to lie too far apart.
 expect_no_match <(nm app.new) 'has_pool\.cold'

@@ -15,7 +15,7 @@ SEEDS=${BENCH_SEEDS:-1 2}
 saving() {
     local percent
     percent=$(bench_arm_saving branches "$@")
-    printf '%.2f%%' "$percent"
+    printf '%.3f%%' "$percent"
 }
 
 bolt_counts_step() {

@@ -149,9 +149,13 @@ static uint32_t word_of_branch(uint16_t condition)
     }
 }
 
-/* The long form is the opposite branch around a jump. */
+/* The long form is the opposite branch around a jump, unless the target has turned out near. */
 bool sp_a64_emit_branch(uint8_t *bytes, uint8_t size, uint16_t condition, int64_t distance)
 {
+    if (size > sp_a64_branch_size(condition, distance)) {
+        store_word(bytes + WORD_SIZE, WORD_NOP);
+        size = WORD_SIZE;
+    }
     if (size > WORD_SIZE)
         return sp_a64_emit_branch(bytes, WORD_SIZE, condition ^ 1, size) &&
                sp_a64_emit_branch(bytes + WORD_SIZE, WORD_SIZE, SP_ALWAYS, distance - WORD_SIZE);

@@ -168,6 +168,20 @@ bool sp_fragment_meets_erratum(const struct sp_rewriter *rewriter,
     return meets;
 }
 
+/* A stub allows for any place of its target.  If that has turned out near, the stub is not used. */
+static int64_t distance_of_branch(const struct sp_rewriter *rewriter, const struct sp_plan *plan,
+                                  const struct sp_plan_block *block)
+{
+    uint32_t offset = sp_plan_new_body_size(block);
+    if (block->taken >= plan->block_count && block->taken < SP_OUTSIDE) {
+        uint32_t target = plan->blocks[block->taken].next;
+        int64_t distance = distance_to(rewriter, plan, block, offset, target);
+        if (rewriter->arch->branch_size(block->condition, distance) <= block->branch_size)
+            return distance;
+    }
+    return distance_to(rewriter, plan, block, offset, block->taken);
+}
+
 static void write_jump(struct sp_rewriter *rewriter, const struct sp_plan *plan,
                        const struct sp_plan_block *block, bool is_conditional, uint8_t *bytes)
 {
@@ -175,8 +189,8 @@ static void write_jump(struct sp_rewriter *rewriter, const struct sp_plan *plan,
     uint32_t offset = sp_plan_new_body_size(block) + (is_conditional ? 0 : block->branch_size);
     if (!size)
         return;
-    int64_t distance =
-        distance_to(rewriter, plan, block, offset, is_conditional ? block->taken : block->next);
+    int64_t distance = is_conditional ? distance_of_branch(rewriter, plan, block)
+                                      : distance_to(rewriter, plan, block, offset, block->next);
     /* Where reach is only estimated, a miss is for the self-check to find. */
     if (!rewriter->arch->emit_branch(bytes + offset, size,
                                      is_conditional ? block->condition : SP_ALWAYS, distance) &&

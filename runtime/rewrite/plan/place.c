@@ -3,7 +3,7 @@
  * Functions that ran come first, in the order of CDSort, and then the rest in their old order.
  * Those did not run in training, but may for some user, so they and their loops stay as aligned as
  * the compiler made them.  New code is mostly a little larger than old, as jumps between fragments
- * are long.  What does not fit, which is the cold fragments first, goes to a new segment. */
+ * are long.  What does not fit, as a rule the cold fragments, goes to a new segment. */
 #include "base/hash.h"
 #include "base/memory.h"
 #include "layout/layout.h"
@@ -163,17 +163,26 @@ static void impose_order(struct sp_rewriter *rewriter)
     free(is_listed);
 }
 
+/* Where conditional jumps reach less far than calls, the cold fragments of hot functions follow
+ * those at once.  From further away they would be entered through stubs. */
 static void order_fragments(struct sp_rewriter *rewriter)
 {
     bool sorts = rewriter->counts && rewriter->options.orders_functions;
+    bool keeps_cold_near = sorts && rewriter->arch->jump_reach;
     if (sorts)
         add_hot_functions(rewriter);
+    for (uint32_t function = 0; function < rewriter->program->functions.count; function++) {
+        if (keeps_cold_near && rewriter->plans[function].is_hot)
+            add_fragment(rewriter, function, SP_COLD);
+    }
     for (uint32_t function = 0; function < rewriter->program->functions.count; function++) {
         if (!sorts || !rewriter->plans[function].is_hot)
             add_fragment(rewriter, function, SP_HOT);
     }
-    for (uint32_t function = 0; function < rewriter->program->functions.count; function++)
-        add_fragment(rewriter, function, SP_COLD);
+    for (uint32_t function = 0; function < rewriter->program->functions.count; function++) {
+        if (!keeps_cold_near || !rewriter->plans[function].is_hot)
+            add_fragment(rewriter, function, SP_COLD);
+    }
     if (rewriter->options.is_random)
         shuffle_fragments(rewriter);
     if (rewriter->options.order_count)
