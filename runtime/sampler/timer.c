@@ -57,6 +57,9 @@ static void open_event(void *argument)
         .disabled = true,
         .exclude_kernel = true,
         .exclude_hv = true,
+        /* The mapping can outlast an exec(), and the signal would kill the new program.  A kernel
+         * before 5.13 refuses this, and so gets the CPU clock. */
+        .remove_on_exec = true,
     };
     long event = SP_SYSTEM(perf_event_open, &attributes, request->thread, -1, -1, 0);
     if (event < 0)

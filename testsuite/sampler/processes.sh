@@ -3,6 +3,6 @@
 . "$ROOT/testsuite/sampler/sampler.bash"
 
 build processes
-for scenario in fork vfork spawn exec; do
+for scenario in fork vfork spawn exec shared; do
     expect_unchanged ./processes "$scenario"
 done

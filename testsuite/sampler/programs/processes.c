@@ -1,6 +1,9 @@
-/* Every way to start a process.  Only the children work. */
+/* Every way to start a process.  Most of the work is the children's. */
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -80,6 +83,22 @@ static void idle(void)
 {
 }
 
+static int keep_memory(void *unused)
+{
+    (void)unused;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    return (int)syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0);
+}
+
+/* Nor may a timer, though the old memory lives on, as it does while ps is reading of it. */
+static void by_exec_from_shared_memory(void)
+{
+    static _Alignas(16) char stack[1 << 16];
+    CHECK(clone(keep_memory, stack + sizeof stack, CLONE_VM, NULL) > 0);
+    print_work(100);
+    execve(child_command[0], child_command, (char *[]){NULL});
+}
+
 int main(int count, char **arguments)
 {
     (void)count;
@@ -89,6 +108,7 @@ int main(int count, char **arguments)
                                                 {"vfork", by_vfork},
                                                 {"spawn", by_spawn},
                                                 {"exec", by_exec},
+                                                {"shared", by_exec_from_shared_memory},
                                                 {0}};
     return run_scenario(scenarios, arguments);
 }
