@@ -35,6 +35,12 @@ bool sp_tracee_read(pid_t thread, struct sp_tracee_registers *registers);
 /* Whether the stop has made a system call fail with EINTR. */
 bool sp_tracee_is_cut_short(pid_t thread);
 
+/* In a mask of the kernel's. */
+static inline uint64_t sp_signal_bit(int signal)
+{
+    return UINT64_C(1) << (signal - 1);
+}
+
 /* Has that call repeated, unless the thread goes on to run a handler.  The masks are of the signals
  * that have one, and of those that the thread is about to take. */
 void sp_tracee_restart_call(pid_t thread, uint64_t caught, uint64_t coming);

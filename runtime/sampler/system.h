@@ -35,11 +35,6 @@ struct sp_action {
     uint64_t mask;
 };
 
-static inline uint64_t sp_signal_bit(int signal)
-{
-    return UINT64_C(1) << (signal - 1);
-}
-
 static inline void sp_system_action(int signal, const struct sp_action *action,
                                     struct sp_action *old)
 {

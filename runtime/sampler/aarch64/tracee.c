@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 #include "sampler/processor.h"
-#include "sampler/system.h"
 
 enum {
     CALL_NUMBER = 8, /* the register */
