@@ -7,9 +7,11 @@ start:
     .byte 1, 1, 1                   // 32 bits, little-endian, version 1
     .balign 16, 0
     .short 3, 40                    // ET_DYN, EM_ARM
-    .long 1, 0, segments - start, 0 // the version, no entry, the segments, no sections
+    .long 1, 0                      // the version, no entry
+    .long segments - start, sections - start
     .long 0x05000000                // EABI 5, with either convention for floating point
-    .short segments - start, 32, 3, 0, 0, 0
+    .short segments - start, 32, 3  // the sizes of this header and a segment's, and their number
+    .short 40, 6, 5                 // the same for sections, and the one with their names
 
 // type, offset, two addresses, two sizes, permissions, alignment
 segments:
@@ -31,3 +33,31 @@ symbols:
 strings:
     .zero 4
 end:
+
+// Only strip needs the sections, which every distribution runs on a library.
+names:
+    .byte 0
+dynamic_name:
+    .asciz ".dynamic"
+hash_name:
+    .asciz ".hash"
+symbols_name:
+    .asciz ".dynsym"
+strings_name:
+    .asciz ".dynstr"
+names_name:
+    .asciz ".shstrtab"
+    .balign 4
+
+.macro loaded_section from, to, type, flags, link, info, entry_size
+    .long \from\()_name - names, \type, \flags, \from - start, \from - start, \to - \from
+    .long \link, \info, 4, \entry_size
+.endm
+
+sections:
+    .zero 40
+    loaded_section dynamic, hash, 6, 3, 4, 0, 8      // SHT_DYNAMIC
+    loaded_section hash, symbols, 5, 2, 3, 0, 4      // SHT_HASH
+    loaded_section symbols, strings, 11, 2, 4, 1, 16 // SHT_DYNSYM
+    loaded_section strings, end, 3, 2, 0, 0, 0       // SHT_STRTAB
+    .long names_name - names, 3, 0, 0, names - start, sections - names, 0, 0, 1, 0
