@@ -24,9 +24,8 @@ struct guard {
 
 bool defines_temporary(const gimple *statement)
 {
-    tree name = statement && is_gimple_assign(statement) ? gimple_assign_lhs(statement) : NULL_TREE;
-    return name && TREE_CODE(name) == SSA_NAME && !SSA_NAME_VAR(name) &&
-           SSA_NAME_IDENTIFIER(name) && id_equal(SSA_NAME_IDENTIFIER(name), "PROF");
+    return statement && is_gimple_assign(statement) &&
+           is_guard_temporary(gimple_assign_lhs(statement));
 }
 
 bool read_guard(basic_block block, guard &found)
@@ -106,6 +105,12 @@ void locate_chain(const std::vector<guard> &chain, const gimple *call)
 }
 
 } // namespace
+
+bool is_guard_temporary(tree operand)
+{
+    return TREE_CODE(operand) == SSA_NAME && !SSA_NAME_VAR(operand) &&
+           SSA_NAME_IDENTIFIER(operand) && id_equal(SSA_NAME_IDENTIFIER(operand), "PROF");
+}
 
 void tidy_call_guards()
 {

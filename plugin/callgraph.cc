@@ -108,10 +108,10 @@ void settle_annotated(cgraph_node *node)
 void widen_promotion(cgraph_node *node)
 {
     function_scope scope(node);
-    if (settings.inline_exported != export_mode::off)
-        open_exported_calls(node);
-    if (settings.allow_more_targets)
-        note_more_targets(node);
+    std::vector<opened_call> opened;
+    if (settings.inline_exported)
+        opened = open_exported_calls(node);
+    note_more_targets(node, opened);
 }
 
 /* The static estimate stays, as a guide within the function. */

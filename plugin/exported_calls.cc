@@ -13,11 +13,10 @@
  * that a fixed executable uses as its address, takes the old way.  If the inliner declines, GCC
  * drops the test and folds the pointer, and the call is as it was.
  *
- * But an address in the GOT is bound on loading, and a call through the PLT when it first runs.  A
- * program can tell, so unless the user says otherwise only calls that read the GOT anyway get the
- * test.  No other test serves.  No relocation names the PLT's own slot, and finding it at run time
- * means reading code, which may be execute-only.  Nor can the body note that a call arrived, since
- * an interposer that ends in a jump to it leaves no trace. */
+ * But an address in the GOT is bound on loading, and a call through the PLT when it first runs.  So
+ * unless the call reads the GOT anyway, slot_tests.cc replaces the test once all is inlined.  That
+ * takes the plugin, which a link under LTO may lack, so the target is named in a way that only the
+ * plugin reads. */
 #include "staleprof.h"
 
 namespace staleprof
@@ -58,6 +57,11 @@ bool is_special(tree callee)
            DECL_IS_OPERATOR_DELETE_P(callee) || (flags_from_decl_or_type(callee) & ECF_NORETURN);
 }
 
+bool has_test(tree callee)
+{
+    return is_bound_on_loading(callee) || can_test_slot(callee);
+}
+
 bool is_worth_a_test(cgraph_edge *call)
 {
     availability state;
@@ -65,15 +69,7 @@ bool is_worth_a_test(cgraph_edge *call)
     return state == AVAIL_INTERPOSABLE && body->profile_id && body != call->caller &&
            !body->can_be_discarded_p() && is_among_hottest(call->call_stmt) &&
            !gimple_call_must_tail_p(call->call_stmt) && !is_special(call->callee->decl) &&
-           is_fit_to_inline(body);
-}
-
-bool is_bound_on_loading(cgraph_edge *call)
-{
-    tree callee = call->callee->decl;
-    bool avoids_plt = !opt_for_fn(call->caller->decl, flag_plt) ||
-                      lookup_attribute("noplt", DECL_ATTRIBUTES(callee));
-    return targetm.binds_local_p(callee) || (flag_pic && honours_no_plt && avoids_plt);
+           has_test(call->callee->decl) && is_fit_to_inline(body);
 }
 
 void call_through_pointer(gcall *call)
@@ -91,32 +87,26 @@ void call_through_pointer(gcall *call)
 
 } // namespace
 
-void open_exported_calls(cgraph_node *node)
+std::vector<opened_call> open_exported_calls(cgraph_node *node)
 {
-    bool is_changed = false;
+    std::vector<opened_call> opened;
     for (cgraph_edge *call = node->callees; call; call = call->next_callee) {
         if (!is_worth_a_test(call))
             continue;
         tree body = call->callee->ultimate_alias_target()->decl;
-        if (settings.inline_exported == export_mode::automatic && !is_bound_on_loading(call)) {
-            explain_change(gimple_location(call->call_stmt),
-                           "this call could inline %s with -fno-plt or inline-exported=on",
-                           symbol_name(body));
-            continue;
-        }
         call_through_pointer(call->call_stmt);
-        attach_only_target(call->call_stmt, body);
+        opened.push_back({call->call_stmt, choose_only_target(call->call_stmt, body)});
         explain_change(gimple_location(call->call_stmt),
                        "this call may inline %s unless it is interposed", symbol_name(body));
-        is_changed = true;
     }
-    if (!is_changed)
-        return;
+    if (opened.empty())
+        return opened;
     /* A call of a pure function has become one that may write. */
     mark_virtual_operands_for_renaming(cfun);
     update_ssa(TODO_update_ssa_only_virtuals);
     free_dominance_info(CDI_DOMINATORS);
     cgraph_edge::rebuild_edges();
+    return opened;
 }
 
 } // namespace staleprof

@@ -58,6 +58,9 @@
 #include "value-prof.h"
 // clang-format on
 
+#include "slot_finder_aarch64.h"
+#include "slot_finder_x86_64.h"
+
 #if BUILDING_GCC_MAJOR < 11
 #error "staleprof needs GCC 11 or later"
 #endif
@@ -193,6 +196,28 @@ const bool honours_no_plt = true;
 #else
 const bool honours_no_plt = false;
 #endif
+
+/* The assembly that finds a slot of the PLT, or null if none suits this target and its options. */
+inline const char *slot_finder()
+{
+#if defined(TARGET_80387)
+    bool suits = TARGET_LP64 && ix86_abi == SYSV_ABI && ix86_cmodel != CM_LARGE_PIC;
+    return suits ? x86_64_slot_finder : nullptr;
+#elif defined(GCC_AARCH64_H)
+    return TARGET_ILP32 || BYTES_BIG_ENDIAN ? nullptr : aarch64_slot_finder;
+#else
+    return nullptr;
+#endif
+}
+
+inline bool writes_intel_syntax()
+{
+#ifdef TARGET_80387
+    return ix86_asm_dialect == ASM_INTEL;
+#else
+    return false;
+#endif
+}
 
 /* On AArch64 the entries of a jump table have no relocations, so the map describes the table.  One
  * of GCC's instructions stands for the whole dispatch; this many bytes into it lies the jump. */

@@ -26,7 +26,7 @@ namespace
 const char argument_list[] =
     "profile=FILE, cold=on|size|off, padding=on|off, moves=on|off, "
     "trip-counts=on|off, dominant-case=on|off, next-case=on|off, "
-    "copy-dispatch=on|off, more-targets=on|off, inline-exported=auto|on|off, "
+    "copy-dispatch=on|off, more-targets=on|off, inline-exported=on|off, "
     "block-copies=on|off, dump=FUNCTION, exact, profile-hash=TEXT, escaped-profile=FILE";
 
 /* Not plugin_default_version_check(), which also compares the configure line.  That line changes
@@ -111,19 +111,6 @@ cold_mode cold_value(const plugin_argument &argument)
     return cold_mode::off;
 }
 
-export_mode export_value(const plugin_argument &argument)
-{
-    if (!argument.value || strcmp(argument.value, "on") == 0)
-        return export_mode::on;
-    if (strcmp(argument.value, "auto") == 0)
-        return export_mode::automatic;
-    if (strcmp(argument.value, "off") != 0)
-        fatal_error(UNKNOWN_LOCATION,
-                    "staleprof: the argument %qs takes %<auto%>, %<on%> or %<off%>, not %qs",
-                    argument.key, argument.value);
-    return export_mode::off;
-}
-
 /* The last one wins, as with GCC's own options.  A warning would stop builds with -Werror. */
 void set_profile(const char *path)
 {
@@ -158,7 +145,7 @@ void read_argument(const plugin_argument &argument)
     else if (strcmp(argument.key, "more-targets") == 0)
         settings.allow_more_targets = switch_value(argument);
     else if (strcmp(argument.key, "inline-exported") == 0)
-        settings.inline_exported = export_value(argument);
+        settings.inline_exported = switch_value(argument);
     else if (strcmp(argument.key, "block-copies") == 0)
         settings.choose_block_copies = switch_value(argument);
     else if (strcmp(argument.key, "dump") == 0)
@@ -212,8 +199,10 @@ void hide_own_options(const plugin_name_args *plugin)
 
 void finish_unit(void *, void *)
 {
-    if (!seen_error())
-        write_machine_map();
+    if (seen_error())
+        return;
+    write_slot_finders();
+    write_machine_map();
 }
 
 void report_exhaustion()

@@ -2,7 +2,8 @@
  *
  * GCC's call graph can hold several, but they must be put there when its own are, which under LTO
  * is at the link.  So they wait in an attribute of the caller, in the order of its indirect calls.
- * GCC keeps that order across LTO for its own summaries. */
+ * GCC keeps that order across LTO for its own summaries.  Calls of exported functions get their one
+ * target in the same way. */
 #include "staleprof.h"
 
 namespace staleprof
@@ -68,15 +69,24 @@ void promote_in(cgraph_node *node)
     ipa_update_overall_fn_summary(node, true);
 }
 
+std::vector<chosen_target> choose_targets(const gcall *call, const std::vector<opened_call> &opened)
+{
+    for (const opened_call &exported : opened) {
+        if (exported.call == call)
+            return {exported.body};
+    }
+    return settings.allow_more_targets ? choose_more_targets(call) : std::vector<chosen_target>();
+}
+
 } // namespace
 
-void note_more_targets(cgraph_node *node)
+void note_more_targets(cgraph_node *node, const std::vector<opened_call> &opened)
 {
     tree lists = NULL_TREE;
     bool has_any = false;
     for (cgraph_edge *call : indirect_calls_of(node)) {
         tree list = NULL_TREE;
-        for (const chosen_target &target : choose_more_targets(call->call_stmt)) {
+        for (const chosen_target &target : choose_targets(call->call_stmt, opened)) {
             add_number(list, target.profile_id);
             add_number(list, target.share);
             has_any = true;

@@ -96,6 +96,7 @@ void finish_inlining()
 void finish_late_inlining()
 {
     tidy_call_guards();
+    test_slots();
     finish_inlining();
     note_final_heat();
     settle_feedback_options();

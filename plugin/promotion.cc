@@ -174,9 +174,10 @@ void attach_call_target(gcall *call)
         attach_histogram(call, seen[0].name_hash, seen[0].count, seen[0].call_count);
 }
 
-void attach_only_target(gcall *call, tree target)
+chosen_target choose_only_target(const gcall *call, tree target)
 {
-    attach_histogram(call, sp_symbol_plain_hash(symbol_name(target)), 1, 1);
+    uint64_t name_hash = sp_symbol_plain_hash(symbol_name(target));
+    return {profile_id_of(name_hash, signature_of_call(call)), certainty};
 }
 
 bool is_among_hottest(const gimple *call)

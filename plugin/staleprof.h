@@ -18,13 +18,6 @@ enum class cold_mode {
     off   /* nothing is cold */
 };
 
-/* At which calls an exported function may be inlined. */
-enum class export_mode {
-    automatic, /* where that leaves the binding of its name as it is */
-    on,        /* also where a lazy binding becomes an immediate one */
-    off
-};
-
 struct plugin_settings {
     const char *profile_path;
     const char *dump_function;
@@ -37,7 +30,7 @@ struct plugin_settings {
     bool test_next_case = true;
     bool copy_dispatch = true;
     bool allow_more_targets = true;
-    export_mode inline_exported = export_mode::automatic;
+    bool inline_exported = true;
     bool choose_block_copies = true;
 };
 extern plugin_settings settings;
@@ -179,25 +172,41 @@ struct chosen_target {
 
 /* These work on cfun. */
 void attach_call_target(gcall *call);
-void attach_only_target(gcall *call, tree target);
+chosen_target choose_only_target(const gcall *call, tree target);
 bool is_among_hottest(const gimple *call);
 /* Hottest first; none if GCC's own choice will do. */
 std::vector<chosen_target> choose_more_targets(const gcall *call);
 
+/* exported_calls.cc */
+
+/* A call of an exported function that now goes through a pointer. */
+struct opened_call {
+    const gcall *call;
+    chosen_target body;
+};
+
+/* For cfun. */
+std::vector<opened_call> open_exported_calls(cgraph_node *node);
+
 /* more_targets.cc */
 
 /* For cfun, once its calls are final. */
-void note_more_targets(cgraph_node *node);
+void note_more_targets(cgraph_node *node, const std::vector<opened_call> &opened);
 void promote_more_targets();
-
-/* exported_calls.cc */
-
-/* For cfun. */
-void open_exported_calls(cgraph_node *node);
 
 /* call_guards.cc */
 
+/* Whether OPERAND is one that GCC made for the test before a promoted call. */
+bool is_guard_temporary(tree operand);
 void tidy_call_guards();
+
+/* slot_tests.cc: all but the last work on cfun */
+
+/* Whether to take the address of CALLEE binds its name no sooner than to call it. */
+bool is_bound_on_loading(tree callee);
+bool can_test_slot(tree callee);
+void test_slots();
+void write_slot_finders();
 
 /* plan.cc */
 

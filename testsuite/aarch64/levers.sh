@@ -104,25 +104,43 @@ for switch in '' "$ARG-padding=off $ARG-block-copies=off"; do
 done
 cmp code code-off
 
-# A library inlines its own exported function, unless that is interposed.
+# A library inlines its own exported function, unless that is interposed, and binds no name sooner.
 cat >library.c <<'END'
-int step(int value) { return value * 3 + 1; }
-int walk(int count) { int sum = 0; while (count--) sum ^= step(count); return sum; }
+static int body(int) __attribute__((alias("step"))), real_calls;
+__attribute__((noipa)) static char *place(void) { return __builtin_return_address(0); }
+__attribute__((weak)) int step(int value)
+{
+    real_calls += (unsigned long)(place() - (char *)body) < 48;
+    return value * 3 + 1;
+}
+void walk(int count)
+{
+    int sum = 0;
+    while (count--) sum ^= step(count);
+    __builtin_printf("%d %d\n", sum, real_calls);
+}
 END
-cat >walk.c <<'END'
-int walk(int);
-int main(void) { __builtin_printf("%d\n", walk(100000)); }
-END
+echo 'void walk(int); int main(void) { walk(100000); }' >walk.c
 echo 'int step(int value) { return value == 1 ? 42 : 0; }' >interposer.c
 "$CC" -O2 -fPIC -shared "$PLUGIN" "$ARG-exact" library.c -o library.so
 "$CC" walk.c ./library.so -o walk
-staleprof record -q -o library.afdo -- ./walk >expected
-optimise=(-O2 -fPIC -shared -fchecking=2 "$ARM_PLUGIN" "$ARG-profile=library.afdo" library.c)
-arm_cc "${optimise[@]}" -o lazy.so
-expect_no_match <(readelf -rW lazy.so) 'GLOB_DAT.* step'
-arm_cc "${optimise[@]}" -fno-plt -o library.so
+read -r sum _ < <(staleprof record -q -o library.afdo -- ./walk)
 arm_cc -O2 -fPIC -shared interposer.c -o interposer.so
-arm_cc walk.c ./library.so -o walk
-expect_true "$(count_in library.so walk '\tadd\t.*lsl #1') > 0"
-arm_run ./walk | cmp - expected
-expect_equal "$(arm_run -E LD_PRELOAD=./interposer.so ./walk)" 42
+
+# walk_with FLAG...: prints the sum, and how many calls of step() were not inlined
+walk_with() {
+    arm_cc -O2 -fPIC -shared -fchecking=2 "$ARM_PLUGIN" "$ARG-profile=library.afdo" library.c \
+        "${ARM_GUARDED[@]}" "$@" -o library.so 2>link-errors || fail "$(cat link-errors)"
+    arm_cc walk.c ./library.so -o walk
+    arm_run ./walk
+}
+
+expect_equal "$(walk_with -fno-plt)" "$sum 0"
+expect_equal "$(walk_with -Wl,-Bsymbolic)" "$sum 1"
+expect_equal "$(walk_with -Wl,-Bsymbolic interposer.c)" '42 0'
+expect_equal "$(walk_with -Wl,-q)" "$sum 1"
+expect_no_match <(readelf -rW library.so) 'GLOB_DAT.* step'
+expect_equal "$(arm_run -E LD_PRELOAD=./interposer.so ./walk)" '42 0'
+staleprof rewrite --random=1 library.so -o moved.so
+mv moved.so library.so
+expect_equal "$(arm_run ./walk)" "$sum 1"

@@ -3,8 +3,19 @@
 # what those calls mean.
 . "$ROOT/testsuite/plugin/plugin.bash"
 
+need_x86 "-masm=intel"
+need_programs ld.gold ld.lld ld.mold musl-gcc
+
 cat >library.c <<'END'
-unsigned plain(unsigned value) { return value * 3 + 1; }
+static unsigned body_of_plain(unsigned) __attribute__((alias("plain")));
+static unsigned real_calls;
+unsigned count_real_calls(void) { return real_calls; }
+__attribute__((noipa)) static char *place(void) { return __builtin_return_address(0); }
+unsigned plain(unsigned value)
+{
+    real_calls += (unsigned long)(place() - (char *)body_of_plain) < 32;
+    return value * 3 + 1;
+}
 unsigned counter(unsigned value) { static unsigned calls; return value + ++calls; }
 __attribute__((weak)) unsigned feeble(unsigned value) { return value ^ 5; }
 __attribute__((const)) unsigned constant(unsigned value) { return value / 3; }
@@ -12,8 +23,12 @@ __attribute__((visibility("protected"))) unsigned guarded(unsigned value) { retu
 unsigned original(unsigned value) { return value + 11; }
 unsigned aliased(unsigned) __attribute__((alias("original")));
 static unsigned chosen(unsigned value) { return value + 13; }
+#ifdef NO_IFUNC
+#define resolved chosen
+#else
 static void *choose(void) { return chosen; }
 unsigned resolved(unsigned) __attribute__((ifunc("choose")));
+#endif
 void *caller(void) { return __builtin_return_address(0); }
 unsigned seldom(unsigned value) { return value + 17; }
 unsigned work(unsigned turns)
@@ -27,18 +42,21 @@ unsigned work(unsigned turns)
 }
 END
 cat >main.c <<'END'
-unsigned work(unsigned), counter(unsigned), plain(unsigned);
+unsigned work(unsigned), counter(unsigned), plain(unsigned), count_real_calls(void);
 unsigned (*volatile pointer)(unsigned);
 int main(int count, char **arguments)
 {
     pointer = plain;
     unsigned sum = work(count > 1 ? 1000 : 8000000);
-    __builtin_printf("%u %u\n", sum, counter(0));
+    if (count > 2)
+        __builtin_printf("%u\n", count_real_calls());
+    else
+        __builtin_printf("%u %u\n", sum, counter(0));
 }
 END
 echo 'unsigned NAME(unsigned value) { return value + 1000; }' >other.c
 echo 'V1 { global: *; };' >versions
-echo '{ global: work; counter; plain; local: *; };' >few
+echo '{ global: work; count*; plain; local: *; };' >few
 
 mkdir before after
 "$CC" -O2 -fPIC -shared "$PLUGIN" library.c -o before/libwork.so
@@ -75,23 +93,13 @@ behaviour() {
 all='constant counter feeble original plain'
 record before 0.afdo
 for generation in 1 2; do
-    expect_equal "$(inlined "$((generation - 1)).afdo" -fno-plt)" "$all"
+    expect_equal "$(inlined "$((generation - 1)).afdo")" "$all"
     record after "$generation.afdo"
     expect_true "$(edge_overlap 0.afdo "$generation.afdo") > 90"
 done
 expect_true "$(behaviour before | sort -u | wc -l) > 6"
 
-"$CC" -O2 -fPIC -DNAME=feeble -c other.c -o strong.o
-for flags in -O2 -flto -Wl,-z,now -Wl,-Bsymbolic -Wl,--version-script=versions \
-    '-flto -Wl,--version-script=few' strong.o; do
-    read -ra words <<<"$flags"
-    "$CC" -O2 -fPIC -shared library.c "${words[@]}" -o before/libwork.so
-    inlined 0.afdo "$ARG-inline-exported=on" "${words[@]}" >names
-    expect_match names plain
-    expect_same_output behaviour before -- behaviour after
-done
-
-# By default no name is bound any sooner.  An interposer that is an ifunc could tell.
+# No name is bound any sooner.  An interposer that is an ifunc could tell.
 cat >ifunc.c <<'END'
 static unsigned other(unsigned value) { return value + 2000; }
 static void *choose(void) { return other; }
@@ -99,6 +107,18 @@ unsigned counter(unsigned) __attribute__((ifunc("choose")));
 END
 "$CC" -fPIC -shared ifunc.c -o ifunc.so
 "$CC" -O2 main.c ifunc.c -Lbefore -lwork -o choosing
+# The body cannot tell that this one was on the way.
+cat >wrapper.c <<'END'
+#define _GNU_SOURCE
+#include <dlfcn.h>
+static unsigned (*next)(unsigned);
+unsigned plain(unsigned value)
+{
+    next = next ? next : dlsym(RTLD_NEXT, "plain");
+    return next(value + 1);
+}
+END
+"$CC" -O2 -fPIC -shared wrapper.c -o wrapper.so -ldl
 
 # bindings DIRECTORY
 bindings() {
@@ -107,22 +127,61 @@ bindings() {
     LD_LIBRARY_PATH=$1 ./choosing briefly 2>&1 | sed "s/$1//" || echo stopped
 }
 
-for flags in -O2 -flto -fno-plt '-fno-plt -flto'; do
-    read -ra words <<<"$flags"
-    "$CC" -O2 -fPIC -shared library.c "${words[@]}" -o before/libwork.so
-    inlined 0.afdo "${words[@]}" >names
+# real_calls [VARIABLE=VALUE]... PROGRAM: how many of 1000 calls of plain() were not inlined
+real_calls() {
+    env LD_LIBRARY_PATH=after "$@" briefly counting
+}
+
+# check REAL_CALLS FLAG...
+check() {
+    "$CC" -O2 -fPIC -shared library.c "${@:2}" -o before/libwork.so
+    inlined 0.afdo "${@:2}" >names
+    expect_match names plain
     expect_same_output bindings before -- bindings after
-done
-expect_equal "$(cat names)" "$all"
-echo 'unsigned plain(unsigned) __attribute__((noplt));' >noplt.h
-expect_equal "$(inlined 0.afdo -include noplt.h)" plain
+    expect_equal "$(real_calls ./pie)" "$1"
+}
 
-expect_empty "$(inlined 0.afdo -fno-plt "$ARG-inline-exported=off")"
-"$CC" -O2 -fPIC "$PLUGIN" "$ARG-profile=0.afdo" "$ARG-dump=work" -include noplt.h -c library.c 2>dumped
+"$CC" -O2 -fPIC -DNAME=feeble -c other.c -o strong.o
+echo 'unsigned plain(unsigned); void *take(void) { return plain; }' >taking.c
+check 0 -fno-plt
+check 1 -Wl,-Bsymbolic strong.o
+check 1 -Wl,-z,now -fuse-ld=gold
+check 1 -Wl,--version-script=versions -Wl,--gc-sections -fuse-ld=lld strong.o
+check 1 -flto -Wl,--version-script=few -fuse-ld=mold
+check 1 taking.c
+cat >wrap.c <<'END'
+unsigned __real_plain(unsigned);
+unsigned __wrap_plain(unsigned value) { return __real_plain(~value); }
+END
+check 1000 -fuse-ld=lld -Wl,--wrap=plain wrap.c
+check 1 -Wl,-q -Wl,-z,defs -masm=intel
+expect_equal "$(real_calls ./fixed)" 1
+expect_equal "$(real_calls LD_BIND_NOT=1 ./pie)" 1000
+
+staleprof rewrite --random=1 after/libwork.so -o moved
+expect_different "$(nm moved | grep -w work)" "$(nm after/libwork.so | grep -w work)"
+mv moved after/libwork.so
+expect_same_output bindings before -- bindings after
+expect_equal "$(real_calls ./pie)" 1
+
+# Under musl the dynamic section is not relocated, and a static program has none.
+optimise=(-O2 -fPIC "$PLUGIN" "$ARG-profile=0.afdo" -DNO_IFUNC library.c)
+REALGCC=$CC musl-gcc "${optimise[@]}" -shared -o after/libwork.so
+musl-gcc main.c -Lafter -lwork -o musl
+expect_equal "$(real_calls ./musl)" 1
+REALGCC=$CC musl-gcc "${optimise[@]}" -static main.c strong.o -o static
+expect_equal "$(real_calls ./static)" 1
+expect_same_output ./static briefly -- env LD_LIBRARY_PATH=before LD_PRELOAD=./feeble.so ./pie briefly
+
+# A link without the plugin could not replace GCC's test, so it makes none.
+"$CC" "${optimise[@]}" -flto -c
+"$CC" -O2 -flto -shared library.o -o after/libwork.so
+expect_no_match <(readelf -rW after/libwork.so) 'GLOB_DAT.* plain'
+
+expect_empty "$(inlined 0.afdo "$ARG-inline-exported=off")"
+"$CC" "${optimise[@]}" "$ARG-dump=work" -c 2>dumped
 expect_match dumped 'may inline plain unless it is interposed'
-expect_match dumped 'could inline counter with -fno-plt'
 
-# A call that is not inlined after all keeps its lazy binding.
-"$CC" -O2 -fPIC "$PLUGIN" "$ARG-profile=0.afdo" --param=max-inline-insns-auto=0 \
-    "$ARG-inline-exported=on" -fno-inline-small-functions -c library.c
-expect_no_match <(readelf -rW library.o) 'GOTPCREL.* (plain|counter)'
+# A call that is not inlined after all gets no test.
+"$CC" "${optimise[@]}" --param=max-inline-insns-auto=0 -fno-inline-small-functions -c
+expect_no_match <(readelf -rW library.o) '(GOTPCREL|record).* (plain|counter)|plain.localalias'

@@ -16,8 +16,8 @@ check() {
 
 # In the first, every way into a block before the switch gets a copy of it.
 check 1 "$CC" -O3 -g -fcompare-debug
-check 2 "$CC" -O2 -fPIC -fno-plt -flto
-check 3 "$CXX" -O2 -fPIC -fno-plt
+check 2 "$CC" -O2 -fPIC -flto
+check 3 "$CXX" -O2 -fPIC
 check 5 "$CC" -O2 -fPIC -g
 # Here an "asm goto" falls through into cold code.
 check 31 "$CC" -O2 -fPIC
