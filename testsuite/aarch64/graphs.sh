@@ -153,11 +153,10 @@ for linker in "${ARM_BINUTILS}ld" ld.lld; do
     expect_equal "$(grep -c '^far_halves takes [0-9a-f]* callback$' verdicts)" 2
     expect_match verdicts '^near_halves takes [0-9a-f]+ callback$'
     expect_match verdicts '^through_got (takes [0-9a-f]+ callback|fixes [0-9a-f]+ -)$'
-    for name in far_halves near_halves through_got checked described; do
+    for name in far_halves near_halves through_got pool checked described; do
         expect_match verdicts "^$name: understood$"
     done
     expect_match verdicts '^own_label: an address inside it'
-    expect_match verdicts '^pool: data among its instructions$'
     expect_no_match verdicts '^pool transfers'
     expect_equal "$(grep ' table 3 x 1$' verdicts | cut -d' ' -f1 | xargs)" 'checked described'
     for name in wrong_check undescribed wrong_address wrong_size wrong_entry; do
@@ -168,6 +167,8 @@ for linker in "${ARM_BINUTILS}ld" ld.lld; do
 
     "$linker" -pie --fix-cortex-a53-843419 hazards.o -o bare
     read_functions bare
+    # Without relocations, a word of the pool might be an address.
+    expect_match verdicts '^pool: data among its instructions$'
     expect_match verdicts '^near_halves takes [0-9a-f]+ callback$'
     expect_match verdicts '^own_label: an address inside it'
     expect_equal "$(grep ' table 3 x 1$' verdicts | cut -d' ' -f1 | xargs)" 'checked described'
