@@ -1,7 +1,7 @@
 # Shared by the tests of --hugify.
 # shellcheck shell=bash
 . "$ROOT/testsuite/rewrite/rewrite.bash"
-need_x86 "the option is only for that processor"
+[ "$(getconf PAGESIZE)" -eq 4096 ] || skip "the option needs pages of 4 KiB"
 
 "$CC" "$PROGRAMS/deny.c" -o deny
 "$CC" -DLOADS_LIBRARY "$PROGRAMS/main.c" -ldl -o loader

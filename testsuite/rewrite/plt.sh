@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Hot calls skip the PLT, and the dynamic linker binds, interposes and audits them as before.
 . "$ROOT/testsuite/rewrite/rewrite.bash"
-need_x86 "the option is only for that processor"
+need_x86 "its auditor is for that processor; aarch64/rewrite-kinds has the other"
 
 cat >work.cc <<'END'
 #include <stdio.h>
