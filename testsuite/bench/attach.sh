@@ -76,28 +76,41 @@ attached_profile() {
         "$STALEPROF" "${@:4}")/profile.afdo"
 }
 
-# report_overlap WHAT BUILD PROFILE [TARGET]
+by_library() {
+    BENCH_TRAIN=$2 bench_record lua "$1" --method=run-ahead
+}
+
+by_pid() {
+    attached_profile lua "$1" "$2"
+}
+
+by_command() {
+    BENCH_TRAIN=$2 bench_record lua "$1" --method=auto
+}
+
+# report_overlap WHAT BUILD RECORDER [TARGET]: the mean of five recordings, since one differs from
+# the next by more than the target allows.  Their lengths tell them apart in the cache.
 report_overlap() {
-    local overlap
-    overlap=$(edge_overlap lua "$2" "$3")
-    bench_figure "lua, $1: edge overlap with exact counts" "$overlap%" "${4:-}"
+    local more profile overlaps=
+    for more in -2 -1 0 1 2; do
+        profile=$("$3" "$2" $((SAMPLER_SECONDS + more)))
+        overlaps+=$(edge_overlap lua "$2" "$profile")$'\n'
+    done
+    bench_figure "lua, $1: edge overlap with exact counts" \
+        "$(awk 'NF { sum += $1; runs++ } END { printf "%.1f%%", sum / runs }' <<<"$overlaps")" "${4:-}"
 }
 
 accuracy() {
-    local target="within 2 points of the library's" build profile
+    local target="within 2 points of the library's" build
     bench_have "exact edge counts" valgrind musl-gcc || return 0
     build=$(bench_build lua new -O2 -g)
-    profile=$(BENCH_TRAIN=$SAMPLER_SECONDS bench_record lua "$build" --method=run-ahead)
-    report_overlap "by the library" "$build" "$profile"
-    profile=$(attached_profile lua "$build" "$SAMPLER_SECONDS")
-    report_overlap attached "$build" "$profile" "$target"
+    report_overlap "by the library" "$build" by_library
+    report_overlap attached "$build" by_pid "$target"
     build=$(BENCH_LDFLAGS=-static bench_build lua new -O2 -g)
-    profile=$(BENCH_TRAIN=$SAMPLER_SECONDS bench_record lua "$build" --method=auto)
-    report_overlap "static, with its C library" "$build" "$profile" "$target"
+    report_overlap "static, with its C library" "$build" by_command "$target"
     # The macro tells the cache of the other headers.
     build=$(CC=musl-gcc bench_build lua new -O2 -g -DWITH_MUSL)
-    profile=$(BENCH_TRAIN=$SAMPLER_SECONDS bench_record lua "$build" --method=auto)
-    report_overlap "with musl" "$build" "$profile" "$target"
+    report_overlap "with musl" "$build" by_command "$target"
 }
 
 # report_gain WHAT PROFILE [TARGET]: of the plugin and the rewriter, over three link orders
