@@ -160,6 +160,7 @@ static void add_report(struct sum *sum, const struct sp_report *part)
     total->assembly_samples += part->assembly_samples;
     total->unoptimised_samples += part->unoptimised_samples;
     total->unlinked_samples += part->unlinked_samples;
+    total->imported_samples += part->imported_samples;
     for (unsigned kind = 0; kind < SP_MATCH_KIND_COUNT; kind++)
         total->samples_by_match_kind[kind] += part->samples_by_match_kind[kind];
     for (unsigned method = 0; method < SP_FUNCTION_METHOD_COUNT; method++)

@@ -295,6 +295,8 @@ enum sp_verdict sp_report_judge(const struct sp_report *report)
         return SP_VERDICT_PARTLY_BUILT;
     if (100 * report->unoptimised_samples > NOTABLE_OUTSIDE * report->samples)
         return SP_VERDICT_UNOPTIMISED;
+    if (100 * report->imported_samples > NOTABLE_OUTSIDE * report->samples)
+        return SP_VERDICT_MOVED_OUT;
     if (report->matched_percent < USABLE_MATCH)
         return SP_VERDICT_ROTTED;
     if (report->matched_percent < GOOD_MATCH)

@@ -17,6 +17,7 @@ enum sp_verdict {
     SP_VERDICT_PARTLY_BUILT,  /* much hot code was compiled without the profile */
     SP_VERDICT_UNOPTIMISED,   /* much hot code was compiled at -O0 */
     SP_VERDICT_PARTLY_LINKED, /* the link-time optimiser ran without the plugin */
+    SP_VERDICT_MOVED_OUT,     /* much hot code is now imported from a shared library */
     SP_VERDICT_FEW_SAMPLES,
     SP_VERDICT_NOT_EXERCISED,
     /* The next two are only for a binary among others. */
@@ -90,6 +91,7 @@ struct sp_report {
     double assembly_samples;    /* another part of those, which no flag would reach */
     double unoptimised_samples; /* a part of SAMPLES */
     double unlinked_samples;    /* a part of SAMPLES, in binaries whose map has no code */
+    double imported_samples;    /* a part of GONE_SAMPLES, in code that a shared library has now */
     double samples_by_method[SP_FUNCTION_METHOD_COUNT];
     uint64_t trace_count;
 

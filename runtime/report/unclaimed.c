@@ -12,6 +12,7 @@ struct unclaimed {
     const struct sp_outcome_old *old;
     bool is_leftover; /* of a source file that today's build has, with the profile */
     bool is_outside;
+    bool is_imported; /* it has moved to a shared library */
 };
 
 struct search {
@@ -106,6 +107,30 @@ static bool find_outside(struct search *search)
     return is_rest_outside;
 }
 
+/* A binary imports few of a library's functions.  The rest of their files goes with them, and so
+ * does all else that is missing if no file is new. */
+static void find_imported(struct search *search)
+{
+    const struct sp_index *imports = &search->builder->binary->imports;
+    struct sp_names files = {0};
+    bool has_moved_file = false;
+    for (size_t place = 0; place < search->functions.count; place++) {
+        const struct unclaimed *function = &search->functions.items[place];
+        if (!function->is_leftover && *function->old->file &&
+            sp_index_find(imports, sp_symbol_plain_hash(function->old->name)) != SP_NONE) {
+            sp_names_intern(&files, function->old->file);
+            has_moved_file = true;
+        }
+    }
+    for (size_t place = 0; has_moved_file && place < search->functions.count; place++) {
+        struct unclaimed *function = &search->functions.items[place];
+        function->is_imported =
+            !function->is_leftover && !function->is_outside &&
+            (!search->has_new_unit || sp_names_find(&files, function->old->file) != SP_NONE);
+    }
+    sp_names_destroy(&files);
+}
+
 static bool is_assembly(const char *file)
 {
     const char *suffix = strrchr(file, '.');
@@ -148,6 +173,8 @@ static void add_function(struct sp_report_builder *builder, const struct unclaim
         builder->charges[old->object] -= samples;
         return;
     }
+    if (function->is_imported)
+        builder->report->imported_samples += samples;
     if (function->is_outside && is_assembly(old->file))
         builder->report->assembly_samples += samples;
     if (function->is_outside)
@@ -225,6 +252,7 @@ void sp_builder_add_unclaimed(struct sp_report_builder *builder)
     if (search.functions.count)
         index_mentions(&search);
     bool is_rest_outside = find_outside(&search);
+    find_imported(&search);
     struct sp_report *report = builder->report;
     size_t first = report->functions.count;
     for (size_t place = 0; place < search.functions.count; place++)

@@ -16,3 +16,9 @@ cp app kept
 expect_failure 1 'would replace the program' staleprof report --html=app app
 cmp app kept
 expect_failure 1 'missing/page.html' staleprof report --html=missing/page.html app
+
+# The page is written also when nobody reads the text.
+exec 3> >(:)
+wait $!
+staleprof report --html=unread.html app >&3 2>notes || true
+expect_match unread.html '</html>'

@@ -37,6 +37,16 @@ staleprof report --min-match=100 --json moved/bin/app moved/lib/* >app.json
 expect_equal "$(figure bin/app matched_percent) $(figure libhot.so matched_percent)" '100 100'
 expect_true "$(figure bin/app samples_percent) < $app_share / 2"
 
+# Without the library that has its code now, a program is not told that the profile is old.
+"$CC" -O2 -fPIC -shared "$PLUGIN" "$ARG-profile=old.afdo" hot.c common.c bits.c -o moved/liball.so
+mkdir thin
+"$CC" -O2 -Wl,-q "$PLUGIN" "$ARG-profile=old.afdo" app.c -Lmoved -lall -o thin/app
+expect_equal "$(rows thin)" app:moved_out
+expect_failure 1 'asked for; much hot code has moved' staleprof report --min-match=80 thin/app
+staleprof report --min-match=100 thin/app moved/liball.so >text
+staleprof rewrite thin/app -o rewritten --data=old.afdo 2>notes
+expect_no_match notes 'record'
+
 # A small binary that has rotted weighs little.
 cp -a root rotted
 echo 'unsigned collatz(unsigned); unsigned digits(unsigned value) { return value; }' >changed.c

@@ -55,8 +55,10 @@ static enum sp_counts_standing explain_verdicts(uint32_t verdicts, bool has_prof
         cause = "holds no counts, as it was compiled at -O0; compile it with -O2";
     else if (verdicts & SP_VERDICT_BIT(SP_VERDICT_ROTTED))
         cause = "the code that ran has changed too much to take the counts; record again";
-    sp_error_set(error, "%s: %s", path,
-                 cause ? cause : "the compiler has left no code of the work that was counted");
+    const char *fate = verdicts & SP_VERDICT_BIT(SP_VERDICT_MOVED_OUT)
+                           ? "the code that ran has moved to a shared library; rewrite that"
+                           : "the compiler has left no code of the work that was counted";
+    sp_error_set(error, "%s: %s", path, cause ? cause : fate);
     return cause ? SP_COUNTS_UNUSABLE : SP_COUNTS_OPTIMISED_AWAY;
 }
 
@@ -139,6 +141,7 @@ void sp_counts_settle_standing(struct sp_counts *counts, const struct sp_counter
         profile && is_little && !has_run(counter->verdicts) && !counter->is_recorded;
     counts->is_unoptimised = sp_counts_are_few(counts) &&
                              verdict_of_build(counter) == SP_VERDICT_BIT(SP_VERDICT_UNOPTIMISED);
+    counts->has_moved_out = counter->verdicts & SP_VERDICT_BIT(SP_VERDICT_MOVED_OUT);
     if (counts->is_chance_match || counts->standing == SP_COUNTS_UNKNOWN_BINARY)
         counts->is_unknown_to_build =
             verdict_of_build(counter) == SP_VERDICT_BIT(SP_VERDICT_WRONG_PROGRAM);

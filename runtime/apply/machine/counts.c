@@ -361,7 +361,7 @@ bool sp_counts_are_few(const struct sp_counts *counts)
 void sp_counts_remark_on_losses(const struct sp_counts *counts, const char *name, const char *path,
                                 const struct sp_notes *notes)
 {
-    if (sp_counts_are_few(counts))
+    if (sp_counts_are_few(counts) && !counts->has_moved_out)
         sp_notes_add(notes, "%s: only %.0f%% of the samples match the code of %s; %s", name,
                      100 - sp_counts_share(counts, SP_COUNTED_NOWHERE), path,
                      counts->is_unoptimised ? "it was compiled at -O0, so compile it with -O2"

@@ -106,7 +106,7 @@ static bool check_demand(const struct sp_report *report, const char *name, doubl
         return true;
     bool is_fault_of_build = verdict == SP_VERDICT_PARTLY_BUILT ||
                              verdict == SP_VERDICT_PARTLY_LINKED ||
-                             verdict == SP_VERDICT_UNOPTIMISED;
+                             verdict == SP_VERDICT_UNOPTIMISED || verdict == SP_VERDICT_MOVED_OUT;
     /* Cut off and not rounded, so that the figure is visibly below the demand. */
     return SP_FAIL(error, "%s: %.2f%% of the samples matched, less than the %g%% asked for; %s",
                    name, (double)(int)(100 * percent) / 100, minimum,
@@ -130,13 +130,14 @@ static bool present(struct sp_package *package, const struct options *options,
                                   .lists_binaries =
                                       options->path_count > 1 || package->binaries.has_directory,
                                   .row_limit = options->row_limit};
+    /* The page comes first, since a reader of the text such as "head" may end this process. */
+    bool is_saved = !options->html_path || save_page(&view, options->html_path, error);
     struct sp_buffer output = {0};
     (options->wants_json ? sp_report_write_json : sp_report_write_text)(&view, &output);
     fputs(sp_buffer_text(&output), stdout);
     fflush(stdout);
     sp_buffer_destroy(&output);
-    bool is_well = (!options->html_path || save_page(&view, options->html_path, error)) &&
-                   check_demand(view.report, view.program, options->minimum, error);
+    bool is_well = is_saved && check_demand(view.report, view.program, options->minimum, error);
     sp_arena_destroy(&view.arena);
     sp_buffer_destroy(&name);
     return is_well;

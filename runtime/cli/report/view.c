@@ -16,6 +16,8 @@ const struct sp_label sp_verdict_words[SP_VERDICT_COUNT] = {
                                                "the counts; compile it with -O2"},
     [SP_VERDICT_PARTLY_LINKED] = {"partly_linked", "the link with -flto ran without the plugin; "
                                                    "give the plugin's flags to the link too"},
+    [SP_VERDICT_MOVED_OUT] = {"moved_out", "much hot code has moved to a shared library; build "
+                                           "that with the profile, and report on both together"},
     [SP_VERDICT_FEW_SAMPLES] = {"few_samples", "the profile fits, but has few samples; "
                                                "record again, for longer"},
     [SP_VERDICT_NOT_EXERCISED] = {"not_exercised", "not exercised; the recorded workload did not "
@@ -36,6 +38,7 @@ const char *sp_verdict_name(enum sp_verdict verdict)
         [SP_VERDICT_PARTLY_BUILT] = "partly built",
         [SP_VERDICT_UNOPTIMISED] = "unoptimised",
         [SP_VERDICT_PARTLY_LINKED] = "partly linked",
+        [SP_VERDICT_MOVED_OUT] = "moved out",
         [SP_VERDICT_FEW_SAMPLES] = "few samples",
         [SP_VERDICT_NOT_EXERCISED] = "not exercised",
         [SP_VERDICT_NO_PROFILE] = "no profile",
