@@ -10,11 +10,13 @@
 
 #include "base/hash.h"
 #include "base/index.h"
+#include "cli/cli.h"
 #include "io/file.h"
 
 struct search {
     struct sp_found_binaries *binaries;
     struct sp_index places; /* in the list, by device and inode */
+    size_t link_count;      /* every name that was found, also twice */
 };
 
 static bool fail_to_read(const char *path, int cause, struct sp_error *error)
@@ -22,12 +24,14 @@ static bool fail_to_read(const char *path, int cause, struct sp_error *error)
     return SP_FAIL(error, "%s: cannot read: %s; %s", path, strerror(cause), sp_file_remedy(cause));
 }
 
-static bool starts_as_linked_file(const uint8_t *start)
+/* One that was cut before its type counts, so that it is reported as damaged. */
+static bool starts_as_linked_file(const uint8_t *start, off_t size)
 {
     const uint8_t *field = start + EI_NIDENT;
     unsigned type =
         start[EI_DATA] == ELFDATA2MSB ? field[0] << 8 | field[1] : field[1] << 8 | field[0];
-    return memcmp(start, ELFMAG, SELFMAG) == 0 && (type == ET_EXEC || type == ET_DYN);
+    return memcmp(start, ELFMAG, SELFMAG) == 0 &&
+           (type == ET_EXEC || type == ET_DYN || size < EI_NIDENT + (off_t)sizeof(Elf64_Half));
 }
 
 static bool add_link(struct search *search, const char *path, const struct stat *status,
@@ -44,6 +48,7 @@ static bool add_link(struct search *search, const char *path, const struct stat 
         SP_ARRAY_ADD(&binaries->list)->path = sp_arena_string(&binaries->arena, path);
     struct sp_found_binary *binary = &binaries->list.items[place];
     binary->is_named |= is_named;
+    search->link_count++;
     size_t link = 0;
     while (link < binary->links.count && strcmp(binary->links.items[link], real) != 0)
         link++;
@@ -63,8 +68,9 @@ static bool add_file(struct search *search, const FTSENT *entry, struct sp_error
         close(descriptor);
     if (!is_read)
         return fail_to_read(entry->fts_path, cause, error);
-    return !starts_as_linked_file(start) || add_link(search, entry->fts_path, entry->fts_statp,
-                                                     entry->fts_level == FTS_ROOTLEVEL, error);
+    return !starts_as_linked_file(start, entry->fts_statp->st_size) ||
+           add_link(search, entry->fts_path, entry->fts_statp, entry->fts_level == FTS_ROOTLEVEL,
+                    error);
 }
 
 static int compare_entries(const FTSENT **left, const FTSENT **right)
@@ -91,27 +97,47 @@ static bool walk(struct search *search, const char *path, struct sp_error *error
     return is_well;
 }
 
-bool sp_found_binaries_search(struct sp_found_binaries *binaries, const char *const *paths,
-                              size_t count, struct sp_error *error)
+static const char *lack_of(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return "a symbolic link to nothing";
+    return S_ISREG(status.st_mode) && !status.st_size ? "the file is empty" : "no linked ELF file";
+}
+
+/* A path without binaries is no error, since a wildcard names scripts too.  NOTES hears of it. */
+static bool walk_all(struct sp_found_binaries *binaries, const char *const *paths, size_t count,
+                     const struct sp_notes *notes, struct sp_error *error)
 {
     struct search search = {.binaries = binaries};
     bool is_well = true;
-    for (size_t number = 0; is_well && number < count; number++)
+    for (size_t number = 0; is_well && number < count; number++) {
+        size_t before = search.link_count;
         is_well = walk(&search, paths[number], error);
+        if (is_well && search.link_count == before)
+            sp_notes_add(notes, "%s: passed over: %s", paths[number], lack_of(paths[number]));
+    }
     sp_index_destroy(&search.places);
     return is_well;
+}
+
+bool sp_found_binaries_search(struct sp_found_binaries *binaries, const char *const *paths,
+                              size_t count, struct sp_error *error)
+{
+    return walk_all(binaries, paths, count, NULL, error);
 }
 
 bool sp_found_binaries_build(struct sp_found_binaries *binaries, const char *const *paths,
                              size_t count, struct sp_error *error)
 {
-    bool is_well = sp_found_binaries_search(binaries, paths, count, error);
-    if (is_well && !binaries->list.count)
-        return SP_FAIL(error,
-                       "%s%s: no linked ELF file; name programs, shared libraries, or "
-                       "directories that hold some",
-                       paths[0], count > 1 ? " and the other paths" : "");
-    return is_well;
+    static const char remedy[] = "name programs, shared libraries, or directories that hold some";
+    if (!walk_all(binaries, paths, count, count > 1 ? &sp_cli_notes : NULL, error))
+        return false;
+    if (binaries->list.count)
+        return true;
+    if (count > 1)
+        return SP_FAIL(error, "%s and the other paths: no linked ELF file; %s", paths[0], remedy);
+    return SP_FAIL(error, "%s: %s; %s", paths[0], lack_of(paths[0]), remedy);
 }
 
 void sp_found_binaries_destroy(struct sp_found_binaries *binaries)

@@ -23,7 +23,7 @@ struct sp_found_binaries {
  * followed only among PATHS.  Other files are passed over. */
 bool sp_found_binaries_search(struct sp_found_binaries *binaries, const char *const *paths,
                               size_t count, struct sp_error *error);
-/* The same, but it is an error to find no binary. */
+/* The same, but it tells of each path that has no binary, and fails if all are so. */
 bool sp_found_binaries_build(struct sp_found_binaries *binaries, const char *const *paths,
                              size_t count, struct sp_error *error);
 void sp_found_binaries_destroy(struct sp_found_binaries *binaries);

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 #include "base/memory.h"
 #include "base/version.h"
 #include "elf/stripping.h"
+#include "io/file.h"
 #include "report/embedded_profile.h"
 
 static bool progress_is_shown;
@@ -26,9 +28,17 @@ void sp_cli_progress(const char *stage)
 __attribute__((format(printf, 1, 0))) static void print_line(const char *format, va_list arguments)
 {
     sp_cli_progress(NULL);
-    fputs("staleprof: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0) {
+        fputs("staleprof: out of memory\n", stderr);
+        return;
+    }
+    /* Names come from files, and must not steer the terminal. */
+    for (char *character = text; *character; character++)
+        if (iscntrl((unsigned char)*character) && !strchr("\t\n", *character))
+            *character = '?';
+    fprintf(stderr, "staleprof: %s\n", text);
+    free(text);
 }
 
 void sp_cli_say(const char *format, ...)
@@ -76,6 +86,25 @@ bool sp_cli_is_same_file(const char *left, const char *right)
     struct stat right_status;
     return stat(left, &left_status) == 0 && stat(right, &right_status) == 0 &&
            left_status.st_dev == right_status.st_dev && left_status.st_ino == right_status.st_ino;
+}
+
+static char *directory_of(const char *path)
+{
+    return sp_memory_format("%.*s.", (int)(sp_file_base_name(path) - path), path);
+}
+
+bool sp_cli_is_same_output(const char *left, const char *right)
+{
+    struct stat status;
+    if (stat(left, &status) == 0)
+        return S_ISREG(status.st_mode) && sp_cli_is_same_file(left, right);
+    char *left_directory = directory_of(left);
+    char *right_directory = directory_of(right);
+    bool is_same = strcmp(sp_file_base_name(left), sp_file_base_name(right)) == 0 &&
+                   sp_cli_is_same_file(left_directory, right_directory);
+    free(left_directory);
+    free(right_directory);
+    return is_same;
 }
 
 char *sp_cli_find_companion(const char *name, struct sp_error *error)

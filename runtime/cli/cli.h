@@ -46,6 +46,9 @@ int sp_cli_print_version(void);
 
 bool sp_cli_is_same_file(const char *left, const char *right);
 
+/* Whether writing to one would lose what was written to the other.  They need not exist yet. */
+bool sp_cli_is_same_output(const char *left, const char *right);
+
 /* The absolute path of a file that is built and installed beside the command, such as the sampler.
  * The caller frees it. */
 char *sp_cli_find_companion(const char *name, struct sp_error *error);

@@ -31,6 +31,15 @@ expect_equal "$(left_alone --funcs=alpha,g.* --funcs=delta/1)" 'beta unused'
 expect_equal "$(left_alone --funcs-file=list --skip-funcs=alpha)" 'alpha beta gamma_ unused'
 expect_equal "$(left_alone --funcs-no-regex=beta,g.*)" 'alpha delta gamma_ unused'
 expect_match messages "no function for 1 of the listed names, such as 'g.\*'"
+expect_equal "$(left_alone --skip-funcs=alpha,betta)" alpha
+expect_match messages "no function for 1 of the listed names, such as 'betta'"
+
+# A list that leaves nothing to do is an error, and does not mark the file as rewritten.
+cp app copy
+expect_failure 1 'copy: .* leave none of its functions' \
+    staleprof rewrite --in-place copy --data=app.afdo --funcs=betta
+expect_match stderr "such as 'betta'"
+cmp app copy
 
 order_in() {
     nm -n "$1" | awk '$3 ~ /^(alpha|beta|gamma_|delta|unused)$/ { print $3 }' | xargs
@@ -60,3 +69,11 @@ expect_match traced.yaml 'name: +"alpha"'
 staleprof rewrite app -o app.new -p both.preagg -nl -w plain.yaml
 expect_match plain.yaml 'name: +"beta"'
 expect_no_match plain.yaml 'name: +"alpha"'
+
+# -w replaces neither the other output nor a profile that holds more.
+expect_failure 1 'twice: -o and -w both' staleprof rewrite app -o twice -w ./twice --data=app.afdo
+expect_failure 2 'twice: -o and -w both' staleprof convert app.afdo -o twice -w "$PWD/twice"
+cp app.afdo kept.afdo
+expect_failure 1 'w would replace the profile' staleprof rewrite app -o none -b app.afdo -w app.afdo
+cmp app.afdo kept.afdo
+staleprof rewrite app -o app.new --data=traced.yaml -w traced.yaml

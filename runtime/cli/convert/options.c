@@ -429,6 +429,9 @@ static int choose_outputs(const struct parser *parser)
 {
     if (!parser->path && !parser->yaml_path)
         return sp_cli_misuse("convert", "no output given; use -o FILE");
+    if (parser->path && parser->yaml_path && sp_cli_is_same_output(parser->path, parser->yaml_path))
+        return sp_cli_misuse("convert", "%s: -o and -w both name it; give -w another name",
+                             parser->path);
     /* As in llvm-profgen, its own formats may be named, and give way. */
     if (parser->skips_symbolization && parser->format &&
         strncmp(our_name_for(parser->format), "llvm-", strlen("llvm-")) != 0)

@@ -1,6 +1,27 @@
 /* Rewrites one binary, in memory.  Nothing here prints, so several may be at work at once. */
+#include <string.h>
+
 #include "cli/rewrite/rewrite.h"
 #include "elf/stripping.h"
+
+static enum sp_job_state select_functions(struct sp_rewrite_job *job)
+{
+    const struct sp_rewrite_command *command = job->command;
+    /* Most names of a list are absent from most binaries of a tree. */
+    bool is_alone = command->paths.count == 1 && strcmp(job->input, command->input) == 0;
+    if (!sp_selection_apply(&command->selection, job->program, &job->selected,
+                            is_alone ? &job->notes : NULL, &job->error))
+        return SP_JOB_FAILED;
+    size_t count = job->program->functions.count;
+    if (!count || memchr(job->selected.is_excluded, false, count))
+        return SP_JOB_READY;
+    /* Otherwise it would be marked as rewritten, and a corrected command would pass it over. */
+    sp_error_set(&job->error,
+                 "%s: --funcs and --skip-funcs leave none of its functions to rewrite; name them "
+                 "as 'nm' does",
+                 job->input);
+    return SP_JOB_REFUSED;
+}
 
 static enum sp_job_state open_input(struct sp_rewrite_job *job)
 {
@@ -35,12 +56,7 @@ static enum sp_job_state open_input(struct sp_rewrite_job *job)
                      job->input);
         return SP_JOB_REFUSED;
     }
-    /* Most names of a list are absent from most binaries of a tree. */
-    const struct sp_notes *notes = job->command->replaces_inputs ? NULL : &job->notes;
-    return sp_selection_apply(&job->command->selection, job->program, &job->selected, notes,
-                              &job->error)
-               ? SP_JOB_READY
-               : SP_JOB_FAILED;
+    return select_functions(job);
 }
 
 void sp_rewrite_job_open(struct sp_rewrite_job *job)

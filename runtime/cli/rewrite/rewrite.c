@@ -37,6 +37,16 @@ static bool pass_on(struct sp_rewrite_job *job)
            sp_file_replace(output, image->bytes, image->size, mode_like(job->input), &job->error);
 }
 
+/* Users of BOLT bring a YAML file up to date in this way, and that loses nothing. */
+static bool would_lose_profile(const struct sp_rewrite_command *command,
+                               const struct sp_profile *profile)
+{
+    uint32_t levels = sp_profile_levels(profile);
+    bool is_like_yaml = (levels & SP_LEVEL_CODE) && !(levels & ~(SP_LEVEL_CODE | SP_LEVEL_PROBES));
+    return command->saved_profile && !is_like_yaml &&
+           sp_cli_is_same_file(command->profile, command->saved_profile);
+}
+
 static bool run(struct sp_rewrite_job *job)
 {
     const struct sp_rewrite_command *command = job->command;
@@ -47,12 +57,22 @@ static bool run(struct sp_rewrite_job *job)
         return SP_FAIL(&job->error,
                        "%s: the output would replace the profile; give it another name",
                        command->output);
+    if (command->saved_profile && sp_cli_is_same_output(command->output, command->saved_profile))
+        return SP_FAIL(&job->error, "%s: -o and -w both name it; give -w another name",
+                       command->output);
     sp_cli_progress(job->input);
     sp_rewrite_job_open(job);
     struct sp_profile *profile = NULL;
     if (job->state == SP_JOB_READY && command->profile &&
         !(profile = sp_rewrite_read_profile(command, &job->error)))
         return false;
+    if (profile && would_lose_profile(command, profile)) {
+        sp_profile_free(profile);
+        return SP_FAIL(&job->error,
+                       "%s: -w would replace the profile by YAML, which holds less; give -w "
+                       "another name",
+                       command->saved_profile);
+    }
     sp_cli_progress("matching the profile, and laying out the code");
     sp_rewrite_job_run(job, profile);
     sp_profile_free(profile);

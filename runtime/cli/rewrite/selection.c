@@ -157,6 +157,7 @@ static bool skip(struct finder *finder, const sp_name_list *patterns, bool *is_e
     for (size_t number = 0; number < patterns->count; number++) {
         if (!find_pattern(finder, patterns->items[number], error))
             return false;
+        count_if_unknown(finder, patterns->items[number]);
         mark_found(finder, is_excluded, true);
     }
     return true;

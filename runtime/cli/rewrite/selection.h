@@ -28,7 +28,7 @@ struct sp_selected {
 };
 
 /* Fills the zeroed SELECTED, which is to be destroyed also after a failure.  NOTES hears of names
- * to keep to or to order that are no function's. */
+ * that are no function's. */
 bool sp_selection_apply(const struct sp_selection *selection, const struct sp_program *program,
                         struct sp_selected *selected, const struct sp_notes *notes,
                         struct sp_error *error);
