@@ -40,7 +40,9 @@ expect_match sections '\.rela\.(text|eh_frame)'
 # A link that got nothing from its profile says so, and a package of only such binaries fails.
 write_foreign_profile foreign.afdo
 mkdir package
-staleprof wrap --check package
+expect_failure 0 'warning: there is no program or library' staleprof wrap --check package
+"$CC" -O2 app.c -o package/app
+expect_failure 1 'neither package/app nor .* was built with a profile' staleprof wrap --check package
 for option in --rewrite --; do
     expect_failure 0 "warning: package/app is not optimised: the profile of 'stranger'" \
         staleprof wrap --profile=foreign.afdo "$option" "$CC" -O2 app.c -o package/app
