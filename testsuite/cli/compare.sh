@@ -33,6 +33,7 @@ expect_equal "$(compared .verdict,.timing,.output --rounds=2 './steps 30' './ste
     'undecided together same'
 expect_equal "$(compared .output --rounds=1 'echo a >&2' 'echo b >&2')" different_errors
 expect_equal "$(compared .output --rounds=1 'echo $$' 'echo $$')" varying
+expect_equal "$(compared .output --rounds=1 'echo a; echo $$ >&2' 'echo b; echo $$ >&2')" different
 # shellcheck disable=SC2016 # the commands' shell expands these
 expect_equal "$(compared .base.command --rounds=1 ': "<\$a>"' true)" ': "<\$a>"'
 
@@ -42,6 +43,7 @@ expect_in_turn() {
 }
 expect_in_turn apart clash 'mkdir lock && ./steps 40 && rmdir lock'
 expect_in_turn apart clash 'flock -n held ./steps 40 || echo busy'
+expect_in_turn apart clash 'echo $$ >&2; flock -n held ./steps 40 || echo busy'
 expect_in_turn apart clash 'flock held ./steps 60'
 expect_in_turn elapsed several_cores './steps 40 & ./steps 40 & ./steps 40; wait'
 expect_in_turn elapsed waiting 'sleep 0.4'

@@ -30,6 +30,7 @@ struct timer {
     bool may_choose;
     struct sp_run alone[SP_SIDE_COUNT]; /* the trials, if it may choose */
     struct sp_run latest[SP_SIDE_COUNT];
+    bool varies[SP_STREAM_COUNT]; /* a command differs there from itself, even when alone */
     uint64_t random;
     double started; /* the rounds, if their number is open */
 };
@@ -78,10 +79,30 @@ static void hinder(struct sp_comparison *comparison, enum sp_hindrance hindrance
     comparison->rounds.count = 0;
 }
 
+static bool has_changed(const struct timer *timer, const struct sp_run *runs, size_t stream)
+{
+    return runs[SP_BASE].printed[stream] != timer->alone[SP_BASE].printed[stream] ||
+           runs[SP_OTHER].printed[stream] != timer->alone[SP_OTHER].printed[stream];
+}
+
 static bool prints_as_before(const struct timer *timer)
 {
-    return print_alike(&timer->latest[SP_BASE], &timer->alone[SP_BASE]) &&
-           print_alike(&timer->latest[SP_OTHER], &timer->alone[SP_OTHER]);
+    for (size_t stream = 0; stream < SP_STREAM_COUNT; stream++) {
+        if (!timer->varies[stream] && has_changed(timer, timer->latest, stream))
+            return false;
+    }
+    return true;
+}
+
+/* RUNS were in turn.  Times or dates on standard error do not hide that the results differ. */
+static void note_variation(struct timer *timer, const struct sp_run *runs)
+{
+    for (size_t stream = 0; stream < SP_STREAM_COUNT; stream++)
+        timer->varies[stream] |= has_changed(timer, runs, stream);
+    enum sp_likeness *output = &timer->comparison->output;
+    if (timer->varies[SP_STANDARD_OUTPUT] ||
+        (timer->varies[SP_STANDARD_ERROR] && *output != SP_OUTPUT_DIFFERENT))
+        *output = SP_OUTPUT_VARYING;
 }
 
 static bool one_waited_for_the_other(const struct timer *timer)
@@ -111,15 +132,14 @@ static bool try_at_once(struct timer *timer, struct sp_run_settings settings,
         hinder(comparison, SP_HINDRANCE_CLASH);
         return true;
     }
-    if (comparison->output == SP_OUTPUT_VARYING || prints_as_before(timer))
+    if (prints_as_before(timer))
         return true;
     struct timer again = *timer;
     if (!run_in_turn(again.latest, 0, &settings, error))
         return false;
-    if (prints_as_before(&again))
+    note_variation(timer, again.latest);
+    if (!prints_as_before(timer))
         hinder(comparison, SP_HINDRANCE_CLASH);
-    else
-        comparison->output = SP_OUTPUT_VARYING;
     return true;
 }
 
@@ -152,8 +172,7 @@ static bool choose_timing(struct timer *timer, struct sp_error *error)
         /* A first run may only have waited for the disk. */
         if (!run_in_turn(timer->latest, 0, &settings, error))
             return false;
-        if (!prints_as_before(timer))
-            comparison->output = SP_OUTPUT_VARYING;
+        note_variation(timer, timer->latest);
         enum sp_hindrance hindrance = find_either_hindrance(timer->latest);
         if (hindrance) {
             hinder(comparison, hindrance);
