@@ -46,3 +46,16 @@ is_advised part 'files that were compiled with neither' "$(address_of part work)
 
 expect_failure 1 'No such file or directory; check the path$' staleprof show missing
 expect_failure 1 'No space left on device; free some space$' staleprof convert out.afdo -o /dev/full
+
+expect_failure 1 'whole: .*name it with --binary$' staleprof convert samples whole -o out.afdo
+printf 'version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n' >pointer.afdo
+expect_failure 1 "pointer.afdo: .*'git lfs pull'" staleprof flags --profile=pointer.afdo
+
+# The right binary is not called another build when there is no way to test it.
+"$CC" -O2 -fPIE -pie -Wl,--build-id=0x1234abcd "$PLUGIN" main.c work.c -o movable
+printf '7 %16x\n' $((0x555500000000 + 0x$(address_of movable work))) >script.txt
+expect_failure 1 'where movable was loaded.*--show-mmap-events' \
+    staleprof convert script.txt --binary=movable -o out.afdo
+printf 'B X:0 1234abcd:%s 1 0\n' "$(address_of movable work)" >entered.preagg
+staleprof convert entered.preagg --binary=movable --format=preagg -o entered.out 2>notes
+expect_no_match notes 'another build'

@@ -40,6 +40,21 @@ static bool only_stores(const struct sp_convert_command *command)
            command->inputs.count == 1;
 }
 
+/* An ELF file among the inputs stands for the counts that the plugin gave it.  Beside a recording,
+ * one without any was more likely meant as the binary. */
+static void suggest_binary(const struct sp_convert_command *command, const char *path,
+                           struct sp_error *error)
+{
+    bool has_recording = false;
+    for (size_t number = 0; number < command->inputs.count; number++)
+        has_recording |= !sp_is_elf_file(command->inputs.items[number]);
+    if (has_recording && sp_is_elf_file(path))
+        sp_error_set(error,
+                     "%s: an ELF file without counts, not a profile; if it is the program that "
+                     "was recorded, name it with --binary",
+                     path);
+}
+
 static struct sp_profile *read_input(const struct sp_convert_command *command, const char *path,
                                      struct sp_error *error)
 {
@@ -53,6 +68,8 @@ static struct sp_profile *read_input(const struct sp_convert_command *command, c
         sp_cli_forget(profile, command->ignores_branches, command->ignores_build_id);
         return profile;
     }
+    if (!profile)
+        suggest_binary(command, path, error);
     sp_profile_free(profile);
     return NULL;
 }

@@ -182,6 +182,15 @@ static bool is_namesake(const struct sp_object *object, const struct sp_elf *elf
            (!*object->name || has_same_name(object, elf) || sp_join_is_same_build(object, elf));
 }
 
+/* A trace may end on a branch into a file.  That leaves nothing to test against its code. */
+static bool was_only_entered(const struct sp_address_profile *addresses)
+{
+    for (size_t number = 0; number < addresses->branches.count; number++)
+        if (addresses->branches.items[number].from != SP_ADDRESS_OUTSIDE)
+            return false;
+    return !addresses->ranges.count && !addresses->samples.count;
+}
+
 bool sp_join_is_recording_of(const struct sp_recording *recording, const struct sp_object *object,
                              const struct sp_elf *elf, struct sp_placement *placement)
 {
@@ -192,6 +201,8 @@ bool sp_join_is_recording_of(const struct sp_recording *recording, const struct 
     if (is_namesake(object, elf)) {
         struct fit fit = best_fit(object, elf);
         *placement = fit.placement;
+        if (sp_join_is_same_build(object, elf) && was_only_entered(&object->addresses))
+            return true;
         return fit.agreement >= needed_agreement(object, elf) && !lacks_proof(object, elf);
     }
     if (sp_perf_is_anonymous(object->name) && !*object->build_id)
@@ -232,6 +243,16 @@ bool sp_join_has_namesake(const struct sp_profile *profile, const struct sp_elf 
     return namesake && *namesake->name;
 }
 
+/* Linux loads position-independent files far above any address that they were linked for. */
+static bool lacks_mappings(const struct sp_object *object, const struct sp_elf *elf)
+{
+    const struct sp_address_profile *addresses = &object->addresses;
+    uint64_t lowest = addresses->samples.count  ? addresses->samples.items[0].address
+                      : addresses->ranges.count ? addresses->ranges.items[0].first
+                                                : 0;
+    return !*object->name && lowest > UINT32_MAX && sp_elf_image(elf)->header.e_type == ET_DYN;
+}
+
 bool sp_join_explain(const struct sp_profile *profile, const char *name, const struct sp_elf *elf,
                      struct sp_error *error)
 {
@@ -247,6 +268,11 @@ bool sp_join_explain(const struct sp_profile *profile, const char *name, const s
             name, path,
             sp_count_percent(sp_collect_recorded(&census.busiest->addresses), census.total),
             census.busiest->name);
+    if (lacks_mappings(census.namesake, elf))
+        return SP_FAIL(error,
+                       "%s: does not say where %s was loaded, so 0%% of the samples are in it; "
+                       "give perf.data itself, or add --show-mmap-events to 'perf script'",
+                       name, path);
     if (sp_collect_is_of_other_processor(&census.namesake->addresses, elf))
         return SP_FAIL(error,
                        "%s: 0%% of the samples are in %s: it is for %s, but they were recorded on "
