@@ -8,7 +8,7 @@ for file in "$SEEDS"/{autofdo-text,llvm-unsymbolized,preagg,fdata,yaml,llvm-text
     {
         printf '\357\273\277\r\n'
         # In perf script's text a blank line ends a sample.
-        if [[ $file == */perf-script/* ]]; then sed 's/$/\r/'; else sed 's/$/ \r\n\r/'; fi <"$file"
+        if [[ $file == */perf-script/* ]]; then sed 's/$/\r/'; else sed 's/$/ \r\n\t\r/'; fi <"$file"
     } | head -c -2 >input
     staleprof convert input -o saved.afdo
     cmp clean.afdo saved.afdo || fail "$file"
@@ -30,6 +30,7 @@ refused autofdo-text/traced '10d' 'line 9: the file ends before'
 refused llvm-text/lines '1s/^/ /' 'line 1: the line is indented'
 refused llvm-text/lines '2s/1:/65536:/' 'line 2: expected a line offset'
 refused yaml/blocks '15s/1$/-1/' 'line 15: expected a whole number'
+refused yaml/blocks '15s/1$/\x01/' 'line 15: control characters'
 refused perf-script/mixed '2s/@.*//' 'line 2: a PERF_RECORD line is incomplete'
 
 # "-" is standard input.

@@ -30,6 +30,17 @@ static bool closes(yaml_event_type_t type)
     return type == YAML_MAPPING_END_EVENT || type == YAML_SEQUENCE_END_EVENT;
 }
 
+/* libyaml decodes far ahead of the parser, and knows only the offset of a bad character. */
+static size_t line_of_problem(const struct sp_yaml_reader *reader)
+{
+    if (reader->parser.error != YAML_READER_ERROR)
+        return reader->parser.problem_mark.line + 1;
+    size_t line = 1;
+    for (size_t place = 0; place < reader->parser.problem_offset; place++)
+        line += reader->bytes[place] == '\n';
+    return line;
+}
+
 static void advance(struct sp_yaml_reader *reader)
 {
     if (reader->failure)
@@ -42,7 +53,7 @@ static void advance(struct sp_yaml_reader *reader)
     if (reader->depth > MAXIMUM_DEPTH) {
         sp_yaml_fail(reader, "collections are nested more than 16 deep");
     } else if (!yaml_parser_parse(parser, &reader->event)) {
-        reader->line_number = SP_MAX(reader->line_number, parser->problem_mark.line + 1);
+        reader->line_number = SP_MAX(reader->line_number, line_of_problem(reader));
         sp_yaml_fail(reader,
                      parser->problem ? parser->problem : "the YAML parser ran out of memory");
     } else if (reader->event.type == YAML_ALIAS_EVENT) {
@@ -60,6 +71,22 @@ static bool take(struct sp_yaml_reader *reader, yaml_event_type_t type)
     return true;
 }
 
+/* libyaml refuses a tab even on a line that holds nothing else. */
+static void blank_out_tabs(uint8_t *bytes, size_t size)
+{
+    bool is_blank = true;
+    for (size_t start = 0, place = 0; place <= size; place++) {
+        if (place == size || bytes[place] == '\n' || bytes[place] == '\r') {
+            if (is_blank)
+                memset(bytes + start, ' ', place - start);
+            start = place + 1;
+            is_blank = true;
+        } else {
+            is_blank &= bytes[place] == ' ' || bytes[place] == '\t';
+        }
+    }
+}
+
 void sp_yaml_open(struct sp_yaml_reader *reader, const uint8_t *bytes, size_t size)
 {
     *reader = (struct sp_yaml_reader){0};
@@ -67,6 +94,12 @@ void sp_yaml_open(struct sp_yaml_reader *reader, const uint8_t *bytes, size_t si
         sp_yaml_fail(reader, "the YAML parser ran out of memory");
         return;
     }
+    if (memchr(bytes, '\t', size)) {
+        sp_buffer_bytes(&reader->copy, bytes, size);
+        blank_out_tabs(reader->copy.bytes, size);
+        bytes = reader->copy.bytes;
+    }
+    reader->bytes = bytes;
     yaml_parser_set_input_string(&reader->parser, bytes, size);
     advance(reader);
     take(reader, YAML_STREAM_START_EVENT);
@@ -78,6 +111,7 @@ bool sp_yaml_close(struct sp_yaml_reader *reader, const char *name, const char *
     yaml_event_delete(&reader->event);
     yaml_parser_delete(&reader->parser);
     sp_buffer_destroy(&reader->scalar);
+    sp_buffer_destroy(&reader->copy);
     struct sp_text place = {.line_number = reader->line_number, .failure = reader->failure};
     return sp_text_check(&place, name, remedy, error);
 }

@@ -13,7 +13,9 @@
 
 struct sp_yaml_reader {
     yaml_parser_t parser;
-    yaml_event_t event; /* the next one to be taken */
+    const uint8_t *bytes;  /* what it reads */
+    struct sp_buffer copy; /* holds those, if they had to be changed */
+    yaml_event_t event;    /* the next one to be taken */
     unsigned depth;
     struct sp_buffer scalar;
     const char *failure; /* null while all is well */
