@@ -46,7 +46,8 @@ void append_test(basic_block block, const case_test &test)
     tree type = TREE_TYPE(test.index);
     gcond *condition;
     if (test.high) {
-        type = unsigned_type_for(type);
+        /* The difference may be no value of an enumeration, which -fstrict-enums rules out. */
+        type = build_nonstandard_integer_type(TYPE_PRECISION(type), true);
         tree low = fold_convert(type, test.low);
         tree span = fold_build2(MINUS_EXPR, type, fold_convert(type, test.high), low);
         tree index = append(block, NOP_EXPR, type, test.index, NULL_TREE, test.location);

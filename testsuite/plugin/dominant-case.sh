@@ -72,3 +72,31 @@ done
 expect_equal "$(tests_in off)" "${expected//[23]/1}"
 
 check_under_flags truth.afdo "$CC" tags.c main.o
+
+# The test for a range holds for no other value of an enumeration.
+cat >enumeration.cc <<'END'
+enum kind { A, B, C, D, E, F, G, H };
+volatile unsigned sum;
+__attribute__((noipa)) void pick(kind which)
+{
+    switch (which) {
+    case A: sum = sum + 1; break;
+    case B: sum = sum * 3; break;
+    case C: sum = sum ^ 5; break;
+    case D: sum = sum / 7; break;
+    case E: sum = ~sum; break;
+    case F: case G: case H: sum = sum * sum + 9;
+    }
+}
+int main()
+{
+    for (int turn = 0; turn < 1000; turn++)
+        pick(turn % 10 ? G : kind(turn / 10 % 8));
+    __builtin_printf("%u\n", sum);
+}
+END
+train_exactly enumeration.afdo "$CXX" -O2 enumeration.cc
+"$CXX" -O2 -fstrict-enums -fchecking=2 "$PLUGIN" "$ARG-profile=enumeration.afdo" \
+    -fopt-info-optimized=said enumeration.cc -o strict
+expect_match said 'first tests for a case'
+./strict | cmp - counting.out
