@@ -112,9 +112,16 @@ bool is_guard_temporary(tree operand)
            SSA_NAME_IDENTIFIER(operand) && id_equal(SSA_NAME_IDENTIFIER(operand), "PROF");
 }
 
+/* At link time the counts come from the objects, whatever the arguments. */
+bool may_have_our_guards()
+{
+    bool has_other_profile = flag_profile_use || flag_auto_profile;
+    return profile_info && (settings.profile_path || (in_lto_p && !has_other_profile));
+}
+
 void tidy_call_guards()
 {
-    if (!profile_info)
+    if (!may_have_our_guards())
         return;
     basic_block block;
     FOR_EACH_BB_FN (block, cfun) {

@@ -108,6 +108,7 @@ void settle_annotated(cgraph_node *node)
 void widen_promotion(cgraph_node *node)
 {
     function_scope scope(node);
+    hide_interposable_callbacks(node);
     std::vector<opened_call> opened;
     if (settings.inline_exported)
         opened = open_exported_calls(node);

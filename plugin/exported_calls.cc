@@ -32,6 +32,13 @@ bool looks_at_frame(const gimple *statement)
            gimple_call_builtin_p(statement, BUILT_IN_DWARF_CFA);
 }
 
+/* It may define a label, or count on the frame.  GCC alone would never have copied it. */
+bool is_assembly(const gimple *statement)
+{
+    auto *assembly = dyn_cast<const gasm *>(statement);
+    return assembly && *gimple_asm_string(assembly);
+}
+
 /* A call that stays is better left direct, in case the link finds its callee local. */
 bool is_fit_to_inline(cgraph_node *callee)
 {
@@ -43,7 +50,8 @@ bool is_fit_to_inline(cgraph_node *callee)
     FOR_EACH_BB_FN (block, body) {
         for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
             size += estimate_num_insns(gsi_stmt(at), &eni_size_weights);
-            if (size > wide_single_limit || looks_at_frame(gsi_stmt(at)))
+            if (size > wide_single_limit || looks_at_frame(gsi_stmt(at)) ||
+                is_assembly(gsi_stmt(at)))
                 return false;
         }
     }

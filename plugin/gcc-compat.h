@@ -197,12 +197,24 @@ const bool honours_no_plt = true;
 const bool honours_no_plt = false;
 #endif
 
+#ifdef TARGET_80387
+/* Whether a bare "ret" would be a hole in the hardening.  GCC 11.3 added -mharden-sls. */
+inline bool hardens_returns()
+{
+#ifdef ix86_harden_sls
+    if (ix86_harden_sls & harden_sls_return)
+        return true;
+#endif
+    return ix86_function_return != indirect_branch_keep;
+}
+#endif
+
 /* The assembly that finds a slot of the PLT, or null if none suits this target and its options. */
 inline const char *slot_finder()
 {
 #if defined(TARGET_80387)
     bool suits = TARGET_LP64 && ix86_abi == SYSV_ABI && ix86_cmodel != CM_LARGE_PIC;
-    return suits ? x86_64_slot_finder : nullptr;
+    return suits && !hardens_returns() ? x86_64_slot_finder : nullptr;
 #elif defined(GCC_AARCH64_H)
     return TARGET_ILP32 || BYTES_BIG_ENDIAN ? nullptr : aarch64_slot_finder;
 #else

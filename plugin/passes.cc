@@ -24,6 +24,9 @@ namespace staleprof
 namespace
 {
 
+/* Of a pass that runs several times.  A plugin can name only the first, or all. */
+const int every_instance = 0;
+
 pass_data describe_pass(opt_pass_type type, const char *name)
 {
     return {type, name, OPTGROUP_IPA, TV_PLUGIN_RUN, 0, 0, 0, 0, 0};
@@ -35,6 +38,11 @@ public:
     step(const char *pass_name, void (*pass_action)())
         : base_pass(describe_pass(kind, pass_name), g), action(pass_action)
     {
+    }
+
+    opt_pass *clone() final
+    {
+        return new step(this->name, action);
     }
 
     unsigned int execute(function *) final
@@ -96,6 +104,7 @@ void finish_inlining()
 void finish_late_inlining()
 {
     tidy_call_guards();
+    note_guarded_calls();
     test_slots();
     finish_inlining();
     note_final_heat();
@@ -173,6 +182,11 @@ void register_passes(const char *plugin_name)
          PASS_POS_INSERT_BEFORE},
         /* Last, or the tracer and forward propagation would put moves into every dispatch. */
         {new gimple_step("staleprof-next-case", test_next_cases), "optimized", 1,
+         PASS_POS_INSERT_BEFORE},
+        /* Both turn tail recursion into a loop, and a call may become direct between them. */
+        {new gimple_step("staleprof-early-self-calls", disguise_self_calls), "tailr",
+         every_instance, PASS_POS_INSERT_BEFORE},
+        {new gimple_step("staleprof-late-self-calls", disguise_self_calls), "tailc", 1,
          PASS_POS_INSERT_BEFORE},
         /* Just after the place of GCC's own profile reader, which must not see our options. */
         {new unit_step("staleprof-callgraph", settle_call_graph), "increase_alignment", 1,

@@ -174,6 +174,16 @@ void attach_call_target(gcall *call)
         attach_histogram(call, seen[0].name_hash, seen[0].count, seen[0].call_count);
 }
 
+std::vector<int> list_possible_targets(const gcall *call)
+{
+    std::vector<int> ids;
+    for (const call_target &target : targets_of(call)) {
+        if (ids.size() < most_call_targets)
+            ids.push_back(profile_id_of(target.name_hash, signature_of_call(call)));
+    }
+    return ids;
+}
+
 chosen_target choose_only_target(const gcall *call, tree target)
 {
     uint64_t name_hash = sp_symbol_plain_hash(symbol_name(target));

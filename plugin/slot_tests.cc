@@ -149,7 +149,7 @@ bool can_test_slot(tree callee)
 
 void test_slots()
 {
-    if (!profile_info)
+    if (!may_have_our_guards())
         return;
     bool is_changed = false;
     basic_block block;

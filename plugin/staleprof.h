@@ -172,10 +172,17 @@ struct chosen_target {
 
 /* These work on cfun. */
 void attach_call_target(gcall *call);
+/* The profile ids of all that CALL may be promoted to. */
+std::vector<int> list_possible_targets(const gcall *call);
 chosen_target choose_only_target(const gcall *call, tree target);
 bool is_among_hottest(const gimple *call);
 /* Hottest first; none if GCC's own choice will do. */
 std::vector<chosen_target> choose_more_targets(const gcall *call);
+
+/* callbacks.cc */
+
+/* For cfun, once every function has its id. */
+void hide_interposable_callbacks(cgraph_node *node);
 
 /* exported_calls.cc */
 
@@ -198,7 +205,15 @@ void promote_more_targets();
 
 /* Whether OPERAND is one that GCC made for the test before a promoted call. */
 bool is_guard_temporary(tree operand);
+/* Those that come of another tool's profile are left as they are. */
+bool may_have_our_guards();
 void tidy_call_guards();
+
+/* self_calls.cc: these work on cfun */
+
+/* While the tests before promoted calls are as GCC made them. */
+void note_guarded_calls();
+void disguise_self_calls();
 
 /* slot_tests.cc: all but the last work on cfun */
 

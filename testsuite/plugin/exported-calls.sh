@@ -185,3 +185,11 @@ expect_match dumped 'may inline plain unless it is interposed'
 # A call that is not inlined after all gets no test.
 "$CC" "${optimise[@]}" --param=max-inline-insns-auto=0 -fno-inline-small-functions -c
 expect_no_match <(readelf -rW library.o) '(GOTPCREL|record).* (plain|counter)|plain.localalias'
+
+# The functions that find a slot have bare returns.
+"$CC" "${optimise[@]}" -mfunction-return=thunk -c
+expect_no_match <(nm library.o) __staleprof_
+
+# Assembly that defines a label is not copied.
+sed 's/return value ^ 5/__asm__("site:"); &/' library.c >labelled.c
+"$CC" -O2 -fPIC "$PLUGIN" "$ARG-profile=0.afdo" -c labelled.c
