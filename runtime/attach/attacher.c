@@ -4,7 +4,7 @@
  *
  *     family.c          finds the processes and threads, with procfs.c, cgroup.c and reach.c
  *     this file         gives each thread a clock, at the rate that the overhead allows
- *     tracer.c          stops a thread when its clock has ticked
+ *     tracer.c          stops a thread when its clock has ticked, with signal_mask.c
  *     remote_burst.c    runs the library's burst on copies of its pages
  *     remote_space.c    turns its addresses into those of ELF files
  *
@@ -145,8 +145,12 @@ static void take_tick(struct sp_attacher *attacher, int clock, bool has_stopped)
 {
     for (size_t number = 0; number < attacher->family.threads.count; number++) {
         struct sp_member_thread *thread = &attacher->family.threads.items[number];
-        if (thread->clock == clock && !sp_tracer_is_aiming(&attacher->tracer, thread->id) &&
-            !(has_stopped && aim(attacher, thread)))
+        if (thread->clock != clock || sp_tracer_is_aiming(&attacher->tracer, thread->id) ||
+            (has_stopped && aim(attacher, thread)))
+            continue;
+        if (sp_signal_mask_wants_reading(&thread->mask))
+            set_timer(attacher, thread, SP_LEAST_LEAD);
+        else
             miss_sample(attacher, thread);
     }
 }

@@ -3,6 +3,7 @@
 #define SP_ATTACH_FAMILY_H
 
 #include "attach/remote_space.h"
+#include "attach/signal_mask.h"
 #include "base/index.h"
 
 struct sp_member {
@@ -25,7 +26,7 @@ struct sp_member_thread {
     uint64_t due_time; /* of the next sample */
     uint64_t interval; /* that this sample stands for */
     uint64_t unaccounted_time;
-    uint64_t ever_blocked; /* signals */
+    struct sp_signal_mask mask;
 };
 
 /* Starts zeroed but for the options.  A look frees and moves the items. */

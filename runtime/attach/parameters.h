@@ -29,8 +29,9 @@ enum {
     SP_MOST_NEW_IDS = 512, /* beyond this many, a look at all of /proc is cheaper */
     SP_MOST_AIMS = 8,      /* samples under way, each of which may have to wait for the others */
     SP_MOST_GUARDS = 64,
-    SP_OVERDUE_INTERVALS = 8, /* after which a clock is taken for dead */
-    SP_MOST_COMPLAINTS = 5,   /* about processes that cannot be sampled */
+    SP_MOST_MASK_READINGS = 8, /* in a row; so many ticks cost about as much as a sample */
+    SP_OVERDUE_INTERVALS = 8,  /* after which a clock is taken for dead */
+    SP_MOST_COMPLAINTS = 5,    /* about processes that cannot be sampled */
     SP_PAGE_COPIES = 512,
     SP_TRACER_STACK_SIZE = 256 * 1024,
     SP_TRACER_NICENESS = -20

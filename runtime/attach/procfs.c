@@ -91,6 +91,7 @@ static void parse_status(const char *text, struct sp_task_status *status)
         .parent = (pid_t)number_of(text, "\nPPid:", 10),
         .tracer = (pid_t)number_of(text, "\nTracerPid:", 10),
         .user = (uid_t)number_of(text, "\nUid:", 10),
+        .sleep_count = number_of(text, "\nvoluntary_ctxt_switches:", 10),
     };
     const char *name = value_of(text, "Name:");
     size_t length = SP_MIN(strcspn(name, "\n"), sizeof status->name - 1);

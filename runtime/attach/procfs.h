@@ -18,6 +18,7 @@ struct sp_task_status {
     pid_t parent;
     pid_t tracer;
     uid_t user;
+    uint64_t sleep_count;
     /* Signals, with bit 0 for signal 1. */
     uint64_t pending; /* for the thread or its process */
     uint64_t blocked;

@@ -152,14 +152,14 @@ static int choose_signal(struct sp_member_thread *thread, const struct sp_task_s
     uint64_t reserved = sp_signal_bit(THREAD_LIBRARY_SIGNAL);
     /* Only the C library blocks that one, and only for a moment. */
     if (!(status->blocked & reserved))
-        thread->ever_blocked |= status->blocked;
+        thread->mask.ever_blocked |= status->blocked;
     /* The kernel makes SIGIO of what it cannot queue. */
     if (thread->clock < 0 || !sp_task_clock_may_strike(status->user) || status->has_full_queue)
         return 0;
     if (status->caught & reserved & ~status->blocked)
         return THREAD_LIBRARY_SIGNAL;
     static const int ignored_by_default[] = {SIGURG, SIGWINCH};
-    uint64_t usable = status->ignored & ~status->blocked & ~thread->ever_blocked;
+    uint64_t usable = status->ignored & ~status->blocked & ~thread->mask.ever_blocked;
     for (size_t number = 0; number < SP_COUNT_OF(ignored_by_default); number++) {
         if (usable & sp_signal_bit(ignored_by_default[number]))
             return ignored_by_default[number];
@@ -177,6 +177,15 @@ static bool may_interrupt(const struct sp_member_thread *thread,
     return status->state == 'R' && !has_signal_soon;
 }
 
+static bool may_stop(struct sp_member_thread *thread, const struct sp_task_status *status,
+                     int signal)
+{
+    if (!signal)
+        return may_interrupt(thread, status);
+    return signal == THREAD_LIBRARY_SIGNAL ||
+           sp_signal_mask_confirm(&thread->mask, thread->id, status);
+}
+
 bool sp_tracer_aim(struct sp_tracer *tracer, struct sp_member_thread *thread, uint64_t lead)
 {
     struct sp_task_status status;
@@ -185,7 +194,7 @@ bool sp_tracer_aim(struct sp_tracer *tracer, struct sp_member_thread *thread, ui
         !sp_procfs_status(thread->id, &status) || status.process != thread->member->id)
         return false;
     int signal = choose_signal(thread, &status);
-    if (!signal && !may_interrupt(thread, &status))
+    if (!may_stop(thread, &status, signal))
         return false;
     if (!seize_with_guards(tracer, thread)) {
         if (!tracer->must_let_go)

@@ -18,6 +18,15 @@ for scenario in alone deaf alarmed; do
     expect_known_work p.afdo
 done
 
+# Each recorder has to find out anew that the thread blocks what it seems not to.
+serve ./server listening
+for _ in $(seq 15); do
+    staleprof record -q --raw --overhead=100 --pid=$served --duration=0.05 -o p.afdo 3>&- 2>summary ||
+        expect_match summary 'no samples'
+done
+stop_serving
+expect_nothing_noticed
+
 # Of a thousand ignored signals, one may fall in the instant of which the manual warns.
 serve ./server pestered
 staleprof record --overhead=50 --pid=$served --duration=1 -o p.afdo 3>&-

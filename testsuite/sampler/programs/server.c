@@ -4,6 +4,7 @@
  *     threads    answers requests from its own clients, among threads of every temper
  *     alone      works with one thread, which catches all signals but one
  *     deaf       with one that blocks them all
+ *     listening  the same, and mostly waits for any of them
  *     pestered   beside a sleeping one, while a child sends it signals that it ignores
  *     alarmed    the same, with a handler on an alternate stack that cuts its waits short
  *     waiting    with handlers, and often within calls that the kernel never restarts */
@@ -291,6 +292,21 @@ static void deaf(void)
     report();
 }
 
+/* During the wait, /proc shows no signal as blocked. */
+static void listening(void)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigdelset(&all, SIGTERM);
+    block_all();
+    announce();
+    for (int watcher = watch(STDIN_FILENO); !is_ready(watcher, 0);) {
+        answers += work(0, ROUNDS / 8) != 0;
+        strays += sigtimedwait(&all, NULL, &(struct timespec){.tv_nsec = 100000}) > 0;
+    }
+    report();
+}
+
 static void waiting(void)
 {
     static const struct timespec moment = {.tv_nsec = 1000};
@@ -322,6 +338,7 @@ int main(int count, char **arguments)
                                                 {"alarmed", alarmed},
                                                 {"alone", alone},
                                                 {"deaf", deaf},
+                                                {"listening", listening},
                                                 {"waiting", waiting},
                                                 {0}};
     return run_scenario(scenarios, arguments);
