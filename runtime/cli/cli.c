@@ -80,6 +80,13 @@ int sp_cli_print_version(void)
     return SP_EXIT_SUCCESS;
 }
 
+bool sp_cli_check_output(const char *path, struct sp_error *error)
+{
+    int cause = sp_file_foresee_failure(path);
+    return !cause || SP_FAIL(error, "%s: cannot write: %s; choose another place with -o", path,
+                             strerror(cause));
+}
+
 bool sp_cli_is_same_file(const char *left, const char *right)
 {
     struct stat left_status;

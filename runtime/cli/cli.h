@@ -44,6 +44,9 @@ int sp_cli_misuse(const char *command, const char *format, ...)
 /* Returns SP_EXIT_SUCCESS. */
 int sp_cli_print_version(void);
 
+/* Whether the file of -o can be written, which is better known before long work than after. */
+bool sp_cli_check_output(const char *path, struct sp_error *error);
+
 bool sp_cli_is_same_file(const char *left, const char *right);
 
 /* Whether writing to one would lose what was written to the other.  They need not exist yet. */

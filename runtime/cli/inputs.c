@@ -42,16 +42,34 @@ static bool parse_age(const char *text, uint64_t *moment)
     return false;
 }
 
-/* In local time, unless it ends as the dates that "show" prints do, or in "Z". */
+/* TEXT is "Z", " UTC" as "show" prints it, or such as "+01:00".  *OFFSET is in seconds. */
+static bool parse_zone(const char *text, long *offset)
+{
+    struct tm parts = {0};
+    const char *rest = strcmp(text, " UTC") == 0 ? "" : strptime(text, " %z", &parts);
+    *offset = parts.tm_gmtoff;
+    return rest && !*rest;
+}
+
+/* The C library would take 31 February for a day in March. */
+static bool is_in_calendar(struct tm parts)
+{
+    struct tm day = {.tm_year = parts.tm_year, .tm_mon = parts.tm_mon, .tm_mday = parts.tm_mday};
+    timegm(&day);
+    return day.tm_mon == parts.tm_mon;
+}
+
+/* In local time, unless it ends in a zone. */
 static bool parse_date(const char *text, uint64_t *moment)
 {
     static const char *const forms[] = {"%F %T", "%FT%T", "%F %R", "%FT%R", "%F"};
     for (size_t form = 0; form < SP_COUNT_OF(forms); form++) {
         struct tm parts = {.tm_isdst = -1};
         const char *zone = strptime(text, forms[form], &parts);
-        if (!zone || (*zone && strcmp(zone, " UTC") != 0 && strcmp(zone, "Z") != 0))
+        long offset = 0;
+        if (!zone || (*zone && !parse_zone(zone, &offset)) || !is_in_calendar(parts))
             continue;
-        time_t seconds = *zone ? timegm(&parts) : mktime(&parts);
+        time_t seconds = *zone ? timegm(&parts) - offset : mktime(&parts);
         *moment = (uint64_t)SP_MAX(seconds, 0);
         return true;
     }

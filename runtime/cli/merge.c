@@ -23,6 +23,8 @@
 struct input {
     const char *path;
     uint64_t weight;
+    const char *list; /* that names it, or null */
+    size_t line_number;
 };
 
 struct options {
@@ -181,17 +183,28 @@ static int parse_options(int count, char **arguments, struct options *options)
     return parse_inputs(count - optind, arguments + optind, options);
 }
 
+static void take_line(struct options *options, const char *list, struct sp_text *text)
+{
+    /* Lists that were joined have a byte-order mark each. */
+    if (sp_substring_take(&text->line, "\xef\xbb\xbf"))
+        sp_substring_skip_spaces(&text->line);
+    if (!sp_substring_size(text->line) || *text->line.at == '#')
+        return;
+    struct input *input = SP_ARRAY_ADD(&options->inputs);
+    if (!parse_input(sp_substring_copy(text->line, &options->arena), input))
+        sp_text_fail(text, "the weight is not a decimal number from 0.000001 to 1000000000");
+    input->list = list;
+    input->line_number = text->line_number;
+}
+
 static bool read_list(struct options *options, const char *name, struct sp_error *error)
 {
     struct sp_file file;
     if (!sp_file_open(&file, strcmp(name, "-") == 0 ? "/dev/stdin" : name, error))
         return false;
     struct sp_text text = sp_text_make(file.bytes, file.size);
-    while (sp_text_next_line(&text)) {
-        if (!parse_input(sp_substring_copy(text.line, &options->arena),
-                         SP_ARRAY_ADD(&options->inputs)))
-            sp_text_fail(&text, "the weight is not a decimal number from 0.000001 to 1000000000");
-    }
+    while (sp_text_next_line(&text))
+        take_line(options, name, &text);
     sp_file_close(&file);
     return sp_text_check(&text, name, "give one [WEIGHT,]INPUT a line", error);
 }
@@ -211,7 +224,9 @@ static struct sp_profile *read_input(const struct options *options, const char *
 {
     const struct sp_input_options *reading = &options->reading;
     if (sp_input_is_sampler_directory(path)) {
-        struct sp_object_options objects = {.is_raw = reading->is_raw, .window = reading->window};
+        struct sp_object_options objects = {.is_raw = reading->is_raw,
+                                            .window = reading->window,
+                                            .may_miss_window = options->inputs.count > 1};
         return sp_collect_recording(path, &objects, NULL, error);
     }
     struct sp_profile *profile = sp_profile_read(sp_cli_input_path(path), notes, error);
@@ -222,6 +237,25 @@ static struct sp_profile *read_input(const struct options *options, const char *
     if (profile)
         sp_join_by_build_id(profile, notes);
     return profile;
+}
+
+/* A wrong name at the end of a long list should not be found only after all the rest is read. */
+static bool check_names(const struct options *options, struct sp_error *error)
+{
+    for (size_t number = 0; !options->skips_damaged && number < options->inputs.count; number++) {
+        const struct input *input = &options->inputs.items[number];
+        if (access(sp_cli_input_path(input->path), F_OK) == 0)
+            continue;
+        /* The reader knows best what to say. */
+        struct sp_profile *profile = read_input(options, input->path, NULL, error);
+        bool is_read = profile != NULL;
+        sp_profile_free(profile);
+        if (!is_read && input->list)
+            sp_error_prefix(error, "%s: line %zu", input->list, input->line_number);
+        if (!is_read)
+            return false;
+    }
+    return true;
 }
 
 /* A damaged input that is also the output would be lost for good. */
@@ -260,9 +294,10 @@ static bool add_inputs(const struct options *options, struct sp_sums *sums, stru
         sp_cli_say("skipped %zu of %zu inputs", skipped, number);
     return sums->list.count ||
            SP_FAIL(error, "%s: there is nothing to merge, as %s", options->output,
-                   !number             ? "the lists name no input"
-                   : skipped == number ? "no input could be read"
-                                       : "nothing was recorded in that window of time");
+                   !number ? "the lists name no input"
+                   : skipped == number
+                       ? "no input could be read"
+                       : "nothing was recorded in that window of time; choose a wider one");
 }
 
 /* Of each recording only the main object matters: the C library often has no debug info. */
@@ -286,7 +321,8 @@ static bool merge_and_write(struct options *options, struct sp_sums *sums, struc
     for (size_t number = 0; number < options->lists.count; number++)
         if (!read_list(options, options->lists.items[number], error))
             return false;
-    if (!sp_input_start(&options->reading, error) || !add_inputs(options, sums, error))
+    if (!sp_cli_check_output(options->output, error) || !check_names(options, error) ||
+        !sp_input_start(&options->reading, error) || !add_inputs(options, sums, error))
         return false;
     sp_cli_progress(options->output);
     struct sp_profile *merged = sp_merge_finish(sums, &options->ageing, &sp_cli_notes, error);

@@ -211,7 +211,13 @@ static bool read_table(struct collector *collector, const char *directory,
     return true;
 }
 
-static bool check_samples(const struct sp_bursts *bursts, const char *directory,
+static bool misses_window(const struct sp_bursts *bursts)
+{
+    return sp_time_window_is_bounded(bursts->window) && !bursts->path.count && !bursts->undated &&
+           (bursts->passed_over || !(bursts->header.lost || bursts->damaged));
+}
+
+static bool check_samples(const struct sp_bursts *bursts, const char *directory, bool is_scratch,
                           struct sp_error *error)
 {
     if (bursts->path.count)
@@ -232,11 +238,13 @@ static bool check_samples(const struct sp_bursts *bursts, const char *directory,
                        directory);
     if (bursts->header.lost || bursts->damaged)
         return SP_FAIL(error, "%s: no samples, as all were lost; check the free space", directory);
-    return SP_FAIL(error,
-                   "no samples: the %" PRIu32
-                   " program(s) that ran used too little CPU time outside "
-                   "the kernel; give them more to do, or raise --overhead",
-                   bursts->header.process_count);
+    sp_error_set(error,
+                 "no samples: the %" PRIu32 " program(s) that ran used too little CPU time outside "
+                 "the kernel; give them more to do, or raise %s",
+                 bursts->header.process_count, is_scratch ? "--overhead" : SP_OVERHEAD_VARIABLE);
+    if (!is_scratch)
+        sp_error_prefix(error, "%s", directory);
+    return false;
 }
 
 static void make_recording(struct collector *collector, uint64_t time)
@@ -256,7 +264,9 @@ static bool collect_samples(struct collector *collector, const char *directory, 
                             const struct sp_object_options *options, const struct sp_notes *notes,
                             struct sp_error *error)
 {
-    if (!check_samples(&collector->bursts, directory, error))
+    if (options && options->may_miss_window && misses_window(&collector->bursts))
+        return true;
+    if (!check_samples(&collector->bursts, directory, options && options->is_scratch, error))
         return false;
     make_recording(collector, time);
     if (options && options->agreement)
@@ -294,10 +304,10 @@ struct sp_profile *sp_collect_recording(const char *directory,
         succeeded = collect_exact_counts(&collector, directory, notes, error);
     else if (succeeded)
         succeeded = collect_samples(&collector, directory, time, options, notes, error);
-    if (succeeded)
+    if (succeeded && collector.recording)
         sp_recipe_list_add(&collector.recording->recipe.versions, "staleprof " SP_VERSION,
                            &collector.profile->arena);
-    else
+    if (!succeeded)
         sp_profile_free(collector.profile);
     sp_bursts_destroy(&collector.bursts);
     free(collector.places);

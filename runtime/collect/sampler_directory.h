@@ -7,7 +7,7 @@
 
 /* Makes one recording, with an object for each ELF file.  The sampled programs may still be
  * running. OPTIONS may be null.  NOTES hears the samples of each object, the overhead, and whether
- * there is enough data.  A recording without samples is an error. */
+ * there is enough data.  A recording without samples is an error, but see may_miss_window. */
 struct sp_profile *sp_collect_recording(const char *directory,
                                         const struct sp_object_options *options,
                                         const struct sp_notes *notes, struct sp_error *error);

@@ -116,10 +116,16 @@ static sigset_t hold_signals(void)
     return old;
 }
 
+/* The caller frees it. */
+static char *directory_of(const char *path)
+{
+    return sp_memory_format("%.*s.", (int)(sp_file_base_name(path) - path), path);
+}
+
 /* A file that vanishes however we end.  Some file systems, NFS among them, have none. */
 static int create_unnamed_beside(const char *path, unsigned mode)
 {
-    char *directory = sp_memory_format("%.*s.", (int)(sp_file_base_name(path) - path), path);
+    char *directory = directory_of(path);
     int descriptor = open(directory, O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
     free(directory);
     return descriptor;
@@ -178,13 +184,33 @@ static bool write_and_rename(const char *path, const void *bytes, size_t size, u
     return written;
 }
 
+static bool is_standard_output(const char *path)
+{
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
+int sp_file_foresee_failure(const char *path)
+{
+    if (is_standard_output(path))
+        return 0;
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return S_ISDIR(status.st_mode) ? EISDIR : eaccess(path, W_OK) == 0 ? 0 : errno;
+    char *resolved = realpath(path, NULL);
+    char *directory = directory_of(resolved ? resolved : path);
+    int cause = !*path ? ENOENT : eaccess(directory, W_OK) == 0 ? 0 : errno;
+    free(directory);
+    free(resolved);
+    return cause;
+}
+
 bool sp_file_replace(const char *path, const void *bytes, size_t size, unsigned mode,
                      struct sp_error *error)
 {
     struct stat status;
     char *resolved = realpath(path, NULL);
     bool written;
-    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+    if (is_standard_output(path))
         written = write_and_close(dup(STDOUT_FILENO), bytes, size);
     else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         written = write_and_close(open(path, O_WRONLY | O_CLOEXEC), bytes, size);

@@ -28,6 +28,9 @@ void sp_file_close(struct sp_file *file);
 bool sp_file_replace(const char *path, const void *bytes, size_t size, unsigned mode,
                      struct sp_error *error);
 
+/* The errno with which that is bound to fail, or 0. */
+int sp_file_foresee_failure(const char *path);
+
 /* The remedy for the errno CAUSE of work on a file. */
 const char *sp_file_remedy(int cause);
 

@@ -42,8 +42,23 @@ staleprof merge early.afdo late.afdo --since="$(date -ud "@$moment" '+%F %T UTC'
 expect_equal "$(query dated.afdo .samples)" "$(query late.afdo .samples)"
 expect_failure 1 'none of its [0-9]+ samples is from that time' \
     staleprof convert samples --until='2 days ago' -o p.afdo
-expect_failure 1 'nothing was recorded in that window' staleprof convert all.afdo --until=2d -o p.afdo
-for time in 10 10x yesterday 2030-13-01; do
+expect_failure 1 'all.afdo: nothing was recorded in that window' \
+    staleprof convert all.afdo --until=2d -o p.afdo
+staleprof convert samples --since="$(TZ=IST-5:30 date -d "@$moment" -Iseconds)" -o dated.afdo
+cmp late.afdo dated.afdo
+
+# One of several hosts has nothing from that time.
+mkdir idle
+STALEPROF_DIR=$PWD/idle STALEPROF_OVERHEAD=50 LD_PRELOAD=$SAMPLER ./plain 50
+for command in convert merge; do
+    staleprof $command idle samples --until="@$moment" -o dated.afdo
+    expect_equal "$(query dated.afdo .samples)" "$(query early.afdo .samples)"
+    expect_failure 1 'nothing was recorded in that window' \
+        staleprof $command idle samples --until=2d -o p.afdo
+done
+staleprof sampler reset idle
+expect_failure 1 'idle: no samples: .* raise STALEPROF_OVERHEAD' staleprof merge samples idle -o p.afdo
+for time in 10 10x yesterday 2030-13-01 2030-02-29 2030-01-31T12:00+; do
     expect_failure 2 'needs a time' staleprof convert samples --since=$time -o p.afdo
 done
 
@@ -69,6 +84,8 @@ expect_match summary "$removed"
 expect_failure 1 'it was removed' staleprof record -o p.afdo -- sh -c 'rm -r "${STALEPROF_DIR%/.}"'
 expect_failure 1 'cannot create it, as .*/absent is missing' staleprof convert absent/samples -o p.afdo
 expect_failure 1 'cannot create it, as .*/plain is no writable' staleprof convert plain/samples -o p.afdo
+expect_failure 1 'all.afdo: it is not a directory' staleprof sampler status all.afdo
+expect_failure 1 'to read the files that are here, name each' staleprof merge . -o p.afdo
 
 mkdir old
 gzip -dc "$ROOT/testsuite/sampler/bursts-1.gz" >old/bursts

@@ -35,6 +35,16 @@ staleprof merge --raw first.raw 2,second.raw -o named.raw
 cmp listed.raw named.raw
 printf 'first.raw\n0,second.raw\n' >bad
 expect_failure 1 'bad: line 2: the weight' staleprof merge --files-from=bad -o out
+cat saved <(echo) saved >joined
+staleprof merge --raw --files-from=joined -o joined.raw
+staleprof merge --raw listed.raw listed.raw -o doubled.raw
+cmp joined.raw doubled.raw
+# Wrong names are told before any input is read.
+printf 'bad\n\nabsent.raw\n' >wrong
+expect_failure 1 'wrong: line 3: absent.raw: cannot read' staleprof merge --files-from=wrong -o out
+for command in merge convert; do
+    expect_failure 1 'absent/out: cannot write' staleprof $command bad -o absent/out
+done
 expect_failure 1 'first.raw: line 1: .*not text' staleprof merge --files-from=first.raw -o out
 expect_failure 1 'name no input' staleprof merge --files-from=/dev/null -o out
 expect_failure 1 'no input could be read' staleprof merge --skip-damaged incoming/cut.raw -o out

@@ -25,6 +25,7 @@ static struct sp_profile *read_sampler_directory(const struct sp_convert_command
                                         .binary_count = command->binaries.count,
                                         .are_optional = command->binaries.count > 1,
                                         .window = command->reading.window,
+                                        .may_miss_window = command->inputs.count > 1,
                                         .is_raw = command->reading.is_raw};
     struct sp_profile *profile = sp_collect_recording(path, &objects, &sp_cli_notes, error);
     if (profile && !sp_table_check_writers(path, error))
@@ -93,8 +94,9 @@ static struct sp_profile *read_and_join(const struct sp_convert_command *command
         }
     }
     if (are_read && !rest.inputs.count)
-        are_read =
-            SP_FAIL(error, "nothing was recorded in that window of time; choose a wider one");
+        are_read = SP_FAIL(
+            error, "%s%s: nothing was recorded in that window of time; choose a wider one",
+            command->inputs.items[0], command->inputs.count > 1 ? " and the other inputs" : "");
     struct sp_profile *profile = are_read ? sp_convert_join(&rest, inputs, error) : NULL;
     for (size_t number = 0; number < rest.inputs.count; number++)
         sp_profile_free(inputs[number]);
@@ -120,7 +122,8 @@ static bool write_output(const struct sp_profile *profile, const struct sp_conve
 
 static bool convert(const struct sp_convert_command *command, struct sp_error *error)
 {
-    if (!sp_input_start(&command->reading, error))
+    if (!sp_cli_check_output(command->outputs.items[0].path, error) ||
+        !sp_input_start(&command->reading, error))
         return false;
     struct sp_profile *profile = read_and_join(command, error);
     bool is_done = profile != NULL;

@@ -4,7 +4,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -18,23 +17,6 @@ enum {
 
 /* The directory of samples, while it is to be removed at exit.  Running out of memory exits too. */
 static char *doomed_directory;
-
-/* Better now than after an hour's run. */
-static bool check_output(const char *path, struct sp_error *error)
-{
-    const char *slash = strrchr(path, '/');
-    char *directory = sp_memory_format("%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    bool is_writable = access(exists && !S_ISREG(status.st_mode) ? path : directory, W_OK) == 0;
-    int cause = !*path                              ? ENOENT
-                : exists && S_ISDIR(status.st_mode) ? EISDIR
-                : is_writable                       ? 0
-                                                    : errno;
-    free(directory);
-    return !cause || SP_FAIL(error, "%s: cannot write: %s; choose another place with -o", path,
-                             strerror(cause));
-}
 
 static bool check_binaries(const struct sp_record_request *request, struct sp_error *error)
 {
@@ -135,6 +117,7 @@ static struct sp_profile *collect_attached(const struct sp_record_request *reque
                                         .held_files = held,
                                         .held_file_count = count,
                                         .agreement = agreement,
+                                        .is_scratch = true,
                                         .is_raw = request->is_raw};
     bool has_table = check_table(request, attacher && sp_attacher_has_samples(attacher), error);
     struct sp_profile *profile = has_table ? collect(request, &options, error) : NULL;
@@ -195,7 +178,7 @@ static int record(struct sp_record_request *request)
 {
     struct sp_error error;
     sp_child_hold_signals();
-    if (!check_output(request->output, &error) || !check_binaries(request, &error) ||
+    if (!sp_cli_check_output(request->output, &error) || !check_binaries(request, &error) ||
         !make_directory(request, &error))
         return sp_cli_fail(&error);
     struct sp_attacher *attacher = NULL;

@@ -23,7 +23,9 @@ struct sp_object_options {
     size_t held_file_count;
     double *agreement; /* if given, gets that of two halves of the sampler's bursts, in percent */
     struct sp_time_window window; /* for the sampler's directories */
-    bool is_raw;                  /* no file is read, and every object stays as it is */
+    bool may_miss_window; /* one with nothing in it then gives a profile without a recording */
+    bool is_scratch;      /* the directory's name would tell the user nothing */
+    bool is_raw;          /* no file is read, and every object stays as it is */
 };
 
 /* RECORDING has only addresses.  An object whose file is gone or has changed keeps just those.  One

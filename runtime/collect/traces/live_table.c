@@ -4,6 +4,7 @@
  * Orders are plain writes into the table's header, which every sampled process has mapped. */
 #include "collect/traces/live_table.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -87,10 +88,26 @@ static bool explain_missing_directory(const char *directory, struct sp_error *er
     return false;
 }
 
+static bool has_files(const char *path)
+{
+    DIR *directory = opendir(path);
+    bool is_found = false;
+    for (struct dirent *entry; directory && !is_found && (entry = readdir(directory));)
+        is_found = entry->d_type == DT_REG && strcmp(entry->d_name, SP_TABLE_NAME) != 0;
+    if (directory)
+        closedir(directory);
+    return is_found;
+}
+
 bool sp_table_explain_absence(const char *directory, struct sp_error *error)
 {
     if (!sp_table_check_writers(directory, error))
         return false;
+    struct stat status;
+    if (stat(directory, &status) == 0 && !S_ISDIR(status.st_mode))
+        return SP_FAIL(error,
+                       "%s: it is not a directory; name the program's " SP_DIRECTORY_VARIABLE,
+                       directory);
     if (access(directory, X_OK) != 0)
         return errno == EACCES ? SP_FAIL(error,
                                          "%s: cannot read: %s; run this as the sampled "
@@ -101,8 +118,10 @@ bool sp_table_explain_absence(const char *directory, struct sp_error *error)
                    "%s: no samples, as no program has started the sampler here, or its table was "
                    "removed; it must be linked dynamically with glibc, keep LD_PRELOAD "
                    "and " SP_DIRECTORY_VARIABLE ", be able to write here, and have no low limit on "
-                   "file size or address space",
-                   directory);
+                   "file size or address space%s",
+                   directory,
+                   has_files(directory) ? "; or, to read the files that are here, name each of them"
+                                        : "");
 }
 
 static bool set_paused(int descriptor, uint16_t is_paused)
