@@ -1,5 +1,5 @@
 /* The directories are read once, at the first question.  libdebuginfod has a cache of its own, for
- * files and for refusals alike. */
+ * files and for refusals alike, but not for a server that fails to answer. */
 #include "elf/build_ids.h"
 
 #include <elfutils/debuginfod.h>
@@ -25,11 +25,18 @@ struct catalogue {
     struct sp_arena arena;
 };
 
+struct failed_download {
+    const char *build_id;
+    enum sp_build_file kind;
+    int result;
+};
+
 static struct {
     SP_ARRAY(const char *) directories;
     size_t read_count; /* of the directories */
     struct catalogue catalogue;
     debuginfod_client *client; /* null without servers */
+    SP_ARRAY(struct failed_download) failures;
 } search;
 
 unsigned sp_build_file_kinds(const struct sp_elf_file *file)
@@ -113,13 +120,30 @@ bool sp_build_ids_are_searched(void)
     return search.directories.count || search.client;
 }
 
-static char *download(const char *build_id, enum sp_build_file kind, struct sp_error *error)
+/* Yields a descriptor, or minus an error number.  A failure can take minutes, and each of a fleet's
+ * recordings asks for the same files. */
+static int ask_servers(const char *build_id, enum sp_build_file kind, char **path)
 {
+    for (size_t number = 0; number < search.failures.count; number++) {
+        const struct failed_download *failure = &search.failures.items[number];
+        if (failure->kind == kind && strcmp(failure->build_id, build_id) == 0)
+            return failure->result;
+    }
     /* A length of zero says that the id is text. */
     const unsigned char *id = (const unsigned char *)build_id;
+    int result = kind == SP_BUILD_BINARY ? debuginfod_find_executable(search.client, id, 0, path)
+                                         : debuginfod_find_debuginfo(search.client, id, 0, path);
+    if (result < 0 && result != -ENOENT)
+        SP_ARRAY_PUSH(&search.failures,
+                      (struct failed_download){sp_arena_string(&search.catalogue.arena, build_id),
+                                               kind, result});
+    return result;
+}
+
+static char *download(const char *build_id, enum sp_build_file kind, struct sp_error *error)
+{
     char *path = NULL;
-    int result = kind == SP_BUILD_BINARY ? debuginfod_find_executable(search.client, id, 0, &path)
-                                         : debuginfod_find_debuginfo(search.client, id, 0, &path);
+    int result = ask_servers(build_id, kind, &path);
     if (result >= 0) {
         close(result);
         return path;

@@ -41,6 +41,13 @@ DEBUGINFOD_CACHE_PATH=$PWD/other DEBUGINFOD_URLS=http://127.0.0.1:8003 \
     staleprof convert one.raw -o unserved.afdo 2>notes
 expect_match notes 'ledger: cannot get build id .* from debuginfod: Connection refused'
 
+# questions INPUT...: how often merge asks a server that is down for the program
+questions() {
+    DEBUGINFOD_CACHE_PATH=$PWD/other DEBUGINFOD_URLS=http://127.0.0.1:8003 DEBUGINFOD_VERBOSE=1 \
+        staleprof merge "$@" -o unserved.afdo 2>&1 | grep -c "/buildid/$id/"
+}
+expect_same_output questions one.raw -- questions one.raw one.raw one.raw
+
 readelf -d "$BUILD/staleprof.so" "$BUILD/libstaleprof-sampler.so" >needed
 expect_match needed NEEDED
 expect_no_match needed 'debuginfod|protobuf'
