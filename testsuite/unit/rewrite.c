@@ -66,10 +66,12 @@ static void any_wrong_byte_of_code_is_noticed(void **state)
         const struct sp_fragment *fragment =
             rewriter->fragments.items[sp_random_next(&seed) % rewriter->fragments.count];
         const struct sp_plan *plan = &rewriter->plans[fragment->function];
-        const struct sp_plan_block *block =
-            &plan->blocks[fragment->order[sp_random_next(&seed) % fragment->block_count]];
+        uint32_t number = fragment->order[sp_random_next(&seed) % fragment->block_count];
+        const struct sp_plan_block *block = &plan->blocks[number];
         uint32_t size = block->body_size + block->branch_size + block->jump_size;
-        if (!size)
+        /* In so small a program every branch reaches its target, and no stub can run. */
+        bool is_stub = number >= plan->block_count;
+        if (!size || is_stub)
             continue;
         assert_true(notices(rewriter, block->new_address + sp_random_next(&seed) % size, 1));
         trials++;
