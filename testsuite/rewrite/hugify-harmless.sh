@@ -11,7 +11,7 @@ for denied in cm cx cr; do
 done
 
 # The kernel starts a program with all registers zero.
-assemble start <<'END'
+[ "$PROCESSOR" != x86_64 ] || assemble start <<'END'
     begin _start
     .irp register, rbx, rcx, rdx, rsi, rdi, rbp, r8, r9, r10, r11, r12, r13, r14, r15
     or %\register, %rax
@@ -26,6 +26,24 @@ assemble start <<'END'
     .data
 exit_call:
     .long 60
+END
+[ "$PROCESSOR" != aarch64 ] || assemble start <<'END'
+    begin _start
+    .irp number, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 30
+    orr x0, x0, x\number
+    .endr
+    ldr x1, [sp]
+    cmp x0, 0
+    csel x0, x1, xzr, eq
+    adrp x8, exit_call
+    ldr w8, [x8, :lo12:exit_call]
+    svc 0
+    udf 0
+    end _start
+    .data
+    .balign 4
+exit_call:
+    .long 93
 END
 # A long note makes room for another program header.
 "$CC" -nostdlib -static start.o "-Wl,-q,--build-id=0x$(printf %0128d 1)" -o bare
@@ -69,7 +87,9 @@ done
 
 # No code can go behind data of this size.
 echo 'char vast[3UL << 30];' >vast.c
-"$CC" -mcmodel=medium main.o pages.o vast.c -Wl,-q -o vast
+model=medium
+[ "$PROCESSOR" = x86_64 ] || model=small
+"$CC" -mcmodel=$model main.o pages.o vast.c -Wl,-q -o vast
 staleprof rewrite vast -o vast.new --function-order=<(echo main) --hugify 2>messages
 expect_match messages 'gets no huge pages.*after all its data'
 

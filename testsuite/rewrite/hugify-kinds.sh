@@ -2,9 +2,10 @@
 # Every kind of program and library gets huge pages, also once stripped, and also from a kernel that
 # has none for files.
 . "$ROOT/testsuite/rewrite/hugify.bash"
-need_programs eu-strip llvm-strip-19
+need_programs eu-strip
 
-strippers=(strip eu-strip llvm-strip-19)
+strippers=(strip eu-strip)
+! have_program llvm-strip-19 || strippers+=(llvm-strip-19)
 
 check() {
     local tool

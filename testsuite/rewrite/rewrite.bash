@@ -5,6 +5,8 @@
 PROGRAMS=$ROOT/testsuite/rewrite/programs
 LINKERS=(bfd)
 for linker in gold lld mold; do
+    # The rewriter cannot use the relocations that gold keeps there.
+    [ "$linker-$PROCESSOR" != gold-aarch64 ] || continue
     ! have_program "ld.$linker" || LINKERS+=("$linker")
 done
 
