@@ -8,7 +8,8 @@
 #include "disasm/resolver.h"
 
 enum {
-    WORD = sizeof(uint64_t)
+    WORD = sizeof(uint64_t),
+    ANCHOR_SEARCH_LIMIT = 256, /* for each array; a guess */
 };
 
 struct held_label {
@@ -98,10 +99,56 @@ static size_t end_of_array(const struct sp_resolver *resolver, const struct held
     return end;
 }
 
+/* Whether OFFSET plus one of the sorted ADDRESSES starts the array with a first label in SLOT. */
+static bool starts_array(const struct sp_resolver *resolver, const struct sp_addresses *addresses,
+                         uint64_t offset, uint64_t slot)
+{
+    size_t after = SP_ARRAY_SEARCH(addresses, slot - offset + 1);
+    return after && is_zero(resolver, addresses->items[after - 1] + offset, slot);
+}
+
+/* Whether PLACE, the operand of the instruction of that NUMBER, is the array or an entry of it. */
+static bool reaches_array(const struct sp_resolver *resolver, uint32_t number,
+                          struct sp_operand place, uint64_t slot)
+{
+    /* The index may have been added before the offset. */
+    struct sp_effect sum;
+    uint32_t writer = number;
+    if (sp_trace_writer(resolver->builder, &writer, place.base, &sum) &&
+        sum.operation == SP_OPERATION_ADDRESS && sum.source.index) {
+        number = writer;
+        place.base = sum.source.base;
+    }
+    struct sp_addresses anchors = {0};
+    sp_trace_addresses(resolver->builder, number, place.base, &anchors);
+    bool reaches = starts_array(resolver, &anchors, place.value, slot);
+    SP_ARRAY_DESTROY(&anchors);
+    return reaches;
+}
+
+/* Where an address takes two instructions, GCC names one anchor for all the data around it, and
+ * adds offsets to that. */
+static bool is_anchored(const struct sp_resolver *resolver, uint64_t slot)
+{
+    const struct sp_cfg *cfg = resolver->cfg;
+    unsigned searches = 0;
+    for (uint32_t number = 0; number < cfg->instructions.count && searches < ANCHOR_SEARCH_LIMIT;
+         number++) {
+        struct sp_operand place = sp_trace_effect(resolver->builder, number).source;
+        if (place.kind != SP_OPERAND_MEMORY || place.base < SP_FIRST_OTHER_REGISTER ||
+            !starts_array(resolver, &resolver->named, place.value, slot))
+            continue;
+        if (reaches_array(resolver, number, place, slot))
+            return true;
+        searches++;
+    }
+    return false;
+}
+
 static bool is_named(const struct sp_resolver *resolver, uint64_t slot)
 {
-    size_t after = SP_ARRAY_SEARCH(&resolver->named, slot + 1);
-    return after && is_zero(resolver, resolver->named.items[after - 1], slot);
+    return starts_array(resolver, &resolver->named, 0, slot) ||
+           (resolver->cfg->arch->has_bit_fields && is_anchored(resolver, slot));
 }
 
 static bool are_all_targets(const struct sp_resolver *resolver, const struct held_labels *held)

@@ -31,7 +31,7 @@ struct sp_resolver {
     SP_ARRAY(struct sp_indirect_jump) jumps;
     struct sp_index table_numbers; /* by address */
     SP_ARRAY(bool) is_used;        /* for each table, whether it is some jump's own */
-    SP_ARRAY(uint64_t) named;      /* sorted: the addresses that the function names */
+    struct sp_addresses named;     /* sorted: the addresses that the function names */
     SP_ARRAY(uint32_t) labels;     /* instructions whose address is held outside the tables */
 };
 
