@@ -218,9 +218,10 @@ private:
         sp_probe_role role = role_of(instruction, source);
         if (source.is_compound && current && continues_branch(current, location))
             return;
+        bool is_call = source.call != SP_NONE && role != SP_PROBE_WITNESS_MOVABLE;
         candidates.push_back({context, source.block, source.statement,
                               static_cast<uint32_t>(blocks.size() - 1), role,
-                              static_cast<uint32_t>(INSN_CODE(instruction))});
+                              static_cast<uint32_t>(INSN_CODE(instruction)), is_call});
         if (CALL_P(instruction) && source.call != SP_NONE)
             probed_calls.push_back(
                 {candidates.back(), source.call, source.is_indirect ? guard_of(current) : nullptr});
@@ -324,7 +325,7 @@ private:
         code.is_fragment = sp_symbol_is_part(name);
         if (code.function_id && !code.is_fragment && starts_with_entry)
             candidates.push_back({intern_context(SP_NONE, SP_NONE, code.function_id), 0, 0, 0,
-                                  SP_PROBE_WITNESS_EFFECT, 0});
+                                  SP_PROBE_WITNESS_EFFECT, 0, false});
         sp_arena *arena = &unit_map.arena;
         code.contexts = SP_ARENA_COPY(arena, sp_map_context, contexts.data(), contexts.size());
         code.context_count = contexts.size();

@@ -69,6 +69,7 @@ struct sp_candidate {
     uint32_t machine_block;
     enum sp_probe_role role;
     uint32_t pattern; /* equal for instructions of the same form */
+    bool is_call;     /* or the test before a promoted one */
 };
 
 /* Fills in the probes of CODE's blocks, from ARENA.  CANDIDATES is reordered.

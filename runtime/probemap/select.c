@@ -29,6 +29,7 @@ struct candidate {
     struct span span;
     uint32_t machine_blocks;
     uint32_t repeats; /* most instructions of one form in one machine block */
+    uint32_t repeating_block;
 };
 
 static int compare_candidates(const void *left_item, const void *right_item)
@@ -89,11 +90,30 @@ static struct candidate measure(struct span span)
 {
     struct candidate candidate = {.span = span};
     while (span.first < span.end) {
-        uint32_t repeats = count_repeats(take_run(&span, same_machine_block));
-        candidate.repeats = SP_MAX(candidate.repeats, repeats);
+        struct span in_block = take_run(&span, same_machine_block);
+        uint32_t repeats = count_repeats(in_block);
+        if (repeats > candidate.repeats) {
+            candidate.repeats = repeats;
+            candidate.repeating_block = in_block.first->machine_block;
+        }
         candidate.machine_blocks++;
     }
     return candidate;
+}
+
+/* Unrolling would have repeated that call too. */
+static bool has_lone_call(struct span probe, uint32_t machine_block)
+{
+    while (probe.first < probe.end) {
+        struct span statement = take_run(&probe, same_candidate);
+        while (statement.first < statement.end) {
+            struct span in_block = take_run(&statement, same_machine_block);
+            if (in_block.first->is_call && in_block.first->machine_block == machine_block &&
+                in_block.end == in_block.first + 1)
+                return true;
+        }
+    }
+    return false;
 }
 
 /* One statement may need two like instructions, so repeats alone prove nothing.  Unrolling shows
@@ -106,10 +126,13 @@ static bool is_unrolled(const struct chooser *chooser, struct span probe)
     };
     uint32_t repeated = 0;
     uint32_t single = 0;
-    while (probe.first < probe.end) {
-        struct candidate candidate = measure(take_run(&probe, same_candidate));
+    struct candidate most_repeated = {0};
+    for (struct span rest = probe; rest.first < rest.end;) {
+        struct candidate candidate = measure(take_run(&rest, same_candidate));
         if (candidate.span.first->role == SP_PROBE_WITNESS_BRANCH)
             continue;
+        if (candidate.repeats > most_repeated.repeats)
+            most_repeated = candidate;
         if (candidate.repeats >= REPEATS_TO_BE_SURE && chooser->may_be_unrolled)
             repeated += STATEMENTS_TO_BE_SURE;
         else if (candidate.repeats > 1)
@@ -117,7 +140,8 @@ static bool is_unrolled(const struct chooser *chooser, struct span probe)
         else
             single++;
     }
-    return repeated >= STATEMENTS_TO_BE_SURE && repeated > 2 * single;
+    return repeated >= STATEMENTS_TO_BE_SURE && repeated > 2 * single &&
+           !has_lone_call(probe, most_repeated.repeating_block);
 }
 
 /* Of two effects or branches, the one in more places has lost fewer copies to later clean-ups.

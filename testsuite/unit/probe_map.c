@@ -25,8 +25,8 @@ static void write_example(struct sp_buffer *section, uint64_t address, uint32_t 
 {
     struct sp_map_unit unit = {"file.c", UNIT_ID, SP_FINGERPRINT_VERSION, false, &shape, 1, {0}};
     struct sp_map_context contexts[] = {{UNIT_ID, NULL, SP_NONE, SP_NONE}, {UNIT_ID, NULL, 0, 0}};
-    struct sp_map_probe probes[] = {{0, 1, SP_PROBE_WITNESS_BRANCH, 1},
-                                    {1, probed_block, SP_PROBE_WITNESS_EFFECT, 8}};
+    struct sp_map_probe probes[] = {{0, 1, SP_PROBE_WITNESS_BRANCH, 1, false},
+                                    {1, probed_block, SP_PROBE_WITNESS_EFFECT, 8, true}};
     struct sp_map_test tests[] = {{0, SP_NONE, true, false, SP_NONE, 3},
                                   {1, 1, true, true, 2, 7},
                                   {0, 1, false, false, SP_NONE, 0}};
@@ -123,20 +123,33 @@ static unsigned witnesses(struct sp_candidate *candidates, size_t count)
 
 SP_TEST(a_call_speaks_for_its_block_rather_than_hoisted_code)
 {
-    struct sp_candidate candidates[] = {{0, 1, 0, 0, SP_PROBE_WITNESS_MOVABLE, 1},
-                                        {0, 1, 1, 1, SP_PROBE_WITNESS_EFFECT, 2},
-                                        {0, 1, 1, 2, SP_PROBE_WITNESS_EFFECT, 2}};
+    struct sp_candidate candidates[] = {{0, 1, 0, 0, SP_PROBE_WITNESS_MOVABLE, 1, false},
+                                        {0, 1, 1, 1, SP_PROBE_WITNESS_EFFECT, 2, true},
+                                        {0, 1, 1, 2, SP_PROBE_WITNESS_EFFECT, 2, true}};
     assert_int_equal(witnesses(candidates, SP_COUNT_OF(candidates)), 11);
 }
 
 SP_TEST(an_unrolled_body_counts_each_copy)
 {
-    struct sp_candidate candidates[] = {{0, 1, 0, 1, SP_PROBE_WITNESS_MOVABLE, 1},
-                                        {0, 1, 1, 1, SP_PROBE_WITNESS_MOVABLE, 2},
-                                        {0, 1, 0, 1, SP_PROBE_WITNESS_MOVABLE, 1},
-                                        {0, 1, 1, 1, SP_PROBE_WITNESS_MOVABLE, 2},
-                                        {0, 1, 2, 1, SP_PROBE_WITNESS_BRANCH, 3}};
+    struct sp_candidate candidates[] = {{0, 1, 0, 1, SP_PROBE_WITNESS_MOVABLE, 1, false},
+                                        {0, 1, 1, 1, SP_PROBE_WITNESS_MOVABLE, 2, false},
+                                        {0, 1, 0, 1, SP_PROBE_WITNESS_MOVABLE, 1, false},
+                                        {0, 1, 1, 1, SP_PROBE_WITNESS_MOVABLE, 2, false},
+                                        {0, 1, 2, 1, SP_PROBE_WITNESS_BRANCH, 3, false}};
     assert_int_equal(witnesses(candidates, SP_COUNT_OF(candidates)), 20);
+}
+
+SP_TEST(a_lone_call_shows_that_repeats_beside_it_are_no_copies)
+{
+    /* Elsewhere, the test for its target may have been moved out of an unrolled loop. */
+    for (uint32_t place = 0; place < 2; place++) {
+        struct sp_candidate candidates[] = {{0, 1, 0, 1, SP_PROBE_WITNESS_MOVABLE, 1, false},
+                                            {0, 1, 0, 1, SP_PROBE_WITNESS_MOVABLE, 1, false},
+                                            {0, 1, 1, 1, SP_PROBE_WITNESS_MOVABLE, 2, false},
+                                            {0, 1, 1, 1, SP_PROBE_WITNESS_MOVABLE, 2, false},
+                                            {0, 1, 2, place, SP_PROBE_WITNESS_BRANCH, 3, true}};
+        assert_int_equal(witnesses(candidates, SP_COUNT_OF(candidates)), place ? 10 : 20);
+    }
 }
 
 int main(void)
@@ -147,6 +160,7 @@ int main(void)
         cmocka_unit_test(jump_tables_lose_only_repeated_and_discarded_ones),
         cmocka_unit_test(a_call_speaks_for_its_block_rather_than_hoisted_code),
         cmocka_unit_test(an_unrolled_body_counts_each_copy),
+        cmocka_unit_test(a_lone_call_shows_that_repeats_beside_it_are_no_copies),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
