@@ -48,4 +48,32 @@ expect_empty "$(tested_values without)"
 "$CC" -O2 "$PLUGIN" "$ARG-profile=0.afdo" "$ARG-next-case=off" "$MACHINE" -o without
 expect_empty "$(tested_values without)"
 
+# A case is known even if all its code is that of an inlined function.
+cat >calling.c <<'END'
+volatile unsigned sink;
+static inline unsigned mix(unsigned value) { return value * 5 + 1; }
+static inline void put(unsigned value) { sink = value; }
+static inline void relay(unsigned value) { put(value); }
+__attribute__((noipa)) unsigned run(const char *next, unsigned value)
+{
+    for (;;) {
+        switch (*next++) {
+        case 'a': value = mix(value); break;
+        case 'b': relay(value); break;
+        case 'c': sink ^= value; break;
+        case 'd': sink += 3; break;
+        case 'e': sink *= 7; break;
+        default: return value;
+        }
+    }
+}
+int main(void)
+{
+    for (unsigned turn = 0; turn < 1000000; turn++)
+        run("abcdeabcdeabcdeabcdeabcdeabcdeabcdeabcdeabcdeabcdeabcdeabcdeabcdeabcdeabcdeabcd", turn);
+}
+END
+train calling.afdo "$CC" -O2 calling.c
+expect_equal "$(usual_pairs calling.afdo | jq 'map(select(.[1] == .[0] + 1)) | length')" 4
+
 check_under_flags 0.afdo "$CC" -DRENUMBER "$MACHINE"

@@ -5,6 +5,8 @@
  *
  *     dispatch -> 5 (no witness) -> 6 (a store) or 7 (a call)      6 and 7 mark the edge to 5
  *
+ * A call that was inlined may leave its block no witness, so those of the callee mark it too.
+ *
  * Other code may run a mark too, by a jump or because GCC merged equal tails.  So only the first
  * mark after the switch's own witness counts, and if the switch runs again before any, its case is
  * not known.  Computed gotos are left out: testing for their next case gains nothing. */
@@ -23,6 +25,7 @@ struct dispatch {
 /* What a witness of one source block means.  A dispatch may also mark a case of another. */
 struct meaning {
     bool is_firm; /* its witness is a call, a store or a branch */
+    bool has_inlined_call;
     uint32_t marked_edge;
     struct dispatch *marked;
     struct dispatch *dispatch;
@@ -59,8 +62,9 @@ struct marker {
     SP_ARRAY(uint32_t) pending;
 };
 
-/* Goes down the blocks that have one way in, so that no run of the case passes two marks.  A
- * computation may have been hoisted, so it is a mark only where nothing follows. */
+/* Goes down the blocks that have one way in, which no other case reaches.  A computation may have
+ * been hoisted, so it is a mark only where nothing follows.  An inlined call is always one, but
+ * some ways through it may lack a witness. */
 static void mark_case(struct marker *marker, struct dispatch *dispatch, uint32_t edge)
 {
     const struct sp_shape_edge *edges = marker->shape->edges;
@@ -75,7 +79,7 @@ static void mark_case(struct marker *marker, struct dispatch *dispatch, uint32_t
             if (sp_apply_degree(marker->in, next->target) == 1 && block != edges[edge].source)
                 SP_ARRAY_PUSH(&marker->pending, next->target);
         }
-        if (marker->pending.count > before)
+        if (marker->pending.count > before && !meaning->has_inlined_call)
             continue;
         meaning->marked = dispatch;
         meaning->marked_edge = edge;
@@ -112,11 +116,26 @@ static void open_context(struct context *context, const struct sp_shape *shape,
     context->dispatches = SP_ARENA_NEW(arena, struct dispatch, context->dispatch_count);
 }
 
+/* The block of its parent from which an inlined context is called; null if that has no dispatch. */
+static struct meaning *calling_block(const struct sp_map_code *code, const struct context *contexts,
+                                     uint32_t inlined)
+{
+    const struct sp_map_context *callee = &code->contexts[inlined];
+    if (callee->parent == SP_NONE || !contexts[callee->parent].blocks)
+        return NULL;
+    const struct sp_shape *caller = code->contexts[callee->parent].shape;
+    return &contexts[callee->parent].blocks[caller->calls[callee->call].block];
+}
+
 static struct context *open_code(const struct sp_map_code *code, struct sp_arena *arena)
 {
     struct context *contexts = SP_ARENA_NEW(arena, struct context, code->context_count);
-    for (uint32_t number = 0; number < code->context_count; number++)
+    for (uint32_t number = 0; number < code->context_count; number++) {
         open_context(&contexts[number], code->contexts[number].shape, arena);
+        struct meaning *caller = calling_block(code, contexts, number);
+        if (caller)
+            caller->has_inlined_call = true;
+    }
     for (uint32_t block = 0; block < code->block_count; block++) {
         for (uint32_t number = 0; number < code->blocks[block].probe_count; number++) {
             const struct sp_map_probe *probe = &code->blocks[block].probes[number];
@@ -150,19 +169,32 @@ static void begin_case(const struct reader *reader, struct dispatch *dispatch,
     dispatch->is_choosing = false;
 }
 
+static void pass_block(const struct reader *reader, uint32_t code, uint32_t context,
+                       const struct meaning *meaning)
+{
+    if (!meaning || !meaning->marked)
+        return;
+    struct dispatch *dispatch = in_this_burst(reader, meaning->marked);
+    if (dispatch->is_choosing)
+        begin_case(reader, dispatch, (struct sp_code_site){code, context, meaning->marked_edge});
+}
+
 static void pass_mark(const struct reader *reader, uint32_t code, const struct sp_map_probe *probe)
 {
     const struct context *context = &reader->contexts[code][probe->context];
     /* Nothing leads from the last case of one call to the first of the next. */
     for (uint32_t number = 0; !probe->block && number < context->dispatch_count; number++)
         context->dispatches[number].burst = 0;
-    const struct meaning *meaning = context->blocks ? &context->blocks[probe->block] : NULL;
-    if (!meaning || !meaning->marked)
-        return;
-    struct dispatch *dispatch = in_this_burst(reader, meaning->marked);
-    if (dispatch->is_choosing)
-        begin_case(reader, dispatch,
-                   (struct sp_code_site){code, probe->context, meaning->marked_edge});
+    if (context->blocks)
+        pass_block(reader, code, probe->context, &context->blocks[probe->block]);
+}
+
+static void pass_inlined_calls(const struct reader *reader, uint32_t code, uint32_t context)
+{
+    const struct sp_map_code *mapped = &reader->order->map->code.items[code];
+    for (; context != SP_NONE; context = mapped->contexts[context].parent)
+        pass_block(reader, code, mapped->contexts[context].parent,
+                   calling_block(mapped, reader->contexts[code], context));
 }
 
 static void pass_dispatch(const struct reader *reader, uint32_t code,
@@ -193,6 +225,8 @@ static void read_burst(void *state, const struct sp_visited_burst *burst)
         const struct sp_map_block *block = &code->blocks[visit->block];
         for (uint32_t number = 0; number < block->probe_count; number++)
             pass_mark(reader, visit->code, &block->probes[number]);
+        for (uint32_t number = 0; number < block->probe_count; number++)
+            pass_inlined_calls(reader, visit->code, block->probes[number].context);
         for (uint32_t number = 0; number < block->probe_count; number++)
             pass_dispatch(reader, visit->code, &block->probes[number]);
     }
