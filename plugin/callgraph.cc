@@ -176,6 +176,13 @@ void note_applied_function(const source_function &source, const applied_function
     entry_counts.push_back(applied.block_counts[0]);
 }
 
+void forbid_copies(cgraph_node *node)
+{
+    DECL_UNINLINABLE(node->decl) = 1;
+    tree &attributes = DECL_ATTRIBUTES(node->decl);
+    attributes = tree_cons(get_identifier("noclone"), NULL_TREE, attributes);
+}
+
 /* The samples of a long loop seldom catch the call that led to it.  An inlined or cloned body is
  * scaled to the count of its call, so the hottest loop of all would be optimised for size.  A call
  * that rare costs nothing, so it stays a call. */
@@ -188,11 +195,8 @@ void protect_unseen_calls(const source_function &source, uint64_t sample_unit)
         count_value(body->cfg->count_max) < least_trip_count * sample_unit ||
         DECL_DISREGARD_INLINE_LIMITS(node->decl) || DECL_EXTERNAL(node->decl))
         return;
-    if (2 * count_calls(node) >= entry_count)
-        return;
-    DECL_UNINLINABLE(node->decl) = 1;
-    tree &attributes = DECL_ATTRIBUTES(node->decl);
-    attributes = tree_cons(get_identifier("noclone"), NULL_TREE, attributes);
+    if (2 * count_calls(node) < entry_count)
+        forbid_copies(node);
 }
 
 void settle_call_graph()
@@ -211,6 +215,7 @@ void settle_call_graph()
         if (!node->split_part)
             offer_as_call_target(node);
         keep_labels_together(node);
+        keep_labels_unique(node);
         if (is_cold(node)) {
             settle_cold(node);
         } else if (profile_status_for_fn(body) == PROFILE_READ && node->count.ipa_p()) {

@@ -129,7 +129,7 @@ option_set find_refused_options(tree declaration)
 {
     function_options own(declaration);
     function_options unit(optimization_default_node);
-    if (lowers_level(own.values, unit.values))
+    if (lowers_level(own.values, unit.values) || (profile_info && defines_label(declaration)))
         return all_options;
     option_set refused = own.set.x_flag_vect_cost_model ? cost_model : 0;
     for (const feedback_option &option : feedback_options) {

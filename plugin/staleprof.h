@@ -155,6 +155,8 @@ uint64_t count_value(profile_count count);
 /* callgraph.cc */
 
 void note_applied_function(const source_function &source, const applied_function &applied);
+/* NODE is neither inlined nor cloned from here on. */
+void forbid_copies(cgraph_node *node);
 /* Once all functions are annotated, and before any is inlined. */
 void protect_unseen_calls(const source_function &source, uint64_t sample_unit);
 void settle_call_graph();
@@ -348,6 +350,13 @@ private:
 
 /* Stops GCC from splitting a function between sections if the assembler could then refuse it. */
 void keep_labels_together(cgraph_node *node);
+
+/* assembly_labels.cc */
+
+/* Whether the function has an "asm" that would not assemble twice. */
+bool defines_label(tree declaration);
+/* Stops the interprocedural passes from copying any such "asm" in NODE. */
+void keep_labels_unique(cgraph_node *node);
 
 /* contexts.cc */
 
