@@ -159,6 +159,7 @@ void note_applied_function(const source_function &source, const applied_function
 void forbid_copies(cgraph_node *node);
 /* Once all functions are annotated, and before any is inlined. */
 void protect_unseen_calls(const source_function &source, uint64_t sample_unit);
+void protect_symmetric_transfer(cgraph_node *node);
 void settle_call_graph();
 
 /* promotion.cc */

@@ -140,8 +140,10 @@ void apply_profile(unit_state &unit, const sp_apply *apply)
         if (applied.context_count)
             sign_probabilities(source, shape);
     }
-    for (const source_function &source : unit.sources)
+    for (const source_function &source : unit.sources) {
         protect_unseen_calls(source, summary->sample_unit);
+        protect_symmetric_transfer(source.node);
+    }
 }
 
 void use_profile(unit_state &unit)

@@ -48,6 +48,47 @@ int main()
 }
 END
 
+# Only tail calls fit this into the stack.  GCC cannot tell that the local of "bump" is dead by then.
+cat >transfer.cc <<'END'
+#include <coroutine>
+using any_handle = std::coroutine_handle<>;
+struct resume_next : std::suspend_always {
+    any_handle next;
+    any_handle await_suspend(any_handle) noexcept { return next; }
+};
+struct task {
+    struct promise_type {
+        any_handle waiting = std::noop_coroutine();
+        unsigned value;
+        task get_return_object() { return {std::coroutine_handle<promise_type>::from_promise(*this)}; }
+        std::suspend_always initial_suspend() { return {}; }
+        resume_next final_suspend() noexcept { return {{}, waiting}; }
+        void return_value(unsigned result) { value = result; }
+        void unhandled_exception() {}
+    };
+    std::coroutine_handle<promise_type> handle;
+    bool await_ready() { return false; }
+    any_handle await_suspend(any_handle caller) { handle.promise().waiting = caller; return handle; }
+    unsigned await_resume() { unsigned value = handle.promise().value; handle.destroy(); return value; }
+};
+__attribute__((noipa)) void add_one(unsigned *place) { ++*place; }
+static unsigned bump(unsigned local) { add_one(&local); return local; }
+task leaf(unsigned value) { co_return bump(value); }
+task total(unsigned turns)
+{
+    unsigned sum = 0;
+    for (unsigned turn = 0; turn < turns; turn++)
+        sum += co_await leaf(turn);
+    co_return sum;
+}
+int main()
+{
+    task whole = total(3000000);
+    whole.handle.resume();
+    __builtin_printf("%u\n", whole.await_resume());
+}
+END
+
 check() {
     train p.afdo "$@"
     "$1" "$PLUGIN" "$ARG-profile=p.afdo" "${@:2}" -fchecking=2 -o optimised
@@ -59,3 +100,4 @@ check "$CC" -O2 -fopenmp parallel.c
 "$CXX" -O2 -std=c++20 "$PLUGIN" "$ARG-profile=p.afdo" -x c++-header generator.h
 echo '#error the precompiled header was not used' >generator.h
 check "$CXX" -O2 -std=c++20 -Winvalid-pch generate.cc
+check "$CXX" -O2 -std=c++20 -fPIC transfer.cc
