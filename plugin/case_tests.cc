@@ -74,14 +74,39 @@ edge hottest_way(basic_block block)
     return hottest;
 }
 
-bool test_dominant_case(gswitch *choice)
+/* Whether a few tests pay together, as for two cases with half the runs each: in the mean, each
+ * must take the dominant share of what the others leave. */
+bool has_dominant_cases(basic_block block, unsigned most_tests)
+{
+    std::vector<uint64_t> shares;
+    edge way;
+    edge_iterator ways;
+    FOR_EACH_EDGE (way, ways, block->succs) {
+        case_test test;
+        if (way->probability.apply(100) && find_case_test(way, test))
+            shares.push_back(way->probability.apply(certainty));
+    }
+    std::sort(shares.rbegin(), shares.rend());
+    shares.resize(std::min<size_t>(shares.size(), most_tests));
+    uint64_t left = certainty;
+    uint64_t allowed = certainty;
+    for (uint64_t share : shares) {
+        left = sp_count_subtract(left, share);
+        allowed = sp_count_scale(allowed, 100 - dominant_case_percent, 100);
+        if (left <= allowed)
+            return true;
+    }
+    return false;
+}
+
+bool test_dominant_case(gswitch *choice, unsigned most_tests)
 {
     basic_block block = gimple_bb(choice);
     if (!is_measured(block) || EDGE_COUNT(block->succs) < SP_DISPATCH_TARGETS)
         return false;
     edge way = hottest_way(block);
     case_test test;
-    if (way->probability.apply(100) < dominant_case_percent || !find_case_test(way, test))
+    if (!has_dominant_cases(block, most_tests) || !find_case_test(way, test))
         return false;
     uint64_t count = count_value(way->count());
     explain_change(test.location, "this switch first tests for a case with %d%% of its runs",
@@ -184,7 +209,7 @@ void test_dominant_cases()
     }
     bool has_changed = false;
     for (gswitch *choice : switches) {
-        for (unsigned tests = 0; tests < dominant_case_limit && test_dominant_case(choice); tests++)
+        for (unsigned left = dominant_case_limit; left && test_dominant_case(choice, left); left--)
             has_changed = true;
     }
     if (!has_changed)

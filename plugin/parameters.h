@@ -57,7 +57,7 @@ const uint64_t least_measured_count = 32 * 1024;
 /* A test costs about a third of a table, but the two are mispredicted separately.  So a case is
  * tested first if it takes this share, in per cent, of what the earlier tests leave. */
 const int dominant_case_percent = 60;
-const unsigned dominant_case_limit = 2;
+const unsigned dominant_case_limit = 3;
 
 /* The same share for the case that follows a handler.  Guesses: the statements that are copied for
  * the test, and the fraction of a handler's runs below which a way out of it gets none. */

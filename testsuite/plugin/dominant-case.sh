@@ -21,11 +21,12 @@ volatile long seen[8];
     }
 CASES(int, one) CASES(int, only) CASES(int, two) CASES(long, range) CASES(signed char, joined)
 CASES(int, even) CASES(int, scattered) CASES(int, others) CASES(int, seldom)
+CASES(int, halves) CASES(int, thirds)
 END
 cat >main.c <<'END'
 extern volatile long seen[8];
 void one(int), only(int), two(int), range(long), joined(signed char);
-void even(int), scattered(int), others(int), seldom(int);
+void even(int), scattered(int), others(int), seldom(int), halves(int), thirds(int);
 int main(int count, char **arguments)
 {
     for (long turn = 0; turn < (count > 1 ? 1000 : 6000000); turn++) {
@@ -38,6 +39,8 @@ int main(int count, char **arguments)
         even(any);
         scattered(is_usual ? 7 : any);
         others(is_usual ? 6 : any);
+        halves(count == 1 ? 4 + turn % 2 : any);
+        thirds(count > 1 ? any : turn % 3 ? 3 + turn % 3 : 0);
         if (turn < 10)
             seldom(5);
     }
@@ -51,12 +54,13 @@ END
 # The conditional jumps in each function, the range check among them.
 tests_in() {
     local name
-    for name in one only two range joined even scattered others seldom; do
+    for name in one only two range joined even scattered others seldom halves thirds; do
         echo -n "$name $(count_in "$1" "$name" '\tj[^m]') "
     done
 }
 
 expected='one 2 only 2 two 3 range 2 joined 2 even 1 scattered 1 others 1 seldom 1 '
+expected+='halves 3 thirds 4 '
 flags=(-O2 -fno-ipa-icf "$ARG-cold=off" -fno-reorder-blocks-and-partition)
 train_exactly truth.afdo "$CC" "${flags[@]}" tags.c main.o
 cp truth.afdo 0.afdo
@@ -69,7 +73,7 @@ done
 
 "$CC" "$PLUGIN" "${flags[@]}" "$ARG-profile=truth.afdo" "$ARG-dominant-case=off" tags.c main.o \
     -o off
-expect_equal "$(tests_in off)" "${expected//[23]/1}"
+expect_equal "$(tests_in off)" "${expected//[234]/1}"
 
 check_under_flags truth.afdo "$CC" tags.c main.o
 
