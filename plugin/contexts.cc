@@ -35,20 +35,46 @@ uint32_t ordinal_of(edge way)
     return way->probability.apply(certainty) % signature_span - first_signature;
 }
 
+/* GCC joins the cases of a switch that have come to do the same, mostly with the default.  So one
+ * edge among several may have lost its number. */
 bool is_signed(basic_block block, uint32_t edge_count)
 {
     std::vector<bool> is_seen(edge_count);
+    unsigned signed_count = 0;
+    unsigned joined_count = 0;
     edge way;
     edge_iterator ways;
     FOR_EACH_EDGE (way, ways, block->succs) {
         if (is_never(way))
             continue;
         uint32_t ordinal = ordinal_of(way);
-        if (ordinal >= edge_count || is_seen[ordinal])
+        if (ordinal >= edge_count) {
+            joined_count++;
+            continue;
+        }
+        if (is_seen[ordinal])
             return false;
         is_seen[ordinal] = true;
+        signed_count++;
     }
-    return true;
+    return !joined_count || (joined_count == 1 && signed_count > 1);
+}
+
+/* The edge without a number stands for all those that are gone. */
+uint64_t count_in_context(edge wanted, const sp_inlining_branch &branch)
+{
+    if (ordinal_of(wanted) < branch.edge_count)
+        return branch.counts[ordinal_of(wanted)];
+    uint64_t rest = 0;
+    for (uint32_t ordinal = 0; ordinal < branch.edge_count; ordinal++)
+        rest = sp_count_add(rest, branch.counts[ordinal]);
+    edge way;
+    edge_iterator ways;
+    FOR_EACH_EDGE (way, ways, wanted->src->succs) {
+        if (ordinal_of(way) < branch.edge_count)
+            rest = sp_count_subtract(rest, branch.counts[ordinal_of(way)]);
+    }
+    return rest;
 }
 
 /* The counts of the context are added to a few samples' worth of the present probabilities, so
@@ -61,13 +87,14 @@ void set_probabilities(basic_block block, const sp_inlining_branch &branch)
     edge_iterator ways;
     FOR_EACH_EDGE (way, ways, block->succs) {
         uint64_t prior = way->probability.apply(branch.prior_weight);
-        weights.push_back(is_never(way) ? 0 : sp_count_add(branch.counts[ordinal_of(way)], prior));
+        weights.push_back(is_never(way) ? 0 : sp_count_add(count_in_context(way, branch), prior));
         total = sp_count_add(total, weights.back());
     }
     FOR_EACH_EDGE (way, ways, block->succs) {
+        uint32_t ordinal = std::min(ordinal_of(way), branch.edge_count);
         if (total && !is_never(way))
-            way->probability = signed_probability(
-                sp_count_scale(certainty, weights[ways.index], total), ordinal_of(way));
+            way->probability =
+                signed_probability(sp_count_scale(certainty, weights[ways.index], total), ordinal);
     }
 }
 

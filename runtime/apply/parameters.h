@@ -132,6 +132,8 @@ enum {
     /* Contexts are kept if a branch that was seen so often differs by so much from the mean. */
     CONTEXT_BRANCH_COUNT = 20,
     CONTEXT_DIFFERENCE_PERCENT = 10,
+    /* A guess.  So much of a branch's runs in a context may go to arms that were not measured. */
+    CONTEXT_GUESSED_PERCENT = 20,
     /* The edge counts that the contexts of one function may hold, hottest context first. */
     CONTEXT_EDGE_LIMIT = 1 << 18,
     /* The compiler changes a branch of one copy only if it was seen there so often. */

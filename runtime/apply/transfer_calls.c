@@ -57,16 +57,22 @@ static void carry_values(struct sp_apply_recording *recording, const struct sp_a
     }
 }
 
-/* A branch tells something if it was measured, and has the arms that it had. */
+/* A branch tells something if it has the arms that it had, and nearly all its runs were measured.
+ * Most switches have some arms that left no instruction, such as the default. */
 static bool branch_is_known(const struct sp_apply_pair *pair, struct sp_apply_old_counts counts,
                             struct sp_apply_side out, uint32_t block)
 {
+    uint64_t total = 0;
+    uint64_t guessed = 0;
     for (uint32_t edge = out.first[block]; edge < out.first[block + 1]; edge++) {
         uint32_t old_edge = pair->match.old_edge[out.edges[edge]];
-        if (old_edge == SP_NONE || counts.edges[old_edge].evidence == SP_CONFIDENCE_NONE)
+        if (old_edge == SP_NONE)
             return false;
+        total = sp_count_add(total, counts.edges[old_edge].count);
+        if (counts.edges[old_edge].evidence == SP_CONFIDENCE_NONE)
+            guessed = sp_count_add(guessed, counts.edges[old_edge].count);
     }
-    return true;
+    return guessed <= sp_count_scale(total, CONTEXT_GUESSED_PERCENT, 100);
 }
 
 static void carry_context(struct sp_apply_recording *recording, const struct sp_apply_pair *pair,
