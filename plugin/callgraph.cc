@@ -163,19 +163,6 @@ bool is_cold(cgraph_node *node)
            sp_index_find(&cold_functions, DECL_UID(origin)) != SP_NONE;
 }
 
-bool has_tail_call(function *body)
-{
-    basic_block block;
-    FOR_EACH_BB_FN (block, body) {
-        for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
-            auto *call = dyn_cast<gcall *>(gsi_stmt(at));
-            if (call && gimple_call_tail_p(call))
-                return true;
-        }
-    }
-    return false;
-}
-
 } // namespace
 
 void note_applied_function(const source_function &source, const applied_function &applied)
@@ -209,15 +196,6 @@ void protect_unseen_calls(const source_function &source, uint64_t sample_unit)
         DECL_DISREGARD_INLINE_LIMITS(node->decl) || DECL_EXTERNAL(node->decl))
         return;
     if (2 * count_calls(node) < entry_count)
-        forbid_copies(node);
-}
-
-/* Coroutines that resume each other need a tail call, or the stack grows without end.  The front
- * end marks that call, but a copy loses the mark, and GCC cannot always prove it again. */
-void protect_symmetric_transfer(cgraph_node *node)
-{
-    function *body = DECL_STRUCT_FUNCTION(node->decl);
-    if (body->coroutine_component && has_tail_call(body))
         forbid_copies(node);
 }
 

@@ -76,7 +76,7 @@ bool is_worth_a_test(cgraph_edge *call)
     cgraph_node *body = call->callee->ultimate_alias_target(&state, call->caller);
     return state == AVAIL_INTERPOSABLE && body->profile_id && body != call->caller &&
            !body->can_be_discarded_p() && is_among_hottest(call->call_stmt) &&
-           !gimple_call_must_tail_p(call->call_stmt) && !is_special(call->callee->decl) &&
+           !must_stay_tail_call(call->call_stmt) && !is_special(call->callee->decl) &&
            has_test(call->callee->decl) && is_fit_to_inline(body);
 }
 

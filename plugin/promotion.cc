@@ -122,7 +122,7 @@ std::vector<call_target> targets_of(const gcall *call)
 {
     const tag *site = tag_of(gimple_location(call));
     if (!site || !site->is_indirect || gimple_call_fndecl(call) || gimple_call_internal_p(call) ||
-        gimple_call_must_tail_p(call) || !gimple_vdef(call))
+        must_stay_tail_call(call) || !gimple_vdef(call))
         return {};
     auto range = std::equal_range(targets.begin(), targets.end(),
                                   call_target{site->function_id, site->call, 0, 0, 0},

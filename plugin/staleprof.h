@@ -159,7 +159,6 @@ void note_applied_function(const source_function &source, const applied_function
 void forbid_copies(cgraph_node *node);
 /* Once all functions are annotated, and before any is inlined. */
 void protect_unseen_calls(const source_function &source, uint64_t sample_unit);
-void protect_symmetric_transfer(cgraph_node *node);
 void settle_call_graph();
 
 /* promotion.cc */
@@ -181,6 +180,13 @@ chosen_target choose_only_target(const gcall *call, tree target);
 bool is_among_hottest(const gimple *call);
 /* Hottest first; none if GCC's own choice will do. */
 std::vector<chosen_target> choose_more_targets(const gcall *call);
+
+/* tail_calls.cc */
+
+/* Whether CALL, in cfun, is one that must not be promoted or made inlinable. */
+bool must_stay_tail_call(const gcall *call);
+/* Before any function is inlined. */
+void protect_symmetric_transfer(cgraph_node *node);
 
 /* callbacks.cc */
 
