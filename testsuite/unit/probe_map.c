@@ -25,8 +25,8 @@ static void write_example(struct sp_buffer *section, uint64_t address, uint32_t 
 {
     struct sp_map_unit unit = {"file.c", UNIT_ID, SP_FINGERPRINT_VERSION, false, &shape, 1, {0}};
     struct sp_map_context contexts[] = {{UNIT_ID, NULL, SP_NONE, SP_NONE}, {UNIT_ID, NULL, 0, 0}};
-    struct sp_map_probe probes[] = {{0, 1, SP_PROBE_WITNESS_BRANCH, 1, false},
-                                    {1, probed_block, SP_PROBE_WITNESS_EFFECT, 8, true}};
+    struct sp_map_probe probes[] = {{0, 1, SP_PROBE_WITNESS_BRANCH, 1},
+                                    {1, probed_block, SP_PROBE_WITNESS_EFFECT, 8}};
     struct sp_map_test tests[] = {{0, SP_NONE, true, false, SP_NONE, 3},
                                   {1, 1, true, true, 2, 7},
                                   {0, 1, false, false, SP_NONE, 0}};
