@@ -18,13 +18,13 @@ __attribute__((visibility("default"))) int plugin_is_GPL_compatible;
 namespace staleprof
 {
 
-plugin_settings settings = {nullptr, nullptr, cold_mode::on, false, true};
+plugin_settings settings = {nullptr, nullptr, cold_mode::on, false, SP_PADDING_AUTO};
 
 namespace
 {
 
 const char argument_list[] =
-    "profile=FILE, cold=on|size|off, padding=on|off, moves=on|off, "
+    "profile=FILE, cold=on|size|off, padding=auto|on|off, moves=on|off, "
     "trip-counts=on|off, dominant-case=on|off, next-case=on|off, "
     "copy-dispatch=on|off, more-targets=on|off, inline-exported=on|off, "
     "block-copies=on|off, dump=FUNCTION, exact, profile-hash=TEXT, escaped-profile=FILE";
@@ -111,6 +111,16 @@ cold_mode cold_value(const plugin_argument &argument)
     return cold_mode::off;
 }
 
+sp_padding padding_value(const plugin_argument &argument)
+{
+    sp_padding padding = SP_PADDING_ON;
+    if (argument.value && !sp_padding_parse(argument.value, &padding))
+        fatal_error(UNKNOWN_LOCATION,
+                    "staleprof: the argument %qs takes %<auto%>, %<on%> or %<off%>, not %qs",
+                    argument.key, argument.value);
+    return padding;
+}
+
 /* The last one wins, as with GCC's own options.  A warning would stop builds with -Werror. */
 void set_profile(const char *path)
 {
@@ -131,7 +141,7 @@ void read_argument(const plugin_argument &argument)
     else if (strcmp(argument.key, "cold") == 0)
         settings.cold = cold_value(argument);
     else if (strcmp(argument.key, "padding") == 0)
-        settings.allow_padding = switch_value(argument);
+        settings.padding = padding_value(argument);
     else if (strcmp(argument.key, "moves") == 0)
         settings.choose_moves = switch_value(argument);
     else if (strcmp(argument.key, "trip-counts") == 0)

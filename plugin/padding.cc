@@ -66,15 +66,29 @@ void pad(const hot_jump &jump)
     INSN_ADDRESSES_NEW(added, INSN_ADDRESSES(INSN_UID(jump.first)));
 }
 
+/* An LTO link may have the argument of its own. */
+bool is_padding_asked_for()
+{
+    return settings.padding == SP_PADDING_AUTO ? plan_of(current_function_decl).pads_jumps
+                                               : settings.padding == SP_PADDING_ON;
+}
+
 /* Split stacks have code that the linker and __morestack expect to find at fixed distances. */
 bool wants_padding()
 {
-    return settings.profile_path && settings.allow_padding && may_have_jump_erratum() &&
+    return settings.profile_path && is_padding_asked_for() && may_have_jump_erratum() &&
            profile_info && profile_status_for_fn(cfun) == PROFILE_READ && optimize &&
            !optimize_debug && !optimize_function_for_size_p(cfun) && !flag_split_stack;
 }
 
 } // namespace
+
+void plan_padding(cgraph_node *node, bool pads_jumps)
+{
+    function_plan plan = plan_of(node->decl);
+    plan.pads_jumps = pads_jumps;
+    set_plan(node->decl, plan);
+}
 
 void pad_hot_jumps()
 {

@@ -36,6 +36,7 @@ function_plan plan_of(const_tree declaration)
     plan.refused_options = take_number(list);
     plan.is_cold = take_number(list);
     plan.spares_rare_code = take_number(list);
+    plan.pads_jumps = take_number(list);
     plan.is_hot = take_number(list);
     plan.hot_count = take_number(list);
     plan.growth_count = take_number(list);
@@ -56,6 +57,7 @@ void set_plan(tree declaration, const function_plan &plan)
     add_number(list, plan.refused_options);
     add_number(list, plan.is_cold);
     add_number(list, plan.spares_rare_code);
+    add_number(list, plan.pads_jumps);
     add_number(list, plan.is_hot);
     add_number(list, plan.hot_count);
     add_number(list, plan.growth_count);

@@ -23,7 +23,7 @@ struct plugin_settings {
     const char *dump_function;
     cold_mode cold;
     bool count_exactly;
-    bool allow_padding;
+    sp_padding padding;
     bool choose_moves = true;
     bool use_trip_counts = true;
     bool test_dominant_case = true;
@@ -239,6 +239,7 @@ struct function_plan {
     tree own_options;         /* what the function had before a profile added to them, or null */
     bool is_cold;             /* it belongs in .text.unlikely, although it has no counts */
     bool spares_rare_code;    /* it has counts, and low ones do not mean "optimise for size" */
+    bool pads_jumps;          /* see enum sp_padding */
     bool is_hot;              /* it belongs in .text.hot; known once all is inlined into it */
     uint64_t hot_count;       /* the least count that makes it so */
     uint64_t growth_count;    /* the least count for the passes that the profile turned on */
@@ -433,6 +434,7 @@ void unpack_streamed_tags();
 
 /* padding.cc */
 
+void plan_padding(cgraph_node *node, bool pads_jumps);
 void pad_hot_jumps();
 
 /* conditional_moves.cc */

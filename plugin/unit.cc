@@ -132,6 +132,7 @@ void apply_profile(unit_state &unit, const sp_apply *apply)
             continue;
         function_scope scope(source.node);
         plan_thresholds(source.node);
+        plan_padding(source.node, summary->pads_jumps);
         annotate_function(source, shape, applied);
         mark_tags(source.id, applied.is_cold, sp_apply_advise(apply, number, &unit.arena));
         note_call_targets(source, shape, applied);
@@ -154,6 +155,7 @@ void use_profile(unit_state &unit)
     request.functions = unit.shapes.data();
     request.function_count = unit.shapes.size();
     request.allow_cold = settings.cold != cold_mode::off;
+    request.padding = may_have_jump_erratum() ? settings.padding : SP_PADDING_OFF;
     request.estimate = give_estimate;
     request.estimate_context = &unit;
     sp_store *store = sp_apply_open_profile(settings.profile_path, &failure);

@@ -57,6 +57,30 @@ static void choose_scale(struct sp_apply *apply)
     apply->summary.maximum_count = sp_count_scale(maximum, unit, shrink);
 }
 
+bool sp_padding_parse(const char *word, enum sp_padding *padding)
+{
+    static const char *const words[] = {
+        [SP_PADDING_AUTO] = "auto", [SP_PADDING_ON] = "on", [SP_PADDING_OFF] = "off"};
+    for (enum sp_padding choice = SP_PADDING_AUTO; choice <= SP_PADDING_OFF; choice++) {
+        if (strcmp(word, words[choice]) == 0) {
+            *padding = choice;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool pads_jumps(const struct sp_apply *apply)
+{
+    if (apply->request.padding != SP_PADDING_AUTO)
+        return apply->request.padding == SP_PADDING_ON;
+    for (uint32_t number = 0; number < sp_store_recording_count(apply->store); number++) {
+        if (!sp_store_recording(apply->store, number)->lacks_jump_erratum)
+            return true;
+    }
+    return false;
+}
+
 uint64_t sp_apply_object_samples(const struct sp_apply *apply, uint32_t object)
 {
     const struct sp_store_object *own = sp_store_object(apply->store, object);
@@ -185,6 +209,7 @@ struct sp_apply *sp_apply_new(struct sp_store *store, const struct sp_apply_requ
     }
 
     choose_scale(apply);
+    apply->summary.pads_jumps = pads_jumps(apply);
     read_recordings(apply);
     apply->engine.hot_count = sp_apply_hot_count(apply, HOT_MILLIONTHS);
     if (!sp_store_check(store, error)) {

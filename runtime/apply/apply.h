@@ -14,11 +14,22 @@
 
 struct sp_apply;
 
+/* Whether hot jumps are kept off 32-byte lines, for Intel's Skylake family. */
+enum sp_padding {
+    SP_PADDING_AUTO, /* unless all recordings are from processors that gain nothing by it */
+    SP_PADDING_ON,
+    SP_PADDING_OFF
+};
+
+/* Whether WORD is auto, on or off. */
+bool sp_padding_parse(const char *word, enum sp_padding *padding);
+
 struct sp_apply_request {
     const char *unit_path;
     const struct sp_shape *functions; /* must outlive the result */
     uint32_t function_count;
     bool allow_cold; /* without it, no function or block is ever declared cold */
+    enum sp_padding padding;
     /* GCC's static estimate for each edge of a function, as a fraction of SP_PROBABILITY_ONE.
      * Asked at most once for each function, and only for one that may get counts.  May be null. */
     void (*estimate)(void *context, uint32_t function, uint32_t *probabilities);
@@ -77,7 +88,8 @@ struct sp_apply_function {
 };
 
 struct sp_apply_summary {
-    bool has_counts;        /* false if nothing in the unit matched */
+    bool has_counts; /* false if nothing in the unit matched */
+    bool pads_jumps;
     uint64_t sample_unit;   /* the count that one observed execution is worth */
     uint64_t maximum_count; /* in the whole profile */
 };

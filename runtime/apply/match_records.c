@@ -105,6 +105,7 @@ void sp_outcome_write(const struct sp_outcome *outcome, struct sp_buffer *output
     for (uint32_t number = 0; number < outcome->function_count; number++)
         write_function(&outcome->functions[number], output);
     write_old_functions(outcome->leftovers, outcome->leftover_count, output);
+    sp_buffer_uleb(output, outcome->pads_jumps);
 }
 
 void sp_digest_write(const struct sp_digest *digest, struct sp_buffer *output)
@@ -228,6 +229,7 @@ void sp_outcome_read(struct sp_cursor *input, const struct sp_shape *shapes, uin
     for (uint32_t number = 0; number < shape_count; number++)
         read_function(input, version, &shapes[number], arena, &outcome->functions[number]);
     outcome->leftovers = read_old_functions(input, arena, &outcome->leftover_count);
+    outcome->pads_jumps = !sp_cursor_left(input) || sp_cursor_index(input, 2);
     expect_end(input);
 }
 

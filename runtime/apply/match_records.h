@@ -78,6 +78,7 @@ struct sp_outcome {
     uint32_t object_count;
     uint32_t function_count;
     uint32_t leftover_count;
+    bool pads_jumps;
 };
 
 struct sp_digest_recording {

@@ -255,6 +255,7 @@ static void make_recording(struct collector *collector, uint64_t time)
     collector->recording->sample_count = bursts->list.count;
     collector->recording->period = covered_time(&bursts->header) / SP_MAX(bursts->list.count, 1);
     collector->recording->time = time;
+    collector->recording->lacks_jump_erratum = !bursts->may_have_jump_erratum;
     add_objects(collector);
     add_counts(collector);
     add_facts(collector);

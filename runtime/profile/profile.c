@@ -166,6 +166,7 @@ struct sp_recording *sp_profile_append(struct sp_profile *profile,
     copy->sample_count = recording->sample_count;
     copy->period_remainder = recording->period_remainder;
     copy->time = recording->time;
+    copy->lacks_jump_erratum = recording->lacks_jump_erratum;
     sp_recipe_add(&copy->recipe, &recording->recipe, &profile->arena);
     copy->weight = recording->weight;
     copy->event = sp_arena_string(&profile->arena, recording->event);

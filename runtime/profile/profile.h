@@ -93,6 +93,7 @@ struct sp_recording {
     uint64_t time;         /* seconds since 1970 when it was recorded; zero if unknown */
     uint64_t weight;
     uint64_t period_remainder; /* of the division that gave a sum of recordings its mean period */
+    bool lacks_jump_erratum;   /* all its processors are known to gain nothing from padded jumps */
     struct sp_recipe recipe;
     SP_ARRAY(struct sp_fact) facts;
     SP_ARRAY(struct sp_object) objects;

@@ -196,6 +196,7 @@ static void add_header(struct sp_profile *profile, const struct sp_recording *re
     if (strcmp(sum->method, recording->method) != 0)
         sum->method = sp_arena_substring(&profile->arena, sum->method, method_length(sum->method));
     sum->time = SP_MAX(sum->time, recording->time);
+    sum->lacks_jump_erratum &= recording->lacks_jump_erratum;
     add_samples(sum, recording);
     sp_recipe_add(&sum->recipe, &recording->recipe, &profile->arena);
     for (size_t fact = 0; fact < recording->facts.count; fact++)
@@ -257,6 +258,7 @@ static struct sp_recording_sum empty_sum(const struct sp_recording *model, uint6
                                    .members = SP_ALLOCATE(struct member, 0)};
     struct sp_recording *recording =
         sp_profile_add_recording(sum.profile, model->method, model->source);
+    recording->lacks_jump_erratum = model->lacks_jump_erratum;
     recording->event = sp_arena_string(&sum.profile->arena, model->event);
     recording->weight = weight;
     return sum;

@@ -125,7 +125,8 @@ struct sp_outcome sp_apply_outcome(const struct sp_apply *apply, struct sp_arena
         .functions = SP_ARENA_NEW(arena, struct sp_outcome_function, apply->request.function_count),
         .function_count = apply->request.function_count,
         .leftovers = apply->leftovers.items,
-        .leftover_count = (uint32_t)apply->leftovers.count};
+        .leftover_count = (uint32_t)apply->leftovers.count,
+        .pads_jumps = apply->summary.pads_jumps};
     for (uint32_t function = 0; function < outcome.function_count; function++)
         outcome.functions[function] = apply->functions[function].outcome;
     return outcome;

@@ -13,6 +13,7 @@ struct sp_rewrite_options {
     bool skips_plt;
     bool makes_descriptors; /* for thread-local variables */
     bool hugifies;
+    enum sp_padding padding;
     bool is_random; /* lays out and splits every function by SEED, for testing */
     uint64_t seed;
     const uint32_t *order; /* distinct functions that come first, whatever the counts say */

@@ -79,7 +79,9 @@ bool sp_burst_take(struct sp_burst *burst, const struct sp_subject *subject, uns
     burst->subject = subject;
     sp_emulator_start(&burst->emulator, subject->context, subject->thread_pointer, subject->pages,
                       subject->owner);
-    *header = (struct sp_slot_header){.interval = interval / parts, .has_conditions = true};
+    *header = (struct sp_slot_header){.interval = interval / parts,
+                                      .has_conditions = true,
+                                      .lacks_jump_erratum = sp_machine_lacks_jump_erratum()};
     for (;;) {
         header->size = 0;
         enum sp_stop stop = sp_escape_try(sp_emulator_escape(&burst->emulator), fill_slot, burst);

@@ -25,6 +25,9 @@ void sp_machine_load(struct sp_machine *machine, const ucontext_t *context,
 void sp_machine_decode(const uint8_t *code, uint64_t address,
                        struct sp_emulated_instruction *instruction);
 
+/* Whether this is an x86 core that surely runs a jump on a 32-byte line at full speed. */
+bool sp_machine_lacks_jump_erratum(void);
+
 /* For sampling from outside, tracee.h defines a structure with the members context and
  * thread_pointer.  THREAD is stopped under ptrace. */
 struct sp_tracee_registers;

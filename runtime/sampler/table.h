@@ -80,8 +80,8 @@ struct sp_slot_header {
     uint8_t part;  /* a long burst takes several slots, numbered from 0 */
     /* Never in version 1.  Each slot says so, as a table outlives an upgrade of the sampler. */
     uint8_t has_conditions;
-    uint8_t unused;
-    uint32_t time; /* seconds since 1970; zero in version 1 */
+    uint8_t lacks_jump_erratum; /* its processor does; never in version 1 */
+    uint32_t time;              /* seconds since 1970; zero in version 1 */
 };
 
 /* The trace is a list of places in ULEB128.  The first is where the slot starts; each later one is

@@ -67,3 +67,39 @@ for shift in 0 6 12 18 24; do
 done
 expect_true "$padded > 0"
 expect_equal "$rewritten" 0
+
+# The processor that recorded decides, unless the argument does.
+fit_sampled() {
+    fit 0 -S "$ARG-profile=$1" "${@:2}" 2>notes || return
+    grep -q 'p2align 5,,' loop.s && echo true || echo false
+}
+sed 's/hot(1000000)/hot(100000000)/' loop.c >long.c
+train here.afdo "$CC" -O2 -DSHIFT='"0"' long.c
+needs_padding=true
+! grep -qw sha_ni /proc/cpuinfo || needs_padding=false
+expect_equal "$(fit_sampled here.afdo)" $needs_padding
+expect_equal "$(fit_sampled here.afdo "$ARG-padding=on")" true
+staleprof merge --max-size=1M -o twice.afdo here.afdo here.afdo
+expect_equal "$(fit_sampled twice.afdo)" $needs_padding
+staleprof merge -o mixed.afdo here.afdo p.afdo
+expect_equal "$(fit_sampled mixed.afdo)" true
+
+# expect_choice CHOICE OPTION...: the rewriter follows the plugin, or without it the profile
+expect_choice() {
+    staleprof rewrite a.out -o by-default "${@:2}"
+    staleprof rewrite a.out -o on --padding=on "${@:2}"
+    staleprof rewrite a.out -o off --padding=off "${@:2}"
+    cmp by-default "$1"
+    cmp -s on off || differences=$((differences + 1))
+}
+differences=0
+for shift in 0 9 18 27; do
+    fit "$shift" -Wl,-q
+    expect_choice on --data=here.afdo
+    fit "$shift" -Wl,-q "$ARG-padding=off"
+    expect_choice off --data=p.afdo
+    "$CC" -O2 -DSHIFT="\"$shift\"" "$PLUGIN" -Wl,-q loop.c
+    expect_choice on --data=p.afdo
+    expect_choice "$($needs_padding && echo on || echo off)" --data=here.afdo
+done
+expect_true "$differences >= 4"

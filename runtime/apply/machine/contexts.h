@@ -28,6 +28,10 @@ bool sp_applied_units_make(struct sp_applied_units *units, const struct sp_probe
                            struct sp_error *error);
 void sp_applied_units_destroy(struct sp_applied_units *units);
 
+/* Whether hot jumps are to be padded: as the plugin chose, if it had a profile, or else as PROFILE
+ * asks.  MAP and PROFILE may be null. */
+bool sp_units_pad_jumps(const struct sp_probe_map *map, const struct sp_profile *profile);
+
 /* What "staleprof report" would say of ELF, had it been built with the recording. */
 struct sp_report_summary sp_applied_units_summarise(const struct sp_applied_units *units,
                                                     const struct sp_probe_map *map,

@@ -8,6 +8,7 @@
 
 #include "apply/engine.h"
 #include "apply/machine/absence.h"
+#include "apply/machine/contexts.h"
 #include "apply/machine/sources.h"
 #include "base/count.h"
 #include "base/memory.h"
@@ -398,6 +399,7 @@ struct sp_counts *sp_counts_find(const struct sp_program *program, const struct 
                       use_profile(&run, profile, error);
     if (is_counted) {
         sp_counts_settle_standing(counts, &run.counter, profile, error);
+        counts->pads_jumps = sp_units_pad_jumps(run.counter.map, profile);
         count_callees(&run);
         SP_ARRAY_COMBINE(&counts->calls, compare_calls, add_call);
     }

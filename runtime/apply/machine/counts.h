@@ -62,6 +62,7 @@ struct sp_counts {
         is_unknown_to_build; /* for that, or an unknown binary: its build's profile was no better */
     bool is_unoptimised;     /* where little matched: its hot code was compiled at -O0 */
     bool has_moved_out;      /* much of the recorded code is now in a shared library */
+    bool pads_jumps;         /* see enum sp_padding */
     struct sp_function_counts *functions;    /* one for each function of the program */
     SP_ARRAY(struct sp_counted_call) calls;  /* sorted by site, then callee */
     uint64_t matched[SP_COUNT_METHOD_COUNT]; /* the profile's work; only the shares mean anything */

@@ -78,6 +78,22 @@ static struct sp_outcome read_outcome(const struct sp_map_unit *unit, struct sp_
     return input.failure ? (struct sp_outcome){0} : outcome;
 }
 
+bool sp_units_pad_jumps(const struct sp_probe_map *map, const struct sp_profile *profile)
+{
+    bool has_chosen = false;
+    bool pads = false;
+    for (size_t number = 0; map && !pads && number < map->units.count; number++) {
+        struct sp_arena arena = {0};
+        struct sp_outcome outcome = read_outcome(&map->units.items[number], &arena);
+        has_chosen |= outcome.function_count > 0;
+        pads = outcome.pads_jumps;
+        sp_arena_destroy(&arena);
+    }
+    for (size_t number = 0; profile && !has_chosen && number < profile->recordings.count; number++)
+        pads |= !profile->recordings.items[number].lacks_jump_erratum;
+    return pads;
+}
+
 /* Zero for a function that belongs to one unit. */
 static uint64_t sharing_key(const struct sp_shape *shape)
 {

@@ -14,8 +14,8 @@
 /* These are lists as for sp_option_list_has(). */
 static const char own_options[] =
     "o= output= in-place data= b= p= perfdata= w= profile-format= v= verbose dyno-stats "
-    "random= reorder-blocks= reorder-functions= split-functions plt= tls-descriptors hugify h "
-    "help help-list help-hidden help-list-hidden version ";
+    "random= reorder-blocks= reorder-functions= split-functions plt= padding= tls-descriptors "
+    "hugify h help help-list help-hidden help-list-hidden version ";
 static const char reading_options[] = "nl ba basic-events no-lbr ignore-build-id pid= event= ";
 static const char selecting_options[] =
     "skip-funcs= skip-funcs-file= funcs= funcs-file= funcs-no-regex= funcs-file-no-regex= "
@@ -59,6 +59,8 @@ static void print_help(void)
          "      --reorder-functions=none  keep the order of functions (default: cdsort)\n"
          "      --split-functions=0   keep cold blocks with their function\n"
          "      --plt=none            keep the PLT in hot calls (default: hot)\n"
+         "      --padding=on|off      whether to keep hot jumps off 32-byte lines, for Skylake\n"
+         "                              (default: auto, as the plugin or the profile asks)\n"
          "      --tls-descriptors     skip __tls_get_addr for hot thread-local variables\n"
          "      --hugify              put hot code on huge pages when the file is loaded\n"
          "      --skip-funcs=REGEX,...  leave these functions as they are\n"
@@ -153,6 +155,13 @@ static int read_plt_option(struct parser *parser)
     return SP_CLI_PROCEED;
 }
 
+static int read_padding(struct parser *parser)
+{
+    return sp_padding_parse(parser->value, &parser->command->options.padding)
+               ? SP_CLI_PROCEED
+               : complain_of_value(parser, "auto, on or off");
+}
+
 static int read_profile_name(struct parser *parser)
 {
     const char *earlier = parser->command->profile;
@@ -182,6 +191,8 @@ static int read_own_option(struct parser *parser)
         return read_switch(parser, &command->options.hugifies);
     if (is_named(parser, "tls-descriptors"))
         return read_switch(parser, &command->options.makes_descriptors);
+    if (is_named(parser, "padding"))
+        return read_padding(parser);
     if (is_named(parser, "plt"))
         return read_plt_option(parser);
     if (is_named(parser, "v"))

@@ -294,6 +294,7 @@ static void write_recording(struct sp_show *show, struct sp_json *json,
     sp_json_unsigned(json, "time", recording->time);
     write_list(json, "commands", recording->recipe.commands);
     write_list(json, "versions", recording->recipe.versions);
+    sp_json_bool(json, "pads_jumps", !recording->lacks_jump_erratum);
     sp_json_unsigned(json, "samples", recording->sample_count);
     sp_json_unsigned(json, "period", recording->period);
     sp_json_real(json, "weight", (double)recording->weight / SP_WEIGHT_ONE);

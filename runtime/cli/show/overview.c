@@ -66,6 +66,7 @@ static void write_header(struct sp_show *show, const struct sp_recording *record
     write_time(show, recording->time);
     write_list(show, "command", recording->recipe.commands);
     write_list(show, "versions", recording->recipe.versions);
+    write_field(show, "processor", recording->lacks_jump_erratum ? "needs no padded jumps" : NULL);
     write_number(show, "samples", recording->sample_count);
     write_number(show, "period", recording->period);
     sp_buffer_format(&show->output, "  %-10s %.15g\n", "weight",

@@ -90,6 +90,7 @@ static bool read_slot(struct sp_bursts *bursts, struct sp_index *known, const st
         bursts->path.count = first;
         return false;
     }
+    bursts->may_have_jump_erratum |= !header->lacks_jump_erratum;
     *SP_ARRAY_ADD(&bursts->list) = (struct sp_traced_burst){
         .origin = header->origin,
         .origin_object = header->origin_object,

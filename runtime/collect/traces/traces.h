@@ -44,8 +44,9 @@ struct sp_bursts {
     SP_ARRAY(struct sp_traced_burst) list;
     uint64_t damaged; /* slots that were being written, or are spoilt */
     struct sp_time_window window;
-    uint64_t passed_over; /* slots outside that window */
-    uint64_t undated;     /* those of them that have no time */
+    uint64_t passed_over;       /* slots outside that window */
+    uint64_t undated;           /* those of them that have no time */
+    bool may_have_jump_erratum; /* the processor of some burst */
 };
 
 /* The table may be in use.  BURSTS is to be destroyed whether these succeed or not. */

@@ -130,6 +130,15 @@ static void read_recording(struct sp_store *store, struct sp_cursor *input)
         read_object(store, input);
 }
 
+static void read_processors(struct sp_store *store, struct sp_cursor *input)
+{
+    for (size_t number = 0; number < store->recordings.count; number++) {
+        struct recording *recording = &store->recordings.items[number];
+        recording->header.lacks_jump_erratum = sp_cursor_index(input, 2);
+        recording->summary.lacks_jump_erratum = recording->header.lacks_jump_erratum;
+    }
+}
+
 static bool read_summary(struct sp_store *store, const uint8_t *bytes, size_t size,
                          const char *name, struct sp_error *error)
 {
@@ -143,6 +152,8 @@ static bool read_summary(struct sp_store *store, const uint8_t *bytes, size_t si
     bool has_trailers = sp_cursor_left(&input);
     for (size_t number = 0; has_trailers && number < store->recordings.count; number++)
         sp_recording_trailer_decode(&input, &store->recordings.items[number].header, store->arena);
+    if (sp_cursor_left(&input))
+        read_processors(store, &input);
     sp_container_accept(container, &input);
     return sp_container_check(container, error);
 }

@@ -37,6 +37,7 @@ struct sp_store_recording {
     uint64_t sample_count;
     uint64_t time;
     uint64_t weight;
+    bool lacks_jump_erratum;
     uint32_t first_object;
     uint32_t object_count;
 };

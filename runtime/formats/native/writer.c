@@ -256,6 +256,8 @@ static void write_sections(struct sp_buffer *bytes, const struct sp_profile *pro
     }
     for (size_t number = 0; number < profile->recordings.count; number++)
         sp_recording_trailer_encode(&writer.summary, &profile->recordings.items[number]);
+    for (size_t number = 0; number < profile->recordings.count; number++)
+        sp_buffer_uleb(&writer.summary, profile->recordings.items[number].lacks_jump_erratum);
     sp_section_add(&writer.sections[SP_SECTION_SUMMARY], 0, &writer.summary);
     write_flags(&writer);
     write_index(&writer);

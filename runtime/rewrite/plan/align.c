@@ -69,6 +69,7 @@ static void price_block(const struct sp_fetch_costs *fetch, const struct sp_plan
 
 struct search {
     const struct sp_arch *arch;
+    struct sp_fetch_costs fetch;
     float byte_cost;
     float best[2 * LINE]; /* of all blocks so far, by where they end; twice, to spare a modulo */
     uint8_t (*paddings)[LINE]; /* for each block, by where it starts */
@@ -79,7 +80,7 @@ struct search {
 static void try_padding(const struct search *search, float fall_count, int padding,
                         float *restrict arrival, int *restrict choice)
 {
-    const struct sp_fetch_costs *fetch = &search->arch->fetch_costs;
+    const struct sp_fetch_costs *fetch = &search->fetch;
     int nops = (padding + (int)fetch->bytes_per_nop - 1) / (int)fetch->bytes_per_nop;
     float price = search->byte_cost * (float)padding + fall_count * fetch->nop * (float)nops;
     float window_price = fall_count * fetch->window;
@@ -104,8 +105,8 @@ static void take_block(struct search *search, const struct sp_plan *plan, uint32
 {
     const struct sp_plan_block *block = &plan->blocks[number];
     const struct sp_block_heat *heat = &plan->heats[number];
-    const struct sp_fetch_costs *fetch = &search->arch->fetch_costs;
-    bool may_pad = block->alignment || heat->count * fetch->jump_on_border > search->byte_cost;
+    float most_saved = heat->count * search->arch->fetch_costs.jump_on_border;
+    bool may_pad = block->alignment || most_saved > search->byte_cost;
     float arrival[LINE];
     int choice[LINE] = {0};
     for (unsigned start = 0; start < LINE; start++)
@@ -113,7 +114,7 @@ static void take_block(struct search *search, const struct sp_plan *plan, uint32
     for (int padding = 0; padding <= (may_pad ? MOST_PADDING : 0); padding += search->arch->unit)
         try_padding(search, heat->fall_count, padding, arrival, choice);
     float costs[LINE];
-    price_block(fetch, block, heat, costs);
+    price_block(&search->fetch, block, heat, costs);
     for (unsigned start = 0; start < LINE; start++) {
         paddings[start] = (uint8_t)choice[start];
         set_best(search, start + sp_plan_block_size(block), arrival[start] + costs[start]);
@@ -125,7 +126,7 @@ static void take_entry(struct search *search, const struct sp_plan *plan, uint64
                        uint32_t step)
 {
     float costs[LINE];
-    price_block(&search->arch->fetch_costs, &plan->blocks[0], &plan->heats[0], costs);
+    price_block(&search->fetch, &plan->blocks[0], &plan->heats[0], costs);
     for (unsigned end = 0; end < LINE; end++)
         set_best(search, end, INFINITY);
     for (unsigned slide = 0; slide < LINE; slide += step) {
@@ -156,12 +157,22 @@ static unsigned choose_padding(struct search *search, const struct sp_fragment *
     return (unsigned)((phase - address) % LINE);
 }
 
+static struct sp_fetch_costs choose_fetch_costs(const struct sp_rewriter *rewriter)
+{
+    struct sp_fetch_costs fetch = rewriter->arch->fetch_costs;
+    enum sp_padding padding = rewriter->options.padding;
+    if (padding == SP_PADDING_OFF || (padding == SP_PADDING_AUTO && !rewriter->counts->pads_jumps))
+        fetch.jump_on_border = 0;
+    return fetch;
+}
+
 uint64_t sp_fragment_pad(const struct sp_rewriter *rewriter, struct sp_fragment *fragment,
                          uint64_t address, uint32_t step)
 {
     struct sp_plan *plan = &rewriter->plans[fragment->function];
     struct search search = {
         .arch = rewriter->arch,
+        .fetch = choose_fetch_costs(rewriter),
         .byte_cost = (float)rewriter->total_work /
                      (float)rewriter->arch->fetch_costs.bytes_per_cycle * padding_byte_share,
         .paddings = sp_memory_allocate(fragment->block_count, sizeof(*search.paddings))};

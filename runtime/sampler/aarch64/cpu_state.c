@@ -8,6 +8,12 @@ enum {
     MEMORY_TAGGING = 1 << 18 /* in AT_HWCAP2 */
 };
 
+/* A recording from here may serve a build for any x86 core. */
+bool sp_machine_lacks_jump_erratum(void)
+{
+    return false;
+}
+
 /* Writing either register can stall the processor. */
 void sp_set_float_control(uint64_t control)
 {

@@ -17,6 +17,20 @@ enum component {
     UPPER_REGISTERS = 7
 };
 
+/* No core from Skylake to Comet Lake has the SHA extensions, and Intel's later ones and AMD's Zen
+ * do. Unlike a list of models, this stays safe where a hypervisor disguises the processor. */
+bool sp_machine_lacks_jump_erratum(void)
+{
+    /* Threads that race here store the same value, which is never 0. */
+    static _Atomic unsigned features;
+    if (!features) {
+        unsigned found = 0, unused;
+        __get_cpuid_count(7, 0, &unused, &found, &unused, &unused);
+        features = found | 1;
+    }
+    return features & bit_SHA;
+}
+
 void sp_machine_load(struct sp_machine *machine, const ucontext_t *context, uint64_t thread_pointer)
 {
     static const uint8_t order[] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
