@@ -12,8 +12,9 @@ namespace staleprof
 namespace
 {
 
-/* Those that -fprofile-use implies, but for -ftree-loop-distribute-patterns.  -O2 has it already,
- * unless -fno-builtin turned it off, and then it would make a program's own memset call itself.
+/* Those that -fprofile-use implies, but for two.  -ftracer costs more than it gains; see
+ * doc/levers.md.  -O2 has -ftree-loop-distribute-patterns already, unless -fno-builtin turned it
+ * off, and then it would make a program's own memset call itself.
  * A plan has a bit for each row, so new rows go last. */
 const struct feedback_option {
     int gcc_options::*flag;
@@ -25,7 +26,6 @@ const struct feedback_option {
     {&gcc_options::x_flag_unroll_loops, N_OPTS},
     {&gcc_options::x_flag_peel_loops, OPT_funroll_loops},
     {&gcc_options::x_flag_cunroll_grow_size, OPT_funroll_loops},
-    {&gcc_options::x_flag_tracer, N_OPTS},
     {&gcc_options::x_flag_inline_functions, N_OPTS},
     {&gcc_options::x_flag_ipa_cp, N_OPTS},
     {&gcc_options::x_flag_ipa_cp_clone, N_OPTS},
@@ -57,7 +57,6 @@ const struct {
     {"vect", &gcc_options::x_flag_tree_loop_vectorize},
     {"pcom", &gcc_options::x_flag_predictive_commoning},
     {"cunroll", &gcc_options::x_flag_peel_loops},
-    {"tracer", &gcc_options::x_flag_tracer},
     {"loop2_unroll", &gcc_options::x_flag_unroll_loops},
     {"gcse2", &gcc_options::x_flag_gcse_after_reload},
 };
@@ -83,7 +82,7 @@ option_set bit_of(int gcc_options::*flag)
     gcc_unreachable();
 }
 
-/* Whether a word of an "optimize" attribute, such as "no-tracer" or "-ftracer", is about OPTION.
+/* Whether a word of an "optimize" attribute, such as "no-web" or "-fweb", is about OPTION.
  * If so, IS_OFF is set to what it says. */
 void read_attribute_word(const char *word, opt_code option, bool &is_off)
 {
@@ -171,12 +170,6 @@ void copy_options(gcc_options &to, const gcc_options &from, option_set chosen)
     }
     if (chosen & cost_model)
         to.x_flag_vect_cost_model = from.x_flag_vect_cost_model;
-}
-
-option_set refused_by_size(tree declaration)
-{
-    bool is_large = n_basic_blocks_for_fn(DECL_STRUCT_FUNCTION(declaration)) > tracer_block_limit;
-    return is_large ? bit_of(&gcc_options::x_flag_tracer) : 0;
 }
 
 void add_options(gcc_options &to, option_set refused)
@@ -286,8 +279,7 @@ void enable_feedback_options(cgraph_node *node)
     function_plan plan = plan_of(node->decl);
     if (plan.refused_options == all_options)
         return;
-    option_set refused = plan.refused_options | refused_within(DECL_INITIAL(node->decl)) |
-                         refused_by_size(node->decl);
+    option_set refused = plan.refused_options | refused_within(DECL_INITIAL(node->decl));
     const option_change &change = change_options(node->decl, refused);
     plan.own_options = change.own;
     set_plan(node->decl, plan);
@@ -307,7 +299,7 @@ void settle_feedback_options()
     option_set refused = may_grow ? refused_within(DECL_INITIAL(declaration)) : all_options;
     function_options options(declaration);
     if (has_optimize_attribute(declaration))
-        add_options(options.values, refused | plan.refused_options | refused_by_size(declaration));
+        add_options(options.values, refused | plan.refused_options);
     else if (refused)
         copy_options(options.values, function_options(plan.own_options).values, refused);
     else

@@ -77,9 +77,6 @@ const unsigned most_pieces = 16;
 /* A guess: how far a chosen value is followed to see whether it ends a loop. */
 const size_t most_followed_uses = 32;
 
-/* Measured: the tracer takes quadratic time, and over a second for this many blocks. */
-const int tracer_block_limit = 4000;
-
 /* Guesses.  What enters rare code by each way, and the bounds of a count in it.  A sample counts
  * 1,024. */
 const uint64_t token_inflow = 64;

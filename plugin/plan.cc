@@ -10,7 +10,7 @@ namespace
 {
 
 /* Objects may outlive the plugin that made them, so another layout needs another name. */
-const char plan_name[] = "staleprof plan 2";
+const char plan_name[] = "staleprof plan 3";
 
 } // namespace
 

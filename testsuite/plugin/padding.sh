@@ -23,7 +23,7 @@ train_exactly p.afdo "$CC" -O2 -DSHIFT='"0"' loop.c
 # fit SHIFT FLAG...
 fit() {
     "$CC" -O2 -mtune=generic -fno-align-loops -fno-align-jumps -DSHIFT="\"$1\"" "$PLUGIN" \
-        "$ARG-profile=p.afdo" -fno-unroll-loops -fno-peel-loops -fno-tracer "${@:2}" loop.c
+        "$ARG-profile=p.afdo" -fno-unroll-loops -fno-peel-loops "${@:2}" loop.c
 }
 
 # Counts the conditional jumps that follow the first and touch a line.  The first runs once.
