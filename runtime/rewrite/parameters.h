@@ -21,6 +21,11 @@ enum {
     MOST_PADDING = 31,
     PADDING_ROUND_LIMIT = 6, /* padding may make jumps longer, which asks for other padding */
 
+    /* Guesses.  Under --jitter one in so many hot functions has a gap before it, of fewer than so
+     * many times their alignment. */
+    JITTER_RARITY = 4,
+    JITTER_STEPS = 12,
+
     SHARED_LETTERS = 3, /* at one end of the names of two marks that are a pair */
     PAIR_DISTANCE = 16, /* bytes between two fields that hold the ends of a range */
     RECORD_LIMIT = 32,  /* bytes from one distance to the next, in a table of records */

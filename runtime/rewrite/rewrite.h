@@ -16,6 +16,7 @@ struct sp_rewrite_options {
     enum sp_padding padding;
     bool is_random; /* lays out and splits every function by SEED, for testing */
     uint64_t seed;
+    uint32_t jitter;       /* unless zero, the seed of small gaps between hot functions */
     const uint32_t *order; /* distinct functions that come first, whatever the counts say */
     size_t order_count;
     const bool *is_excluded; /* for each function, whether it is to stay as it is; may be null */

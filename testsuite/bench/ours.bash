@@ -18,9 +18,10 @@ plugin_build() {
     bench_build "$1" new -O2 "$BENCH_PLUGIN" "$BENCH_ARG-profile=$2" "${@:3}"
 }
 
-# rewrite PROGRAM PROFILE BUILD [OPTION]...
+# rewrite PROGRAM PROFILE BUILD [OPTION]...: the rewriter undoes a link order, and jitter stands for it
 rewrite() {
-    bench_derive "$1" "$3" "$STALEPROF" rewrite @in -o @out --data="$2" --dyno-stats "${@:4}"
+    bench_derive "$1" "$3" "$STALEPROF" rewrite @in -o @out --data="$2" --dyno-stats \
+        --jitter="${BENCH_ORDER:-0}" "${@:4}"
 }
 
 pipeline_plugin() {

@@ -20,6 +20,7 @@ values_for() {
     reorder-blocks) echo none ext-tsp ;;
     reorder-functions) echo none cdsort ;;
     plt) echo none hot ;;
+    padding) echo on off ;;
     split-functions) echo 0 1 ;;
     *) echo 2 3 ;;
     esac

@@ -15,7 +15,7 @@
 static const char own_options[] =
     "o= output= in-place data= b= p= perfdata= w= profile-format= v= verbose dyno-stats "
     "random= reorder-blocks= reorder-functions= split-functions plt= padding= tls-descriptors "
-    "hugify h help help-list help-hidden help-list-hidden version ";
+    "hugify jitter= h help help-list help-hidden help-list-hidden version ";
 static const char reading_options[] = "nl ba basic-events no-lbr ignore-build-id pid= event= ";
 static const char selecting_options[] =
     "skip-funcs= skip-funcs-file= funcs= funcs-file= funcs-no-regex= funcs-file-no-regex= "
@@ -70,6 +70,7 @@ static void print_help(void)
          "      --event=NAME, --pid=PID, -nl  use one event or process of perf's recording, or\n"
          "                              its plain samples and not its branches\n"
          "      --random=SEED         lay out and split every function at random, for testing\n"
+         "      --jitter=SEED         move hot functions a little, to time several placements\n"
          "  -h, --help                print this text\n"
          "\n"
          "Options take one dash or two, and those of llvm-bolt are accepted.");
@@ -193,6 +194,10 @@ static int read_own_option(struct parser *parser)
         return read_switch(parser, &command->options.makes_descriptors);
     if (is_named(parser, "padding"))
         return read_padding(parser);
+    if (is_named(parser, "jitter"))
+        return sp_cli_parse_count(parser->value, &command->options.jitter)
+                   ? SP_CLI_PROCEED
+                   : complain_of_value(parser, "a whole number");
     if (is_named(parser, "plt"))
         return read_plt_option(parser);
     if (is_named(parser, "v"))
@@ -287,7 +292,7 @@ static int check_repetition(struct parser *parser)
     }
     if (sp_compare_optional(earlier->value, parser->value) == 0)
         return SP_CLI_PROCEED;
-    if (is_among(name, "output w random event pid "))
+    if (is_among(name, "output w random jitter padding event pid "))
         return sp_cli_repeated_option("rewrite", name, earlier->value, parser->value);
     sp_cli_say("the option --%s is given twice: '%s' overrides '%s'", name,
                parser->value ? parser->value : "true", earlier->value ? earlier->value : "true");

@@ -248,6 +248,15 @@ static uint32_t alignment_for_blocks(const struct sp_fragment *fragment, const s
     return alignment;
 }
 
+/* A gap before some functions moves all that follow, as any change to the program would. */
+static uint64_t jitter_before(const struct sp_rewriter *rewriter, uint32_t function)
+{
+    uint64_t draw = sp_hash_mix(rewriter->options.jitter, function);
+    if (!rewriter->options.jitter || draw % JITTER_RARITY)
+        return 0;
+    return draw / JITTER_RARITY % JITTER_STEPS * FUNCTION_ALIGNMENT;
+}
+
 /* Hot code is padded for the very address that it gets. */
 static uint64_t place_hot(struct sp_rewriter *rewriter, struct sp_fragment *fragment,
                           struct sp_space *space)
@@ -255,8 +264,9 @@ static uint64_t place_hot(struct sp_rewriter *rewriter, struct sp_fragment *frag
     struct sp_span *hole = sp_space_find(space, fragment->size, fragment->alignment);
     if (!hole)
         return 0;
-    uint64_t address = sp_fragment_pad(
-        rewriter, fragment, sp_align_up(hole->start, fragment->alignment), fragment->alignment);
+    uint64_t start = hole->start + jitter_before(rewriter, fragment->function);
+    uint64_t address = sp_fragment_pad(rewriter, fragment, sp_align_up(start, fragment->alignment),
+                                       fragment->alignment);
     if (address + fragment->size > hole->end)
         return 0;
     hole->start = address + fragment->size;
