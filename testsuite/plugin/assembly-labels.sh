@@ -36,6 +36,8 @@ int main(void)
 END
 
 named='-DTEXT(name)="1: nop; " name " : nop"'
+# Newer releases of GCC copy that loop even without a profile.
+"$CC" -O2 "$named" -c labels.c 2>/dev/null || sed -i 's/{ mark(); /{ /' labels.c
 train p.afdo "$CC" -O2 "$named" labels.c
 optimise=(-O2 -fchecking=2 "$PLUGIN" "$ARG-profile=p.afdo" labels.c)
 for flags in -fno-lto '-flto -rdynamic'; do

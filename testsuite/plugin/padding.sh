@@ -5,7 +5,7 @@ need_x86 "its assembly"
 
 cat >loop.c <<'END'
 volatile unsigned state;
-__attribute__((noinline)) void hot(unsigned end)
+__attribute__((noipa)) void hot(unsigned end)
 {
     __asm__ volatile(".fill " SHIFT ", 1, 0x90");
     for (unsigned value = 0; value < end; value++) {
