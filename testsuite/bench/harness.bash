@@ -69,10 +69,12 @@ bench_have_x86() {
 }
 
 # On Arm /proc/cpuinfo has only numbers, whose names lscpu knows, and cores may be of several kinds.
+# A virtual machine may give several generations one name, so the numbers are added.
 bench_machine() {
-    local model
+    local model numbers
+    numbers=$(lscpu | sed -n 's/^ *\(CPU family\|Model\): *//p' | paste -sd /)
     model=$(lscpu | sed -n 's/^ *Model name: *\([^ -].*\)/\1/p' | sort -u | paste -sd +)
-    echo "${model:-$(uname -m)}, $(nproc) cores"
+    echo "${model:-$(uname -m)}${numbers:+ ($numbers)}, $(nproc) cores"
 }
 
 # Prints the last commit that changed the product, with a "+" if it has been edited since.
