@@ -45,10 +45,12 @@ for flags in -fno-lto '-flto -rdynamic'; do
     "$CC" "${optimise[@]}" "$named" $flags -o optimised
 done
 
-# Labels that may be repeated hold nothing back.
+# Labels that may be repeated hold nothing back.  From GCC 13 on, only tiny loops are unrolled.
+copied=(inlined promoted)
+[ "$("$CC" -dumpversion | cut -d . -f 1)" -ge 13 ] || copied+=(unrolled)
 for text in 'name "%=: nop"' '"1: nop # " name ":"' '".ifndef " name "\n" name ":\n.endif"'; do
     "$CC" "${optimise[@]}" "-DTEXT(name)=$text" -S
-    for name in inlined promoted unrolled; do
+    for name in "${copied[@]}"; do
         expect_true "$(grep -c "in_$name.*:" labels.s) > 1"
     done
 done

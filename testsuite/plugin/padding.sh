@@ -54,8 +54,11 @@ for flag in -mtune=znver2 -mtune=icelake-server -Os -fsplit-stack; do
 done
 
 # The rewriter pads for the new addresses, so the old no-ops would only cost time.
+# Those after a jump or return are never run.
 no_ops() {
-    objdump -d --no-show-raw-insn --disassemble=hot "$1" | grep -cE 'nop[lw]|xchg +%ax,%ax' || true
+    objdump -d --no-show-raw-insn --disassemble=hot "$1" |
+        awk '/nop[lw]|xchg +%ax,%ax/ { sum += !is_gap; next } { is_gap = $2 ~ /^(jmp|ret)/ }
+            END { print sum + 0 }'
 }
 padded=0 rewritten=0
 for shift in 0 6 12 18 24; do
