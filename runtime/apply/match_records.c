@@ -229,7 +229,7 @@ void sp_outcome_read(struct sp_cursor *input, const struct sp_shape *shapes, uin
     for (uint32_t number = 0; number < shape_count; number++)
         read_function(input, version, &shapes[number], arena, &outcome->functions[number]);
     outcome->leftovers = read_old_functions(input, arena, &outcome->leftover_count);
-    outcome->pads_jumps = version == 1 || sp_cursor_index(input, 2);
+    outcome->pads_jumps = version < 3 || sp_cursor_index(input, 2);
     expect_end(input);
 }
 

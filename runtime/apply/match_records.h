@@ -10,7 +10,7 @@
 #include "match/blocks.h"
 #include "match/functions.h"
 
-#define SP_OUTCOME_VERSION 2
+#define SP_OUTCOME_VERSION 3
 
 /* What became of old work.  It continues enum sp_block_method. */
 enum sp_match_kind {
