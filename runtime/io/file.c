@@ -189,16 +189,21 @@ static bool is_standard_output(const char *path)
     return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
 }
 
+static int obstacle_to_writing(const char *path)
+{
+    return eaccess(path, W_OK) == 0 ? 0 : errno;
+}
+
 int sp_file_foresee_failure(const char *path)
 {
     if (is_standard_output(path))
         return 0;
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return S_ISDIR(status.st_mode) ? EISDIR : eaccess(path, W_OK) == 0 ? 0 : errno;
+        return S_ISDIR(status.st_mode) ? EISDIR : obstacle_to_writing(path);
     char *resolved = realpath(path, NULL);
     char *directory = directory_of(resolved ? resolved : path);
-    int cause = !*path ? ENOENT : eaccess(directory, W_OK) == 0 ? 0 : errno;
+    int cause = *path ? obstacle_to_writing(directory) : ENOENT;
     free(directory);
     free(resolved);
     return cause;
